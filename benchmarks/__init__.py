@@ -1,0 +1,1 @@
+"""Runs Scavo beside its peers. `python -m benchmarks --help` lists the rows."""

@@ -1,0 +1,1 @@
+"""The Scrapy project: spiders, the rules that they crawl by, and the pipelines into the store and the index."""

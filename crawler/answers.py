@@ -1,0 +1,76 @@
+"""Says what a response without a page, or a failed download, means for the page."""
+
+import re
+from http import HTTPStatus
+from urllib.parse import quote_from_bytes
+
+from scrapy import exceptions
+from scrapy.http import Response
+
+from indexer.urls.identity import resolve
+from indexer.visits import Lead, Outcome, Visit
+
+REDIRECTS = (301, 302, 303, 307, 308)
+
+
+class RefusedError(exceptions.IgnoreRequest):
+    """Raised by a downloader middleware that will not let a request out."""
+
+    def __init__(self, outcome: Outcome, reason: str) -> None:
+        super().__init__(reason)
+        self.outcome = outcome
+
+
+def header(response: Response, name: str) -> str | None:
+    value = response.headers.get(name)
+    return None if value is None else value.decode("latin-1")
+
+
+def redirect_target(response: Response) -> str | None:
+    location = response.headers.get("Location")
+    if response.status not in REDIRECTS or location is None:
+        return None
+    return resolve(quote_from_bytes(location, safe=bytes(range(33, 127))), response.url)
+
+
+def status_text(status: int) -> str:
+    return f"HTTP {status} {HTTPStatus(status).phrase}" if status in set(HTTPStatus) else f"HTTP {status}"
+
+
+def status_visit(lead: Lead, response: Response) -> Visit | None:
+    """None if the response holds the page."""
+    status = response.status
+    if status in (200, 203):
+        return None
+    if target := redirect_target(response):
+        return Visit(lead.url, Outcome.REDIRECT, status_text(status), status, redirect=target)
+    return Visit(
+        lead.url, Outcome.GONE if status in (404, 410) else Outcome.FAILED, status_text(status), status
+    )
+
+
+def failure_visit(lead: Lead, error: BaseException | None) -> Visit:
+    return Visit(
+        lead.url, error.outcome if isinstance(error, RefusedError) else Outcome.FAILED, describe(error)
+    )
+
+
+def describe(error: BaseException | None) -> str:
+    text = str(error)
+    if isinstance(error, RefusedError):
+        return text
+    if isinstance(error, exceptions.CannotResolveHostError):
+        return "the host name is unknown"
+    if isinstance(error, exceptions.DownloadConnectionRefusedError):
+        return "the connection was refused"
+    if isinstance(error, exceptions.DownloadTimeoutError):
+        return "it timed out"
+    if re.search("max ?size", text, re.IGNORECASE):
+        return "it is larger than the size limit (crawl.max_size_mb)"
+    if re.search("certificate|VerificationError", text, re.IGNORECASE):
+        return "its TLS certificate cannot be trusted"
+    if "SSL" in text:
+        return "the TLS handshake failed"
+    if isinstance(error, exceptions.DownloadFailedError | exceptions.ResponseDataLossError):
+        return "the connection was lost"
+    return f"{type(error).__name__}: {text}"[:300]

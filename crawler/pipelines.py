@@ -1,0 +1,110 @@
+"""Items into the store, and from there on to the index."""
+
+import asyncio
+import time
+from typing import Self
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+from twisted.python.failure import Failure
+
+from crawler.items import VisitItem
+from crawler.spiders.base import spider_of
+from indexer.errors import ScavoError
+from indexer.jobs.indexing_worker import IndexingWorker
+
+SEARCHABLE = "scavo/searchable"
+"""The statistic that holds the number of pages in the index once the crawl has ended."""
+_SAVE_SECONDS = 1.0
+_FIRST_UPDATE_SECONDS = 3.0
+_MAX_UPDATE_SECONDS = 60.0
+
+
+class _Pipeline:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler, self._spider = crawler, spider_of(crawler)
+        self._meanwhile: asyncio.Task[None] | None = None
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+
+class StorePipeline(_Pipeline):
+    async def open_spider(self) -> None:
+        for signal in (signals.spider_error, signals.item_error):
+            self._crawler.signals.connect(self._broke, signal)
+        self._spider.readers.warm_up()
+        await asyncio.sleep(0.005)  # lets the workers start, and load while the store does
+        self._meanwhile = asyncio.create_task(self._keep_saving())
+
+    def _broke(self, failure: Failure) -> None:
+        """Scrapy would log the error, go on, and report success."""
+        assert failure.value is not None
+        self._spider.fail(failure.value)
+
+    def process_item(self, item: VisitItem) -> VisitItem:
+        try:
+            self._spider.job.record(item)
+        except ScavoError as error:
+            self._spider.fail(error)
+        return item
+
+    async def _keep_saving(self) -> None:
+        while self._spider.failure is None:
+            await asyncio.sleep(_SAVE_SECONDS)
+            try:
+                self._spider.job.save()
+            except Exception as error:
+                self._spider.fail(error)
+
+    def close_spider(self) -> None:
+        if self._meanwhile is not None:
+            self._meanwhile.cancel()
+        try:
+            self._spider.job.close(failed=self._spider.failure is not None)
+        except Exception as error:
+            self._spider.failure = self._spider.failure or error
+
+
+class IndexPipeline(_Pipeline):
+    """Has a worker index what the store has taken in: now and then while the crawl runs, and at its end."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._worker = IndexingWorker(self._spider.home)
+        self._has_news = asyncio.Event()
+        # After the pipelines have closed, so the store has everything.
+        crawler.signals.connect(self._finish, signals.spider_closed)
+
+    async def open_spider(self) -> None:
+        self._worker.warm_up()
+        self._meanwhile = asyncio.create_task(self._keep_indexing())
+
+    def process_item(self, item: VisitItem) -> VisitItem:
+        self._has_news.set()
+        return item
+
+    async def _keep_indexing(self) -> None:
+        started = time.monotonic()
+        while self._spider.failure is None:
+            await self._has_news.wait()
+            # Soon at first, for whoever is watching; then in larger batches, which cost less.
+            await asyncio.sleep(
+                min(_MAX_UPDATE_SECONDS, max(_FIRST_UPDATE_SECONDS, (time.monotonic() - started) / 4))
+            )
+            self._has_news.clear()
+            try:
+                await self._worker.update(final=False)
+            except Exception as error:
+                self._spider.fail(error)
+
+    async def _finish(self) -> None:
+        if self._meanwhile is not None:
+            self._meanwhile.cancel()
+        try:
+            self._crawler.stats.set_value(SEARCHABLE, await self._worker.update(final=True))
+        except Exception as error:
+            self._spider.failure = self._spider.failure or error
+        finally:
+            await self._worker.close()

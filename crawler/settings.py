@@ -1,0 +1,46 @@
+"""Scrapy's settings. Those that an operator changes are in scavo.toml (see `crawler.addon`)."""
+
+BOT_NAME = "scavo"
+SPIDER_MODULES = ["crawler.spiders"]
+COMMANDS_MODULE = "crawler.commands"
+ADDONS = {"crawler.addon.OperatorSettings": 0}
+SCHEDULER = "crawler.scheduler.FrontierScheduler"
+
+USER_AGENT = "Scavo/0.1 (site search crawler)"
+DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
+
+# Safety. Both consoles run Python for whoever connects, and a page's link must never read a local file.
+TELNETCONSOLE_ENABLED = False
+REMOTE_CONTROL_ENABLED = False
+DOWNLOAD_HANDLERS = {"data": None, "file": None, "ftp": None, "s3": None}
+DOWNLOAD_VERIFY_CERTIFICATES = True
+DOWNLOAD_WARNSIZE = 0
+
+# Each component that is not listed here would cost time on every page. Redirects are visits of their own,
+# so that scope and robots.txt are checked on each hop.
+DOWNLOADER_MIDDLEWARES_BASE = {
+    "crawler.middlewares.robots.RobotsMiddleware": 100,
+    "scrapy.downloadermiddlewares.downloadtimeout.DownloadTimeoutMiddleware": 350,
+    "scrapy.downloadermiddlewares.defaultheaders.DefaultHeadersMiddleware": 400,
+    "scrapy.downloadermiddlewares.useragent.UserAgentMiddleware": 500,
+    "scrapy.downloadermiddlewares.retry.RetryMiddleware": 550,
+    "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": 590,
+    "crawler.middlewares.cookies.OfflineCookiesMiddleware": 700,
+    "scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware": 750,
+}
+SPIDER_MIDDLEWARES_BASE = {"crawler.middlewares.scope.ScopeMiddleware": 900}
+EXTENSIONS_BASE = {
+    "scrapy.extensions.corestats.CoreStats": 0,
+    "scrapy.extensions.closespider.CloseSpider": 0,
+    "crawler.progress.Progress": 0,
+}
+ITEM_PIPELINES = {"crawler.pipelines.StorePipeline": 100, "crawler.pipelines.IndexPipeline": 200}
+
+RESPONSE_MAX_ACTIVE_SIZE = 32 << 20
+WARN_ON_GENERATOR_RETURN_VALUE = False
+
+# The summary says what happened; `-L DEBUG` brings Scrapy's log back.
+LOG_LEVEL = "WARNING"
+LOG_FORMATTER = "crawler.progress.BriefLogFormatter"
+LOG_VERSIONS: list[str] = []
+RETRY_GIVE_UP_LOG_LEVEL = "DEBUG"

@@ -1,0 +1,1 @@
+"""Thin presets over `base.ScavoSpider`: where a crawl starts."""

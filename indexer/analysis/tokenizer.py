@@ -1,0 +1,18 @@
+"""Scavo's words as a Whoosh analyser. The index's table of contents names this class."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from whoosh.analysis import Token, Tokenizer
+
+from indexer.analysis.words import WORD, clean, fold
+
+
+class WordTokenizer(Tokenizer):
+    def __call__(
+        self, value: str, positions: bool = False, chars: bool = False, **options: Any
+    ) -> Iterator[Token]:
+        for position, word in enumerate(WORD.finditer(clean(value))):
+            yield Token(
+                positions, chars, text=fold(word[0]), pos=position, startchar=word.start(), endchar=word.end()
+            )

@@ -1,0 +1,42 @@
+"""The `scavo` command: arguments in, text out. Each file of `commands` defines one `command`."""
+
+import os
+import pkgutil
+from importlib import import_module
+from typing import Any
+
+import click
+
+from indexer.cli import commands
+from indexer.errors import InputError, ScavoError
+
+
+class _Commands(click.Group):
+    """Loads a command only when it is asked for. Commands import their machinery when they run."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(module.name.replace("_", "-") for module in pkgutil.iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = import_module(f"{commands.__name__}.{cmd_name.replace('-', '_')}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except ScavoError as error:
+            failure = click.ClickException(str(error))
+            failure.exit_code = 2 if isinstance(error, InputError) else 1  # type: ignore[misc]
+            raise failure from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option("--home", metavar="FOLDER", help="The data folder. Default: SCAVO_HOME, or ./scavo-data.")
+@click.version_option(package_name="scavo")
+def scavo(home: str | None) -> None:
+    """A search engine for your own sites, intranets and folders."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start a busy thread a core, for nothing
+    if home:
+        os.environ["SCAVO_HOME"] = home

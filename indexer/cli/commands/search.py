@@ -1,0 +1,102 @@
+"""`scavo search`"""
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from indexer.errors import InputError
+
+if TYPE_CHECKING:
+    from indexer.search.results import Hit, Results, Span
+
+
+# Unknown options pass as words, so that `scavo search fees -law` leaves out "law".
+@click.command("search", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@click.argument("words", metavar="QUERY", nargs=-1, required=True)
+@click.option("--mode", metavar="all|any|boolean", help="Which words a page needs. Default: all.")
+@click.option(
+    "--match", metavar="word|prefix|part", help="Whole words (the default), their starts, or any part."
+)
+@click.option("--site", metavar="HOST", multiple=True, help="Only this site and its subdomains.")
+@click.option("--not-site", metavar="HOST", multiple=True, help="Not this site.")
+@click.option("--under", metavar="URL", multiple=True, help="Only this page and its subtree.")
+@click.option("--type", multiple=True, help="Only this type of file, such as html.")
+@click.option("--language", metavar="CODE", multiple=True, help="Only this language, such as it.")
+@click.option("--since", metavar="DATE", help="Only pages dated from this year, month or day.")
+@click.option("--until", metavar="DATE", help="Only pages dated up to this year, month or day.")
+@click.option("--sort", metavar="score|date|title", help="Default: score.")
+@click.option("--reverse", flag_value="1", help="Turn the order round.")
+@click.option("--page", metavar="N", help="From 1.")
+@click.option("--per-page", metavar="N", help="10 by default, at most 100.")
+@click.option("--no-fold", "fold", flag_value="0", help="List near-identical pages separately.")
+@click.option("--facets", flag_value="1", help="Count the results by site, type, language and year.")
+@click.option("--explain", flag_value="1", help="Show each score in parts.")
+@click.option("--json", "as_json", is_flag=True, help="Print the API's answer.")
+def command(words: tuple[str, ...], as_json: bool, **options: str | tuple[str, ...] | None) -> None:
+    """Search the index, private pages included."""
+    from msgspec import json
+
+    from indexer.config.home import Home
+    from indexer.query.boolean import QuerySyntaxError
+    from indexer.search.request import Request
+    from indexer.search.searcher import Searcher
+
+    if mistyped := [
+        word for word in words if word.startswith("--") and " " not in word and word not in _literals()
+    ]:
+        raise click.NoSuchOption(mistyped[0])
+    parameters = {name: [value] if isinstance(value, str) else value or () for name, value in options.items()}
+    request = Request.from_parameters(
+        {**parameters, "q": [" ".join(words)], "closest": [str(not as_json)]}, private=True
+    )
+    home = Home.locate()
+    searcher = Searcher(home)
+    try:
+        results = searcher.search(request)
+    except QuerySyntaxError as error:
+        start, stop = error.span
+        raise InputError(f"{error}\n  {request.q}\n  {' ' * start}{'^' * (stop - start)}") from None
+    if not searcher.page_count(private=True):
+        click.echo(f"Nothing is indexed in {home.path} yet. `scavo crawl URL` adds a site.", err=True)
+    if as_json:
+        click.echo(json.encode(results))
+    else:
+        _print(results)
+
+
+def _literals() -> list[str]:
+    """What follows `--` is the query, whatever it looks like."""
+    return sys.argv[sys.argv.index("--") :] if "--" in sys.argv else []
+
+
+def _print(results: "Results") -> None:
+    click.echo(f"{results.total:,} result{'s' * (results.total != 1)}")
+    if results.suggestion:
+        click.echo(f"Did you mean: {results.suggestion}")
+    if results.closest:
+        click.echo("No page has all the words. The closest matches:")
+    first = 1 if results.closest else (results.page - 1) * results.per_page + 1
+    for rank, hit in enumerate(results.closest or results.hits, first):
+        _print_hit(rank, hit)
+    if results.folded:
+        click.echo(f"\n{results.folded:,} near-identical left out; --no-fold lists them.")
+    for name, counts in (results.facets or {}).items():
+        click.echo(f"\n{name}: " + ", ".join(f"{value} ({count:,})" for value, count in counts.items()))
+
+
+def _print_hit(rank: int, hit: "Hit") -> None:
+    click.echo(f"\n{rank}. {click.style(hit.title, bold=True)}\n   {click.style(hit.link, fg='green')}")
+    if hit.snippet:
+        click.echo(f"   {_highlighted(hit.snippet, hit.highlights)}")
+    if hit.explanation:
+        click.echo(f"   {hit.score:8.3f}  score")
+        for part in hit.explanation:
+            fields = ", ".join(f"{name} {share:.3f}" for name, share in part.fields.items())
+            click.echo(f"   {part.score:8.3f}  {part.name}" + (f" ({fields})" if fields else ""))
+
+
+def _highlighted(text: str, spans: "list[Span]") -> str:
+    for start, stop in reversed(spans):
+        text = text[:start] + click.style(text[start:stop], fg="yellow", bold=True) + text[stop:]
+    return text

@@ -1,0 +1,47 @@
+"""`scavo up`, which is what `./run` does."""
+
+import subprocess
+from pathlib import Path
+
+import click
+
+from indexer.cli.commands import folder
+from indexer.cli.options import crawl_options, server_options
+from indexer.cli.programs import become, crawl_command, serve_command
+from indexer.errors import InputError
+
+
+@click.command("up")
+@click.argument("target", metavar="[URL or FOLDER]", required=False)
+@crawl_options
+@server_options
+@click.option("--manual", type=click.Path(path_type=Path), hidden=True)
+@click.pass_context
+def command(
+    context: click.Context,
+    /,
+    target: str | None,
+    host: str,
+    port: int | None,
+    manual: Path | None,
+    **arguments: str | None,
+) -> None:
+    """Index a site or a folder, then serve the search page."""
+    from indexer.config.home import Home
+
+    is_folder = target is not None and Path(target).is_dir()
+    if target is None:
+        # Someone's first look gets Scavo's own manual; it must not join the pages of a site in use.
+        if not Home.locate().store_file.exists():
+            if manual is None:
+                raise InputError(
+                    "Nothing is indexed yet. Name a site or a folder: scavo up https://example.org/"
+                )
+            context.invoke(folder.command, paths=[manual], public=True)
+    elif is_folder:
+        context.invoke(folder.command, paths=[Path(target)])
+    elif target.startswith(("/", "./", "../", "~")):
+        raise InputError(f"There is no folder {target}.")
+    elif status := subprocess.call(crawl_command("site", {"start": target, **arguments})):
+        context.exit(status)
+    become(serve_command(host, port, sign_in=is_folder))

@@ -1,0 +1,1 @@
+"""The data folder, and the typed settings of its scavo.toml with their help text."""

@@ -1,0 +1,45 @@
+"""Where things lie in the data folder."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from indexer.errors import ScavoError
+
+
+@dataclass(frozen=True)
+class Home:
+    path: Path
+
+    @classmethod
+    def locate(cls, path: str | Path | None = None) -> Self:
+        """The given folder, else SCAVO_HOME, else ./scavo-data. Nothing is created."""
+        return cls(Path(path or os.environ.get("SCAVO_HOME") or "scavo-data").expanduser().resolve())
+
+    def create(self) -> None:
+        """Only its owner may enter a new data folder: it holds private pages and secrets."""
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise ScavoError(f"Cannot create the data folder {self.path}: {error.strerror}.") from error
+
+    @property
+    def settings_file(self) -> Path:
+        return self.path / "scavo.toml"
+
+    @property
+    def store_file(self) -> Path:
+        return self.path / "store.sqlite"
+
+    @property
+    def index_path(self) -> Path:
+        return self.path / "index"
+
+    @property
+    def synonyms_file(self) -> Path:
+        return self.path / "synonyms.txt"
+
+    @property
+    def common_words_file(self) -> Path:
+        return self.path / "common-words.txt"

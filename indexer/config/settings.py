@@ -1,0 +1,69 @@
+"""Reads scavo.toml."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from indexer.config.crawl import CrawlSettings, SiteCrawlSettings
+from indexer.config.home import Home
+from indexer.config.ranking import FuzzySettings, RankingSettings
+from indexer.config.reading import SiteTextSettings
+from indexer.config.section import Section
+from indexer.errors import InputError, ScavoError
+from indexer.urls.places import subtrees_of, typed_subtree
+
+
+class Site(Section, frozen=True):
+    """One `[[site]]` table: settings for the pages under a URL."""
+
+    url: Annotated[str, Meta(description="The site, or the folder of it, that the table is about.")]
+    crawl: SiteCrawlSettings = SiteCrawlSettings()
+    text: SiteTextSettings = SiteTextSettings()
+
+    def __post_init__(self) -> None:
+        try:
+            if self.url:
+                typed_subtree(self.url)
+        except InputError as error:
+            raise ValueError(str(error)) from None
+
+
+_ANY_SITE = Site(url="")
+
+
+class Settings(Section, frozen=True):
+    crawl: CrawlSettings = CrawlSettings()
+    ranking: RankingSettings = RankingSettings()
+    fuzzy: FuzzySettings = FuzzySettings()
+    site: tuple[Site, ...] = ()
+
+    def site_of(self, url: str) -> Site:
+        """The `[[site]]` table whose URL lies closest above `url`; defaults if there is none."""
+        if self.site:
+            tables = {typed_subtree(site.url): site for site in self.site if site.url}
+            for place in reversed(subtrees_of(url)):
+                if place in tables:
+                    return tables[place]
+        return _ANY_SITE
+
+
+def load_settings(home: Home) -> Settings:
+    try:
+        return msgspec.convert(tomllib.loads(read_text(home.settings_file) or ""), Settings)
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        raise ScavoError(f"{home.settings_file}: {str(error).replace('`$.', '`')}") from None
+
+
+def read_text(path: Path) -> str | None:
+    """The text of a file that the operator edits; None if there is no such file."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except UnicodeDecodeError:
+        raise ScavoError(f"{path} is not UTF-8; save it in that encoding.") from None
+    except OSError as error:
+        raise ScavoError(f"Cannot read {path}: {error.strerror}.") from None

@@ -1,0 +1,17 @@
+"""Failures whose message is written for the person who meets them."""
+
+
+class ScavoError(Exception):
+    """Shown as it is, without a traceback."""
+
+
+class InputError(ScavoError):
+    """What was typed cannot be used: exit status 2 in a terminal, 400 on the web."""
+
+
+class UnreadableError(ScavoError):
+    """One page or file cannot be read. It costs only itself."""
+
+
+class IndexUnusableError(ScavoError):
+    """The index is damaged or has another format. A rebuild mends it."""

@@ -1,0 +1,34 @@
+"""A page's language, as the two-letter code of ISO 639-1 where there is one."""
+
+import re
+
+from turbohtml.detect import detect_language
+
+from indexer.content import Content
+
+# The detector answers in ISO 639-3.
+_TWO_LETTERS = dict(
+    pair.split(":")
+    for pair in """
+    afr:af aka:ak amh:am ara:ar aze:az bel:be ben:bn bul:bg cat:ca ces:cs cmn:zh cym:cy dan:da deu:de ell:el
+    eng:en epo:eo est:et fin:fi fra:fr guj:gu heb:he hin:hi hrv:hr hun:hu hye:hy ind:id ita:it jav:jv jpn:ja
+    kan:kn kat:ka khm:km kor:ko lat:la lav:lv lit:lt mal:ml mar:mr mkd:mk mya:my nep:ne nld:nl nob:nb ori:or
+    pan:pa pes:fa pol:pl por:pt ron:ro rus:ru sin:si slk:sk slv:sl sna:sn spa:es srp:sr swe:sv tam:ta tel:te
+    tgl:tl tha:th tuk:tk tur:tr ukr:uk urd:ur uzb:uz vie:vi yid:yi zul:zu iw:he in:id
+    """.split()  # noqa: SIM905
+)
+_SAMPLE = 500
+
+
+def declared(tag: str | None) -> str:
+    """The language of a tag such as `pt-BR`; empty if it names none."""
+    code = re.match(r"\s*([a-z]{2,3})(?![a-z])", (tag or "").lower())
+    return "" if code is None or code[1] in ("und", "mul", "zxx") else _TWO_LETTERS.get(code[1], code[1])
+
+
+def detect(content: Content) -> str:
+    """Judged from the longest lines, since menus and code are short. Empty if in doubt."""
+    blocks = [line for passage in content.passages[:50] for line in passage.text[:20_000].split("\n")]
+    sample = " ".join([*sorted(blocks, key=len, reverse=True)[:10], content.title])
+    match = detect_language(sample[:_SAMPLE])
+    return declared(match.language) if match.confidence >= 0.4 else ""

@@ -1,0 +1,35 @@
+"""Small array operations that NumPy has no name for."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def ranges(starts: Array, counts: Array) -> Array:
+    """`range(start, start + count)` for each pair, end to end. Both are of a signed type."""
+    ends = counts.cumsum()
+    indexes: Array = (starts - ends + counts).repeat(counts)
+    indexes += np.arange(len(indexes))
+    return indexes
+
+
+def offsets(counts: Array) -> Array:
+    """Where each of a row of runs starts, and after them the total."""
+    starts = np.zeros(len(counts) + 1, np.int64)
+    np.cumsum(counts, out=starts[1:], dtype=np.int64)
+    return starts
+
+
+def run_starts(values: Array) -> Array:
+    """The index of each value that differs from the one before it, the first included."""
+    differs = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=differs[1:])
+    return differs.nonzero()[0]
+
+
+def narrowed(values: Array) -> Array:
+    """Non-negative integers in the smallest type that holds them."""
+    return values.astype(np.min_scalar_type(int(values.max(initial=0))), copy=False)

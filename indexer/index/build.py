@@ -1,0 +1,173 @@
+"""Turns documents into a segment: a batch at a time into postings, which are combined at the end."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from zlib import crc32
+
+import numpy as np
+
+from indexer.analysis.words import BLANK_OUT, terms
+from indexer.index import stored
+from indexer.index.arrayfile import ArrayWriter
+from indexer.index.arrays import Array, offsets, ranges
+from indexer.index.document import UNDATED, Document
+from indexer.index.lexicon import LINE_END, Lexicon
+from indexer.index.postings import (
+    LABEL_FIELD,
+    LENGTH_SHIFT,
+    LINE_SHIFT,
+    MAX_LENGTH,
+    MAX_LINES,
+    MAX_PLACE,
+    SLOTS,
+    Part,
+    invert,
+)
+from indexer.index.segment import Columns, write_documents, write_terms
+from indexer.index.sketches import sketch
+from indexer.schema import FIELD_NUMBERS, FIELDS
+
+# These bound the memory that building takes: about 7 bytes a position and 200 a distinct word.
+_BATCH_BYTES = 1 << 20
+_MAX_POSITIONS = 20_000_000
+_MAX_LEXICON = 700_000
+
+_BODY = FIELD_NUMBERS["body"]
+_HAS_NAMES = np.array([field.names for field in FIELDS] + [False])
+
+
+def build_segment(path: Path, documents: Iterator[Document]) -> int:
+    """Takes documents until they end or the segment is full. Returns their number; 0 leaves no file."""
+    lexicon, count, positions = Lexicon(), 0, 0
+    parts: list[Part] = []
+    with ArrayWriter(path) as writer:
+        for batch in _batches(documents):
+            part = _Batch(batch, lexicon).write(writer, count)
+            parts.append(part)
+            count += len(batch)
+            positions += len(part.postings.positions)
+            if positions > _MAX_POSITIONS or len(lexicon) > _MAX_LEXICON:
+                break
+        if count:
+            ordered, places, keys, keyed_terms = lexicon.finish()
+            parts = [part._replace(terms=places[part.terms]) for part in parts]
+            write_terms(writer, ordered, parts, keys, keyed_terms)
+            writer.finish()
+    return count
+
+
+def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    batch, size = [], 0
+    for document in documents:
+        batch.append(document)
+        size += 500 + sum(map(len, document.fields.values()))
+        if size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+class _Batch:
+    """Some documents as one stream of chunks, cut into lines. A field of running text is a single line."""
+
+    def __init__(self, documents: list[Document], lexicon: Lexicon) -> None:
+        self._documents, self._lexicon = documents, lexicon
+        texts = [document.fields.get(field.name, "").encode() for document in documents for field in FIELDS]
+        self._bodies = texts[_BODY :: len(FIELDS)]
+        separator = b" " + LINE_END + b" "
+        slot_lines = [
+            [line.translate(BLANK_OUT) for line in text.split(b"\n", MAX_LINES - 1)]
+            if field.names
+            else [text.translate(BLANK_OUT)]
+            for text, field in zip(texts, FIELDS * len(documents), strict=True)
+        ]
+        stream = separator.join([line for lines in slot_lines for line in lines] + [b""])
+        self._chunks = lexicon.number(stream.split())
+
+        # By line: its slot, its number within the slot, its first chunk and its length in words.
+        lines_per_slot = np.fromiter(map(len, slot_lines), np.int64, len(slot_lines))
+        slots = np.arange(len(documents) * SLOTS).reshape(-1, SLOTS)[:, :LABEL_FIELD].ravel()
+        self._line_slots = slots.repeat(lines_per_slot)
+        self._line_numbers = ranges(np.zeros_like(lines_per_slot), lines_per_slot)
+        self._line_starts = np.append(0, (self._chunks == 0).nonzero()[0] + 1)
+        # By chunk: the words of the stream before it, and its offset in the stream.
+        self._words_before = offsets(np.asarray(lexicon.widths)[self._chunks])
+        self._line_lengths = np.diff(self._words_before[self._line_starts])
+        filled = np.frombuffer(b" " + stream, np.uint8) != ord(" ")
+        self._chunk_offsets = (filled[1:] > filled[:-1]).nonzero()[0]
+
+    def write(self, writer: ArrayWriter, first_number: int) -> Part:
+        """Writes the documents' own data, and returns their postings."""
+        documents, lexicon = self._documents, self._lexicon
+        entry_terms, slots, positions = self._entries()
+        owners = slots // SLOTS
+        languages = np.array([document.record.language for document in documents], "S3")
+        for language in {document.record.language for document in documents} - {""}:
+            used = entry_terms[(languages == language.encode())[owners]]
+            lexicon.met_in(language, np.bincount(used).nonzero()[0])
+
+        in_body = slots - owners * SLOTS == _BODY
+        lengths = np.bincount(self._line_slots, self._line_lengths, len(documents) * SLOTS)
+        columns = Columns(
+            ids=np.array([document.id for document in documents], np.int64),
+            dates=np.array(
+                [UNDATED if d.record.date is None else d.record.date for d in documents], np.int64
+            ),
+            backlinks=np.array([document.backlinks for document in documents], np.uint32),
+            languages=languages,
+            lengths=lengths.astype(np.uint32),
+            sketches=sketch(
+                np.asarray(lexicon.term_hashes)[entry_terms[in_body]], owners[in_body], len(documents)
+            ),
+            title_words=np.array([_word_bits(document.record.title) for document in documents], np.uint64),
+        )
+        write_documents(writer, columns, map(stored.pack, documents, self._bodies, self._marks()))
+
+        labels = [
+            (lexicon.label(label), n * SLOTS + LABEL_FIELD)
+            for n, d in enumerate(documents)
+            for label in d.labels
+        ]
+        label_terms, label_slots = np.array(labels, np.int64).reshape(-1, 2).T
+        distinct, postings = invert(
+            np.append(entry_terms, label_terms),
+            np.append(slots, label_slots),
+            np.append(positions, np.zeros_like(label_slots)),
+        )
+        return Part(postings, distinct, np.arange(len(documents)) + first_number)
+
+    def _entries(self) -> tuple[Array, Array, Array]:
+        """The term, slot and position of every occurrence, in reading order."""
+        lexicon = self._lexicon
+        entry_starts = np.asarray(lexicon.entry_starts)
+        firsts = entry_starts[self._chunks]
+        counts = entry_starts[self._chunks + 1] - firsts
+        entries = ranges(firsts, counts)
+        per_line = np.diff(offsets(counts)[self._line_starts])
+
+        positions = self._words_before[:-1].repeat(counts) + np.asarray(lexicon.entry_offsets)[entries]
+        positions -= self._words_before[self._line_starts[:-1]].repeat(per_line)
+        is_name = _HAS_NAMES[self._line_slots % SLOTS]
+        if (self._line_lengths[is_name] > MAX_PLACE).any():
+            np.minimum(positions, MAX_PLACE, out=positions, where=is_name.repeat(per_line))
+        bases = self._line_numbers << LINE_SHIFT | np.minimum(self._line_lengths, MAX_LENGTH) << LENGTH_SHIFT
+        positions += (bases * is_name).repeat(per_line)
+        return np.asarray(lexicon.entry_terms)[entries], self._line_slots.repeat(per_line), positions
+
+    def _marks(self) -> list[Array]:
+        lines = (self._line_slots % SLOTS == _BODY).nonzero()[0]
+        first_chunks = self._line_starts[lines]
+        counts = -(-self._line_lengths[lines] // stored.MARK_STEP)
+        words = ranges(np.zeros_like(counts), counts) * stored.MARK_STEP
+        words += self._words_before[first_chunks].repeat(counts)
+        # A body begins two bytes after the line end before it; other fields always precede it.
+        body_offsets = self._chunk_offsets[first_chunks - 1] + 2
+        holders = self._words_before.searchsorted(words, "right") - 1
+        words += np.asarray(self._lexicon.word_starts)[self._chunks[holders]] - self._words_before[holders]
+        marks = self._chunk_offsets[holders] + np.asarray(self._lexicon.word_bytes)[words]
+        return np.split(marks - body_offsets.repeat(counts), counts.cumsum()[:-1])
+
+
+def _word_bits(title: str) -> int:
+    return sum({1 << crc32(term.encode()) % 64 for term in terms(title)})

@@ -1,0 +1,34 @@
+"""What the index is given for one page."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from msgspec import Struct
+
+UNDATED = -(2**62)
+"""Stands for no date in the column of dates."""
+
+
+class Record(Struct, frozen=True, array_like=True, gc=False):
+    """What a result shows of a page."""
+
+    urls: tuple[str, ...]
+    """All its addresses, the best first."""
+    title: str
+    description: str = ""
+    type: str = "html"
+    language: str = ""
+    size: int = 0
+    date: int | None = None
+
+
+@dataclass(frozen=True)
+class Document:
+    id: int
+    record: Record
+    fields: Mapping[str, str]
+    """Clean text by the names of `indexer.schema.FIELDS`."""
+    labels: frozenset[str] = frozenset()
+    anchors: tuple[tuple[int, str], ...] = ()
+    """Offsets into the UTF-8 of the body, ascending, each with the URL fragment that leads there."""
+    backlinks: int = 0

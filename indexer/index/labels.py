@@ -1,0 +1,25 @@
+"""The unscored `kind:value` terms by which documents are filtered and counted."""
+
+from datetime import UTC, datetime
+
+from indexer.index.document import Record
+from indexer.urls.places import host_of, sites_of, subtrees_of
+
+PRIVATE = "access:private"
+FACETS = {"site": "host", "type": "type", "language": "language", "year": "year"}
+"""Each facet's name, and the kind of label that it counts."""
+
+
+def labels_of(record: Record, private: bool) -> frozenset[str]:
+    labels = {f"type:{record.type}"}
+    for url in record.urls:
+        labels.update(f"under:{place}" for place in subtrees_of(url))
+        if host := host_of(url):
+            labels.update([f"host:{host}"], (f"site:{site}" for site in sites_of(url)))
+    if record.language:
+        labels.add(f"language:{record.language}")
+    if record.date is not None:
+        labels.add(f"year:{datetime.fromtimestamp(record.date, UTC).year}")
+    if private:
+        labels.add(PRIVATE)
+    return frozenset(labels)

@@ -1,0 +1,61 @@
+"""Joins segments into one, without their deleted documents, and decides when that is worth doing."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from indexer.index.arrayfile import ArrayWriter
+from indexer.index.arrays import Array
+from indexer.index.postings import Part
+from indexer.index.segment import Segment, write_documents, write_terms
+
+_MAX_BYTES = 1 << 30
+_MAX_TERMS = 1_500_000
+"""A merge holds its vocabularies in memory, and nothing else that grows."""
+_GROWTH = 4
+_DOCUMENTS_AT_ONCE = 500
+
+Live = tuple[Segment, Array]
+"""A segment, and which of its documents are not deleted."""
+
+
+def choose_merge(segments: Sequence[Live]) -> list[int]:
+    """The segments to join next, if any.
+
+    Each segment is kept several times larger than all smaller ones together. So there are few of them, and
+    a document is rewritten a number of times that grows only with the logarithm of the index's size.
+    """
+    sizes = [segment.size * live.mean() for segment, live in segments]
+    chosen: list[int] = []
+    joined, size, terms = 0, 0.0, 0
+    for n in sorted(range(len(segments)), key=sizes.__getitem__):
+        terms += len(segments[n][0].vocabulary)
+        if chosen and (size + sizes[n] > _MAX_BYTES or terms > _MAX_TERMS):
+            break
+        chosen.append(n)
+        if sizes[n] < _GROWTH * size:
+            joined = len(chosen)
+        size += sizes[n]
+    return chosen[:joined] or [n for n, (_, live) in enumerate(segments) if live.mean() < 0.7][:1]
+
+
+def merge_segments(path: Path, segments: Sequence[Live]) -> int:
+    vocabularies = [segment.vocabulary.all() for segment, _ in segments]
+    terms = sorted(dict.fromkeys(term for vocabulary in vocabularies for term in vocabulary))
+    place_of = {term: place for place, term in enumerate(terms)}
+    parts, keys, keyed_terms, count = [], [], [], 0
+    with ArrayWriter(path) as writer:
+        for (segment, live), vocabulary in zip(segments, vocabularies, strict=True):
+            places = np.fromiter(map(place_of.__getitem__, vocabulary), np.int64, len(vocabulary))
+            parts.append(Part(segment.postings, places, np.where(live, live.cumsum() - 1 + count, -1)))
+            keys.append(segment.vocabulary.keys)
+            keyed_terms.append(places[segment.vocabulary.keyed_terms])
+            kept = live.nonzero()[0]
+            for start in range(0, len(kept), _DOCUMENTS_AT_ONCE):
+                rows = kept[start : start + _DOCUMENTS_AT_ONCE]
+                write_documents(writer, segment.columns.rows(rows), map(segment.stored_bytes, rows.tolist()))
+            count += len(kept)
+        write_terms(writer, terms, parts, np.concatenate(keys), np.concatenate(keyed_terms))
+        writer.finish()
+    return count

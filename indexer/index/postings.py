@@ -1,0 +1,116 @@
+"""Where each term occurs, as four arrays, and how several such sets become one.
+
+A slot is one field of one document: `document * SLOTS + field`. A posting is one term in one slot.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from indexer.index.arrays import Array, narrowed, offsets, ranges, run_starts
+from indexer.schema import FIELDS
+
+SLOTS = len(FIELDS) + 1
+LABEL_FIELD = len(FIELDS)
+
+# In a field of names, a position is line << 14 | the line's length in words << 9 | place in the line.
+# So no phrase crosses lines, and whether a match fills its line can be read off its position.
+LINE_SHIFT, LENGTH_SHIFT = 14, 9
+MAX_LINES, MAX_LENGTH, MAX_PLACE = 1 << 18, 31, 500
+
+_SLAB = 1 << 20
+
+
+class Postings(NamedTuple):
+    starts: Array
+    """Term t has the postings `starts[t]:starts[t + 1]`."""
+    slots: Array
+    """Each posting's slot; ascending within a term."""
+    firsts: Array
+    """Posting p has the positions `firsts[p]:firsts[p + 1]`."""
+    positions: Array
+    """Ascending within a posting."""
+
+
+class Part(NamedTuple):
+    """Postings on their way into a new segment."""
+
+    postings: Postings
+    terms: Array
+    """Each term's number there."""
+    documents: Array
+    """Each document's number there, ascending; -1 if it is left out."""
+
+
+class Slab(NamedTuple):
+    """The postings of a range of the new segment's terms."""
+
+    postings_per_term: Array
+    slots: Array
+    positions_per_posting: Array
+    positions: Array
+
+
+def invert(terms: Array, slots: Array, positions: Array) -> tuple[Array, Postings]:
+    """The distinct terms among some occurrences, given in reading order, and their postings."""
+    keys = terms.astype(np.int64) << 32
+    keys |= np.arange(len(keys))
+    keys.sort()
+    order = keys & 0xFFFFFFFF
+    keys -= order
+    keys |= slots[order]
+    firsts = run_starts(keys)
+    keys = keys[firsts]
+    starts = run_starts(keys >> 32)
+    return keys[starts] >> 32, Postings(
+        np.append(starts, len(firsts)),
+        narrowed(keys & 0xFFFFFFFF),
+        narrowed(np.append(firsts, len(order))),
+        narrowed(positions)[order],
+    )
+
+
+def combine(parts: Sequence[Part], term_count: int) -> Iterator[Slab]:
+    """The parts' postings by new term, about a million positions at a time, whatever their size."""
+    sizes = np.zeros(term_count, np.int64)
+    for postings, terms, _ in parts:
+        sizes[terms] += np.diff(postings.firsts[postings.starts]).astype(np.int64)
+    cuts = [*run_starts(offsets(sizes)[:-1] // _SLAB).tolist(), term_count]
+    orders = [part.terms.argsort() for part in parts]
+    bounds = [part.terms[order].searchsorted(cuts) for part, order in zip(parts, orders, strict=True)]
+    for n in range(len(cuts) - 1):
+        taken = [
+            _take(part, order[bound[n] : bound[n + 1]])
+            for part, order, bound in zip(parts, orders, bounds, strict=True)
+        ]
+        terms, slots, counts, positions = (np.concatenate(column) for column in zip(*taken, strict=True))
+        order = terms.argsort(kind="stable")
+        firsts, counts = offsets(counts)[order], counts[order]
+        yield Slab(
+            np.bincount(terms - cuts[n], minlength=cuts[n + 1] - cuts[n]),
+            slots[order],
+            counts,
+            positions[ranges(firsts, counts)],
+        )
+
+
+def _take(part: Part, terms: Array) -> tuple[Array, Array, Array, Array]:
+    """New term, new slot and number of positions of the postings that stay, and those positions."""
+    postings = part.postings
+    starts = postings.starts[terms].astype(np.int64)
+    per_term = postings.starts[terms + 1].astype(np.int64) - starts
+    chosen = ranges(starts, per_term)
+    slots = postings.slots[chosen].astype(np.int64)
+    documents = slots // SLOTS
+    slots += (part.documents[documents] - documents) * SLOTS
+    stays = slots >= 0
+    chosen = chosen[stays]
+    firsts = postings.firsts[chosen].astype(np.int64)
+    counts = postings.firsts[chosen + 1].astype(np.int64) - firsts
+    return (
+        part.terms[terms].repeat(per_term)[stays],
+        slots[stays],
+        counts,
+        postings.positions[ranges(firsts, counts)],
+    )

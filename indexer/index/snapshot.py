@@ -1,0 +1,83 @@
+"""One generation of the index, which stays as it is while later ones are written."""
+
+import os
+from bisect import bisect_right
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from indexer.index import contents
+from indexer.index.arrays import Array
+from indexer.index.codec import SegmentEntry
+from indexer.index.postings import SLOTS
+from indexer.index.segment import Segment
+from indexer.index.vocabulary import key
+
+State = tuple[int, int]
+
+
+def state_of(folder: Path) -> State:
+    """Changes whenever the index does, even if its folder is deleted and made again."""
+    while (generation := contents.latest_generation(folder)) >= 0:
+        try:
+            return generation, os.stat(contents.table_path(folder, generation)).st_mtime_ns  # noqa: PTH116
+        except FileNotFoundError:
+            if contents.latest_generation(folder) == generation:
+                break
+    return -1, 0
+
+
+class Snapshot:
+    """Documents are numbered through all segments, the deleted ones included."""
+
+    def __init__(self, state: State, entries: Sequence[SegmentEntry], segments: Sequence[Segment]) -> None:
+        self.state, self.entries, self.segments = state, entries, segments
+        self.bases = list(accumulate((segment.count for segment in segments), initial=0))
+        self.count = self.bases[-1]
+        self.live = np.concatenate([np.zeros(0, bool), *(entry.live() for entry in entries)])
+
+    @classmethod
+    def open(cls, folder: Path, earlier: "Snapshot | None" = None) -> Self:
+        """The latest generation; empty if there is no index. Segments of `earlier` are not opened again."""
+        known = dict(zip(earlier.entries, earlier.segments, strict=True)) if earlier else {}
+        while True:
+            state = state_of(folder)
+            try:
+                entries = contents.read_entries(folder, state[0]) if state[0] >= 0 else []
+                return cls(
+                    state, entries, [known.get(entry) or Segment(entry.path(folder)) for entry in entries]
+                )
+            except (OSError, ValueError, KeyError) as error:
+                if state_of(folder) == state:  # otherwise a writer has just moved on
+                    raise contents.unusable(folder, f"is damaged ({error})") from error
+
+    def locate(self, document: int) -> tuple[Segment, int]:
+        n = bisect_right(self.bases, document) - 1
+        return self.segments[n], document - self.bases[n]
+
+    def column(self, name: str) -> Array:
+        """One of `indexer.index.segment.Columns`, through all segments."""
+        columns = [getattr(segment.columns, name) for segment in self.segments]
+        return np.concatenate(columns) if columns else np.zeros(0, np.int64)
+
+    @cached_property
+    def ids(self) -> Array:
+        return self.column("ids")
+
+    @cached_property
+    def dates(self) -> Array:
+        return self.column("dates")
+
+    def labelled(self, labels: Sequence[str]) -> Array:
+        """Which documents have any of these labels."""
+        found = np.zeros(self.count, bool)
+        for segment, base in zip(self.segments, self.bases, strict=False):
+            starts, slots = segment.postings.starts, segment.postings.slots
+            for terms in segment.vocabulary.with_keys(key("label", label) for label in labels):
+                for term in terms:
+                    found[base:][slots[starts[term] : starts[term + 1]] // SLOTS] = True
+        return found

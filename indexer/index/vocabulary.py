@@ -1,0 +1,156 @@
+"""A segment's terms, searched where they lie on disk: by key, by prefix, by substring and by likeness.
+
+Terms are UTF-8, sorted, one a line. A word is its own term; a piece of a longer name ends in PIECE, and a
+label begins with LABEL. A key is the hash of something that several terms may share, such as a stem.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from rapidfuzz.distance import OSA
+from rapidfuzz.process import extract
+from xxhash import xxh3_64_intdigest
+
+from indexer.analysis.variants import unaccented
+from indexer.index.arrayfile import ArrayFile, ArrayWriter
+from indexer.index.arrays import Array, narrowed, offsets, ranges, run_starts
+
+LABEL, PIECE = "\x01", "\x1f"
+
+
+def key(kind: str, text: str) -> int:
+    """`kind` is "word", "label", "accents", "soundex", "metaphone", or a language for its stems."""
+    return xxh3_64_intdigest(f"{kind} {text}".encode())
+
+
+def letter_sets(text: Array, starts: Array) -> Array:
+    """For each line of some bytes, one bit for each letter in it. Different letters may share a bit."""
+    bits = np.uint32(1) << (text % 29).astype(np.uint32)
+    bits[text <= ord(PIECE)] = 0
+    sets: Array = np.bitwise_or.reduceat(bits, starts)
+    return sets
+
+
+def _lines(terms: Sequence[bytes]) -> tuple[Array, Array]:
+    starts = offsets(np.fromiter(map(len, terms), np.int64, len(terms)) + 1)
+    return np.frombuffer(b"\n".join([*terms, b""]), np.uint8), starts
+
+
+def write_vocabulary(writer: ArrayWriter, terms: Sequence[bytes], keys: Array, keyed_terms: Array) -> None:
+    text, starts = _lines(terms)
+    is_word = (text[starts[:-1]] != ord(LABEL)) & (text[starts[1:] - 2] != ord(PIECE))
+    characters = np.add.reduceat(text & 0xC0 != 0x80, starts[:-1], dtype=np.int32) - 1
+    writer.append("terms", text)
+    writer.append("term_starts", narrowed(starts))
+    writer.append("word_lengths", np.where(is_word, characters, 0).astype(np.uint8))
+    writer.append("letter_sets", letter_sets(text, starts[:-1]))
+
+    order = np.lexsort((keyed_terms, keys))
+    keys, keyed_terms = keys[order], keyed_terms[order]
+    distinct = np.ones(len(keys), bool)
+    distinct[1:] = (keys[1:] != keys[:-1]) | (keyed_terms[1:] != keyed_terms[:-1])
+    writer.append("keys", keys[distinct])
+    writer.append("keyed_terms", narrowed(keyed_terms[distinct]))
+
+    accented = [(n, term) for n, term in enumerate(terms) if not term.isascii() and term[0] != ord(LABEL)]
+    spellings = sorted(
+        (plain, n) for n, term in accented if (plain := unaccented(term.decode()).encode()) != term
+    )
+    text, starts = _lines([plain for plain, _ in spellings])
+    writer.append("plain_terms", text)
+    writer.append("plain_term_starts", narrowed(starts))
+    writer.append("plain_term_numbers", narrowed(np.array([n for _, n in spellings], np.int64)))
+
+
+class _Lines:
+    """Sorted lines of UTF-8."""
+
+    def __init__(self, file: ArrayFile, name: str) -> None:
+        self._bytes, self._at = file.bytes, file.start_of(f"{name}s")
+        self._text, self._starts = file[f"{name}s"], file[f"{name}_starts"]
+        self._start_of = self._starts.data
+
+    def __len__(self) -> int:
+        return len(self._starts) - 1
+
+    def __getitem__(self, number: int) -> bytes:
+        return self._bytes[self._at + self._start_of[number] : self._at + self._start_of[number + 1] - 1]
+
+    def all(self) -> list[bytes]:
+        return self._text.tobytes().split(b"\n")[:-1]
+
+    def range_of(self, prefix: str) -> range:
+        encoded = prefix.encode()
+        first = bisect_left(self, encoded)
+        return range(first, bisect_left(self, encoded + b"\xff", first))
+
+    def holding(self, text: str) -> Array:
+        first, *rest = text.encode()
+        hits = (self._text == first).nonzero()[0]
+        for byte in rest:  # the line end after the last line keeps `hits` inside the text
+            hits += 1
+            hits = hits[self._text[hits] == byte]
+        lines: Array = self._starts.searchsorted(hits.astype(self._starts.dtype), "right") - 1
+        return lines.take(run_starts(lines))
+
+
+class Vocabulary(_Lines):
+    def __init__(self, file: ArrayFile) -> None:
+        super().__init__(file, "term")
+        self.word_lengths = file["word_lengths"]
+        """In characters; 0 for pieces and labels."""
+        self.keys, self.keyed_terms = file["keys"], file["keyed_terms"]
+        self._letter_sets = file["letter_sets"]
+        # The accented terms once more, without their accents.
+        self._plain, self._plain_numbers = _Lines(file, "plain_term"), file["plain_term_numbers"]
+
+    def with_keys(self, keys: Iterable[int]) -> list[list[int]]:
+        """The terms under each key."""
+        wanted = np.fromiter(keys, np.uint64)
+        spans = zip(
+            self.keys.searchsorted(wanted).tolist(),
+            self.keys.searchsorted(wanted, "right").tolist(),
+            strict=True,
+        )
+        return [self.keyed_terms[first:last].tolist() if first < last else [] for first, last in spans]
+
+    def starting_with(self, prefix: str, any_accents: bool) -> Array:
+        """Words and pieces, ascending."""
+        prefix = (unaccented(prefix) or prefix) if any_accents else prefix
+        own, accented = self.range_of(prefix), self._plain.range_of(prefix) if any_accents else range(0)
+        terms = np.arange(own.start, own.stop)
+        return (
+            np.union1d(terms, self._plain_numbers[accented.start : accented.stop].astype(np.int64))
+            if accented
+            else terms
+        )
+
+    def containing(self, text: str, any_accents: bool) -> Array:
+        """Words, ascending."""
+        text = (unaccented(text) or text) if any_accents else text
+        terms = self.holding(text)
+        if any_accents and len(accented := self._plain.holding(text)):
+            terms = np.union1d(terms, self._plain_numbers[accented].astype(np.int64))
+        words: Array = terms[self.word_lengths[terms] > 0]
+        return words
+
+    def within(self, word: str, edits: int) -> dict[int, str]:
+        """The words that so many insertions, deletions, changes or swaps turn `word` into.
+
+        Length and the set of letters rule out nearly all others before any is compared.
+        """
+        encoded = np.frombuffer(word.encode(), np.uint8)
+        letters = letter_sets(encoded, np.zeros(1, np.int64))[0]
+        allowed = edits * (1 if word.isascii() else 3)
+        shortest = max(1, len(word) - edits)
+        near = (
+            (self.word_lengths - np.uint8(shortest) <= len(word) + edits - shortest)
+            & (np.bitwise_count(self._letter_sets & ~letters) <= allowed)
+            & (np.bitwise_count(letters & ~self._letter_sets) <= allowed)
+        ).nonzero()[0]
+        starts = self._starts[near].astype(np.int64)
+        sizes = self._starts[near + 1].astype(np.int64) - starts
+        candidates = self._text[ranges(starts, sizes)].tobytes().decode().split("\n")[:-1]
+        found = extract(word, candidates, scorer=OSA.distance, score_cutoff=edits, limit=None)
+        return {int(near[n]): candidate for candidate, _, n in found}

@@ -1,0 +1,92 @@
+"""Changes the index. Searches see nothing of it until `commit`, and then all of it."""
+
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from whoosh.filedb.filestore import FileStorage
+
+from indexer.errors import IndexUnusableError, ScavoError
+from indexer.index import contents
+from indexer.index.build import build_segment
+from indexer.index.codec import SegmentEntry
+from indexer.index.document import Document
+from indexer.index.merge import choose_merge, merge_segments
+from indexer.index.segment import Segment
+from indexer.index.snapshot import Snapshot
+
+
+class IndexBusyError(ScavoError):
+    """Another process is writing the index."""
+
+
+def write_segments(folder: Path, documents: Iterable[Document]) -> list[SegmentEntry]:
+    """Segments for `IndexWriter.add`. Any process may write them while that writer is open."""
+    remaining = iter(documents)
+    entries: list[SegmentEntry] = []
+    while True:
+        entry = SegmentEntry(contents.NAME)
+        entry.count = build_segment(entry.path(folder), remaining)
+        if not entry.count:
+            return entries
+        entries.append(entry)
+
+
+class IndexWriter:
+    """Holds Whoosh's write lock while it is open."""
+
+    def __init__(self, folder: Path, wait: bool = True) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._folder = folder
+        self._lock = FileStorage(str(folder)).lock(f"{contents.NAME}_WRITELOCK")
+        if not self._lock.acquire(blocking=wait):
+            raise IndexBusyError(f"Another process is writing the index in {folder}.")
+        self._segments: list[tuple[SegmentEntry, Segment]] = []
+        self.is_new = contents.latest_generation(folder) < 0
+        """There was no usable index, so this writer must be given every document."""
+        try:
+            snapshot = Snapshot.open(folder)
+            self._segments = list(zip(snapshot.entries, snapshot.segments, strict=True))
+        except IndexUnusableError:
+            self.is_new = True
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        try:
+            if failure is not None and not self.is_new:  # on a full disk, give the space back
+                self._remove_uncommitted()
+        finally:
+            self._lock.release()
+
+    def _remove_uncommitted(self) -> None:
+        committed = contents.read_entries(self._folder, contents.latest_generation(self._folder))
+        for path in set(self._folder.glob("*.arrays")) - {entry.path(self._folder) for entry in committed}:
+            path.unlink()
+
+    def clear(self) -> None:
+        self._segments = []
+
+    def delete(self, ids: Collection[int]) -> None:
+        doomed = np.fromiter(ids, np.int64, len(ids))
+        for entry, segment in self._segments:
+            entry.set_live(entry.live() & ~np.isin(segment.columns.ids, doomed))
+        self._segments = [(entry, segment) for entry, segment in self._segments if entry.doc_count()]
+
+    def add(self, entries: Iterable[SegmentEntry]) -> None:
+        """Their documents must not be in the index: delete them first."""
+        self._segments += [(entry, Segment(entry.path(self._folder))) for entry in entries]
+
+    @property
+    def document_count(self) -> int:
+        return sum(entry.doc_count() for entry, _ in self._segments)
+
+    def commit(self) -> None:
+        while chosen := choose_merge(live := [(segment, entry.live()) for entry, segment in self._segments]):
+            merged = SegmentEntry(contents.NAME)
+            merged.count = merge_segments(merged.path(self._folder), [live[n] for n in chosen])
+            self._segments = [pair for n, pair in enumerate(self._segments) if n not in chosen]
+            self.add([merged])
+        contents.write_entries(self._folder, [entry for entry, _ in self._segments])

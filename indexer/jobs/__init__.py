@@ -1,0 +1,1 @@
+"""Actions that the terminal, the crawler and the web pages share."""

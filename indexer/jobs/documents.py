@@ -1,0 +1,107 @@
+"""The one route from stored pages to the index's documents."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import accumulate
+from urllib.parse import unquote, urlsplit
+
+from msgspec import msgpack
+
+from indexer.analysis.words import clean
+from indexer.content import unpack_content
+from indexer.extract.templates import Specimen, Template, learn, without_template
+from indexer.index.document import Document, Record
+from indexer.index.labels import labels_of
+from indexer.store import backlog
+from indexer.store import documents as stored
+from indexer.store.backlog import Change
+from indexer.store.database import Store, batches
+from indexer.store.pages import unpack_links
+
+_SAMPLE = 400
+_MAX_LINK_TEXTS = 2000
+_PAGE_ENDING = re.compile(r"(?:/index|/default)?\.(?:[sx]?html?|php\d?|aspx?|jsp|cfm)$", re.IGNORECASE)
+
+
+def documents(store: Store, digests: Iterable[int]) -> Iterator[Document]:
+    """The documents of those digests that some page still has."""
+
+    @lru_cache(maxsize=256)
+    def template_of(host: str) -> Template:
+        with store.reading() as connection:
+            packed = stored.template(connection, host)
+        return msgpack.decode(packed, type=Template) if packed else Template()
+
+    for batch in batches(digests, 200):
+        with store.reading() as connection:
+            groups = stored.twins(connection, batch)
+        for twins in groups:
+            yield _document(twins, template_of(twins.pages[0].host))
+
+
+def _document(twins: stored.Twins, template: Template) -> Document:
+    first = twins.pages[0]
+    content = without_template(unpack_content(twins.content), template, {page.id for page in twins.pages})
+    record = Record(
+        urls=tuple(page.url for page in twins.pages),
+        title=content.title,
+        description=content.description,
+        type=content.type,
+        language=content.language,
+        size=first.size,
+        date=first.date,
+    )
+    fields = {
+        "title": content.title,
+        "headings": content.headings,
+        "terms": content.terms,
+        "link_text": _link_text(twins.link_texts, template),
+        "description": content.description,
+        "keywords": content.keywords,
+        "url_words": "\n".join(dict.fromkeys(map(_url_words, record.urls[:10]))),
+        "alt": content.alt,
+        "body": "\n".join(passage.text for passage in content.passages),
+        "template": content.template,
+    }
+    starts = accumulate((len(passage.text.encode()) + 1 for passage in content.passages), initial=0)
+    anchors = tuple(zip(starts, (passage.anchor for passage in content.passages), strict=False))
+    return Document(
+        twins.digest, record, fields, labels_of(record, first.private), anchors, twins.link_texts.total()
+    )
+
+
+def _link_text(link_texts: Counter[str], template: Template) -> str:
+    """Each text once more for every doubling of the pages that use it, so that a menu does not drown the rest."""
+    counts: dict[str, int] = {}
+    for text, count in link_texts.items():
+        for line in text.split("\n"):
+            counts[line] = counts.get(line, 0) + count
+    lines = sorted(
+        (-count, line) for line, count in counts.items() if line and line not in template.idle_links
+    )
+    return "".join([f"{line}\n" * count.bit_length() for count, line in lines[:_MAX_LINK_TEXTS]])
+
+
+def _url_words(url: str) -> str:
+    parts = urlsplit(url)
+    # The folders above a local file say where the disk is mounted, not what the file is about.
+    path = parts.path if parts.netloc else "/".join(parts.path.split("/")[-2:])
+    return clean(unquote(_PAGE_ENDING.sub("", path)))
+
+
+def learn_templates(store: Store, hosts: Iterable[str]) -> None:
+    """Where a host's template has changed, all its documents go into the backlog."""
+    for host in hosts:
+        with store.reading() as connection:
+            before = stored.template(connection, host)
+            specimens = [
+                Specimen(key, url, unpack_content(content), unpack_links(links))
+                for key, url, content, links in stored.sample(connection, host, _SAMPLE)
+            ]
+        packed = msgpack.encode(learn(specimens), order="deterministic")
+        if packed != before:
+            with store.writing() as connection:
+                stored.save_template(connection, host, packed)
+                backlog.note(connection, Change.DOCUMENTS, stored.searchable(connection, host))

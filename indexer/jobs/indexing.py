@@ -1,0 +1,113 @@
+"""Brings the index in line with the store: by its backlog, or from nothing."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from indexer.config.home import Home
+from indexer.config.settings import Settings, load_settings
+from indexer.errors import ScavoError
+from indexer.extract.recipe import recipe_of
+from indexer.index.writer import IndexBusyError, IndexWriter, write_segments
+from indexer.jobs.documents import documents, learn_templates
+from indexer.store import backlog, pages
+from indexer.store import documents as stored
+from indexer.store.backlog import Change
+from indexer.store.database import Store, batches
+from indexer.visits import Visit
+
+
+def update_meanwhile(home: Home) -> int:
+    """Makes new and changed pages searchable while a crawl runs, unless the index is being written.
+
+    Links and templates keep changing until the crawl ends, so following them is left to `update`.
+    """
+    try:
+        with _open(home, wait=False) as (store, writer):
+            with store.reading() as connection:
+                hosts = backlog.pending(connection, Change.HOSTS).keys
+                unseen = [host for host in hosts if stored.template(connection, host) is None]
+            learn_templates(store, unseen)
+            return _index(home, store, writer, links=False)
+    except IndexBusyError:
+        return 0
+
+
+def update(home: Home) -> int:
+    """Afterwards the index answers as a rebuilt one would. Returns the number of searchable pages."""
+    with _open(home) as (store, writer):
+        _settle_templates(store)
+        return _index(home, store, writer, links=True)
+
+
+def rebuild(home: Home) -> int:
+    """Writes a new generation beside the live one, then switches. Returns the number of searchable pages."""
+    if not home.store_file.exists():
+        raise ScavoError(f"Nothing has been crawled into {home.path}, so there is nothing to rebuild from.")
+    with _open(home) as (store, writer):
+        _read_again(store, load_settings(home))
+        _settle_templates(store)
+        return _index(home, store, writer, links=True, everything=True)
+
+
+@contextmanager
+def _open(home: Home, wait: bool = True) -> Iterator[tuple[Store, IndexWriter]]:
+    try:
+        with Store(home) as store, IndexWriter(home.index_path, wait) as writer:
+            yield store, writer
+    except OSError as error:
+        raise ScavoError(f"Cannot write the index in {home.index_path}: {error.strerror}.") from error
+
+
+def _settle_templates(store: Store) -> None:
+    with store.reading() as connection:
+        hosts = backlog.pending(connection, Change.HOSTS)
+    learn_templates(store, hosts.keys)
+    with store.writing() as connection:
+        backlog.clear(connection, hosts.rows)
+
+
+def _index(home: Home, store: Store, writer: IndexWriter, links: bool, everything: bool = False) -> int:
+    everything = everything or writer.is_new
+    with store.reading() as connection:
+        rows, digests = backlog.pending(connection, Change.DOCUMENTS)
+        if links:
+            linked = backlog.pending(connection, Change.LINKS)
+            rows += linked.rows
+            digests |= stored.reached_from(connection, linked.keys)
+        if everything:
+            writer.clear()
+            digests = set(stored.searchable(connection))
+    if digests or everything:
+        writer.delete(digests)
+        writer.add(write_segments(home.index_path, documents(store, sorted(digests))))
+        writer.commit()
+    with store.writing() as connection:
+        backlog.clear(connection, rows)
+    return writer.document_count
+
+
+def _read_again(store: Store, settings: Settings) -> None:
+    """Reads the originals of pages that were read by an earlier extractor, or under other rules."""
+    with store.reading() as connection:
+        outdated = [
+            key
+            for key, url, recipe in pages.recipes(connection)
+            if recipe != recipe_of(settings.site_of(url).text)
+        ]
+    if outdated:
+        asyncio.run(_read_originals(store, settings, outdated))
+
+
+async def _read_originals(store: Store, settings: Settings, page_ids: list[int]) -> None:
+    from indexer.extract.readers import Readers
+    from indexer.extract.source import Source
+
+    async with Readers() as readers:
+        for batch in batches(page_ids, 50):
+            with store.reading() as connection:
+                originals = filter(None, [pages.original(connection, key) for key in batch])
+            sources = [Source(**page._asdict(), rules=settings.site_of(page.url).text) for page in originals]
+            visits: list[Visit] = await asyncio.gather(*map(readers.read, sources))
+            with store.writing() as connection:
+                pages.save(connection, visits)

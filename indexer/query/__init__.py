@@ -1,0 +1,1 @@
+"""Typed text to a query tree. Nothing here knows an index."""

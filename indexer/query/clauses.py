@@ -1,0 +1,96 @@
+"""Reads one clause of a query: a word, a compound, a phrase or a filter, with its sign."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from indexer.analysis.words import terms
+from indexer.errors import InputError
+from indexer.query.tree import Form, Label, Match, Term
+from indexer.urls.places import typed_site, typed_subtree
+
+_OPENERS, _CLOSERS = '"“„«「”', '"”“»」'
+# A quote opens only where a clause begins: inside a word it is an inch sign, or Hebrew's gershayim.
+_CLAUSE = (
+    r"(?P<sign>[-+](?![-+\s]))?(?:(?P<field>(?i:title|site|type|filetype|lang)):(?=[^\s{stop}]))?"
+    rf"(?:[{_OPENERS}](?P<quoted>.*?)(?P<closed>(?<![א-ת])[{_CLOSERS}]|[{_CLOSERS}](?![א-ת])|\Z)"
+    r"|(?P<bare>[^\s{stop}]+))"
+)
+_PLAIN = re.compile(_CLAUSE.format(stop=""), re.DOTALL)
+_BOOLEAN = re.compile(r"(?P<bracket>-?\(|\))|" + _CLAUSE.format(stop="()"), re.DOTALL)
+_ELIDED = re.compile(
+    r"\W*(?:[cdjlmnstv]|(?:jus|lors|puis|quoi)?qu|un|(?:a|co|da|de|ne|que|su)ll|quest|sant|anch)['’ʼ]\w",
+    re.IGNORECASE,
+)
+_POSSESSIVE = re.compile(r"\w['’ʼ]s\W*$", re.IGNORECASE)
+_HYPHENATED = re.compile(r"\w[-‐‑]\w")
+_TYPE_NAMES = {"htm": "html", "text": "txt", "markdown": "md"}
+
+
+class Clause(NamedTuple):
+    text: str
+    start: int
+    sign: str
+    node: Term | Label | None
+    """None for a bracket, or for text that holds no word."""
+    unclosed: bool = False
+
+
+def clauses(query: str, match: Match, brackets: bool) -> Iterator[Clause]:
+    for found in (_BOOLEAN if brackets else _PLAIN).finditer(query):
+        if brackets and found["bracket"]:
+            yield Clause(found[0], found.start(), "", None)
+        else:
+            yield Clause(
+                found[0], found.start(), found["sign"] or "", _node(found, match), found["closed"] == ""
+            )
+
+
+def type_label(name: str) -> str:
+    name = name.strip().lower().lstrip(".")
+    return "type:" + _TYPE_NAMES.get(name, name)
+
+
+def _node(found: re.Match[str], match: Match) -> Term | Label | None:
+    group = "bare" if found["bare"] else "quoted"
+    text, field = found[group], (found["field"] or "").lower()
+    if field in ("type", "filetype"):
+        return Label((type_label(text),))
+    if field == "lang":
+        return Label(("language:" + text.lower().partition("-")[0],))
+    if field == "site":
+        try:
+            return _site(text)
+        except InputError:
+            return Label(())
+    words = tuple(terms(text))
+    if not words:
+        return None
+    forms = (Form(words, "exact"),) if group == "quoted" else _forms(text, words, match)
+    return Term(forms, field or None, span=found.span(group))
+
+
+def _site(text: str) -> Label:
+    from_host = text.partition("//")[2] or text
+    if from_host.partition("/")[2]:
+        return Label(("under:" + typed_subtree(text),))
+    return Label(("site:" + typed_site(text),))
+
+
+def _forms(text: str, words: tuple[str, ...], match: Match) -> tuple[Form, ...]:
+    if text.startswith("*"):
+        match = "part"
+    elif text.endswith("*"):
+        match = "prefix"
+    forms = [Form(words, match)]
+    if len(words) == 1:
+        pieces = tuple(filter(None, words[0].split("_")))
+        if len(pieces) > 1:
+            forms.append(Form(pieces, "pieces"))
+    elif _ELIDED.match(text):
+        forms.append(Form(words[1:], match, 0.8))
+    elif _POSSESSIVE.search(text):
+        forms.append(Form(words[:-1], match, 0.8))
+    elif _HYPHENATED.search(text):
+        forms.append(Form(("".join(words),), match, 0.8))
+    return tuple(forms)

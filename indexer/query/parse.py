@@ -1,0 +1,117 @@
+"""Turns what a person typed into a query tree."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from types import MappingProxyType
+from typing import Literal, NamedTuple, TypeAlias
+
+from msgspec.structs import replace
+
+from indexer.analysis.words import UNSPACED
+from indexer.errors import InputError
+from indexer.query.boolean import operator, parse_boolean
+from indexer.query.clauses import Clause, clauses
+from indexer.query.tree import All, Either, Form, Label, Match, Node, Not, Term
+from indexer.query.wordlists import Synonyms, synonym_key
+
+Mode: TypeAlias = Literal["all", "any", "boolean"]
+
+MAX_CHARACTERS = 2000
+MAX_WORDS = 300
+_LONGEST_SYNONYM = 6
+
+
+class Wording(NamedTuple):
+    common_words: frozenset[str] = frozenset()
+    synonyms: Synonyms = MappingProxyType({})
+    synonym_weight: float = 0.0
+
+
+def parse(query: str, mode: Mode, match: Match, wording: Wording) -> Node:
+    """`query` is clean text. In modes `all` and `any` only its size can be at fault."""
+    if len(query) > MAX_CHARACTERS:
+        raise InputError(f"The query has {len(query):,} characters; the limit is {MAX_CHARACTERS:,}.")
+    found = list(clauses(query, match, brackets=mode == "boolean"))
+    if sum(len(c.node.forms[0].words) for c in found if isinstance(c.node, Term)) > MAX_WORDS:
+        raise InputError(f"The query has more than {MAX_WORDS} words.")
+    if mode == "boolean":
+        found = [clause._replace(node=None) if operator(clause) else clause for clause in found]
+    found = _with_synonyms(_with_common_words(found, wording.common_words), wording)
+    return parse_boolean(found) if mode == "boolean" else _combine(found, mode)
+
+
+def _plain_words(clause: Clause) -> tuple[str, ...]:
+    """The words of a clause that is not quoted, signed or starred."""
+    term = clause.node
+    is_plain = isinstance(term, Term) and not clause.sign and term.forms[0].match != "exact"
+    return term.forms[0].words if is_plain and "*" not in clause.text else ()  # type: ignore[union-attr]
+
+
+def _with_common_words(found: list[Clause], common_words: frozenset[str]) -> list[Clause]:
+    """A query of nothing but common words means them."""
+    common = [len(words := _plain_words(clause)) == 1 and words[0] in common_words for clause in found]
+    if not any(
+        isinstance(c.node, Term) and c.sign != "-" and not flag for c, flag in zip(found, common, strict=True)
+    ):
+        return found
+    return [
+        clause._replace(node=replace(clause.node, common=True))
+        if flag and isinstance(clause.node, Term)
+        else clause
+        for clause, flag in zip(found, common, strict=True)
+    ]
+
+
+def _with_synonyms(found: list[Clause], wording: Wording) -> list[Clause]:
+    """Each word of an entry gets the entry's synonyms: (motor or car) and (vehicle or car)."""
+    if not (wording.synonyms and wording.synonym_weight):
+        return found
+    plain = [synonym_key(_plain_words(clause)) for clause in found]
+    extra: list[dict[Form, None]] = [{} for _ in found]
+    for start in range(len(found)):
+        entry: tuple[str, ...] = ()
+        for last in range(start, min(start + _LONGEST_SYNONYM, len(found))):
+            if not plain[last]:
+                break
+            entry += plain[last]
+            for words in wording.synonyms.get(entry, ()):
+                for forms in extra[start : last + 1]:
+                    forms[Form(words, "word", wording.synonym_weight)] = None
+    return [
+        c._replace(node=replace(c.node, forms=(*c.node.forms, *forms))) if isinstance(c.node, Term) else c
+        for c, forms in zip(found, extra, strict=True)
+    ]
+
+
+def _combine(found: list[Clause], mode: Mode) -> Node:
+    required: list[Node] = []
+    optional: list[Node] = []
+    choices: list[Node] = []
+    filters: dict[str, tuple[str, ...]] = {}
+    for _, _, sign, node, _ in found:
+        if node is None:
+            continue
+        if sign == "-":
+            required.append(Not(node))
+        elif isinstance(node, Label):  # site:a site:b means either
+            kind = "".join(node.labels).partition(":")[0].replace("under", "site")
+            filters[kind] = filters.get(kind, ()) + node.labels
+        elif node.common:
+            optional.append(node)
+        elif mode == "all" or sign == "+":
+            required.append(node)
+        else:
+            choices += _loosened(node)
+    if any(isinstance(node, Term) for node in required):
+        optional += choices
+    elif choices or not (required or filters):
+        required.append(Either(tuple(choices)))
+    return All((*required, *map(Label, filters.values())), tuple(optional))
+
+
+def _loosened(term: Term) -> Iterator[Term]:
+    """A long run of Chinese or Thai is a sentence, not a word: in mode `any`, pairs of its characters count."""
+    words, match = term.forms[0].words, term.forms[0].match
+    yield term
+    if match != "exact" and len(words) > 3 and any(map(UNSPACED.match, words)):
+        yield from (replace(term, forms=(Form(pair, match),)) for pair in pairwise(words))

@@ -1,0 +1,57 @@
+"""The operator's synonyms and common words."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+
+from indexer.analysis.variants import unaccented
+from indexer.analysis.words import clean, terms
+
+Words = tuple[str, ...]
+Synonyms = Mapping[Words, tuple[Words, ...]]
+
+# Articles, conjunctions and the commonest prepositions: words that a page about the subject may well lack.
+_COMMON = {
+    "de": "am an auf das dem den der des die ein eine einer für im in ist mit oder und vom von wie zu zum zur",
+    "en": "a an and are as at be by do does for from how i in is of on or that the to was were what with",
+    "es": "a al como cómo con de del el en es la las lo los o para por que qué un una y",
+    "fr": "à au aux avec comment dans de des du en est et la le les ou par pour que sur un une",
+    "he": "או איך אל את גם הוא היא זה כי מה עם על של",
+    "it": "a al alla che come con da dei del della delle di e è gli i il in la le lo nel o per su un una uno",
+    "nl": "aan de een en het hoe in is met of op te van voor",
+    "pt": "a ao as com como da das de do dos e é em na no o os ou para por que um uma",
+}
+
+
+def default_common_words(languages: Iterable[str]) -> frozenset[str]:
+    return frozenset(word for language in languages for word in _COMMON.get(language, "").split())
+
+
+def read_common_words(text: str) -> frozenset[str]:
+    return frozenset(term for line in _lines(text) for term in terms(line))
+
+
+def read_synonyms(text: str) -> Synonyms:
+    """A line lists entries that stand for each other; `a => b` works in one direction only.
+
+    Commas, semicolons or tabs separate entries. A line with none is ht://Dig's kind: each word an entry.
+    """
+    synonyms: defaultdict[Words, dict[Words, None]] = defaultdict(dict)
+    for line in _lines(text):
+        left, arrow, right = line.partition("=>")
+        separator = r"[,;\t=，、،]" if arrow or re.search(r"[,;\t=，、،]", line) else r"\s+"
+        sources, targets = (
+            [words for entry in re.split(separator, side) if (words := tuple(terms(entry)))]
+            for side in (left, right if arrow else left)
+        )
+        for source in sources:
+            synonyms[synonym_key(source)].update(dict.fromkeys(words for words in targets if words != source))
+    return {source: tuple(targets) for source, targets in synonyms.items()}
+
+
+def synonym_key(words: Iterable[str]) -> Words:
+    return tuple(map(unaccented, words))
+
+
+def _lines(text: str) -> Iterator[str]:
+    return (line for raw in clean(text).splitlines() if (line := re.sub(r"(^|\s)#.*", "", raw).strip()))

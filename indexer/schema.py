@@ -1,0 +1,48 @@
+"""The index's fields and their default weights, and the Whoosh schema made of them."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from whoosh.fields import Schema
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    holds: str
+    weight: float
+    length_effect: float
+    """BM25's b: how much a long field dilutes each of its words, from 0 to 1."""
+    names: bool = False
+    """Each line is a name of its own: no phrase crosses lines, and a line can equal a query."""
+
+
+FIELDS = (
+    Field("title", "the page's title", 8.0, 0.6, names=True),
+    Field("headings", "h1 to h6, and captions", 4.0, 0.5, names=True),
+    Field("terms", "terms that the page defines or lists", 4.0, 0.3, names=True),
+    Field("link_text", "the text of links that lead to the page", 3.0, 0.5, names=True),
+    Field("description", "the meta description", 2.0, 0.5),
+    Field("keywords", "the meta keywords", 2.0, 0.5),
+    Field("url_words", "the words of the address's path", 2.0, 0.5),
+    Field("alt", "the alt text of images", 1.0, 0.5),
+    Field("body", "the page's own text", 1.0, 0.75),
+    Field("template", "menus, headers and footers, on one page of their site", 0.1, 0.5),
+)
+FIELD_NUMBERS = {field.name: number for number, field in enumerate(FIELDS)}
+LABELS = "labels"
+"""The field of unscored `kind:value` terms, which filters and facets read. It follows FIELDS."""
+
+
+def whoosh_schema() -> "Schema":
+    # Imported here because settings read FIELDS in processes that never open an index.
+    from whoosh.fields import KEYWORD, STORED, TEXT, Schema
+
+    from indexer.analysis.tokenizer import WordTokenizer
+
+    texts = {
+        field.name: TEXT(WordTokenizer(), field_boost=field.weight, stored=field.name == "title")
+        for field in FIELDS
+    }
+    return Schema(url=STORED(), **{LABELS: KEYWORD()}, **texts)

@@ -1,0 +1,1 @@
+"""Matching, ranking, snippets and spelling. `searcher.Searcher` is the door for pages, API and terminal alike."""

@@ -1,0 +1,119 @@
+"""Finds where a form of a query's term occurs in a segment."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from indexer.config.ranking import FuzzySettings
+from indexer.index.arrays import Array, ranges, run_starts
+from indexer.index.postings import SLOTS
+from indexer.index.segment import Segment
+from indexer.query.tree import Form, Match
+from indexer.search.variants import Variants, variants
+
+_FEW_TERMS = 24
+"""Up to so many, slicing term by term beats building an index array."""
+
+
+class Found(NamedTuple):
+    """Postings, in no particular order; a slot may come more than once."""
+
+    slots: Array
+    weights: Array
+    """Of one occurrence."""
+    counts: Array
+    firsts: Array
+    positions: Array
+    """Posting p has the positions `firsts[p]:firsts[p] + counts[p]`."""
+    width: int = 1
+    """Words to an occurrence."""
+
+    def where(self, chosen: Array) -> "Found":
+        slots, weights, counts, firsts, positions, width = self
+        return Found(slots[chosen], weights[chosen], counts[chosen], firsts[chosen], positions, width)
+
+    def places(self) -> tuple[Array, Array]:
+        """Each occurrence as `slot << 32 | position`, and its weight."""
+        places = (self.slots << 32).repeat(self.counts)
+        places += self.positions[ranges(self.firsts, self.counts)]
+        return places, self.weights.repeat(self.counts)
+
+
+def find(segment: Segment, form: Form, fuzzy: FuzzySettings) -> Found | None:
+    words = []
+    for place, word in enumerate(form.words):
+        terms = variants(segment, word, _match_at(form, place), fuzzy)
+        if not len(terms.terms):
+            return None
+        words.append(_postings(segment, terms))
+    found = words[0] if len(words) == 1 else _in_sequence(words, int(form.match != "pieces"), segment.count)
+    if form.match == "pieces":  # one name, however many of its pieces were asked for
+        found = found._replace(weights=found.weights ** (1 / len(words)))
+    return found if form.weight == 1 else found._replace(weights=found.weights * form.weight)
+
+
+def _match_at(form: Form, place: int) -> Match:
+    if form.match == "part" and place > 0:
+        return "prefix" if place == len(form.words) - 1 else "word"
+    return "word" if form.match == "prefix" and place < len(form.words) - 1 else form.match
+
+
+def _postings(segment: Segment, variants: Variants) -> Found:
+    starts, slots, firsts, positions = segment.postings
+    begins, ends = starts[variants.terms].astype(np.int64), starts[variants.terms + 1].astype(np.int64)
+    sizes = ends - begins
+    if len(sizes) <= _FEW_TERMS:
+        spans = list(map(slice, begins.tolist(), ends.tolist()))
+        columns = [
+            np.concatenate([of[span] for span in spans], dtype=np.int64) for of in (slots, firsts, firsts[1:])
+        ]
+    else:
+        chosen = ranges(begins, sizes)
+        columns = [of[chosen].astype(np.int64) for of in (slots, firsts, firsts[1:])]
+    slots, firsts, counts = columns
+    counts -= firsts
+    if variants.weights.ndim == 1:
+        return Found(slots, variants.weights.repeat(sizes), counts, firsts, positions)
+    weights = variants.weights[np.arange(len(sizes)).repeat(sizes), segment.languages[1][slots // SLOTS]]
+    return Found(slots, weights, counts, firsts, positions).where(weights > 0)
+
+
+def _in_sequence(words: list[Found], step: int, documents: int) -> Found:
+    """Where each word stands `step` positions after the one before. Works from the rarest word up."""
+    order = sorted(range(len(words)), key=lambda n: len(words[n].slots))
+    slots = words[order[0]].slots
+    for n in order[1:]:
+        slots = words[n].slots[_marked(slots, documents)[words[n].slots]]
+    places = weights = np.zeros(0, np.int64)
+    for n in order:
+        next_places, next_weights = _distinct(
+            words[n].where(_marked(slots, documents)[words[n].slots].nonzero()[0])
+        )
+        next_places -= n * step
+        if n == order[0] or not len(next_places):
+            places, weights = next_places, next_weights
+        else:
+            nearest = np.minimum(next_places.searchsorted(places), len(next_places) - 1)
+            follows = (next_places[nearest] == places).nonzero()[0]
+            places, weights = places[follows], weights[follows] * next_weights[nearest[follows]]
+        slots = (places + n * step) >> 32
+    count = len(places)
+    width = 1 + step * (len(words) - 1)
+    return Found(slots, weights, np.ones(count, np.int64), np.arange(count), places & 0xFFFFFFFF, width)
+
+
+def _marked(slots: Array, documents: int) -> Array:
+    marks = np.zeros(documents * SLOTS, bool)
+    marks[slots] = True
+    return marks
+
+
+def _distinct(found: Found) -> tuple[Array, Array]:
+    """Sorted places. Where a name matches by several of its pieces, the best counts."""
+    places, weights = found.places()
+    if (places[1:] > places[:-1]).all():
+        return places, weights
+    order = places.argsort(kind="stable")
+    places = places[order]
+    starts = run_starts(places)
+    return places[starts], np.maximum.reduceat(weights[order], starts)

@@ -1,0 +1,122 @@
+"""Scores the matches of a query, folds near-identical ones, and puts them in order."""
+
+from heapq import merge
+from itertools import islice
+
+import numpy as np
+
+from indexer.index.arrays import Array, run_starts
+from indexer.index.document import UNDATED
+from indexer.index.postings import SLOTS
+from indexer.schema import FIELDS
+from indexer.search.closeness import equality, proximity
+from indexer.search.matching import Matching
+from indexer.search.request import Sort
+from indexer.search.results import ScorePart
+from indexer.search.view import View
+
+FINALISTS = 40
+"""Positions are read for so many of the best matches. They only add to a score, so these stay on top."""
+
+
+class Ranking:
+    """Ties go by document id, so the order depends on nothing but the documents."""
+
+    def __init__(self, view: View, matching: Matching, matches: Array, fold: bool) -> None:
+        self._view, self._matching = view, matching
+        self.documents = matches.nonzero()[0]
+        self.scores = matching.scores(self.documents) * view.boosts[self.documents]
+        self.similar: dict[int, int] = {}
+        if fold and len(view.twins[0]):
+            self._fold(matches)
+
+        rows = np.sort(self._top(self.scores, FINALISTS))
+        self._finalists = self.documents[rows]
+        self.places = matching.places(self._finalists)
+        self.term_weights = np.array([evidence.weight for evidence in matching.evidence])
+        self._extras = {
+            "words near each other": proximity(view, self.places, self.term_weights, self._finalists),
+            "a name that equals the query": equality(view, self.places, self.term_weights, self._finalists),
+        }
+        self.scores[rows] += sum(self._extras.values()) * view.boosts[self._finalists]
+
+    def _fold(self, matches: Array) -> None:
+        related, family = self._view.twins
+        matched = matches[related]
+        related, family = related[matched], family[matched]
+        rows = self.documents.searchsorted(related)
+        order = np.lexsort((self._view.snapshot.ids[related], -_rounded(self.scores[rows]), family))
+        heads = run_starts(family[order])
+        sizes = np.diff(heads, append=len(order))
+        self.similar = dict(
+            zip(related[order[heads[sizes > 1]]].tolist(), (sizes[sizes > 1] - 1).tolist(), strict=True)
+        )
+        shown = np.ones(len(self.documents), bool)
+        shown[rows] = False
+        shown[rows[order[heads]]] = True
+        self.documents, self.scores = self.documents[shown], self.scores[shown]
+
+    def _top(self, values: Array, count: int) -> Array:
+        """The rows with the greatest values, in order; then by score."""
+        rows = np.arange(len(values))
+        if count < len(values):
+            least = np.partition(values, -count)[-count]
+            rows = (values >= least - abs(least) * 1e-6).nonzero()[0]
+        keys = self._view.snapshot.ids[self.documents[rows]], -_rounded(self.scores[rows])
+        return rows[np.lexsort(keys if values is self.scores else (*keys, -values[rows]))[:count]]
+
+    def rows(self, sort: Sort, reverse: bool, start: int, stop: int) -> Array:
+        """One page of rows of `documents` and `scores`. Undated pages come last in both directions."""
+        if start >= len(self.documents):
+            return np.zeros(0, np.int64)
+        if sort == "title":
+            return self.documents.searchsorted(self._by_title(reverse, start, stop))
+        if sort == "date":
+            dates = self._view.snapshot.dates[self.documents]
+            return self._top(np.where(dates == UNDATED, UNDATED, -dates) if reverse else dates, stop)[start:]
+        return self._top(-self.scores if reverse else self.scores, stop)[start:]
+
+    def _by_title(self, reverse: bool, start: int, stop: int) -> list[int]:
+        snapshot = self._view.snapshot
+        bounds = self.documents.searchsorted(snapshot.bases).tolist()
+        runs = []
+        for n, (segment, base) in enumerate(zip(snapshot.segments, snapshot.bases, strict=False)):
+            local = self.documents[bounds[n] : bounds[n + 1]] - base
+            runs.append(
+                (local[segment.title_ranks[local].argsort()][:: -1 if reverse else 1][:stop] + base).tolist()
+            )
+
+        def key(document: int) -> tuple[str, int]:
+            segment, number = snapshot.locate(document)
+            return segment.title_key(number), snapshot.ids[document]
+
+        return list(islice(merge(*runs, key=key, reverse=reverse), start, stop))
+
+    def has_places_of(self, documents: Array) -> bool:
+        return set(documents.tolist()) <= set(self._finalists.tolist())
+
+    def explain(self, document: int) -> list[ScorePart]:
+        """Parts that add up to the score."""
+        view, parts = self._view, []
+        for term, evidence in zip(self._matching.terms, self._matching.evidence, strict=True):
+            score = float(self._matching.term_scores(evidence, np.array([document]))[0])
+            by_field = np.zeros(SLOTS)
+            for found, owners in evidence.found:
+                own = found.where(owners == document)
+                by_field += np.bincount(
+                    own.slots % SLOTS, own.weights * own.counts * view.slot_weights[own.slots], SLOTS
+                )
+            shares = zip(FIELDS, by_field.tolist(), strict=False)
+            fields = {field.name: score * share / float(by_field.sum()) for field, share in shares if share}
+            parts.append(ScorePart(f"“{' '.join(term.forms[0].words)}”", score, fields))
+        is_it = self._finalists == document
+        parts += [ScorePart(name, float(extra[is_it].sum())) for name, extra in self._extras.items()]
+        text_score = sum(part.score for part in parts)
+        parts.append(ScorePart("incoming links", text_score * float(view.popularity[document])))
+        parts.append(ScorePart("being recent", text_score * float(view.recency[document])))
+        return parts
+
+
+def _rounded(scores: Array) -> Array:
+    """Equal scores may differ in their last bits, by the order in which segments had them summed."""
+    return scores.astype(np.float32)

@@ -1,0 +1,113 @@
+"""What a searcher asks, and how that is read from the parameters of a URL or a command."""
+
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date, timedelta
+from typing import Literal, Self, TypeVar, get_args
+
+from msgspec import Struct
+
+from indexer.analysis.words import clean
+from indexer.errors import InputError
+from indexer.query.clauses import type_label
+from indexer.query.parse import Mode
+from indexer.urls.places import typed_site, typed_subtree
+
+T = TypeVar("T")
+Sort = Literal["score", "date", "title"]
+WordMatch = Literal["word", "prefix", "part"]
+
+MAX_PER_PAGE = 100
+MAX_FILTERS = 200
+
+
+class Request(Struct, frozen=True):
+    q: str
+    mode: Mode = "all"
+    match: WordMatch = "word"
+    filters: tuple[tuple[str, ...], ...] = ()
+    """Groups of labels. A page needs one label of each group."""
+    excluded: tuple[str, ...] = ()
+    """Labels that a page must not have."""
+    since: date | None = None
+    until: date | None = None
+    sort: Sort = "score"
+    reverse: bool = False
+    page: int = 1
+    per_page: int = 10
+    fold: bool = True
+    """Whether near-identical pages are one result."""
+    facets: bool = False
+    closest: bool = False
+    """Whether to look for pages with some of the words when none has all."""
+    explain: bool = False
+    private: bool = False
+    """Whether private pages are searched. No parameter sets this: it comes from who is asking."""
+
+    @classmethod
+    def from_parameters(cls, parameters: Mapping[str, Sequence[str]], private: bool = False) -> Self:
+        """Blank values count as left out, as a form sends them. Unknown names are ignored."""
+        given = {name: [v.strip() for v in values if v.strip()] for name, values in parameters.items()}
+        if sum(map(len, given.values())) > MAX_FILTERS:
+            raise InputError(f"A search takes at most {MAX_FILTERS} parameters.")
+
+        def last(name: str, default: str = "") -> str:
+            return (given.get(name) or [default])[-1]
+
+        def each(name: str, label: Callable[[str], str]) -> tuple[str, ...]:
+            return tuple(map(label, given.get(name, ())))
+
+        def choice(name: str, choices: tuple[T, ...]) -> T:
+            for option in choices:
+                if option == last(name, str(choices[0])).lower():
+                    return option
+            raise InputError(f"{name} must be one of {', '.join(map(str, choices))}, not {last(name)!r}.")
+
+        def switch(name: str, default: str = "0") -> bool:
+            if (value := last(name, default).lower()) not in ("0", "1", "false", "true"):
+                raise InputError(f"{name} must be 1 or 0, not {value!r}.")
+            return value in ("1", "true")
+
+        filters = (
+            each("site", lambda value: "site:" + typed_site(value)),
+            each("under", lambda value: "under:" + typed_subtree(value)),
+            each("type", type_label),
+            each("language", lambda value: "language:" + value.lower()),
+            each("year", lambda value: f"year:{_number('year', value, 9999)}"),
+        )
+        return cls(
+            q=clean(last("q").encode(errors="replace").decode()),
+            mode=choice("mode", get_args(Mode)),
+            match=choice("match", get_args(WordMatch)),
+            filters=tuple(filter(None, filters)),
+            excluded=each("not_site", lambda value: "site:" + typed_site(value)),
+            since=_period("since", last("since"))[0] if last("since") else None,
+            until=_period("until", last("until"))[1] if last("until") else None,
+            sort=choice("sort", get_args(Sort)),
+            reverse=switch("reverse"),
+            page=_number("page", last("page", "1"), 10**9),
+            per_page=_number("per_page", last("per_page", "10"), MAX_PER_PAGE),
+            fold=switch("fold", "1"),
+            facets=switch("facets"),
+            closest=switch("closest"),
+            explain=switch("explain"),
+            private=private,
+        )
+
+
+def _number(name: str, text: str, most: int) -> int:
+    if not (text.isdecimal() and len(text) < 12 and 1 <= int(text) <= most):
+        raise InputError(f"{name} must be a whole number from 1 to {most}, not {text!r}.")
+    return int(text)
+
+
+def _period(name: str, text: str) -> tuple[date, date]:
+    """The first and last day of a year, a month or a day."""
+    try:
+        if len(text) == 4:
+            return date(int(text), 1, 1), date(int(text), 12, 31)
+        if len(text) == 7:
+            first = date.fromisoformat(text + "-01")
+            return first, (first + timedelta(days=31)).replace(day=1) - timedelta(days=1)
+        return date.fromisoformat(text), date.fromisoformat(text)
+    except (ValueError, OverflowError):
+        raise InputError(f"{name} must be written like 2026, 2026-09 or 2026-09-15, not {text!r}.") from None

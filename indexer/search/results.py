@@ -1,0 +1,43 @@
+"""What a search answers. As JSON, this is the API's answer."""
+
+from msgspec import Struct
+
+Span = tuple[int, int]
+"""The first character of a stretch of text, and the one after its last."""
+
+
+class ScorePart(Struct, frozen=True):
+    name: str
+    score: float
+    fields: dict[str, float] = {}
+    """For a word: its score, shared out among the fields that it was found in."""
+
+
+class Hit(Struct, frozen=True, omit_defaults=True):
+    url: str
+    title: str
+    snippet: str
+    highlights: list[Span]
+    title_highlights: list[Span]
+    score: float
+    link: str
+    """The URL with the fragment nearest before the snippet."""
+    type: str
+    language: str | None
+    date: str | None
+    size: int
+    similar: int
+    """Near-identical matches that are folded into this one."""
+    explanation: list[ScorePart] | None = None
+
+
+class Results(Struct, frozen=True, omit_defaults=True):
+    total: int
+    suggestion: str | None
+    hits: list[Hit]
+    page: int
+    per_page: int
+    folded: int
+    """Matches that `total` leaves out because they are near-identical to others."""
+    facets: dict[str, dict[str, int]] | None = None
+    closest: list[Hit] | None = None

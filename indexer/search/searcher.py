@@ -1,0 +1,119 @@
+"""Searches a data folder, following its index and its settings as they change. Safe to share between threads."""
+
+import logging
+import os
+from collections import OrderedDict
+from datetime import UTC, date, datetime
+from threading import Lock
+
+from indexer.config.home import Home
+from indexer.config.settings import Settings, load_settings, read_text
+from indexer.errors import ScavoError
+from indexer.index.snapshot import Snapshot, state_of
+from indexer.query.parse import Wording
+from indexer.query.wordlists import Synonyms, default_common_words, read_common_words, read_synonyms
+from indexer.search.answer import answer
+from indexer.search.completion import completions
+from indexer.search.request import Request
+from indexer.search.results import Results
+from indexer.search.view import View
+
+CACHED_HITS = 10_000
+"""The cache holds results up to so many hits in all: about 10 MB."""
+
+logger = logging.getLogger(__name__)
+
+
+class _Rules:
+    """The operator's files, read together."""
+
+    def __init__(self, home: Home) -> None:
+        self.settings: Settings = load_settings(home)
+        self.synonyms: Synonyms = read_synonyms(read_text(home.synonyms_file) or "")
+        listed = read_text(home.common_words_file)
+        self.common_words = None if listed is None else read_common_words(listed)
+
+
+class _Edition:
+    """Everything that holds until the index, the operator's files or the day change."""
+
+    def __init__(self, snapshot: Snapshot, rules: _Rules, today: date) -> None:
+        self.snapshot, self.rules, self._today = snapshot, rules, today
+        self._audiences: dict[bool, tuple[View, Wording]] = {}
+        self.cache: OrderedDict[Request, Results] = OrderedDict()
+        self.cached_hits = 0
+
+    def seen_by(self, private: bool) -> tuple[View, Wording]:
+        if private not in self._audiences:
+            settings, common_words = self.rules.settings, self.rules.common_words
+            view = View(self.snapshot, settings.ranking, settings.fuzzy, private, self._today)
+            if common_words is None:
+                common_words = default_common_words(view.main_languages)
+            self._audiences[private] = (
+                view,
+                Wording(common_words, self.rules.synonyms, settings.fuzzy.synonyms),
+            )
+        return self._audiences[private]
+
+
+class Searcher:
+    def __init__(self, home: Home, cached_hits: int = CACHED_HITS) -> None:
+        self._home, self._cached_hits = home, cached_hits
+        self._index_path = home.index_path
+        self._files = [str(path) for path in (home.settings_file, home.synonyms_file, home.common_words_file)]
+        self._lock = Lock()
+        self._state: object = None
+        self._edition: _Edition | None = None
+
+    def search(self, request: Request) -> Results:
+        edition = self._current()
+        with self._lock:
+            if request in edition.cache:
+                edition.cache.move_to_end(request)
+                return edition.cache[request]
+        results = answer(*edition.seen_by(request.private), request)
+        with self._lock:
+            if edition.cache.setdefault(request, results) is results:
+                edition.cached_hits += _size(results)
+            while edition.cached_hits > self._cached_hits:
+                edition.cached_hits -= _size(edition.cache.popitem(last=False)[1])
+        return results
+
+    def complete(self, request: Request, count: int = 8) -> list[str]:
+        return completions(*self._current().seen_by(request.private), request, count)
+
+    def page_count(self, private: bool) -> int:
+        return self._current().seen_by(private)[0].visible_count
+
+    def settings(self) -> Settings:
+        return self._current().rules.settings
+
+    def _current(self) -> _Edition:
+        today = datetime.now(UTC).date()
+        state = state_of(self._index_path), [_stamp(path) for path in self._files], today
+        with self._lock:
+            earlier = self._edition
+            if earlier is not None and state == self._state:
+                return earlier
+            try:
+                rules = _Rules(self._home)
+            except ScavoError as error:
+                if earlier is None:
+                    raise
+                logger.error("Keeping the earlier settings. %s", error)
+                rules = earlier.rules
+            snapshot = Snapshot.open(self._index_path, earlier.snapshot if earlier else None)
+            self._state, self._edition = state, _Edition(snapshot, rules, today)
+            return self._edition
+
+
+def _stamp(path: str) -> tuple[int, int] | None:
+    try:
+        status = os.stat(path)  # noqa: PTH116 (every search asks)
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size
+
+
+def _size(results: Results) -> int:
+    return 5 + len(results.hits) + len(results.closest or ())

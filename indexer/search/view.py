@@ -1,0 +1,94 @@
+"""The index as one kind of searcher sees it under one set of weights: what all their queries share.
+
+Every statistic is taken over the visible documents alone. So deleted documents leave no trace, and an
+updated index scores as a rebuilt one; nor do private pages leave one in what the public is told.
+"""
+
+from datetime import UTC, date, datetime
+from functools import cached_property
+
+import numpy as np
+
+from indexer.config.ranking import FuzzySettings, RankingSettings
+from indexer.index.arrays import Array
+from indexer.index.labels import PRIVATE
+from indexer.index.postings import LABEL_FIELD, SLOTS
+from indexer.index.sketches import families
+from indexer.index.snapshot import Snapshot
+from indexer.schema import FIELDS
+
+_HALF_POPULAR = 10
+"""Incoming links that earn half of what links can."""
+_HALF_LIFE = 365 * 86400
+_MAIN_LANGUAGE_SHARE = 0.2
+
+
+def midnight(day: date) -> int:
+    return int(datetime(day.year, day.month, day.day, tzinfo=UTC).timestamp())
+
+
+class View:
+    def __init__(
+        self, snapshot: Snapshot, ranking: RankingSettings, fuzzy: FuzzySettings, private: bool, today: date
+    ) -> None:
+        self.snapshot, self.ranking, self.fuzzy, self._today = snapshot, ranking, fuzzy, today
+        self.visible = snapshot.live if private else snapshot.live & ~snapshot.labelled([PRIVATE])
+        self.visible_count = int(self.visible.sum())
+        self.field_weights = np.array([*ranking.field_weights(), 0.0])
+
+    @cached_property
+    def slot_weights(self) -> Array:
+        """What one occurrence in each slot adds to BM25F's term frequency (Robertson and Zaragoza, 2009).
+
+        A field's average length is that among the documents which have the field.
+        """
+        weights = np.zeros((self.snapshot.count, SLOTS), np.float32)
+        lengths = self.snapshot.column("lengths").reshape(-1, SLOTS)
+        for number, field in enumerate(FIELDS[:LABEL_FIELD]):
+            length = lengths[:, number] * self.visible
+            average = length.sum() / max(1, np.count_nonzero(length)) or 1
+            dilution = 1 - field.length_effect + field.length_effect * length / average
+            weights[:, number] = self.visible * self.field_weights[number] / dilution
+        return weights.ravel()
+
+    def idf(self, holders: int) -> float:
+        return float(np.log1p((self.visible_count - holders + 0.5) / (holders + 0.5)))
+
+    def saturated(self, frequencies: Array) -> Array:
+        k1 = self.ranking.saturation
+        return frequencies * (k1 + 1) / (frequencies + k1)
+
+    @cached_property
+    def popularity(self) -> Array:
+        """The share that links add to each document's score."""
+        backlinks = self.snapshot.column("backlinks")
+        shares: Array = self.ranking.backlinks * backlinks / (backlinks + float(_HALF_POPULAR))
+        return shares
+
+    @cached_property
+    def recency(self) -> Array:
+        age = np.clip(midnight(self._today) - self.snapshot.dates, 0, 1000 * _HALF_LIFE)
+        shares: Array = self.ranking.date * 0.5 ** (age / _HALF_LIFE)
+        return shares
+
+    @cached_property
+    def boosts(self) -> Array:
+        return 1 + self.popularity + self.recency
+
+    @cached_property
+    def twins(self) -> tuple[Array, Array]:
+        """The documents that have near-identical ones, and for each a number that it shares with those."""
+        shown = self.visible.nonzero()[0]
+        if not len(shown):
+            return shown, shown
+        family = families(*(self.snapshot.column(name)[shown] for name in ("sketches", "title_words", "ids")))
+        related = np.bincount(family)[family] > 1
+        return shown[related], family[related]
+
+    @cached_property
+    def main_languages(self) -> list[str]:
+        codes, counts = np.unique(self.snapshot.column("languages")[self.visible], return_counts=True)
+        known = codes != b"" if len(codes) else np.zeros(0, bool)
+        return [
+            code.decode() for code in codes[known & (counts >= _MAIN_LANGUAGE_SHARE * counts[known].sum())]
+        ]

@@ -1,0 +1,49 @@
+"""The changes that the index has yet to catch up with.
+
+They are written in the transaction that makes them and deleted, by row, only after the index is on disk.
+So a crash repeats work and loses none, in whatever order transactions commit.
+"""
+
+from collections.abc import Collection, Iterable
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from msgspec import msgpack
+from sqlalchemy import Connection, select
+
+from indexer.store.database import batches
+from indexer.store.tables import backlog
+
+
+class Change(StrEnum):
+    DOCUMENTS = "documents"
+    """Digests that gained or lost a page, or one of whose pages changed."""
+    LINKS = "links"
+    """Ids of pages whose incoming links changed."""
+    HOSTS = "hosts"
+    """Hosts whose template may have changed."""
+
+
+class Pending(NamedTuple):
+    rows: list[int]
+    keys: set[Any]
+
+
+def note(connection: Connection, kind: Change, keys: Collection[int] | Collection[str]) -> None:
+    if keys:
+        connection.execute(backlog.insert(), {"kind": kind.value, "keys": msgpack.encode(list(keys))})
+
+
+def pending(connection: Connection, kind: Change) -> Pending:
+    found = Pending([], set())
+    for row_id, keys in connection.execute(
+        select(backlog.c.id, backlog.c["keys"]).where(backlog.c.kind == kind)
+    ):
+        found.rows.append(row_id)
+        found.keys.update(msgpack.decode(keys))
+    return found
+
+
+def clear(connection: Connection, rows: Iterable[int]) -> None:
+    for batch in batches(rows):
+        connection.execute(backlog.delete().where(backlog.c.id.in_(batch)))

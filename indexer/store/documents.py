@@ -1,0 +1,114 @@
+"""Reads what the index is made of: pages grouped by their text, the links to them, and site templates."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from sqlalchemy import Connection, func, select
+
+from indexer.store.database import batches, upsert
+from indexer.store.tables import copies, links, pages, templates
+
+_REDIRECT_HOPS = 5
+"""How far link text is passed along redirects."""
+
+
+class Twin(NamedTuple):
+    id: int
+    url: str
+    host: str
+    date: int | None
+    size: int
+    private: bool
+
+
+class Twins(NamedTuple):
+    """The pages that read the same."""
+
+    digest: int
+    pages: list[Twin]
+    """The one with the best address first."""
+    content: bytes
+    link_texts: Counter[str]
+    """For each `Link.text`, the number of pages that link here with it."""
+
+
+def searchable(connection: Connection, host: str | None = None) -> list[int]:
+    """The digests of all searchable pages, or of one host's."""
+    query = select(pages.c.digest).where(pages.c.digest.is_not(None)).distinct()
+    return list(connection.scalars(query if host is None else query.where(pages.c.host == host)))
+
+
+def reached_from(connection: Connection, page_ids: Iterable[int]) -> set[int]:
+    """The digests of these pages, and of those that they redirect to."""
+    digests: set[int] = set()
+    for _ in range(_REDIRECT_HOPS + 1):
+        rows = [
+            row
+            for batch in batches(page_ids)
+            for row in connection.execute(
+                select(pages.c.digest, pages.c.redirect_id).where(pages.c.id.in_(batch))
+            )
+        ]
+        digests.update(digest for digest, _ in rows if digest is not None)
+        page_ids = {target for _, target in rows if target is not None}
+    return digests
+
+
+def twins(connection: Connection, digests: Collection[int]) -> list[Twins]:
+    """For at most a few hundred digests; those that no page has any more are left out."""
+    groups: defaultdict[int, list[Twin]] = defaultdict(list)
+    columns = [pages.c[name] for name in Twin._fields]
+    for digest, *row in connection.execute(
+        select(pages.c.digest, *columns).where(pages.c.digest.in_(digests))
+    ):
+        groups[digest].append(Twin(*row))
+    for group in groups.values():
+        group.sort(key=lambda page: ("?" in page.url, page.url.startswith("http:"), len(page.url), page.url))
+    firsts = [group[0].id for group in groups.values()]
+    query = select(copies.c.page_id, copies.c.content).where(copies.c.page_id.in_(firsts))
+    contents = dict(connection.execute(query).all())
+    texts = _link_texts(connection, {page.id: digest for digest, group in groups.items() for page in group})
+    return [Twins(digest, group, contents[group[0].id], texts[digest]) for digest, group in groups.items()]
+
+
+def _link_texts(connection: Connection, digest_of: dict[int, int]) -> defaultdict[int, Counter[str]]:
+    reached = list(digest_of)
+    for _ in range(_REDIRECT_HOPS):
+        sources = [
+            row
+            for batch in batches(reached)
+            for row in connection.execute(
+                select(pages.c.id, pages.c.redirect_id).where(pages.c.redirect_id.in_(batch))
+            )
+        ]
+        digest_of.update((source, digest_of[target]) for source, target in sources)
+        reached = [source for source, _ in sources]
+    texts: defaultdict[int, Counter[str]] = defaultdict(Counter)
+    counted = select(links.c.target_id, links.c.text, func.count()).group_by(links.c.target_id, links.c.text)
+    for batch in batches(digest_of):
+        for target, text, count in connection.execute(counted.where(links.c.target_id.in_(batch))).all():
+            texts[digest_of[target]][text] += count
+    return texts
+
+
+def sample(connection: Connection, host: str, size: int) -> Iterator[tuple[int, str, bytes, bytes]]:
+    """Id, URL, content and links of a host's pages: the top few, and a steady draw (ids are hashes)."""
+    query = select(pages.c.id, pages.c.digest).where(pages.c.host == host, pages.c.digest.is_not(None))
+    drawn = connection.execute(query.order_by(pages.c.id).limit(size)).all()
+    top = connection.execute(query.order_by(func.length(pages.c.url), pages.c.url).limit(size // 20)).all()
+    chosen = {digest: key for key, digest in [*drawn, *reversed(top)]}
+    yield from connection.execute(
+        select(pages.c.id, pages.c.url, copies.c.content, copies.c.links)
+        .join(copies, copies.c.page_id == pages.c.id)
+        .where(pages.c.id.in_(chosen.values()))
+    )
+
+
+def template(connection: Connection, host: str) -> bytes | None:
+    packed: bytes | None = connection.scalar(select(templates.c.template).where(templates.c.host == host))
+    return packed
+
+
+def save_template(connection: Connection, host: str, packed: bytes) -> None:
+    connection.execute(upsert(templates, ["template"]), {"host": host, "template": packed})

@@ -1,0 +1,1 @@
+"""One Alembic revision a file, named r0001_what.py."""

@@ -1,0 +1,143 @@
+"""Saves visits: pages, their copies and links, and what the index must redo because of them."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import zstandard
+from msgspec import msgpack
+from sqlalchemy import Connection, bindparam, select
+
+from indexer.content import compress
+from indexer.store import backlog
+from indexer.store.backlog import Change
+from indexer.store.database import batches, insert_plain, upsert
+from indexer.store.tables import copies, links, pages
+from indexer.urls.identity import page_id
+from indexer.urls.places import host_of
+from indexer.visits import Link, Outcome, Visit
+
+_LINKS = msgpack.Decoder(tuple[Link, ...])
+_INDEXED = ("digest", "url", "date", "size")
+"""The columns of `pages` that a document shows."""
+
+
+class Original(NamedTuple):
+    url: str
+    body: bytes
+    content_type: str
+    status: int | None
+    etag: str | None
+    last_modified: str | None
+    robots: str
+    private: bool
+
+
+def unpack_links(packed: bytes | None) -> tuple[Link, ...]:
+    return _LINKS.decode(zstandard.decompress(packed)) if packed else ()
+
+
+def save(connection: Connection, visits: Iterable[Visit]) -> None:
+    """The one way in which a page changes. A failed visit is noted, and the last good copy stays."""
+    for batch in batches(visits):
+        latest = {page_id(visit.url): visit for visit in batch}
+        failed = {key: visit for key, visit in latest.items() if visit.outcome is Outcome.FAILED}
+        answered = {key: visit for key, visit in latest.items() if key not in failed}
+        _upsert_pages(connection, [_attempt(key, visit) for key, visit in failed.items()], spare="url")
+        if answered:
+            _replace(connection, answered)
+
+
+def _replace(connection: Connection, visits: dict[int, Visit]) -> None:
+    query = select(pages, copies.c.links).outerjoin(copies, copies.c.page_id == pages.c.id)
+    before = {row["id"]: row for row in connection.execute(query.where(pages.c.id.in_(visits))).mappings()}
+    rows = [_attempt(key, visit) | _answer(visit) for key, visit in visits.items()]
+    documents: set[int | None] = set()
+    linked: set[int | None] = set()
+    hosts: set[str] = set()
+    unlinked: list[dict[str, int]] = []
+    new_links: list[tuple[int, int, str]] = []
+    for row, (key, visit) in zip(rows, visits.items(), strict=True):
+        old: Any = before.get(key) or dict.fromkeys([*row, "links"])
+        if any(old[name] != row[name] for name in _INDEXED):
+            documents |= {old["digest"], row["digest"]}
+            hosts.add(row["host"])
+        if old["redirect_id"] != row["redirect_id"]:
+            linked |= {old["redirect_id"], row["redirect_id"]}
+        # Link text describes its target to everyone, so a private page's is not kept.
+        had = {link.id: "" if old["private"] else link.text for link in unpack_links(old["links"])}
+        has = {link.id: "" if visit.private else link.text for link in visit.links}
+        if had != has:
+            changed = {target for target, _ in had.items() ^ has.items()}
+            linked |= changed
+            unlinked += [{"target": target, "source": key} for target in changed & had.keys()]
+            new_links += [(target, key, has[target]) for target in changed & has.keys()]
+
+    _upsert_pages(connection, rows)
+    connection.execute(copies.delete().where(copies.c.page_id.in_(before)))
+    insert_plain(
+        connection,
+        copies,
+        [
+            (key, compress(msgpack.encode(visit.links)), visit.copy.content, visit.copy.original)
+            for key, visit in visits.items()
+            if visit.copy
+        ],
+    )
+    if unlinked:
+        same_link = (links.c.target_id == bindparam("target")) & (links.c.source_id == bindparam("source"))
+        connection.execute(links.delete().where(same_link), unlinked)
+    insert_plain(connection, links, new_links)
+    backlog.note(connection, Change.DOCUMENTS, [key for key in documents if key is not None])
+    backlog.note(connection, Change.LINKS, [key for key in linked if key is not None])
+    backlog.note(connection, Change.HOSTS, hosts)
+
+
+def _attempt(key: int, visit: Visit) -> dict[str, Any]:
+    return {
+        "id": key,
+        "url": visit.url,
+        "host": host_of(visit.url),
+        "outcome": visit.outcome.value,
+        "reason": visit.reason,
+        "status": visit.status,
+        "visited_at": time.time(),
+    }
+
+
+def _answer(visit: Visit) -> dict[str, Any]:
+    return {
+        "redirect_id": page_id(visit.redirect) if visit.redirect else None,
+        "etag": visit.etag,
+        "last_modified": visit.last_modified,
+        "robots": visit.robots,
+        "private": visit.private,
+        **{
+            name: getattr(visit.copy, name, None)
+            for name in ("content_type", "size", "date", "recipe", "digest")
+        },
+    }
+
+
+def _upsert_pages(connection: Connection, rows: Sequence[dict[str, Any]], spare: str = "id") -> None:
+    if rows:
+        connection.execute(upsert(pages, rows[0].keys() - {"id", spare}), rows)
+
+
+def recipes(connection: Connection) -> Iterator[tuple[int, str, int]]:
+    """The id, URL and recipe of every page that has a copy."""
+    query = select(pages.c.id, pages.c.url, pages.c.recipe).where(pages.c.recipe.is_not(None))
+    yield from connection.execute(query)
+
+
+def original(connection: Connection, key: int) -> Original | None:
+    columns = [copies.c.original if name == "body" else pages.c[name] for name in Original._fields]
+    row = connection.execute(select(*columns).where(pages.c.id == key, copies.c.page_id == key)).first()
+    return Original(*row)._replace(body=zstandard.decompress(row.original)) if row else None
+
+
+def validators_under(connection: Connection, root: str) -> dict[str, str | None]:
+    """The ETag of each URL that starts with `root` and has a copy."""
+    inside = (pages.c.host == host_of(root)) & pages.c.url.startswith(root, autoescape=True)
+    rows = connection.execute(select(pages.c.url, pages.c.etag).where(inside, pages.c.recipe.is_not(None)))
+    return {url: etag for url, etag in rows if url.startswith(root)}  # SQLite's LIKE ignores letter case

@@ -1,0 +1,113 @@
+"""The store's tables as they are today. A change here needs a migration, and a new REVISION."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+REVISION = "0001"
+
+metadata = MetaData()
+# In SQLite only a primary key of type INTEGER is the row's own id; that type holds 64 bits there.
+Id = BigInteger().with_variant(Integer, "sqlite")
+
+pages = Table(
+    "pages",
+    metadata,
+    Column("id", Id, primary_key=True, autoincrement=False),  # indexer.urls.identity.page_id
+    Column("url", Text, nullable=False),
+    Column("host", Text, nullable=False),
+    Column("outcome", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("status", Integer),
+    Column("visited_at", Double, nullable=False),
+    # The rest describes the last visit that did not fail.
+    Column("redirect_id", BigInteger),
+    Column("etag", Text),
+    Column("last_modified", Text),
+    Column("robots", Text, nullable=False, server_default=""),
+    Column("private", Boolean, nullable=False, server_default="0"),
+    Column("content_type", Text),
+    Column("size", BigInteger),
+    Column("date", BigInteger),
+    Column("recipe", BigInteger),
+    Column("digest", BigInteger),  # set on searchable pages alone; the id of their document in the index
+    Index("pages_by_host", "host", "id"),
+    Index("pages_by_digest", "digest"),
+    Index("pages_by_redirect", "redirect_id"),
+)
+
+copies = Table(
+    "copies",
+    metadata,
+    Column("page_id", Id, primary_key=True, autoincrement=False),
+    # In order of use: SQLite reads a row from its start.
+    Column("links", LargeBinary, nullable=False),
+    Column("content", LargeBinary, nullable=False),
+    Column("original", LargeBinary, nullable=False),
+)
+
+# `copies.links` turned round, to find what leads to a page. Targets need not be pages that are known.
+links = Table(
+    "links",
+    metadata,
+    Column("target_id", BigInteger, primary_key=True),
+    Column("source_id", BigInteger, primary_key=True),
+    Column("text", Text, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+templates = Table(
+    "templates",
+    metadata,
+    Column("host", Text, primary_key=True),
+    Column("template", LargeBinary, nullable=False),
+)
+
+# What the index has yet to catch up with: one row a transaction, deleted by id once it is indexed.
+backlog = Table(
+    "backlog",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("keys", LargeBinary, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+crawls = Table(
+    "crawls",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("spider", Text, nullable=False),
+    Column("options", Text, nullable=False),
+    Column("started_at", Double, nullable=False),
+    Column("finished_at", Double),
+    Column("outcomes", JSON),
+    sqlite_autoincrement=True,
+)
+
+frontier = Table(
+    "frontier",
+    metadata,
+    Column("id", Id, primary_key=True),  # the order of discovery
+    Column("crawl_id", BigInteger, nullable=False),
+    Column("page_id", BigInteger, nullable=False),
+    Column("url", Text, nullable=False),
+    Column("root", Text, nullable=False),
+    Column("depth", Integer, nullable=False),
+    Column("redirects", Integer, nullable=False),
+    Column("state", Text, nullable=False, server_default="queued"),  # queued, leased, then the outcome
+    Column("owner", Text),
+    Column("leased_until", Double),
+    Index("frontier_by_page", "crawl_id", "page_id", unique=True),
+    Index("frontier_by_state", "crawl_id", "state", "depth", "id"),
+)

@@ -1,0 +1,1 @@
+"""What makes two addresses one page, and which addresses lie inside a site or folder."""

@@ -1,0 +1,76 @@
+"""Turns addresses as pages and people write them into the URL to fetch and the id to store."""
+
+import re
+from functools import lru_cache
+from hashlib import blake2b
+from urllib.parse import urlsplit
+
+from ada_url import URL
+from w3lib.url import canonicalize_url, safe_url_string
+
+from indexer.errors import InputError
+
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
+
+
+def fingerprint(data: bytes) -> int:
+    """A signed 64-bit id. The hash is cryptographic so that no page can be made to replace another."""
+    return int.from_bytes(blake2b(data, digest_size=8).digest(), "big", signed=True)
+
+
+@lru_cache(maxsize=1 << 16)
+def page_id(url: str) -> int:
+    """The same for spellings that differ only in parameter order or in optional escapes."""
+    return fingerprint(canonicalize_url(url).encode())
+
+
+def resolve(href: str, base: str | None = None) -> str | None:
+    """Where a browser would go, without fragment or password; None unless that is a web address."""
+    href = href.partition("#")[0].strip()
+    if base and href and not href.startswith("?"):
+        # Such a link means the same on every page of a folder, and sites repeat their links.
+        base = folder_of(base)
+    return _resolve(href, base)
+
+
+@lru_cache(maxsize=1 << 16)
+def _resolve(href: str, base: str | None) -> str | None:
+    try:
+        url = URL(href, base)
+        if url.protocol not in ("http:", "https:"):
+            return None
+        return _escaped(url.origin + url.pathname + url.search)
+    except ValueError:
+        return None
+
+
+_escaped = lru_cache(maxsize=1 << 16)(safe_url_string)
+
+
+def has_scheme(typed: str) -> bool:
+    """False for `example.org/a`, and for `localhost:8000`, where a port follows the colon."""
+    return _SCHEME.match(typed.strip()) is not None
+
+
+def typed_url(typed: str) -> str:
+    """The URL that a person means by `typed`; https when they left out the scheme."""
+    text = typed.strip()
+    if not has_scheme(text):
+        text = "https://" + text.removeprefix("//")
+    if "@" in text.partition("//")[2].partition("/")[0]:
+        raise InputError("An address may not hold a user name or password.")
+    url = None if text.startswith(("https:///", "https://.")) else resolve(text)
+    if url is None:
+        raise InputError(f"{typed!r} is not a web address; expected one like https://example.org/docs/.")
+    return url
+
+
+def origin_of(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc}"
+
+
+def folder_of(url: str) -> str:
+    """The URL up to and with the last slash of its path."""
+    path = url.partition("?")[0]
+    return path[: path.rfind("/") + 1]

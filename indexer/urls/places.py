@@ -1,0 +1,45 @@
+"""The sites and subtrees that a URL lies in, spelled alike for pages and for the `site` and `under` filters."""
+
+from urllib.parse import unquote, urlsplit
+
+from indexer.errors import InputError
+from indexer.urls.identity import typed_url
+
+
+def host_of(url: str) -> str:
+    """The host with its port, if it has one; empty for a local file."""
+    return urlsplit(url).netloc
+
+
+def sites_of(url: str) -> list[str]:
+    """The host and each domain above it: `site=example.org` takes in `www.example.org`."""
+    host = host_of(url)
+    labels = host.split(".")
+    is_address = host.startswith("[") or labels[-1].partition(":")[0].isdigit()
+    return [host] if is_address else [".".join(labels[start:]) for start in range(len(labels))]
+
+
+def subtrees_of(url: str) -> list[str]:
+    """From the host down to the page itself, on whole path segments and without the scheme."""
+    parts = urlsplit(url)
+    places = [parts.netloc]
+    for segment in filter(None, parts.path.split("/")):
+        places.append(f"{places[-1]}/{_plain(segment)}")
+    if parts.query:
+        places.append(f"{places[-1]}?{_plain(parts.query)}")
+    return places
+
+
+def typed_site(typed: str) -> str:
+    try:
+        return host_of(typed_url(typed.strip().removeprefix("*").lstrip("."))).removesuffix(":80")
+    except InputError:
+        raise InputError(f"{typed!r} is not a site; expected a host such as example.org.") from None
+
+
+def typed_subtree(typed: str) -> str:
+    return subtrees_of(typed if typed.startswith("file:///") else typed_url(typed))[-1]
+
+
+def _plain(escaped: str) -> str:
+    return " ".join(unquote(escaped, errors="backslashreplace").split()).replace("/", "%2F")

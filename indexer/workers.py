@@ -1,0 +1,164 @@
+"""Runs functions in worker processes, so that one that hangs or crashes costs only its own call.
+
+The standard library's pool re-imports the main program (Scrapy, half a second) in every worker, needs two
+threads beside the event loop, cannot end one overdue call, and outlives a parent that is killed.
+"""
+
+import asyncio
+import os
+import pickle
+import signal
+import struct
+import sys
+import traceback
+from collections import deque
+from collections.abc import Callable
+from typing import Any, NamedTuple, ParamSpec, TypeVar
+
+from indexer.errors import ScavoError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_LENGTH = struct.Struct("<Q")
+# The parent's path is passed on because under scrapyd the code lies in an egg that only the parent knows.
+_PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from indexer.workers import serve; serve()"
+
+
+class WorkerLostError(ScavoError):
+    """The call crashed its worker or ran out of time."""
+
+
+class _Call(NamedTuple):
+    message: bytes
+    answer: asyncio.Future[Any]
+
+
+class Worker:
+    """One process, started on first use and again after a crash. It takes calls in order."""
+
+    def __init__(self, seconds: float | None = None) -> None:
+        self._seconds = seconds
+        self._calls: deque[_Call] = deque()
+        self._input: asyncio.StreamWriter | None = None
+        self._running: asyncio.Task[None] | None = None
+        self._deadline: asyncio.Timeout | None = None
+
+    @property
+    def load(self) -> int:
+        return len(self._calls)
+
+    def call(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
+        message = pickle.dumps((function, args, kwargs), pickle.HIGHEST_PROTOCOL)
+        call = _Call(_LENGTH.pack(len(message)) + message, asyncio.get_running_loop().create_future())
+        self._calls.append(call)
+        if self._running is None:
+            self._running = asyncio.create_task(self._run())
+        elif self._input is not None:
+            self._input.write(call.message)
+            if len(self._calls) == 1:
+                self._restart_clock()
+        return call.answer
+
+    async def close(self) -> None:
+        """Ends the process at once, and cancels the calls that it has not answered."""
+        running = self._running
+        while self._calls:
+            self._calls.popleft().answer.cancel()
+        if running is not None:
+            running.cancel()
+            await asyncio.wait([running])
+        self._running = None
+
+    async def _run(self) -> None:
+        while self._calls:
+            try:
+                cause = await self._run_process()
+            except OSError as error:
+                cause = f"its worker could not start: {error}"
+            if self._calls:
+                self._answer(False, WorkerLostError(cause))
+        self._running = None
+
+    async def _run_process(self) -> str:
+        """Collects answers until the process ends, and says why it did."""
+        process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-c", _PROGRAM, *sys.path),
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+            limit=1 << 22,
+            env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},  # NumPy would start a busy thread a core
+            start_new_session=True,  # Ctrl-C is for the parent, which still needs its workers to finish
+        )
+        assert process.stdin is not None
+        assert process.stdout is not None
+        self._input = process.stdin
+        try:
+            async with asyncio.timeout(None) as self._deadline:
+                process.stdin.write(b"".join(call.message for call in self._calls))
+                while True:
+                    self._restart_clock()
+                    (length,) = _LENGTH.unpack(await process.stdout.readexactly(_LENGTH.size))
+                    self._answer(*pickle.loads(await process.stdout.readexactly(length)))
+        except TimeoutError:
+            return f"it took longer than {self._seconds:g} seconds"
+        except asyncio.IncompleteReadError:
+            status = await process.wait()
+            return f"its worker crashed ({signal.strsignal(-status) if status < 0 else f'status {status}'})"
+        finally:
+            self._input = self._deadline = None
+            if process.returncode is None:
+                process.kill()
+            process.stdin.close()
+            await process.stdout.read()
+            await process.wait()
+
+    def _restart_clock(self) -> None:
+        if self._seconds is not None and self._deadline is not None and not self._deadline.expired():
+            now = asyncio.get_running_loop().time()
+            self._deadline.reschedule(now + self._seconds if self._calls else None)
+
+    def _answer(self, succeeded: bool, value: Any) -> None:
+        answer = self._calls.popleft().answer
+        if not answer.cancelled():
+            (answer.set_result if succeeded else answer.set_exception)(value)
+
+
+class Workers:
+    """Gives each call to the least busy of several workers; `seconds` limits one call."""
+
+    def __init__(self, count: int, seconds: float | None = None) -> None:
+        self._workers = [Worker(seconds) for _ in range(count)]
+
+    def call(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
+        return min(self._workers, key=lambda worker: worker.load).call(function, *args, **kwargs)
+
+    async def close(self) -> None:
+        await asyncio.gather(*(worker.close() for worker in self._workers))
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def serve() -> None:
+    """The worker's side: answers calls until its input ends, as it does when the parent dies."""
+    calls, answers = sys.stdin.buffer, os.dup(1)
+    os.dup2(2, 1)  # whatever a library prints must not land among the answers
+    with os.fdopen(answers, "wb") as output:
+        while header := calls.read(_LENGTH.size):
+            message = calls.read(*_LENGTH.unpack(header))
+            try:
+                function, args, kwargs = pickle.loads(message)
+                answer = pickle.dumps((True, function(*args, **kwargs)), pickle.HIGHEST_PROTOCOL)
+            except ScavoError as error:
+                answer = pickle.dumps((False, error))
+            except Exception as error:
+                failure = RuntimeError(f"{type(error).__name__}: {error}")
+                failure.add_note(traceback.format_exc())
+                answer = pickle.dumps((False, failure))
+            try:
+                output.write(_LENGTH.pack(len(answer)) + answer)
+                output.flush()
+            except BrokenPipeError:
+                os._exit(0)
