@@ -28,7 +28,8 @@ def crawl(bench: Bench) -> Iterator[str]:
                     htdig.append(_htdig(bench, url))
         first, second, least, peer = (median(costs).seconds for costs in (ours, again, floor, htdig))
         yield (
-            f"{site}: Scavo {first:.2f} s, {median(ours).megabytes:.0f} MB; ht://Dig {peer:.2f} s ({peer / first:.2f}× ours); "
+            f"{site}: Scavo {first:.2f} s, {median(ours).megabytes:.0f} MB; "
+            f"ht://Dig {peer:.2f} s ({peer / first:.2f}× ours); "
             f"fetching only {least:.2f} s (ours {first / least:.2f}×); "
             f"recrawl {second:.2f} s ({second / least:.2f}× fetching only)"
         )

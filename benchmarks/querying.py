@@ -29,12 +29,12 @@ def queries(pages: list[Document], seed: int) -> list[str]:
     return found
 
 
-def timed(engine: Engine, pages: list[Document]) -> tuple[float, float]:
+def timed(engine: Engine, pages: list[Document], seed: int = 1) -> tuple[float, float]:
     """Median and 95th percentile in milliseconds, after warming up on other queries."""
     for text in queries(pages, seed=0)[:100]:
         engine(text)
     times = []
-    for text in queries(pages, seed=2027):
+    for text in queries(pages, seed):
         started = time.perf_counter()
         engine(text)
         times.append((time.perf_counter() - started) * 1000)
@@ -54,7 +54,9 @@ def query(bench: Bench) -> Iterator[str]:
             "tantivy": _tantivy(bench, pages),
             "FTS5": _fts5(bench, pages),
         }
-        rounds = [{name: timed(engine, pages) for name, engine in engines.items()} for _ in range(bench.runs)]
+        rounds = [
+            {name: timed(engine, pages, n + 1) for name, engine in engines.items()} for n in range(bench.runs)
+        ]
         times = {
             name: [statistics.median(each[name][n] for each in rounds) for n in (0, 1)] for name in engines
         }
@@ -78,7 +80,7 @@ def fuzzy(bench: Bench) -> Iterator[str]:
     for site in bench.sites("jdk"):
         home = bench.crawled(site)
         pages = ready_text(home)
-        words = sorted({word for text in queries(pages, seed=2027) for word in text.split()})
+        words = sorted({word for text in queries(pages, seed=1) for word in text.split()})
         random.Random(0).shuffle(words)
         home.synonyms_file.write_text("\n".join(", ".join(words[n : n + 3]) for n in range(0, len(words), 3)))
         exact = (0.0, 0.0)
@@ -88,7 +90,8 @@ def fuzzy(bench: Bench) -> Iterator[str]:
             )
             middle, slow = timed(_scavo(Searcher(home, cached_hits=0)), pages)
             exact = (middle, slow) if chosen == "exact" else exact
-            yield f"{site}: {chosen} median {middle:.2f} ms ({middle / exact[0]:.1f}×), p95 {slow:.2f} ms ({slow / exact[1]:.1f}×)"
+            ratios = f"{middle / exact[0]:.1f}× and {slow / exact[1]:.1f}× exact"
+            yield f"{site}: {chosen} median {middle:.2f} ms, p95 {slow:.2f} ms ({ratios})"
 
 
 def _tantivy(bench: Bench, pages: list[Document]) -> Engine:
@@ -124,5 +127,6 @@ def _fts5(bench: Bench, pages: list[Document]) -> Engine:
             "INSERT INTO pages VALUES (?, ?)", [(p.record.title, p.fields["body"]) for p in pages]
         )
         database.execute("INSERT INTO pages(pages) VALUES ('optimize')")
-    top = "SELECT title, snippet(pages, 1, '<b>', '</b>', '…', 32) FROM pages WHERE pages MATCH ? ORDER BY rank LIMIT 10"
+    top = """SELECT title, snippet(pages, 1, '<b>', '</b>', '…', 32) FROM pages
+        WHERE pages MATCH ? ORDER BY rank LIMIT 10"""
     return lambda text: database.execute(top, [" ".join(f'"{word}"' for word in text.split())]).fetchall()

@@ -16,8 +16,8 @@ from indexer.jobs.indexing_worker import IndexingWorker
 SEARCHABLE = "scavo/searchable"
 """The statistic that holds the number of pages in the index once the crawl has ended."""
 _SAVE_SECONDS = 1.0
-_FIRST_UPDATE_SECONDS = 3.0
-_MAX_UPDATE_SECONDS = 60.0
+_LEAST_PAUSE, _LONGEST_PAUSE = 2.0, 60.0
+"""Seconds between updates of the index while a crawl runs."""
 
 
 class _Pipeline:
@@ -86,18 +86,18 @@ class IndexPipeline(_Pipeline):
         return item
 
     async def _keep_indexing(self) -> None:
-        started = time.monotonic()
+        pause = _LEAST_PAUSE
         while self._spider.failure is None:
             await self._has_news.wait()
-            # Soon at first, for whoever is watching; then in larger batches, which cost less.
-            await asyncio.sleep(
-                min(_MAX_UPDATE_SECONDS, max(_FIRST_UPDATE_SECONDS, (time.monotonic() - started) / 4))
-            )
+            await asyncio.sleep(pause)
             self._has_news.clear()
+            started = time.monotonic()
             try:
                 await self._worker.update(final=False)
             except Exception as error:
                 self._spider.fail(error)
+            # A crawl that is fast enough to keep the indexer busy needs the processor itself.
+            pause = min(max(_LEAST_PAUSE, 15 * (time.monotonic() - started)), _LONGEST_PAUSE)
 
     async def _finish(self) -> None:
         if self._meanwhile is not None:

@@ -1,14 +1,15 @@
 """What is read from a page, whatever its format, and how that is packed for the store."""
 
-import zstandard
 from msgspec import Struct, msgpack
+
+from indexer.compression import decompress
 
 
 class Passage(Struct, frozen=True, array_like=True, gc=False):
     anchor: str
     """The URL fragment that opens the page here; may be empty."""
     text: str
-    """One block (paragraph, cell, item) a line."""
+    """One block (paragraph, cell, item) a line, as `indexer.analysis.words.tidy` leaves it."""
 
 
 class Content(Struct, frozen=True):
@@ -22,19 +23,21 @@ class Content(Struct, frozen=True):
     terms: str = ""
     alt: str = ""
     language: str = ""
+    language_guessed: bool = False
+    """It is neither declared nor plain from the text, so its site's main language is the better guess."""
     passages: tuple[Passage, ...] = ()
     template: str = ""
     """What the markup declares to be menus, headers and footers."""
     delimited: bool = False
     """The page's own text is known for sure, so nothing is learnt from the rest of its site."""
+    fields: dict[str, str] = {}
+    """What the site's rules pull from the page, by name."""
+    notice: dict[str, str] = {}
+    """ht://Dig's meta tags `email`, `email-subject` and `notification-date`."""
 
 
 _DECODER = msgpack.Decoder(Content)
 
 
-def compress(data: bytes) -> bytes:
-    return zstandard.compress(data, 1)
-
-
 def unpack_content(packed: bytes) -> Content:
-    return _DECODER.decode(zstandard.decompress(packed))
+    return _DECODER.decode(decompress(packed))

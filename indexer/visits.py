@@ -54,6 +54,15 @@ class Copy(Struct, frozen=True):
     """Identifies the extractor and rules that made `content`."""
 
 
+class Hints(Struct, frozen=True):
+    """What a page's markup tells a crawler, besides its links."""
+
+    canonical: str | None = None
+    feeds: tuple[str, ...] = ()
+    asks_for_password: bool = False
+    has_scripts: bool = False
+
+
 class Visit(Struct, frozen=True):
     """The result of asking for one URL."""
 
@@ -68,4 +77,5 @@ class Visit(Struct, frozen=True):
     redirect: str | None = None
     copy: Copy | None = None
     links: tuple[Link, ...] = ()
+    hints: Hints = Hints()
     private: bool = False

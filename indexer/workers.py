@@ -5,6 +5,8 @@ threads beside the event loop, cannot end one overdue call, and outlives a paren
 """
 
 import asyncio
+import fcntl
+import gc
 import os
 import pickle
 import signal
@@ -13,6 +15,7 @@ import sys
 import traceback
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from indexer.errors import ScavoError
@@ -23,6 +26,11 @@ T = TypeVar("T")
 _LENGTH = struct.Struct("<Q")
 # The parent's path is passed on because under scrapyd the code lies in an egg that only the parent knows.
 _PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from indexer.workers import serve; serve()"
+_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",  # NumPy would start a busy thread a core
+    "MALLOC_TOP_PAD_": str(32 << 20),  # glibc would hand back each batch's memory, and fault it in again
+}
+_PIPE_BYTES = 1 << 20
 
 
 class WorkerLostError(ScavoError):
@@ -87,7 +95,7 @@ class Worker:
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             limit=1 << 22,
-            env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},  # NumPy would start a busy thread a core
+            env=_ENVIRONMENT | os.environ,
             start_new_session=True,  # Ctrl-C is for the parent, which still needs its workers to finish
         )
         assert process.stdin is not None
@@ -144,6 +152,10 @@ def cores() -> int:
 def serve() -> None:
     """The worker's side: answers calls until its input ends, as it does when the parent dies."""
     calls, answers = sys.stdin.buffer, os.dup(1)
+    gc.set_threshold(20_000)
+    for pipe in (calls.fileno(), answers):
+        with suppress(AttributeError, OSError):  # where it can be had, fewer switches between the processes
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
     os.dup2(2, 1)  # whatever a library prints must not land among the answers
     with os.fdopen(answers, "wb") as output:
         while header := calls.read(_LENGTH.size):

@@ -29,7 +29,7 @@ class ScavoSpider(Spider):
     def __init__(self, **arguments: Any) -> None:
         super().__init__()  # given the arguments, Scrapy would set `start` over the method of that name
         self.options = Options.read(arguments)
-        self.readers = Readers(spare_cores=1)
+        self.readers = Readers()
         self.failure: BaseException | None = None
         """What ended the crawl, if something did."""
 

@@ -32,12 +32,15 @@ def unaccented(term: str) -> str:
 
 
 def stems(term: str, language: str) -> set[str]:
-    """Two words are forms of each other in a language if they share a stem. Names and numbers have none."""
+    """Two words are forms of each other in a language if they share a stem. Names and numbers have none.
+
+    A page whose language is unknown is taken for English.
+    """
     if term.isascii() and not term.isalpha():
         return set()
     if language == "he":
         return _hebrew_stems(term)
-    stem = _stemmer(language)
+    stem = _stemmer(language or "en")
     if stem is None:
         return set()
     with _STEMMING:

@@ -9,27 +9,42 @@ import re
 import unicodedata
 from functools import lru_cache
 
-import regex
-
 MAX_WORD_LENGTH = 100
 
+# Patterns use the standard library's engine: it lacks Unicode properties, but is five times faster here.
+_MARKS = "".join(
+    character
+    for block in (range(0x300, 0x2100), range(0x302A, 0x309B), range(0xA800, 0xAC00), range(0xFB1E, 0xFB1F))
+    for character in map(chr, block)
+    if unicodedata.category(character).startswith("M")
+)
 _UNSPACED = (
-    r"[[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ーｰ]&&[\p{L}\p{N}]]"
+    r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Myanmar, Khmer
+    r"\u3005-\u3007\u3040-\u30ff\u31f0-\u31ff\uff66-\uff9f"  # kana
+    r"\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"  # Han
+    r"\u1100-\u11ff\u3130-\u318f\uac00-\ud7af"  # Hangul: spaced, but its particles join the word
 )
-_SPACED = rf"[[\p{{L}}\p{{N}}\p{{M}}_]--{_UNSPACED}--[ʼ\uFE00-\uFE0F]]"
-WORD = regex.compile(rf"({_SPACED}++(?:(?:\+\+|#)(?![\w+#]))?|{_UNSPACED}[\p{{M}}ﾞﾟ]*+)", regex.V1)
-UNSPACED = regex.compile(_UNSPACED, regex.V1)
+_SPACED = rf"[^\Wʼ{_UNSPACED}]"
+WORD = re.compile(rf"({_SPACED}++(?:[{_MARKS}]++{_SPACED}*+)*+(?:(?:\+\+|#)(?![\w+#]))?|[^\Wʼ][{_MARKS}ﾞﾟ]*+)")
+UNSPACED = re.compile(f"[{_UNSPACED}]")
 
-_PIECE = regex.compile(
-    r"\p{Lu}{2,}+s(?!\p{Ll})|\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{M}]+|\p{N}+|[\p{Lo}\p{M}]+"
-)
+_PIECE = re.compile(r"[A-Z]{2,}+s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 # Soft hyphens, joiners and direction marks sit inside words; controls are no text at all.
 _INVISIBLE = re.compile(
     r"[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200d-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff\ufffe]"
 )
 # Hebrew points, Arabic vowel marks and tatweel are optional in writing; the dot is left by folding İ.
-_OPTIONAL_MARKS = regex.compile(
-    r"[\u0591-\u05c7\u0610-\u061a\u0640\u064b-\u0652\u0656-\u065f\u0670\ufe00-\ufe0f]|(?<=i)\u0307"
+_OPTIONAL_MARKS = re.compile(
+    r"[\u0591-\u05c7\u0610-\u061a\u0640\u064b-\u0652\u0656-\u065f\u0670]|(?<=i)\u0307"
+)
+_WHITE_SPACE = (
+    ("\t", " "),
+    ("\r", "\n"),
+    ("\f", "\n"),
+    ("  ", " "),
+    (" \n", "\n"),
+    ("\n ", "\n"),
+    ("\n\n", "\n"),
 )
 _NEVER_IN_A_WORD = bytes(b for b in range(128) if not chr(b).isalnum() and chr(b) not in "_+#")
 BLANK_OUT = bytes.maketrans(_NEVER_IN_A_WORD, b" " * len(_NEVER_IN_A_WORD))
@@ -39,6 +54,15 @@ BLANK_OUT = bytes.maketrans(_NEVER_IN_A_WORD, b" " * len(_NEVER_IN_A_WORD))
 def clean(text: str) -> str:
     """Text as it is stored, shown and searched: composed, and without invisible characters."""
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", text.replace("\xa0", " ")))
+
+
+def tidy(text: str) -> str:
+    """Clean text with single spaces, and no blank lines."""
+    text = clean(text)
+    for loose, tight in _WHITE_SPACE:
+        while loose in text:
+            text = text.replace(loose, tight)
+    return text.strip()
 
 
 def fold(word: str) -> str:
@@ -59,8 +83,22 @@ def pieces(word: str) -> set[str]:
     if word.isdigit() or (word.isalpha() and (word.islower() or word.istitle() or word.isupper())):
         return set()
     word = word[:MAX_WORD_LENGTH]
-    found = word.rstrip("+#").split("_") + [piece for piece in _PIECE.findall(word) if len(piece) > 1]
+    shape = word if word.isascii() else "".join(map(_ascii_stand_in, word))
+    cased = [word[piece.start() : piece.end()] for piece in _PIECE.finditer(shape) if len(piece[0]) > 1]
+    found = word.rstrip("+#").split("_") + cased
     return {fold(piece) for piece in found if piece} - {fold(word)}
+
+
+def _ascii_stand_in(character: str) -> str:
+    return (
+        character
+        if character.isascii()
+        else "A"
+        if character.isupper()
+        else "0"
+        if character.isdigit()
+        else "a"
+    )
 
 
 @lru_cache(maxsize=1 << 16)

@@ -7,6 +7,10 @@ from msgspec import Meta
 from indexer.config.section import Section
 
 
+class ReadingSettings(Section, frozen=True):
+    pass
+
+
 class SiteTextSettings(Section, frozen=True):
     keep: Annotated[
         str, Meta(description="A CSS selector for a page's own text, in place of Scavo's judgement.")

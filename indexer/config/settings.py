@@ -10,8 +10,9 @@ from msgspec import Meta
 from indexer.config.crawl import CrawlSettings, SiteCrawlSettings
 from indexer.config.home import Home
 from indexer.config.ranking import FuzzySettings, RankingSettings
-from indexer.config.reading import SiteTextSettings
+from indexer.config.reading import ReadingSettings, SiteTextSettings
 from indexer.config.section import Section
+from indexer.config.web import MailSettings, WebSettings
 from indexer.errors import InputError, ScavoError
 from indexer.urls.places import subtrees_of, typed_subtree
 
@@ -36,6 +37,9 @@ _ANY_SITE = Site(url="")
 
 class Settings(Section, frozen=True):
     crawl: CrawlSettings = CrawlSettings()
+    reading: ReadingSettings = ReadingSettings()
+    web: WebSettings = WebSettings()
+    mail: MailSettings = MailSettings()
     ranking: RankingSettings = RankingSettings()
     fuzzy: FuzzySettings = FuzzySettings()
     site: tuple[Site, ...] = ()

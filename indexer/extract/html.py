@@ -16,9 +16,10 @@ from indexer.extract.directives import directives
 from indexer.extract.html_text import read_text
 from indexer.extract.source import Reading, Source, one_line
 from indexer.urls.identity import page_id, resolve
-from indexer.visits import Link
+from indexer.visits import Hints, Link
 
 _NO_TEXT = "script, style, template, svg, datalist, rp, rt, textarea"
+_NOTICE_TAGS = ("email", "email-subject", "notification-date")
 MAX_LINKS = 50_000
 _TEXTS_PER_LINK = 200
 _HTDIG_NOINDEX = re.compile(rb"<!--\s*htdig_noindex\s*-->.*?(?:<!--\s*/htdig_noindex\s*-->|\Z)", re.I | re.S)
@@ -49,8 +50,9 @@ def read_html(source: Source) -> Reading:
     meta = _meta_tags(document)
     date = _date(document, meta)
     title = document.select_one("title:not(svg title)")
-    document.remove(_NO_TEXT)
     base = document.base_url(source.url)
+    hints = _hints(document, base)
+    document.remove(_NO_TEXT)
     links = _links(document, base, source.url)
     try:
         text = read_text(document, source.rules)
@@ -76,9 +78,10 @@ def read_html(source: Source) -> Reading:
         passages=text.passages,
         template=text.template,
         delimited=text.delimited,
+        notice={name: one_line(first(f"htdig-{name}")) for name in _NOTICE_TAGS if f"htdig-{name}" in meta},
     )
     robots = directives(",".join([*meta.get("robots", ()), *meta.get(AGENT, ())]))
-    return Reading(content, links, date, robots, _refresh(document, base, source.url))
+    return Reading(content, links, date, robots, _refresh(document, base, source.url), hints)
 
 
 def _meta_tags(document: Document) -> dict[str, list[str]]:
@@ -104,6 +107,19 @@ def _date(document: Document, meta: dict[str, list[str]]) -> datetime | None:
         if len(times) == 1 or "pubdate" in time.attrs or time.attr("itemprop") == "datePublished"
     ]
     return next(filter(None, map(parse_date, stated)), None)
+
+
+def _hints(document: Document, base: str) -> Hints:
+    canonical, feeds, asks_for_password, has_scripts = None, [], False, False
+    for element in document.iter_elements(("link", "input", "script")):
+        kind, relations = (element.attr("type") or "").lower(), (element.attr("rel") or "").lower().split()
+        if "canonical" in relations:
+            canonical = canonical or resolve(element.attr("href") or "", base)
+        elif "alternate" in relations and kind in ("application/rss+xml", "application/atom+xml"):
+            feeds.append(resolve(element.attr("href") or "", base))
+        asks_for_password = asks_for_password or kind == "password"
+        has_scripts = has_scripts or element.tag == "script"
+    return Hints(canonical, tuple(filter(None, feeds)), asks_for_password, has_scripts)
 
 
 def _refresh(document: Document, base: str, url: str) -> str | None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from turbohtml import Document, Element, Node, Text
 
-from indexer.analysis.words import clean
+from indexer.analysis.words import clean, tidy
 from indexer.config.reading import SiteTextSettings
 from indexer.content import Passage
 from indexer.extract.source import lines
@@ -14,7 +14,7 @@ _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 # The text renderer would number these, align them in columns, or run them into their neighbours.
 _BLOCKS = (
     *("table", "thead", "tbody", "tfoot", "tr", "td", "th", "caption", "ul", "ol", "li", "menu", "dir"),
-    *("blockquote", "option", "button", "center", "form", "fieldset", "legend", "dialog", "noframes"),
+    *("pre", "blockquote", "option", "button", "center", "form", "fieldset", "legend", "dialog", "noframes"),
 )
 _TEMPLATE = (
     "nav, noscript, search, [role=navigation], [role=banner], [role=contentinfo], [role=search], "
@@ -84,7 +84,7 @@ def _take_text(element: Element) -> str:
         block.tag = "div"
     text = element.to_text()
     element.clear()
-    return clean(text.replace("\n\n", "\n")).strip()
+    return tidy(text)
 
 
 def _passages(text: str) -> tuple[Passage, ...]:

@@ -2,6 +2,7 @@
 
 import re
 
+from msgspec.structs import replace
 from turbohtml.detect import detect_language
 
 from indexer.content import Content
@@ -26,9 +27,18 @@ def declared(tag: str | None) -> str:
     return "" if code is None or code[1] in ("und", "mul", "zxx") else _TWO_LETTERS.get(code[1], code[1])
 
 
-def detect(content: Content) -> str:
-    """Judged from the longest lines, since menus and code are short. Empty if in doubt."""
+def with_detected_language(content: Content) -> Content:
+    """Judged from the longest lines, since menus and code are short. Left empty if in doubt."""
     blocks = [line for passage in content.passages[:50] for line in passage.text[:20_000].split("\n")]
     sample = " ".join([*sorted(blocks, key=len, reverse=True)[:10], content.title])
-    match = detect_language(sample[:_SAMPLE])
-    return declared(match.language) if match.confidence >= 0.4 else ""
+    match = detect_language(sample := sample[:_SAMPLE])
+    # The detector is confident of nonsense too, such as a list of class names; prose has short words.
+    words = sample.split()
+    is_prose = match.script != "Latin" or sum(len(word) < 4 and word.isalpha() for word in words) >= max(
+        2, len(words) / 8
+    )
+    return replace(
+        content,
+        language=declared(match.language) if match.confidence >= 0.4 else "",
+        language_guessed=not (is_prose and match.confidence >= 0.9),
+    )

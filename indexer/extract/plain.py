@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 from turbohtml.detect import detect
 
-from indexer.analysis.words import clean
+from indexer.analysis.words import tidy
 from indexer.content import Content, Passage
 from indexer.extract.html import charset_of, read_html
 from indexer.extract.source import Reading, Source
@@ -17,7 +17,7 @@ def decode(source: Source) -> str:
 
 
 def read_plain(source: Source) -> Reading:
-    text = clean(decode(source)).strip()
+    text = tidy(decode(source))
     return Reading(Content("txt", passages=(Passage("", text),) if text else (), delimited=True))
 
 

@@ -9,12 +9,12 @@ from msgspec import msgpack
 from msgspec.structs import replace
 
 from indexer.analysis.words import clean
-from indexer.content import compress
+from indexer.compression import compress
 from indexer.errors import UnreadableError
 from indexer.extract.dates import page_date
 from indexer.extract.directives import header_directives
 from indexer.extract.html import read_html
-from indexer.extract.languages import detect
+from indexer.extract.languages import with_detected_language
 from indexer.extract.plain import read_markdown, read_plain
 from indexer.extract.recipe import recipe_of
 from indexer.extract.source import Reading, Source, one_line
@@ -59,11 +59,11 @@ def read(source: Source) -> Visit:
         date=page_date(reading.date, source.last_modified),
         recipe=recipe_of(source.rules),
     )
-    visit = replace(visit, links=() if "nofollow" in robots else reading.links)
+    visit = replace(visit, links=() if "nofollow" in robots else reading.links, hints=reading.hints)
     if "noindex" in robots:
         return replace(visit, outcome=Outcome.NOINDEX, reason="the page asks not to be indexed", copy=copy)
 
-    content = replace(reading.content, language=reading.content.language or detect(reading.content))
+    content = reading.content if reading.content.language else with_detected_language(reading.content)
     # Pages are the same if their own text is: menus mark the current page, and footers hold clocks.
     own = replace(content, template="") if content.passages else content
     digest = fingerprint(msgpack.encode((own, source.private)))

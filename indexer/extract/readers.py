@@ -17,12 +17,13 @@ def _read(source: Source | None) -> Visit | None:
 
 
 class Readers:
-    def __init__(self, spare_cores: int = 0) -> None:
-        self._workers = Workers(max(1, min(cores() - spare_cores, _MAX_WORKERS)), SECONDS_A_PAGE)
+    def __init__(self) -> None:
+        self._workers = Workers(min(cores(), _MAX_WORKERS), SECONDS_A_PAGE)
 
     def warm_up(self) -> None:
-        """Starts a worker, which then loads the parsers while the caller does other things."""
-        self._workers.call(_read, None)
+        """Starts two workers, which then load the parsers while the caller does other things."""
+        for _ in range(2):
+            self._workers.call(_read, None)
 
     async def read(self, source: Source) -> Visit:
         try:

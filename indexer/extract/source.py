@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from indexer.config.reading import SiteTextSettings
 from indexer.content import Content
-from indexer.visits import Link
+from indexer.visits import Hints, Link
 
 
 class Source(Struct, frozen=True):
@@ -31,6 +31,7 @@ class Reading(Struct, frozen=True):
     """The date that the page itself states."""
     robots: frozenset[str] = frozenset()
     redirect: str | None = None
+    hints: Hints = Hints()
 
 
 def one_line(text: str, limit: int = 300) -> str:

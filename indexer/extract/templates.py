@@ -15,6 +15,7 @@ _MIN_PAGES = 5
 _MIN_SHARE = 0.5
 _MIN_PAGES_IF_DECLARED = 2
 _MIN_TARGETS = 10
+_MAIN_LANGUAGE_SHARE = 0.8
 
 
 class Specimen(NamedTuple):
@@ -31,6 +32,8 @@ class Template(Struct, frozen=True):
     """For each line of the template, the one page on which it stays findable."""
     idle_links: frozenset[str] = frozenset()
     """Link texts such as "Next" that lead all over the site, and so describe no page."""
+    language: str = ""
+    """That of most pages, if there is one."""
 
 
 def learn(specimens: Sequence[Specimen]) -> Template:
@@ -57,7 +60,12 @@ def learn(specimens: Sequence[Specimen]) -> Template:
     for page, counts, page_lines in zip(specimens, counted, declared, strict=True):
         for line in shared & (page_lines | counts.keys()):
             owners.setdefault(line, page.id)
-    return Template(repeats, owners, _idle_links(specimens))
+    return Template(repeats, owners, _idle_links(specimens), _main_language(specimens))
+
+
+def _main_language(specimens: Sequence[Specimen]) -> str:
+    known = Counter(page.content.language for page in specimens if not page.content.language_guessed)
+    return next((code for code, count in known.items() if count > _MAIN_LANGUAGE_SHARE * known.total()), "")
 
 
 def _learnable_lines(content: Content) -> Iterator[str]:

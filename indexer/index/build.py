@@ -28,7 +28,7 @@ from indexer.index.sketches import sketch
 from indexer.schema import FIELD_NUMBERS, FIELDS
 
 # These bound the memory that building takes: about 7 bytes a position and 200 a distinct word.
-_BATCH_BYTES = 1 << 20
+_BATCH_BYTES = 1 << 19
 _MAX_POSITIONS = 20_000_000
 _MAX_LEXICON = 700_000
 
@@ -103,7 +103,7 @@ class _Batch:
         entry_terms, slots, positions = self._entries()
         owners = slots // SLOTS
         languages = np.array([document.record.language for document in documents], "S3")
-        for language in {document.record.language for document in documents} - {""}:
+        for language in {document.record.language for document in documents}:
             used = entry_terms[(languages == language.encode())[owners]]
             lexicon.met_in(language, np.bincount(used).nonzero()[0])
 

@@ -128,10 +128,10 @@ class _Terms(base.TermsReader):
         return TermInfo(float(weights.sum()), len(chosen), *(value.item() for value in extremes))
 
     def frequency(self, fieldname: str, text: bytes) -> float:
-        return self.term_info(fieldname, text).weight()
+        return float(self.term_info(fieldname, text).weight())
 
     def doc_frequency(self, fieldname: str, text: bytes) -> int:
-        return self.term_info(fieldname, text).doc_frequency()
+        return int(self.term_info(fieldname, text).doc_frequency())
 
     def matcher(self, fieldname: str, text: bytes, format_: Any, scorer: Any = None) -> ListMatcher:
         chosen, postings = self._find(fieldname, text), self._segment.postings

@@ -38,13 +38,13 @@ def _sync(path: Path) -> None:
 def latest_generation(folder: Path) -> int:
     """-1 if there is no index."""
     try:
-        names = os.listdir(folder)  # noqa: PTH208 (every search asks, and this is three times faster)
+        names = [path.name for path in folder.iterdir()]
     except (FileNotFoundError, NotADirectoryError):
         return -1
     return max((int(name[len(NAME) + 2 : -4]) for name in names if name.endswith(".toc")), default=-1)
 
 
-def table_path(folder: Path, generation: int) -> str:
+def table_path(folder: Path | str, generation: int) -> str:
     return f"{folder}/_{NAME}_{generation}.toc"
 
 

@@ -19,7 +19,7 @@ LABEL_FIELD = len(FIELDS)
 LINE_SHIFT, LENGTH_SHIFT = 14, 9
 MAX_LINES, MAX_LENGTH, MAX_PLACE = 1 << 18, 31, 500
 
-_SLAB = 1 << 20
+_SLAB = 1 << 19
 
 
 class Postings(NamedTuple):
@@ -72,7 +72,7 @@ def invert(terms: Array, slots: Array, positions: Array) -> tuple[Array, Posting
 
 
 def combine(parts: Sequence[Part], term_count: int) -> Iterator[Slab]:
-    """The parts' postings by new term, about a million positions at a time, whatever their size."""
+    """The parts' postings by new term, half a million positions at a time, whatever their size."""
     sizes = np.zeros(term_count, np.int64)
     for postings, terms, _ in parts:
         sizes[terms] += np.diff(postings.firsts[postings.starts]).astype(np.int64)

@@ -70,6 +70,8 @@ class Segment:
         self.size = len(file.bytes)
         self.vocabulary = Vocabulary(file)
         self.postings = Postings(*(file[name] for name in Postings._fields))
+        self.start_of = self.postings.starts.data
+        """`postings.starts`, for reading one number at a time."""
         columns = Columns(*(file[name] for name in Columns._fields))
         self.count = len(columns.ids)
         self.columns = columns._replace(
@@ -85,10 +87,10 @@ class Segment:
         return Stored(self.stored_bytes(document))
 
     @cached_property
-    def languages(self) -> tuple[list[str], Array]:
+    def languages(self) -> tuple[tuple[str, ...], Array]:
         """The languages here, and each document's number among them."""
         codes, numbers = np.unique(self.columns.languages, return_inverse=True)
-        return [code.decode() for code in codes.tolist()], numbers
+        return tuple(code.decode() for code in codes.tolist()), numbers
 
     def title_key(self, document: int) -> str:
         return unaccented(self.stored(document).record().title.casefold())

@@ -20,7 +20,7 @@ from indexer.index.vocabulary import key
 State = tuple[int, int]
 
 
-def state_of(folder: Path) -> State:
+def _state_of(folder: Path) -> State:
     """Changes whenever the index does, even if its folder is deleted and made again."""
     while (generation := contents.latest_generation(folder)) >= 0:
         try:
@@ -45,15 +45,27 @@ class Snapshot:
         """The latest generation; empty if there is no index. Segments of `earlier` are not opened again."""
         known = dict(zip(earlier.entries, earlier.segments, strict=True)) if earlier else {}
         while True:
-            state = state_of(folder)
+            state = _state_of(folder)
             try:
                 entries = contents.read_entries(folder, state[0]) if state[0] >= 0 else []
                 return cls(
                     state, entries, [known.get(entry) or Segment(entry.path(folder)) for entry in entries]
                 )
             except (OSError, ValueError, KeyError) as error:
-                if state_of(folder) == state:  # otherwise a writer has just moved on
+                if _state_of(folder) == state:  # otherwise a writer has just moved on
                     raise contents.unusable(folder, f"is damaged ({error})") from error
+
+    def is_latest(self, folder: str) -> bool:
+        """Asked before every search, and quicker than listing the folder."""
+        generation, written = self.state
+        try:
+            return (
+                generation >= 0
+                and os.stat(contents.table_path(folder, generation)).st_mtime_ns == written  # noqa: PTH116
+                and not os.access(contents.table_path(folder, generation + 1), os.F_OK)
+            )
+        except OSError:
+            return False
 
     def locate(self, document: int) -> tuple[Segment, int]:
         n = bisect_right(self.bases, document) - 1
@@ -77,7 +89,7 @@ class Snapshot:
         found = np.zeros(self.count, bool)
         for segment, base in zip(self.segments, self.bases, strict=False):
             starts, slots = segment.postings.starts, segment.postings.slots
-            for terms in segment.vocabulary.with_keys(key("label", label) for label in labels):
+            for terms in segment.vocabulary.with_keys([key("label", label) for label in labels]):
                 for term in terms:
                     found[base:][slots[starts[term] : starts[term + 1]] // SLOTS] = True
         return found

@@ -7,36 +7,24 @@ where each anchor's name ends; the record; the anchors' names; the compressed bl
 import struct
 from bisect import bisect_right
 from itertools import accumulate
-from threading import local
 
 import numpy as np
 from msgspec import msgpack
-from zstandard import ZstdCompressor, ZstdDecompressor
 
+from indexer.compression import compress, decompress
 from indexer.index.arrays import Array
 from indexer.index.document import Document, Record
 
 MARK_STEP = 16
 """Mark n is the byte offset in the body of word n * MARK_STEP."""
-_BLOCK = 4096
+_BLOCK = 2048
 _SIZES = struct.Struct("=6I")
 _RECORD = msgpack.Decoder(Record)
 
 
-class _Zstandard(local):
-    """Making a context costs more than a block does, and threads cannot share one."""
-
-    def __init__(self) -> None:
-        self.compress = ZstdCompressor(level=1).compress
-        self.decompress = ZstdDecompressor().decompress
-
-
-_zstandard = _Zstandard()
-
-
 def pack(document: Document, body: bytes, marks: Array) -> bytes:
     record = msgpack.encode(document.record)
-    blocks = [_zstandard.compress(body[start : start + _BLOCK]) for start in range(0, len(body), _BLOCK)]
+    blocks = [compress(body[start : start + _BLOCK]) for start in range(0, len(body), _BLOCK)]
     names = [name.encode() for _, name in document.anchors]
     numbers = [
         *accumulate(map(len, blocks), initial=0),
@@ -74,14 +62,13 @@ class Stored:
         return _RECORD.decode(self._record)
 
     def mark(self, number: int) -> int:
-        """The body's end if there is no such mark."""
-        return self._numbers[number] if number < self._ends_at else int(self.size)
+        return self._numbers[number]
 
     def body(self, start: int, stop: int) -> bytes:
-        first, ends = start // _BLOCK, self._numbers[self._ends_at :]
-        blocks = range(first, -(-min(stop, self.size) // _BLOCK))
-        text = b"".join([_zstandard.decompress(self._blocks[ends[n] : ends[n + 1]]) for n in blocks])
-        return text[start - first * _BLOCK : stop - first * _BLOCK]
+        text, ends = b"", self._numbers
+        for n in range(self._ends_at + start // _BLOCK, self._ends_at - -min(stop, self.size) // _BLOCK):
+            text += decompress(self._blocks[ends[n] : ends[n + 1]])
+        return text[start % _BLOCK : start % _BLOCK + stop - start]
 
     def anchor_before(self, offset: int) -> str:
         names_at = self._anchors_at + self._anchor_count

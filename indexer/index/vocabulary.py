@@ -5,7 +5,7 @@ label begins with LABEL. A key is the hash of something that several terms may s
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from rapidfuzz.distance import OSA
@@ -101,19 +101,23 @@ class Vocabulary(_Lines):
         self.word_lengths = file["word_lengths"]
         """In characters; 0 for pieces and labels."""
         self.keys, self.keyed_terms = file["keys"], file["keyed_terms"]
+        self._key_at, self._keyed_term_at = self.keys.data, self.keyed_terms.data
         self._letter_sets = file["letter_sets"]
         # The accented terms once more, without their accents.
         self._plain, self._plain_numbers = _Lines(file, "plain_term"), file["plain_term_numbers"]
 
-    def with_keys(self, keys: Iterable[int]) -> list[list[int]]:
+    def with_keys(self, keys: Sequence[int]) -> list[list[int]]:
         """The terms under each key."""
-        wanted = np.fromiter(keys, np.uint64)
-        spans = zip(
-            self.keys.searchsorted(wanted).tolist(),
-            self.keys.searchsorted(wanted, "right").tolist(),
-            strict=True,
-        )
-        return [self.keyed_terms[first:last].tolist() if first < last else [] for first, last in spans]
+        found = []
+        held, terms = self._key_at, self._keyed_term_at
+        for wanted, first in zip(
+            keys, self.keys.searchsorted(np.array(keys, np.uint64)).tolist(), strict=True
+        ):
+            last = first
+            while last < len(held) and held[last] == wanted:
+                last += 1
+            found.append(terms[first:last].tolist())
+        return found
 
     def starting_with(self, prefix: str, any_accents: bool) -> Array:
         """Words and pieces, ascending."""

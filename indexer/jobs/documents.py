@@ -49,7 +49,7 @@ def _document(twins: stored.Twins, template: Template) -> Document:
         title=content.title,
         description=content.description,
         type=content.type,
-        language=content.language,
+        language=(template.language if content.language_guessed else "") or content.language,
         size=first.size,
         date=first.date,
     )

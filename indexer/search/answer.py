@@ -37,7 +37,7 @@ def answer(view: View, wording: Wording, request: Request) -> Results:
         hits=_hits(view, request, tree, matching, ranking),
         page=request.page,
         per_page=request.per_page,
-        folded=sum(ranking.similar.values()),
+        folded=ranking.folded,
         facets=facets(view.snapshot, ranking.documents) if request.facets else None,
         closest=closest,
     )
@@ -66,9 +66,10 @@ def _hits(view: View, request: Request, tree: Node, matching: Matching, ranking:
     pages = [(page, page.record()) for page in stored]
     places = ranking.places if ranking.has_places_of(documents) else matching.places(documents)
     hits = []
-    for document, score, (_, record), snippet in zip(
+    for document, score, similar, (_, record), snippet in zip(
         documents.tolist(),
         ranking.scores[rows].tolist(),
+        ranking.similar(documents),
         pages,
         snippets(documents, pages, places, ranking.term_weights),
         strict=True,
@@ -89,7 +90,7 @@ def _hits(view: View, request: Request, tree: Node, matching: Matching, ranking:
                 if record.date is None
                 else datetime.fromtimestamp(record.date, UTC).date().isoformat(),
                 size=record.size,
-                similar=ranking.similar.get(document, 0),
+                similar=similar,
                 explanation=ranking.explain(document) if request.explain else None,
             )
         )

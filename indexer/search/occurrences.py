@@ -34,16 +34,17 @@ class Found(NamedTuple):
 
     def places(self) -> tuple[Array, Array]:
         """Each occurrence as `slot << 32 | position`, and its weight."""
-        places = (self.slots << 32).repeat(self.counts)
-        places += self.positions[ranges(self.firsts, self.counts)]
-        return places, self.weights.repeat(self.counts)
+        counts = self.counts.astype(np.int64)
+        places = (self.slots << 32).repeat(counts)
+        places += self.positions[ranges(self.firsts.astype(np.int64), counts)]
+        return places, self.weights.repeat(counts)
 
 
 def find(segment: Segment, form: Form, fuzzy: FuzzySettings) -> Found | None:
     words = []
     for place, word in enumerate(form.words):
         terms = variants(segment, word, _match_at(form, place), fuzzy)
-        if not len(terms.terms):
+        if not terms.terms:
             return None
         words.append(_postings(segment, terms))
     found = words[0] if len(words) == 1 else _in_sequence(words, int(form.match != "pieces"), segment.count)
@@ -60,22 +61,29 @@ def _match_at(form: Form, place: int) -> Match:
 
 def _postings(segment: Segment, variants: Variants) -> Found:
     starts, slots, firsts, positions = segment.postings
-    begins, ends = starts[variants.terms].astype(np.int64), starts[variants.terms + 1].astype(np.int64)
-    sizes = ends - begins
-    if len(sizes) <= _FEW_TERMS:
-        spans = list(map(slice, begins.tolist(), ends.tolist()))
-        columns = [
-            np.concatenate([of[span] for span in spans], dtype=np.int64) for of in (slots, firsts, firsts[1:])
-        ]
+    if len(variants.terms) <= _FEW_TERMS:
+        spans = [(segment.start_of[term], segment.start_of[term + 1]) for term in variants.terms]
+        sizes = np.array([end - begin for begin, end in spans])
+        slots = np.concatenate([slots[begin:end] for begin, end in spans], dtype=np.int64)
+        counts = np.concatenate([firsts[begin + 1 : end + 1] for begin, end in spans])
+        firsts = np.concatenate([firsts[begin:end] for begin, end in spans])
     else:
-        chosen = ranges(begins, sizes)
-        columns = [of[chosen].astype(np.int64) for of in (slots, firsts, firsts[1:])]
-    slots, firsts, counts = columns
+        terms = np.array(variants.terms)
+        sizes = (starts[terms + 1] - starts[terms]).astype(np.int64)
+        chosen = ranges(starts[terms].astype(np.int64), sizes)
+        slots, counts, firsts = slots[chosen].astype(np.int64), firsts[1:][chosen], firsts[chosen]
     counts -= firsts
-    if variants.weights.ndim == 1:
-        return Found(slots, variants.weights.repeat(sizes), counts, firsts, positions)
-    weights = variants.weights[np.arange(len(sizes)).repeat(sizes), segment.languages[1][slots // SLOTS]]
-    return Found(slots, weights, counts, firsts, positions).where(weights > 0)
+    weights = np.array(variants.weights)
+    if not variants.endings:
+        return Found(slots, weights.repeat(sizes), counts, firsts, positions)
+    codes, languages = segment.languages
+    by_language = weights.repeat(len(codes))
+    for term, language, weight in variants.endings:
+        by_language[term * len(codes) + language] = weight
+    cells = np.arange(0, len(by_language), len(codes)).repeat(sizes) + languages[slots // SLOTS]
+    weights = by_language[cells]
+    found = Found(slots, weights, counts, firsts, positions)
+    return found if weights.all() else found.where(weights.nonzero()[0])
 
 
 def _in_sequence(words: list[Found], step: int, documents: int) -> Found:

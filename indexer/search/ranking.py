@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from indexer.index.arrays import Array, run_starts
+from indexer.index.arrays import Array
 from indexer.index.document import UNDATED
 from indexer.index.postings import SLOTS
 from indexer.schema import FIELDS
@@ -26,9 +26,10 @@ class Ranking:
         self._view, self._matching = view, matching
         self.documents = matches.nonzero()[0]
         self.scores = matching.scores(self.documents) * view.boosts[self.documents]
-        self.similar: dict[int, int] = {}
-        if fold and len(view.twins[0]):
-            self._fold(matches)
+        self.folded = 0
+        self._matched_families = self.documents[:0]
+        if fold and view.families is not None:
+            self._fold(view.families)
 
         rows = np.sort(self._top(self.scores, FINALISTS))
         self._finalists = self.documents[rows]
@@ -40,21 +41,28 @@ class Ranking:
         }
         self.scores[rows] += sum(self._extras.values()) * view.boosts[self._finalists]
 
-    def _fold(self, matches: Array) -> None:
-        related, family = self._view.twins
-        matched = matches[related]
-        related, family = related[matched], family[matched]
-        rows = self.documents.searchsorted(related)
-        order = np.lexsort((self._view.snapshot.ids[related], -_rounded(self.scores[rows]), family))
-        heads = run_starts(family[order])
-        sizes = np.diff(heads, append=len(order))
-        self.similar = dict(
-            zip(related[order[heads[sizes > 1]]].tolist(), (sizes[sizes > 1] - 1).tolist(), strict=True)
-        )
+    def _fold(self, families: Array) -> None:
+        family = families[self.documents]
+        rows = family.nonzero()[0]
+        if len(rows) < 2:
+            return
+        ids = self._view.snapshot.ids[self.documents[rows]]
+        rows = rows[np.lexsort((ids, -_rounded(self.scores[rows]), family[rows]))]
+        self._matched_families = family = family[rows]
         shown = np.ones(len(self.documents), bool)
-        shown[rows] = False
-        shown[rows[order[heads]]] = True
+        shown[rows[1:]] = family[1:] != family[:-1]
         self.documents, self.scores = self.documents[shown], self.scores[shown]
+        self.folded = len(shown) - len(self.documents)
+
+    def similar(self, documents: Array) -> list[int]:
+        """How many matches are folded into each."""
+        if not self.folded or self._view.families is None:
+            return [0] * len(documents)
+        family, matched = self._view.families[documents], self._matched_families
+        counts: list[int] = np.maximum(
+            matched.searchsorted(family, "right") - matched.searchsorted(family) - 1, 0
+        ).tolist()
+        return counts
 
     def _top(self, values: Array, count: int) -> Array:
         """The rows with the greatest values, in order; then by score."""

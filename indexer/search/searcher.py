@@ -3,13 +3,14 @@
 import logging
 import os
 from collections import OrderedDict
+from contextlib import suppress
 from datetime import UTC, date, datetime
 from threading import Lock
 
 from indexer.config.home import Home
 from indexer.config.settings import Settings, load_settings, read_text
 from indexer.errors import ScavoError
-from indexer.index.snapshot import Snapshot, state_of
+from indexer.index.snapshot import Snapshot
 from indexer.query.parse import Wording
 from indexer.query.wordlists import Synonyms, default_common_words, read_common_words, read_synonyms
 from indexer.search.answer import answer
@@ -59,7 +60,7 @@ class _Edition:
 class Searcher:
     def __init__(self, home: Home, cached_hits: int = CACHED_HITS) -> None:
         self._home, self._cached_hits = home, cached_hits
-        self._index_path = home.index_path
+        self._index_path = str(home.index_path)
         self._files = [str(path) for path in (home.settings_file, home.synonyms_file, home.common_words_file)]
         self._lock = Lock()
         self._state: object = None
@@ -90,10 +91,10 @@ class Searcher:
 
     def _current(self) -> _Edition:
         today = datetime.now(UTC).date()
-        state = state_of(self._index_path), [_stamp(path) for path in self._files], today
+        state = [_stamp(path) for path in self._files], today
         with self._lock:
             earlier = self._edition
-            if earlier is not None and state == self._state:
+            if earlier is not None and state == self._state and earlier.snapshot.is_latest(self._index_path):
                 return earlier
             try:
                 rules = _Rules(self._home)
@@ -102,17 +103,18 @@ class Searcher:
                     raise
                 logger.error("Keeping the earlier settings. %s", error)
                 rules = earlier.rules
-            snapshot = Snapshot.open(self._index_path, earlier.snapshot if earlier else None)
+            snapshot = Snapshot.open(self._home.index_path, earlier.snapshot if earlier else None)
             self._state, self._edition = state, _Edition(snapshot, rules, today)
             return self._edition
 
 
 def _stamp(path: str) -> tuple[int, int] | None:
-    try:
-        status = os.stat(path)  # noqa: PTH116 (every search asks)
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size
+    """Every search asks, mostly about files that are not there; `access` says so without an exception."""
+    if os.access(path, os.F_OK):
+        with suppress(OSError):
+            status = os.stat(path)  # noqa: PTH116
+            return status.st_mtime_ns, status.st_size
+    return None
 
 
 def _size(results: Results) -> int:

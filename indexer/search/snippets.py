@@ -4,15 +4,16 @@ Both go by the positions that matched, so whatever the index found is marked: va
 """
 
 import re
-from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from indexer.analysis.words import UNSPACED, WORD
+from indexer.analysis.words import WORD
 from indexer.index.arrays import Array
 from indexer.index.document import Record
-from indexer.index.postings import LENGTH_SHIFT, LINE_SHIFT, SLOTS
+from indexer.index.postings import LENGTH_SHIFT, SLOTS
 from indexer.index.stored import MARK_STEP, Stored
 from indexer.schema import FIELD_NUMBERS
 from indexer.search.matching import Places
@@ -20,16 +21,13 @@ from indexer.search.results import Span
 
 _WINDOW = 18
 """Words within which matches count as one passage."""
-_LEAD = 8
-_WORDS, _UNSPACED_WORDS = 32, 90
-_MAX_CHARACTERS = 320
-_MAX_BYTES = 1 << 16
-_SENTENCE_END = re.compile(r"[.!?]\s|[\n。！？]")
-_LONG_GAP = re.compile(r"(\W{12})\W+")
-_TITLE, _DESCRIPTION, _BODY = (FIELD_NUMBERS[name] for name in ("title", "description", "body"))
-
-Matches = list[tuple[int, int]]
-"""The position and width of each match in a text, ascending."""
+_LEAD, _LENGTH = 60, 210
+"""Characters before the first match, at most, and in all. Half as many in scripts that say more with each."""
+_MAX_MATCHES = 60
+_LAST_SENTENCE = re.compile(r"(?s:.*)(?:[.!?] |[\n。！？])")
+_FIELD_BOUNDS = (
+    np.array([FIELD_NUMBERS[name] + n for name in ("title", "description", "body") for n in (0, 1)]) << 32
+)
 
 
 class Snippet(NamedTuple):
@@ -39,42 +37,40 @@ class Snippet(NamedTuple):
     anchor: str
 
 
+class _Matches(NamedTuple):
+    """The position and width of some matches in one text, ascending."""
+
+    positions: list[int]
+    widths: list[int]
+
+
 def snippets(
-    documents: Array, stored: list[tuple[Stored, Record]], places: Places, term_weights: Array
-) -> list[Snippet]:
-    slots = (
-        documents[:, None] * SLOTS + [_TITLE, _TITLE + 1, _DESCRIPTION, _DESCRIPTION + 1, _BODY, _BODY + 1]
-    ) << 32
+    documents: Array, pages: list[tuple[Stored, Record]], places: Places, term_weights: Array
+) -> Iterator[Snippet]:
+    bounds = places.places.searchsorted((documents * (SLOTS << 32))[:, None] + _FIELD_BOUNDS).tolist()
     worth = _window_worth(places, term_weights)
-    made = []
-    for (page, record), bounds in zip(stored, places.places.searchsorted(slots).tolist(), strict=True):
-        in_title, in_description, in_body = map(slice, bounds[::2], bounds[1::2])
-        title_highlights = []
-        if in_title.start < in_title.stop:
-            # Only a title's first line is the title as it is shown.
-            first_line = [m for m in _matches(places, in_title) if m[0] < 1 << LINE_SHIFT]
-            matches = [(position % (1 << LENGTH_SHIFT), width) for position, width in first_line]
-            title_highlights = _marked(WORD.split(record.title), 0, matches)[1]
-        if in_body.start < in_body.stop:
-            best = in_body.start + int(worth[in_body].argmax())
-            nearby = slice(max(in_body.start, best - _LEAD), min(in_body.stop, best + _UNSPACED_WORDS))
-            text, highlights, anchor = _from_body(page, _matches(places, nearby), best - nearby.start)
+    positions, widths = (places.places & 0xFFFFFFFF).data, places.widths.data
+
+    def matches(start: int, stop: int) -> _Matches:
+        return _Matches(positions[start:stop].tolist(), widths[start:stop].tolist())
+
+    for (page, record), (title, title_end, described, described_end, body, body_end) in zip(
+        pages, bounds, strict=True
+    ):
+        in_title = []
+        if title < title_end:
+            first = positions[title] >> LENGTH_SHIFT << LENGTH_SHIFT
+            in_title = _spans(record.title, 0, first, matches(title, title_end), len(record.title))
+        if body < body_end:
+            best = body + int(worth[body:body_end].argmax())
+            yield _from_body(page, matches(best, min(body_end, best + _MAX_MATCHES)), in_title)
         elif record.description:
-            matches = _matches(places, in_description)
-            text, highlights = _excerpt(
-                record.description, 0, matches, matches[0][0] if matches else 0, False
+            text, highlights, _ = _excerpt(
+                record.description, 0, 0, matches(described, described_end), True, True
             )
-            anchor = ""
+            yield Snippet(text, highlights, in_title, "")
         else:
-            text, highlights, anchor = _from_body(page, [], 0)
-        made.append(Snippet(text, highlights, title_highlights, anchor))
-    return made
-
-
-def _matches(places: Places, chosen: slice) -> Matches:
-    return list(
-        zip((places.places[chosen] & 0xFFFFFFFF).tolist(), places.widths[chosen].tolist(), strict=True)
-    )
+            yield _from_body(page, _Matches([], []), in_title)
 
 
 def _window_worth(places: Places, term_weights: Array) -> Array:
@@ -85,62 +81,72 @@ def _window_worth(places: Places, term_weights: Array) -> Array:
     for term in term_weights.argsort()[-8:].tolist():
         own = (places.terms == term).nonzero()[0]
         if len(own):
-            following = own.take(own.searchsorted(np.arange(len(worth))), mode="clip")
-            distances = places.places[following] - places.places
-            inside = (distances >= 0) & (distances < _WINDOW)
-            worth += inside * term_weights[term] * (2 + places.weights[following] - distances / _WINDOW)
+            # For each match up to this term's last, the next one of this term.
+            following = own.repeat(own - np.concatenate(([-1], own[:-1])))
+            nearness = np.maximum(places.places[: len(following)] + _WINDOW - places.places[following], 0)
+            worth[: len(following)] += (
+                nearness + (nearness > 0) * (places.weights[following] + 1) * _WINDOW
+            ) * term_weights[term]
     return worth
 
 
-def _from_body(page: Stored, matches: Matches, best: int) -> tuple[str, list[Span], str]:
-    focus = matches[best][0] if matches else 0
-    first_mark = max(0, focus - _LEAD) // MARK_STEP
-    start = page.mark(first_mark) if first_mark else 0
-    stop = min(page.mark((focus + _UNSPACED_WORDS) // MARK_STEP + 1), start + _MAX_BYTES)
-    text = page.body(start, stop).decode(errors="ignore")
-    excerpt, highlights = _excerpt(text, first_mark * MARK_STEP, matches, focus, stop < page.size)
-    if not matches:
-        return excerpt, highlights, ""
-    before_focus = "".join(WORD.split(text, focus - first_mark * MARK_STEP + 1)[:-2])
-    return excerpt, highlights, page.anchor_before(start + len(before_focus.encode()))
+def _from_body(page: Stored, matches: _Matches, in_title: list[Span]) -> Snippet:
+    mark = matches.positions[0] // MARK_STEP if matches.positions else 0
+    marked = page.mark(mark) if matches.positions else 0
+    start, reach = max(0, marked - 2 * _LEAD), 3 * _LENGTH
+    while True:
+        data = page.body(start, marked + reach)
+        before = data[: marked - start].decode(errors="ignore")
+        text, ends = before + data[marked - start :].decode(errors="ignore"), marked + reach >= page.size
+        excerpt, highlights, focus = _excerpt(text, len(before), mark * MARK_STEP, matches, start == 0, ends)
+        if ends or not matches.positions or (highlights and len(text) - focus > _LEAD):
+            break
+        reach *= 4  # long words, or long runs of signs, stand between the mark and the match
+    anchor = page.anchor_before(marked + len(text[len(before) : focus].encode())) if highlights else ""
+    return Snippet(excerpt, highlights, in_title, anchor)
 
 
-def _excerpt(text: str, first: int, matches: Matches, focus: int, goes_on: bool) -> tuple[str, list[Span]]:
-    """Some words around position `focus` of a text that begins at position `first`."""
-    wanted = _WORDS if text.isascii() or not UNSPACED.search(text) else _UNSPACED_WORDS
-    # Gaps and words by turns: word n is parts[2 * n + 1].
-    parts = WORD.split(text, focus - first + wanted)
-    start = focus = min(focus - first, len(parts) // 2)
-    while start > max(0, focus - _LEAD) and not _SENTENCE_END.search(parts[2 * start]):
-        start -= 1
-    opens = first + start == 0 or _SENTENCE_END.search(parts[2 * start])
-    stop = min(start + wanted, len(parts) // 2)
-    shown = parts[2 * start : 2 * stop + 1]
-    while len("".join(shown[1:-1])) > _MAX_CHARACTERS and len(shown) > 2 * (focus - start) + 3:
-        del shown[-2:]
-    cut = goes_on or len(shown) < len(parts) - 2 * start or WORD.search(parts[-1])
-    shown[0] = (re.split(r"[\s。！？]", shown[0])[-1] if opens else "… ") if len(shown) > 1 else ""
-    shown[-1] = " …" if cut else shown[-1].rstrip()
-    return _marked(shown, first + start, matches)
+def _excerpt(
+    text: str, at: int, position: int, matches: _Matches, opens: bool, ends: bool
+) -> tuple[str, list[Span], int]:
+    """The text around its first match, the matches in that, and where the first lies in `text`.
+
+    The word at `position` is the first from character `at` on. `opens` and `ends` say whether `text` does.
+    """
+    scale = 1 if text.isascii() or len(text.encode()) < 2.2 * len(text) else 2
+    spans = _spans(text, at, position, matches, _LENGTH // scale)
+    focus, focus_end = spans[0] if spans else (0, 0)
+    start, lead = max(0, focus - _LEAD // scale), ""
+    if sentence := _LAST_SENTENCE.match(text, start, focus):
+        start = sentence.end()
+    elif start or not opens:
+        start, lead = text.find(" ", start, focus) + 1 or start, "… "
+    stop, tail = max(start + _LENGTH // scale, min(focus_end, focus + _LENGTH)), ""
+    if stop < len(text) or not ends:
+        space = text.rfind(" ", max(focus_end, stop - 30), stop + 1)
+        stop, tail = stop if space < 0 else space, " …"
+    shift = len(lead) - start
+    highlights = [
+        (begin + shift, (end if end < stop else stop) + shift) for begin, end in spans if begin < stop
+    ]
+    return lead + text[start:stop].replace("\n", " ") + tail, highlights, focus
 
 
-def _marked(parts: list[str], first: int, matches: Matches) -> tuple[str, list[Span]]:
-    """Joins gaps and words, the first word being at position `first`, and says where the matches then lie."""
-    text, done = "", 0
-    highlights: list[Span] = []
-    for position, width in matches[bisect_left(matches, (first, 0)) :]:
-        begin, end = (
-            max(done, 2 * (position - first) + 1),
-            min(2 * (position - first + width), len(parts) - 1),
-        )
-        if begin < end:
-            text += _tidy("".join(parts[done:begin]))
-            start = highlights.pop()[0] if highlights and highlights[-1][1] == len(text) else len(text)
-            text += _tidy("".join(parts[begin:end]))
-            highlights.append((start, len(text)))
-            done = end
-    return text + _tidy("".join(parts[done:])), highlights
-
-
-def _tidy(text: str) -> str:
-    return _LONG_GAP.sub(r"\1 ", re.sub(r"\s+", " ", text))
+def _spans(text: str, at: int, position: int, matches: _Matches, reach: int) -> list[Span]:
+    """Where the matches lie, as far as `reach` characters past the first. Those that touch are joined."""
+    spans: list[Span] = []
+    words = WORD.finditer(text, at)
+    for first, width in zip(*matches, strict=True):
+        if first + width <= position:
+            continue
+        word = next(islice(words, first - position, None), None) if first >= position else None
+        if first >= position and (word is None or (spans and word.start() > spans[0][0] + reach)):
+            break
+        begin = word.start() if word else spans[-1][1]
+        if rest := first + width - max(first + 1, position):
+            word = next(islice(words, rest - 1, None), None)
+        position = first + width
+        if spans and spans[-1][1] == begin:
+            begin = spans.pop()[0]
+        spans.append((begin, word.end() if word else len(text)))
+    return spans

@@ -11,8 +11,8 @@ from indexer.analysis.variants import unaccented
 from indexer.analysis.words import UNSPACED, WORD, fold
 from indexer.index.postings import SLOTS
 from indexer.index.segment import Segment
-from indexer.index.vocabulary import key
 from indexer.search.matching import Matching
+from indexer.search.variants import word_keys
 from indexer.search.view import View
 
 _MAX_CORRECTIONS = 6
@@ -41,8 +41,7 @@ def _may_be_misspelt(word: str) -> bool:
 
 
 def _is_known(view: View, word: str) -> bool:
-    plain = unaccented(word)
-    keys = {key("word", word), key("word", plain), key("accents", plain)}
+    keys, _ = word_keys(word, (), False)
     return any(
         _holders(view, segment, base, term)
         for segment, base in zip(view.snapshot.segments, view.snapshot.bases, strict=False)
@@ -53,10 +52,10 @@ def _is_known(view: View, word: str) -> bool:
 
 def _holders(view: View, segment: Segment, base: int, term: int) -> int:
     """In how many fields of visible documents the term occurs."""
-    slots = segment.postings.slots[segment.postings.starts[term] : segment.postings.starts[term + 1]]
+    start, stop = segment.start_of[term], segment.start_of[term + 1]
     if view.visible_count == view.snapshot.count:
-        return len(slots)
-    return int(np.count_nonzero(view.visible[base:][slots // SLOTS]))
+        return stop - start
+    return int(np.count_nonzero(view.visible[base:][segment.postings.slots[start:stop] // SLOTS]))
 
 
 def _correction(view: View, word: str) -> str | None:

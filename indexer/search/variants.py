@@ -1,5 +1,6 @@
 """Finds the terms of a segment that a query's word stands for: ht://Dig's fuzzy algorithms, by look-up."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -20,79 +21,76 @@ _MIN_UNASKED = 3
 
 
 class Variants(NamedTuple):
-    terms: Array
-    weights: Array
-    """One a term; or a row of them, by the segment's languages, where endings hold in only some."""
+    """A term that matches in several ways has the greatest of their weights."""
+
+    terms: list[int]
+    weights: list[float]
+    endings: list[tuple[int, int, float]]
+    """Where a term is a form of the word in only some of the segment's languages: its index in `terms`, one
+    such language, and its weight there."""
+
+
+@lru_cache(maxsize=1 << 14)
+def word_keys(word: str, languages: tuple[str, ...], with_sounds: bool) -> tuple[list[int], list[str | int]]:
+    """The keys to look a word up by; and for each, its algorithm or the number of its language."""
+    plain = unaccented(word)
+    keys: list[tuple[int, str | int]] = [(key("word", word), "exact"), (key("accents", plain), "accents")]
+    if plain != word:
+        keys.append((key("word", plain), "accents"))
+    keys += [
+        (key(language, stem), n) for n, language in enumerate(languages) for stem in stems(word, language)
+    ]
+    if with_sounds:
+        keys += [(key(algorithm, code), algorithm) for algorithm, code in sounds(word).items()]
+    return [each for each, _ in keys], [kind for _, kind in keys]
 
 
 def variants(segment: Segment, word: str, match: Match, fuzzy: FuzzySettings) -> Variants:
-    vocabulary, (languages, _) = segment.vocabulary, segment.languages
-    is_loose = match not in ("exact", "pieces")
-    plain = unaccented(word)
-    # Each look-up: its key, its weight, and the language that it is confined to.
-    lookups: list[tuple[int, float, int | None]] = [(key("word", word), fuzzy.exact, None)]
-    if fuzzy.accents:
-        lookups += [
-            (key(kind, plain), fuzzy.accents, None) for kind in ("accents", "word")[: 1 + (plain != word)]
-        ]
-    if is_loose and fuzzy.endings:
-        lookups += [
-            (key(language, stem), fuzzy.endings, number if len(languages) > 1 else None)
-            for number, language in enumerate(languages)
-            for stem in stems(word, language)
-        ]
-    if is_loose and (fuzzy.soundex or fuzzy.metaphone):
-        lookups += [
-            (key(*sound), w, None) for sound in sounds(word).items() if (w := getattr(fuzzy, sound[0]))
-        ]
+    vocabulary, is_loose = segment.vocabulary, match not in ("exact", "pieces")
+    languages = segment.languages[0] if is_loose and fuzzy.endings else ()
+    keys, kinds = word_keys(word, languages, is_loose and bool(fuzzy.soundex or fuzzy.metaphone))
+    weights = _lookalikes(vocabulary, word, match, fuzzy) if is_loose else {}
+    stemmed: dict[int, set[int]] = {}
+    for kind, terms in zip(kinds, vocabulary.with_keys(keys), strict=True):
+        for term in terms:
+            if isinstance(kind, int):
+                stemmed.setdefault(term, set()).add(kind)
+            elif getattr(fuzzy, kind) > weights.get(term, 0.0):
+                weights[term] = getattr(fuzzy, kind)
+    confined = {}
+    for term, numbers in stemmed.items():
+        if fuzzy.endings > weights.setdefault(term, 0.0):
+            if len(numbers) == len(languages):
+                weights[term] = fuzzy.endings
+            else:
+                confined[term] = numbers
 
-    everywhere: dict[int, float] = {}
-    confined: list[tuple[int, int]] = []
-    for (_, weight, language), found in zip(
-        lookups, vocabulary.with_keys(k for k, _, _ in lookups), strict=True
-    ):
-        for term in found:
-            everywhere[term] = max(weight if language is None else 0.0, everywhere.get(term, 0.0))
-            if language is not None:
-                confined.append((term, language))
-    terms = np.array(sorted(everywhere), np.int64)
-    weights = np.array([everywhere[term] for term in terms.tolist()])
-    if is_loose:
-        for more, weight in _lookalikes(vocabulary, word, match, fuzzy):
-            terms, weights = _united(terms, weights, more, weight)
-    if len(terms) > MAX_VARIANTS:
-        raise InputError(f"“{word}” stands for more than {MAX_VARIANTS:,} words. Add a letter or two.")
-
-    is_word = vocabulary.word_lengths[terms] > 0
-    shares = np.where(is_word, float(match != "pieces"), fuzzy.pieces * (match != "exact"))
-    if confined:
-        weights = weights[:, None].repeat(len(languages), axis=1)
-        stemmed, in_language = np.array(confined).T
-        cells = terms.searchsorted(stemmed), in_language
-        weights[cells] = np.maximum(weights[cells], fuzzy.endings)
-        shares = shares[:, None]
-    counts = shares.ravel() > 0
-    return Variants(terms[counts], (weights * shares)[counts])
-
-
-def _lookalikes(
-    vocabulary: Vocabulary, word: str, match: Match, fuzzy: FuzzySettings
-) -> list[tuple[Array, float]]:
-    unasked = len(word) >= _MIN_UNASKED
-    found = []
-    if weight := max(fuzzy.prefix * unasked, _ASKED_FOR * (match == "prefix")):
-        found.append((vocabulary.starting_with(word, bool(fuzzy.accents)), weight))
-    if weight := max(fuzzy.substring * unasked, _ASKED_FOR * (match == "part")):
-        found.append((vocabulary.containing(word, bool(fuzzy.accents)), weight))
-    if fuzzy.spelling and len(word) > _MIN_UNASKED:
-        found.append((np.array(list(vocabulary.within(word, 1)), np.int64), fuzzy.spelling))
+    found = Variants([], [], [])
+    word_lengths = vocabulary.word_lengths.data
+    word_share, piece_share = float(match != "pieces"), fuzzy.pieces * (match != "exact")
+    for term, weight in weights.items():
+        if share := word_share if word_lengths[term] else piece_share:
+            if term in confined:
+                found.endings.extend((len(found.terms), n, fuzzy.endings * share) for n in confined[term])
+            found.terms.append(term)
+            found.weights.append(weight * share)
     return found
 
 
-def _united(terms: Array, weights: Array, more: Array, weight: float) -> tuple[Array, Array]:
-    united = np.union1d(terms, more)
-    greatest = np.zeros(len(united))
-    greatest[united.searchsorted(more)] = weight
-    places = united.searchsorted(terms)
-    greatest[places] = np.maximum(greatest[places], weights)
-    return united, greatest
+def _lookalikes(vocabulary: Vocabulary, word: str, match: Match, fuzzy: FuzzySettings) -> dict[int, float]:
+    if match == "word" and not (fuzzy.prefix or fuzzy.substring or fuzzy.spelling):
+        return {}
+    unasked = len(word) >= _MIN_UNASKED
+    found: list[tuple[float, Array]] = []
+    if weight := max(fuzzy.prefix * unasked, _ASKED_FOR * (match == "prefix")):
+        found.append((weight, vocabulary.starting_with(word, bool(fuzzy.accents))))
+    if weight := max(fuzzy.substring * unasked, _ASKED_FOR * (match == "part")):
+        found.append((weight, vocabulary.containing(word, bool(fuzzy.accents))))
+    if fuzzy.spelling and len(word) > _MIN_UNASKED:
+        found.append((fuzzy.spelling, np.array(list(vocabulary.within(word, 1)), np.int64)))
+    weights: dict[int, float] = {}
+    for weight, terms in sorted(found, key=lambda pair: pair[0]):
+        if len(terms) > MAX_VARIANTS:
+            raise InputError(f"“{word}” stands for more than {MAX_VARIANTS:,} words. Add a letter or two.")
+        weights.update(dict.fromkeys(terms.tolist(), weight))
+    return weights

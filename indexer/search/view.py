@@ -6,6 +6,7 @@ updated index scores as a rebuilt one; nor do private pages leave one in what th
 
 from datetime import UTC, date, datetime
 from functools import cached_property
+from math import log1p
 
 import numpy as np
 
@@ -52,11 +53,12 @@ class View:
         return weights.ravel()
 
     def idf(self, holders: int) -> float:
-        return float(np.log1p((self.visible_count - holders + 0.5) / (holders + 0.5)))
+        return log1p((self.visible_count - holders + 0.5) / (holders + 0.5))
 
     def saturated(self, frequencies: Array) -> Array:
         k1 = self.ranking.saturation
-        return frequencies * (k1 + 1) / (frequencies + k1)
+        saturated: Array = frequencies * (k1 + 1) / (frequencies + k1)
+        return saturated
 
     @cached_property
     def popularity(self) -> Array:
@@ -73,17 +75,19 @@ class View:
 
     @cached_property
     def boosts(self) -> Array:
-        return 1 + self.popularity + self.recency
+        boosts: Array = 1 + self.popularity + self.recency
+        return boosts
 
     @cached_property
-    def twins(self) -> tuple[Array, Array]:
-        """The documents that have near-identical ones, and for each a number that it shares with those."""
+    def families(self) -> Array | None:
+        """For each document that has near-identical ones, a positive number that it shares with them; else 0."""
         shown = self.visible.nonzero()[0]
         if not len(shown):
-            return shown, shown
+            return None
         family = families(*(self.snapshot.column(name)[shown] for name in ("sketches", "title_words", "ids")))
-        related = np.bincount(family)[family] > 1
-        return shown[related], family[related]
+        numbers = np.zeros(self.snapshot.count, np.int64)
+        numbers[shown] = (family + 1) * (np.bincount(family)[family] > 1)
+        return numbers if numbers.any() else None
 
     @cached_property
     def main_languages(self) -> list[str]:

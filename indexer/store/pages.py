@@ -4,11 +4,10 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-import zstandard
 from msgspec import msgpack
 from sqlalchemy import Connection, bindparam, select
 
-from indexer.content import compress
+from indexer.compression import compress, decompress
 from indexer.store import backlog
 from indexer.store.backlog import Change
 from indexer.store.database import batches, insert_plain, upsert
@@ -34,7 +33,7 @@ class Original(NamedTuple):
 
 
 def unpack_links(packed: bytes | None) -> tuple[Link, ...]:
-    return _LINKS.decode(zstandard.decompress(packed)) if packed else ()
+    return _LINKS.decode(decompress(packed)) if packed else ()
 
 
 def save(connection: Connection, visits: Iterable[Visit]) -> None:
@@ -133,7 +132,7 @@ def recipes(connection: Connection) -> Iterator[tuple[int, str, int]]:
 def original(connection: Connection, key: int) -> Original | None:
     columns = [copies.c.original if name == "body" else pages.c[name] for name in Original._fields]
     row = connection.execute(select(*columns).where(pages.c.id == key, copies.c.page_id == key)).first()
-    return Original(*row)._replace(body=zstandard.decompress(row.original)) if row else None
+    return Original(*row)._replace(body=decompress(row.original)) if row else None
 
 
 def validators_under(connection: Connection, root: str) -> dict[str, str | None]:

@@ -1,0 +1,98 @@
+"""A real web server on loopback, whose pages a test sets and whose requests it can read."""
+
+import threading
+import time
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Reply:
+    body: str | bytes = ""
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+
+
+@dataclass
+class Asked:
+    method: str
+    path: str
+    headers: object
+    body: bytes
+    at: float
+
+
+def redirect(location, status=302, **headers):
+    return Reply(status=status, headers={"Location": location, **headers})
+
+
+def page(title="", body="", links=(), head="", lang="en"):
+    anchors = " ".join(f'<a href="{link}">link</a>' for link in links)
+    language = f' lang="{lang}"' if lang else ""
+    return f"<!doctype html><html{language}><meta charset=utf-8><title>{title}</title>{head}<body>{body} {anchors}"
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self):
+        site = self.server.site
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        asked = Asked(self.command, self.path, self.headers, body, time.monotonic())
+        site.requests.append(asked)
+        reply = site.pages.get(self.path, site.otherwise)
+        reply = reply(asked) if callable(reply) else reply
+        reply = reply if isinstance(reply, Reply) else Reply(reply)
+        content = reply.body.encode() if isinstance(reply.body, str) else reply.body
+        self.send_response(reply.status)
+        for name, value in {
+            "Content-Type": "text/html",
+            "Content-Length": len(content),
+            **reply.headers,
+        }.items():
+            for each in value if isinstance(value, list) else [value]:
+                self.send_header(name, each)
+        self.end_headers()
+        self.wfile.write(content if self.command != "HEAD" else b"")
+
+    do_POST = do_HEAD = do_GET  # noqa: N815
+
+    def log_message(self, *_):
+        pass
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def handle_error(self, *_):
+        """A crawler may hang up whenever it likes."""
+
+
+class Site:
+    """`pages` maps a path to text, bytes, a Reply, or a function from the request to one of those."""
+
+    def __init__(self, pages=None, host="127.0.0.1", port=0, tls=None):
+        self.pages = dict(pages or {})
+        self.otherwise = Reply("Not found", 404)
+        self.requests = []
+        self._server = _Server((host, port), _Handler)
+        self._server.site = self
+        if tls:
+            self._server.socket = tls.wrap_socket(
+                self._server.socket, server_side=True, do_handshake_on_connect=False
+            )
+        self.port = self._server.server_port
+        self.host = f"{host}:{self.port}"
+        self.origin = f"{'https' if tls else 'http'}://{self.host}"
+        self.url = self.origin + "/"
+        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+
+    @property
+    def paths(self):
+        """What was asked for, robots.txt aside."""
+        return [asked.path for asked in self.requests if asked.path != "/robots.txt"]
+
+    def stop(self):
+        self._server.shutdown()
+        self._server.server_close()
