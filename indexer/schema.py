@@ -1,6 +1,7 @@
 """The index's fields and their default weights, and the Whoosh schema made of them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -30,19 +31,43 @@ FIELDS = (
     Field("body", "the page's own text", 1.0, 0.75),
     Field("template", "menus, headers and footers, on one page of their site", 0.1, 0.5),
 )
-FIELD_NUMBERS = {field.name: number for number, field in enumerate(FIELDS)}
 LABELS = "labels"
-"""The field of unscored `kind:value` terms, which filters and facets read. It follows FIELDS."""
+"""The field of unscored `kind:value` terms, which filters and facets read."""
+NAMED_FIELD_WEIGHT = 2.0
 
 
-def whoosh_schema() -> "Schema":
-    # Imported here because settings read FIELDS in processes that never open an index.
-    from whoosh.fields import KEYWORD, STORED, TEXT, Schema
+@dataclass(frozen=True)
+class Layout:
+    """The fields of one index by number: FIELDS, then those that the operator's rules name, then LABELS."""
 
-    from indexer.analysis.tokenizer import WordTokenizer
+    named: tuple[str, ...] = ()
 
-    texts = {
-        field.name: TEXT(WordTokenizer(), field_boost=field.weight, stored=field.name == "title")
-        for field in FIELDS
-    }
-    return Schema(url=STORED(), **{LABELS: KEYWORD()}, **texts)
+    @cached_property
+    def fields(self) -> tuple[Field, ...]:
+        return *FIELDS, *(
+            Field(name, "a rule's matches", NAMED_FIELD_WEIGHT, 0.5, names=True) for name in self.named
+        )
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate([*(field.name for field in self.fields), LABELS])}
+
+    @cached_property
+    def slots(self) -> int:
+        return len(self.numbers)
+
+    @cached_property
+    def has_names(self) -> list[bool]:
+        return [field.names for field in self.fields] + [False]
+
+    def whoosh_schema(self) -> "Schema":
+        # Imported here because settings read FIELDS in processes that never open an index.
+        from whoosh.fields import KEYWORD, STORED, TEXT, Schema
+
+        from indexer.analysis.tokenizer import WordTokenizer
+
+        texts = {
+            field.name: TEXT(WordTokenizer(), field_boost=field.weight, stored=field.name == "title")
+            for field in self.fields
+        }
+        return Schema(url=STORED(), **{LABELS: KEYWORD()}, **texts)

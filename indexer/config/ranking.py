@@ -5,7 +5,6 @@ from typing import Annotated
 from msgspec import Meta
 
 from indexer.config.section import Section
-from indexer.schema import FIELDS
 
 Weight = Annotated[float, Meta(ge=0, le=10_000)]
 
@@ -24,14 +23,6 @@ class RankingSettings(Section, frozen=True):
     backlinks: Annotated[Weight, Meta(description="Greatest share added for incoming links.")] = 0.05
     date: Annotated[Weight, Meta(description="Greatest share added for being recent.")] = 0.02
     common_words: Annotated[Weight, Meta(description="Weight of a common word beside other words.")] = 0.2
-
-    def __post_init__(self) -> None:
-        names = [field.name for field in FIELDS]
-        if unknown := self.weights.keys() - names:
-            raise ValueError(f"There is no field `{min(unknown)}`; the fields are {', '.join(names)}")
-
-    def field_weights(self) -> list[float]:
-        return [self.weights.get(field.name, field.weight) for field in FIELDS]
 
 
 class FuzzySettings(Section, frozen=True):

@@ -14,6 +14,7 @@ from indexer.config.reading import ReadingSettings, SiteTextSettings
 from indexer.config.section import Section
 from indexer.config.web import MailSettings, WebSettings
 from indexer.errors import InputError, ScavoError
+from indexer.schema import Layout
 from indexer.urls.places import subtrees_of, typed_subtree
 
 
@@ -32,6 +33,7 @@ class Site(Section, frozen=True):
             raise ValueError(str(error)) from None
 
 
+_RESERVED_NAMES = {*Layout().numbers, "url", "self", "site", "type", "filetype", "lang"}
 _ANY_SITE = Site(url="")
 
 
@@ -43,6 +45,21 @@ class Settings(Section, frozen=True):
     ranking: RankingSettings = RankingSettings()
     fuzzy: FuzzySettings = FuzzySettings()
     site: tuple[Site, ...] = ()
+
+    def __post_init__(self) -> None:
+        layout = self.layout()
+        if taken := _RESERVED_NAMES.intersection(layout.named):
+            raise ValueError(f"A rule may not name its field `{min(taken)}`, which has a meaning already")
+        names = [field.name for field in layout.fields]
+        if unknown := self.ranking.weights.keys() - names:
+            raise ValueError(
+                f"`ranking.weights` names `{min(unknown)}`, but the fields are {', '.join(names)}"
+            )
+
+    def layout(self) -> Layout:
+        return Layout(
+            tuple(sorted({name for site in self.site for name in getattr(site.text, "fields", ())}))
+        )
 
     def site_of(self, url: str) -> Site:
         """The `[[site]]` table whose URL lies closest above `url`; defaults if there is none."""

@@ -13,36 +13,33 @@ from indexer.index.arrays import Array, offsets, ranges
 from indexer.index.document import UNDATED, Document
 from indexer.index.lexicon import LINE_END, Lexicon
 from indexer.index.postings import (
-    LABEL_FIELD,
     LENGTH_SHIFT,
     LINE_SHIFT,
     MAX_LENGTH,
     MAX_LINES,
     MAX_PLACE,
-    SLOTS,
     Part,
     invert,
 )
 from indexer.index.segment import Columns, write_documents, write_terms
 from indexer.index.sketches import sketch
-from indexer.schema import FIELD_NUMBERS, FIELDS
+from indexer.schema import LABELS, Layout
 
 # These bound the memory that building takes: about 7 bytes a position and 200 a distinct word.
 _BATCH_BYTES = 1 << 19
 _MAX_POSITIONS = 20_000_000
 _MAX_LEXICON = 700_000
 
-_BODY = FIELD_NUMBERS["body"]
-_HAS_NAMES = np.array([field.names for field in FIELDS] + [False])
+_BODY = Layout().numbers["body"]
 
 
-def build_segment(path: Path, documents: Iterator[Document]) -> int:
+def build_segment(path: Path, layout: Layout, documents: Iterator[Document]) -> int:
     """Takes documents until they end or the segment is full. Returns their number; 0 leaves no file."""
     lexicon, count, positions = Lexicon(), 0, 0
     parts: list[Part] = []
     with ArrayWriter(path) as writer:
         for batch in _batches(documents):
-            part = _Batch(batch, lexicon).write(writer, count)
+            part = _Batch(batch, layout, lexicon).write(writer, count)
             parts.append(part)
             count += len(batch)
             positions += len(part.postings.positions)
@@ -51,7 +48,7 @@ def build_segment(path: Path, documents: Iterator[Document]) -> int:
         if count:
             ordered, places, keys, keyed_terms = lexicon.finish()
             parts = [part._replace(terms=places[part.terms]) for part in parts]
-            write_terms(writer, ordered, parts, keys, keyed_terms)
+            write_terms(writer, layout, ordered, parts, keys, keyed_terms)
             writer.finish()
     return count
 
@@ -71,23 +68,25 @@ def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
 class _Batch:
     """Some documents as one stream of chunks, cut into lines. A field of running text is a single line."""
 
-    def __init__(self, documents: list[Document], lexicon: Lexicon) -> None:
-        self._documents, self._lexicon = documents, lexicon
-        texts = [document.fields.get(field.name, "").encode() for document in documents for field in FIELDS]
-        self._bodies = texts[_BODY :: len(FIELDS)]
+    def __init__(self, documents: list[Document], layout: Layout, lexicon: Lexicon) -> None:
+        self._documents, self._layout, self._lexicon = documents, layout, lexicon
+        texts = [
+            document.fields.get(field.name, "").encode() for document in documents for field in layout.fields
+        ]
+        self._bodies = texts[_BODY :: len(layout.fields)]
         separator = b" " + LINE_END + b" "
         slot_lines = [
             [line.translate(BLANK_OUT) for line in text.split(b"\n", MAX_LINES - 1)]
             if field.names
             else [text.translate(BLANK_OUT)]
-            for text, field in zip(texts, FIELDS * len(documents), strict=True)
+            for text, field in zip(texts, layout.fields * len(documents), strict=True)
         ]
         stream = separator.join([line for lines in slot_lines for line in lines] + [b""])
         self._chunks = lexicon.number(stream.split())
 
         # By line: its slot, its number within the slot, its first chunk and its length in words.
         lines_per_slot = np.fromiter(map(len, slot_lines), np.int64, len(slot_lines))
-        slots = np.arange(len(documents) * SLOTS).reshape(-1, SLOTS)[:, :LABEL_FIELD].ravel()
+        slots = np.arange(len(documents) * layout.slots).reshape(-1, layout.slots)[:, :-1].ravel()
         self._line_slots = slots.repeat(lines_per_slot)
         self._line_numbers = ranges(np.zeros_like(lines_per_slot), lines_per_slot)
         self._line_starts = np.append(0, (self._chunks == 0).nonzero()[0] + 1)
@@ -99,16 +98,16 @@ class _Batch:
 
     def write(self, writer: ArrayWriter, first_number: int) -> Part:
         """Writes the documents' own data, and returns their postings."""
-        documents, lexicon = self._documents, self._lexicon
+        documents, lexicon, stride = self._documents, self._lexicon, self._layout.slots
         entry_terms, slots, positions = self._entries()
-        owners = slots // SLOTS
+        owners = slots // stride
         languages = np.array([document.record.language for document in documents], "S3")
         for language in {document.record.language for document in documents}:
             used = entry_terms[(languages == language.encode())[owners]]
             lexicon.met_in(language, np.bincount(used).nonzero()[0])
 
-        in_body = slots - owners * SLOTS == _BODY
-        lengths = np.bincount(self._line_slots, self._line_lengths, len(documents) * SLOTS)
+        in_body = slots - owners * stride == _BODY
+        lengths = np.bincount(self._line_slots, self._line_lengths, len(documents) * stride)
         columns = Columns(
             ids=np.array([document.id for document in documents], np.int64),
             dates=np.array(
@@ -125,7 +124,7 @@ class _Batch:
         write_documents(writer, columns, map(stored.pack, documents, self._bodies, self._marks()))
 
         labels = [
-            (lexicon.label(label), n * SLOTS + LABEL_FIELD)
+            (lexicon.label(label), n * stride + self._layout.numbers[LABELS])
             for n, d in enumerate(documents)
             for label in d.labels
         ]
@@ -148,7 +147,7 @@ class _Batch:
 
         positions = self._words_before[:-1].repeat(counts) + np.asarray(lexicon.entry_offsets)[entries]
         positions -= self._words_before[self._line_starts[:-1]].repeat(per_line)
-        is_name = _HAS_NAMES[self._line_slots % SLOTS]
+        is_name = np.array(self._layout.has_names)[self._line_slots % self._layout.slots]
         if (self._line_lengths[is_name] > MAX_PLACE).any():
             np.minimum(positions, MAX_PLACE, out=positions, where=is_name.repeat(per_line))
         bases = self._line_numbers << LINE_SHIFT | np.minimum(self._line_lengths, MAX_LENGTH) << LENGTH_SHIFT
@@ -156,7 +155,7 @@ class _Batch:
         return np.asarray(lexicon.entry_terms)[entries], self._line_slots.repeat(per_line), positions
 
     def _marks(self) -> list[Array]:
-        lines = (self._line_slots % SLOTS == _BODY).nonzero()[0]
+        lines = (self._line_slots % self._layout.slots == _BODY).nonzero()[0]
         first_chunks = self._line_starts[lines]
         counts = -(-self._line_lengths[lines] // stored.MARK_STEP)
         words = ranges(np.zeros_like(counts), counts) * stored.MARK_STEP

@@ -13,13 +13,10 @@ from whoosh.matching import ListMatcher
 from whoosh.reading import TermInfo, TermNotFound
 
 from indexer.index.arrays import Array
-from indexer.index.postings import LABEL_FIELD, SLOTS
 from indexer.index.segment import Segment
 from indexer.index.vocabulary import LABEL, PIECE, key
-from indexer.schema import FIELD_NUMBERS, FIELDS, LABELS
+from indexer.schema import LABELS
 
-_FIELDS = {**FIELD_NUMBERS, LABELS: LABEL_FIELD}
-_WEIGHTS = {field.name: field.weight for field in FIELDS}
 Term = tuple[str, bytes]
 
 
@@ -76,12 +73,18 @@ class ArrayCodec(base.Codec):
 
 class _Terms(base.TermsReader):
     def __init__(self, segment: Segment) -> None:
-        self._segment = segment
+        self._segment, self._layout = segment, segment.layout
+        self._weights = {field.name: field.weight for field in segment.layout.fields}
 
     def _postings(self, field: str, number: int) -> Array:
         starts, slots = self._segment.postings.starts, self._segment.postings.slots
         first = int(starts[number])
-        return np.flatnonzero(slots[first : starts[number + 1]] % SLOTS == _FIELDS.get(field)) + first
+        return (
+            np.flatnonzero(
+                slots[first : starts[number + 1]] % self._layout.slots == self._layout.numbers.get(field)
+            )
+            + first
+        )
 
     def _find(self, field: str, text: bytes) -> Array:
         vocabulary = self._segment.vocabulary
@@ -93,7 +96,7 @@ class _Terms(base.TermsReader):
         return len(self._find(*term)) > 0
 
     def indexed_field_names(self) -> list[str]:
-        return sorted(_FIELDS)
+        return sorted(self._layout.numbers)
 
     def terms(self) -> Iterator[Term]:
         return self.terms_from("", b"")
@@ -116,14 +119,14 @@ class _Terms(base.TermsReader):
     def _documents_and_weights(self, field: str, chosen: Array) -> tuple[Array, Array]:
         postings = self._segment.postings
         counts = postings.firsts[chosen + 1] - postings.firsts[chosen]
-        return postings.slots[chosen] // SLOTS, counts * _WEIGHTS.get(field, 1.0)
+        return postings.slots[chosen] // self._layout.slots, counts * self._weights.get(field, 1.0)
 
     def term_info(self, fieldname: str, text: bytes) -> TermInfo:
         chosen = self._find(fieldname, text)
         if not len(chosen):
             raise KeyError((fieldname, text))  # with TermNotFound here, Whoosh silently finds nothing
         documents, weights = self._documents_and_weights(fieldname, chosen)
-        lengths = self._segment.columns.lengths[documents, _FIELDS[fieldname]]
+        lengths = self._segment.columns.lengths[documents, self._layout.numbers[fieldname]]
         extremes = (lengths.min(), lengths.max(), weights.max(), documents[0], documents[-1])
         return TermInfo(float(weights.sum()), len(chosen), *(value.item() for value in extremes))
 
@@ -172,7 +175,7 @@ class _Documents(base.PerDocumentReader):
         return self._entry.deleted_docs()
 
     def _lengths(self, fieldname: str) -> Array:
-        return self._segment.columns.lengths[:, _FIELDS.get(fieldname, LABEL_FIELD)]
+        return self._segment.columns.lengths[:, self._segment.layout.numbers.get(fieldname, -1)]
 
     def doc_field_length(self, docnum: int, fieldname: str, default: int = 0) -> int:
         return int(self._lengths(fieldname)[docnum]) or default

@@ -8,7 +8,7 @@ from whoosh.index import TOC, clean_files
 
 from indexer.errors import IndexUnusableError
 from indexer.index.codec import SegmentEntry
-from indexer.schema import FIELDS, whoosh_schema
+from indexer.schema import FIELDS, Layout
 
 NAME = "MAIN"
 """The name that `whoosh.index.open_dir` looks for."""
@@ -64,9 +64,13 @@ def read_entries(folder: Path, generation: int) -> list[SegmentEntry]:
     return entries
 
 
-def write_entries(folder: Path, entries: list[SegmentEntry]) -> None:
+def write_entries(folder: Path, layout: Layout, entries: list[SegmentEntry]) -> None:
     """Makes these segments the next generation, then deletes all other files. Needs the write lock."""
-    storage, generation, schema = _DurableStorage(str(folder)), latest_generation(folder) + 1, whoosh_schema()
+    storage, generation, schema = (
+        _DurableStorage(str(folder)),
+        latest_generation(folder) + 1,
+        layout.whoosh_schema(),
+    )
     schema.format = FORMAT
     TOC(schema, entries, generation).write(storage, NAME)
     clean_files(storage, NAME, generation, entries)

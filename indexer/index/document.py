@@ -20,6 +20,8 @@ class Record(Struct, frozen=True, array_like=True, gc=False):
     language: str = ""
     size: int = 0
     date: int | None = None
+    fields: dict[str, str] = {}
+    """What the site's rules pull from the page, by name."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Document:
     id: int
     record: Record
     fields: Mapping[str, str]
-    """Clean text by the names of `indexer.schema.FIELDS`."""
+    """Clean text by the names of the index's `Layout`."""
     labels: frozenset[str] = frozenset()
     anchors: tuple[tuple[int, str], ...] = ()
     """Offsets into the UTF-8 of the body, ascending, each with the URL fragment that leads there."""

@@ -56,6 +56,8 @@ def merge_segments(path: Path, segments: Sequence[Live]) -> int:
                 rows = kept[start : start + _DOCUMENTS_AT_ONCE]
                 write_documents(writer, segment.columns.rows(rows), map(segment.stored_bytes, rows.tolist()))
             count += len(kept)
-        write_terms(writer, terms, parts, np.concatenate(keys), np.concatenate(keyed_terms))
+        write_terms(
+            writer, segments[0][0].layout, terms, parts, np.concatenate(keys), np.concatenate(keyed_terms)
+        )
         writer.finish()
     return count

@@ -1,6 +1,6 @@
 """Where each term occurs, as four arrays, and how several such sets become one.
 
-A slot is one field of one document: `document * SLOTS + field`. A posting is one term in one slot.
+A slot is one field of one document: `document * Layout.slots + field`. A posting is one term in one slot.
 """
 
 from collections.abc import Iterator, Sequence
@@ -9,10 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.index.arrays import Array, narrowed, offsets, ranges, run_starts
-from indexer.schema import FIELDS
-
-SLOTS = len(FIELDS) + 1
-LABEL_FIELD = len(FIELDS)
 
 # In a field of names, a position is line << 14 | the line's length in words << 9 | place in the line.
 # So no phrase crosses lines, and whether a match fills its line can be read off its position.
@@ -71,7 +67,7 @@ def invert(terms: Array, slots: Array, positions: Array) -> tuple[Array, Posting
     )
 
 
-def combine(parts: Sequence[Part], term_count: int) -> Iterator[Slab]:
+def combine(parts: Sequence[Part], term_count: int, stride: int) -> Iterator[Slab]:
     """The parts' postings by new term, half a million positions at a time, whatever their size."""
     sizes = np.zeros(term_count, np.int64)
     for postings, terms, _ in parts:
@@ -81,7 +77,7 @@ def combine(parts: Sequence[Part], term_count: int) -> Iterator[Slab]:
     bounds = [part.terms[order].searchsorted(cuts) for part, order in zip(parts, orders, strict=True)]
     for n in range(len(cuts) - 1):
         taken = [
-            _take(part, order[bound[n] : bound[n + 1]])
+            _take(part, order[bound[n] : bound[n + 1]], stride)
             for part, order, bound in zip(parts, orders, bounds, strict=True)
         ]
         terms, slots, counts, positions = (np.concatenate(column) for column in zip(*taken, strict=True))
@@ -95,15 +91,15 @@ def combine(parts: Sequence[Part], term_count: int) -> Iterator[Slab]:
         )
 
 
-def _take(part: Part, terms: Array) -> tuple[Array, Array, Array, Array]:
+def _take(part: Part, terms: Array, stride: int) -> tuple[Array, Array, Array, Array]:
     """New term, new slot and number of positions of the postings that stay, and those positions."""
     postings = part.postings
     starts = postings.starts[terms].astype(np.int64)
     per_term = postings.starts[terms + 1].astype(np.int64) - starts
     chosen = ranges(starts, per_term)
     slots = postings.slots[chosen].astype(np.int64)
-    documents = slots // SLOTS
-    slots += (part.documents[documents] - documents) * SLOTS
+    documents = slots // stride
+    slots += (part.documents[documents] - documents) * stride
     stays = slots >= 0
     chosen = chosen[stays]
     firsts = postings.firsts[chosen].astype(np.int64)

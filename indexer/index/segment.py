@@ -11,9 +11,10 @@ import numpy as np
 from indexer.analysis.variants import unaccented
 from indexer.index.arrayfile import ArrayFile, ArrayWriter
 from indexer.index.arrays import Array, narrowed, offsets
-from indexer.index.postings import SLOTS, Part, Postings, combine
+from indexer.index.postings import Part, Postings, combine
 from indexer.index.stored import Stored
 from indexer.index.vocabulary import Vocabulary, write_vocabulary
+from indexer.schema import Layout
 
 
 class Columns(NamedTuple):
@@ -24,7 +25,7 @@ class Columns(NamedTuple):
     backlinks: Array
     languages: Array
     lengths: Array
-    """Words in each slot: SLOTS to a row."""
+    """Words in each slot: `Layout.slots` to a row."""
     sketches: Array
     """See `indexer.index.sketches`."""
     title_words: Array
@@ -43,14 +44,20 @@ def write_documents(writer: ArrayWriter, columns: Columns, stored: Iterable[byte
 
 
 def write_terms(
-    writer: ArrayWriter, terms: Sequence[bytes], parts: Sequence[Part], keys: Array, keyed_terms: Array
+    writer: ArrayWriter,
+    layout: Layout,
+    terms: Sequence[bytes],
+    parts: Sequence[Part],
+    keys: Array,
+    keyed_terms: Array,
 ) -> None:
     """Writes the postings of the sorted `terms`, and the vocabulary of those that some document still has."""
+    writer.append("named_fields", np.frombuffer(" ".join(layout.named).encode(), np.uint8))
     per_term, written = [np.zeros(0, np.int64)], 0
     for name in ("slots", "positions"):
         writer.append(name, np.zeros(0, np.uint8))
     writer.append("firsts", np.zeros(1, np.uint8))
-    for slab in combine(parts, len(terms)):
+    for slab in combine(parts, len(terms), layout.slots):
         per_term.append(slab.postings_per_term)
         writer.append("slots", narrowed(slab.slots))
         writer.append("firsts", narrowed(slab.positions_per_posting.cumsum() + written))
@@ -68,6 +75,7 @@ class Segment:
     def __init__(self, path: Path) -> None:
         file = ArrayFile(path)
         self.size = len(file.bytes)
+        self.layout = Layout(tuple(file["named_fields"].tobytes().decode().split()))
         self.vocabulary = Vocabulary(file)
         self.postings = Postings(*(file[name] for name in Postings._fields))
         self.start_of = self.postings.starts.data
@@ -75,7 +83,7 @@ class Segment:
         columns = Columns(*(file[name] for name in Columns._fields))
         self.count = len(columns.ids)
         self.columns = columns._replace(
-            lengths=columns.lengths.reshape(self.count, SLOTS),
+            lengths=columns.lengths.reshape(self.count, self.layout.slots),
             sketches=columns.sketches.reshape(self.count, -1),
         )
         self._stored, self._stored_starts = file["stored"].data, offsets(file["stored_sizes"]).data

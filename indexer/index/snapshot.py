@@ -13,9 +13,9 @@ import numpy as np
 from indexer.index import contents
 from indexer.index.arrays import Array
 from indexer.index.codec import SegmentEntry
-from indexer.index.postings import SLOTS
 from indexer.index.segment import Segment
 from indexer.index.vocabulary import key
+from indexer.schema import Layout
 
 State = tuple[int, int]
 
@@ -36,6 +36,7 @@ class Snapshot:
 
     def __init__(self, state: State, entries: Sequence[SegmentEntry], segments: Sequence[Segment]) -> None:
         self.state, self.entries, self.segments = state, entries, segments
+        self.layout = segments[0].layout if segments else Layout()
         self.bases = list(accumulate((segment.count for segment in segments), initial=0))
         self.count = self.bases[-1]
         self.live = np.concatenate([np.zeros(0, bool), *(entry.live() for entry in entries)])
@@ -91,5 +92,5 @@ class Snapshot:
             starts, slots = segment.postings.starts, segment.postings.slots
             for terms in segment.vocabulary.with_keys([key("label", label) for label in labels]):
                 for term in terms:
-                    found[base:][slots[starts[term] : starts[term + 1]] // SLOTS] = True
+                    found[base:][slots[starts[term] : starts[term + 1]] // self.layout.slots] = True
         return found

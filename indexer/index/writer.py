@@ -15,19 +15,20 @@ from indexer.index.document import Document
 from indexer.index.merge import choose_merge, merge_segments
 from indexer.index.segment import Segment
 from indexer.index.snapshot import Snapshot
+from indexer.schema import Layout
 
 
 class IndexBusyError(ScavoError):
     """Another process is writing the index."""
 
 
-def write_segments(folder: Path, documents: Iterable[Document]) -> list[SegmentEntry]:
+def write_segments(folder: Path, layout: Layout, documents: Iterable[Document]) -> list[SegmentEntry]:
     """Segments for `IndexWriter.add`. Any process may write them while that writer is open."""
     remaining = iter(documents)
     entries: list[SegmentEntry] = []
     while True:
         entry = SegmentEntry(contents.NAME)
-        entry.count = build_segment(entry.path(folder), remaining)
+        entry.count = build_segment(entry.path(folder), layout, remaining)
         if not entry.count:
             return entries
         entries.append(entry)
@@ -36,18 +37,19 @@ def write_segments(folder: Path, documents: Iterable[Document]) -> list[SegmentE
 class IndexWriter:
     """Holds Whoosh's write lock while it is open."""
 
-    def __init__(self, folder: Path, wait: bool = True) -> None:
+    def __init__(self, folder: Path, layout: Layout, wait: bool = True) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        self._folder = folder
+        self._folder, self.layout = folder, layout
         self._lock = FileStorage(str(folder)).lock(f"{contents.NAME}_WRITELOCK")
         if not self._lock.acquire(blocking=wait):
             raise IndexBusyError(f"Another process is writing the index in {folder}.")
         self._segments: list[tuple[SegmentEntry, Segment]] = []
         self.is_new = contents.latest_generation(folder) < 0
-        """There was no usable index, so this writer must be given every document."""
+        """There was no usable index with these fields, so this writer must be given every document."""
         try:
             snapshot = Snapshot.open(folder)
             self._segments = list(zip(snapshot.entries, snapshot.segments, strict=True))
+            self.is_new = self.is_new or (bool(self._segments) and snapshot.layout != layout)
         except IndexUnusableError:
             self.is_new = True
 
@@ -89,4 +91,4 @@ class IndexWriter:
             merged.count = merge_segments(merged.path(self._folder), [live[n] for n in chosen])
             self._segments = [pair for n, pair in enumerate(self._segments) if n not in chosen]
             self.add([merged])
-        contents.write_entries(self._folder, [entry for entry, _ in self._segments])
+        contents.write_entries(self._folder, self.layout, [entry for entry, _ in self._segments])

@@ -53,7 +53,7 @@ def rebuild(home: Home) -> int:
 @contextmanager
 def _open(home: Home, wait: bool = True) -> Iterator[tuple[Store, IndexWriter]]:
     try:
-        with Store(home) as store, IndexWriter(home.index_path, wait) as writer:
+        with Store(home) as store, IndexWriter(home.index_path, load_settings(home).layout(), wait) as writer:
             yield store, writer
     except OSError as error:
         raise ScavoError(f"Cannot write the index in {home.index_path}: {error.strerror}.") from error
@@ -80,7 +80,7 @@ def _index(home: Home, store: Store, writer: IndexWriter, links: bool, everythin
             digests = set(stored.searchable(connection))
     if digests or everything:
         writer.delete(digests)
-        writer.add(write_segments(home.index_path, documents(store, sorted(digests))))
+        writer.add(write_segments(home.index_path, writer.layout, documents(store, sorted(digests))))
         writer.commit()
     with store.writing() as connection:
         backlog.clear(connection, rows)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from indexer.analysis.words import terms
@@ -12,12 +13,10 @@ from indexer.urls.places import typed_site, typed_subtree
 _OPENERS, _CLOSERS = '"“„«「”', '"”“»」'
 # A quote opens only where a clause begins: inside a word it is an inch sign, or Hebrew's gershayim.
 _CLAUSE = (
-    r"(?P<sign>[-+](?![-+\s]))?(?:(?P<field>(?i:title|site|type|filetype|lang)):(?=[^\s{stop}]))?"
+    r"(?P<sign>[-+](?![-+\s]))?(?:(?P<field>(?i:title|site|type|filetype|lang{named})):(?=[^\s{stop}]))?"
     rf"(?:[{_OPENERS}](?P<quoted>.*?)(?P<closed>(?<![א-ת])[{_CLOSERS}]|[{_CLOSERS}](?![א-ת])|\Z)"
     r"|(?P<bare>[^\s{stop}]+))"
 )
-_PLAIN = re.compile(_CLAUSE.format(stop=""), re.DOTALL)
-_BOOLEAN = re.compile(r"(?P<bracket>-?\(|\))|" + _CLAUSE.format(stop="()"), re.DOTALL)
 _ELIDED = re.compile(
     r"\W*(?:[cdjlmnstv]|(?:jus|lors|puis|quoi)?qu|un|(?:a|co|da|de|ne|que|su)ll|quest|sant|anch)['’ʼ]\w",
     re.IGNORECASE,
@@ -36,8 +35,15 @@ class Clause(NamedTuple):
     unclosed: bool = False
 
 
-def clauses(query: str, match: Match, brackets: bool) -> Iterator[Clause]:
-    for found in (_BOOLEAN if brackets else _PLAIN).finditer(query):
+@lru_cache(maxsize=8)
+def _pattern(named: tuple[str, ...], brackets: bool) -> re.Pattern[str]:
+    clause = _CLAUSE.format(named="".join(f"|{re.escape(name)}" for name in named), stop="()" * brackets)
+    return re.compile(r"(?P<bracket>-?\(|\))|" * brackets + clause, re.DOTALL)
+
+
+def clauses(query: str, match: Match, named: tuple[str, ...], brackets: bool) -> Iterator[Clause]:
+    """`named` are the operator's fields. Any other word before a colon is just a word."""
+    for found in _pattern(named, brackets).finditer(query):
         if brackets and found["bracket"]:
             yield Clause(found[0], found.start(), "", None)
         else:

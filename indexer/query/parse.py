@@ -25,13 +25,14 @@ class Wording(NamedTuple):
     common_words: frozenset[str] = frozenset()
     synonyms: Synonyms = MappingProxyType({})
     synonym_weight: float = 0.0
+    named_fields: tuple[str, ...] = ()
 
 
 def parse(query: str, mode: Mode, match: Match, wording: Wording) -> Node:
     """`query` is clean text. In modes `all` and `any` only its size can be at fault."""
     if len(query) > MAX_CHARACTERS:
         raise InputError(f"The query has {len(query):,} characters; the limit is {MAX_CHARACTERS:,}.")
-    found = list(clauses(query, match, brackets=mode == "boolean"))
+    found = list(clauses(query, match, wording.named_fields, brackets=mode == "boolean"))
     if sum(len(c.node.forms[0].words) for c in found if isinstance(c.node, Term)) > MAX_WORDS:
         raise InputError(f"The query has more than {MAX_WORDS} words.")
     if mode == "boolean":

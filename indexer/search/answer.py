@@ -71,7 +71,7 @@ def _hits(view: View, request: Request, tree: Node, matching: Matching, ranking:
         ranking.scores[rows].tolist(),
         ranking.similar(documents),
         pages,
-        snippets(documents, pages, places, ranking.term_weights),
+        snippets(documents * view.layout.slots, pages, places, ranking.term_weights),
         strict=True,
     ):
         url = _address(record, tree)
@@ -90,6 +90,7 @@ def _hits(view: View, request: Request, tree: Node, matching: Matching, ranking:
                 if record.date is None
                 else datetime.fromtimestamp(record.date, UTC).date().isoformat(),
                 size=record.size,
+                fields=record.fields,
                 similar=similar,
                 explanation=ranking.explain(document) if request.explain else None,
             )

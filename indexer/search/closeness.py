@@ -3,13 +3,11 @@
 import numpy as np
 
 from indexer.index.arrays import Array, run_starts
-from indexer.index.postings import LENGTH_SHIFT, LINE_SHIFT, MAX_LENGTH, SLOTS
-from indexer.schema import FIELDS
+from indexer.index.postings import LENGTH_SHIFT, LINE_SHIFT, MAX_LENGTH
 from indexer.search.matching import Places
 from indexer.search.view import View
 
 _REACH = 8
-_HAS_NAMES = np.array([field.names for field in FIELDS] + [False])
 
 
 def proximity(view: View, places: Places, term_weights: Array, documents: Array) -> Array:
@@ -28,7 +26,7 @@ def proximity(view: View, places: Places, term_weights: Array, documents: Array)
     worth = places.weights[left] * places.weights[left + 1] * view.slot_weights[slots] / distances**2
     # A pair is filed under its lighter term, whose weight it gets.
     lighter = np.where(term_weights[one] < term_weights[other], one, other)
-    cells = documents.searchsorted(slots // SLOTS) * count + lighter
+    cells = documents.searchsorted(slots // view.layout.slots) * count + lighter
     meetings = np.bincount(cells, worth, len(documents) * count).reshape(-1, count)
     scores: Array = (view.saturated(meetings) * term_weights).sum(axis=1)
     return view.ranking.proximity * scores
@@ -37,7 +35,7 @@ def proximity(view: View, places: Places, term_weights: Array, documents: Array)
 def equality(view: View, places: Places, term_weights: Array, documents: Array) -> Array:
     """Rewards lines of a title, heading, term or link text by how much of the query they hold, and how
     little else. Each field's best line counts. `documents` is ascending."""
-    named = places.where(_HAS_NAMES[(places.places >> 32) % SLOTS].nonzero()[0])
+    named = places.where(view.has_names[(places.places >> 32) % view.layout.slots].nonzero()[0])
     if not len(named.places):
         return np.zeros(len(documents))
     # One entry for each term in each line, be it there twice.
@@ -50,6 +48,6 @@ def equality(view: View, places: Places, term_weights: Array, documents: Array) 
     filled = np.minimum(np.add.reduceat(named.widths, lines) / (heads >> LENGTH_SHIFT & MAX_LENGTH), 1)
     slots = run_starts(heads >> 32)
     best = np.maximum.reduceat(held**2 * filled, slots)
-    owners, fields = np.divmod(heads[slots] >> 32, SLOTS)
+    owners, fields = np.divmod(heads[slots] >> 32, view.layout.slots)
     likeness = np.bincount(documents.searchsorted(owners), best * view.field_weights[fields], len(documents))
     return view.ranking.equality * float(term_weights.sum()) * view.saturated(likeness)

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from indexer.analysis.words import WORD, fold
 from indexer.errors import InputError
 from indexer.index.arrays import ranges
-from indexer.index.postings import SLOTS
 from indexer.query.parse import Wording
 from indexer.search.answer import match
 from indexer.search.request import Request
@@ -33,9 +32,9 @@ def completions(view: View, wording: Wording, request: Request, count: int) -> l
         terms = terms[vocabulary.word_lengths[terms] > 0]
         starts = postings.starts[terms].astype(np.int64)
         sizes = postings.starts[terms + 1].astype(np.int64) - starts
-        slots = postings.slots[ranges(starts, sizes)].astype(np.int64) + base * SLOTS
+        slots = postings.slots[ranges(starts, sizes)].astype(np.int64) + base * view.layout.slots
         # A word that titles and headings use is what people look for.
-        worth = view.field_weights[slots % SLOTS] * matches[slots // SLOTS]
+        worth = view.field_weights[slots % view.layout.slots] * matches[slots // view.layout.slots]
         totals = np.bincount(np.arange(len(terms)).repeat(sizes), worth, len(terms))
         for n in totals.argsort(kind="stable")[-4 * count :].tolist():
             if totals[n]:

@@ -6,7 +6,6 @@ import numpy as np
 
 from indexer.index.arrays import Array
 from indexer.index.labels import FACETS
-from indexer.index.postings import SLOTS
 from indexer.index.segment import Segment
 from indexer.index.snapshot import Snapshot
 from indexer.index.vocabulary import LABEL
@@ -37,6 +36,6 @@ def postings_within(segment: Segment, terms: range, counted: Array) -> Array:
     if not terms:
         return np.zeros(0, np.int64)
     starts = segment.postings.starts[terms.start : terms.stop + 1].astype(np.int64)
-    within = counted[segment.postings.slots[starts[0] : starts[-1]] // SLOTS]
+    within = counted[segment.postings.slots[starts[0] : starts[-1]] // segment.layout.slots]
     counts: Array = np.add.reduceat(within, starts[:-1] - starts[0], dtype=np.int64)
     return counts

@@ -6,9 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.index.arrays import Array
-from indexer.index.postings import SLOTS
 from indexer.query.tree import All, Either, Form, Label, Node, Not, Term, sought
-from indexer.schema import FIELD_NUMBERS
 from indexer.search.occurrences import Found, find
 from indexer.search.view import View
 
@@ -108,10 +106,10 @@ class Matching:
         for segment, base in zip(snapshot.segments, snapshot.bases, strict=False):
             for found in filter(None, (find(segment, form, view.fuzzy) for form in term.forms)):
                 if term.field:
-                    found = found.where(found.slots % SLOTS == FIELD_NUMBERS[term.field])
-                owners = found.slots // SLOTS
+                    found = found.where(found.slots % view.layout.slots == view.layout.numbers[term.field])
+                owners = found.slots // view.layout.slots
                 if base:
-                    found = found._replace(slots=found.slots + base * SLOTS)
+                    found = found._replace(slots=found.slots + base * view.layout.slots)
                 worth = found.weights * found.counts * view.slot_weights[found.slots]
                 frequencies[base : base + segment.count] += np.bincount(owners, worth, segment.count)
                 all_found.append((found, owners + base if base else owners))

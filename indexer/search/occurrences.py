@@ -6,7 +6,6 @@ import numpy as np
 
 from indexer.config.ranking import FuzzySettings
 from indexer.index.arrays import Array, ranges, run_starts
-from indexer.index.postings import SLOTS
 from indexer.index.segment import Segment
 from indexer.query.tree import Form, Match
 from indexer.search.variants import Variants, variants
@@ -47,7 +46,11 @@ def find(segment: Segment, form: Form, fuzzy: FuzzySettings) -> Found | None:
         if not terms.terms:
             return None
         words.append(_postings(segment, terms))
-    found = words[0] if len(words) == 1 else _in_sequence(words, int(form.match != "pieces"), segment.count)
+    found = (
+        words[0]
+        if len(words) == 1
+        else _in_sequence(words, int(form.match != "pieces"), segment.count * segment.layout.slots)
+    )
     if form.match == "pieces":  # one name, however many of its pieces were asked for
         found = found._replace(weights=found.weights ** (1 / len(words)))
     return found if form.weight == 1 else found._replace(weights=found.weights * form.weight)
@@ -80,22 +83,24 @@ def _postings(segment: Segment, variants: Variants) -> Found:
     by_language = weights.repeat(len(codes))
     for term, language, weight in variants.endings:
         by_language[term * len(codes) + language] = weight
-    cells = np.arange(0, len(by_language), len(codes)).repeat(sizes) + languages[slots // SLOTS]
+    cells = (
+        np.arange(0, len(by_language), len(codes)).repeat(sizes) + languages[slots // segment.layout.slots]
+    )
     weights = by_language[cells]
     found = Found(slots, weights, counts, firsts, positions)
     return found if weights.all() else found.where(weights.nonzero()[0])
 
 
-def _in_sequence(words: list[Found], step: int, documents: int) -> Found:
+def _in_sequence(words: list[Found], step: int, slot_count: int) -> Found:
     """Where each word stands `step` positions after the one before. Works from the rarest word up."""
     order = sorted(range(len(words)), key=lambda n: len(words[n].slots))
     slots = words[order[0]].slots
     for n in order[1:]:
-        slots = words[n].slots[_marked(slots, documents)[words[n].slots]]
+        slots = words[n].slots[_marked(slots, slot_count)[words[n].slots]]
     places = weights = np.zeros(0, np.int64)
     for n in order:
         next_places, next_weights = _distinct(
-            words[n].where(_marked(slots, documents)[words[n].slots].nonzero()[0])
+            words[n].where(_marked(slots, slot_count)[words[n].slots].nonzero()[0])
         )
         next_places -= n * step
         if n == order[0] or not len(next_places):
@@ -110,8 +115,8 @@ def _in_sequence(words: list[Found], step: int, documents: int) -> Found:
     return Found(slots, weights, np.ones(count, np.int64), np.arange(count), places & 0xFFFFFFFF, width)
 
 
-def _marked(slots: Array, documents: int) -> Array:
-    marks = np.zeros(documents * SLOTS, bool)
+def _marked(slots: Array, slot_count: int) -> Array:
+    marks = np.zeros(slot_count, bool)
     marks[slots] = True
     return marks
 

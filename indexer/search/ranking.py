@@ -7,8 +7,6 @@ import numpy as np
 
 from indexer.index.arrays import Array
 from indexer.index.document import UNDATED
-from indexer.index.postings import SLOTS
-from indexer.schema import FIELDS
 from indexer.search.closeness import equality, proximity
 from indexer.search.matching import Matching
 from indexer.search.request import Sort
@@ -108,13 +106,15 @@ class Ranking:
         view, parts = self._view, []
         for term, evidence in zip(self._matching.terms, self._matching.evidence, strict=True):
             score = float(self._matching.term_scores(evidence, np.array([document]))[0])
-            by_field = np.zeros(SLOTS)
+            by_field = np.zeros(view.layout.slots)
             for found, owners in evidence.found:
                 own = found.where(owners == document)
                 by_field += np.bincount(
-                    own.slots % SLOTS, own.weights * own.counts * view.slot_weights[own.slots], SLOTS
+                    own.slots % view.layout.slots,
+                    own.weights * own.counts * view.slot_weights[own.slots],
+                    view.layout.slots,
                 )
-            shares = zip(FIELDS, by_field.tolist(), strict=False)
+            shares = zip(view.layout.fields, by_field.tolist(), strict=False)
             fields = {field.name: score * share / float(by_field.sum()) for field, share in shares if share}
             parts.append(ScorePart(f"“{' '.join(term.forms[0].words)}”", score, fields))
         is_it = self._finalists == document

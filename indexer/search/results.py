@@ -26,6 +26,8 @@ class Hit(Struct, frozen=True, omit_defaults=True):
     language: str | None
     date: str | None
     size: int
+    fields: dict[str, str]
+    """What the site's rules pull from the page, by name; several values are one a line."""
     similar: int
     """Near-identical matches that are folded into this one."""
     explanation: list[ScorePart] | None = None

@@ -52,7 +52,7 @@ class _Edition:
                 common_words = default_common_words(view.main_languages)
             self._audiences[private] = (
                 view,
-                Wording(common_words, self.rules.synonyms, settings.fuzzy.synonyms),
+                Wording(common_words, self.rules.synonyms, settings.fuzzy.synonyms, view.layout.named),
             )
         return self._audiences[private]
 

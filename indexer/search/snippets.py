@@ -13,9 +13,9 @@ import numpy as np
 from indexer.analysis.words import WORD
 from indexer.index.arrays import Array
 from indexer.index.document import Record
-from indexer.index.postings import LENGTH_SHIFT, SLOTS
+from indexer.index.postings import LENGTH_SHIFT
 from indexer.index.stored import MARK_STEP, Stored
-from indexer.schema import FIELD_NUMBERS
+from indexer.schema import Layout
 from indexer.search.matching import Places
 from indexer.search.results import Span
 
@@ -26,7 +26,7 @@ _LEAD, _LENGTH = 60, 210
 _MAX_MATCHES = 60
 _LAST_SENTENCE = re.compile(r"(?s:.*)(?:[.!?] |[\n。！？])")
 _FIELD_BOUNDS = (
-    np.array([FIELD_NUMBERS[name] + n for name in ("title", "description", "body") for n in (0, 1)]) << 32
+    np.array([Layout().numbers[name] + n for name in ("title", "description", "body") for n in (0, 1)]) << 32
 )
 
 
@@ -45,9 +45,9 @@ class _Matches(NamedTuple):
 
 
 def snippets(
-    documents: Array, pages: list[tuple[Stored, Record]], places: Places, term_weights: Array
+    first_slots: Array, pages: list[tuple[Stored, Record]], places: Places, term_weights: Array
 ) -> Iterator[Snippet]:
-    bounds = places.places.searchsorted((documents * (SLOTS << 32))[:, None] + _FIELD_BOUNDS).tolist()
+    bounds = places.places.searchsorted((first_slots << 32)[:, None] + _FIELD_BOUNDS).tolist()
     worth = _window_worth(places, term_weights)
     positions, widths = (places.places & 0xFFFFFFFF).data, places.widths.data
 

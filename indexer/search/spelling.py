@@ -9,7 +9,6 @@ from rapidfuzz.distance import OSA
 
 from indexer.analysis.variants import unaccented
 from indexer.analysis.words import UNSPACED, WORD, fold
-from indexer.index.postings import SLOTS
 from indexer.index.segment import Segment
 from indexer.search.matching import Matching
 from indexer.search.variants import word_keys
@@ -55,7 +54,7 @@ def _holders(view: View, segment: Segment, base: int, term: int) -> int:
     start, stop = segment.start_of[term], segment.start_of[term + 1]
     if view.visible_count == view.snapshot.count:
         return stop - start
-    return int(np.count_nonzero(view.visible[base:][segment.postings.slots[start:stop] // SLOTS]))
+    return int(np.count_nonzero(view.visible[base:][segment.postings.slots[start:stop] // view.layout.slots]))
 
 
 def _correction(view: View, word: str) -> str | None:

@@ -13,10 +13,8 @@ import numpy as np
 from indexer.config.ranking import FuzzySettings, RankingSettings
 from indexer.index.arrays import Array
 from indexer.index.labels import PRIVATE
-from indexer.index.postings import LABEL_FIELD, SLOTS
 from indexer.index.sketches import families
 from indexer.index.snapshot import Snapshot
-from indexer.schema import FIELDS
 
 _HALF_POPULAR = 10
 """Incoming links that earn half of what links can."""
@@ -35,7 +33,11 @@ class View:
         self.snapshot, self.ranking, self.fuzzy, self._today = snapshot, ranking, fuzzy, today
         self.visible = snapshot.live if private else snapshot.live & ~snapshot.labelled([PRIVATE])
         self.visible_count = int(self.visible.sum())
-        self.field_weights = np.array([*ranking.field_weights(), 0.0])
+        self.layout = snapshot.layout
+        self.has_names = np.array(self.layout.has_names)
+        self.field_weights = np.array(
+            [ranking.weights.get(f.name, f.weight) for f in self.layout.fields] + [0.0]
+        )
 
     @cached_property
     def slot_weights(self) -> Array:
@@ -43,9 +45,9 @@ class View:
 
         A field's average length is that among the documents which have the field.
         """
-        weights = np.zeros((self.snapshot.count, SLOTS), np.float32)
-        lengths = self.snapshot.column("lengths").reshape(-1, SLOTS)
-        for number, field in enumerate(FIELDS[:LABEL_FIELD]):
+        weights = np.zeros((self.snapshot.count, self.layout.slots), np.float32)
+        lengths = self.snapshot.column("lengths").reshape(-1, self.layout.slots)
+        for number, field in enumerate(self.layout.fields):
             length = lengths[:, number] * self.visible
             average = length.sum() / max(1, np.count_nonzero(length)) or 1
             dilution = 1 - field.length_effect + field.length_effect * length / average
