@@ -1,5 +1,6 @@
 """How often "did you mean" offers the word that was meant, for real misspellings of a site's words."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from statistics import mean
 
@@ -10,17 +11,18 @@ from indexer.search.searcher import Searcher
 
 
 def spelling(bench: Bench) -> Iterator[str]:
-    pairs = [
-        line.split("\t") for line in bench.file("data/misspellings/misspellings.tsv").read_text().splitlines()
-    ]
+    corrections = defaultdict(set)
+    for line in bench.file("data/misspellings/misspellings.tsv").read_text().lower().splitlines():
+        typed, meant = line.split("\t")
+        corrections[typed].add(meant)
     for site in bench.sites("py"):
         home = bench.crawled(site)
         words = {word for page in ready_text(home) for text in page.fields.values() for word in terms(text)}
         searcher = Searcher(home)
         right = [
-            searcher.search(Request(typed)).suggestion == meant
-            for typed, meant in pairs
-            if meant in words and typed not in words
+            searcher.search(Request(typed)).suggestion in meant
+            for typed, meant in sorted(corrections.items())
+            if meant & words and typed not in words
         ]
         yield (
             f"{site}: {mean(right):.1%} of {len(right):,} "

@@ -37,6 +37,9 @@ _INVISIBLE = re.compile(
 _OPTIONAL_MARKS = re.compile(
     r"[\u0591-\u05c7\u0610-\u061a\u0640\u064b-\u0652\u0656-\u065f\u0670]|(?<=i)\u0307"
 )
+_SECTION_NUMBER = re.compile(
+    r"^((?:[^\W\d]++ )?(?:\d++|[A-Z]|[IVX]++)(?:\.\d++)*+\.|\d++(?:\.\d++)++) ", re.MULTILINE
+)
 _WHITE_SPACE = (
     ("\t", " "),
     ("\r", "\n"),
@@ -76,6 +79,11 @@ def fold(word: str) -> str:
 def terms(text: str) -> list[str]:
     """One term for each position of a clean text."""
     return [fold(word) for word in WORD.findall(text)]
+
+
+def name_lines(text: str) -> str:
+    """Gives a heading's or a link's section number a line of its own, so that the rest can equal a query."""
+    return _SECTION_NUMBER.sub(r"\1\n", text)
 
 
 def pieces(word: str) -> set[str]:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from indexer.config.section import Section
+from indexer.config.section import Section, check_places
 
 Weight = Annotated[float, Meta(ge=0, le=10_000)]
 
@@ -15,7 +15,7 @@ class RankingSettings(Section, frozen=True):
     ] = {}  # noqa: RUF012 (msgspec copies it)
     saturation: Annotated[
         float, Meta(gt=0, le=1000, description="BM25's k1: the higher, the longer repeats keep counting.")
-    ] = 2.0
+    ] = 1.1
     proximity: Annotated[Weight, Meta(description="Reward for query words near each other.")] = 0.5
     equality: Annotated[
         Weight, Meta(description="Reward for a title, heading, term or link text that equals the query.")
@@ -25,12 +25,22 @@ class RankingSettings(Section, frozen=True):
     common_words: Annotated[Weight, Meta(description="Weight of a common word beside other words.")] = 0.2
 
 
+class Pin(Section, frozen=True):
+    """One `[[pin]]` table: pages that come first for a query."""
+
+    query: Annotated[str, Meta(description="The query, in any letter case.")]
+    urls: Annotated[tuple[str, ...], Meta(description="Indexed pages, in the order to show them.")]
+
+    def __post_init__(self) -> None:
+        check_places(*self.urls)
+
+
 class FuzzySettings(Section, frozen=True):
     """How much a page's word counts for each way in which it can match a query's word; 0 is off."""
 
     exact: Annotated[float, Meta(gt=0, le=10_000, description="The word itself, in any letter case.")] = 1.0
-    accents: Annotated[Weight, Meta(description="The word with other accents, or none.")] = 0.8
-    endings: Annotated[Weight, Meta(description="Other forms of the word in the page's language.")] = 0.4
+    accents: Annotated[Weight, Meta(description="The word with other accents, or none.")] = 0.85
+    endings: Annotated[Weight, Meta(description="Other forms of the word in the page's language.")] = 0.7
     pieces: Annotated[Weight, Meta(description="A piece of a snake_case or camelCase name.")] = 0.3
     synonyms: Annotated[Weight, Meta(description="Entries of synonyms.txt.")] = 0.5
     soundex: Annotated[Weight, Meta(description="Words with the same Soundex code.")] = 0.0

@@ -9,11 +9,11 @@ from msgspec import Meta
 
 from indexer.config.crawl import CrawlSettings, SiteCrawlSettings
 from indexer.config.home import Home
-from indexer.config.ranking import FuzzySettings, RankingSettings
+from indexer.config.ranking import FuzzySettings, Pin, RankingSettings
 from indexer.config.reading import ReadingSettings, SiteTextSettings
-from indexer.config.section import Section
+from indexer.config.section import Section, check_places
 from indexer.config.web import MailSettings, WebSettings
-from indexer.errors import InputError, ScavoError
+from indexer.errors import ScavoError
 from indexer.schema import Layout
 from indexer.urls.places import subtrees_of, typed_subtree
 
@@ -26,11 +26,7 @@ class Site(Section, frozen=True):
     text: SiteTextSettings = SiteTextSettings()
 
     def __post_init__(self) -> None:
-        try:
-            if self.url:
-                typed_subtree(self.url)
-        except InputError as error:
-            raise ValueError(str(error)) from None
+        check_places(*filter(None, [self.url]))
 
 
 _RESERVED_NAMES = {*Layout().numbers, "url", "self", "site", "type", "filetype", "lang"}
@@ -45,6 +41,7 @@ class Settings(Section, frozen=True):
     ranking: RankingSettings = RankingSettings()
     fuzzy: FuzzySettings = FuzzySettings()
     site: tuple[Site, ...] = ()
+    pin: tuple[Pin, ...] = ()
 
     def __post_init__(self) -> None:
         layout = self.layout()

@@ -1,9 +1,10 @@
 """Takes an HTML page's own text apart from its menus, and finds its headings, terms and anchors."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from turbohtml import Document, Element, Node, Text
+from turbohtml import Comment, Document, Element, Node, Text
 
 from indexer.analysis.words import clean, tidy
 from indexer.config.reading import SiteTextSettings
@@ -20,7 +21,9 @@ _TEMPLATE = (
     "nav, noscript, search, [role=navigation], [role=banner], [role=contentinfo], [role=search], "
     ":is(header, footer, aside, [role=complementary]):not(:is(article, section, main, [role=main]) *)"
 )
-_TERMS = "dt, dfn, caption, th, td:first-child:not(:last-child)"
+_ITEMS = ("td", "li")
+_TERM_HOLDERS = ("dt", "dfn", "caption", "th", *_ITEMS)
+_STRESSED = frozenset(("b", "code", "em", "i", "kbd", "samp", "strong", "tt", "var"))
 # Noncharacters, which no text holds, carry each anchor through the renderer.
 _ANCHOR = re.compile("\ufdd0([^\ufdd0\ufdd1]*)\ufdd1")
 
@@ -53,7 +56,7 @@ def read_text(document: Document, rules: SiteTextSettings) -> PageText:
     heading_texts = [heading.to_text() for heading in headings]
     if not any(heading.tag == "h1" for heading in headings):
         heading_texts = top_headings + heading_texts
-    terms = lines(term.to_text().partition("(")[0] for part in parts for term in part.select(_TERMS))
+    terms = lines(term for part in parts for term in _terms(part))
     alt = lines(image.attr("alt") or "" for part in parts for image in part.iter_elements(("img", "area")))
 
     starts = [(heading, _anchor(heading)) for heading in headings]
@@ -71,6 +74,35 @@ def read_text(document: Document, rules: SiteTextSettings) -> PageText:
         template="\n".join(filter(None, template)),
         delimited=bool(chosen and passages),
     )
+
+
+def _terms(part: Element) -> Iterator[str]:
+    """What the page defines or lists: its terms, the cell that opens a row, the stressed start of an item.
+
+    A link is about another page. What follows a bracket is a signature or an aside.
+    """
+    for holder in part.iter_elements(_TERM_HOLDERS):
+        term: Element | None = holder
+        if holder.tag in _ITEMS:
+            if holder.tag == "td" and any(isinstance(cell, Element) for cell in holder.previous_siblings):
+                continue
+            term = _stressed_opening(holder) or (holder if holder.tag == "td" else None)
+        if term is not None:
+            text = term.to_text().partition("(")[0].partition("\n")[0]
+            link = term.select_one("a[href]:not([href^='#'])")
+            if link is None or len(link.text) < len(text) - 2:
+                yield text
+
+
+def _stressed_opening(node: Node) -> Element | None:
+    for _ in range(4):
+        first = next((child for child in node if not isinstance(child, Comment) and child.text.strip()), None)
+        if not isinstance(first, Element) or first.tag == "a":
+            break
+        if first.tag in _STRESSED:
+            return first
+        node = first
+    return None
 
 
 def _outermost(elements: list[Element]) -> list[Element]:

@@ -6,7 +6,7 @@ from zlib import crc32
 
 import numpy as np
 
-from indexer.analysis.words import BLANK_OUT, terms
+from indexer.analysis.words import BLANK_OUT, name_lines, terms
 from indexer.index import stored
 from indexer.index.arrayfile import ArrayWriter
 from indexer.index.arrays import Array, offsets, ranges
@@ -23,7 +23,7 @@ from indexer.index.postings import (
 )
 from indexer.index.segment import Columns, write_documents, write_terms
 from indexer.index.sketches import sketch
-from indexer.schema import LABELS, Layout
+from indexer.schema import LABELS, Field, Layout
 
 # These bound the memory that building takes: about 7 bytes a position and 200 a distinct word.
 _BATCH_BYTES = 1 << 19
@@ -70,16 +70,14 @@ class _Batch:
 
     def __init__(self, documents: list[Document], layout: Layout, lexicon: Lexicon) -> None:
         self._documents, self._layout, self._lexicon = documents, layout, lexicon
-        texts = [
-            document.fields.get(field.name, "").encode() for document in documents for field in layout.fields
-        ]
-        self._bodies = texts[_BODY :: len(layout.fields)]
+        self._bodies = [document.fields.get("body", "").encode() for document in documents]
         separator = b" " + LINE_END + b" "
         slot_lines = [
-            [line.translate(BLANK_OUT) for line in text.split(b"\n", MAX_LINES - 1)]
-            if field.names
-            else [text.translate(BLANK_OUT)]
-            for text, field in zip(texts, layout.fields * len(documents), strict=True)
+            [body.translate(BLANK_OUT)]
+            if field.name == "body"
+            else _lines(field, document.fields.get(field.name, ""))
+            for document, body in zip(documents, self._bodies, strict=True)
+            for field in layout.fields
         ]
         stream = separator.join([line for lines in slot_lines for line in lines] + [b""])
         self._chunks = lexicon.number(stream.split())
@@ -166,6 +164,13 @@ class _Batch:
         words += np.asarray(self._lexicon.word_starts)[self._chunks[holders]] - self._words_before[holders]
         marks = self._chunk_offsets[holders] + np.asarray(self._lexicon.word_bytes)[words]
         return np.split(marks - body_offsets.repeat(counts), counts.cumsum()[:-1])
+
+
+def _lines(field: Field, text: str) -> list[bytes]:
+    if not (field.names and text):
+        return [text.encode().translate(BLANK_OUT)]
+    text = text if field.name == "title" else name_lines(text)
+    return [line.translate(BLANK_OUT) for line in text.encode().split(b"\n", MAX_LINES - 1)]
 
 
 def _word_bits(title: str) -> int:

@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime
 
+from xxhash import xxh3_64_hexdigest
+
 from indexer.index.document import Record
 from indexer.urls.places import host_of, sites_of, subtrees_of
 
@@ -10,10 +12,16 @@ FACETS = {"site": "host", "type": "type", "language": "language", "year": "year"
 """Each facet's name, and the kind of label that it counts."""
 
 
+def page_label(place: str) -> str:
+    """Of the page at this place itself (`indexer.urls.places.typed_subtree`), not of those under it."""
+    return f"page:{xxh3_64_hexdigest(place.encode())}"
+
+
 def labels_of(record: Record, private: bool) -> frozenset[str]:
     labels = {f"type:{record.type}"}
     for url in record.urls:
-        labels.update(f"under:{place}" for place in subtrees_of(url))
+        places = subtrees_of(url)
+        labels.update([page_label(places[-1])], (f"under:{place}" for place in places))
         if host := host_of(url):
             labels.update([f"host:{host}"], (f"site:{site}" for site in sites_of(url)))
     if record.language:

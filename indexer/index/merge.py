@@ -20,8 +20,8 @@ Live = tuple[Segment, Array]
 """A segment, and which of its documents are not deleted."""
 
 
-def choose_merge(segments: Sequence[Live]) -> list[int]:
-    """The segments to join next, if any.
+def choose_merge(segments: Sequence[Live], compact: bool) -> list[int]:
+    """The segments to join next, if any. `compact` leaves as few as can be, with no deleted document.
 
     Each segment is kept several times larger than all smaller ones together. So there are few of them, and
     a document is rewritten a number of times that grows only with the logarithm of the index's size.
@@ -34,10 +34,13 @@ def choose_merge(segments: Sequence[Live]) -> list[int]:
         if chosen and (size + sizes[n] > _MAX_BYTES or terms > _MAX_TERMS):
             break
         chosen.append(n)
-        if sizes[n] < _GROWTH * size:
+        if size and (compact or sizes[n] < _GROWTH * size):
             joined = len(chosen)
         size += sizes[n]
-    return chosen[:joined] or [n for n, (_, live) in enumerate(segments) if live.mean() < 0.7][:1]
+    return (
+        chosen[:joined]
+        or [n for n, (_, live) in enumerate(segments) if live.mean() < (1 if compact else 0.7)][:1]
+    )
 
 
 def merge_segments(path: Path, segments: Sequence[Live]) -> int:

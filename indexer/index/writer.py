@@ -85,8 +85,10 @@ class IndexWriter:
     def document_count(self) -> int:
         return sum(entry.doc_count() for entry, _ in self._segments)
 
-    def commit(self) -> None:
-        while chosen := choose_merge(live := [(segment, entry.live()) for entry, segment in self._segments]):
+    def commit(self, compact: bool = False) -> None:
+        while chosen := choose_merge(
+            live := [(segment, entry.live()) for entry, segment in self._segments], compact
+        ):
             merged = SegmentEntry(contents.NAME)
             merged.count = merge_segments(merged.path(self._folder), [live[n] for n in chosen])
             self._segments = [pair for n, pair in enumerate(self._segments) if n not in chosen]

@@ -50,6 +50,14 @@ def rebuild(home: Home) -> int:
         return _index(home, store, writer, links=True, everything=True)
 
 
+def compact(home: Home) -> int:
+    """Rids the index of deleted documents, and of words that only they had. Returns the number of searchable pages."""
+    with _open(home) as (store, writer):
+        _index(home, store, writer, links=True)
+        writer.commit(compact=True)
+        return writer.document_count
+
+
 @contextmanager
 def _open(home: Home, wait: bool = True) -> Iterator[tuple[Store, IndexWriter]]:
     try:

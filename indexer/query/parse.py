@@ -1,6 +1,6 @@
 """Turns what a person typed into a query tree."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from types import MappingProxyType
 from typing import Literal, NamedTuple, TypeAlias
@@ -12,7 +12,7 @@ from indexer.errors import InputError
 from indexer.query.boolean import operator, parse_boolean
 from indexer.query.clauses import Clause, clauses
 from indexer.query.tree import All, Either, Form, Label, Match, Node, Not, Term
-from indexer.query.wordlists import Synonyms, synonym_key
+from indexer.query.wordlists import Synonyms, Words, synonym_key
 
 Mode: TypeAlias = Literal["all", "any", "boolean"]
 
@@ -26,6 +26,8 @@ class Wording(NamedTuple):
     synonyms: Synonyms = MappingProxyType({})
     synonym_weight: float = 0.0
     named_fields: tuple[str, ...] = ()
+    pins: Mapping[Words, tuple[str, ...]] = MappingProxyType({})
+    """For a query's unaccented words, the labels of the pages that come first."""
 
 
 def parse(query: str, mode: Mode, match: Match, wording: Wording) -> Node:

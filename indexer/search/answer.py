@@ -5,11 +5,13 @@ from urllib.parse import quote
 
 from msgspec.structs import replace
 
+from indexer.analysis.words import terms
 from indexer.index.arrays import Array
 from indexer.index.document import UNDATED, Record
 from indexer.index.labels import labels_of
-from indexer.query.parse import Wording, parse
-from indexer.query.tree import All, Label, Node, Not
+from indexer.query.parse import MAX_CHARACTERS, Wording, parse
+from indexer.query.tree import All, Either, Label, Node, Not
+from indexer.query.wordlists import synonym_key
 from indexer.search.facets import facets
 from indexer.search.matching import Matching
 from indexer.search.ranking import Ranking
@@ -22,7 +24,9 @@ from indexer.search.view import View, midnight
 
 def answer(view: View, wording: Wording, request: Request) -> Results:
     tree, matching, matches = match(view, wording, request)
-    ranking = Ranking(view, matching, matches, request.fold)
+    ranking = Ranking(view, matching, matches, request.fold, request.preferred)
+    if request.sort == "score":
+        ranking.pin(_pins(wording, request.q))
     total = len(ranking.documents)
 
     suggestion = corrected(view, request.q, matching)
@@ -46,6 +50,8 @@ def answer(view: View, wording: Wording, request: Request) -> Results:
 def match(view: View, wording: Wording, request: Request) -> tuple[Node, Matching, Array]:
     """The request's query with its filters, that tree's evaluation, and the matches within its dates."""
     tree = parse(request.q, request.mode, request.match, wording)
+    if pins := _pins(wording, request.q):
+        tree = Either((tree, Label(pins)))
     if request.filters or request.excluded:
         tree = All((tree, *map(Label, request.filters), Not(Label(request.excluded))))
     matching = Matching(view, tree)
@@ -56,6 +62,12 @@ def match(view: View, wording: Wording, request: Request) -> tuple[Node, Matchin
         if request.until:
             matches &= dates < midnight(request.until) + 86400
     return tree, matching, matches
+
+
+def _pins(wording: Wording, query: str) -> tuple[str, ...]:
+    """A query that leaves a word out is another query than the one with that word."""
+    is_plain = bool(wording.pins) and len(query) <= MAX_CHARACTERS and " -" not in f" {query}"
+    return wording.pins.get(synonym_key(terms(query)), ()) if is_plain else ()
 
 
 def _hits(view: View, request: Request, tree: Node, matching: Matching, ranking: Ranking) -> list[Hit]:
@@ -92,6 +104,7 @@ def _hits(view: View, request: Request, tree: Node, matching: Matching, ranking:
                 size=record.size,
                 fields=record.fields,
                 similar=similar,
+                pinned=document in ranking.pinned,
                 explanation=ranking.explain(document) if request.explain else None,
             )
         )

@@ -13,31 +13,51 @@ from indexer.search.request import Sort
 from indexer.search.results import ScorePart
 from indexer.search.view import View
 
-FINALISTS = 40
-"""Positions are read for so many of the best matches. They only add to a score, so these stay on top."""
+MIN_FINALISTS, MAX_FINALISTS, FINALISTS_BUDGET = 20, 200, 400.0
+"""Positions are read for the best matches only: for more than the least while their term frequencies together
+stay within the budget. Positions only add to a score, so these matches stay on top."""
+PREFERENCE = 2.0
 
 
 class Ranking:
     """Ties go by document id, so the order depends on nothing but the documents."""
 
-    def __init__(self, view: View, matching: Matching, matches: Array, fold: bool) -> None:
+    def __init__(
+        self, view: View, matching: Matching, matches: Array, fold: bool, preferred: tuple[str, ...] = ()
+    ) -> None:
         self._view, self._matching = view, matching
+        self._boosts = view.boosts
+        if preferred:
+            self._boosts = np.where(view.snapshot.labelled(preferred), PREFERENCE, 1) * view.boosts
         self.documents = matches.nonzero()[0]
-        self.scores = matching.scores(self.documents) * view.boosts[self.documents]
+        self.scores = matching.scores(self.documents) * self._boosts[self.documents]
+        self.pinned: list[int] = []
         self.folded = 0
         self._matched_families = self.documents[:0]
         if fold and view.families is not None:
             self._fold(view.families)
 
-        rows = np.sort(self._top(self.scores, FINALISTS))
+        rows = self._top(self.scores, MAX_FINALISTS)
+        if len(rows) > MIN_FINALISTS:
+            spent = sum(
+                (evidence.frequencies[self.documents[rows]] for evidence in matching.evidence),
+                np.zeros(len(rows)),
+            )
+            rows = rows[: max(MIN_FINALISTS, int(_rounded(spent.cumsum()).searchsorted(FINALISTS_BUDGET)))]
+        rows.sort()
         self._finalists = self.documents[rows]
         self.places = matching.places(self._finalists)
         self.term_weights = np.array([evidence.weight for evidence in matching.evidence])
-        self._extras = {
-            "words near each other": proximity(view, self.places, self.term_weights, self._finalists),
-            "a name that equals the query": equality(view, self.places, self.term_weights, self._finalists),
-        }
-        self.scores[rows] += sum(self._extras.values()) * view.boosts[self._finalists]
+        self._nearness = proximity(view, self.places, self.term_weights, self._finalists)
+        self._likeness = equality(view, self.places, self.term_weights, self._finalists)
+        self.scores[rows] += (self._nearness + self._likeness) * self._boosts[self._finalists]
+
+    def pin(self, labels: tuple[str, ...]) -> None:
+        """Lifts the matches with these labels above all others, in this order."""
+        for label in reversed(labels):
+            rows = self._view.snapshot.labelled([label])[self.documents].nonzero()[0]
+            self.scores[rows] = self.scores.max(initial=0) + 1
+            self.pinned += self.documents[rows].tolist()
 
     def _fold(self, families: Array) -> None:
         family = families[self.documents]
@@ -118,10 +138,16 @@ class Ranking:
             fields = {field.name: score * share / float(by_field.sum()) for field, share in shares if share}
             parts.append(ScorePart(f"“{' '.join(term.forms[0].words)}”", score, fields))
         is_it = self._finalists == document
-        parts += [ScorePart(name, float(extra[is_it].sum())) for name, extra in self._extras.items()]
+        parts.append(ScorePart("words near each other", float(self._nearness[is_it].sum())))
+        parts.append(ScorePart("a name that equals the query", float(self._likeness[is_it].sum())))
         text_score = sum(part.score for part in parts)
         parts.append(ScorePart("incoming links", text_score * float(view.popularity[document])))
         parts.append(ScorePart("being recent", text_score * float(view.recency[document])))
+        if document in self.pinned or self._boosts[document] != view.boosts[document]:
+            rest = float(self.scores[self.documents.searchsorted(document)]) - sum(
+                part.score for part in parts
+            )
+            parts.append(ScorePart("being pinned" if document in self.pinned else "a preferred site", rest))
         return parts
 
 

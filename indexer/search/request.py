@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date, timedelta
-from typing import Literal, Self, TypeVar, get_args
+from typing import Literal, Self, TypeAlias, TypeVar, get_args
 
 from msgspec import Struct
 
@@ -15,6 +15,8 @@ from indexer.urls.places import typed_site, typed_subtree
 T = TypeVar("T")
 Sort = Literal["score", "date", "title"]
 WordMatch = Literal["word", "prefix", "part"]
+Access: TypeAlias = bool | tuple[str, ...]
+"""The private pages that someone may see: all, none, or those with one of these labels."""
 
 MAX_PER_PAGE = 100
 MAX_FILTERS = 200
@@ -28,6 +30,8 @@ class Request(Struct, frozen=True):
     """Groups of labels. A page needs one label of each group."""
     excluded: tuple[str, ...] = ()
     """Labels that a page must not have."""
+    preferred: tuple[str, ...] = ()
+    """Labels that double a page's score."""
     since: date | None = None
     until: date | None = None
     sort: Sort = "score"
@@ -40,11 +44,11 @@ class Request(Struct, frozen=True):
     closest: bool = False
     """Whether to look for pages with some of the words when none has all."""
     explain: bool = False
-    private: bool = False
-    """Whether private pages are searched. No parameter sets this: it comes from who is asking."""
+    private: Access = False
+    """Which private pages are searched. No parameter sets this: it comes from who is asking."""
 
     @classmethod
-    def from_parameters(cls, parameters: Mapping[str, Sequence[str]], private: bool = False) -> Self:
+    def from_parameters(cls, parameters: Mapping[str, Sequence[str]], private: Access = False) -> Self:
         """Blank values count as left out, as a form sends them. Unknown names are ignored."""
         given = {name: [v.strip() for v in values if v.strip()] for name, values in parameters.items()}
         if sum(map(len, given.values())) > MAX_FILTERS:
@@ -68,7 +72,7 @@ class Request(Struct, frozen=True):
             return value in ("1", "true")
 
         filters = (
-            each("site", lambda value: "site:" + typed_site(value)),
+            each("site", _site_label),
             each("under", lambda value: "under:" + typed_subtree(value)),
             each("type", type_label),
             each("language", lambda value: "language:" + value.lower()),
@@ -79,7 +83,8 @@ class Request(Struct, frozen=True):
             mode=choice("mode", get_args(Mode)),
             match=choice("match", get_args(WordMatch)),
             filters=tuple(filter(None, filters)),
-            excluded=each("not_site", lambda value: "site:" + typed_site(value)),
+            excluded=each("not_site", _site_label),
+            preferred=each("prefer_site", _site_label),
             since=_period("since", last("since"))[0] if last("since") else None,
             until=_period("until", last("until"))[1] if last("until") else None,
             sort=choice("sort", get_args(Sort)),
@@ -92,6 +97,10 @@ class Request(Struct, frozen=True):
             explain=switch("explain"),
             private=private,
         )
+
+
+def _site_label(typed: str) -> str:
+    return "site:" + typed_site(typed)
 
 
 def _number(name: str, text: str, most: int) -> int:

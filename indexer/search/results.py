@@ -30,6 +30,7 @@ class Hit(Struct, frozen=True, omit_defaults=True):
     """What the site's rules pull from the page, by name; several values are one a line."""
     similar: int
     """Near-identical matches that are folded into this one."""
+    pinned: bool = False
     explanation: list[ScorePart] | None = None
 
 

@@ -7,17 +7,27 @@ from contextlib import suppress
 from datetime import UTC, date, datetime
 from threading import Lock
 
+from indexer.analysis.words import clean, terms
 from indexer.config.home import Home
+from indexer.config.ranking import FuzzySettings, RankingSettings
 from indexer.config.settings import Settings, load_settings, read_text
 from indexer.errors import ScavoError
+from indexer.index.labels import page_label
 from indexer.index.snapshot import Snapshot
 from indexer.query.parse import Wording
-from indexer.query.wordlists import Synonyms, default_common_words, read_common_words, read_synonyms
+from indexer.query.wordlists import (
+    Synonyms,
+    default_common_words,
+    read_common_words,
+    read_synonyms,
+    synonym_key,
+)
 from indexer.search.answer import answer
 from indexer.search.completion import completions
-from indexer.search.request import Request
+from indexer.search.request import Access, Request
 from indexer.search.results import Results
 from indexer.search.view import View
+from indexer.urls.places import typed_subtree
 
 CACHED_HITS = 10_000
 """The cache holds results up to so many hits in all: about 10 MB."""
@@ -33,6 +43,10 @@ class _Rules:
         self.synonyms: Synonyms = read_synonyms(read_text(home.synonyms_file) or "")
         listed = read_text(home.common_words_file)
         self.common_words = None if listed is None else read_common_words(listed)
+        self.pins = {
+            synonym_key(terms(clean(pin.query))): tuple(page_label(typed_subtree(url)) for url in pin.urls)
+            for pin in self.settings.pin
+        }
 
 
 class _Edition:
@@ -40,21 +54,25 @@ class _Edition:
 
     def __init__(self, snapshot: Snapshot, rules: _Rules, today: date) -> None:
         self.snapshot, self.rules, self._today = snapshot, rules, today
-        self._audiences: dict[bool, tuple[View, Wording]] = {}
+        self._audiences: dict[Access, tuple[View, Wording]] = {}
         self.cache: OrderedDict[Request, Results] = OrderedDict()
         self.cached_hits = 0
 
-    def seen_by(self, private: bool) -> tuple[View, Wording]:
+    def seen_by(self, private: Access) -> tuple[View, Wording]:
         if private not in self._audiences:
-            settings, common_words = self.rules.settings, self.rules.common_words
-            view = View(self.snapshot, settings.ranking, settings.fuzzy, private, self._today)
-            if common_words is None:
-                common_words = default_common_words(view.main_languages)
-            self._audiences[private] = (
-                view,
-                Wording(common_words, self.rules.synonyms, settings.fuzzy.synonyms, view.layout.named),
+            self._audiences[private] = self.weighed(
+                private, self.rules.settings.ranking, self.rules.settings.fuzzy
             )
         return self._audiences[private]
+
+    def weighed(
+        self, private: Access, ranking: RankingSettings, fuzzy: FuzzySettings
+    ) -> tuple[View, Wording]:
+        view, rules = View(self.snapshot, ranking, fuzzy, private, self._today), self.rules
+        common_words = (
+            default_common_words(view.main_languages) if rules.common_words is None else rules.common_words
+        )
+        return view, Wording(common_words, rules.synonyms, fuzzy.synonyms, view.layout.named, rules.pins)
 
 
 class Searcher:
@@ -80,10 +98,17 @@ class Searcher:
                 edition.cached_hits -= _size(edition.cache.popitem(last=False)[1])
         return results
 
+    def trial(self, request: Request, ranking: RankingSettings, fuzzy: FuzzySettings) -> Results:
+        """What the request would find under other weights."""
+        return answer(*self._current().weighed(request.private, ranking, fuzzy), request)
+
+    def snapshot(self) -> Snapshot:
+        return self._current().snapshot
+
     def complete(self, request: Request, count: int = 8) -> list[str]:
         return completions(*self._current().seen_by(request.private), request, count)
 
-    def page_count(self, private: bool) -> int:
+    def page_count(self, private: Access) -> int:
         return self._current().seen_by(private)[0].visible_count
 
     def settings(self) -> Settings:

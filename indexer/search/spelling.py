@@ -5,9 +5,9 @@ from collections import Counter
 from math import log
 
 import numpy as np
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, Indel
 
-from indexer.analysis.variants import unaccented
+from indexer.analysis.variants import sounds, unaccented
 from indexer.analysis.words import UNSPACED, WORD, fold
 from indexer.index.segment import Segment
 from indexer.search.matching import Matching
@@ -15,23 +15,26 @@ from indexer.search.variants import word_keys
 from indexer.search.view import View
 
 _MAX_CORRECTIONS = 6
+_MAX_COST = 16.0
+_MAX_COST_IF_FOUND = 5.0
+"""A word that finds pages by its ending is likely meant, so only a plain slip is corrected."""
 _DOUBLES = re.compile(r"(.)\1+")
-_VOWELS = re.compile("[aeiouy]")
+_NO_VOWELS = str.maketrans("", "", "aeiouy")
 
 
 def corrected(view: View, query: str, matching: Matching) -> str | None:
     """The query with its unknown words replaced, and all else as it was typed."""
-    spans = {
-        term.span for term in matching.terms if term.forms[0].match in ("word", "exact") and not term.common
-    }
-    words = [
-        word for span in sorted(spans) for word in WORD.finditer(query, *span) if _may_be_misspelt(word[0])
+    unknown = [
+        (word, _MAX_COST_IF_FOUND if evidence.holders.any() else _MAX_COST)
+        for term, evidence in zip(matching.terms, matching.evidence, strict=True)
+        if term.forms[0].match in ("word", "exact") and not term.common
+        for word in WORD.finditer(query, *term.span)
+        if _may_be_misspelt(word[0]) and not _is_known(view, fold(word[0]))
     ]
-    unknown = [word for word in words if not _is_known(view, fold(word[0]))]
+    corrections = {word.span(): (word[0], most) for word, most in unknown}
     fixed = query
-    for word in reversed(unknown if len(unknown) <= _MAX_CORRECTIONS else []):
-        if correction := _correction(view, fold(word[0])):
-            fixed = fixed[: word.start()] + correction + fixed[word.end() :]
+    for (start, stop), (word, most) in sorted(corrections.items(), reverse=True)[-_MAX_CORRECTIONS:]:
+        fixed = fixed[:start] + (_correction(view, fold(word), most) or word) + fixed[stop:]
     return fixed if fixed != query else None
 
 
@@ -57,21 +60,30 @@ def _holders(view: View, segment: Segment, base: int, term: int) -> int:
     return int(np.count_nonzero(view.visible[base:][segment.postings.slots[start:stop] // view.layout.slots]))
 
 
-def _correction(view: View, word: str) -> str | None:
-    edits = 1 if len(word) < 4 else 2 if len(word) < 9 else 3
+def _correction(view: View, word: str, max_cost: float) -> str | None:
+    edits = 1 if len(word) < 4 else 2 if len(word) < 7 else 3
     frequencies: Counter[str] = Counter()
     for segment, base in zip(view.snapshot.segments, view.snapshot.bases, strict=False):
         for term, candidate in segment.vocabulary.within(word, edits).items():
             frequencies[candidate] += _holders(view, segment, base, term)
-    costs = [
-        (_cost(word, candidate) - 0.1 * log(count), candidate)
-        for candidate, count in frequencies.items()
-        if count
-    ]
-    return min(costs)[1] if costs else None
+    costs = [(_cost(word, candidate), candidate, count) for candidate, count in frequencies.items() if count]
+    likely = [(cost - 0.4 * log(count), candidate) for cost, candidate, count in costs if cost <= max_cost]
+    return min(likely)[1] if likely else None
 
 
 def _cost(typed: str, meant: str) -> float:
-    """Edit distance, less for the slips that people make most."""
-    typed, meant = unaccented(typed), unaccented(meant)
-    return float(OSA.distance(typed, meant))
+    """How unlikely the slip is. People double letters, confuse vowels, swap letters and leave them out; they
+    seldom get the first or last letter wrong, or the sound."""
+    typed, meant = unaccented(typed) or typed, unaccented(meant) or meant
+    single, other = _DOUBLES.sub(r"\1", typed), _DOUBLES.sub(r"\1", meant)
+    return (
+        OSA.distance(typed, meant)
+        + OSA.distance(single, other)
+        + OSA.distance(single.translate(_NO_VOWELS), other.translate(_NO_VOWELS))
+        + 1.3 * Indel.distance(sorted(typed), sorted(meant))
+        + 0.4 * Indel.distance(typed, meant)
+        + 1.8 * (len(meant) < len(typed))
+        + 1.3 * (typed[0] != meant[0])
+        + 0.7 * (typed[-1] != meant[-1])
+        + 0.9 * (sounds(typed).get("metaphone") != sounds(meant).get("metaphone"))
+    )

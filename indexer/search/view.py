@@ -15,6 +15,7 @@ from indexer.index.arrays import Array
 from indexer.index.labels import PRIVATE
 from indexer.index.sketches import families
 from indexer.index.snapshot import Snapshot
+from indexer.search.request import Access
 
 _HALF_POPULAR = 10
 """Incoming links that earn half of what links can."""
@@ -28,10 +29,12 @@ def midnight(day: date) -> int:
 
 class View:
     def __init__(
-        self, snapshot: Snapshot, ranking: RankingSettings, fuzzy: FuzzySettings, private: bool, today: date
+        self, snapshot: Snapshot, ranking: RankingSettings, fuzzy: FuzzySettings, private: Access, today: date
     ) -> None:
         self.snapshot, self.ranking, self.fuzzy, self._today = snapshot, ranking, fuzzy, today
-        self.visible = snapshot.live if private else snapshot.live & ~snapshot.labelled([PRIVATE])
+        self.visible = snapshot.live
+        if private is not True:
+            self.visible = self.visible & (~snapshot.labelled([PRIVATE]) | snapshot.labelled(private or ()))
         self.visible_count = int(self.visible.sum())
         self.layout = snapshot.layout
         self.has_names = np.array(self.layout.has_names)
