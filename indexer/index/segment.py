@@ -100,6 +100,11 @@ class Segment:
         codes, numbers = np.unique(self.columns.languages, return_inverse=True)
         return tuple(code.decode() for code in codes.tolist()), numbers
 
+    @cached_property
+    def urls(self) -> list[tuple[int, str]]:
+        """Every address, after its document's number."""
+        return [(number, url) for number in range(self.count) for url in self.stored(number).record().urls]
+
     def title_key(self, document: int) -> str:
         return unaccented(self.stored(document).record().title.casefold())
 

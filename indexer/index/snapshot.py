@@ -14,6 +14,7 @@ from indexer.index import contents
 from indexer.index.arrays import Array
 from indexer.index.codec import SegmentEntry
 from indexer.index.segment import Segment
+from indexer.index.stored import Stored
 from indexer.index.vocabulary import key
 from indexer.schema import Layout
 
@@ -71,6 +72,10 @@ class Snapshot:
     def locate(self, document: int) -> tuple[Segment, int]:
         n = bisect_right(self.bases, document) - 1
         return self.segments[n], document - self.bases[n]
+
+    def stored(self, document: int) -> Stored:
+        segment, number = self.locate(document)
+        return segment.stored(number)
 
     def column(self, name: str) -> Array:
         """One of `indexer.index.segment.Columns`, through all segments."""

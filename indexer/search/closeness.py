@@ -40,7 +40,7 @@ def equality(view: View, places: Places, term_weights: Array, documents: Array) 
         return np.zeros(len(documents))
     # One entry for each term in each line, be it there twice.
     cells = (named.places >> LINE_SHIFT) * len(term_weights) + named.terms
-    order = np.lexsort((-named.weights, cells))
+    order = np.lexsort((-named.widths, -named.weights, cells))
     named = named.where(order[run_starts(cells[order])])
     lines = run_starts(named.places >> LINE_SHIFT)
     held = np.add.reduceat(term_weights[named.terms] * named.weights, lines) / term_weights.sum()

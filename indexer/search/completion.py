@@ -9,7 +9,7 @@ from indexer.analysis.words import WORD, fold
 from indexer.errors import InputError
 from indexer.index.arrays import ranges
 from indexer.query.parse import Wording
-from indexer.search.answer import match
+from indexer.search.answer import Answer
 from indexer.search.request import Request
 from indexer.search.view import View
 
@@ -22,7 +22,7 @@ def completions(view: View, wording: Wording, request: Request, count: int) -> l
     head, prefix = request.q[: words[-1].start()], fold(words[-1][0])
     starred = replace(request, q=request.q + "*", mode="all", match="word")
     try:
-        matches = match(view, wording, starred)[2]
+        matches = Answer(view, wording, starred).matches
     except InputError:
         return []
     counts: Counter[str] = Counter()
@@ -43,5 +43,5 @@ def completions(view: View, wording: Wording, request: Request, count: int) -> l
     if (
         head and not head[-1].isspace()
     ):  # the word ends a compound or a phrase, so it must also follow its start
-        found = [q for q in found[: 3 * count] if match(view, wording, replace(starred, q=q))[2].any()]
+        found = [q for q in found[: 3 * count] if Answer(view, wording, replace(starred, q=q)).matches.any()]
     return found[:count]

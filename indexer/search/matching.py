@@ -69,7 +69,12 @@ class Matching:
         joined = Places(
             np.concatenate(places), terms.repeat(counts), np.concatenate(weights), widths.repeat(counts)
         )
-        return joined.where(joined.places.argsort(kind="stable"))
+        joined = joined.where(joined.places.argsort(kind="stable"))
+        if (
+            joined.places[1:] == joined.places[:-1]
+        ).any():  # a word that matches twice: fix the order of the two
+            joined = joined.where(np.lexsort((joined.weights, joined.widths, joined.terms, joined.places)))
+        return joined
 
     def _evaluate(self, node: Node) -> Array:
         match node:

@@ -118,8 +118,8 @@ class Ranking:
 
         return list(islice(merge(*runs, key=key, reverse=reverse), start, stop))
 
-    def has_places_of(self, documents: Array) -> bool:
-        return set(documents.tolist()) <= set(self._finalists.tolist())
+    def has_places_of(self, documents: list[int]) -> bool:
+        return set(documents).issubset(self._finalists.tolist())
 
     def explain(self, document: int) -> list[ScorePart]:
         """Parts that add up to the score."""

@@ -1,8 +1,10 @@
 """What a searcher asks, and how that is read from the parameters of a URL or a command."""
 
+import string
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date, timedelta
 from typing import Literal, Self, TypeAlias, TypeVar, get_args
+from urllib.parse import quote
 
 from msgspec import Struct
 
@@ -20,6 +22,7 @@ Access: TypeAlias = bool | tuple[str, ...]
 
 MAX_PER_PAGE = 100
 MAX_FILTERS = 200
+_MAX_URL_TEXT = 500
 
 
 class Request(Struct, frozen=True):
@@ -30,6 +33,9 @@ class Request(Struct, frozen=True):
     """Groups of labels. A page needs one label of each group."""
     excluded: tuple[str, ...] = ()
     """Labels that a page must not have."""
+    restrict: tuple[str, ...] = ()
+    """Texts of which a page's URL must hold one (`indexer.search.addresses`)."""
+    exclude: tuple[str, ...] = ()
     preferred: tuple[str, ...] = ()
     """Labels that double a page's score."""
     since: date | None = None
@@ -84,6 +90,8 @@ class Request(Struct, frozen=True):
             match=choice("match", get_args(WordMatch)),
             filters=tuple(filter(None, filters)),
             excluded=each("not_site", _site_label),
+            restrict=each("restrict", _url_text),
+            exclude=each("exclude", _url_text),
             preferred=each("prefer_site", _site_label),
             since=_period("since", last("since"))[0] if last("since") else None,
             until=_period("until", last("until"))[1] if last("until") else None,
@@ -101,6 +109,12 @@ class Request(Struct, frozen=True):
 
 def _site_label(typed: str) -> str:
     return "site:" + typed_site(typed)
+
+
+def _url_text(typed: str) -> str:
+    if len(typed) > _MAX_URL_TEXT:
+        raise InputError(f"restrict and exclude take at most {_MAX_URL_TEXT} characters each.")
+    return quote(typed, safe=string.punctuation, errors="replace")
 
 
 def _number(name: str, text: str, most: int) -> int:

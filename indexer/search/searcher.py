@@ -22,10 +22,11 @@ from indexer.query.wordlists import (
     read_synonyms,
     synonym_key,
 )
-from indexer.search.answer import answer
+from indexer.search.answer import Answer
 from indexer.search.completion import completions
 from indexer.search.request import Access, Request
 from indexer.search.results import Results
+from indexer.search.standing import Standing, standing
 from indexer.search.view import View
 from indexer.urls.places import typed_subtree
 
@@ -90,7 +91,7 @@ class Searcher:
             if request in edition.cache:
                 edition.cache.move_to_end(request)
                 return edition.cache[request]
-        results = answer(*edition.seen_by(request.private), request)
+        results = Answer(*edition.seen_by(request.private), request).results()
         with self._lock:
             if edition.cache.setdefault(request, results) is results:
                 edition.cached_hits += _size(results)
@@ -100,7 +101,11 @@ class Searcher:
 
     def trial(self, request: Request, ranking: RankingSettings, fuzzy: FuzzySettings) -> Results:
         """What the request would find under other weights."""
-        return answer(*self._current().weighed(request.private, ranking, fuzzy), request)
+        return Answer(*self._current().weighed(request.private, ranking, fuzzy), request).results()
+
+    def standing(self, request: Request, url: str) -> Standing | None:
+        """None if the page is not in the index."""
+        return standing(*self._current().seen_by(request.private), request, url)
 
     def snapshot(self) -> Snapshot:
         return self._current().snapshot

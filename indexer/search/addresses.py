@@ -1,0 +1,50 @@
+"""Restricts a search by what its pages' URLs contain, and picks the address to show for a page with several."""
+
+import re
+from fnmatch import translate
+from functools import lru_cache
+
+import numpy as np
+from msgspec.structs import replace
+
+from indexer.index.arrays import Array
+from indexer.index.document import Record
+from indexer.index.labels import labels_of
+from indexer.index.snapshot import Snapshot
+from indexer.query.tree import All, Label, Node
+
+
+@lru_cache(maxsize=64)
+def _pattern(texts: tuple[str, ...]) -> re.Pattern[str]:
+    """`*` is any text; `^` at the start and `$` at the end anchor. Nothing else has a meaning."""
+    globs = (
+        "*" * (not text.startswith("^"))
+        + text.removeprefix("^").removesuffix("$").replace("[", "[[]").replace("?", "[?]")
+        + "*" * (not text.endswith("$"))
+        for text in texts
+    )
+    return re.compile("|".join(map(translate, globs)), re.IGNORECASE)
+
+
+def containing(snapshot: Snapshot, texts: tuple[str, ...]) -> Array:
+    """Which documents have a URL that holds one of the texts."""
+    found, matches = np.zeros(snapshot.count, bool), _pattern(texts).match
+    for segment, base in zip(snapshot.segments, snapshot.bases, strict=False):
+        found[[base + number for number, url in segment.urls if matches(url)]] = True
+    return found
+
+
+def shown_address(record: Record, tree: Node, restrict: tuple[str, ...]) -> str:
+    """The first that lies in the sites and subtrees asked for."""
+    if len(record.urls) > 1:
+        for url in record.urls:
+            labels = labels_of(replace(record, urls=(url,)), private=False)
+            if _allows(tree, labels) and (not restrict or _pattern(restrict).match(url)):
+                return url
+    return record.urls[0]
+
+
+def _allows(node: Node, labels: frozenset[str]) -> bool:
+    if isinstance(node, All):
+        return all(_allows(child, labels) for child in node.required)
+    return not isinstance(node, Label) or not labels.isdisjoint(node.labels)
