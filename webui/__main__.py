@@ -9,8 +9,8 @@ import waitress
 
 from indexer.cli.options import server_options
 from indexer.errors import IndexUnusableError, ScavoError
+from indexer.jobs.accounts import Grant, issue
 from webui import create_app
-from webui.access import sign_in_token
 
 
 def _listen(host: str, port: int | None) -> socket.socket:
@@ -34,9 +34,9 @@ def serve(host: str, port: int | None, sign_in: bool) -> None:
     """Serve the search page and the API."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    app = create_app()
-    home, searcher = app.extensions["scavo"]
     try:
+        app = create_app()
+        home, searcher, _ = app.extensions["scavo"]
         searcher.page_count(private=False)
     except IndexUnusableError as error:
         logging.error("%s", error)  # the server picks up a rebuilt index by itself
@@ -44,8 +44,16 @@ def serve(host: str, port: int | None, sign_in: bool) -> None:
         raise click.ClickException(str(error)) from error
     listener = _listen(host, port)
     address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
-    click.echo(f"Search at {address}" + (f"sign-in?token={sign_in_token(home)}" if sign_in else ""))
-    waitress.serve(app, sockets=[listener], ident="Scavo", max_request_body_size=1 << 20)
+    click.echo(
+        f"Search at {address}" + (f"sign-in?token={issue(home, Grant.READER_LINK)}" if sign_in else "")
+    )
+    waitress.serve(
+        app,
+        sockets=[listener],
+        ident="Scavo",
+        max_request_body_size=4 << 20,
+        clear_untrusted_proxy_headers=False,  # the app knows which proxies to believe
+    )
 
 
 serve(prog_name="python -m webui")

@@ -1,71 +1,116 @@
-"""Who may see private pages: whoever has followed a sign-in link that the server printed."""
+"""Who is asking, and which private pages they may see."""
 
-import os
-import secrets
-from contextlib import suppress
-
-from flask import Blueprint, Response, abort, redirect, request, url_for
-from itsdangerous import BadSignature, TimestampSigner
+from flask import Blueprint, Response, abort, g, redirect, request, session, url_for
+from msgspec.structs import replace
 from werkzeug.wrappers import Response as BaseResponse
 
-from indexer.config.home import Home
-from indexer.search.request import Request
-from webui.services import services
+from indexer.jobs import accounts
+from indexer.jobs.accounts import Grant
+from indexer.search.request import Access, Request
+from indexer.urls.places import subtrees_of, typed_subtree
+from webui.services import services, web_settings
 
 blueprint = Blueprint("access", __name__)
 
-_COOKIE = "scavo-access"
-_LINK_SECONDS = 3600
-_COOKIE_SECONDS = 30 * 86400
+
+def _grant() -> Grant | None:
+    if "grant" not in g:
+        g.grant = accounts.grant_of(services().home, session["token"]) if "token" in session else None
+    grant: Grant | None = g.grant
+    return grant
 
 
-def _signer(home: Home, purpose: str) -> TimestampSigner:
-    return TimestampSigner((home.path / "secret").read_bytes(), salt=purpose)
+@blueprint.app_template_global()
+def is_admin() -> bool:
+    return _grant() is Grant.ADMIN
 
 
-def sign_in_token(home: Home) -> str:
-    home.create()
-    with suppress(FileExistsError):
-        descriptor = os.open(home.path / "secret", os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-        with os.fdopen(descriptor, "w") as file:
-            file.write(secrets.token_hex())
-    return _signer(home, "link").sign("in").decode()
+def begin_session(grant: Grant) -> None:
+    end_session()
+    session.permanent = True
+    session["token"] = accounts.issue(services().home, grant)
 
 
-def _is_valid(token: str | None, purpose: str, seconds: int) -> bool:
-    try:
-        return bool(token and _signer(services().home, purpose).unsign(token, seconds))
-    except (BadSignature, FileNotFoundError):
-        return False
+def end_session() -> None:
+    if "token" in session:
+        accounts.revoke(services().home, session["token"])
+    session.clear()
+
+
+def _named_by_proxy(header: str) -> str:
+    if not (header and request.environ["scavo.trusted"]):
+        return ""
+    return request.headers.get(header, "").encode("latin-1", "replace").decode(errors="replace").strip()
+
+
+def audience() -> Access:
+    """Whether the visitor sees private pages: all, none, or those with one of some labels."""
+    if _grant() in (Grant.ADMIN, Grant.READER):
+        return True
+    settings = web_settings()
+    user = _named_by_proxy(settings.user_header)
+    groups = {group.strip() for group in _named_by_proxy(settings.groups_header).split(",")} - {""}
+    rules = [
+        rule
+        for rule in settings.access
+        if (user and {user, "*"} & set(rule.users)) or groups & set(rule.groups)
+    ]
+    if not all(rule.under for rule in rules):
+        return True
+    return tuple(sorted({f"under:{typed_subtree(url)}" for rule in rules for url in rule.under})) or False
 
 
 def sees_private() -> bool:
-    return _is_valid(request.cookies.get(_COOKIE), "cookie", _COOKIE_SECONDS)
+    """Whether the visitor sees every private page."""
+    return audience() is True
 
 
-def search_request(**fixed: str) -> Request:
+def may_see(url: str) -> bool:
+    """Whether the visitor sees this page if it is private."""
+    seen = audience()
+    return seen if isinstance(seen, bool) else any(f"under:{place}" in seen for place in subtrees_of(url))
+
+
+def search_request(parameters: dict[str, list[str]] | None = None, /, **fixed: str) -> Request:
     """The search that the current HTTP request asks for, as far as its sender may see."""
-    parameters = request.args.to_dict(flat=False) | {name: [value] for name, value in fixed.items()}
-    return Request.from_parameters(parameters, private=sees_private())
+    given = request.args.to_dict(flat=False) if parameters is None else parameters
+    asked = Request.from_parameters(given | {name: [value] for name, value in fixed.items()}, audience())
+    if category := given.get("category", [""])[-1].strip():
+        places = services().directory().places(category)
+        # No page has the bare label, so a category with no sites finds nothing.
+        asked = replace(asked, filters=(*asked.filters, tuple(f"under:{p}" for p in places) or ("under",)))
+    return asked
+
+
+def is_from_elsewhere() -> bool:
+    """Whether the browser says that a page of another origin made this request."""
+    return request.headers.get("Sec-Fetch-Site", "none") not in ("same-origin", "none")
+
+
+def local_path(target: str | None, otherwise: str) -> str:
+    """Where to go next, if that is a page of ours."""
+    ours = target and target.startswith(request.script_root + "/") and target[1:2] not in ("/", "\\")
+    return target if ours and target and target.isprintable() else otherwise
 
 
 @blueprint.get("/sign-in")
 def sign_in() -> BaseResponse:
-    if not _is_valid(request.args.get("token"), "link", _LINK_SECONDS):
+    """The link that `serve --sign-in` prints. It opens private pages, and not the admin."""
+    if accounts.grant_of(services().home, request.args.get("token", "")) is not Grant.READER_LINK:
         abort(
             403, "This sign-in link is wrong or over an hour old. `scavo serve --sign-in` prints a new one."
         )
-    response = redirect(url_for("search_page.search"))
-    cookie = _signer(services().home, "cookie").sign("in").decode()
-    response.set_cookie(
-        _COOKIE, cookie, _COOKIE_SECONDS, secure=request.is_secure, httponly=True, samesite="Lax"
-    )
-    return response
+    if not is_admin():
+        begin_session(Grant.READER)
+    return redirect(url_for("search_page.search"))
 
 
 @blueprint.after_app_request
 def _keep_out_of_caches(response: Response) -> Response:
-    response.vary.add("Cookie")
-    if _COOKIE in request.cookies:
-        response.headers["Cache-Control"] = "private, no-store"
+    if request.endpoint != "appearance.static":
+        settings = web_settings()
+        named_in = [header for header in (settings.user_header, settings.groups_header) if header]
+        response.vary.update(["Cookie", "Accept-Language", *named_in])
+        if session or any(header in request.headers for header in named_in):
+            response.headers["Cache-Control"] = "private, no-store"
     return response

@@ -1,7 +1,7 @@
 """Turns failures into a page, or into JSON for the API."""
 
 from flask import Blueprint, Response, current_app, make_response, render_template, request
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from indexer.errors import InputError, ScavoError
 from webui.api import json_response
@@ -12,7 +12,7 @@ blueprint = Blueprint("errors", __name__)
 def _answer(message: str, status: int) -> Response:
     if request.path.startswith(("/api/", "/healthz")):
         return json_response({"error": message}, status)
-    return make_response(render_template("error.html", message=message), status)
+    return make_response(render_template("error.html", message=message, status=status), status)
 
 
 @blueprint.app_errorhandler(InputError)
@@ -28,4 +28,7 @@ def _unavailable(error: ScavoError) -> Response:
 
 @blueprint.app_errorhandler(HTTPException)
 def _http_error(error: HTTPException) -> Response:
-    return _answer(error.description or error.name, error.code or 500)
+    response = _answer(error.description or error.name, error.code or 500)
+    if isinstance(error, MethodNotAllowed):
+        response.allow.update(error.valid_methods or ())
+    return response

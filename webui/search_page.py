@@ -1,59 +1,83 @@
 """The search page."""
 
-from collections.abc import Sequence
-from urllib.parse import unquote, urlencode
+from urllib.parse import urlencode
 
-from flask import Blueprint, render_template, request, url_for
-from markupsafe import Markup, escape
+from flask import Blueprint, g, render_template, request, url_for
+from msgspec.structs import replace
+from werkzeug.datastructures import MultiDict
 
 from indexer.errors import InputError
 from indexer.query.boolean import QuerySyntaxError
-from indexer.search.results import Hit, Span
-from indexer.urls.identity import folder_of
-from indexer.urls.places import host_of
+from indexer.search.request import Request
 from webui.access import search_request
+from webui.counting import count_query
+from webui.preferences import preferences
 from webui.services import services
 
 blueprint = Blueprint("search_page", __name__)
-blueprint.add_app_template_filter(host_of, "host")
-blueprint.add_app_template_filter(folder_of, "folder")
 
 
 @blueprint.get("/")
 @blueprint.get("/search")
 def search() -> tuple[str, int]:
-    searcher = services().searcher
     try:
-        asked = search_request(facets="1", closest="1")
+        asked = search_request()
+    except InputError as error:
+        return _refusal(error)
+    return results_page(asked, request.args.to_dict(flat=False))
+
+
+def results_page(asked: Request, parameters: dict[str, list[str]]) -> tuple[str, int]:
+    """`parameters` are those of /search from which the page's form and links are built."""
+    g.parameters = given = MultiDict[str, str](parameters)
+    searcher, chosen = services().searcher, preferences()
+    # Whoever asks for a site by name wants it, hidden or not.
+    named = {label.partition("/")[0].partition(":")[2] for group in asked.filters for label in group}
+    hidden = [site for site in chosen.hidden if site not in named and f"site:{site}" not in asked.q]
+    asked = replace(
+        asked,
+        facets=True,
+        closest=True,
+        excluded=(*asked.excluded, *(f"site:{site}" for site in hidden)),
+        preferred=(*asked.preferred, *(f"site:{site}" for site in chosen.preferred)),
+    )
+    try:
         results = searcher.search(asked) if asked.q else None
     except InputError as error:
-        fault = error.span if isinstance(error, QuerySyntaxError) else None
-        return render_template("search.html", problem=str(error), fault=fault), 400
-    return render_template("search.html", results=results, page_count=searcher.page_count(asked.private)), 200
+        return _refusal(error, asked.q)
+    if results:
+        count_query(asked, results)
+    trail = (
+        services().directory().asked_for(given["category"].strip())
+        if given.get("category", "").strip()
+        else []
+    )
+    return render_template(
+        "search.html",
+        q=asked.q,
+        results=results,
+        hidden=hidden,
+        page_count=searcher.page_count(asked.private),
+        trail=trail,
+        listed=[entry for entry in trail[-1].entries() if entry.matches(asked.q)][:3] if trail else [],
+    ), 200
+
+
+def _refusal(error: InputError, q: str | None = None) -> tuple[str, int]:
+    fault = error.span if isinstance(error, QuerySyntaxError) else None
+    q = request.args.get("q", "") if q is None else q
+    return render_template("search.html", q=q, problem=str(error), fault=fault), 400
 
 
 @blueprint.app_template_global()
-def this_search(**changes: object) -> str:
+def parameters() -> MultiDict[str, str]:
+    given: MultiDict[str, str] = g.get("parameters", request.args)
+    return given
+
+
+@blueprint.app_template_global()
+def this_search(endpoint: str = "search_page.search", /, **changes: object) -> str:
     """The current search with some parameters replaced, or dropped by None. It opens at the first page."""
-    parameters = request.args.to_dict(flat=False) | {"page": None} | changes
-    given = {name: value for name, value in parameters.items() if value not in (None, [""])}
-    return f"{url_for('search_page.search')}?{urlencode(given, doseq=True)}"
-
-
-@blueprint.app_template_filter()
-def marked(text: str, spans: Sequence[Span]) -> Markup:
-    html, done = Markup(), 0
-    for start, stop in spans:
-        html += escape(text[done:start]) + Markup("<mark>{}</mark>").format(text[start:stop])
-        done = stop
-    return html + text[done:]
-
-
-@blueprint.app_template_filter()
-def link(hit: Hit) -> str:
-    return url_for("files.file", url=hit.url) if hit.url.startswith("file:") else hit.link
-
-
-@blueprint.app_template_filter()
-def readable(url: str) -> str:
-    return unquote(url.partition("://")[2] or url)
+    merged = parameters().to_dict(flat=False) | {"page": None} | changes
+    given = {name: value for name, value in merged.items() if value not in (None, [""], [])}
+    return f"{url_for(endpoint)}?{urlencode(given, doseq=True)}".removesuffix("?")

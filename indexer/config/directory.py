@@ -1,0 +1,105 @@
+"""The web directory: a tree of categories with sites in them, kept in the data folder's directory.json."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import DecodeError, Struct, json
+
+from indexer.analysis.variants import unaccented
+from indexer.analysis.words import clean, terms
+from indexer.config.home import Home
+from indexer.config.settings import read_text
+from indexer.errors import InputError, ScavoError
+from indexer.urls.identity import folder_of
+from indexer.urls.places import typed_subtree
+
+SEPARATOR = " > "
+"""Between the names of a category's path."""
+
+
+class Entry(Struct, omit_defaults=True):
+    url: str
+    title: str = ""
+    description: str = ""
+    keywords: str = ""
+    found_at: str = ""
+    """Where the crawler found the page, after redirects. Empty until it has described the site."""
+
+    def places(self) -> set[str]:
+        """The subtrees that hold the site's pages."""
+        path = self.url.partition("?")[0].split("/", 3)[3]
+        path = folder_of(path) if "." in path.rpartition("/")[2] else path
+        return {typed_subtree(f"{url.split('/')[2]}/{path}") for url in (self.url, self.found_at) if url}
+
+    def matches(self, query: str) -> bool:
+        own = _words(f"{self.title} {self.description} {self.keywords}")
+        return bool(asked := _words(query)) and asked <= own
+
+
+def _words(text: str) -> set[str]:
+    return set(map(unaccented, terms(clean(text))))
+
+
+class Category(Struct, omit_defaults=True):
+    id: int
+    name: str
+    categories: list["Category"] = []
+    sites: list[Entry] = []
+
+    def branch(self) -> Iterator["Category"]:
+        yield self
+        for category in self.categories:
+            yield from category.branch()
+
+    def entries(self) -> list[Entry]:
+        """Of the whole branch, each site once."""
+        return list({entry.url: entry for category in self.branch() for entry in category.sites}.values())
+
+
+class Directory(Struct):
+    root: Category
+    last_id: int = 0
+    """Ids are in visitors' links, so that of a deleted category is not given out again."""
+
+    @classmethod
+    def empty(cls) -> "Directory":
+        return cls(Category(0, ""))
+
+    def trails(self) -> Iterator[list[Category]]:
+        """For each category, those from the root down to it."""
+        waiting = [[self.root]]
+        while waiting:
+            yield (trail := waiting.pop())
+            waiting += [[*trail, category] for category in reversed(trail[-1].categories)]
+
+    def trail(self, wanted: int | str) -> list[Category]:
+        """By id, or by a path such as `Science > Physics`."""
+        key = wanted if isinstance(wanted, int) else " ".join(wanted.split()).casefold()
+        for trail in self.trails():
+            if key in (trail[-1].id, path_of(trail).casefold()):
+                return trail
+        raise InputError(f"The directory has no category {wanted!r}.")
+
+    def asked_for(self, parameter: str) -> list[Category]:
+        return self.trail(int(parameter) if parameter.isdecimal() and len(parameter) < 12 else parameter)
+
+    def places(self, parameter: str) -> list[str]:
+        return sorted(
+            {place for entry in self.asked_for(parameter)[-1].entries() for place in entry.places()}
+        )
+
+
+def path_of(trail: list[Category]) -> str:
+    return SEPARATOR.join(category.name for category in trail[1:])
+
+
+def directory_file(home: Home) -> Path:
+    return home.path / "directory.json"
+
+
+def load_directory(home: Home) -> Directory:
+    text = read_text(directory_file(home))
+    try:
+        return json.decode(text, type=Directory) if text else Directory.empty()
+    except DecodeError as error:
+        raise ScavoError(f"{directory_file(home)}: {error}") from None

@@ -1,0 +1,59 @@
+"""Changes the operator's files: one writer at a time, and never half a file."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from indexer.config.home import Home
+from indexer.config.settings import Settings, load_settings, read_text
+from indexer.errors import InputError, ScavoError
+
+
+@contextmanager
+def locked(home: Home) -> Iterator[None]:
+    """Keeps out other threads and processes from reading a file until it is written back. Not reentrant."""
+    home.create()
+    try:
+        with (home.path / "edit.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+    except OSError as error:
+        raise ScavoError(f"Cannot write in {home.path}: {error.strerror}.") from error
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Call it under `locked`. A new file is for its owner alone; an old one keeps its mode and its links."""
+    path = path.resolve()
+    draft = path.with_name(f".{path.name}.new")
+    with draft.open("wb") as file:
+        draft.chmod(path.stat().st_mode if path.exists() else 0o600)
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+
+
+@contextmanager
+def edit_settings(home: Home) -> Iterator[Any]:
+    """Yields scavo.toml as a tomlkit document, and saves it, comments and all, if it is still valid."""
+    import tomlkit
+
+    with locked(home):
+        load_settings(home)
+        document = tomlkit.parse(read_text(home.settings_file) or "")
+        yield document
+        text = tomlkit.dumps(document)
+        checked(tomlkit.parse(text).unwrap())
+        replace_file(home.settings_file, text.encode())
+
+
+def checked(tables: dict[str, Any]) -> Settings:
+    try:
+        return msgspec.convert(tables, Settings)
+    except msgspec.ValidationError as error:
+        raise InputError(str(error).replace("`$.", "`")) from None

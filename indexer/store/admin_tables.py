@@ -1,0 +1,50 @@
+"""The tables behind the admin: jobs, schedules, counted queries, and the notices that were sent."""
+
+from sqlalchemy import JSON, Column, Double, Index, Integer, Table, Text
+
+from indexer.store.tables import Id, metadata
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("tag", Text, nullable=False),
+    Column("task", Text, nullable=False),
+    Column("arguments", JSON, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("started_at", Double),
+    Column("finished_at", Double),
+    Column("runner", Text, nullable=False, server_default=""),
+    Column("report", Text, nullable=False, server_default=""),
+    Index("jobs_by_state", "state"),
+    sqlite_autoincrement=True,
+)
+
+schedules = Table(
+    "schedules",
+    metadata,
+    Column("url", Text, primary_key=True),
+    Column("task", Text, nullable=False),
+    Column("every", Text, nullable=False),
+    Column("at", Text, nullable=False),
+    Column("next_at", Double, nullable=False),
+)
+
+queries = Table(
+    "queries",
+    metadata,
+    Column("day", Integer, primary_key=True),  # since 1970, in UTC
+    Column("query", Text, primary_key=True),
+    Column("searches", Integer, nullable=False),
+    Column("misses", Integer, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+notices = Table(
+    "notices",
+    metadata,
+    Column("address", Text, primary_key=True),
+    Column("sent_at", Double, nullable=False),
+    Column("matters", JSON, nullable=False),  # fingerprints of what the last digest was about
+)

@@ -1,0 +1,15 @@
+import pytest
+
+from webui import create_app
+
+
+@pytest.fixture
+def app(scavo):
+    application = create_app(scavo.home.path)
+    application.testing = True
+    return application
+
+
+@pytest.fixture
+def visitor(app):
+    return app.test_client()

@@ -1,0 +1,48 @@
+"""Works out, before Flask sees a request, where it was really sent and whether a trusted proxy passed it on."""
+
+from collections.abc import Iterable
+from ipaddress import ip_address, ip_network
+from urllib.parse import urlsplit
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from werkzeug.middleware.proxy_fix import ProxyFix
+
+from indexer.config.following import Followed
+from indexer.config.home import Home
+from indexer.config.settings import load_settings
+from indexer.config.web import WebSettings
+
+
+class BehindProxy:
+    def __init__(self, application: WSGIApplication, home: Home) -> None:
+        self._application = application
+        self._forwarded = ProxyFix(self._mounted, x_for=1, x_proto=1, x_host=1, x_prefix=1)
+        self._settings = Followed(home.settings_file, lambda: load_settings(home).web, WebSettings())
+
+    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        environ["scavo.settings"] = settings = self._settings()
+        environ["scavo.trusted"] = trusted = _is_among(environ.get("REMOTE_ADDR"), settings.trusted_proxies)
+        return (self._forwarded if trusted else self._mounted)(environ, start_response)
+
+    def _mounted(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        if public_url := environ["scavo.settings"].public_url:
+            public = urlsplit(public_url)
+            prefix = public.path.rstrip("/")
+            environ.update({"wsgi.url_scheme": public.scheme, "HTTP_HOST": public.netloc})
+            # Some proxies take the prefix off and some leave it on. Under /search, a bare /search is the
+            # search page either way.
+            if (
+                prefix
+                and not environ.get("SCRIPT_NAME")
+                and f"{environ['PATH_INFO']}/".startswith(prefix + "/")
+            ):
+                environ["PATH_INFO"] = environ["PATH_INFO"].removeprefix(prefix) or "/"
+            environ["SCRIPT_NAME"] = prefix
+        return self._application(environ, start_response)
+
+
+def _is_among(address: str | None, networks: tuple[str, ...]) -> bool:
+    try:
+        return any(ip_address(address or "") in ip_network(network) for network in networks)
+    except ValueError:  # a Unix socket has no address
+        return False
