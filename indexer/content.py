@@ -4,6 +4,9 @@ from msgspec import Struct, msgpack
 
 from indexer.compression import decompress
 
+PRIVATE_LINK = "\x01"
+"""Opens the stored text of a private page's link, which only private pages may be found by."""
+
 
 class Passage(Struct, frozen=True, array_like=True, gc=False):
     anchor: str
@@ -17,6 +20,7 @@ class Content(Struct, frozen=True):
 
     type: str
     title: str = ""
+    """As the file states it. `indexer.extract.titles` chooses the one that is shown."""
     description: str = ""
     keywords: str = ""
     headings: str = ""
@@ -34,6 +38,8 @@ class Content(Struct, frozen=True):
     """What the site's rules pull from the page, by name."""
     notice: dict[str, str] = {}
     """ht://Dig's meta tags `email`, `email-subject` and `notification-date`."""
+    meta_only: str = ""
+    """If only title, description and keywords are to be indexed: the site's `missing_meta`."""
 
 
 _DECODER = msgpack.Decoder(Content)

@@ -9,14 +9,17 @@ import fcntl
 import gc
 import os
 import pickle
+import resource
+import shutil
 import signal
 import struct
 import sys
+import tempfile
 import traceback
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, NamedTuple, ParamSpec, TypeVar
+from typing import Any, NamedTuple, NoReturn, ParamSpec, TypeVar
 
 from indexer.errors import ScavoError
 
@@ -31,6 +34,7 @@ _ENVIRONMENT = {
     "MALLOC_TOP_PAD_": str(32 << 20),  # glibc would hand back each batch's memory, and fault it in again
 }
 _PIPE_BYTES = 1 << 20
+_MEMORY_MB, _SCRATCH = "SCAVO_WORKER_MEMORY_MB", "SCAVO_WORKER_SCRATCH"
 
 
 class WorkerLostError(ScavoError):
@@ -45,8 +49,8 @@ class _Call(NamedTuple):
 class Worker:
     """One process, started on first use and again after a crash. It takes calls in order."""
 
-    def __init__(self, seconds: float | None = None) -> None:
-        self._seconds = seconds
+    def __init__(self, seconds: float | None = None, memory_mb: int | None = None) -> None:
+        self._seconds, self._memory_mb = seconds, memory_mb
         self._calls: deque[_Call] = deque()
         self._input: asyncio.StreamWriter | None = None
         self._running: asyncio.Task[None] | None = None
@@ -81,21 +85,24 @@ class Worker:
     async def _run(self) -> None:
         while self._calls:
             try:
-                cause = await self._run_process()
+                with tempfile.TemporaryDirectory(prefix="scavo-", ignore_cleanup_errors=True) as scratch:
+                    cause = await self._run_process(scratch)
             except OSError as error:
                 cause = f"its worker could not start: {error}"
             if self._calls:
                 self._answer(False, WorkerLostError(cause))
         self._running = None
 
-    async def _run_process(self) -> str:
+    async def _run_process(self, scratch: str) -> str:
         """Collects answers until the process ends, and says why it did."""
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-c", _PROGRAM, *sys.path),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             limit=1 << 22,
-            env=_ENVIRONMENT | os.environ,
+            env=_ENVIRONMENT
+            | os.environ
+            | {"TMPDIR": scratch, _SCRATCH: scratch, _MEMORY_MB: str(self._memory_mb or "")},
             start_new_session=True,  # Ctrl-C is for the parent, which still needs its workers to finish
         )
         assert process.stdin is not None
@@ -112,11 +119,15 @@ class Worker:
             return f"it took longer than {self._seconds:g} seconds"
         except asyncio.IncompleteReadError:
             status = await process.wait()
+            if status == -signal.SIGABRT and self._memory_mb:  # how native code meets a refused allocation
+                return (
+                    f"it crashed its worker, most likely by needing more than {self._memory_mb} MB of memory"
+                )
             return f"its worker crashed ({signal.strsignal(-status) if status < 0 else f'status {status}'})"
         finally:
             self._input = self._deadline = None
-            if process.returncode is None:
-                process.kill()
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)  # with any program that it has started
             process.stdin.close()
             await process.stdout.read()
             await process.wait()
@@ -133,10 +144,10 @@ class Worker:
 
 
 class Workers:
-    """Gives each call to the least busy of several workers; `seconds` limits one call."""
+    """Gives each call to the least busy of several workers; `seconds` limits one call, `memory_mb` a worker."""
 
-    def __init__(self, count: int, seconds: float | None = None) -> None:
-        self._workers = [Worker(seconds) for _ in range(count)]
+    def __init__(self, count: int, seconds: float | None = None, memory_mb: int | None = None) -> None:
+        self._workers = [Worker(seconds, memory_mb) for _ in range(count)]
 
     def call(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
         return min(self._workers, key=lambda worker: worker.load).call(function, *args, **kwargs)
@@ -149,10 +160,33 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def _limit_memory(size: int) -> None:
+    """Limits data rather than address space, much of which runtimes reserve and never use."""
+    with suppress(ValueError, OSError):  # a lower limit is in force already, or the system has none
+        resource.setrlimit(resource.RLIMIT_DATA, (size, size))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def _end_with(parent: int) -> None:
+    """Once the parent is killed, nobody else would end a call that hangs."""
+    signal.signal(signal.SIGALRM, lambda *_: os.getppid() == parent or _end())
+    signal.setitimer(signal.ITIMER_REAL, 1, 1)
+
+
+def _end() -> NoReturn:
+    """Does what the parent would, if it were there."""
+    shutil.rmtree(os.environ[_SCRATCH], ignore_errors=True)
+    os.killpg(os.getpid(), signal.SIGKILL)
+    raise SystemExit
+
+
 def serve() -> None:
     """The worker's side: answers calls until its input ends, as it does when the parent dies."""
     calls, answers = sys.stdin.buffer, os.dup(1)
     gc.set_threshold(20_000)
+    if megabytes := os.environ.get(_MEMORY_MB):
+        _limit_memory(int(megabytes) << 20)
+        _end_with(os.getppid())
     for pipe in (calls.fileno(), answers):
         with suppress(AttributeError, OSError):  # where it can be had, fewer switches between the processes
             fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
@@ -173,4 +207,5 @@ def serve() -> None:
                 output.write(_LENGTH.pack(len(answer)) + answer)
                 output.flush()
             except BrokenPipeError:
-                os._exit(0)
+                _end()
+    _end()

@@ -119,7 +119,7 @@ class Product:
             else:
                 body = html.encode() if isinstance(html, str) else html
                 given = {"content_type": "text/html", "rules": settings.site_of(url).text} | source
-                visits.append(read(Source(url, body, **given)))
+                visits.append(read(Source(url, body, reading=settings.reading, **given)))
         with Store(self.home) as store, store.writing() as connection:
             pages.save(connection, visits)
 

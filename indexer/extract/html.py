@@ -13,7 +13,9 @@ from indexer.errors import UnreadableError
 from indexer.extract import languages
 from indexer.extract.dates import parse_date
 from indexer.extract.directives import directives
+from indexer.extract.fields import selected_fields
 from indexer.extract.html_text import read_text
+from indexer.extract.local_links import resolve_link
 from indexer.extract.source import Reading, Source, one_line
 from indexer.urls.identity import page_id, resolve
 from indexer.visits import Hints, Link
@@ -55,6 +57,7 @@ def read_html(source: Source) -> Reading:
     document.remove(_NO_TEXT)
     links = _links(document, base, source.url)
     try:
+        fields = selected_fields(document, source.rules.fields)
         text = read_text(document, source.rules)
     except ValueError as error:
         raise UnreadableError(f"a selector in scavo.toml is not valid CSS: {error}") from None
@@ -70,7 +73,9 @@ def read_html(source: Source) -> Reading:
         or one_line(first("og:title"))
         or text.headings.partition("\n")[0],
         description=one_line(first("description", "og:description", "dc.description"), 1000),
-        keywords=one_line(clean(", ".join(meta.get("keywords", ()))), 2000),
+        keywords=one_line(
+            clean(", ".join([*meta.get("keywords", ()), *meta.get("htdig-keywords", ())])), 2000
+        ),
         headings=text.headings,
         terms=text.terms,
         alt=text.alt,
@@ -78,9 +83,12 @@ def read_html(source: Source) -> Reading:
         passages=text.passages,
         template=text.template,
         delimited=text.delimited,
+        fields=fields,
         notice={name: one_line(first(f"htdig-{name}")) for name in _NOTICE_TAGS if f"htdig-{name}" in meta},
     )
     robots = directives(",".join([*meta.get("robots", ()), *meta.get(AGENT, ())]))
+    if "htdig-noindex" in meta:
+        robots |= {"noindex"}
     return Reading(content, links, date, robots, _refresh(document, base, source.url), hints)
 
 
@@ -88,8 +96,9 @@ def _meta_tags(document: Document) -> dict[str, list[str]]:
     tags: dict[str, list[str]] = {}
     for tag in document.iter_elements("meta"):
         name = tag.attr("name") or tag.attr("property") or tag.attr("http-equiv") or tag.attr("itemprop")
-        if name and (value := tag.attr("content")):
-            tags.setdefault(name.strip().lower(), []).append(value)
+        name, value = (name or "").strip().lower(), tag.attr("content") or ""
+        if name and (value or name == "htdig-noindex"):
+            tags.setdefault(name, []).append(value)
     return tags
 
 
@@ -125,7 +134,7 @@ def _hints(document: Document, base: str) -> Hints:
 def _refresh(document: Document, base: str, url: str) -> str | None:
     """Only an immediate refresh is a redirect; a page that waits has something to say."""
     delay, target = document.meta_refresh(base) or (1, "")
-    destination = resolve(target, base) if delay == 0 else None
+    destination = resolve_link(target, base, url) if delay == 0 else None
     return destination if destination != url else None
 
 
@@ -144,7 +153,7 @@ def _links(document: Document, base: str, url: str) -> tuple[Link, ...]:
 
     by_id: dict[int, tuple[str, dict[str, None]]] = {}
     for href, texts in by_href.items():
-        if target := resolve(href, base):
+        if target := resolve_link(href, base, url):
             by_id.setdefault(page_id(target), (target, {}))[1].update(texts)
     by_id.pop(page_id(url), None)
     if len(by_id) > MAX_LINKS:

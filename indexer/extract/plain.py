@@ -1,29 +1,43 @@
-"""Reads plain text and Markdown."""
+"""Reads plain text, CSV and Markdown."""
 
+import turbohtml.detect
 from msgspec.structs import replace
-from turbohtml.detect import detect
 
-from indexer.analysis.words import tidy
-from indexer.content import Content, Passage
 from indexer.extract.html import charset_of, read_html
-from indexer.extract.source import Reading, Source
+from indexer.extract.source import Reading, Source, document
 
 
-def decode(source: Source) -> str:
-    declared = charset_of(source.content_type)
-    return source.body.decode(
-        f"whatwg-{declared}" if declared else detect(source.body).codec or "utf-8", "replace"
+def decode(body: bytes, content_type: str) -> str:
+    """As a browser would. A `<meta charset>` that plain text merely quotes must not count."""
+    sniffed = turbohtml.parse(
+        body.replace(b"<", b" "), encoding=charset_of(content_type), detect_encoding=True
     )
+    return body.decode(f"whatwg-{sniffed.encoding}", "replace").removeprefix("\ufeff")
 
 
 def read_plain(source: Source) -> Reading:
-    text = tidy(decode(source))
-    return Reading(Content("txt", passages=(Passage("", text),) if text else (), delimited=True))
+    return document("txt", decode(source.body, source.content_type))
+
+
+def read_csv(source: Source) -> Reading:
+    """No separator is part of a word, so it need not be known which one the file uses."""
+    return document("csv", decode(source.body, source.content_type))
+
+
+def markdown_as_html(text: str) -> str:
+    from markdown_it import MarkdownIt  # few sites need it, and every worker would pay for the import
+
+    return str(MarkdownIt("commonmark").enable("table").render(text))
 
 
 def read_markdown(source: Source) -> Reading:
-    from markdown_it import MarkdownIt  # few sites need it, and every worker would pay for the import
+    return read_converted(source, markdown_as_html(decode(source.body, source.content_type)), "md")
 
-    html = MarkdownIt("commonmark").enable("table").render(decode(source))
-    reading = read_html(replace(source, body=html.encode(), content_type="text/html; charset=utf-8"))
-    return replace(reading, content=replace(reading.content, type="md", delimited=True))
+
+def read_converted(source: Source, html: str, file_type: str) -> Reading:
+    """Reads the HTML made of a document, to which the selectors for a site's pages do not apply."""
+    rules = replace(source.rules, keep="", drop="")
+    reading = read_html(
+        replace(source, body=html.encode(), content_type="text/html; charset=utf-8", rules=rules)
+    )
+    return replace(reading, content=replace(reading.content, type=file_type, delimited=True))

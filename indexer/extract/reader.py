@@ -1,36 +1,99 @@
 """Reads a fetched page or a file into a visit for the store. Runs in worker processes."""
 
-import mimetypes
-from collections.abc import Callable
-from functools import lru_cache
-from urllib.parse import unquote, urlsplit
-
 from msgspec import msgpack
 from msgspec.structs import replace
+from xxhash import xxh3_128_digest
 
-from indexer.analysis.words import clean
 from indexer.compression import compress
+from indexer.content import Content, Passage
 from indexer.errors import UnreadableError
+from indexer.extract import formats
 from indexer.extract.dates import page_date
 from indexer.extract.directives import header_directives
+from indexer.extract.fields import matched_fields
+from indexer.extract.formats import Handling
 from indexer.extract.html import read_html
 from indexer.extract.languages import with_detected_language
-from indexer.extract.plain import read_markdown, read_plain
-from indexer.extract.recipe import recipe_of
-from indexer.extract.source import Reading, Source, one_line
+from indexer.extract.plain import read_csv, read_markdown, read_plain
+from indexer.extract.recipe import UNREAD, recipe_of
+from indexer.extract.sniffing import true_type
+from indexer.extract.source import NoDocumentError, Reading, Source, one_line
 from indexer.urls.identity import fingerprint
 from indexer.visits import Copy, Outcome, Visit
 
-_READERS: dict[str, Callable[[Source], Reading]] = {
-    "text/html": read_html,
-    "application/xhtml+xml": read_html,
-    "text/plain": read_plain,
-    "text/markdown": read_markdown,
-}
+MAX_CHARACTERS = 20_000_000
+_TEXT_READERS = {"html": read_html, "txt": read_plain, "csv": read_csv, "md": read_markdown}
 
 
-def read(source: Source) -> Visit:
-    visit = Visit(
+def read(source: Source, failure: str = "") -> Visit:
+    """`failure` is why an earlier attempt never came back; the file is then not opened again.
+
+    A document that cannot be read is kept, with the reason, to be found by its name and the links to it.
+    A web page that cannot be read has failed, so its last good copy stays.
+    """
+    handling = formats.handling(source.url, source.content_type, source.rules, source.reading)
+    file_type = formats.stated_type(source.url, source.content_type) or formats.extension(source.url)
+    if handling is Handling.SKIP:
+        return _passed_over(source, formats.skip_reason(source.url, source.content_type))
+    if handling is Handling.LIST:
+        return _kept(source, Reading(Content(file_type)))
+    try:
+        if failure:
+            raise UnreadableError(failure)
+        if source.size and not source.body:
+            raise UnreadableError("it is larger than the size limit (crawl.max_size_mb)")
+        if converter := formats.converter_for(source.url, source.content_type, source.reading):
+            from indexer.extract.converters import read_through
+
+            reading = read_through(source, converter)
+        else:
+            file_type = true_type(source)
+            if not formats.is_readable(file_type):
+                if file_type and source.rules.catalogue is True:
+                    return _kept(source, Reading(Content(file_type)))
+                raise NoDocumentError(f"Scavo does not read {file_type or 'this kind of'} files")
+            reading = _read_as(file_type, source)
+    except NoDocumentError as error:
+        return _passed_over(source, str(error))
+    except UnreadableError as error:
+        failure = str(error)
+    except MemoryError:
+        failure = f"it needs more than {source.reading.memory_mb} MB of memory (reading.memory_mb)"
+    except Exception as error:  # each parser has its own ways to choke on a damaged file
+        failure = f"it is damaged, or is no {file_type} file ({one_line(str(error), 150)})"
+    else:
+        return _kept(source, reading)
+    if file_type in ("html", ""):
+        return replace(_visit(source), outcome=Outcome.FAILED, reason=failure)
+    return _kept(source, Reading(Content(file_type)), failure)
+
+
+def _read_as(file_type: str, source: Source) -> Reading:
+    """A parser is loaded when it is first needed: most sites have few kinds of document."""
+    if file_type in _TEXT_READERS:
+        return _TEXT_READERS[file_type](source)
+    if not source.body:
+        raise UnreadableError("it is empty")
+    if file_type == "pdf":
+        from indexer.extract.pdf import read_pdf
+
+        return read_pdf(source)
+    if file_type == "ps":
+        from indexer.extract.converters import read_postscript
+
+        return read_postscript(source)
+    if file_type in ("xml", "epub", "odt", "ods", "odp"):
+        from indexer.extract.xml_formats import read_epub, read_open_document, read_xml
+
+        reader = {"xml": read_xml, "epub": read_epub}.get(file_type)
+        return reader(source) if reader else read_open_document(source, file_type)
+    from indexer.extract.office import read_office, read_rtf
+
+    return read_rtf(source) if file_type == "rtf" else read_office(source, file_type)
+
+
+def _visit(source: Source) -> Visit:
+    return Visit(
         source.url,
         Outcome.KEPT,
         status=source.status,
@@ -39,50 +102,72 @@ def read(source: Source) -> Visit:
         robots=source.robots,
         private=source.private,
     )
-    media_type = _media_type(source)
-    if media_type not in _READERS:
-        return replace(visit, outcome=Outcome.SKIPPED, reason=f"Scavo does not read {media_type}")
-    try:
-        reading = _READERS[media_type](source)
-    except UnreadableError as error:
-        return replace(visit, outcome=Outcome.FAILED, reason=str(error))
-    if reading.redirect:
-        return replace(visit, outcome=Outcome.REDIRECT, reason="meta refresh", redirect=reading.redirect)
 
-    robots = reading.robots | header_directives(source.robots)
-    copy = Copy(
+
+def _copy(source: Source, reading: Reading | None = None) -> Copy:
+    return Copy(
         original=compress(source.body),
         content_type=source.content_type,
-        size=len(source.body),
+        size=len(source.body) or source.size,
         content=b"",
         digest=None,
-        date=page_date(reading.date, source.last_modified),
-        recipe=recipe_of(source.rules),
+        date=page_date(reading.date if reading else None, source.last_modified),
+        recipe=recipe_of(source.rules, source.reading),
     )
-    visit = replace(visit, links=() if "nofollow" in robots else reading.links, hints=reading.hints)
+
+
+def _passed_over(source: Source, reason: str) -> Visit:
+    """What a setting rules out keeps its original, so that `rebuild` can follow when the setting changes."""
+    has_reader = formats.is_readable(formats.stated_type(source.url, source.content_type))
+    copy = _copy(source) if has_reader and source.body else None
+    return replace(_visit(source), outcome=Outcome.SKIPPED, reason=reason, copy=copy)
+
+
+def _kept(source: Source, reading: Reading, failure: str = "") -> Visit:
+    visit, rules, content = _visit(source), source.rules, reading.content
+    if reading.redirect:
+        return replace(visit, outcome=Outcome.REDIRECT, reason="meta refresh", redirect=reading.redirect)
+    robots = reading.robots | header_directives(source.robots)
+    copy = replace(_copy(source, reading), recipe=UNREAD) if failure else _copy(source, reading)
+    visit = replace(
+        visit, links=() if "nofollow" in robots else reading.links, hints=reading.hints, copy=copy
+    )
     if "noindex" in robots:
-        return replace(visit, outcome=Outcome.NOINDEX, reason="the page asks not to be indexed", copy=copy)
+        return replace(visit, outcome=Outcome.NOINDEX, reason="the page asks not to be indexed")
+    if rules.meta_only and source.body and not failure:
+        if rules.missing_meta == "skip" and not (content.description or content.keywords):
+            reason = "it has neither description nor keywords (missing_meta is skip)"
+            return replace(visit, outcome=Outcome.NOINDEX, reason=reason)
+        content = replace(content, meta_only=rules.missing_meta)
 
-    content = reading.content if reading.content.language else with_detected_language(reading.content)
-    # Pages are the same if their own text is: menus mark the current page, and footers hold clocks.
-    own = replace(content, template="") if content.passages else content
-    digest = fingerprint(msgpack.encode((own, source.private)))
-    content = replace(content, title=content.title or _file_name(source.url))
-    return replace(visit, copy=replace(copy, content=compress(msgpack.encode(content)), digest=digest))
-
-
-def _media_type(source: Source) -> str:
-    declared = source.content_type.partition(";")[0].strip().lower()
-    if declared not in ("", "application/octet-stream", "text/plain"):
-        return declared
-    return _type_by_name(urlsplit(source.url).path.rpartition("/")[2]) or declared or "text/html"
-
-
-@lru_cache(maxsize=1024)
-def _type_by_name(name: str) -> str | None:
-    return "text/markdown" if name.lower().endswith((".md", ".markdown")) else mimetypes.guess_type(name)[0]
+    reason = failure or reading.remark
+    if sum(len(passage.text) for passage in content.passages) > MAX_CHARACTERS:
+        content, reason = _shortened(content), f"only its first {MAX_CHARACTERS:,} characters are indexed"
+    if rules.fields:
+        content = replace(content, fields=content.fields | matched_fields(content, rules.fields))
+    content = content if content.language else with_detected_language(content)
+    copy = replace(copy, content=compress(msgpack.encode(content)), digest=_digest(source, content, visit))
+    return replace(visit, reason=reason, copy=copy)
 
 
-def _file_name(url: str) -> str:
-    parts = urlsplit(url)
-    return one_line(clean(unquote(parts.path.rstrip("/").rpartition("/")[2]))) or parts.netloc
+def _shortened(content: Content) -> Content:
+    passages, room = [], MAX_CHARACTERS
+    for passage in content.passages:
+        if room > 0:
+            passages.append(Passage(passage.anchor, passage.text[:room].strip()))
+        room -= len(passage.text)
+    return replace(content, passages=tuple(passages))
+
+
+def _digest(source: Source, content: Content, visit: Visit) -> int:
+    """Pages are the same if their own text is: menus mark the current page, and footers hold clocks."""
+    marks: list[object] = [source.private]
+    if content.passages:
+        content = replace(content, template="")
+    elif source.body:
+        marks += [xxh3_128_digest(source.body), content.title or formats.file_name(source.url)]
+    else:
+        marks.append(source.url)
+    if content.meta_only == "links":
+        marks.append([link.id for link in visit.links])
+    return fingerprint(msgpack.encode((content, marks)))

@@ -5,9 +5,17 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from indexer.config.reading import SiteTextSettings
-from indexer.content import Content
+from indexer.analysis.words import clean, tidy
+from indexer.config.reading import ReadingSettings, SiteTextSettings
+from indexer.content import Content, Passage
+from indexer.errors import UnreadableError
 from indexer.visits import Hints, Link
+
+ENCRYPTED = "it is encrypted, and needs a password"
+
+
+class NoDocumentError(UnreadableError):
+    """The file is sound, but holds nothing that people search for."""
 
 
 class Source(Struct, frozen=True):
@@ -22,6 +30,9 @@ class Source(Struct, frozen=True):
     last_modified: str | None = None
     robots: str = ""
     private: bool = False
+    size: int = 0
+    """That of a file whose body was left unread, because it is catalogued or too large."""
+    reading: ReadingSettings = ReadingSettings()
 
 
 class Reading(Struct, frozen=True):
@@ -32,6 +43,33 @@ class Reading(Struct, frozen=True):
     robots: frozenset[str] = frozenset()
     redirect: str | None = None
     hints: Hints = Hints()
+    remark: str = ""
+    """Why there is less to find than its owner would expect."""
+
+
+def document(
+    file_type: str,
+    text: str | Iterable[tuple[str, str]],
+    title: str = "",
+    description: str = "",
+    keywords: str = "",
+    headings: Iterable[str] = (),
+    date: datetime | None = None,
+) -> Reading:
+    """Makes a reading of raw text, or of pairs of anchor and raw text."""
+    parts = [("", text)] if isinstance(text, str) else text
+    passages = tuple(Passage(anchor, tidied) for anchor, raw in parts if (tidied := tidy(raw)))
+    content = Content(
+        file_type,
+        title=one_line(clean(title)),
+        description=one_line(clean(description), 1000),
+        keywords=one_line(clean(keywords), 2000),
+        headings=lines(map(clean, headings)),
+        passages=passages,
+        delimited=True,
+    )
+    no_text = "it has no text, only images (a scan needs OCR)" if file_type == "pdf" else "it has no text"
+    return Reading(content, date=date, remark="" if passages else no_text)
 
 
 def one_line(text: str, limit: int = 300) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from itertools import accumulate
 from urllib.parse import unquote, urlsplit
@@ -10,18 +10,23 @@ from urllib.parse import unquote, urlsplit
 from msgspec import msgpack
 
 from indexer.analysis.words import clean
-from indexer.content import unpack_content
+from indexer.config.settings import Settings
+from indexer.content import PRIVATE_LINK, Content, unpack_content
+from indexer.extract.meta_only import meta_only
 from indexer.extract.templates import Specimen, Template, learn, without_template
+from indexer.extract.titles import best_title
 from indexer.index.document import Document, Record
 from indexer.index.labels import labels_of
-from indexer.store import backlog
+from indexer.store import backlog, contents
 from indexer.store import documents as stored
 from indexer.store.backlog import Change
 from indexer.store.database import Store, batches
 from indexer.store.pages import unpack_links
+from indexer.urls.places import typed_subtree
 
 _SAMPLE = 400
 _MAX_LINK_TEXTS = 2000
+_MAX_LENDERS = 20
 _PAGE_ENDING = re.compile(r"(?:/index|/default)?\.(?:[sx]?html?|php\d?|aspx?|jsp|cfm)$", re.IGNORECASE)
 
 
@@ -38,33 +43,42 @@ def documents(store: Store, digests: Iterable[int]) -> Iterator[Document]:
         with store.reading() as connection:
             groups = stored.twins(connection, batch)
         for twins in groups:
-            yield _document(twins, template_of(twins.pages[0].host))
+            yield _document(store, twins, template_of(twins.pages[0].host))
 
 
-def _document(twins: stored.Twins, template: Template) -> Document:
+def _document(store: Store, twins: stored.Twins, template: Template) -> Document:
     first = twins.pages[0]
     content = without_template(unpack_content(twins.content), template, {page.id for page in twins.pages})
+    link_texts = _link_texts(twins.link_texts, template, first.private)
+    title = best_title(content, first.url, (text for _, text in link_texts))
+    if content.meta_only:
+        content = meta_only(content, _lenders(store, first, template) if content.meta_only == "links" else ())
     record = Record(
         urls=tuple(page.url for page in twins.pages),
-        title=content.title,
+        title=title,
         description=content.description,
         type=content.type,
         language=(template.language if content.language_guessed else "") or content.language,
         size=first.size,
         date=first.date,
+        fields=content.fields,
     )
     fields = {
-        "title": content.title,
+        "title": title,
         "headings": content.headings,
         "terms": content.terms,
-        "link_text": _link_text(twins.link_texts, template),
+        # Each text once more for every doubling of the pages that use it, so that a menu does not drown the rest.
+        "link_text": "".join([f"{text}\n" * count.bit_length() for count, text in link_texts]),
         "description": content.description,
         "keywords": content.keywords,
         "url_words": "\n".join(dict.fromkeys(map(_url_words, record.urls[:10]))),
         "alt": content.alt,
         "body": "\n".join(passage.text for passage in content.passages),
         "template": content.template,
+        **content.fields,
     }
+    if content.meta_only:
+        fields |= {"link_text": "", "url_words": ""}
     starts = accumulate((len(passage.text.encode()) + 1 for passage in content.passages), initial=0)
     anchors = tuple(zip(starts, (passage.anchor for passage in content.passages), strict=False))
     return Document(
@@ -72,16 +86,38 @@ def _document(twins: stored.Twins, template: Template) -> Document:
     )
 
 
-def _link_text(link_texts: Counter[str], template: Template) -> str:
-    """Each text once more for every doubling of the pages that use it, so that a menu does not drown the rest."""
+def _link_texts(link_texts: Counter[str], template: Template, private: bool) -> list[tuple[int, str]]:
+    """The number of pages that use each text, and the text; the commonest first."""
     counts: dict[str, int] = {}
     for text, count in link_texts.items():
-        for line in text.split("\n"):
-            counts[line] = counts.get(line, 0) + count
+        if private or not text.startswith(PRIVATE_LINK):
+            for line in text.removeprefix(PRIVATE_LINK).split("\n"):
+                counts[line] = counts.get(line, 0) + count
     lines = sorted(
         (-count, line) for line, count in counts.items() if line and line not in template.idle_links
     )
-    return "".join([f"{line}\n" * count.bit_length() for count, line in lines[:_MAX_LINK_TEXTS]])
+    return [(-count, line) for count, line in lines[:_MAX_LINK_TEXTS]]
+
+
+def _lenders(store: Store, page: stored.Twin, template: Template) -> list[Content]:
+    """The pages of its site that a page links to, other than through the site's menu."""
+    with store.reading() as connection:
+        links = contents.links_of(connection, page.id)
+        own = [link.id for link in links if link.text not in template.owners][: 10 * _MAX_LENDERS]
+        packed = contents.linked(connection, own, page.host, page.private)[:_MAX_LENDERS]
+    return [without_template(unpack_content(content), template, ()) for content in packed]
+
+
+def note_borrowers(store: Store, settings: Settings, hosts: Collection[str]) -> None:
+    """Where pages are filled from those they link to, a change on a host may change any of its documents."""
+    borrowing = {
+        typed_subtree(site.url).partition("/")[0]
+        for site in settings.site
+        if site.url and site.text.meta_only and site.text.missing_meta == "links"
+    }
+    for host in borrowing.intersection(hosts):
+        with store.writing() as connection:
+            backlog.note(connection, Change.DOCUMENTS, stored.searchable(connection, host))
 
 
 def _url_words(url: str) -> str:

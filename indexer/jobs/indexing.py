@@ -9,7 +9,7 @@ from indexer.config.settings import Settings, load_settings
 from indexer.errors import ScavoError
 from indexer.extract.recipe import recipe_of
 from indexer.index.writer import IndexBusyError, IndexWriter, write_segments
-from indexer.jobs.documents import documents, learn_templates
+from indexer.jobs.documents import documents, learn_templates, note_borrowers
 from indexer.store import backlog, pages
 from indexer.store import documents as stored
 from indexer.store.backlog import Change
@@ -36,7 +36,7 @@ def update_meanwhile(home: Home) -> int:
 def update(home: Home) -> int:
     """Afterwards the index answers as a rebuilt one would. Returns the number of searchable pages."""
     with _open(home) as (store, writer):
-        _settle_templates(store)
+        _settle_hosts(store, load_settings(home))
         return _index(home, store, writer, links=True)
 
 
@@ -44,9 +44,10 @@ def rebuild(home: Home) -> int:
     """Writes a new generation beside the live one, then switches. Returns the number of searchable pages."""
     if not home.store_file.exists():
         raise ScavoError(f"Nothing has been crawled into {home.path}, so there is nothing to rebuild from.")
+    settings = load_settings(home)
     with _open(home) as (store, writer):
-        _read_again(store, load_settings(home))
-        _settle_templates(store)
+        _read_again(store, settings)
+        _settle_hosts(store, settings)
         return _index(home, store, writer, links=True, everything=True)
 
 
@@ -67,10 +68,11 @@ def _open(home: Home, wait: bool = True) -> Iterator[tuple[Store, IndexWriter]]:
         raise ScavoError(f"Cannot write the index in {home.index_path}: {error.strerror}.") from error
 
 
-def _settle_templates(store: Store) -> None:
+def _settle_hosts(store: Store, settings: Settings) -> None:
     with store.reading() as connection:
         hosts = backlog.pending(connection, Change.HOSTS)
     learn_templates(store, hosts.keys)
+    note_borrowers(store, settings, hosts.keys)
     with store.writing() as connection:
         backlog.clear(connection, hosts.rows)
 
@@ -101,17 +103,19 @@ def _read_again(store: Store, settings: Settings) -> None:
         outdated = [
             key
             for key, url, recipe in pages.recipes(connection)
-            if recipe != recipe_of(settings.site_of(url).text)
+            if recipe != recipe_of(settings.site_of(url).text, settings.reading)
         ]
     if outdated:
         asyncio.run(_read_originals(store, settings, outdated))
 
 
 async def _read_originals(store: Store, settings: Settings, page_ids: list[int]) -> None:
+    from indexer.extract.fields import check_selectors
     from indexer.extract.readers import Readers
     from indexer.extract.source import Source
 
-    async with Readers() as readers:
+    check_selectors(settings)
+    async with Readers(settings.reading) as readers:
         for batch in batches(page_ids, 50):
             with store.reading() as connection:
                 originals = filter(None, [pages.original(connection, key) for key in batch])

@@ -1,0 +1,140 @@
+"""Tells a file's type, a short name such as `pdf`, from its name and Content-Type, and what to do with it.
+
+The tables are ours, so that every machine decides alike. No parser is loaded: the crawler asks about each URL.
+"""
+
+import re
+from collections.abc import Iterable
+from enum import Enum, auto
+from urllib.parse import unquote, urlsplit
+
+from indexer.config.reading import Converter, ReadingSettings, SiteTextSettings
+
+_OFFICE = "application/vnd.openxmlformats-officedocument"
+_OPEN = "application/vnd.oasis.opendocument"
+# Each type's other extensions, and its media types.
+_READABLE = {
+    "html": "htm xhtml shtml text/html application/xhtml+xml",
+    "txt": "text rst text/plain",
+    "md": "markdown text/markdown text/x-markdown",
+    "csv": "tsv text/csv text/tab-separated-values application/csv",
+    "xml": "text/xml application/xml",
+    "pdf": "application/pdf application/x-pdf",
+    "ps": "application/postscript",
+    "rtf": "application/rtf text/rtf",
+    "epub": "application/epub+zip",
+    "doc": "application/msword",
+    "xls": "application/vnd.ms-excel",
+    "ppt": "pps application/vnd.ms-powerpoint",
+    "docx": f"docm dotx {_OFFICE}.wordprocessingml.document",
+    "xlsx": f"xlsm xltx {_OFFICE}.spreadsheetml.sheet",
+    "pptx": f"pptm ppsx {_OFFICE}.presentationml.presentation",
+    "odt": f"ott {_OPEN}.text",
+    "ods": f"ots {_OPEN}.spreadsheet",
+    "odp": f"otp {_OPEN}.presentation",
+}
+_TYPES = {alias: name for name, aliases in _READABLE.items() for alias in (name, *aliases.split())}
+_WITHOUT_TEXT = frozenset(
+    """
+    7z bz2 cab gz hqx jar lz lzma rar sit tar tbz2 tgz txz war whl xz z zip zst
+    avif bmp eps gif heic ico jpeg jpg png psd svg tif tiff webp
+    aac aif aiff au flac m4a mid mp3 oga ogg opus ram wav wma
+    3gp avi flv m4v mkv mov mp4 mpeg mpg ogv swf webm wmv
+    apk appimage bin deb dll dmg exe img iso msi msix pkg rpm
+    eot otf ttf woff woff2
+    """.split()  # noqa: SIM905
+)
+_MEDIA_WITHOUT_TEXT = {
+    "image/jpeg": "jpg",
+    "image/svg+xml": "svg",
+    "audio/mpeg": "mp3",
+    "video/quicktime": "mov",
+    "application/gzip": "gz",
+    "application/x-gzip": "gz",
+    "application/x-tar": "tar",
+    "application/x-7z-compressed": "7z",
+    "application/x-msdownload": "exe",
+    "application/x-msi": "msi",
+}
+_CODE = ("css", "javascript", "ecmascript", "json", "wasm", "event-stream", "rss+xml", "atom+xml")
+
+
+class Handling(Enum):
+    READ = auto()
+    LIST = auto()
+    """Catalogue it without its bytes."""
+    SKIP = auto()
+
+
+def file_name(url: str) -> str:
+    """The last segment of the path, unescaped and without parameters; empty for a folder."""
+    return unquote(re.sub(r";\w+=.*", "", urlsplit(url).path.rpartition("/")[2]))
+
+
+def extension(url: str) -> str:
+    _, dot, ending = file_name(url).rpartition(".")
+    return ending.lower() if dot and ending.isalnum() and len(ending) <= 8 else ""
+
+
+def media_type(content_type: str) -> str:
+    return content_type.partition(";")[0].strip().lower()
+
+
+def is_readable(name: str) -> bool:
+    return name in _READABLE
+
+
+def stated_type(url: str, content_type: str) -> str:
+    """The header's type, unless it says less than the name does; empty if neither tells."""
+    media, ending = media_type(content_type), extension(url)
+    if media in _TYPES and media != "text/plain":
+        return _TYPES[media]
+    if ending in _TYPES or ending in _WITHOUT_TEXT:
+        return _TYPES.get(ending, ending)
+    family, _, subtype = media.partition("/")
+    if family in ("image", "audio", "video", "font") or media == "application/zip":
+        return _MEDIA_WITHOUT_TEXT.get(media, subtype.removeprefix("x-")[:16])
+    return _TYPES.get(media) or _MEDIA_WITHOUT_TEXT.get(media, "")
+
+
+def converter_for(url: str, content_type: str, reading: ReadingSettings) -> Converter | None:
+    media = media_type(content_type)
+    # An error page or a sign-in form may answer at a document's address.
+    ending = "" if _TYPES.get(media) == "html" else extension(url)
+    for converter in reading.converters:
+        if _names_any(converter.types, media, ending, stated_type(url, content_type)):
+            return converter
+    return None
+
+
+def handling(url: str, content_type: str, rules: SiteTextSettings, reading: ReadingSettings) -> Handling:
+    """With no Content-Type, as before a request, only the name counts. What may be a document is read."""
+    stated, ending, media = stated_type(url, content_type), extension(url), media_type(content_type)
+    if _names_any(rules.skip_types, stated, ending):
+        return Handling.SKIP
+    if stated == "html":
+        return Handling.READ
+    if not isinstance(rules.catalogue, bool) and _names_any(rules.catalogue, stated, ending):
+        return Handling.LIST
+    if converter_for(url, content_type, reading):
+        return Handling.READ
+    # Office files are zip archives, and some servers call them that.
+    if stated and not is_readable(stated) and (stated != "zip" or ending == "zip"):
+        return Handling.LIST if rules.catalogue is True else Handling.SKIP
+    if not stated:
+        return Handling.SKIP if media.endswith(_CODE) else Handling.READ
+    wanted = not rules.only_types or _names_any(rules.only_types, stated)
+    return Handling.READ if wanted else Handling.SKIP
+
+
+def skip_reason(url: str, content_type: str) -> str:
+    stated = stated_type(url, content_type)
+    if is_readable(stated):
+        return f"the site's settings leave out {stated} files"
+    return f"Scavo does not read {media_type(content_type) or f'{stated or extension(url)} files'}"
+
+
+def _names_any(listed: Iterable[str], *names: str) -> bool:
+    """People write `pdf`, `.PDF`, `*.pdf` and `application/pdf`."""
+    spelt = (entry.strip().lower().lstrip("*.") for entry in listed)
+    return any(entry and (entry in names or _TYPES.get(entry) in names) for entry in spelt)

@@ -1,0 +1,36 @@
+"""Tells a file's type from its first bytes, since servers and names are often wrong."""
+
+import re
+
+from indexer.extract.formats import media_type, stated_type
+from indexer.extract.source import Source
+
+_TEXTUAL = ("html", "txt", "md", "csv", "xml")
+_SIGNATURES = {b"%PDF-": "pdf", b"{\\rtf": "rtf", b"%!PS": "ps"}
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+_HTML = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype\s+html|html|head|body|table)\b", re.IGNORECASE
+)
+
+
+def true_type(source: Source) -> str:
+    """Empty if nothing tells."""
+    stated, head = stated_type(source.url, source.content_type), source.body[:1024]
+    for signature, name in _SIGNATURES.items():
+        if head.startswith(signature):
+            return name
+    if head.startswith(_COMPOUND_FILE):
+        # An encrypted DOCX is such a file too. The reader tells Word, Excel and PowerPoint apart.
+        return stated if stated in ("xls", "ppt", "docx", "xlsx", "pptx") else "doc"
+    if head.startswith(b"PK\x03\x04"):
+        from indexer.extract.packages import package_type
+
+        return package_type(source.body) or (stated if stated not in ("", *_TEXTUAL) else "zip")
+    if stated not in ("txt", "md", "csv") and _HTML.match(head):
+        return "html"
+    is_binary = b"\0" in head and not head.startswith((b"\xff\xfe", b"\xfe\xff"))
+    if is_binary and stated in ("", "txt", "md", "csv"):
+        return ""
+    if stated == "xls" and media_type(source.content_type) and head and not is_binary:
+        return "csv"  # Windows calls CSV files application/vnd.ms-excel
+    return stated or ("" if source.content_type else "html")

@@ -1,0 +1,47 @@
+"""Makes small documents for tests."""
+
+import zipfile
+from io import BytesIO
+
+
+def pdf(*pages, title="", heading="", created=""):
+    """One line of text a page; `heading` is set larger, on the first."""
+    streams = [f"BT /F 10 Tf 50 700 Td ({text}) Tj ET" if text else "0 0 9 9 re f" for text in pages]
+    if heading:
+        streams[0] = (
+            f"BT /F 24 Tf 50 760 Td ({heading}) Tj /F 10 Tf 0 -30 Td (A first line) Tj ET {streams[0]}"
+        )
+    kids = " ".join(f"{5 + 2 * number} 0 R" for number in range(len(pages)))
+    objects = [
+        "<</Type/Catalog/Pages 2 0 R>>",
+        f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>",
+        "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
+        f"<</Title({title})/CreationDate({created})>>",
+    ]
+    for stream in streams:
+        resources = "/MediaBox[0 0 595 842]/Resources<</Font<</F 3 0 R>>>>"
+        objects.append(f"<</Type/Page/Parent 2 0 R{resources}/Contents {len(objects) + 2} 0 R>>")
+        objects.append(f"<</Length {len(stream)}>>stream\n{stream}\nendstream")
+    body, table = "%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
+    for number, text in enumerate(objects, 1):
+        table += f"{len(body):010} 00000 n \n"
+        body += f"{number} 0 obj\n{text}\nendobj\n"
+    trailer = f"trailer<</Size {len(objects) + 1}/Root 1 0 R/Info 4 0 R>>\nstartxref\n{len(body)}\n%%EOF"
+    return (body + table + trailer).encode("latin-1")
+
+
+def archive(members):
+    buffer = BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as package:
+        for name, text in members.items():
+            package.writestr(name, text)
+    return buffer.getvalue()
+
+
+def odt(body, **members):
+    names = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "text", "table")
+    )
+    content = f"<office:document-content {names}><office:text>{body}</office:text></office:document-content>"
+    return archive({"mimetype": "application/vnd.oasis.opendocument.text", "content.xml": content, **members})
