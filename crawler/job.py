@@ -11,6 +11,8 @@ from indexer.config.home import Home
 from indexer.store import pages
 from indexer.store.database import Connection, Store
 from indexer.store.frontier import LEASED, QUEUED, Frontier
+from indexer.store.runs import Run
+from indexer.store.settling import settle
 from indexer.visits import Lead, Outcome
 
 _LEASE = 256
@@ -28,7 +30,9 @@ class Job:
         self._options = options
         self.store = Store(home)
         with self.store.writing() as connection:
-            self._frontier = Frontier.join(connection, spider, json.encode(options).decode())
+            key = json.encode(options).decode()
+            run = Run.unfinished(connection, spider, key) or Run.begin(connection, spider, options.start, key)
+            self._run, self._frontier = run, Frontier(run.id)
             self._frontier.add(connection, starts)
             self._frontier.renew(connection)
             self.counts = Counter(self._frontier.counts(connection))
@@ -102,7 +106,7 @@ class Job:
                 self._leased.clear()
                 self._outstanding = 0
                 self.counts = Counter(self._frontier.counts(connection))
-                if not failed and not self.has_work():
-                    self._frontier.finish(connection)
+            if not failed and not self.has_work():
+                settle(self.store, self._run, (), 1)
         finally:
             self.store.close()

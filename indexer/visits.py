@@ -1,9 +1,27 @@
 """What passes between the crawler, the extractors and the store."""
 
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
 from msgspec import Struct
+
+ANYWHERE, NOWHERE = "http", ""
+"""The roots of a crawl that follows every link, and of one that follows none."""
+
+
+class Via(IntEnum):
+    """How a crawl came by a URL."""
+
+    LINK = 0
+    START = 1
+    GUESS = 2
+    """A start that was typed without its scheme: https is tried, then http."""
+    ENTRY = 3
+    """Known without a link: from a feed, or from an earlier crawl that was given it."""
+    PARENT = 4
+    """A folder above another URL. It need not exist."""
+    LISTING = 5
+    """A sitemap or a feed."""
 
 
 class Lead(NamedTuple):
@@ -15,7 +33,17 @@ class Lead(NamedTuple):
     """The folder that links from this URL must stay inside."""
     depth: int = 0
     """Links followed from the start URL. A redirect adds none."""
-    redirects: int = 0
+    via: Via = Via.LINK
+    trail: tuple[int, ...] = ()
+    """The ids of the URLs that redirected here, in order."""
+    priority: float = 0
+    """The least is fetched first."""
+    strays: int = 0
+    """Off-topic pages in a row on the way here."""
+
+    @property
+    def is_start(self) -> bool:
+        return self.via in (Via.START, Via.GUESS)
 
 
 class Link(Struct, frozen=True, array_like=True, gc=False):
@@ -34,8 +62,17 @@ class Outcome(StrEnum):
     GONE = "gone"
     BLOCKED = "blocked"
     SKIPPED = "skipped"
+    DENIED = "denied"
+    UNREACHED = "unreached"
+    REMOVED = "removed"
+    """By the operator."""
+    # The rest leave the page's last good copy as it is.
     FAILED = "failed"
-    """The only outcome that leaves the page's last good copy as it is."""
+    UNCHANGED = "unchanged"
+    OFF_TOPIC = "off topic"
+    LISTING = "listing"
+    WAITING = "waiting"
+    """Queued for the next refresh."""
 
 
 class Copy(Struct, frozen=True):
@@ -79,3 +116,14 @@ class Visit(Struct, frozen=True):
     links: tuple[Link, ...] = ()
     hints: Hints = Hints()
     private: bool = False
+
+
+class Known(NamedTuple):
+    """What the store has of a page that is about to be visited again."""
+
+    etag: str | None
+    last_modified: str | None
+    searchable: bool
+    private: bool
+    packed_hints: bytes | None
+    packed_links: bytes

@@ -45,10 +45,17 @@ class ScopeMiddleware(BaseSpiderMiddleware):
         unanswered = item.visit.outcome is Outcome.FAILED and item.visit.status is None
         if unanswered and options.scheme_guessed and lead.url == options.start:
             target = "http" + lead.url.removeprefix("https")
-        if target and lead.redirects < MAX_REDIRECTS:
+        if target and len(lead.trail) < MAX_REDIRECTS:
             root = root_after_redirect(lead.root, lead.url, target) if lead.depth == 0 else lead.root
             if lead.depth == 0 or self._belongs(target, root):
-                yield Lead(page_id(target), target, root, lead.depth, lead.redirects + 1)
+                yield Lead(
+                    page_id(target),
+                    target,
+                    root,
+                    lead.depth,
+                    trail=(*lead.trail, lead.id),
+                    priority=lead.depth,
+                )
 
     def _linked(self, item: VisitItem) -> Iterator[Lead]:
         lead, limit = item.lead, self._spider.options.depth
@@ -57,7 +64,7 @@ class ScopeMiddleware(BaseSpiderMiddleware):
                 if link.id not in self._judged:
                     self._judged.add(link.id)
                     if self._belongs(link.url, lead.root):
-                        yield Lead(link.id, link.url, lead.root, lead.depth + 1)
+                        yield Lead(link.id, link.url, lead.root, lead.depth + 1, priority=lead.depth + 1)
 
     def _belongs(self, url: str, root: str) -> bool:
         options = self._spider.options

@@ -12,9 +12,19 @@ from sqlalchemy.exc import DBAPIError
 
 from indexer.config.home import Home
 from indexer.errors import ScavoError
+from indexer.store import admin_tables, crawl_tables  # noqa: F401
 from indexer.store.tables import REVISION, metadata
 
-__all__ = ["Connection", "Store", "StoreError", "batches", "insert_new", "insert_plain", "upsert"]
+__all__ = [
+    "Connection",
+    "Store",
+    "StoreError",
+    "batches",
+    "insert_new",
+    "insert_plain",
+    "upsert",
+    "upsert_sum",
+]
 
 T = TypeVar("T")
 
@@ -117,10 +127,20 @@ def upsert(into: Table, columns: Iterable[str]) -> Insert:
     )
 
 
-def insert_plain(connection: Connection, into: Table, rows: Sequence[tuple[Any, ...]]) -> None:
-    """Inserts whole rows of plain values. Skipping SQLAlchemy's work on each row halves the time."""
+def upsert_sum(into: Table, name: str) -> Insert:
+    """An insert that adds to the column `name` of a row whose primary key is there already."""
+    statement = sqlite.insert(into)
+    return statement.on_conflict_do_update(
+        index_elements=list(into.primary_key), set_={name: into.c[name] + statement.excluded[name]}
+    )
+
+
+def insert_plain(
+    connection: Connection, into: Table, rows: Sequence[tuple[Any, ...]], columns: list[str] | None = None
+) -> None:
+    """Inserts plain values, in the table's order. Skipping SQLAlchemy's work on each row halves the time."""
     if rows:
-        connection.exec_driver_sql(str(into.insert().compile(connection)), rows)
+        connection.exec_driver_sql(str(into.insert().compile(connection, column_keys=columns)), rows)
 
 
 def batches(values: Iterable[T], size: int = 500) -> Iterator[list[T]]:

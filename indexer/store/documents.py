@@ -20,6 +20,7 @@ class Twin(NamedTuple):
     date: int | None
     size: int
     private: bool
+    canonical_id: int | None
 
 
 class Twins(NamedTuple):
@@ -64,12 +65,18 @@ def twins(connection: Connection, digests: Collection[int]) -> list[Twins]:
     ):
         groups[digest].append(Twin(*row))
     for group in groups.values():
-        group.sort(key=lambda page: ("?" in page.url, page.url.startswith("http:"), len(page.url), page.url))
+        # rel=canonical only chooses among pages that read the same, so a wrong one can lose nothing.
+        votes = Counter(page.canonical_id for page in group)
+        group.sort(key=lambda page: (-votes[page.id], *_plainness(page.url)))
     firsts = [group[0].id for group in groups.values()]
     query = select(copies.c.page_id, copies.c.content).where(copies.c.page_id.in_(firsts))
     contents = dict(connection.execute(query).all())
     texts = _link_texts(connection, {page.id: digest for digest, group in groups.items() for page in group})
     return [Twins(digest, group, contents[group[0].id], texts[digest]) for digest, group in groups.items()]
+
+
+def _plainness(url: str) -> tuple[bool, bool, int, str]:
+    return "?" in url, url.startswith("http:"), len(url), url
 
 
 def _link_texts(connection: Connection, digest_of: dict[int, int]) -> defaultdict[int, Counter[str]]:

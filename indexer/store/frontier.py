@@ -7,77 +7,136 @@ with nothing lost.
 import os
 import socket
 import time
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, bindparam, func, select
 
-from indexer.store.database import insert_new
-from indexer.store.tables import crawls, frontier
-from indexer.visits import Lead, Outcome
+from indexer.store import findings, tallies
+from indexer.store.crawl_tables import crawls, frontier
+from indexer.store.database import batches, insert_plain
+from indexer.store.tallies import Tally
+from indexer.urls.places import host_of
+from indexer.visits import Lead, Outcome, Via
 
 LEASE_SECONDS = 60
 QUEUED, LEASED = "queued", "leased"
+_LEAD = [frontier.c.page_id, *(frontier.c[name] for name in Lead._fields[1:])]
+
+
+def this_process() -> str:
+    return f"{os.getpid()}@{socket.gethostname()}"
 
 
 @dataclass(frozen=True)
 class Frontier:
     crawl_id: int
-    owner: str = field(default_factory=lambda: f"{os.getpid()}@{socket.gethostname()}")
+    by_turns: bool = False
+    """Whether hosts take turns: a URL's priority is then its number among those of its host."""
+    owner: str = field(default_factory=this_process)
 
-    @classmethod
-    def join(cls, connection: Connection, spider: str, options: str) -> Self:
-        """The unfinished crawl with these options, or else a new one."""
-        same = (crawls.c.spider == spider) & (crawls.c.options == options) & crawls.c.finished_at.is_(None)
-        crawl_id = connection.scalar(select(crawls.c.id).where(same))
-        if crawl_id is None:
-            new = crawls.insert().values(spider=spider, options=options, started_at=time.time())
-            crawl_id = connection.execute(new.returning(crawls.c.id)).scalar_one()
-        return cls(crawl_id)
+    def add(self, connection: Connection, leads: Iterable[Lead]) -> None:
+        """A URL that the crawl knows already may move up the queue. Only a redirect back to it repeats it."""
+        for batch in batches(leads):
+            query = select(
+                frontier.c.page_id, frontier.c.id, frontier.c.state, frontier.c.priority, frontier.c.depth
+            )
+            rows = connection.execute(query.where(self._among([lead.id for lead in batch]))).all()
+            known = {row.page_id: row for row in rows}
+            new: dict[int, Lead] = {}
+            sooner = []
+            for lead in batch:
+                if (row := known.get(lead.id)) is None:
+                    if lead.id not in new or lead.priority < new[lead.id].priority:
+                        new[lead.id] = lead
+                elif row.state == QUEUED:
+                    if lead.priority < row.priority and not self.by_turns:
+                        sooner.append({"row": row.id, "sooner": lead.priority, "fewer": lead.strays})
+                elif lead.id in lead.trail and row.state == Outcome.REDIRECT:
+                    self._forget(connection, known.pop(lead.id))
+                    new[lead.id] = lead
+            if sooner:
+                later = (frontier.c.id == bindparam("row")) & (frontier.c.priority > bindparam("sooner"))
+                moved = (
+                    frontier.update()
+                    .where(later)
+                    .values(priority=bindparam("sooner"), strays=bindparam("fewer"))
+                )
+                connection.execute(moved, sooner)
+            if new:
+                self._insert(connection, list(new.values()))
 
-    def add(self, connection: Connection, leads: Sequence[Lead]) -> None:
-        """URLs that the crawl knows already are passed over."""
-        if leads:
-            rows = [
-                {
-                    "crawl_id": self.crawl_id,
-                    "page_id": key,
-                    "url": url,
-                    "root": root,
-                    "depth": depth,
-                    "redirects": hops,
-                }
-                for key, url, root, depth, hops in leads
-            ]
-            connection.execute(insert_new(frontier), rows)
+    def _insert(self, connection: Connection, leads: list[Lead]) -> None:
+        if self.by_turns:
+            hosts = [host_of(lead.url) for lead in leads]
+            turns = tallies.read(connection, self.crawl_id, Tally.HOST_FOUND, set(hosts))
+            for n, host in enumerate(hosts):
+                leads[n] = leads[n]._replace(priority=0 if leads[n].trail else turns[host])
+                turns[host] += 1
+            tallies.add(connection, self.crawl_id, Tally.HOST_FOUND, Counter(hosts))
+        rows = [
+            (
+                self.crawl_id,
+                key,
+                url,
+                root,
+                depth,
+                int(via),
+                " ".join(map(str, trail)),
+                priority,
+                strays,
+                QUEUED,
+            )
+            for key, url, root, depth, via, trail, priority, strays in leads
+        ]
+        insert_plain(connection, frontier, rows, ["crawl_id", *(column.name for column in _LEAD), "state"])
+        tallies.add(connection, self.crawl_id, Tally.FOUND, Counter(str(lead.depth) for lead in leads))
+
+    def _forget(self, connection: Connection, row: Any) -> None:
+        connection.execute(frontier.delete().where(frontier.c.id == row.id))
+        for kind, name in ((Tally.FOUND, row.depth), (Tally.DONE, row.depth), (Tally.OUTCOME, row.state)):
+            tallies.add(connection, self.crawl_id, kind, {str(name): -1})
 
     def lease(self, connection: Connection, count: int, by_level: bool) -> list[Lead]:
-        """The shallowest queued URLs. `by_level` waits until the level above is done, which makes depths exact."""
-        columns = [frontier.c.page_id, *(frontier.c[name] for name in Lead._fields[1:])]
+        """The most urgent queued URLs. `by_level` waits until the level above is done, which makes depths exact."""
         query = (
-            select(*columns).where(self._in(QUEUED)).order_by(frontier.c.depth, frontier.c.id).limit(count)
+            select(*_LEAD).where(self._in(QUEUED)).order_by(frontier.c.priority, frontier.c.id).limit(count)
         )
-        leads = [Lead(*row) for row in connection.execute(query)]
+        leads = [
+            Lead(key, url, root, depth, Via(via), tuple(map(int, trail.split())), priority, strays)
+            for key, url, root, depth, via, trail, priority, strays in connection.execute(query).all()
+        ]
         if by_level and leads:
             level = connection.scalar(select(func.min(frontier.c.depth)).where(self._in(LEASED)))
             level = leads[0].depth if level is None else min(level, leads[0].depth)
             leads = [lead for lead in leads if lead.depth == level]
         if leads:
+            chosen = frontier.update().where(self._among([lead.id for lead in leads]))
             connection.execute(
-                frontier.update()
-                .where(
-                    frontier.c.crawl_id == self.crawl_id, frontier.c.page_id.in_([lead.id for lead in leads])
-                )
-                .values(state=LEASED, owner=self.owner, leased_until=time.time() + LEASE_SECONDS)
+                chosen.values(state=LEASED, owner=self.owner, leased_until=time.time() + LEASE_SECONDS)
             )
         return leads
 
     def complete(self, connection: Connection, outcomes: Iterable[tuple[int, Outcome]]) -> None:
-        if rows := [{"page": key, "outcome": outcome.value} for key, outcome in outcomes]:
-            this_page = (frontier.c.crawl_id == self.crawl_id) & (frontier.c.page_id == bindparam("page"))
-            connection.execute(frontier.update().where(this_page).values(state=bindparam("outcome")), rows)
+        """If a lease had lapsed and another crawler has done the URL too, it counts once."""
+        by_outcome: defaultdict[str, list[int]] = defaultdict(list)
+        for key, outcome in outcomes:
+            by_outcome[outcome.value].append(key)
+        done: Counter[str] = Counter()
+        amounts: Counter[str] = Counter()
+        # As an IN list, the states would tempt the planner to walk the whole queue.
+        is_open = (frontier.c.state + "").in_([LEASED, QUEUED])
+        for state, keys in by_outcome.items():
+            for batch in batches(keys):
+                update = frontier.update().where(self._among(batch), is_open).values(state=state)
+                depths = connection.scalars(update.returning(frontier.c.depth)).all()
+                done.update(map(str, depths))
+                amounts[state] += len(depths)
+        tallies.add(connection, self.crawl_id, Tally.DONE, done)
+        tallies.add(connection, self.crawl_id, Tally.OUTCOME, amounts)
 
     def renew(self, connection: Connection) -> None:
         """Extends this crawler's leases, and queues again those of crawlers that are dead or silent."""
@@ -86,7 +145,7 @@ class Frontier:
             leased.where(frontier.c.owner == self.owner).values(leased_until=now + LEASE_SECONDS)
         )
         owners = connection.scalars(select(frontier.c.owner).where(self._in(LEASED)).distinct())
-        lapsed = (frontier.c.leased_until < now) | frontier.c.owner.in_(list(filter(_is_dead, owners)))
+        lapsed = (frontier.c.leased_until < now) | frontier.c.owner.in_(list(filter(is_dead, owners)))
         connection.execute(leased.where(lapsed).values(state=QUEUED))
 
     def release(self, connection: Connection) -> None:
@@ -94,24 +153,33 @@ class Frontier:
         held = self._in(LEASED) & (frontier.c.owner == self.owner)
         connection.execute(frontier.update().where(held).values(state=QUEUED))
 
-    def counts(self, connection: Connection) -> dict[str, int]:
-        """URLs by state; for a finished crawl, as they were at its end."""
-        query = select(frontier.c.state, func.count()).where(frontier.c.crawl_id == self.crawl_id)
-        counts = dict(connection.execute(query.group_by(frontier.c.state)).all())
-        return (
-            counts or connection.scalar(select(crawls.c.outcomes).where(crawls.c.id == self.crawl_id)) or {}
-        )
+    def counts(self, connection: Connection) -> Counter[str]:
+        """URLs by state. The time that it takes does not grow with the crawl."""
+        counts = tallies.read(connection, self.crawl_id, Tally.OUTCOME)
+        counts[LEASED] = connection.scalar(select(func.count()).where(self._in(LEASED))) or 0
+        found = tallies.total(connection, self.crawl_id, Tally.FOUND)
+        counts[QUEUED] = found - counts.total()
+        return counts
 
-    def finish(self, connection: Connection) -> None:
-        ended = {"finished_at": time.time(), "outcomes": self.counts(connection)}
-        connection.execute(crawls.update().where(crawls.c.id == self.crawl_id).values(ended))
-        connection.execute(frontier.delete().where(frontier.c.crawl_id == self.crawl_id))
+    def explain_rest(self, connection: Connection, reason: str) -> None:
+        """Notes why the URLs that are still queued will not be fetched."""
+        for batch in batches(connection.scalars(select(frontier.c.page_id).where(self._in(QUEUED))), 5000):
+            findings.note_stops(connection, dict.fromkeys(batch, reason))
+
+    def _among(self, keys: Sequence[int]) -> ColumnElement[bool]:
+        return (frontier.c.crawl_id == self.crawl_id) & frontier.c.page_id.in_(keys)
 
     def _in(self, state: str) -> ColumnElement[bool]:
         return (frontier.c.crawl_id == self.crawl_id) & (frontier.c.state == state)
 
 
-def _is_dead(owner: str) -> bool:
+def forget_ended(connection: Connection, before: float) -> None:
+    """An exploration keeps its frontier when it ends, as its result."""
+    ended = select(crawls.c.id).where(crawls.c.finished_at < before)
+    connection.execute(frontier.delete().where(frontier.c.crawl_id.in_(ended)))
+
+
+def is_dead(owner: str) -> bool:
     """Known for sure only of a process on this machine."""
     pid, _, machine = owner.partition("@")
     if machine == socket.gethostname():

@@ -8,16 +8,19 @@ from msgspec import msgpack
 from sqlalchemy import Connection, bindparam, select
 
 from indexer.compression import compress, decompress
+from indexer.content import PRIVATE_LINK
+from indexer.likeness import is_shell
 from indexer.store import backlog
 from indexer.store.backlog import Change
 from indexer.store.database import batches, insert_plain, upsert
 from indexer.store.tables import copies, links, pages
 from indexer.urls.identity import page_id
-from indexer.urls.places import host_of
-from indexer.visits import Link, Outcome, Visit
+from indexer.urls.places import host_of, subtrees_of
+from indexer.visits import Copy, Hints, Link, Outcome, Visit
 
 _LINKS = msgpack.Decoder(tuple[Link, ...])
-_INDEXED = ("digest", "url", "date", "size")
+_HINTS = msgpack.Decoder(Hints)
+_INDEXED = ("digest", "url", "date", "size", "canonical_id")
 """The columns of `pages` that a document shows."""
 
 
@@ -30,10 +33,15 @@ class Original(NamedTuple):
     last_modified: str | None
     robots: str
     private: bool
+    size: int
 
 
 def unpack_links(packed: bytes | None) -> tuple[Link, ...]:
     return _LINKS.decode(decompress(packed)) if packed else ()
+
+
+def unpack_hints(packed: bytes | None) -> Hints:
+    return _HINTS.decode(packed) if packed else Hints()
 
 
 def save(connection: Connection, visits: Iterable[Visit]) -> None:
@@ -63,9 +71,9 @@ def _replace(connection: Connection, visits: dict[int, Visit]) -> None:
             hosts.add(row["host"])
         if old["redirect_id"] != row["redirect_id"]:
             linked |= {old["redirect_id"], row["redirect_id"]}
-        # Link text describes its target to everyone, so a private page's is not kept.
-        had = {link.id: "" if old["private"] else link.text for link in unpack_links(old["links"])}
-        has = {link.id: "" if visit.private else link.text for link in visit.links}
+        # Link text describes its target to everyone, so a private page's is marked.
+        had = {link.id: PRIVATE_LINK * bool(old["private"]) + link.text for link in unpack_links(old["links"])}
+        has = {link.id: PRIVATE_LINK * visit.private + link.text for link in visit.links}
         if had != has:
             changed = {target for target, _ in had.items() ^ has.items()}
             linked |= changed
@@ -111,6 +119,9 @@ def _answer(visit: Visit) -> dict[str, Any]:
         "last_modified": visit.last_modified,
         "robots": visit.robots,
         "private": visit.private,
+        "canonical_id": page_id(visit.hints.canonical) if visit.hints.canonical else None,
+        "hints": msgpack.encode(visit.hints),
+        "shell": is_shell(visit),
         **{
             name: getattr(visit.copy, name, None)
             for name in ("content_type", "size", "date", "recipe", "digest")
@@ -140,3 +151,36 @@ def validators_under(connection: Connection, root: str) -> dict[str, str | None]
     inside = (pages.c.host == host_of(root)) & pages.c.url.startswith(root, autoescape=True)
     rows = connection.execute(select(pages.c.url, pages.c.etag).where(inside, pages.c.recipe.is_not(None)))
     return {url: etag for url, etag in rows if url.startswith(root)}  # SQLite's LIKE ignores letter case
+
+
+def content(connection: Connection, key: int) -> bytes:
+    """The page's packed `Content`; empty if it has none."""
+    return connection.scalar(select(copies.c.content).where(copies.c.page_id == key)) or b""
+
+
+def as_visits(connection: Connection, keys: Sequence[int]) -> dict[int, Visit]:
+    """For a few hundred pages, the visits that would put them back as they are."""
+    query = select(pages, copies).outerjoin(copies, copies.c.page_id == pages.c.id)
+    visits = {}
+    for row in connection.execute(query.where(pages.c.id.in_(keys))).mappings():
+        copy = None if row["original"] is None else Copy(*(row[name] for name in Copy.__struct_fields__))
+        outcome = Outcome.KEPT if row["digest"] is not None else Outcome(row["outcome"])
+        target = row["redirect_id"] and connection.scalar(
+            select(pages.c.url).where(pages.c.id == row["redirect_id"])
+        )
+        visits[row["id"]] = Visit(
+            outcome=outcome,
+            reason=row["reason"] if outcome == row["outcome"] else "",
+            redirect=target,
+            copy=copy,
+            links=unpack_links(row["links"]),
+            hints=unpack_hints(row["hints"]),
+            **{name: row[name] for name in ("url", "status", "etag", "last_modified", "robots", "private")},
+        )
+    return visits
+
+
+def ids_under(connection: Connection, place: str) -> list[int]:
+    """The pages in a subtree, spelled as `typed_subtree` does."""
+    query = select(pages.c.id, pages.c.url).where(pages.c.host == host_of(f"//{place}"))
+    return [key for key, url in connection.execute(query) if place in subtrees_of(url)]

@@ -1,7 +1,6 @@
 """The store's tables as they are today. A change here needs a migration, and a new REVISION."""
 
 from sqlalchemy import (
-    JSON,
     BigInteger,
     Boolean,
     Column,
@@ -41,7 +40,19 @@ pages = Table(
     Column("date", BigInteger),
     Column("recipe", BigInteger),
     Column("digest", BigInteger),  # set on searchable pages alone; the id of their document in the index
+    Column("canonical_id", BigInteger),
+    Column("hints", LargeBinary),
+    Column("shell", Boolean, nullable=False, server_default="0"),  # scripts, and next to no text
+    # Written by `runs`: who reaches the page, and when.
+    Column("crawl_id", BigInteger),
+    Column("root", Text),  # within which `refresh` follows its new links; null unless a crawler fetched it
+    Column("anchor", Integer),  # the `Via` by which it is known even if no link leads to it
+    Column("reached_at", Double),
+    Column("checked_at", Double),  # the last answer that was acted on
+    Column("haste", Integer, nullable=False, server_default="0"),  # each step halves its refresh period
     Index("pages_by_host", "host", "id"),
+    Index("pages_by_outcome", "outcome", "reason"),
+    Index("pages_by_shell", "shell"),
     Index("pages_by_digest", "digest"),
     Index("pages_by_redirect", "redirect_id"),
 )
@@ -81,33 +92,4 @@ backlog = Table(
     Column("kind", Text, nullable=False),
     Column("keys", LargeBinary, nullable=False),
     sqlite_autoincrement=True,
-)
-
-crawls = Table(
-    "crawls",
-    metadata,
-    Column("id", Id, primary_key=True),
-    Column("spider", Text, nullable=False),
-    Column("options", Text, nullable=False),
-    Column("started_at", Double, nullable=False),
-    Column("finished_at", Double),
-    Column("outcomes", JSON),
-    sqlite_autoincrement=True,
-)
-
-frontier = Table(
-    "frontier",
-    metadata,
-    Column("id", Id, primary_key=True),  # the order of discovery
-    Column("crawl_id", BigInteger, nullable=False),
-    Column("page_id", BigInteger, nullable=False),
-    Column("url", Text, nullable=False),
-    Column("root", Text, nullable=False),
-    Column("depth", Integer, nullable=False),
-    Column("redirects", Integer, nullable=False),
-    Column("state", Text, nullable=False, server_default="queued"),  # queued, leased, then the outcome
-    Column("owner", Text),
-    Column("leased_until", Double),
-    Index("frontier_by_page", "crawl_id", "page_id", unique=True),
-    Index("frontier_by_state", "crawl_id", "state", "depth", "id"),
 )

@@ -3,7 +3,7 @@
 from urllib.parse import unquote, urlsplit
 
 from indexer.errors import InputError
-from indexer.urls.identity import typed_url
+from indexer.urls.identity import has_scheme, typed_url
 
 
 def host_of(url: str) -> str:
@@ -37,8 +37,19 @@ def typed_site(typed: str) -> str:
         raise InputError(f"{typed!r} is not a site; expected a host such as example.org.") from None
 
 
+def typed_page(typed: str) -> str:
+    """The URL of a web page or of a local file."""
+    return typed if typed.startswith("file:///") else typed_url(typed)
+
+
+def spellings_of(typed: str) -> list[str]:
+    """The URLs that a person may mean: without a scheme, either."""
+    url = typed_page(typed)
+    return [url] if has_scheme(typed) else [url, typed_url("http://" + typed.strip().removeprefix("//"))]
+
+
 def typed_subtree(typed: str) -> str:
-    return subtrees_of(typed if typed.startswith("file:///") else typed_url(typed))[-1]
+    return subtrees_of(typed_page(typed))[-1]
 
 
 def _plain(escaped: str) -> str:

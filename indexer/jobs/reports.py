@@ -1,0 +1,29 @@
+"""What is wrong on the crawled sites, as of each URL's last visit. `under` is a site or a branch."""
+
+from indexer.config.home import Home
+from indexer.jobs.crawls import reading
+from indexer.store import findings
+from indexer.store.findings import BrokenLink, Finding, Trap
+from indexer.urls.places import typed_subtree
+
+__all__ = ["BrokenLink", "Finding", "Trap"]
+
+
+def broken_links(home: Home, under: str | None = None, limit: int = 100) -> list[BrokenLink]:
+    with reading(home) as connection:
+        return findings.broken_links(connection, under and typed_subtree(under), limit)
+
+
+def failures(home: Home, under: str | None = None, limit: int = 100) -> list[Finding]:
+    with reading(home) as connection:
+        return findings.failures(connection, under and typed_subtree(under), limit)
+
+
+def shells(home: Home, under: str | None = None, limit: int = 100) -> list[Finding]:
+    with reading(home) as connection:
+        return findings.shells(connection, under and typed_subtree(under), limit)
+
+
+def traps(home: Home, under: str | None = None, limit: int = 100) -> list[Trap]:
+    with reading(home) as connection:
+        return findings.known_traps(connection, under and typed_subtree(under), limit)

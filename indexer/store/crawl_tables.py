@@ -1,0 +1,170 @@
+"""The tables of crawls: what they have to do, what they did, and what waits for the operator."""
+
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, Table, Text
+
+from indexer.store.tables import Id, metadata
+
+crawls = Table(
+    "crawls",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("spider", Text, nullable=False),
+    Column("options", Text, nullable=False),
+    Column("start", Text, nullable=False),
+    Column("job", Text),  # the name that the admin's worker or scrapyd knows it by
+    Column("state", Text, nullable=False),  # indexer.store.runs.State
+    Column("started_at", Double, nullable=False),
+    Column("active_at", Double, nullable=False),
+    Column("finished_at", Double),
+    Column("recent", JSON),
+    Column("searchable", BigInteger),
+    Index("crawls_by_job", "job"),
+    sqlite_autoincrement=True,
+)
+
+# Counted as the crawl goes, so that nothing has to scan its frontier.
+tallies = Table(
+    "tallies",
+    metadata,
+    Column("crawl_id", BigInteger, primary_key=True),
+    Column("kind", Text, primary_key=True),  # indexer.store.tallies.Tally
+    Column("name", Text, primary_key=True),
+    Column("amount", BigInteger, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+frontier = Table(
+    "frontier",
+    metadata,
+    Column("id", Id, primary_key=True),  # the order of discovery
+    Column("crawl_id", BigInteger, nullable=False),
+    Column("page_id", BigInteger, nullable=False),
+    Column("url", Text, nullable=False),
+    Column("root", Text, nullable=False),
+    Column("depth", Integer, nullable=False),
+    Column("via", Integer, nullable=False),
+    Column("trail", Text, nullable=False),
+    Column("priority", Double, nullable=False),
+    Column("strays", Integer, nullable=False),
+    Column("state", Text, nullable=False),  # queued, leased, then the outcome
+    Column("owner", Text),
+    Column("leased_until", Double),
+    Index("frontier_by_page", "crawl_id", "page_id", unique=True),
+    Index("frontier_by_state", "crawl_id", "state", "priority", "id"),
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("crawl_id", BigInteger),
+    Column("page_id", BigInteger, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("at", Double, nullable=False),
+    Index("events_by_crawl", "crawl_id", "id"),
+    Index("events_by_page", "page_id", "id"),
+)
+
+# Visits that would change or remove a searchable page, until their crawl has been judged as a whole.
+withheld = Table(
+    "withheld",
+    metadata,
+    Column("page_id", Id, primary_key=True, autoincrement=False),
+    Column("crawl_id", BigInteger, nullable=False),
+    Column("hold_id", BigInteger),
+    Column("host", Text, nullable=False),
+    Column("harm", Integer, nullable=False),  # indexer.store.runs.Harm
+    Column("reason", Text, nullable=False),
+    Column("old_stamp", BigInteger),
+    Column("new_stamp", BigInteger),
+    Column("redirect_id", BigInteger),
+    Column("visit", LargeBinary, nullable=False),
+    Index("withheld_by_crawl", "crawl_id", "hold_id"),
+    Index("withheld_by_hold", "hold_id"),
+)
+
+holds = Table(
+    "holds",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("crawl_id", BigInteger, nullable=False),
+    Column("site", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("at", Double, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+removals = Table(
+    "removals",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("crawl_id", BigInteger),
+    Column("url", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("count", BigInteger, nullable=False),
+    Column("at", Double, nullable=False),
+    Column("undone", Boolean, nullable=False, server_default="0"),
+    sqlite_autoincrement=True,
+)
+
+removed = Table(
+    "removed",
+    metadata,
+    Column("removal_id", BigInteger, primary_key=True),
+    Column("page_id", BigInteger, primary_key=True),
+    Column("root", Text),
+    Column("anchor", Integer),
+    Column("visit", LargeBinary, nullable=False),
+)
+
+exclusions = Table(
+    "exclusions",
+    metadata,
+    Column("place", Text, primary_key=True),  # indexer.urls.places.typed_subtree
+    Column("url", Text, nullable=False),
+)
+
+# Why the last crawl that met a link did not follow it.
+stops = Table(
+    "stops",
+    metadata,
+    Column("page_id", Id, primary_key=True, autoincrement=False),
+    Column("reason", Text, nullable=False),
+    Column("at", Double, nullable=False),
+)
+
+traps = Table(
+    "traps",
+    metadata,
+    Column("pattern", Text, primary_key=True),
+    Column("example", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("at", Double, nullable=False),
+)
+
+# The sitemaps and feeds that have answered, by the root of the crawl that read them.
+listings = Table(
+    "listings",
+    metadata,
+    Column("url", Text, primary_key=True),
+    Column("root", Text, primary_key=True),
+)
+
+hosts = Table(
+    "hosts",
+    metadata,
+    Column("host", Text, primary_key=True),
+    Column("named", Boolean, nullable=False, server_default="0"),  # by the operator, as a crawl's start
+    Column("next_at", Double, nullable=False, server_default="0"),  # no crawler may ask it sooner
+)
+
+# How many requests each crawler process may have open to a host.
+seats = Table(
+    "seats",
+    metadata,
+    Column("host", Text, primary_key=True),
+    Column("owner", Text, primary_key=True),
+    Column("count", Integer, nullable=False),
+    Column("until", Double, nullable=False),
+)

@@ -1,0 +1,143 @@
+"""What crawls found wrong, and all that is known of one URL."""
+
+import time
+from collections.abc import Iterable, Mapping
+from itertools import islice
+from typing import Any
+
+from msgspec import Struct
+from sqlalchemy import Connection, Executable, exists, func, select, true
+
+from indexer.content import PRIVATE_LINK
+from indexer.store.crawl_tables import frontier, stops, traps, withheld
+from indexer.store.database import upsert
+from indexer.store.tables import links, pages
+from indexer.urls.places import subtrees_of
+from indexer.visits import Outcome
+
+_SOURCES = 20
+_SHELL = "it has scripts and next to no text"
+
+
+class BrokenLink(Struct, frozen=True):
+    url: str
+    reason: str
+    sources: list[str]
+    """The first few of the pages that hold the link."""
+    source_count: int
+
+
+class Finding(Struct, frozen=True):
+    url: str
+    reason: str
+    at: float
+
+
+class Trap(Struct, frozen=True):
+    pattern: str
+    example: str
+    reason: str
+    at: float
+
+
+class Page(Struct, frozen=True):
+    url: str
+    outcome: str
+    reason: str
+    visited_at: float
+    checked_at: float | None
+    redirect_id: int | None
+    digest: int | None
+    private: bool
+    shell: bool
+    hints: bytes | None
+
+
+def note_stops(connection: Connection, reasons: Mapping[int, str]) -> None:
+    now = time.time()
+    if rows := [{"page_id": key, "reason": reason, "at": now} for key, reason in reasons.items()]:
+        connection.execute(upsert(stops, ["reason", "at"]), rows)
+
+
+def note_traps(connection: Connection, found: Iterable[Trap]) -> None:
+    if rows := [{name: getattr(trap, name) for name in Trap.__struct_fields__} for trap in found]:
+        connection.execute(upsert(traps, ["example", "reason", "at"]), rows)
+
+
+def _under(connection: Connection, query: Executable, place: str | None, limit: int) -> list[Any]:
+    """The query's first column is a URL."""
+    with connection.execute(query) as rows:
+        return list(islice((row for row in rows if not place or place in subtrees_of(row[0])), limit))
+
+
+def broken_links(connection: Connection, place: str | None, limit: int) -> list[BrokenLink]:
+    query = select(pages.c.url, pages.c.reason, pages.c.id).where(
+        pages.c.outcome.in_([Outcome.GONE, Outcome.FAILED]), exists().where(links.c.target_id == pages.c.id)
+    )
+    found = []
+    for url, reason, key in _under(connection, query.order_by(pages.c.url), place, limit):
+        count, sources = linking(connection, key)
+        found.append(BrokenLink(url, reason, [source for source, _ in sources], count))
+    return found
+
+
+def failures(connection: Connection, place: str | None, limit: int) -> list[Finding]:
+    query = select(pages.c.url, pages.c.reason, pages.c.visited_at).order_by(pages.c.url)
+    unread = (pages.c.outcome == Outcome.KEPT) & (pages.c.reason > "")  # a document that is found by name alone
+    query = query.where(pages.c.outcome.in_([Outcome.FAILED, Outcome.DENIED]) | unread)
+    return [Finding(*row) for row in _under(connection, query, place, limit)]
+
+
+def shells(connection: Connection, place: str | None, limit: int) -> list[Finding]:
+    query = select(pages.c.url, pages.c.visited_at).where(pages.c.shell == true())
+    return [
+        Finding(url, _SHELL, at) for url, at in _under(connection, query.order_by(pages.c.url), place, limit)
+    ]
+
+
+def known_traps(connection: Connection, place: str | None, limit: int) -> list[Trap]:
+    query = select(traps.c.example, traps.c.pattern, traps.c.reason, traps.c.at).order_by(traps.c.pattern)
+    return [Trap(pattern, url, *rest) for url, pattern, *rest in _under(connection, query, place, limit)]
+
+
+def linking(connection: Connection, key: int) -> tuple[int, list[tuple[str, str]]]:
+    """How many pages link to this one; the URL and link text of the first few."""
+    here = links.c.target_id == key
+    query = select(pages.c.url, links.c.text).join(links, links.c.source_id == pages.c.id).where(here)
+    sources = sorted((url, text.removeprefix(PRIVATE_LINK)) for url, text in connection.execute(query.limit(_SOURCES)))
+    return connection.scalar(select(func.count()).where(here)) or 0, sources
+
+
+def page(connection: Connection, key: int) -> Page | None:
+    row = connection.execute(
+        select(*(pages.c[name] for name in Page.__struct_fields__)).where(pages.c.id == key)
+    ).first()
+    return Page(*row) if row else None
+
+
+def redirecting(connection: Connection, key: int) -> list[str]:
+    return sorted(connection.scalars(select(pages.c.url).where(pages.c.redirect_id == key).limit(_SOURCES)))
+
+
+def stop(connection: Connection, key: int) -> str | None:
+    """Why a crawl did not follow a link here."""
+    reason: str | None = connection.scalar(select(stops.c.reason).where(stops.c.page_id == key))
+    return reason
+
+
+def queued_in(connection: Connection, key: int, crawl_ids: Iterable[int]) -> int | None:
+    waits = frontier.c.state.in_(["queued", "leased"])
+    query = select(frontier.c.crawl_id).where(
+        frontier.c.crawl_id.in_(crawl_ids), frontier.c.page_id == key, waits
+    )
+    crawl_id: int | None = connection.scalar(query)
+    return crawl_id
+
+
+def pending(connection: Connection, key: int) -> tuple[int, int | None, str] | None:
+    """The crawl, hold and reason of a change to this page that has not been applied."""
+    query = select(withheld.c.crawl_id, withheld.c.hold_id, withheld.c.reason).where(
+        withheld.c.page_id == key
+    )
+    row = connection.execute(query).first()
+    return (row[0], row[1], row[2]) if row else None

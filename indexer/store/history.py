@@ -1,0 +1,155 @@
+"""Reads what crawls are doing and have done."""
+
+import time
+from typing import Any
+
+from msgspec import Struct
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from indexer.errors import InputError
+from indexer.store import tallies
+from indexer.store.crawl_tables import crawls, events, frontier, holds, withheld
+from indexer.store.runs import State
+from indexer.store.tables import pages
+from indexer.store.tallies import Tally
+from indexer.visits import Outcome
+
+_SILENT_SECONDS = 120
+"""A running crawl writes every second. One that has not for so long was killed."""
+
+
+class Hold(Struct, frozen=True):
+    id: int
+    crawl_id: int
+    site: str
+    reason: str
+    count: int
+    at: float
+
+
+class Crawl(Struct, frozen=True):
+    id: int
+    spider: str
+    start: str
+    job: str | None
+    state: str
+    started_at: float
+    finished_at: float | None
+    searchable: int | None
+    """On the hosts that it visited, once it had ended."""
+    new: int
+    changed: int
+    unchanged: int
+    gone: int
+    failed: int
+    holds: list[Hold]
+
+
+class Progress(Struct, frozen=True):
+    crawl: Crawl
+    levels: list[tuple[int, int, int]]
+    """Depth, URLs done, and URLs found."""
+    outcomes: dict[str, int]
+    recent: list[str]
+
+
+class Event(Struct, frozen=True):
+    crawl_id: int | None
+    url: str
+    kind: str
+    reason: str
+    at: float
+
+
+def latest(connection: Connection, limit: int) -> list[Crawl]:
+    rows = connection.execute(select(crawls).order_by(crawls.c.id.desc()).limit(limit)).all()
+    return _crawls(connection, rows)
+
+
+def crawl(connection: Connection, crawl_id: int) -> Crawl:
+    if not (
+        rows := 0 < crawl_id < 2**63
+        and connection.execute(select(crawls).where(crawls.c.id == crawl_id)).all()
+    ):
+        raise InputError(f"There is no crawl {crawl_id}.")
+    return _crawls(connection, rows)[0]
+
+
+def _crawls(connection: Connection, rows: Any) -> list[Crawl]:
+    found, waiting = [], open_holds(connection)
+    for row in rows:
+        changes, state = tallies.read(connection, row.id, Tally.CHANGE), row.state
+        if state in (State.RUNNING, State.JUDGED):
+            state = State.RUNNING if row.active_at > time.time() - _SILENT_SECONDS else State.INTERRUPTED
+        found.append(
+            Crawl(
+                **{name: getattr(row, name) for name in ("id", "spider", "start", "job", "searchable")},
+                state=str(state),
+                started_at=row.started_at,
+                finished_at=row.finished_at,
+                new=changes["new"],
+                changed=changes["changed"],
+                unchanged=changes["unchanged"],
+                gone=changes["gone"],
+                failed=changes["failed"],
+                holds=[hold for hold in waiting if hold.crawl_id == row.id],
+            )
+        )
+    return found
+
+
+def progress(connection: Connection, job: str) -> Progress | None:
+    row = connection.execute(select(crawls).where(crawls.c.job == job).order_by(crawls.c.id.desc())).first()
+    if row is None:
+        return None
+    found, done = (tallies.read(connection, row.id, kind) for kind in (Tally.FOUND, Tally.DONE))
+    return Progress(
+        _crawls(connection, [row])[0],
+        sorted((int(depth), done[depth], total) for depth, total in found.items()),
+        dict(+tallies.read(connection, row.id, Tally.OUTCOME)),
+        row.recent or [],
+    )
+
+
+def explored(connection: Connection, crawl_id: int) -> list[str]:
+    kept = frontier.c.state.in_([Outcome.KEPT, Outcome.UNCHANGED])
+    return sorted(connection.scalars(select(frontier.c.url).where(frontier.c.crawl_id == crawl_id, kept)))
+
+
+def open_holds(connection: Connection) -> list[Hold]:
+    counted = select(withheld.c.hold_id, func.count().label("pages")).where(withheld.c.hold_id > 0)
+    counts = counted.group_by(withheld.c.hold_id).subquery()
+    query = select(holds.c.id, holds.c.crawl_id, holds.c.site, holds.c.reason, counts.c.pages, holds.c.at)
+    query = query.join(counts, counts.c.hold_id == holds.c.id).order_by(holds.c.id)
+    return [Hold(*row) for row in connection.execute(query)]
+
+
+def held_pages(connection: Connection, hold_id: int, limit: int) -> list[tuple[str, str]]:
+    query = select(pages.c.url, withheld.c.reason).join(withheld, withheld.c.page_id == pages.c.id)
+    rows = connection.execute(query.where(withheld.c.hold_id == hold_id).limit(limit))
+    return sorted((url, reason or "its text changed") for url, reason in rows)
+
+
+def changes(connection: Connection, crawl_id: int, limit: int, kind: str | None) -> list[Event]:
+    """Unchanged pages leave no event: they are listed only until another crawl reaches them."""
+    its = events.c.crawl_id == crawl_id
+    if kind == "unchanged":
+        query = select(pages.c.url, pages.c.reached_at).where(
+            pages.c.crawl_id == crawl_id,
+            pages.c.outcome == Outcome.KEPT,
+            pages.c.id.not_in(select(events.c.page_id).where(its)),
+            pages.c.id.not_in(select(withheld.c.page_id)),
+        )
+        return [Event(crawl_id, url, kind, "", at) for url, at in connection.execute(query.limit(limit))]
+    return _events(connection, its & (events.c.kind == kind) if kind else its, limit)
+
+
+def of_page(connection: Connection, key: int, limit: int) -> list[Event]:
+    return _events(connection, events.c.page_id == key, limit)
+
+
+def _events(connection: Connection, chosen: ColumnElement[bool], limit: int) -> list[Event]:
+    """The newest first."""
+    query = select(events.c.crawl_id, pages.c.url, events.c.kind, events.c.reason, events.c.at)
+    query = query.join(pages, pages.c.id == events.c.page_id).where(chosen)
+    return [Event(*row) for row in connection.execute(query.order_by(events.c.id.desc()).limit(limit))]

@@ -1,0 +1,109 @@
+"""What earlier crawls left for later ones: validators, pages that are due, sitemaps and feeds."""
+
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+
+from sqlalchemy import Connection, exists, select
+
+from indexer.store.crawl_tables import listings
+from indexer.store.database import batches, insert_new, upsert
+from indexer.store.tables import copies, links, pages
+from indexer.urls.identity import page_id
+from indexer.urls.places import host_of, subtrees_of
+from indexer.urls.scope import is_inside
+from indexer.visits import Known, Lead, Outcome, Via
+
+_RETRY_SECONDS = 3600
+_ABSENT = (Outcome.GONE, Outcome.UNREACHED)
+
+
+def known(connection: Connection, keys: Collection[int]) -> dict[int, Known]:
+    """Of a few hundred pages, those that have a copy."""
+    columns = pages.c.etag, pages.c.last_modified, pages.c.digest.is_not(None), pages.c.private, pages.c.hints
+    query = select(pages.c.id, *columns, copies.c.links).join(copies, copies.c.page_id == pages.c.id)
+    return {row[0]: Known(*row[1:]) for row in connection.execute(query.where(pages.c.id.in_(keys))).all()}
+
+
+def checked(connection: Connection, keys: Iterable[int]) -> dict[int, float]:
+    """When each page was last asked for; never again, as it were, if the operator removed it."""
+    query = select(pages.c.id, pages.c.outcome, pages.c.checked_at, pages.c.visited_at)
+    return {
+        key: float("inf") if outcome == Outcome.REMOVED else checked_at or visited_at
+        for batch in batches(keys)
+        for key, outcome, checked_at, visited_at in connection.execute(query.where(pages.c.id.in_(batch)))
+    }
+
+
+def due(connection: Connection, place: str | None, period_of: Callable[[str], float]) -> Iterator[Lead]:
+    """The crawled pages whose period has passed. One that is gone is asked for while something leads to it."""
+    wanted = pages.c.outcome.not_in(_ABSENT) | pages.c.anchor.is_not(None)
+    query = select(pages).where(
+        pages.c.root.is_not(None),
+        pages.c.outcome != Outcome.OFF_TOPIC,
+        wanted | ((pages.c.outcome == Outcome.GONE) & exists().where(links.c.target_id == pages.c.id)),
+    )
+    if place:
+        query = query.where(pages.c.host == host_of(f"//{place}"))
+    now = time.time()
+    for page in connection.execute(query):
+        if place and place not in subtrees_of(page.url):
+            continue
+        period = period_of(page.url) / 2**page.haste
+        if page.outcome == Outcome.WAITING:
+            yield Lead(page.id, page.url, page.root, via=Via(page.anchor))
+        elif page.outcome == Outcome.FAILED:
+            if page.visited_at + min(period, _RETRY_SECONDS) <= now:
+                via = Via(page.anchor or 0) if page.checked_at is None else Via.LINK
+                yield Lead(page.id, page.url, page.root, via=via)
+        elif (page.checked_at or 0) + period <= now:
+            yield Lead(page.id, page.url, page.root)
+
+
+def queue(connection: Connection, leads: Sequence[Lead]) -> None:
+    """Makes pages due. Those that are searchable stay so."""
+    waiting = {
+        "outcome": Outcome.WAITING,
+        "reason": "it is queued for the next refresh",
+        "visited_at": time.time(),
+    }
+    rows = [
+        waiting
+        | {"id": lead.id, "url": lead.url, "host": host_of(lead.url), "root": lead.root, "anchor": lead.via}
+        for lead in leads
+    ]
+    connection.execute(upsert(pages, ["outcome", "reason", "anchor"]), rows)
+    for lead in leads:
+        if lead.root:
+            connection.execute(pages.update().where(pages.c.id == lead.id).values(root=lead.root))
+        else:
+            connection.execute(
+                pages.update().where(pages.c.id == lead.id, pages.c.root.is_(None)).values(root="")
+            )
+
+
+def anchored(connection: Connection, root: str) -> list[tuple[int, str]]:
+    """The pages inside `root` that are known without a link."""
+    query = select(pages.c.id, pages.c.url).where(
+        pages.c.host == host_of(root), pages.c.anchor.is_not(None), pages.c.outcome.not_in(_ABSENT)
+    )
+    return [(key, url) for key, url in connection.execute(query) if is_inside(url, root)]
+
+
+def known_listings(connection: Connection, root: str | None = None) -> list[Lead]:
+    query = select(listings) if root is None else select(listings).where(listings.c.root == root)
+    # Of several roots that share a listing, the widest comes first, and a frontier takes the first.
+    rows = sorted(connection.execute(query).all(), key=lambda row: len(row.root))
+    return [Lead(page_id(url), url, its_root, via=Via.LISTING) for url, its_root in rows]
+
+
+def note_listing(connection: Connection, lead: Lead, exists_now: bool) -> None:
+    if exists_now:
+        connection.execute(insert_new(listings), {"url": lead.url, "root": lead.root})
+    else:
+        connection.execute(listings.delete().where(listings.c.url == lead.url))
+
+
+def forget_under(connection: Connection, place: str) -> None:
+    """Sitemaps would bring new pages to a site that was removed."""
+    roots = [root for root in connection.scalars(select(listings.c.root)) if place in subtrees_of(root)]
+    connection.execute(listings.delete().where(listings.c.root.in_(roots)))

@@ -1,0 +1,255 @@
+"""Saves the visits of one crawl or folder walk.
+
+A new page is searchable at once. What would change or remove a searchable page is withheld until the run has
+ended, because only the whole run shows whether a site was edited or broke (see `settling`).
+"""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum, StrEnum
+from typing import Any, NamedTuple, Self
+
+from msgspec import msgpack
+from sqlalchemy import Connection, case, func, select
+
+from indexer.likeness import Gist
+from indexer.store import pages as stored
+from indexer.store import tallies
+from indexer.store.crawl_tables import crawls, events, frontier, withheld
+from indexer.store.database import batches, upsert
+from indexer.store.tables import copies, pages
+from indexer.store.tallies import Tally
+from indexer.urls.identity import page_id
+from indexer.urls.places import host_of
+from indexer.visits import NOWHERE, Outcome, Via, Visit
+
+RESUME_SECONDS = 24 * 3600
+"""After a longer break, what a crawl had fetched is no longer news, and it starts afresh."""
+FOLDER = "folder"
+_RECENT = 5
+
+
+class State(StrEnum):
+    RUNNING = "running"
+    INTERRUPTED = "interrupted"
+    JUDGED = "judged"
+    """Its holds are decided, and the rest of what it withheld is being applied."""
+    DONE = "done"
+    FAILED = "failed"
+    HELD = "held"
+    ABANDONED = "abandoned"
+
+
+class Harm(IntEnum):
+    NONE = 0
+    """An edit; or a page that goes while its text stays at another address."""
+    DOUBTFUL = 1
+    """Little of the old page is left. It waits if its site is held, but is no reason for a hold."""
+    LOSS = 2
+
+
+class Reach(NamedTuple):
+    """How a crawler came to a page: `pages.root` and `pages.anchor`."""
+
+    root: str | None = None
+    anchor: Via | None = None
+
+
+@dataclass(frozen=True)
+class Run:
+    id: int
+
+    @classmethod
+    def begin(cls, connection: Connection, spider: str, start: str, options: str = "") -> Self:
+        """Takes the place of any unfinished run like it."""
+        same = (crawls.c.spider == spider) & (crawls.c.start == start) & (crawls.c.options == options)
+        for key in connection.scalars(select(crawls.c.id).where(same, crawls.c.finished_at.is_(None))).all():
+            connection.execute(
+                withheld.delete().where(withheld.c.crawl_id == key, withheld.c.hold_id.is_(None))
+            )
+            connection.execute(frontier.delete().where(frontier.c.crawl_id == key))
+            cls(key).note(connection, state=State.ABANDONED, finished_at=time.time())
+        now = time.time()
+        new = crawls.insert().values(
+            spider=spider, start=start, options=options, state=State.RUNNING, started_at=now, active_at=now
+        )
+        return cls(connection.execute(new.returning(crawls.c.id)).scalar_one())
+
+    @classmethod
+    def unfinished(cls, connection: Connection, spider: str, options: str) -> Self | None:
+        """The run with these options that is going on, or was interrupted lately."""
+        key = connection.scalar(
+            select(crawls.c.id).where(
+                crawls.c.spider == spider,
+                crawls.c.options == options,
+                crawls.c.finished_at.is_(None),
+                crawls.c.active_at > time.time() - RESUME_SECONDS,
+            )
+        )
+        return None if key is None else cls(key)
+
+    def note(self, connection: Connection, **values: Any) -> None:
+        """Sets columns of the run's row, and shows that it is alive."""
+        connection.execute(
+            crawls.update().where(crawls.c.id == self.id).values(active_at=time.time(), **values)
+        )
+
+    def state(self, connection: Connection) -> State:
+        return State(connection.execute(select(crawls.c.state).where(crawls.c.id == self.id)).scalar_one())
+
+    def save(self, connection: Connection, visits: Sequence[Visit]) -> None:
+        self.save_reached(connection, [(page_id(visit.url), visit, Reach()) for visit in visits])
+
+    def save_reached(self, connection: Connection, reached: Sequence[tuple[int, Visit, Reach]]) -> None:
+        for batch in batches(reached):
+            self._save(connection, {key: visit for key, visit, _ in batch})
+            self._mark_reached(connection, batch)
+        if reached:
+            self.note(connection, recent=[visit.url for _, visit, _ in reached[-_RECENT:]])
+
+    def _save(self, connection: Connection, visits: dict[int, Visit]) -> None:
+        query = select(pages.c.id, pages.c.digest, pages.c.private, pages.c.host).where(
+            pages.c.id.in_(visits)
+        )
+        before = {key: rest for key, *rest in connection.execute(query) if rest[0] is not None}
+        direct: dict[int, Visit] = {}
+        waiting: dict[int, Visit] = {}
+        unchanged, events_due = [], []
+        changes: Counter[str] = Counter()
+        examined: Counter[str] = Counter()
+        new: Counter[str] = Counter()
+        for key, visit in visits.items():
+            digest = visit.copy.digest if visit.copy else None
+            if visit.outcome is Outcome.UNCHANGED:
+                unchanged.append(key)
+            elif visit.outcome is Outcome.FAILED:
+                direct[key] = visit
+                changes.update(failed=1, stale=key in before)
+                continue
+            if key not in before:
+                if visit.outcome is not Outcome.UNCHANGED:
+                    direct[key] = visit
+                if digest is not None:
+                    new[host_of(visit.url)] += 1
+                    events_due.append((key, "new", ""))
+                continue
+            old_digest, was_private, host = before[key]
+            examined[host] += 1
+            if visit.outcome is Outcome.UNCHANGED:
+                changes["unchanged"] += 1
+            elif digest == old_digest:
+                direct[key] = visit
+                changes["unchanged"] += 1
+            elif digest is not None and visit.private and not was_private:  # privacy cannot wait
+                direct[key] = visit
+                events_due.append((key, "changed", "it is now private"))
+            elif visit.outcome is not Outcome.OFF_TOPIC:
+                waiting[key] = visit
+
+        stored.save(connection, direct.values())
+        self._withhold(connection, waiting)
+        _confirm(connection, unchanged)
+        answered = [
+            *unchanged,
+            *(key for key, visit in direct.items() if visit.outcome is not Outcome.FAILED),
+        ]
+        mark_checked(connection, answered, changed=False)
+        record(connection, self.id, events_due)
+        tallies.add(connection, self.id, Tally.CHANGE, changes)
+        tallies.add(connection, self.id, Tally.HOST_EXAMINED, examined)
+        tallies.add(connection, self.id, Tally.HOST_NEW, new)
+
+    def _withhold(self, connection: Connection, visits: dict[int, Visit]) -> None:
+        if visits:
+            query = select(copies.c.page_id, copies.c.content, copies.c.links).where(
+                copies.c.page_id.in_(visits)
+            )
+            rows = [
+                self.withheld_row(key, visits[key], Harm.LOSS) | _weigh(visits[key], content, links)
+                for key, content, links in connection.execute(query).all()
+            ]
+            withhold(connection, rows)
+
+    def withheld_row(self, key: int, visit: Visit, harm: Harm) -> dict[str, Any]:
+        return {
+            "page_id": key,
+            "crawl_id": self.id,
+            "hold_id": None,
+            "host": host_of(visit.url),
+            "harm": harm,
+            "reason": visit.reason,
+            "old_stamp": None,
+            "new_stamp": None,
+            "redirect_id": page_id(visit.redirect) if visit.redirect else None,
+            "visit": msgpack.encode(visit),
+        }
+
+    def _mark_reached(self, connection: Connection, reached: Sequence[tuple[int, Visit, Reach]]) -> None:
+        groups: defaultdict[Reach, list[int]] = defaultdict(list)
+        for key, _, reach in reached:
+            groups[reach].append(key)
+        for (root, anchor), keys in groups.items():
+            # A partial crawl takes nothing away from what a whole one established.
+            values = {"root": func.coalesce(pages.c.root, root) if root == NOWHERE else root}
+            update = pages.update().where(pages.c.id.in_(keys)).values(values)
+            if anchor is not None:
+                update = update.values(anchor=anchor)
+            connection.execute(update.values(crawl_id=self.id, reached_at=time.time()))
+
+
+def _weigh(visit: Visit, content: bytes, links: bytes) -> dict[str, Any]:
+    """How a page's new text compares with the old; nothing if it has no text any more."""
+    if visit.copy is None or visit.copy.digest is None:
+        return {}
+    old, new = Gist.of(content), Gist.of(visit.copy.content)
+    had, has = len(stored.unpack_links(links)), len(visit.links)
+    if len(old.text) > 10 * len(new.text) + (200 if new.text else 0):
+        harm, reason = Harm.LOSS, "it lost nearly all its text"
+    elif old.survives_in(new) and 2 * has >= had:
+        harm, reason = Harm.NONE, ""
+    else:
+        replaced = had and not has and old.title != new.title
+        harm, reason = Harm.LOSS if replaced else Harm.DOUBTFUL, f"it became “{new.title}”"
+    return {
+        "harm": harm,
+        "reason": reason,
+        "old_stamp": old.stamp(visit.url),
+        "new_stamp": new.stamp(visit.url),
+    }
+
+
+def withhold(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
+    if rows:
+        connection.execute(upsert(withheld, rows[0].keys() - {"page_id"}), rows)
+
+
+def _confirm(connection: Connection, keys: Sequence[int]) -> None:
+    """Pages that have not changed: if their last visit failed, that is over."""
+    if keys:
+        outcome = pages.c.outcome + ""  # keeps the planner on the primary key
+        failed = pages.update().where(pages.c.id.in_(keys), outcome.in_([Outcome.FAILED, Outcome.WAITING]))
+        connection.execute(failed.where(pages.c.digest.is_not(None)).values(outcome=Outcome.KEPT, reason=""))
+        connection.execute(failed.values(outcome=Outcome.NOINDEX, reason="the page asks not to be indexed"))
+
+
+def mark_checked(connection: Connection, keys: Sequence[int], changed: bool) -> None:
+    """The pages are as their site has them. Whatever an earlier crawl withheld about them is out of date."""
+    if keys:
+        step = pages.c.haste + (1 if changed else -1)
+        haste = case((step < 0, 0), (step > 4, 4), else_=step)
+        connection.execute(
+            pages.update().where(pages.c.id.in_(keys)).values(checked_at=time.time(), haste=haste)
+        )
+        connection.execute(withheld.delete().where(withheld.c.page_id.in_(keys)))
+
+
+def record(connection: Connection, crawl_id: int | None, happened: Sequence[tuple[int, str, str]]) -> None:
+    """Adds a page id, a kind of event and a reason to the history."""
+    if happened:
+        common = {"crawl_id": crawl_id, "at": time.time()}
+        rows = [common | {"page_id": key, "kind": kind, "reason": reason} for key, kind, reason in happened]
+        connection.execute(events.insert(), rows)
+        if crawl_id is not None:
+            tallies.add(connection, crawl_id, Tally.CHANGE, Counter(kind for _, kind, _ in happened))

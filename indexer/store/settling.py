@@ -1,0 +1,202 @@
+"""Ends a run: finds the pages that it did not reach, holds it for the sites that it would wreck, applies the rest."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from msgspec import msgpack
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from indexer.errors import InputError
+from indexer.store import history, removals, tallies
+from indexer.store import pages as stored
+from indexer.store.crawl_tables import crawls, events, frontier, holds, stops, traps, withheld
+from indexer.store.database import Store, batches
+from indexer.store.runs import FOLDER, Harm, Run, State, mark_checked, record, withhold
+from indexer.store.tables import pages
+from indexer.store.tallies import Tally
+from indexer.urls.places import host_of
+from indexer.urls.scope import is_inside
+from indexer.visits import Outcome, Visit
+
+_FEW = 3
+"""So many pages may go on top of the share that a site may lose, or a small site could never lose any."""
+_NOTES_SECONDS, _EVENTS_SECONDS = 90 * 86400, 2 * 365 * 86400
+_REDIRECT_HOPS = 5
+_VISIT = msgpack.Decoder(Visit)
+
+
+def settle(
+    store: Store, run: Run, swept: Collection[str], hold_share: float, filtered: bool = False
+) -> history.Crawl:
+    """`swept` are the roots that the run covered in full. Several crawlers may settle one run at once.
+
+    A `filtered` run covered only what its options let through, so it misses only what a run like it found.
+    """
+    with store.writing() as connection:
+        if run.state(connection) in (State.RUNNING, State.INTERRUPTED):
+            for root in swept:
+                _withhold_unreached(connection, run, root, filtered)
+            _judge(connection, run, {host_of(root) for root in swept}, hold_share)
+            run.note(connection, state=State.JUDGED)
+    _apply(store, (withheld.c.crawl_id == run.id) & withheld.c.hold_id.is_(None))
+    with store.writing() as connection:
+        if run.state(connection) is State.JUDGED:
+            _finish(connection, run)
+        return history.crawl(connection, run.id)
+
+
+def approve(store: Store, hold_id: int) -> None:
+    with store.reading() as connection:
+        _check_hold(connection, hold_id)
+    _apply(store, withheld.c.hold_id == hold_id)
+
+
+def drop(connection: Connection, hold_id: int) -> None:
+    _check_hold(connection, hold_id)
+    connection.execute(withheld.delete().where(withheld.c.hold_id == hold_id))
+
+
+def _check_hold(connection: Connection, hold_id: int) -> None:
+    if hold_id not in {hold.id for hold in history.open_holds(connection)}:
+        raise InputError(f"There is no hold {hold_id}. A later crawl may have taken its place.")
+
+
+def _withhold_unreached(connection: Connection, run: Run, root: str, filtered: bool) -> None:
+    this = connection.execute(select(crawls).where(crawls.c.id == run.id)).one()
+    is_folder = this.spider == FOLDER
+    query = select(pages.c.id, pages.c.url, pages.c.digest).where(
+        pages.c.host == host_of(root),
+        pages.c.recipe.is_not(None),
+        func.coalesce(pages.c.reached_at, 0) < this.started_at,
+        pages.c.root.is_(None) if is_folder else pages.c.root.is_not(None),
+    )
+    if filtered:
+        query = query.where(pages.c.crawl_id.in_(select(crawls.c.id).where(crawls.c.options == this.options)))
+    reason = "the file is gone" if is_folder else "a complete crawl found no way to it"
+    for batch in batches(row for row in connection.execute(query).all() if is_inside(row.url, root)):
+        twins = select(pages.c.digest).where(
+            pages.c.digest.in_([row.digest for row in batch]),
+            pages.c.reached_at >= this.started_at,
+            pages.c.id.not_in(select(withheld.c.page_id)),
+        )
+        harmless = {None, *connection.scalars(twins)}
+        rows = [
+            run.withheld_row(
+                key, Visit(url, Outcome.UNREACHED, reason), Harm.NONE if digest in harmless else Harm.LOSS
+            )
+            for key, url, digest in batch
+        ]
+        withhold(connection, rows)
+        examined = sum(row.digest is not None for row in batch)
+        tallies.add(connection, run.id, Tally.HOST_EXAMINED, {host_of(root): examined})
+
+
+def _judge(connection: Connection, run: Run, covered: set[str], share: float) -> None:
+    columns = [column for column in withheld.c if column.name != "visit"]
+    by_host: defaultdict[str, list[Any]] = defaultdict(list)
+    for row in connection.execute(select(*columns).where(withheld.c.crawl_id == run.id)):
+        by_host[row.host].append(row)
+    examined = tallies.read(connection, run.id, Tally.HOST_EXAMINED, by_host)
+    new = tallies.read(connection, run.id, Tally.HOST_NEW, by_host)
+    for host, rows in by_host.items():
+        losses = _losses(connection, rows)
+        lost = len(losses)
+        # All that was looked at is lost, and nothing came in its place. A page or two prove that only of a
+        # site that has no more.
+        wiped = lost >= examined[host] and lost > new[host]
+        wiped = wiped and (host in covered or lost >= min(_FEW, _searchable(connection, [host])))
+        if share < 1 and (wiped or lost > _FEW + share * examined[host]):
+            causes = "; ".join(f"{cause} ({n:,})" for cause, n in Counter(losses.values()).most_common(3))
+            reason = f"{lost:,} of {examined[host]:,} pages would be lost: {causes}"
+            hold = holds.insert().values(
+                crawl_id=run.id, site=host or "local files", reason=reason, at=time.time()
+            )
+            hold_id = connection.execute(hold.returning(holds.c.id)).scalar_one()
+            for batch in batches({*losses, *(row.page_id for row in rows if row.harm != Harm.NONE)}):
+                connection.execute(
+                    withheld.update().where(withheld.c.page_id.in_(batch)).values(hold_id=hold_id)
+                )
+
+
+def _losses(connection: Connection, rows: Sequence[Any]) -> dict[int, str]:
+    """The pages of one host whose text could no longer be found, with the cause."""
+    origins: defaultdict[int, set[int]] = defaultdict(set)
+    for row in rows:
+        if row.new_stamp is not None:
+            origins[row.new_stamp].add(row.old_stamp)
+    ends = {row.page_id: _end(connection, row.redirect_id) for row in rows if row.redirect_id is not None}
+    arrivals = Counter(ends.values())
+    losses = {}
+    for row in rows:
+        if len(origins.get(row.new_stamp, ())) > 1:
+            losses[row.page_id] = "it shows the same text as other pages"
+        elif row.page_id in ends:
+            if ends[row.page_id] is None or arrivals[ends[row.page_id]] > 2:
+                losses[row.page_id] = "it redirects to no page of its own"
+        elif row.harm == Harm.LOSS:
+            losses[row.page_id] = row.reason
+    return losses
+
+
+def _end(connection: Connection, key: int | None) -> int | None:
+    """The searchable page at which redirects end."""
+    for _ in range(_REDIRECT_HOPS):
+        row = connection.execute(select(pages.c.digest, pages.c.redirect_id).where(pages.c.id == key)).first()
+        if row is None or row.digest is not None:
+            return key if row else None
+        key = row.redirect_id
+    return None
+
+
+def _apply(store: Store, chosen: ColumnElement[bool]) -> None:
+    """In short transactions, so that others can write meanwhile. What is applied is no longer withheld."""
+    query = select(withheld.c.page_id, withheld.c.crawl_id, withheld.c.visit).where(chosen).limit(100)
+    while True:
+        with store.writing() as connection:
+            rows = connection.execute(query).all()
+            if not rows:
+                return
+            crawl_id, visits = rows[0].crawl_id, {key: _VISIT.decode(visit) for key, _, visit in rows}
+            searchable = select(pages.c.id).where(pages.c.id.in_(visits), pages.c.digest.is_not(None))
+            gone = [key for key in connection.scalars(searchable) if visits[key].outcome is not Outcome.KEPT]
+            changed = [key for key, visit in visits.items() if visit.outcome is Outcome.KEPT]
+            if gone:
+                removals.keep(connection, removals.of_crawl(connection, crawl_id), gone)
+            stored.save(connection, visits.values())
+            mark_checked(connection, changed, changed=True)
+            mark_checked(connection, list(visits.keys() - changed), changed=False)
+            record(connection, crawl_id, [(key, "changed", "") for key in changed])
+            record(connection, crawl_id, [(key, "gone", visits[key].reason) for key in gone])
+
+
+def _searchable(connection: Connection, hosts: Collection[str]) -> int:
+    query = select(func.count(pages.c.digest.distinct()))
+    return sum(connection.scalar(query.where(pages.c.host.in_(some))) or 0 for some in batches(hosts))
+
+
+def _finish(connection: Connection, run: Run) -> None:
+    changes = tallies.read(connection, run.id, Tally.CHANGE)
+    hosts = {
+        *tallies.read(connection, run.id, Tally.HOST_EXAMINED),
+        *tallies.read(connection, run.id, Tally.HOST_NEW),
+    }
+    hosts |= set(map(host_of, tallies.read(connection, run.id, Tally.SWEPT)))
+    good = changes["new"] + changes["changed"] + changes["unchanged"]
+    state = State.FAILED if changes["stale"] > good else State.DONE
+    if connection.scalar(select(holds.c.id).where(holds.c.crawl_id == run.id).limit(1)):
+        state = State.HELD
+    now = time.time()
+    run.note(connection, state=state, finished_at=now, searchable=_searchable(connection, hosts))
+    tallies.forget_hosts(connection, run.id)
+    connection.execute(frontier.delete().where(frontier.c.crawl_id == run.id))
+
+    # A store that is left alone for years must not grow by its own bookkeeping.
+    connection.execute(stops.delete().where(stops.c.at < now - _NOTES_SECONDS))
+    connection.execute(traps.delete().where(traps.c.at < now - _NOTES_SECONDS))
+    first_kept = (
+        select(events.c.id).where(events.c.at >= now - _EVENTS_SECONDS).order_by(events.c.id).limit(1)
+    )
+    connection.execute(events.delete().where(events.c.id < first_kept.scalar_subquery()))
+    removals.expire(connection)
