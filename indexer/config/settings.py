@@ -54,9 +54,7 @@ class Settings(Section, frozen=True):
             )
 
     def layout(self) -> Layout:
-        return Layout(
-            tuple(sorted({name for site in self.site for name in getattr(site.text, "fields", ())}))
-        )
+        return Layout(tuple(sorted({name for site in self.site for name in site.text.fields})))
 
     def site_of(self, url: str) -> Site:
         """The `[[site]]` table whose URL lies closest above `url`; defaults if there is none."""

@@ -1,7 +1,8 @@
 """Learns what a site repeats from page to page, and takes it out of each page's own text."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -26,8 +27,8 @@ class Specimen(NamedTuple):
 
 
 class Template(Struct, frozen=True):
-    repeats: dict[str, int] = {}
-    """Lines that no markup sets apart, and how often a page typically holds each."""
+    repeats: dict[str, dict[str, int]] = {}
+    """By field: the lines that no markup sets apart, and how often a page typically holds each."""
     owners: dict[str, int] = {}
     """For each line of the template, the one page on which it stays findable."""
     idle_links: frozenset[str] = frozenset()
@@ -37,30 +38,45 @@ class Template(Struct, frozen=True):
 
 
 def learn(specimens: Sequence[Specimen]) -> Template:
-    """A line is template if half the pages of the site, of a top folder or of a language hold it."""
     specimens = sorted(specimens, key=lambda page: (len(page.url), page.url))
-    groups: defaultdict[str, list[Counter[str]]] = defaultdict(list)
-    counted = [Counter(_learnable_lines(page.content)) for page in specimens]
-    for page, counts in zip(specimens, counted, strict=True):
+    learnable = [_learnable_lines(page.content) for page in specimens]
+    groups: defaultdict[str, list[int]] = defaultdict(list)
+    for number, page in enumerate(specimens):
         for group in {*subtrees_of(page.url)[:2], "language " + page.content.language}:
-            groups[group].append(counts)
-    repeats: dict[str, int] = {}
-    for pages in groups.values():
-        needed = max(_MIN_PAGES, round(len(pages) * _MIN_SHARE))
-        if len(pages) >= needed:
-            holders = Counter(line for counts in pages for line in counts)
-            for line in (line for line, count in holders.items() if count >= needed):
-                typical = sorted((counts[line] for counts in pages), reverse=True)[needed - 1]
-                repeats[line] = max(typical, repeats.get(line, 0))
+            groups[group].append(number)
+    repeats = {
+        field: found
+        for field in ("description", "keywords", "alt", "body")
+        if (
+            found := _repeats(
+                [Counter(filter(None, lines.get(field, ()))) for lines in learnable], groups.values()
+            )
+        )
+    }
 
     declared = [set(page.content.template.split("\n")) for page in specimens]
-    holders = Counter(line for page_lines in declared for line in page_lines)
-    shared = {line for line, count in holders.items() if count >= _MIN_PAGES_IF_DECLARED} | repeats.keys()
+    holders = Counter(line for lines in declared for line in lines)
+    shared = {line for line, count in holders.items() if count >= _MIN_PAGES_IF_DECLARED}.union(
+        *repeats.values()
+    )
     owners: dict[str, int] = {}
-    for page, counts, page_lines in zip(specimens, counted, declared, strict=True):
-        for line in shared & (page_lines | counts.keys()):
+    for page, lines, others in zip(specimens, declared, learnable, strict=True):
+        for line in shared & lines.union(*others.values()):
             owners.setdefault(line, page.id)
     return Template(repeats, owners, _idle_links(specimens), _main_language(specimens))
+
+
+def _repeats(counted: list[Counter[str]], groups: Iterable[list[int]]) -> dict[str, int]:
+    """A line is template if half the pages of the site, of a top folder or of a language hold it."""
+    repeats: dict[str, int] = {}
+    for group in set(map(tuple, groups)):
+        needed = max(_MIN_PAGES, round(len(group) * _MIN_SHARE))
+        if len(group) >= needed:
+            holders = Counter(chain.from_iterable(counted[number] for number in group))
+            for line in (line for line, count in holders.items() if count >= needed):
+                typical = sorted((counted[number][line] for number in group), reverse=True)[needed - 1]
+                repeats[line] = max(typical, repeats.get(line, 0))
+    return repeats
 
 
 def _main_language(specimens: Sequence[Specimen]) -> str:
@@ -68,14 +84,17 @@ def _main_language(specimens: Sequence[Specimen]) -> str:
     return next((code for code, count in known.items() if count > _MAIN_LANGUAGE_SHARE * known.total()), "")
 
 
-def _learnable_lines(content: Content) -> Iterator[str]:
+def _learnable_lines(content: Content) -> dict[str, list[str]]:
     if content.type != "html":
-        return
-    yield from filter(None, (content.description, content.keywords))
+        return {}
+    lines = {"description": [content.description], "keywords": [content.keywords]}
     if not content.delimited:
-        yield from filter(None, content.alt.split("\n"))
-        for passage in content.passages:
-            yield from filter(None, passage.text.split("\n"))
+        lines |= {"alt": content.alt.split("\n"), "body": _body_lines(content)}
+    return lines
+
+
+def _body_lines(content: Content) -> list[str]:
+    return [line for passage in content.passages for line in passage.text.split("\n")]
 
 
 def _idle_links(specimens: Sequence[Specimen]) -> frozenset[str]:
@@ -88,63 +107,64 @@ def _idle_links(specimens: Sequence[Specimen]) -> frozenset[str]:
 
 
 def without_template(content: Content, template: Template, page_ids: Collection[int]) -> Content:
-    """The content with only its own text. `template` then holds the lines that this page is to be found by."""
+    """The content with only its own text. Its `template` then holds the lines that it is to be found by."""
     taken = content.template.split("\n")
     if content.type == "html" and template.repeats:
-        content, repeated = _without_repeats(content, template.repeats)
-        taken += repeated
+        content = _without_repeats(content, template.repeats, taken)
     shared = template.owners.keys() & taken
-    if not shared:
-        return content
-    own = (
-        {line for passage in content.passages for line in passage.text.split("\n")}
-        if (not shared.isdisjoint(content.headings.split("\n")))
-        else set()
-    )
+    headings = content.headings.split("\n")
+    if menu_headings := shared.intersection(headings):
+        menu_headings -= set(_body_lines(content))
     return replace(
         content,
-        headings="\n".join(
-            line for line in content.headings.split("\n") if line in own or line not in shared
-        ),
+        headings="\n".join(line for line in headings if line not in menu_headings),
         template="\n".join(line for line in taken if line not in shared or template.owners[line] in page_ids),
     )
 
 
-def _without_repeats(content: Content, repeats: dict[str, int]) -> tuple[Content, list[str]]:
-    taken: Counter[str] = Counter()
+def _without_repeats(content: Content, repeats: dict[str, dict[str, int]], taken: list[str]) -> Content:
+    """Adds the lines that it removes to `taken`."""
+    left = {field: dict(lines) for field, lines in repeats.items()}
 
-    def keeps(line: str) -> bool:
+    def keeps(field: str, line: str) -> bool:
         # Only as often as the template has it: the page about "Admissions" keeps its own heading.
-        if line not in repeats or taken[line] >= repeats[line]:
+        if not left.get(field, {}).get(line):
             return True
-        taken[line] += 1
+        left[field][line] -= 1
+        taken.append(line)
         return False
 
     content = replace(
         content,
-        description=content.description if keeps(content.description) else "",
-        keywords=content.keywords if keeps(content.keywords) else "",
+        description=content.description if keeps("description", content.description) else "",
+        keywords=content.keywords if keeps("keywords", content.keywords) else "",
     )
+    if content.delimited:
+        return content
+    content = replace(content, alt="\n".join(line for line in content.alt.split("\n") if keeps("alt", line)))
+    repeated = repeats.get("body", {})
     blocks = [(n, line) for n, passage in enumerate(content.passages) for line in passage.text.split("\n")]
-    own = [place for place, (_, line) in enumerate(blocks) if line not in repeats]
-    if content.delimited or not own:
-        return content, list(taken)
+    own = [place for place, (_, line) in enumerate(blocks) if line not in repeated]
+    if not own:
+        return content
 
     # "Prerequisites" above each course's own text is repeated, but it is no menu.
     labels = {*content.headings.split("\n"), *content.terms.split("\n")}
     kept: defaultdict[int, list[str]] = defaultdict(list)
     for place, (number, line) in enumerate(blocks):
-        is_label = (
-            line in repeats
-            and own[0] < place < own[-1]
-            and blocks[place + 1][1] not in repeats
-            and (line.endswith(":") or line in labels)
-        )
-        if is_label or keeps(line):
+        if (
+            line not in repeated
+            or (
+                own[0] < place < own[-1]
+                and blocks[place + 1][1] not in repeated
+                and (line in labels or line.endswith(":"))
+            )
+            or keeps("body", line)
+        ):
             kept[number].append(line)
+    menus = set(taken).difference(*kept.values())
     return replace(
         content,
         passages=tuple(Passage(content.passages[n].anchor, "\n".join(text)) for n, text in kept.items()),
-        alt="\n".join(filter(keeps, content.alt.split("\n"))),
-        terms="\n".join(line for line in content.terms.split("\n") if line not in taken),
-    ), list(taken)
+        terms="\n".join(line for line in content.terms.split("\n") if line not in menus),
+    )

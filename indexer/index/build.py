@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from zlib import crc32
 
 import numpy as np
 
-from indexer.analysis.words import BLANK_OUT, name_lines, terms
+from indexer.analysis.words import BLANK_OUT, name_lines
 from indexer.index import stored
 from indexer.index.arrayfile import ArrayWriter
 from indexer.index.arrays import Array, offsets, ranges
@@ -22,7 +21,7 @@ from indexer.index.postings import (
     invert,
 )
 from indexer.index.segment import Columns, write_documents, write_terms
-from indexer.index.sketches import sketch
+from indexer.index.sketches import sketch, title_sketch
 from indexer.schema import LABELS, Field, Layout
 
 # These bound the memory that building takes: about 7 bytes a position and 200 a distinct word.
@@ -115,9 +114,9 @@ class _Batch:
             languages=languages,
             lengths=lengths.astype(np.uint32),
             sketches=sketch(
-                np.asarray(lexicon.term_hashes)[entry_terms[in_body]], owners[in_body], len(documents)
+                np.asarray(lexicon.term_hashes)[entry_terms[in_body]], owners[in_body], lengths[_BODY::stride]
             ),
-            title_words=np.array([_word_bits(document.record.title) for document in documents], np.uint64),
+            titles=np.array([title_sketch(document.record.title) for document in documents], np.uint64),
         )
         write_documents(writer, columns, map(stored.pack, documents, self._bodies, self._marks()))
 
@@ -171,7 +170,3 @@ def _lines(field: Field, text: str) -> list[bytes]:
         return [text.encode().translate(BLANK_OUT)]
     text = text if field.name == "title" else name_lines(text)
     return [line.translate(BLANK_OUT) for line in text.encode().split(b"\n", MAX_LINES - 1)]
-
-
-def _word_bits(title: str) -> int:
-    return sum({1 << crc32(term.encode()) % 64 for term in terms(title)})

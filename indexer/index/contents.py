@@ -1,9 +1,11 @@
 """Whoosh's table of contents, which names the segments of one generation of the index."""
 
 import os
+from io import BytesIO
 from pathlib import Path
 
 from whoosh.filedb.filestore import FileStorage
+from whoosh.filedb.structfile import StructFile
 from whoosh.index import TOC, clean_files
 
 from indexer.errors import IndexUnusableError
@@ -25,6 +27,10 @@ class _DurableStorage(FileStorage):
         _sync(folder)
         super().rename_file(oldname, newname, safe)
         _sync(folder)
+
+    def open_file(self, name: str, **_: object) -> StructFile:
+        """Read whole, because Whoosh leaves a table open if it turns out to be damaged."""
+        return StructFile(BytesIO(Path(self.folder, name).read_bytes()), name)
 
 
 def _sync(path: Path) -> None:
@@ -51,7 +57,7 @@ def table_path(folder: Path | str, generation: int) -> str:
 def read_entries(folder: Path, generation: int) -> list[SegmentEntry]:
     """Raises FileNotFoundError if a later generation has replaced this one."""
     try:
-        table = TOC.read(FileStorage(str(folder), readonly=True), NAME, generation)
+        table = TOC.read(_DurableStorage(str(folder), readonly=True), NAME, generation)
     except FileNotFoundError:
         raise
     except Exception as error:  # a damaged pickle raises nearly anything

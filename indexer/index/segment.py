@@ -27,8 +27,8 @@ class Columns(NamedTuple):
     lengths: Array
     """Words in each slot: `Layout.slots` to a row."""
     sketches: Array
-    """See `indexer.index.sketches`."""
-    title_words: Array
+    titles: Array
+    """These two: see `indexer.index.sketches`."""
 
     def rows(self, chosen: Array) -> "Columns":
         return Columns(*(column[chosen] for column in self))
@@ -85,6 +85,7 @@ class Segment:
         self.columns = columns._replace(
             lengths=columns.lengths.reshape(self.count, self.layout.slots),
             sketches=columns.sketches.reshape(self.count, -1),
+            titles=columns.titles.reshape(self.count, -1),
         )
         self._stored, self._stored_starts = file["stored"].data, offsets(file["stored_sizes"]).data
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from indexer.config.ranking import FuzzySettings, RankingSettings
 from indexer.index.arrays import Array
+from indexer.index.document import UNDATED
 from indexer.index.labels import PRIVATE
 from indexer.index.sketches import families
 from indexer.index.snapshot import Snapshot
@@ -75,7 +76,7 @@ class View:
     @cached_property
     def recency(self) -> Array:
         age = np.clip(midnight(self._today) - self.snapshot.dates, 0, 1000 * _HALF_LIFE)
-        shares: Array = self.ranking.date * 0.5 ** (age / _HALF_LIFE)
+        shares: Array = self.ranking.date * 0.5 ** (age / _HALF_LIFE) * (self.snapshot.dates != UNDATED)
         return shares
 
     @cached_property
@@ -89,7 +90,7 @@ class View:
         shown = self.visible.nonzero()[0]
         if not len(shown):
             return None
-        family = families(*(self.snapshot.column(name)[shown] for name in ("sketches", "title_words", "ids")))
+        family = families(*(self.snapshot.column(name)[shown] for name in ("sketches", "titles", "ids")))
         numbers = np.zeros(self.snapshot.count, np.int64)
         numbers[shown] = (family + 1) * (np.bincount(family)[family] > 1)
         return numbers if numbers.any() else None
