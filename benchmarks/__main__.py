@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import crawling, folders, querying, rebuilding, relevance, spelling
+from benchmarks import crawling, folders, languages, querying, rebuilding, relevance, spelling
 from benchmarks.bench import Bench, MissingError
 
 ROWS = {
@@ -16,6 +16,7 @@ ROWS = {
     "fuzzy": querying.fuzzy,
     "known-items": relevance.known_items,
     "scifact": relevance.scifact,
+    "languages": languages.languages,
     "spelling": spelling.spelling,
 }
 

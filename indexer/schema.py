@@ -28,7 +28,7 @@ FIELDS = (
     Field("keywords", "the meta keywords", 2.0, 0.5),
     Field("url_words", "the words of the address's path", 2.0, 0.5),
     Field("alt", "the alt text of images", 1.0, 0.5),
-    Field("body", "the page's own text", 1.0, 0.75),
+    Field("body", "the page's own text", 1.0, 0.85),
     Field("template", "menus, headers and footers, on one page of their site", 0.1, 0.5),
 )
 LABELS = "labels"

@@ -10,7 +10,7 @@ from indexer.analysis.words import terms
 from indexer.index.arrays import Array
 from indexer.index.document import UNDATED
 from indexer.query.parse import Wording, parse
-from indexer.query.tree import All, Either, Label, Not
+from indexer.query.tree import All, Either, Label, Not, sought
 from indexer.query.wordlists import synonym_key
 from indexer.search.addresses import containing, shown_address
 from indexer.search.facets import facets
@@ -22,6 +22,8 @@ from indexer.search.snippets import snippets
 from indexer.search.spelling import corrected
 from indexer.search.view import View, midnight
 
+SENTENCE = 6
+"""So many terms, common words aside, make a query a sentence."""
 _DAY = 86400
 
 
@@ -29,8 +31,9 @@ class Answer:
     """Making one finds the matches. All else is worked out when it is asked for."""
 
     def __init__(self, view: View, wording: Wording, request: Request) -> None:
-        self._view, self._wording, self._request = view, wording, request
         tree = parse(request.q, request.mode, request.match, wording)
+        self._usual_view, self._wording, self._request = view, wording, request
+        self._view = view = view.for_sentences if sum(not term.common for term in sought(tree)) >= SENTENCE else view
         # A query that leaves a word out is another query than the one with that word.
         may_be_pinned = wording.pins and " -" not in f" {request.q}"
         self._pins = wording.pins.get(synonym_key(terms(request.q)), ()) if may_be_pinned else ()
@@ -85,7 +88,7 @@ class Answer:
         )
 
     def _instead(self, **changes: object) -> "Answer":
-        return Answer(self._view, self._wording, replace(self._request, **changes))
+        return Answer(self._usual_view, self._wording, replace(self._request, **changes))
 
     def page(self) -> list[Hit]:
         request = self._request

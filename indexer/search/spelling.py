@@ -16,7 +16,7 @@ from indexer.search.view import View
 
 _MAX_CORRECTIONS = 6
 _MAX_COST = 16.0
-_MAX_COST_IF_FOUND = 5.0
+_MAX_COST_IF_FOUND = 7.0
 """A word that finds pages by its ending is likely meant, so only a plain slip is corrected."""
 _DOUBLES = re.compile(r"(.)\1+")
 _NO_VOWELS = str.maketrans("", "", "aeiouy")

@@ -4,6 +4,7 @@ Every statistic is taken over the visible documents alone. So deleted documents 
 updated index scores as a rebuilt one; nor do private pages leave one in what the public is told.
 """
 
+from copy import copy
 from datetime import UTC, date, datetime
 from functools import cached_property
 from math import log1p
@@ -57,6 +58,15 @@ class View:
             dilution = 1 - field.length_effect + field.length_effect * length / average
             weights[:, number] = self.visible * self.field_weights[number] / dilution
         return weights.ravel()
+
+    @cached_property
+    def for_sentences(self) -> "View":
+        """With the square root of each field's weight. A long query says what a page is about rather than what
+        it is called, and one of its many words in a title means little."""
+        flatter = copy(self)
+        vars(flatter).pop("slot_weights", None)
+        flatter.field_weights, flatter.families = np.sqrt(self.field_weights), self.families
+        return flatter
 
     def idf(self, holders: int) -> float:
         return log1p((self.visible_count - holders + 0.5) / (holders + 0.5))

@@ -83,7 +83,9 @@ def broken_links(connection: Connection, place: str | None, limit: int) -> list[
 
 def failures(connection: Connection, place: str | None, limit: int) -> list[Finding]:
     query = select(pages.c.url, pages.c.reason, pages.c.visited_at).order_by(pages.c.url)
-    unread = (pages.c.outcome == Outcome.KEPT) & (pages.c.reason > "")  # a document that is found by name alone
+    unread = (pages.c.outcome == Outcome.KEPT) & (
+        pages.c.reason > ""
+    )  # a document that is found by name alone
     query = query.where(pages.c.outcome.in_([Outcome.FAILED, Outcome.DENIED]) | unread)
     return [Finding(*row) for row in _under(connection, query, place, limit)]
 
@@ -104,7 +106,9 @@ def linking(connection: Connection, key: int) -> tuple[int, list[tuple[str, str]
     """How many pages link to this one; the URL and link text of the first few."""
     here = links.c.target_id == key
     query = select(pages.c.url, links.c.text).join(links, links.c.source_id == pages.c.id).where(here)
-    sources = sorted((url, text.removeprefix(PRIVATE_LINK)) for url, text in connection.execute(query.limit(_SOURCES)))
+    sources = sorted(
+        (url, text.removeprefix(PRIVATE_LINK)) for url, text in connection.execute(query.limit(_SOURCES))
+    )
     return connection.scalar(select(func.count()).where(here)) or 0, sources
 
 

@@ -72,7 +72,9 @@ def _replace(connection: Connection, visits: dict[int, Visit]) -> None:
         if old["redirect_id"] != row["redirect_id"]:
             linked |= {old["redirect_id"], row["redirect_id"]}
         # Link text describes its target to everyone, so a private page's is marked.
-        had = {link.id: PRIVATE_LINK * bool(old["private"]) + link.text for link in unpack_links(old["links"])}
+        had = {
+            link.id: PRIVATE_LINK * bool(old["private"]) + link.text for link in unpack_links(old["links"])
+        }
         has = {link.id: PRIVATE_LINK * visit.private + link.text for link in visit.links}
         if had != has:
             changed = {target for target, _ in had.items() ^ has.items()}

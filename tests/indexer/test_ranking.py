@@ -49,6 +49,12 @@ def test_the_better_page_comes_first(scavo, q, better, worse):
     assert (first.url, first.score > second.score) == (ORIGIN + "/1", True)
 
 
+def test_a_title_counts_for_less_in_a_long_query(scavo):
+    scavo.index({"/": page("Fees", "one two three four five")})
+    short, long = (scavo.search(q, explain=1).hits[0].explanation[0].score for q in ("fees", "fees one two three four five"))
+    assert short > long > 0
+
+
 def test_adjacent_words_win_among_a_hundred_equals(scavo):
     apart = {f"/{n}": page(f"T{n}", f"exam a{n} b{n} c{n} rules") for n in range(100)}
     scavo.index(apart | {"/near": page("T", "x y z exam rules")})
