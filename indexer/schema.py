@@ -22,7 +22,7 @@ class Field:
 FIELDS = (
     Field("title", "the page's title", 6.0, 0.6, names=True),
     Field("headings", "h1 to h6", 3.0, 0.5, names=True),
-    Field("terms", "terms that the page defines or lists", 5.0, 0.3, names=True),
+    Field("terms", "terms that the page defines or lists", 5.0, 0.2, names=True),
     Field("link_text", "the text of links that lead to the page", 3.0, 0.5, names=True),
     Field("description", "the meta description", 2.0, 0.5),
     Field("keywords", "the meta keywords", 2.0, 0.5),

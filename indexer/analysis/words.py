@@ -25,13 +25,16 @@ _UNSPACED = (
     r"\u1100-\u11ff\u3130-\u318f\uac00-\ud7af"  # Hangul: spaced, but its particles join the word
 )
 _SPACED = rf"[^\Wʼ{_UNSPACED}]"
-WORD = re.compile(rf"({_SPACED}++(?:[{_MARKS}]++{_SPACED}*+)*+(?:(?:\+\+|#)(?![\w+#]))?|[^\Wʼ][{_MARKS}ﾞﾟ]*+)")
+_SIGNS = r"(?:(?:\+\+|#)(?![\w+#]))?"
+WORD = re.compile(rf"({_SPACED}++(?:[{_MARKS}]++{_SPACED}*+)*+{_SIGNS}|[^\Wʼ][{_MARKS}ﾞﾟ]*+)")
+ASCII_WORD = re.compile(rf"(\w++{_SIGNS})", re.ASCII)
+"""What WORD comes to in ASCII text, where it is three times faster."""
 UNSPACED = re.compile(f"[{_UNSPACED}]")
 
 _PIECE = re.compile(r"[A-Z]{2,}+s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
-# Soft hyphens, joiners and direction marks sit inside words; controls are no text at all.
+# Soft hyphens, wrap hints, joiners and direction marks sit inside words; controls are no text at all.
 _INVISIBLE = re.compile(
-    r"[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200d-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff\ufffe]"
+    r"[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u200d-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff\ufffe]"
 )
 # Hebrew points, Arabic vowel marks and tatweel are optional in writing; the dot is left by folding İ.
 _OPTIONAL_MARKS = re.compile(
@@ -78,7 +81,7 @@ def fold(word: str) -> str:
 
 def terms(text: str) -> list[str]:
     """One term for each position of a clean text."""
-    return [fold(word) for word in WORD.findall(text)]
+    return [fold(word) for word in (ASCII_WORD if text.isascii() else WORD).findall(text)]
 
 
 def name_lines(text: str) -> str:

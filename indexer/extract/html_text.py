@@ -87,6 +87,8 @@ def _terms(part: Element) -> Iterator[str]:
             if holder.tag == "td" and any(isinstance(cell, Element) for cell in holder.previous_siblings):
                 continue
             term = _stressed_opening(holder) or (holder if holder.tag == "td" else None)
+            if term is not None and holder.tag == "li" and len(holder.text.strip()) <= len(term.text) + 2:
+                continue  # a bare list of names explains none of them
         if term is not None:
             text = term.to_text().partition("(")[0].partition("\n")[0]
             link = term.select_one("a[href]:not([href^='#'])")

@@ -33,7 +33,9 @@ class Answer:
     def __init__(self, view: View, wording: Wording, request: Request) -> None:
         tree = parse(request.q, request.mode, request.match, wording)
         self._usual_view, self._wording, self._request = view, wording, request
-        self._view = view = view.for_sentences if sum(not term.common for term in sought(tree)) >= SENTENCE else view
+        self._view = view = (
+            view.for_sentences if sum(not term.common for term in sought(tree)) >= SENTENCE else view
+        )
         # A query that leaves a word out is another query than the one with that word.
         may_be_pinned = wording.pins and " -" not in f" {request.q}"
         self._pins = wording.pins.get(synonym_key(terms(request.q)), ()) if may_be_pinned else ()

@@ -36,7 +36,7 @@ CACHED_HITS = 10_000
 logger = logging.getLogger(__name__)
 
 
-class _Rules:
+class Rules:
     """The operator's files, read together."""
 
     def __init__(self, home: Home) -> None:
@@ -53,7 +53,7 @@ class _Rules:
 class _Edition:
     """Everything that holds until the index, the operator's files or the day change."""
 
-    def __init__(self, snapshot: Snapshot, rules: _Rules, today: date) -> None:
+    def __init__(self, snapshot: Snapshot, rules: Rules, today: date) -> None:
         self.snapshot, self.rules, self._today = snapshot, rules, today
         self._audiences: dict[Access, tuple[View, Wording]] = {}
         self.cache: OrderedDict[Request, Results] = OrderedDict()
@@ -127,7 +127,7 @@ class Searcher:
             if earlier is not None and state == self._state and earlier.snapshot.is_latest(self._index_path):
                 return earlier
             try:
-                rules = _Rules(self._home)
+                rules = Rules(self._home)
             except ScavoError as error:
                 if earlier is None:
                     raise

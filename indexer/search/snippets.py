@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.analysis.words import WORD
+from indexer.analysis.words import ASCII_WORD, WORD
 from indexer.index.arrays import Array
 from indexer.index.document import Record
 from indexer.index.postings import LENGTH_SHIFT
@@ -93,13 +93,13 @@ def _window_worth(places: Places, term_weights: Array) -> Array:
 def _from_body(page: Stored, matches: _Matches, in_title: list[Span]) -> Snippet:
     mark = matches.positions[0] // MARK_STEP if matches.positions else 0
     marked = page.mark(mark) if matches.positions else 0
-    start, reach = max(0, marked - 2 * _LEAD), 3 * _LENGTH
+    start, reach = max(0, marked - 2 * _LEAD), 2 * _LENGTH
     while True:
         data = page.body(start, marked + reach)
         before = data[: marked - start].decode(errors="ignore")
         text, ends = before + data[marked - start :].decode(errors="ignore"), marked + reach >= page.size
         excerpt, highlights, focus = _excerpt(text, len(before), mark * MARK_STEP, matches, start == 0, ends)
-        if ends or not matches.positions or (highlights and len(text) - focus > _LEAD):
+        if ends or not matches.positions or (highlights and len(text) - focus > _LENGTH // 2):
             break
         reach *= 4  # long words, or long runs of signs, stand between the mark and the match
     anchor = page.anchor_before(marked + len(text[len(before) : focus].encode())) if highlights else ""
@@ -134,19 +134,23 @@ def _excerpt(
 
 def _spans(text: str, at: int, position: int, matches: _Matches, reach: int) -> list[Span]:
     """Where the matches lie, as far as `reach` characters past the first. Those that touch are joined."""
+    is_ascii = text.isascii()
+    words = (ASCII_WORD if is_ascii else WORD).finditer(text, at)
     spans: list[Span] = []
-    words = WORD.finditer(text, at)
-    for first, width in zip(*matches, strict=True):
-        if first + width <= position:
-            continue
-        word = next(islice(words, first - position, None), None) if first >= position else None
-        if first >= position and (word is None or (spans and word.start() > spans[0][0] + reach)):
-            break
-        begin = word.start() if word else spans[-1][1]
-        if rest := first + width - max(first + 1, position):
-            word = next(islice(words, rest - 1, None), None)
-        position = first + width
-        if spans and spans[-1][1] == begin:
-            begin = spans.pop()[0]
-        spans.append((begin, word.end() if word else len(text)))
+    end = 0
+    for first, width in zip(matches.positions, matches.widths, strict=True):
+        if first >= position:
+            # A word and its gap take two characters, or one in scripts without spaces.
+            if spans and end + (first - position) * (1 + is_ascii) > spans[0][0] + reach:
+                break
+            if (word := next(islice(words, first - position, None), None)) is None:
+                break
+            begin, end = word.span()
+            position = first + 1
+        else:
+            begin = end
+        if first + width > position:
+            word = next(islice(words, first + width - position - 1, None), None)
+            end, position = word.end() if word else len(text), first + width
+        spans.append((spans.pop()[0] if spans and spans[-1][1] == begin else begin, end))
     return spans

@@ -51,7 +51,10 @@ def test_the_better_page_comes_first(scavo, q, better, worse):
 
 def test_a_title_counts_for_less_in_a_long_query(scavo):
     scavo.index({"/": page("Fees", "one two three four five")})
-    short, long = (scavo.search(q, explain=1).hits[0].explanation[0].score for q in ("fees", "fees one two three four five"))
+    short, long = (
+        scavo.search(q, explain=1).hits[0].explanation[0].score
+        for q in ("fees", "fees one two three four five")
+    )
     assert short > long > 0
 
 

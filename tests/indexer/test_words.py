@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from indexer.analysis.words import BLANK_OUT, WORD, clean, terms
+from indexer.analysis.words import ASCII_WORD, BLANK_OUT, WORD, clean, terms
 from tests.loopback import page
 from tests.product import Product
 
@@ -126,3 +126,4 @@ def test_chunks_hold_the_same_words_as_the_whole_text(text):
     chunks = text.encode().translate(BLANK_OUT).split()
     assert [word for chunk in chunks for word in WORD.findall(chunk.decode())] == WORD.findall(text)
     assert all(terms(text))
+    assert not text.isascii() or ASCII_WORD.findall(text) == WORD.findall(text)
