@@ -20,7 +20,8 @@ def settings_reference() -> str:
 
 
 def _tables(section: inspect.StructType, path: str, heading: str = "") -> Iterator[str]:
-    rows, inner = [], []
+    rows: list[str] = []
+    inner: list[str] = []
     for field in section.fields:
         kind, name = field.type, f"{path}{field.encode_name}"
         described = (

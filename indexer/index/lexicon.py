@@ -3,13 +3,13 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import accumulate, count, islice
+from itertools import accumulate, chain, count, islice, starmap
 from zlib import crc32
 
 import numpy as np
 
 from indexer.analysis.variants import sounds, stems, unaccented
-from indexer.analysis.words import WORD, analyse
+from indexer.analysis.words import ASCII_WORD, WORD, analyse
 from indexer.index.arrays import Array
 from indexer.index.vocabulary import LABEL, PIECE, key
 
@@ -45,7 +45,7 @@ class Lexicon:
                 words = [chunk.decode()]
                 self.word_bytes.append(0)
             else:
-                gaps_and_words = WORD.split(chunk.decode())[:-1]
+                gaps_and_words = (ASCII_WORD if chunk.isascii() else WORD).split(chunk.decode())[:-1]
                 words = gaps_and_words[1::2]
                 self.word_bytes.extend(
                     islice(accumulate(len(s.encode()) for s in gaps_and_words), 0, None, 2)
@@ -76,25 +76,25 @@ class Lexicon:
         encoded = [term.encode() for term in terms]
         order = sorted(range(len(terms)), key=encoded.__getitem__)
         places = np.argsort(np.array(order, np.int64))
+        # A word and the piece that reads the same have the same keys.
         words = [term.removesuffix(PIECE) for term in terms]
-        keys, keyed = array("Q"), array("q")
-        for number, word in enumerate(words):
-            if word.startswith(LABEL):
-                keys.append(key("label", word[1:]))
-            else:
-                keys.append(key("word", word))
-                if (plain := unaccented(word)) != word:
-                    keys.append(key("accents", plain))
-                keys.extend(key(*sound) for sound in sounds(word).items())
-            keyed.extend([number] * (len(keys) - len(keyed)))
+        keys = {word: _keys(word) for word in set(words)}
         for language, numbers in self._stemmable.items():
-            for number in numbers:
-                for stem in stems(words[number], language):
-                    keys.append(key(language, stem))
-                    keyed.append(number)
+            for word in {words[number] for number in numbers}:
+                keys[word] += [key(language, stem) for stem in stems(word, language)]
+        by_term = [keys[word] for word in words]
+        keyed = places.repeat(np.fromiter(map(len, by_term), np.int64, len(terms)))
         return (
             [encoded[n] for n in order],
             places,
-            np.array(keys, np.uint64),
-            places[np.array(keyed, np.int64)],
+            np.fromiter(chain.from_iterable(by_term), np.uint64),
+            keyed,
         )
+
+
+def _keys(word: str) -> list[int]:
+    if word.startswith(LABEL):
+        return [key("label", word[1:])]
+    plain = unaccented(word)
+    kinds = {"word": word, **sounds(word)} | ({"accents": plain} if plain != word else {})
+    return list(starmap(key, kinds.items()))
