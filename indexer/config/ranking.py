@@ -28,7 +28,7 @@ class RankingSettings(Section, frozen=True):
 class Pin(Section, frozen=True):
     """One `[[pin]]` table: pages that come first for a query."""
 
-    query: Annotated[str, Meta(description="The query, in any letter case.")]
+    query: Annotated[str, Meta(pattern=r"\w", description="The query, in any letter case.")]
     urls: Annotated[tuple[str, ...], Meta(description="Indexed pages, in the order to show them.")]
 
     def __post_init__(self) -> None:

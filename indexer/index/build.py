@@ -26,8 +26,8 @@ from indexer.schema import LABELS, Field, Layout
 
 # These bound the memory that building takes: about 7 bytes a position and 200 a distinct word.
 _BATCH_BYTES = 1 << 19
-_MAX_POSITIONS = 20_000_000
-_MAX_LEXICON = 700_000
+_MAX_POSITIONS = 14_000_000
+_MAX_LEXICON = 400_000
 
 _BODY = Layout().numbers["body"]
 

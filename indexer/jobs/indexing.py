@@ -8,8 +8,9 @@ from indexer.config.home import Home
 from indexer.config.settings import Settings, load_settings
 from indexer.errors import ScavoError
 from indexer.extract.recipe import recipe_of
-from indexer.index.writer import IndexBusyError, IndexWriter, write_segments
-from indexer.jobs.documents import documents, learn_templates, note_borrowers
+from indexer.index.writer import IndexBusyError, IndexWriter
+from indexer.jobs.documents import learn_templates, note_borrowers
+from indexer.jobs.segments import naming_disk_errors, segments_of
 from indexer.store import backlog, pages
 from indexer.store import documents as stored
 from indexer.store.backlog import Change
@@ -61,11 +62,9 @@ def compact(home: Home) -> int:
 
 @contextmanager
 def _open(home: Home, wait: bool = True) -> Iterator[tuple[Store, IndexWriter]]:
-    try:
-        with Store(home) as store, IndexWriter(home.index_path, load_settings(home).layout(), wait) as writer:
-            yield store, writer
-    except OSError as error:
-        raise ScavoError(f"Cannot write the index in {home.index_path}: {error.strerror}.") from error
+    layout = load_settings(home).layout()
+    with naming_disk_errors(home), Store(home) as store, IndexWriter(home.index_path, layout, wait) as writer:
+        yield store, writer
 
 
 def _settle_hosts(store: Store, settings: Settings) -> None:
@@ -90,7 +89,7 @@ def _index(home: Home, store: Store, writer: IndexWriter, links: bool, everythin
             digests = set(stored.searchable(connection))
     if digests or everything:
         writer.delete(digests)
-        writer.add(write_segments(home.index_path, writer.layout, documents(store, sorted(digests))))
+        writer.add(segments_of(home, store, writer.layout, sorted(digests)))
         writer.commit()
     with store.writing() as connection:
         backlog.clear(connection, rows)

@@ -8,6 +8,7 @@ import numpy as np
 from indexer.index.arrays import Array
 from indexer.query.tree import All, Either, Form, Label, Node, Not, Term, sought
 from indexer.search.occurrences import Found, find
+from indexer.search.variants import Expander
 from indexer.search.view import View
 
 
@@ -38,7 +39,7 @@ class Places(NamedTuple):
 
 class Matching:
     def __init__(self, view: View, tree: Node) -> None:
-        self._view = view
+        self._view, self._expander = view, Expander(view.fuzzy)
         self._evidence: dict[tuple[tuple[Form, ...], str | None], Evidence] = {}
         self.matches = self._evaluate(tree) & view.visible
         in_order = sorted(sought(tree), key=lambda term: term.span)
@@ -109,7 +110,7 @@ class Matching:
         view, snapshot = self._view, self._view.snapshot
         all_found, frequencies = [], np.zeros(snapshot.count)
         for segment, base in zip(snapshot.segments, snapshot.bases, strict=False):
-            for found in filter(None, (find(segment, form, view.fuzzy) for form in term.forms)):
+            for found in filter(None, (find(segment, form, self._expander) for form in term.forms)):
                 if term.field:
                     found = found.where(found.slots % view.layout.slots == view.layout.numbers[term.field])
                 owners = found.slots // view.layout.slots

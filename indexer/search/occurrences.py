@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.config.ranking import FuzzySettings
 from indexer.index.arrays import Array, ranges, run_starts
 from indexer.index.segment import Segment
 from indexer.query.tree import Form, Match
-from indexer.search.variants import Variants, variants
+from indexer.search.variants import Expander, Variants
 
 _FEW_TERMS = 24
 """Up to so many, slicing term by term beats building an index array."""
@@ -39,10 +38,10 @@ class Found(NamedTuple):
         return places, self.weights.repeat(counts)
 
 
-def find(segment: Segment, form: Form, fuzzy: FuzzySettings) -> Found | None:
+def find(segment: Segment, form: Form, expander: Expander) -> Found | None:
     words = []
     for place, word in enumerate(form.words):
-        terms = variants(segment, word, _match_at(form, place), fuzzy)
+        terms = expander.variants(segment, word, _match_at(form, place))
         if not terms.terms:
             return None
         words.append(_postings(segment, terms))

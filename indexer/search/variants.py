@@ -14,6 +14,7 @@ from indexer.index.vocabulary import Vocabulary, key
 from indexer.query.tree import Match
 
 MAX_VARIANTS = 25_000
+"""In one segment, for all the words of a query together."""
 _ASKED_FOR = 0.5
 """The least weight of a longer word when the query itself asks for such words."""
 _MIN_UNASKED = 3
@@ -45,7 +46,24 @@ def word_keys(word: str, languages: tuple[str, ...], with_sounds: bool) -> tuple
     return [each for each, _ in keys], [kind for _, kind in keys]
 
 
-def variants(segment: Segment, word: str, match: Match, fuzzy: FuzzySettings) -> Variants:
+class Expander:
+    """Expands the words of one query, up to a limit."""
+
+    def __init__(self, fuzzy: FuzzySettings) -> None:
+        self._fuzzy = fuzzy
+        self._spent: dict[Segment, int] = {}
+
+    def variants(self, segment: Segment, word: str, match: Match) -> Variants:
+        found = _variants(segment, word, match, self._fuzzy)
+        self._spent[segment] = self._spent.get(segment, 0) + len(found.terms)
+        if self._spent[segment] > MAX_VARIANTS:
+            raise InputError(
+                f"With “{word}”, the query stands for more than {MAX_VARIANTS:,} words. Add a letter or two."
+            )
+        return found
+
+
+def _variants(segment: Segment, word: str, match: Match, fuzzy: FuzzySettings) -> Variants:
     vocabulary, is_loose = segment.vocabulary, match not in ("exact", "pieces")
     languages = segment.languages[0] if is_loose and fuzzy.endings else ()
     keys, kinds = word_keys(word, languages, is_loose and bool(fuzzy.soundex or fuzzy.metaphone))
@@ -90,7 +108,5 @@ def _lookalikes(vocabulary: Vocabulary, word: str, match: Match, fuzzy: FuzzySet
         found.append((fuzzy.spelling, np.array(list(vocabulary.within(word, 1)), np.int64)))
     weights: dict[int, float] = {}
     for weight, terms in sorted(found, key=lambda pair: pair[0]):
-        if len(terms) > MAX_VARIANTS:
-            raise InputError(f"“{word}” stands for more than {MAX_VARIANTS:,} words. Add a letter or two.")
         weights.update(dict.fromkeys(terms.tolist(), weight))
     return weights

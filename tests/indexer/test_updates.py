@@ -15,6 +15,7 @@ from whoosh.qparser import QueryParser
 
 from indexer.errors import IndexUnusableError
 from indexer.index import build, contents
+from indexer.jobs import segments
 from indexer.jobs.indexing import compact, rebuild, update, update_meanwhile
 from indexer.visits import Outcome, Visit
 from tests.loopback import page
@@ -120,6 +121,14 @@ def test_a_full_segment_is_followed_by_another(scavo):
         "Page 1",
         "Page 10",
     ]
+
+
+def test_a_build_on_several_cores_answers_as_one_on_a_single_core(scavo):
+    scavo.index({f"/a/{n}": page(f"Page {n}", " ".join(WORDS[n % 4 :])) for n in range(12)})
+    alone = answers(scavo)
+    with patch.multiple(segments, _LEAST_SHARE=4, cores=lambda: 3):
+        assert rebuild(scavo.home) == 12
+    assert answers(scavo) == alone
 
 
 def test_searching_never_stops_during_rebuilds(scavo):

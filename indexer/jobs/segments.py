@@ -1,0 +1,59 @@
+"""Writes the segments for some stored documents, on several cores if there are enough documents."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import takewhile
+from threading import Event
+
+from indexer.config.home import Home
+from indexer.errors import ScavoError
+from indexer.index.codec import SegmentEntry
+from indexer.index.writer import write_segments
+from indexer.jobs.documents import documents
+from indexer.schema import Layout
+from indexer.store.database import Store
+from indexer.workers import Workers, cores
+
+_LEAST_SHARE = 2500
+"""Fewer documents do not pay for starting a process and merging its segment."""
+_MAX_SHARES = 3
+"""Each takes up to about 200 MB."""
+
+
+@contextmanager
+def naming_disk_errors(home: Home) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ScavoError(f"Cannot write the index in {home.index_path}: {error.strerror}.") from error
+
+
+def segments_of(home: Home, store: Store, layout: Layout, digests: list[int]) -> list[SegmentEntry]:
+    count = min(len(digests) // _LEAST_SHARE, cores(), _MAX_SHARES)
+    if count < 2:
+        return write_segments(home.index_path, layout, documents(store, digests))
+    return asyncio.run(_in_shares(home, store, layout, [digests[n::count] for n in range(count)]))
+
+
+async def _in_shares(home: Home, store: Store, layout: Layout, shares: list[list[int]]) -> list[SegmentEntry]:
+    """This process takes the first share, in a thread that stops if another share fails or Ctrl-C comes."""
+    workers, stop = Workers(len(shares) - 1), Event()
+    own = takewhile(lambda _: not stop.is_set(), documents(store, shares[0]))
+    try:
+        others = [workers.call(_write_share, home, layout, share) for share in shares[1:]]
+        await asyncio.sleep(
+            0.01
+        )  # or they would have to share the interpreter with the thread to get started
+        written = await asyncio.gather(
+            asyncio.to_thread(write_segments, home.index_path, layout, own), *others
+        )
+    finally:
+        stop.set()
+        await workers.close()
+    return [entry for entries in written for entry in entries]
+
+
+def _write_share(home: Home, layout: Layout, digests: list[int]) -> list[SegmentEntry]:
+    with naming_disk_errors(home), Store(home) as store:
+        return write_segments(home.index_path, layout, documents(store, digests))
