@@ -45,6 +45,9 @@ class ReadingSettings(Section, frozen=True):
         tuple[Converter, ...], Meta(description="Programs that read further types, or replace a reader.")
     ] = ()
     folders: Annotated[tuple[Folder, ...], Meta(description="Local folders to index.")] = ()
+    local_urls: Annotated[
+        dict[str, str], Meta(description="For a URL, the folder from which a crawl takes the files under it.")
+    ] = {}  # noqa: RUF012 (msgspec copies it)
 
 
 class FieldRule(Section, frozen=True):
@@ -74,6 +77,9 @@ class SiteTextSettings(Section, frozen=True):
         str, Meta(description="A CSS selector for a page's own text, in place of Scavo's judgement.")
     ] = ""
     drop: Annotated[str, Meta(description="A CSS selector for parts that are never indexed.")] = ""
+    first_bytes: Annotated[
+        int, Meta(ge=0, description="Read only so many bytes of an HTML or text file; 0 is all.")
+    ] = 0
     meta_only: Annotated[bool, Meta(description="Index only title, description and keywords.")] = False
     missing_meta: Annotated[
         Literal["text", "links", "skip"],

@@ -127,6 +127,14 @@ def handling(url: str, content_type: str, rules: SiteTextSettings, reading: Read
     return Handling.READ if wanted else Handling.SKIP
 
 
+def handling_on_disk(url: str, rules: SiteTextSettings, reading: ReadingSettings) -> Handling:
+    """An unknown name may be a page on a server. On a disk it is more likely a program's source, or a key."""
+    verdict = handling(url, "", rules, reading)
+    if verdict is Handling.READ and not (stated_type(url, "") or converter_for(url, "", reading)):
+        return Handling.SKIP
+    return verdict
+
+
 def skip_reason(url: str, content_type: str) -> str:
     stated = stated_type(url, content_type)
     if is_readable(stated):

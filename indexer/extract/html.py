@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from datetime import datetime
+from functools import lru_cache
 
 from turbohtml import Document, Element, parse
 
@@ -17,7 +18,7 @@ from indexer.extract.fields import selected_fields
 from indexer.extract.html_text import read_text
 from indexer.extract.local_links import resolve_link
 from indexer.extract.source import Reading, Source, one_line
-from indexer.urls.identity import page_id, resolve
+from indexer.urls.identity import folder_of, page_id, resolve
 from indexer.visits import Hints, Link
 
 _NO_TEXT = "script, style, template, svg, datalist, rp, rt, textarea"
@@ -134,7 +135,7 @@ def _hints(document: Document, base: str) -> Hints:
 def _refresh(document: Document, base: str, url: str) -> str | None:
     """Only an immediate refresh is a redirect; a page that waits has something to say."""
     delay, target = document.meta_refresh(base) or (1, "")
-    destination = resolve_link(target, base, url) if delay == 0 else None
+    destination = resolve_link(target, base, url.startswith("file:")) if delay == 0 else None
     return destination if destination != url else None
 
 
@@ -152,13 +153,22 @@ def _links(document: Document, base: str, url: str) -> tuple[Link, ...]:
             by_href[href.partition("#")[0]][element.to_text() or _label(element)] = None
 
     by_id: dict[int, tuple[str, dict[str, None]]] = {}
+    folder, is_local = folder_of(base), url.startswith("file:")
     for href, texts in by_href.items():
-        if target := resolve_link(href, base, url):
-            by_id.setdefault(page_id(target), (target, {}))[1].update(texts)
+        # Other links mean the same on every page of a folder, and sites repeat theirs.
+        found = _target(href, base if href.lstrip()[:1] in "?" else folder, is_local)
+        if found and (first := by_id.setdefault(found[0], (found[1], texts))[1]) is not texts:
+            first.update(texts)
     by_id.pop(page_id(url), None)
     if len(by_id) > MAX_LINKS:
         raise UnreadableError(f"it links to more than {MAX_LINKS:,} pages")
-    return tuple(Link(key, target, _link_text(texts)) for key, (target, texts) in by_id.items())
+    return tuple([Link(key, target, _link_text(*texts)) for key, (target, texts) in by_id.items()])
+
+
+@lru_cache(maxsize=1 << 14)
+def _target(href: str, base: str, is_local: bool) -> tuple[int, str] | None:
+    target = resolve_link(href, base, is_local)
+    return (page_id(target), target) if target else None
 
 
 def _label(link: Element) -> str:
@@ -166,5 +176,6 @@ def _label(link: Element) -> str:
     return link.attr("aria-label") or (image or link).attr("alt") or link.attr("title") or ""
 
 
-def _link_text(texts: dict[str, None]) -> str:
-    return clean("\n".join(filter(None, map(one_line, list(texts)[:_TEXTS_PER_LINK]))))
+@lru_cache(maxsize=1 << 12)
+def _link_text(*texts: str) -> str:
+    return clean("\n".join(filter(None, map(one_line, texts[:_TEXTS_PER_LINK]))))

@@ -6,9 +6,9 @@ _FILE = "file://"
 _STAND_IN = "http://local.invalid"
 
 
-def resolve_link(href: str, base: str, page_url: str) -> str | None:
-    """Only a local file's links can lead to a local file."""
-    if not (page_url.startswith(_FILE) and base.startswith(_FILE + "/")):
+def resolve_link(href: str, base: str, is_local: bool) -> str | None:
+    """`is_local`: the link is a local file's. No other can lead to one, whatever its base."""
+    if not (is_local and base.startswith(_FILE + "/")):
         return resolve(href, base)
     target = resolve(
         *(_STAND_IN + url[len(_FILE) :] if url.startswith(_FILE + "/") else url for url in (href, base))

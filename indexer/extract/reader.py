@@ -71,6 +71,11 @@ def read(source: Source, failure: str = "") -> Visit:
 def _read_as(file_type: str, source: Source) -> Reading:
     """A parser is loaded when it is first needed: most sites have few kinds of document."""
     if file_type in _TEXT_READERS:
+        if 0 < (limit := source.rules.first_bytes) < len(source.body):
+            # At a space, since half a character would hide the encoding.
+            start = source.body[:limit]
+            reading = _TEXT_READERS[file_type](replace(source, body=start.rpartition(b" ")[0] or start))
+            return replace(reading, remark=f"only its first {limit:,} bytes are indexed (first_bytes)")
         return _TEXT_READERS[file_type](source)
     if not source.body:
         raise UnreadableError("it is empty")

@@ -1,10 +1,15 @@
 """Worker processes that read pages, so that no page can stall or crash its caller."""
 
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Self
 
 from msgspec.structs import replace
 
 from indexer.config.reading import ReadingSettings
+from indexer.extract.local_files import LocalFile, loaded
 from indexer.extract.source import Source
 from indexer.visits import Outcome, Visit
 from indexer.workers import WorkerLostError, Workers, cores
@@ -12,15 +17,29 @@ from indexer.workers import WorkerLostError, Workers, cores
 _MAX_WORKERS = 8
 
 
-def _read(source: Source | None, failure: str = "") -> Visit | None:
+def _read(source: Source | None, failure: str = "") -> list[Visit]:
     from indexer.extract.reader import read  # the parsers are loaded in the workers alone
 
-    return None if source is None else read(source, failure)
+    return [] if source is None else [read(source, failure)]
+
+
+def _read_files(files: list[LocalFile], settings: ReadingSettings, failure: str = "") -> list[Visit]:
+    from indexer.extract.reader import read
+
+    visits = []
+    for file in files:
+        try:
+            source = loaded(file)
+        except OSError as error:
+            visits.append(Visit(file.source.url, Outcome.FAILED, str(error.strerror)))
+        else:
+            visits.append(read(replace(source, reading=settings), failure))
+    return visits
 
 
 class Readers:
     def __init__(self, settings: ReadingSettings = ReadingSettings()) -> None:  # noqa: B008
-        self._settings = replace(settings, folders=())
+        self._settings = replace(settings, folders=(), local_urls={})
         self._workers = Workers(min(cores(), _MAX_WORKERS), settings.seconds, settings.memory_mb)
 
     def warm_up(self) -> None:
@@ -29,15 +48,25 @@ class Readers:
             self._workers.call(_read, None)
 
     async def read(self, source: Source) -> Visit:
-        source, failure = replace(source, reading=self._settings), ""
+        return await self._read_one(source, partial(_read, replace(source, reading=self._settings)))
+
+    async def read_files(self, files: list[LocalFile]) -> list[Visit]:
+        """The worker opens the files itself. If it is lost, they are tried one by one."""
+        if len(files) > 1:
+            with suppress(WorkerLostError, RuntimeError):
+                return await self._workers.call(_read_files, files, self._settings)
+        return await asyncio.gather(
+            *(self._read_one(file.source, partial(_read_files, [file], self._settings)) for file in files)
+        )
+
+    async def _read_one(self, source: Source, read: Callable[[str], list[Visit]]) -> Visit:
+        """After a failure, a second call makes what can be made without opening the file."""
+        failure = ""
         for _ in range(2):
             try:
-                visit = await self._workers.call(_read, source, failure)
+                return (await self._workers.call(read, failure))[0]
             except (WorkerLostError, RuntimeError) as error:
-                failure = f"could not be read: {error}"
-            else:
-                assert visit is not None
-                return visit
+                failure = failure or f"could not be read: {error}"
         return Visit(source.url, Outcome.FAILED, failure, source.status)
 
     async def close(self) -> None:

@@ -1,60 +1,150 @@
 """Indexes a local folder. Scrapy has nothing to add here, so files go straight to the readers."""
 
 import asyncio
-import os
-from collections.abc import Iterator
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
-from urllib.parse import quote
 
 from indexer.config.home import Home
-from indexer.config.settings import load_settings
-from indexer.errors import ScavoError
+from indexer.config.settings import Settings, load_settings
+from indexer.errors import InputError, ScavoError
+from indexer.extract.local_files import LocalFile
 from indexer.extract.readers import Readers
-from indexer.extract.source import Source
-from indexer.jobs.indexing import update
-from indexer.store import pages
-from indexer.store.database import Store, batches
-from indexer.urls.identity import typed_url
+from indexer.jobs.crawls import hold_problem
+from indexer.jobs.folder_survey import Survey
+from indexer.store import backlog, history, removals
+from indexer.store.backlog import Change
+from indexer.store.database import Store
+from indexer.store.runs import FOLDER, Run
+from indexer.store.settling import settle
+from indexer.store.stamps import stamps_under
 from indexer.visits import Outcome, Visit
 
-_SUFFIXES = (".htm", ".html", ".xhtml", ".md", ".markdown", ".txt")
+Progress = Callable[[int, int, str], None]
+
+_BATCH_FILES, _BATCH_BYTES = 50, 1 << 20
+_BATCHES_AHEAD = 24
+_SAVE_FILES, _SAVE_BYTES = 500, 16 << 20
 
 
-def index_folder(home: Home, folder: Path, url: str | None, public: bool) -> tuple[int, int]:
-    """Returns the number of files read, and of searchable pages."""
-    folder = folder.resolve()
-    root = (typed_url(url) if url else folder.as_uri()).rstrip("/") + "/"
-    files = {root + quote(os.fsencode(path.relative_to(folder))): path for path in _files(folder)}
-    if not files:
-        raise ScavoError(f"{folder} holds no file that Scavo reads.")
-    with Store(home) as store:
-        asyncio.run(_read(home, store, files, private=not (url or public)))
-        with store.writing() as connection:
-            gone = pages.validators_under(connection, root).keys() - files.keys()
-            pages.save(connection, [Visit(address, Outcome.GONE, "the file is gone") for address in gone])
-    return len(files), update(home)
+@dataclass
+class FolderReport:
+    folder: Path
+    unchanged: int
+    left_out: Counter[str]
+    """By extension."""
+    read: int = 0
+    removed: int = 0
+    troubles: list[tuple[str, str]] = field(default_factory=list)
+    """The URL of each file that could not be read in full, and why."""
+    problem: str = ""
+    """Why the run as a whole has not succeeded."""
 
 
-def _files(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        for path in (Path(parent, name) for name in names if not name.startswith(".")):
-            if path.suffix.lower() in _SUFFIXES and path.is_file() and not path.is_symlink():
-                yield path
-
-
-async def _read(home: Home, store: Store, files: dict[str, Path], private: bool) -> None:
+def index_folder(
+    home: Home, folder: Path, url: str | None, public: bool, progress: Progress | None = None
+) -> FolderReport:
+    """Brings the store in line with the folder. `catch_up` then does the same for the index."""
     settings = load_settings(home)
+    survey = Survey(folder := folder.expanduser().resolve(), url, public, settings)
+    known, excluded, is_held = {}, {}, False
+    if home.store_file.exists():
+        with Store(home) as store, store.reading() as connection:
+            known, excluded = stamps_under(connection, survey.root), removals.excluded(connection)
+            is_held = bool(history.open_holds(connection))
+    survey.walk(known, excluded, home.path)
+    if not (survey.changed or survey.unchanged or survey.missing or survey.closed):
+        if not folder.is_dir():
+            raise InputError(f"There is no folder {folder}.")
+        raise ScavoError(f"{folder} holds no file that Scavo reads.")
 
-    async def visit(url: str) -> Visit:
-        try:
-            body = files[url].read_bytes()
-        except OSError as error:
-            return Visit(url, Outcome.FAILED, str(error.strerror))
-        return await readers.read(Source(url, body, "", settings.site_of(url).text, private=private))
-
-    async with Readers() as readers:
-        for batch in batches(files, 100):
-            visits = await asyncio.gather(*map(visit, batch))
+    report = FolderReport(
+        folder, len(survey.unchanged), survey.left_out, troubles=list(survey.closed.items())
+    )
+    if survey.changed or survey.missing or survey.forwards or is_held:
+        with Store(home) as store:
             with store.writing() as connection:
-                pages.save(connection, visits)
+                run = Run.begin(connection, FOLDER, survey.root)
+            asyncio.run(_read(store, run, settings, survey.changed, report, progress))
+            # Settling finds the missing files that have a copy by itself.
+            rest = [
+                Visit(url, Outcome.GONE, "the file is gone")
+                for url in survey.missing
+                if not known[url].has_copy
+            ]
+            rest += [Visit(url, Outcome.UNCHANGED) for url in survey.unchanged + survey.spared]
+            with store.writing() as connection:
+                run.save(connection, rest + survey.forwards)
+            settled = settle(store, run, [survey.root], settings.crawl.hold_share)
+        report.removed, report.problem = settled.gone, hold_problem(settled)
+    if survey.closed and not report.problem:
+        report.problem = f"Not all of {folder} could be listed. What was indexed there stays."
+    return report
+
+
+async def _read(
+    store: Store,
+    run: Run,
+    settings: Settings,
+    files: list[LocalFile],
+    report: FolderReport,
+    progress: Progress | None,
+) -> None:
+    """Keeps the workers supplied with batches while it saves those that they have read."""
+    if files and settings.site:
+        from indexer.extract.fields import check_selectors
+
+        check_selectors(settings)
+    waiting = deque(_batches(files))
+    reading: deque[asyncio.Task[list[Visit]]] = deque()
+    unsaved: list[Visit] = []
+    async with Readers(settings.reading) as readers:
+        while waiting or reading:
+            while waiting and len(reading) < _BATCHES_AHEAD:
+                reading.append(asyncio.create_task(readers.read_files(waiting.popleft())))
+            visits = await reading.popleft()
+            unsaved += visits
+            report.read += len(visits)
+            if progress:
+                progress(report.read, len(files), visits[-1].url)
+            size = sum(len(visit.copy.original) for visit in unsaved if visit.copy)
+            if len(unsaved) >= _SAVE_FILES or size >= _SAVE_BYTES or not (waiting or reading):
+                # In a thread, so that the workers' answers are collected, and their clocks stopped, meanwhile.
+                await asyncio.to_thread(_save, store, run, unsaved, report)
+                unsaved = []
+
+
+def _batches(files: list[LocalFile]) -> Iterator[list[LocalFile]]:
+    """Small pages travel together. A document goes alone, since it may need all the time there is."""
+    batch: list[LocalFile] = []
+    size = 0
+    for file in files:
+        if file.needs_body and not file.path.lower().endswith((".html", ".htm", ".txt", ".md")):
+            yield [file]
+            continue
+        batch.append(file)
+        size += file.source.size * file.needs_body
+        if len(batch) >= _BATCH_FILES or size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _save(store: Store, run: Run, visits: list[Visit], report: FolderReport) -> None:
+    troubled = (visit for visit in visits if visit.outcome in (Outcome.KEPT, Outcome.FAILED) and visit.reason)
+    report.troubles += [(visit.url, visit.reason) for visit in troubled]
+    with store.writing() as connection:
+        run.save(connection, visits)
+
+
+def catch_up(home: Home) -> int | None:
+    """Updates the index, and returns its number of pages; None if it was up to date, which is told quickly."""
+    with Store(home) as store, store.reading() as connection:
+        is_behind = any(backlog.pending(connection, kind).rows for kind in Change)
+    if not is_behind and home.index_path.exists():
+        return None
+    from indexer.jobs.indexing import update
+
+    return update(home)

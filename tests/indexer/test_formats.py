@@ -172,10 +172,12 @@ def test_files_without_text_stay_apart(scavo):
     assert scavo.everything() == set(files)
 
 
-def test_catalogued_files_are_found_by_type_and_show_their_size(scavo):
+def test_catalogued_files_are_found_by_type_and_keep_their_size_in_a_rebuild(scavo):
     scavo.configure(f'[[site]]\nurl = "{ORIGIN}"\ntext.catalogue = true')
     scavo.index({"/": page("Home", "<a href=x200.zip>Printer driver</a>")})
     scavo.index({"/x200.zip": b"", "/old/x200.zip": b""}, content_type="application/zip", size=5000)
+    scavo.configure(f'[[site]]\nurl = "{ORIGIN}"\ntext.catalogue = ["zip"]')
+    scavo.scavo("rebuild")
     assert [(hit.title, hit.size) for hit in scavo.search("type:zip driver").hits] == [
         ("Printer driver", 5000)
     ]

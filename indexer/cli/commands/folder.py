@@ -1,28 +1,92 @@
 """`scavo folder`"""
 
+import sys
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
 import click
+
+from indexer.errors import InputError, ScavoError
+
+if TYPE_CHECKING:
+    from indexer.config.home import Home
+    from indexer.jobs.folders import FolderReport
+
+_TROUBLES_SHOWN = 20
 
 
 @click.command("folder")
 @click.argument(
-    "paths",
-    metavar="PATH...",
-    nargs=-1,
-    required=True,
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    "paths", metavar="[PATH]...", nargs=-1, type=click.Path(file_okay=False, readable=False, path_type=Path)
 )
 @click.option("--url", help="Where the folder is published. Results then point there, and are public.")
 @click.option(
     "--public", is_flag=True, help="Without --url: let everyone find and open the files through Scavo."
 )
-def command(paths: list[Path], url: str | None, public: bool) -> None:
-    """Index local folders."""
+def command(paths: Sequence[Path], url: str | None, public: bool) -> None:
+    """Index local folders; with no PATH, those of scavo.toml.
+
+    A later run reads only the files that have changed, and drops those that are gone.
+    """
     from indexer.config.home import Home
-    from indexer.jobs.folders import index_folder
+    from indexer.config.settings import load_settings
+    from indexer.jobs.folders import catch_up
 
     home = Home.locate()
-    for path in paths:
-        read, searchable = index_folder(home, path, url, public)
-        click.echo(f"Read {read:,} files of {path}. Searchable in {home.path}: {searchable:,}.", err=True)
+    if (url and len(paths) != 1) or (public and not paths):
+        raise InputError("--url takes exactly one PATH, and --public at least one.")
+    folders = [(path, url, public) for path in paths] or [
+        (home.path / Path(folder.path).expanduser(), folder.url, folder.public)
+        for folder in load_settings(home).reading.folders
+    ]
+    if not folders:
+        raise InputError(f"Name a folder, or list some as [[reading.folders]] in {home.settings_file}.")
+
+    failures: list[ScavoError] = []
+    for folder in folders:
+        try:
+            _index(home, *folder)
+        except ScavoError as error:
+            failures.append(error)
+    if home.store_file.exists() and (searchable := catch_up(home)) is not None:
+        click.echo(f"Searchable in {home.path}: {searchable:,}.", err=True)
+    if failures:
+        raise type(failures[0])("\n".join(dict.fromkeys(map(str, failures))))
+
+
+def _index(home: "Home", path: Path, url: str | None, public: bool) -> None:
+    from indexer.jobs.folders import index_folder
+
+    meter = None
+    if sys.stderr.isatty():
+        from indexer.cli.meter import Meter
+
+        meter = Meter("Reading")
+    try:
+        report = index_folder(home, path, url, public, meter.show if meter else None)
+    finally:
+        if meter:
+            meter.stop()
+    _print(report)
+    if report.problem:
+        raise ScavoError(report.problem)
+
+
+def _print(report: "FolderReport") -> None:
+    lines = [
+        f"{report.folder}: {report.read:,} read, {report.unchanged:,} unchanged, {report.removed:,} removed."
+    ]
+    if report.left_out:
+        kinds = ", ".join(
+            f"{count:,} {ending or 'with no extension'}" for ending, count in report.left_out.most_common(6)
+        )
+        lines.append(f"  Left out for their type: {report.left_out.total():,} ({kinds}).")
+    lines += [f"  {unquote(url)}: {reason}" for url, reason in sorted(report.troubles)[:_TROUBLES_SHOWN]]
+    if len(report.troubles) > _TROUBLES_SHOWN:
+        lines.append(
+            f"  And {len(report.troubles) - _TROUBLES_SHOWN:,} more; `scavo why URL` explains any one."
+        )
+    for line in lines:
+        click.echo("".join(letter if letter.isprintable() else "?" for letter in line), err=True)

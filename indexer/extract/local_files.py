@@ -1,0 +1,85 @@
+"""Lists the files of a folder, and opens them without following a link out of it."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from email.utils import formatdate
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from indexer.extract.source import Source
+
+# Office's lock files, and the resource forks that a Mac leaves in archives.
+_HIDDEN = (".", "~$", "__MACOSX")
+
+
+class Entry(NamedTuple):
+    path: str
+    status: os.stat_result | OSError
+    """An error stands for a file, or a folder and all that is in it."""
+
+
+class LocalFile(NamedTuple):
+    """A file to read, as a source that has no body yet."""
+
+    path: str
+    source: Source
+    modified: float
+    needs_body: bool
+
+
+def entries(folder: str, leave_out: str) -> Iterator[Entry]:
+    """Regular files alone: what a symbolic link leads to is either listed anyway, or outside."""
+    folders = [folder]
+    while folders:
+        folder = folders.pop()
+        try:
+            with os.scandir(folder) as listing:
+                found = [entry for entry in listing if not entry.name.startswith(_HIDDEN)]
+        except FileNotFoundError:
+            continue
+        except OSError as error:
+            yield Entry(folder, error)
+            continue
+        for entry in found:
+            try:
+                status = entry.stat(follow_symlinks=False)
+            except FileNotFoundError:
+                continue
+            except OSError as error:
+                yield Entry(entry.path, error)
+                continue
+            if stat.S_ISREG(status.st_mode):
+                yield Entry(entry.path, status)
+            elif stat.S_ISDIR(status.st_mode) and entry.path != leave_out:
+                folders.append(entry.path)
+
+
+def open_unlinked(path: str) -> int:
+    """A descriptor, unless the file or a folder above it has been swapped for a link since it was listed."""
+    descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    with suppress(OSError):
+        status = os.fstat(descriptor)
+        if stat.S_ISREG(status.st_mode) and _real_path(descriptor, path) == path:
+            return descriptor
+    os.close(descriptor)
+    raise OSError(0, "It is no longer a plain file of its folder")
+
+
+def _real_path(descriptor: int, path: str) -> str:
+    """Linux says where an open file lies, which leaves no moment in which to swap it."""
+    try:
+        return os.readlink(f"/proc/self/fd/{descriptor}")  # noqa: PTH115 (a Path costs more than the call)
+    except FileNotFoundError:
+        return str(Path(path).resolve())
+
+
+def loaded(file: LocalFile) -> Source:
+    body = b""
+    if file.needs_body:
+        with os.fdopen(open_unlinked(file.path), "rb") as opened:
+            body = opened.read()
+    return replace(file.source, body=body, last_modified=formatdate(file.modified, usegmt=True))

@@ -1,0 +1,152 @@
+import os
+import shutil
+
+import pytest
+
+from indexer.errors import ScavoError
+from indexer.jobs import crawls
+from indexer.jobs.folders import catch_up, index_folder
+from tests.loopback import page
+from tests.product import ORIGIN
+from tests.samples import pdf
+from webui import create_app
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return tmp_path / "my files"
+
+
+def write(folder, files):
+    for name, body in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(body.encode() if isinstance(body, str) else body)
+
+
+def index(scavo, folder, url=None, public=False):
+    report = index_folder(scavo.home, folder, url, public)
+    catch_up(scavo.home)
+    return report
+
+
+def names(scavo, q):
+    return {path.partition("my%20files/")[2] for path in scavo.found(q, private=True)}
+
+
+def test_a_folder_is_private_and_a_rerun_reads_only_what_changed(scavo, folder, tmp_path):
+    write(tmp_path, {"outside/pay.txt": "quince salaries"})
+    home_page = page("Home", "<a href='sub/r é,1.pdf#page=1'>Exam rules</a> <a href=sub/>Annex</a>")
+    write(
+        folder,
+        {"index.html": home_page, "sub/r é,1.pdf": pdf("quince one"), "sub/index.html": page("Sub", "x")},
+    )
+    write(folder, {"b.txt": "quince two", "c.md": "quince three", "key.pem": "quince", "bad.pdf": "%PDF-"})
+    write(folder, {".git/a.txt": "quince", ".a.txt": "quince", os.fsdecode(b"caf\xe9.txt"): "medlar"})
+    (folder / "link.txt").symlink_to(tmp_path / "outside/pay.txt")
+    (folder / "linked").symlink_to(tmp_path / "outside")
+    os.mkfifo(folder / "pipe.txt")
+
+    said = scavo.scavo("folder", folder).stderr
+    assert "7 read" in said
+    assert "bad.pdf: it is damaged" in said
+    assert names(scavo, "quince") == {"sub/r%20%C3%A9%2C1.pdf", "b.txt", "c.md"}
+    assert names(scavo, "medlar") == {"caf%E9.txt"}
+    assert scavo.search("quince one", private=True).hits[0].title == "Exam rules"
+    assert names(scavo, "annex") == {"index.html", "sub/index.html"}
+    assert scavo.everything() == set()
+    assert "0 read, 7 unchanged" in scavo.scavo("folder", folder).stderr
+
+    before = (folder / "b.txt").stat()
+    write(folder, {"b.txt": "quince 222"})
+    os.utime(folder / "b.txt", ns=(before.st_atime_ns, before.st_mtime_ns))
+    (folder / "c.md").unlink()
+    report = index(scavo, folder)
+    assert (report.read, report.removed) == (1, 1)
+    assert (names(scavo, "222"), names(scavo, "three")) == ({"b.txt"}, set())
+
+
+@pytest.mark.parametrize(
+    "unmount", [shutil.rmtree, lambda folder: [file.unlink() for file in folder.iterdir()]]
+)
+def test_a_folder_that_is_suddenly_empty_is_held(scavo, folder, unmount):
+    write(folder, {"a.txt": "quince one", "b.txt": "quince two"})
+    index(scavo, folder)
+    unmount(folder)
+    assert "held" in scavo.scavo("folder", folder, status=1).stderr
+    assert names(scavo, "quince") == {"a.txt", "b.txt"}
+    crawls.approve(scavo.home, crawls.holds(scavo.home)[0].id)
+    assert names(scavo, "quince") == set()
+
+
+def test_a_hold_ends_when_the_folder_is_back(scavo, folder, tmp_path):
+    write(folder, {"a.txt": "quince one", "b.txt": "quince two"})
+    index(scavo, folder)
+    folder.rename(tmp_path / "away")
+    assert index(scavo, folder).problem
+    (tmp_path / "away").rename(folder)
+    assert (index(scavo, folder).problem, crawls.holds(scavo.home)) == ("", [])
+
+
+def test_published_folders_are_public_and_leave_each_other_alone(scavo, folder, tmp_path):
+    write(tmp_path, {"my files/a b.txt": "quince one", "inner/c.txt": "quince two"})
+    scavo.configure(
+        f'[[reading.folders]]\npath = "../inner"\nurl = "{ORIGIN}/inner"\n'
+        f'[[reading.folders]]\npath = "{folder}"\nurl = "{ORIGIN}"'
+    )
+    scavo.scavo("folder")
+    assert scavo.found("quince") == {"/a%20b.txt", "/inner/c.txt"}
+
+
+def test_a_private_pages_link_never_describes_a_public_one(scavo, folder):
+    scavo.index({"/a": page("A", "quince")})
+    write(folder, {"notes.md": f"[redundancies]({ORIGIN}/a)"})
+    index(scavo, folder)
+    assert scavo.found("redundancies") == set()
+
+
+def test_nothing_to_index_is_an_error(scavo, folder):
+    assert "no folder" in scavo.scavo("folder", folder, status=2).stderr
+    write(folder, {"a.png": ""})
+    with pytest.raises(ScavoError, match="holds no file"):
+        index(scavo, folder)
+
+
+def test_a_file_that_hangs_its_worker_spares_the_rest_of_its_batch(scavo, folder):
+    write(folder, {"a.txt": "quince", "slow.txt": "a" * 60, "z.txt": "quince too"})
+    scavo.configure(
+        f'reading.seconds = 3\n[[site]]\nurl = "{folder.as_uri()}"\ntext.fields.x.pattern = "(a+)+b"'
+    )
+    ((url, reason),) = index(scavo, folder).troubles
+    assert url.endswith("slow.txt")
+    assert "longer than 3 seconds" in reason
+    assert (names(scavo, "quince"), names(scavo, "slow")) == ({"a.txt", "z.txt"}, {"slow.txt"})
+
+
+@pytest.mark.filterwarnings("ignore:SELECT statement has a cartesian")
+def test_files_open_for_those_who_may_see_them_and_never_run(scavo, folder, tmp_path):
+    html = page("A", "<script>alert(1)</script><a href='b.pdf#page=2'>B</a> città")
+    write(folder, {"a.html": html, "b.pdf": pdf("b"), "c.svg": "<svg/>", "d.zip": "PK", "key.pem": "secret"})
+    scavo.configure(f'[[site]]\nurl = "{folder.as_uri()}"\ntext.catalogue = true')
+    visitor = create_app(scavo.home.path).test_client()
+
+    def get(name):
+        with visitor.get(
+            "/file", query_string={"url": f"{folder.as_uri()}/{name}"}, buffered=True
+        ) as response:
+            return response
+
+    index(scavo, folder)
+    assert get("a.html").status_code == get("c.svg").status_code == 404
+    index(scavo, folder, public=True)
+    shown = get("a.html")
+    assert shown.headers["Content-Security-Policy"].startswith("sandbox;")
+    assert ("<script" in shown.text, "città" in shown.text, 'b.pdf#page=2"' in shown.text) == (
+        False,
+        True,
+        True,
+    )
+    assert (get("b.pdf").mimetype, get("b.pdf").data) == ("application/pdf", pdf("b"))
+    assert (get("c.svg").mimetype, get("c.svg").text) == ("application/octet-stream", "<svg/>")
+    (folder / "d.zip").unlink()
+    (folder / "d.zip").symlink_to(folder / "key.pem")
+    assert {get(name).status_code for name in ("key.pem", "d.zip", "../data/scavo.toml")} == {404}
