@@ -34,9 +34,8 @@ def with_detected_language(content: Content) -> Content:
     match = detect_language(sample := sample[:_SAMPLE])
     # The detector is confident of nonsense too, such as a list of class names; prose has short words.
     words = sample.split()
-    is_prose = match.script != "Latin" or sum(len(word) < 4 and word.isalpha() for word in words) >= max(
-        2, len(words) / 8
-    )
+    short_words = sum(len(word) < 4 and word.isalpha() for word in words)
+    is_prose = match.script != "Latin" or short_words >= max(4, len(words) / 6)
     return replace(
         content,
         language=declared(match.language) if match.confidence >= 0.4 else "",

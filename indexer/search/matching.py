@@ -71,9 +71,8 @@ class Matching:
             np.concatenate(places), terms.repeat(counts), np.concatenate(weights), widths.repeat(counts)
         )
         joined = joined.where(joined.places.argsort(kind="stable"))
-        if (
-            joined.places[1:] == joined.places[:-1]
-        ).any():  # a word that matches twice: fix the order of the two
+        # Where one word matches twice, the order of the two must not depend on the segment.
+        if (joined.places[1:] == joined.places[:-1]).any():
             joined = joined.where(np.lexsort((joined.weights, joined.widths, joined.terms, joined.places)))
         return joined
 

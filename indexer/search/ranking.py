@@ -45,6 +45,7 @@ class Ranking:
             )
             rows = rows[: max(MIN_FINALISTS, int(_rounded(spent.cumsum()).searchsorted(FINALISTS_BUDGET)))]
         rows.sort()
+        self._finalist_rows = rows
         self._finalists = self.documents[rows]
         self.places = matching.places(self._finalists)
         self.term_weights = np.array([evidence.weight for evidence in matching.evidence])
@@ -84,12 +85,14 @@ class Ranking:
 
     def _top(self, values: Array, count: int) -> Array:
         """The rows with the greatest values, in order; then by score."""
-        rows = np.arange(len(values))
-        if count < len(values):
-            least = np.partition(values, -count)[-count]
-            rows = (values >= least - abs(least) * 1e-6).nonzero()[0]
+        if count >= len(values):
+            return self._ordered(np.arange(len(values)), values)
+        least = float(np.partition(values, -count)[-count])
+        return self._ordered((values >= least - abs(least) * 1e-6).nonzero()[0], values)[:count]
+
+    def _ordered(self, rows: Array, values: Array) -> Array:
         keys = self._view.snapshot.ids[self.documents[rows]], -_rounded(self.scores[rows])
-        return rows[np.lexsort(keys if values is self.scores else (*keys, -values[rows]))[:count]]
+        return rows[np.lexsort(keys if values is self.scores else (*keys, -values[rows]))]
 
     def rows(self, sort: Sort, reverse: bool, start: int, stop: int) -> Array:
         """One page of rows of `documents` and `scores`. Undated pages come last in both directions."""
@@ -100,6 +103,8 @@ class Ranking:
         if sort == "date":
             dates = self._view.snapshot.dates[self.documents]
             return self._top(np.where(dates == UNDATED, UNDATED, -dates) if reverse else dates, stop)[start:]
+        if not (reverse or self.pinned) and stop <= len(self._finalist_rows):
+            return self._ordered(self._finalist_rows, self.scores)[start:stop]
         return self._top(-self.scores if reverse else self.scores, stop)[start:]
 
     def _by_title(self, reverse: bool, start: int, stop: int) -> list[int]:
