@@ -22,6 +22,7 @@ class Entry(Struct, omit_defaults=True):
     title: str = ""
     description: str = ""
     keywords: str = ""
+    scheme_guessed: bool = False
     found_at: str = ""
     """Where the crawler found the page, after redirects. Empty until it has described the site."""
 

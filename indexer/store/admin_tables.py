@@ -26,6 +26,7 @@ schedules = Table(
     metadata,
     Column("url", Text, primary_key=True),
     Column("task", Text, nullable=False),
+    Column("arguments", JSON, nullable=False),
     Column("every", Text, nullable=False),
     Column("at", Text, nullable=False),
     Column("next_at", Double, nullable=False),

@@ -1,0 +1,19 @@
+"""`scavo backup`"""
+
+from pathlib import Path
+
+import click
+
+
+@click.command("backup")
+@click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
+def command(file: Path | None) -> None:
+    """Save the stored pages and your settings in one zip file, even during a crawl.
+
+    With no FILE, it goes into `backups` in the data folder.
+    """
+    from indexer.config.home import Home
+    from indexer.jobs.maintenance import back_up
+
+    made = back_up(Home.locate(), file)
+    click.echo(f"Wrote {made} ({made.stat().st_size / 1e6:,.1f} MB).")

@@ -1,0 +1,79 @@
+"""`scavo directory`"""
+
+import click
+
+from indexer.cli.programs import become, crawl_command
+from indexer.config.home import Home
+
+
+@click.group("directory", invoke_without_command=True)
+@click.pass_context
+def command(context: click.Context) -> None:
+    """Show or build the web directory. A CATEGORY is written like 'Science > Physics'."""
+    if context.invoked_subcommand is None:
+        from indexer.config.directory import load_directory, path_of
+
+        lines = []
+        for trail in list(load_directory(Home.locate()).trails())[1:]:
+            lines += [
+                path_of(trail),
+                *(f"  {entry.url}  {entry.title}".rstrip() for entry in trail[-1].sites),
+            ]
+        click.echo("\n".join(lines) or "The directory is empty. `scavo directory add CATEGORY` begins it.")
+
+
+def _split(path: str) -> tuple[str, str]:
+    from indexer.config.directory import SEPARATOR
+
+    parent, _, name = " ".join(path.split()).rpartition(SEPARATOR)
+    return parent, name
+
+
+@command.command()
+@click.argument("category")
+@click.argument("url", required=False)
+@click.option("--depth", metavar="N", type=click.IntRange(0), help="Follow at most N links from URL.")
+def add(category: str, url: str | None, depth: int | None) -> None:
+    """Add a category; or list URL in one, and crawl it unless that has been done."""
+    from indexer.jobs.directory import add_category, list_site
+
+    if url is None:
+        add_category(Home.locate(), *_split(category))
+    elif list_site(Home.locate(), category, url):
+        become(crawl_command("site", {"start": url, "depth": depth}))
+
+
+@command.command()
+@click.argument("category")
+@click.argument("url")
+@click.option("--title")
+@click.option("--description")
+@click.option("--keywords")
+def edit(category: str, url: str, **texts: str | None) -> None:
+    """Change what the directory says about a site."""
+    from indexer.jobs.directory import edit_site
+
+    edit_site(Home.locate(), category, url, **texts)
+
+
+@command.command()
+@click.argument("category")
+@click.argument("new")
+def move(category: str, new: str) -> None:
+    """Give a category a NEW path."""
+    from indexer.jobs.directory import move_category
+
+    move_category(Home.locate(), category, *_split(new))
+
+
+@command.command()
+@click.argument("category")
+@click.argument("url", required=False)
+def remove(category: str, url: str | None) -> None:
+    """Remove an empty category, or take URL out of one. Its pages stay searchable."""
+    from indexer.jobs.directory import remove_category, unlist_site
+
+    if url is None:
+        remove_category(Home.locate(), category)
+    else:
+        unlist_site(Home.locate(), category, url)

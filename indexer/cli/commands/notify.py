@@ -1,0 +1,26 @@
+"""`scavo notify`"""
+
+import click
+
+
+@click.command("notify")
+@click.option("--dry-run", is_flag=True, help="Print the digests, and send nothing.")
+@click.option("--again", is_flag=True, help="Include owners who have been told all of it lately.")
+def command(dry_run: bool, again: bool) -> None:
+    """Mail each owner one digest of stale pages, broken links, held crawls and failed checks."""
+    from indexer.config.home import Home
+    from indexer.jobs.mailing import due_digests, send_digests
+
+    home, is_quiet = Home.locate(), True
+    for line in (
+        (
+            f"To: {digest.address}\nSubject: {digest.subject}\n\n{digest.text}"
+            for digest in due_digests(home, again)
+        )
+        if dry_run
+        else (f"Sent to {address}." for address in send_digests(home, again))
+    ):
+        click.echo(line)
+        is_quiet = False
+    if is_quiet:
+        click.echo("No owner has anything new to hear.")

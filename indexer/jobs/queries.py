@@ -1,0 +1,62 @@
+"""What visitors search for: counts by day, with nothing about who asked."""
+
+import csv
+import io
+import re
+from collections import Counter
+
+from indexer.config.editing import edit_settings, locked
+from indexer.config.home import Home
+from indexer.jobs.query_spool import spool_file, today
+from indexer.store import queries
+from indexer.store.database import Store
+from indexer.store.queries import Asked, DayQuery
+
+KEPT_DAYS = 90
+_LINE = re.compile(r"^(\d{1,6}) ([01]) ([^\0\n]+)\n", re.MULTILINE)
+
+
+def count_spooled(home: Home, store: Store) -> None:
+    spooled = spool_file(home)
+    if not spooled.exists():
+        return
+    with locked(home):
+        try:
+            taken = spooled.replace(spooled.with_suffix(".counting"))
+        except FileNotFoundError:
+            return
+        lines = _LINE.findall(taken.read_text("utf-8", "replace"))
+        taken.unlink()
+    searches = Counter[DayQuery]((int(day), query) for day, _, query in lines)
+    misses = Counter[DayQuery]((int(day), query) for day, found, query in lines if found == "0")
+    with store.writing() as connection:
+        queries.add(connection, searches, misses)
+        queries.forget_before(connection, today() - KEPT_DAYS)
+
+
+def commonest(home: Home, days: int = 30, missed: bool = False, limit: int | None = 20) -> list[Asked]:
+    with Store(home) as store:
+        count_spooled(home, store)
+        with store.reading() as connection:
+            return queries.commonest(connection, today() - days + 1, missed, limit)
+
+
+def forget_queries(home: Home) -> None:
+    spool_file(home).unlink(missing_ok=True)
+    with Store(home) as store, store.writing() as connection:
+        queries.forget_before(connection, today() + 2)
+
+
+def set_counting(home: Home, is_on: bool) -> None:
+    with edit_settings(home) as settings:
+        settings.setdefault("web", {})["log_queries"] = is_on
+
+
+def as_csv(rows: list[Asked]) -> str:
+    text = io.StringIO()
+    # A spreadsheet would run a cell that begins like a formula.
+    cells = [(re.sub(r"^(?=[=+@-])", "'", row.query), row.searches, row.misses) for row in rows]
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(
+        [("query", "searches", "with no result"), *cells]
+    )
+    return text.getvalue()

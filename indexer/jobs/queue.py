@@ -1,0 +1,84 @@
+"""Adds jobs for the worker, and pauses, resumes and cancels them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from indexer.config.home import Home
+from indexer.errors import InputError
+from indexer.jobs.doorbell import ring
+from indexer.store import jobs
+from indexer.store.database import Connection, Store
+from indexer.store.jobs import OPEN, Job, State
+from indexer.urls.identity import typed_url
+
+_MOVES = {
+    "pause": {State.QUEUED: State.PAUSED, State.RUNNING: State.PAUSING},
+    "resume": {State.PAUSED: State.QUEUED, State.FAILED: State.QUEUED},
+    "cancel": dict.fromkeys((State.QUEUED, State.RUNNING, State.PAUSING, State.PAUSED), State.CANCELLING),
+}
+
+
+def crawl_arguments(start: str, **options: str | None) -> dict[str, str]:
+    """Checked now, so that a mistake is told to whoever made it and not to a log."""
+    typed_url(start)
+    given = {name: value.strip() for name, value in options.items() if value and value.strip()}
+    for name, least in (("depth", 0), ("max_pages", 1)):
+        text = given.get(name, "1")
+        if not (text.isdecimal() and len(text) < 10 and int(text) >= least):
+            raise InputError(f"{name} must be a whole number from {least} up, not {text!r}.")
+    # As typed: without a scheme, the crawler tries http after https.
+    return {"start": start.strip(), **given}
+
+
+def add_once(connection: Connection, task: str, arguments: Mapping[str, str]) -> int:
+    """A job that is already waiting or running stands for its double."""
+    for job in jobs.latest(connection, OPEN):
+        if (job.task, job.arguments) == (task, arguments) and job.state is not State.CANCELLING:
+            return job.id
+    return jobs.add(connection, task, dict(arguments))
+
+
+def enqueue(home: Home, task: str, arguments: Mapping[str, str] | None = None) -> int:
+    with Store(home) as store, store.writing() as connection:
+        key = add_once(connection, task, arguments or {})
+    ring(home)
+    return key
+
+
+def recent_jobs(home: Home, limit: int = 50) -> list[Job]:
+    """All that are open, and the last that ended."""
+    with Store(home) as store, store.reading() as connection:
+        return jobs.latest(connection, OPEN) + jobs.latest(connection, jobs.ENDED, limit)
+
+
+def find_job(home: Home, key: int) -> Job:
+    with Store(home) as store, store.reading() as connection:
+        return _existing(connection, key)
+
+
+def _existing(connection: Connection, key: int) -> Job:
+    if (job := jobs.get(connection, key)) is None:
+        raise InputError(f"There is no job {key}.")
+    return job
+
+
+def actions_for(job: Job) -> list[str]:
+    """Only a crawl can stop halfway and leave nothing half done."""
+    if job.is_crawl:
+        return [action for action, moves in _MOVES.items() if job.state in moves]
+    return ["cancel"] if job.state is State.QUEUED else []
+
+
+def steer(home: Home, key: int, action: str) -> None:
+    with Store(home) as store, store.writing() as connection:
+        job = _existing(connection, key)
+        if action not in actions_for(job):
+            raise InputError(f"Cannot {action} job {key}: it is {job.state}.")
+        state = _MOVES[action][job.state]
+        never_ran = state is State.CANCELLING and job.started_at is None
+        jobs.move(connection, job, State.CANCELLED if never_ran else state, finished_at=None, report="")
+    ring(home)
+
+
+def log_file(home: Home, job: Job) -> Path:
+    return home.path / "jobs" / f"{job.tag}.log"

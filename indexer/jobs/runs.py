@@ -1,0 +1,129 @@
+"""The two places where a job can run: a process of this machine, and a scrapyd."""
+
+import fcntl
+import json
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from typing import Any, NamedTuple, Protocol, Self
+from urllib.parse import urlencode
+from urllib.request import ProxyHandler, Request, build_opener
+
+from indexer.config.home import Home
+from indexer.errors import ScavoError
+from indexer.jobs.doorbell import is_locked
+from indexer.jobs.queue import log_file
+from indexer.store.jobs import Job
+
+_REPORT_BYTES = 50_000
+
+
+class Ending(NamedTuple):
+    succeeded: bool | None
+    """None if no exit status is known."""
+    report: str
+
+
+class Run(Protocol):
+    runner: str
+    """What a later worker needs to find this run again."""
+
+    def ending(self) -> Ending | None:
+        """None while it runs."""
+
+    def interrupt(self) -> None:
+        """Asks it to save its work and stop."""
+
+
+def _command(job: Job) -> list[str]:
+    python = [sys.executable, "-P", "-m"]
+    if job.is_crawl:
+        arguments = [f"-a{name}={value}" for name, value in (job.arguments | {"_job": job.tag}).items()]
+        return [*python, "crawler", "crawl", job.task, *arguments]
+    options = [f"--{name}" for name in job.arguments if name != "file"]
+    files = ["--", job.arguments["file"]] if "file" in job.arguments else []
+    return [*python, "indexer", job.task, *options, *files]
+
+
+class LocalRun:
+    """The process holds a lock on its log, which tells a later worker that it lives and its id is still its own."""
+
+    def __init__(
+        self, home: Home, job: Job, runner: str, process: subprocess.Popen[bytes] | None = None
+    ) -> None:
+        self.runner, self._log, self._process = runner, log_file(home, job), process
+
+    @classmethod
+    def start(cls, home: Home, job: Job) -> Self:
+        path = log_file(home, job)
+        path.parent.mkdir(exist_ok=True)
+        path.unlink(missing_ok=True)
+        with path.open("wb") as log:
+            fcntl.flock(log, fcntl.LOCK_EX)
+            process = subprocess.Popen(
+                _command(job),
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                env=os.environ | {"SCAVO_HOME": str(home.path)},
+                # Ctrl-C at the server reaches it once, through the worker. A second would abort it.
+                start_new_session=True,
+            )
+        return cls(home, job, str(process.pid), process)
+
+    def ending(self) -> Ending | None:
+        if self._process.poll() is None if self._process else is_locked(self._log):
+            return None
+        report = b""
+        with suppress(FileNotFoundError), self._log.open("rb") as log:
+            log.seek(max(0, self._log.stat().st_size - _REPORT_BYTES))
+            report = log.read()
+        self._log.unlink(missing_ok=True)
+        succeeded = self._process.returncode == 0 if self._process else None
+        return Ending(succeeded, report.decode(errors="replace").replace("\0", "").strip())
+
+    def interrupt(self) -> None:
+        if self._process:
+            self._process.terminate()
+        elif self.runner and is_locked(self._log):
+            with suppress(ProcessLookupError):
+                os.kill(int(self.runner), signal.SIGTERM)
+
+
+class ScrapydRun:
+    def __init__(self, job: Job, runner: str, project: str) -> None:
+        self.runner, self._job, self._project = runner, job, project
+
+    @classmethod
+    def start(cls, home: Home, job: Job, address: str, project: str) -> Self:
+        run = cls(job, address, project)
+        run._ask(
+            "schedule", spider=job.task, jobid=job.tag, setting=f"SCAVO_HOME={home.path}", **job.arguments
+        )
+        return run
+
+    def ending(self) -> Ending | None:
+        # status.json would answer for an earlier run of a resumed job. Crashed jobs are listed as finished too.
+        listed = self._ask("listjobs")
+        if any(job["id"] == self._job.tag for job in listed["pending"] + listed["running"]):
+            return None
+        return Ending(None, f"The log is on {self.runner}, under job {self._job.tag}.")
+
+    def interrupt(self) -> None:
+        self._ask("cancel", job=self._job.tag)
+
+    def _ask(self, service: str, **form: str) -> Any:
+        url = f"{self.runner.rstrip('/')}/{service}.json"
+        parameters = urlencode({"project": self._project, **form})
+        asked = Request(url, parameters.encode()) if form else Request(f"{url}?{parameters}")
+        try:
+            # The proxy of the environment is for crawling.
+            with build_opener(ProxyHandler({})).open(asked, timeout=30) as response:
+                answer = json.load(response)
+        except (OSError, ValueError) as error:
+            raise ScavoError(f"Cannot use the scrapyd at {self.runner}: {error}.") from error
+        if answer.get("status") != "ok":
+            raise ScavoError(f"The scrapyd at {self.runner} refused: {answer.get('message')}.")
+        return answer

@@ -1,0 +1,61 @@
+"""Copies and shrinks the SQLite store while others use it."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from sqlalchemy import Connection, select
+
+from indexer.store.crawl_tables import frontier
+from indexer.store.database import StoreError
+
+
+class DamagedStoreError(StoreError):
+    """The file is no sound database."""
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[sqlite3.Connection]:
+    try:
+        with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as connection:
+            yield connection
+    except sqlite3.Error as error:
+        is_damaged = error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+        raise (DamagedStoreError if is_damaged else StoreError)(
+            f"Cannot use the store {path}: {error}."
+        ) from error
+
+
+def copy_store(source: Path, target: Path) -> None:
+    """In one step, so the copy is of one moment, and those who have `target` open see all of it or none."""
+    with _opened(source) as reader, _opened(target) as writer:
+        reader.backup(writer)
+
+
+def check_store(path: Path) -> None:
+    with _opened(path) as connection:
+        (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
+        if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'pages'").fetchone():
+            verdict = "it has no table of pages"
+    if verdict != "ok":
+        raise DamagedStoreError(f"The store {path} is damaged: {verdict}")
+
+
+def shrink_store(path: Path) -> None:
+    with _opened(path) as connection:
+        connection.execute("VACUUM")
+        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def is_being_crawled(connection: Connection) -> bool:
+    return (
+        connection.scalar(select(frontier.c.id).where(frontier.c.leased_until > time.time()).limit(1))
+        is not None
+    )
+
+
+def end_leases(connection: Connection) -> None:
+    """For a copy: the crawlers that held them work on the original."""
+    connection.execute(frontier.update().where(frontier.c.leased_until > 0).values(leased_until=0))

@@ -1,0 +1,127 @@
+"""The rows of jobs and of the schedules that add them."""
+
+import time
+import uuid
+from collections.abc import Collection
+from enum import StrEnum
+
+from msgspec import Struct, convert, to_builtins
+from sqlalchemy import Connection, select
+
+from indexer.store.admin_tables import jobs, schedules
+from indexer.store.database import upsert
+
+_KEPT = 1000
+"""Ended jobs beyond so many are forgotten."""
+
+
+class State(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    PAUSING = "pausing"
+    PAUSED = "paused"
+    CANCELLING = "cancelling"
+    CANCELLED = "cancelled"
+    DONE = "done"
+    FAILED = "failed"
+
+
+ENDED = (State.CANCELLED, State.DONE, State.FAILED)
+OPEN = tuple(state for state in State if state not in ENDED)
+UNDER_WAY = (State.RUNNING, State.PAUSING, State.CANCELLING)
+SPIDERS = ("site", "refresh")
+
+
+class Job(Struct, frozen=True):
+    id: int
+    tag: str
+    """Unique across stores. A crawl and a scrapyd know the job by it."""
+    task: str
+    """A spider, or a command of `scavo`."""
+    arguments: dict[str, str]
+    state: State
+    created_at: float
+    started_at: float | None
+    finished_at: float | None
+    runner: str
+    """While it is under way: a process id, or the address of a scrapyd."""
+    report: str
+
+    @property
+    def is_crawl(self) -> bool:
+        return self.task in SPIDERS
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in OPEN
+
+    @property
+    def title(self) -> str:
+        activity = {"site": "explore" if "explore" in self.arguments else "crawl"}.get(self.task, self.task)
+        return f"{activity.capitalize()} {self.arguments.get('start', '')}".strip()
+
+
+class Schedule(Struct, frozen=True):
+    url: str
+    task: str
+    arguments: dict[str, str]
+    every: str
+    at: str
+    next_at: float
+
+
+def add(connection: Connection, task: str, arguments: dict[str, str]) -> int:
+    row = {"tag": uuid.uuid4().hex, "task": task, "arguments": arguments, "created_at": time.time()}
+    key: int = connection.execute(
+        jobs.insert().values(state=State.QUEUED, **row).returning(jobs.c.id)
+    ).scalar_one()
+    connection.execute(jobs.delete().where(jobs.c.id <= key - _KEPT, jobs.c.state.in_(ENDED)))
+    return key
+
+
+def get(connection: Connection, key: int) -> Job | None:
+    row = connection.execute(select(jobs).where(jobs.c.id == key)).first() if 0 < key < 2**63 else None
+    return convert(row, Job, from_attributes=True) if row else None
+
+
+def latest(
+    connection: Connection, states: Collection[State] = tuple(State), limit: int | None = None
+) -> list[Job]:
+    query = select(jobs).where(jobs.c.state.in_(states)).order_by(jobs.c.id.desc()).limit(limit)
+    return convert(connection.execute(query).all(), list[Job], from_attributes=True)
+
+
+def last_added(connection: Connection, task: str) -> float:
+    query = select(jobs.c.created_at).where(jobs.c.task == task).order_by(jobs.c.id.desc()).limit(1)
+    return connection.scalar(query) or 0.0
+
+
+def move(connection: Connection, job: Job, state: State, **changes: object) -> bool:
+    """False if someone else has changed its state since `job` was read."""
+    if state in ENDED:
+        changes["finished_at"] = time.time()
+    same = (jobs.c.id == job.id) & (jobs.c.state == job.state)
+    return bool(connection.execute(jobs.update().where(same).values(state=state, **changes)).rowcount)
+
+
+def note_runner(connection: Connection, job: Job, runner: str) -> None:
+    connection.execute(jobs.update().where(jobs.c.id == job.id).values(runner=runner))
+
+
+def replace_all(connection: Connection, others: list[Job]) -> None:
+    connection.execute(jobs.delete())
+    if others:
+        connection.execute(jobs.insert(), to_builtins(others))
+
+
+def all_schedules(connection: Connection) -> list[Schedule]:
+    rows = connection.execute(select(schedules).order_by(schedules.c.url)).all()
+    return convert(rows, list[Schedule], from_attributes=True)
+
+
+def save_schedule(connection: Connection, schedule: Schedule) -> None:
+    connection.execute(upsert(schedules, Schedule.__struct_fields__[1:]), to_builtins(schedule))
+
+
+def delete_schedule(connection: Connection, url: str) -> bool:
+    return bool(connection.execute(schedules.delete().where(schedules.c.url == url)).rowcount)
