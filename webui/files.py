@@ -34,14 +34,16 @@ def file() -> Response:
     if original.body and file_type in ("html", "md", "txt"):
         text = _as_text(original, file_type)
         return Response(text, mimetype="text/plain" if file_type == "txt" else "text/html", headers=_SANDBOX)
-    # Browsers show no PDF in a sandbox, and show it in a viewer of their own anyway.
     is_pdf = file_type == "pdf"
-    return send_file(
+    response = send_file(
         BytesIO(original.body) if original.body else _from_disk(original.url),
         "application/pdf" if is_pdf else "application/octet-stream",
         as_attachment=not is_pdf,
         download_name=" ".join(clean(file_name(original.url)).split()),
     )
+    if is_pdf:  # the usual `object-src` can block a browser's own viewer
+        response.headers["Content-Security-Policy"] = "frame-ancestors 'self'"
+    return response
 
 
 def _original(url: str) -> "Original":

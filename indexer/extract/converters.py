@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from indexer.config.reading import Converter
 from indexer.errors import UnreadableError
-from indexer.extract.formats import extension, media_type, stated_type
+from indexer.extract.formats import converted_type, media_type
 from indexer.extract.html import read_html
 from indexer.extract.plain import decode
 from indexer.extract.source import Reading, Source, document, one_line
@@ -34,14 +34,8 @@ def read_postscript(source: Source) -> Reading:
     return Reading(replace(reading.content, type="ps", passages=passages))  # the PDF's date is today
 
 
-def converted_type(source: Source, converter: Converter) -> str:
-    names = [entry.lower().lstrip("*.").rpartition("/")[2].removeprefix("x-") for entry in converter.types]
-    stated, ending = stated_type(source.url, source.content_type), extension(source.url)
-    return ending if ending in names else stated or ending or names[0]
-
-
 def read_through(source: Source, converter: Converter) -> Reading:
-    file_type = converted_type(source, converter)
+    file_type = converted_type(source.url, source.content_type, converter)
     # One of the operator's words, so that a server cannot pass an option to the program.
     media = [entry for entry in converter.types if "/" in entry] or converter.types
     given = media_type(source.content_type)

@@ -107,6 +107,12 @@ def converter_for(url: str, content_type: str, reading: ReadingSettings) -> Conv
     return None
 
 
+def converted_type(url: str, content_type: str, converter: Converter) -> str:
+    names = [entry.lower().lstrip("*.").rpartition("/")[2].removeprefix("x-") for entry in converter.types]
+    ending = extension(url)
+    return ending if ending in names else stated_type(url, content_type) or names[0]
+
+
 def handling(url: str, content_type: str, rules: SiteTextSettings, reading: ReadingSettings) -> Handling:
     """With no Content-Type, as before a request, only the name counts. What may be a document is read."""
     stated, ending, media = stated_type(url, content_type), extension(url), media_type(content_type)

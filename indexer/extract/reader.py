@@ -37,12 +37,14 @@ def read(source: Source, failure: str = "") -> Visit:
         return _passed_over(source, formats.skip_reason(source.url, source.content_type))
     if handling is Handling.LIST:
         return _kept(source, Reading(Content(file_type)))
+    if converter := formats.converter_for(source.url, source.content_type, source.reading):
+        file_type = formats.converted_type(source.url, source.content_type, converter)
     try:
         if failure:
             raise UnreadableError(failure)
         if source.size and not source.body:
             raise UnreadableError("it is larger than the size limit (crawl.max_size_mb)")
-        if converter := formats.converter_for(source.url, source.content_type, source.reading):
+        if converter:
             from indexer.extract.converters import read_through
 
             reading = read_through(source, converter)
@@ -57,10 +59,10 @@ def read(source: Source, failure: str = "") -> Visit:
         return _passed_over(source, str(error))
     except UnreadableError as error:
         failure = str(error)
-    except MemoryError:
-        failure = f"it needs more than {source.reading.memory_mb} MB of memory (reading.memory_mb)"
     except Exception as error:  # each parser has its own ways to choke on a damaged file
         failure = f"it is damaged, or is no {file_type} file ({one_line(str(error), 150)})"
+        if isinstance(error, MemoryError) or "out of memory" in str(error):  # expat's words for it
+            failure = f"it needs more than {source.reading.memory_mb} MB of memory (reading.memory_mb)"
     else:
         return _kept(source, reading)
     if file_type in ("html", ""):

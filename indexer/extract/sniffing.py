@@ -28,7 +28,9 @@ def true_type(source: Source) -> str:
         return package_type(source.body) or (stated if stated not in ("", *_TEXTUAL) else "zip")
     if stated not in ("txt", "md", "csv") and _HTML.match(head):
         return "html"
-    is_binary = b"\0" in head and not head.startswith((b"\xff\xfe", b"\xfe\xff"))
+    # Text that a program exported may hold a stray NUL.
+    allowed = len(head) // 50 if stated else 0
+    is_binary = head.count(0) > allowed and not head.startswith((b"\xff\xfe", b"\xfe\xff"))
     if is_binary and stated in ("", "txt", "md", "csv"):
         return ""
     if stated == "xls" and media_type(source.content_type) and head and not is_binary:

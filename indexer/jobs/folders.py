@@ -24,7 +24,7 @@ from indexer.visits import Outcome, Visit
 Progress = Callable[[int, int, str], None]
 
 _BATCH_FILES, _BATCH_BYTES = 50, 1 << 20
-_BATCHES_AHEAD = 24
+_BATCHES_AHEAD, _BYTES_AHEAD = 32, 128 << 20
 _SAVE_FILES, _SAVE_BYTES = 500, 16 << 20
 
 
@@ -78,7 +78,10 @@ def index_folder(
                 run.save(connection, rest + survey.forwards)
             settled = settle(store, run, [survey.root], settings.crawl.hold_share)
         report.removed, report.problem = settled.gone, hold_problem(settled)
-    if survey.closed and not report.problem:
+    shut_out = survey.root in survey.closed or any(
+        url.startswith(tuple(survey.closed)) for url in survey.spared
+    )
+    if shut_out and not report.problem:
         report.problem = f"Not all of {folder} could be listed. What was indexed there stays."
     return report
 
@@ -97,13 +100,16 @@ async def _read(
 
         check_selectors(settings)
     waiting = deque(_batches(files))
-    reading: deque[asyncio.Task[list[Visit]]] = deque()
+    reading: deque[tuple[asyncio.Task[list[Visit]], int]] = deque()
     unsaved: list[Visit] = []
     async with Readers(settings.reading) as readers:
         while waiting or reading:
-            while waiting and len(reading) < _BATCHES_AHEAD:
-                reading.append(asyncio.create_task(readers.read_files(waiting.popleft())))
-            visits = await reading.popleft()
+            while (
+                waiting and len(reading) < _BATCHES_AHEAD and sum(size for _, size in reading) < _BYTES_AHEAD
+            ):
+                batch, size = waiting.popleft()
+                reading.append((asyncio.create_task(readers.read_files(batch)), size))
+            visits = await reading.popleft()[0]
             unsaved += visits
             report.read += len(visits)
             if progress:
@@ -115,21 +121,21 @@ async def _read(
                 unsaved = []
 
 
-def _batches(files: list[LocalFile]) -> Iterator[list[LocalFile]]:
-    """Small pages travel together. A document goes alone, since it may need all the time there is."""
+def _batches(files: list[LocalFile]) -> Iterator[tuple[list[LocalFile], int]]:
+    """Each with its bytes. Small pages travel together; a document may need all the time there is."""
     batch: list[LocalFile] = []
     size = 0
     for file in files:
         if file.needs_body and not file.path.lower().endswith((".html", ".htm", ".txt", ".md")):
-            yield [file]
+            yield [file], file.source.size
             continue
         batch.append(file)
         size += file.source.size * file.needs_body
         if len(batch) >= _BATCH_FILES or size >= _BATCH_BYTES:
-            yield batch
+            yield batch, size
             batch, size = [], 0
     if batch:
-        yield batch
+        yield batch, size
 
 
 def _save(store: Store, run: Run, visits: list[Visit], report: FolderReport) -> None:
