@@ -7,6 +7,7 @@ where each anchor's name ends; the record; the anchors' names; the compressed bl
 import struct
 from bisect import bisect_right
 from itertools import accumulate
+from urllib.parse import quote
 
 import numpy as np
 from msgspec import msgpack
@@ -25,7 +26,7 @@ _RECORD = msgpack.Decoder(Record)
 def pack(document: Document, body: bytes, marks: Array) -> bytes:
     record = msgpack.encode(document.record)
     blocks = [compress(body[start : start + _BLOCK]) for start in range(0, len(body), _BLOCK)]
-    names = [name.encode() for _, name in document.anchors]
+    names = [quote(name, safe="=(),:/").encode() for _, name in document.anchors]
     numbers = [
         *accumulate(map(len, blocks), initial=0),
         *(offset for offset, _ in document.anchors),
@@ -71,6 +72,7 @@ class Stored:
         return text[start % _BLOCK : start % _BLOCK + stop - start]
 
     def anchor_before(self, offset: int) -> str:
+        """Escaped, ready for a URL."""
         names_at = self._anchors_at + self._anchor_count
         passed = bisect_right(self._numbers, offset, self._anchors_at, names_at) - self._anchors_at
         if not passed:

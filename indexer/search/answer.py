@@ -2,7 +2,6 @@
 
 from datetime import date
 from functools import cached_property, lru_cache
-from urllib.parse import quote
 
 from msgspec.structs import replace
 
@@ -117,7 +116,7 @@ class Answer:
                     highlights=highlights,
                     title_highlights=title_highlights,
                     score=score,
-                    link=f"{url}#{quote(anchor, safe='=(),:/')}" if anchor else url,
+                    link=f"{url}#{anchor}" if anchor else url,
                     type=record.type,
                     language=record.language or None,
                     date=None if record.date is None else _iso_date(record.date // _DAY),

@@ -4,9 +4,8 @@ Both go by the positions that matched, so whatever the index found is marked: va
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
@@ -23,25 +22,16 @@ _WINDOW = 18
 """Words within which matches count as one passage."""
 _LEAD, _LENGTH = 60, 210
 """Characters before the first match, at most, and in all. Half as many in scripts that say more with each."""
-_MAX_MATCHES = 60
 _LAST_SENTENCE = re.compile(r"(?s:.*)(?:[.!?] |[\n。！？])")
 _FIELD_BOUNDS = (
     np.array([Layout().numbers[name] + n for name in ("title", "description", "body") for n in (0, 1)]) << 32
 )
 
 
-class Snippet(NamedTuple):
-    text: str
-    highlights: list[Span]
-    title_highlights: list[Span]
-    anchor: str
-
-
-class _Matches(NamedTuple):
-    """The position and width of some matches in one text, ascending."""
-
-    positions: list[int]
-    widths: list[int]
+Snippet = tuple[str, list[Span], list[Span], str]
+"""Its text, the matches in that and in the title, and the anchor before it."""
+_Matches = tuple[Sequence[int], Sequence[int]]
+"""The positions of some matches in one text, ascending, and their widths."""
 
 
 def snippets(
@@ -51,26 +41,24 @@ def snippets(
     worth = _window_worth(places, term_weights)
     positions, widths = (places.places & 0xFFFFFFFF).data, places.widths.data
 
-    def matches(start: int, stop: int) -> _Matches:
-        return _Matches(positions[start:stop].tolist(), widths[start:stop].tolist())
-
-    for (page, record), (title, title_end, described, described_end, body, body_end) in zip(
+    for (page, record), (title, title_end, about, about_end, body, body_end) in zip(
         pages, bounds, strict=True
     ):
         in_title = []
         if title < title_end:
             first = positions[title] >> LENGTH_SHIFT << LENGTH_SHIFT
-            in_title = _spans(record.title, 0, first, matches(title, title_end), len(record.title))
+            in_title = _spans(
+                record.title, 0, first, (positions[title:title_end], widths[title:title_end]), 1000
+            )
         if body < body_end:
             best = body + int(worth[body:body_end].argmax())
-            yield _from_body(page, matches(best, min(body_end, best + _MAX_MATCHES)), in_title)
+            yield _from_body(page, (positions[best:body_end], widths[best:body_end]), in_title)
         elif record.description:
-            text, highlights, _ = _excerpt(
-                record.description, 0, 0, matches(described, described_end), True, True
-            )
-            yield Snippet(text, highlights, in_title, "")
+            matches = positions[about:about_end], widths[about:about_end]
+            text, highlights, _ = _excerpt(record.description, 0, 0, matches, opens=True, ends=True)
+            yield text, highlights, in_title, ""
         else:
-            yield _from_body(page, _Matches([], []), in_title)
+            yield _from_body(page, ((), ()), in_title)
 
 
 def _window_worth(places: Places, term_weights: Array) -> Array:
@@ -91,19 +79,20 @@ def _window_worth(places: Places, term_weights: Array) -> Array:
 
 
 def _from_body(page: Stored, matches: _Matches, in_title: list[Span]) -> Snippet:
-    mark = matches.positions[0] // MARK_STEP if matches.positions else 0
-    marked = page.mark(mark) if matches.positions else 0
+    positions = matches[0]
+    mark = positions[0] // MARK_STEP if positions else 0
+    marked = page.mark(mark) if positions else 0
     start, reach = max(0, marked - 2 * _LEAD), 2 * _LENGTH
     while True:
         data = page.body(start, marked + reach)
         before = data[: marked - start].decode(errors="ignore")
         text, ends = before + data[marked - start :].decode(errors="ignore"), marked + reach >= page.size
         excerpt, highlights, focus = _excerpt(text, len(before), mark * MARK_STEP, matches, start == 0, ends)
-        if ends or not matches.positions or (highlights and len(text) - focus > _LENGTH // 2):
+        if ends or not positions or (highlights and len(text) - focus > _LENGTH // 2):
             break
         reach *= 4  # long words, or long runs of signs, stand between the mark and the match
     anchor = page.anchor_before(marked + len(text[len(before) : focus].encode())) if highlights else ""
-    return Snippet(excerpt, highlights, in_title, anchor)
+    return excerpt, highlights, in_title, anchor
 
 
 def _excerpt(
@@ -138,7 +127,7 @@ def _spans(text: str, at: int, position: int, matches: _Matches, reach: int) -> 
     words = (ASCII_WORD if is_ascii else WORD).finditer(text, at)
     spans: list[Span] = []
     end = 0
-    for first, width in zip(matches.positions, matches.widths, strict=True):
+    for first, width in zip(*matches, strict=True):
         if first >= position:
             # A word and its gap take two characters, or one in scripts without spaces.
             if spans and end + (first - position) * (1 + is_ascii) > spans[0][0] + reach:
