@@ -1,9 +1,15 @@
 """Carries scavo.toml over into Scrapy's settings. A `-s` option still wins."""
 
+import os
+import ssl
+from pathlib import Path
+
 from scrapy.settings import BaseSettings
 
+from indexer.config.crawl import CrawlSettings
 from indexer.config.home import Home
 from indexer.config.settings import load_settings
+from indexer.errors import ScavoError
 
 
 def home_of(settings: BaseSettings) -> Home:
@@ -12,8 +18,26 @@ def home_of(settings: BaseSettings) -> Home:
 
 class OperatorSettings:
     def update_settings(self, settings: BaseSettings) -> None:
-        crawl = load_settings(home_of(settings)).crawl
+        home = home_of(settings)
+        crawl = load_settings(home).crawl
         settings.set("DOWNLOAD_MAXSIZE", int(crawl.max_size_mb * 2**20), "addon")
         settings.set("DOWNLOAD_TIMEOUT", crawl.timeout, "addon")
-        settings.set("CONCURRENT_REQUESTS_PER_DOMAIN", crawl.parallel, "addon")
-        settings.set("CONCURRENT_REQUESTS", max(32, crawl.parallel), "addon")
+        settings.set("USER_AGENT", crawl.user_agent, "addon")
+        # Scrapy has no settings for these two; urllib and OpenSSL read them from the environment.
+        if crawl.proxy:
+            os.environ["http_proxy"] = os.environ["https_proxy"] = crawl.proxy
+        if crawl.ca_file:
+            os.environ.setdefault("SSL_CERT_DIR", ssl.get_default_verify_paths().capath or "")
+            os.environ["SSL_CERT_FILE"] = str(ca_file(home, crawl))
+
+
+def ca_file(home: Home, crawl: CrawlSettings) -> Path:
+    """A relative path starts in the data folder."""
+    path = home.path / Path(crawl.ca_file).expanduser()
+    try:
+        ssl.create_default_context(cafile=path)
+    except OSError as error:
+        raise ScavoError(
+            f"crawl.ca_file: no certificates can be read from {path}: {error.strerror}."
+        ) from None
+    return path

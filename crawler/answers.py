@@ -7,18 +7,25 @@ from urllib.parse import quote_from_bytes
 from scrapy import exceptions
 from scrapy.http import Response
 
-from indexer.urls.identity import resolve
+from indexer.urls.identity import absolute
+from indexer.urls.parameters import without_noise
 from indexer.visits import Lead, Outcome, Visit
 
 REDIRECTS = (301, 302, 303, 307, 308)
+_OUTCOMES = {401: Outcome.DENIED, 403: Outcome.DENIED, 404: Outcome.GONE, 410: Outcome.GONE}
+_PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
 class RefusedError(exceptions.IgnoreRequest):
     """Raised by a downloader middleware that will not let a request out."""
 
-    def __init__(self, outcome: Outcome, reason: str) -> None:
+    def __init__(self, reason: str, outcome: Outcome = Outcome.FAILED) -> None:
         super().__init__(reason)
         self.outcome = outcome
+
+
+class PostponedError(exceptions.IgnoreRequest):
+    """The crawl is stopping, and the request stays in the frontier."""
 
 
 def header(response: Response, name: str) -> str | None:
@@ -27,14 +34,15 @@ def header(response: Response, name: str) -> str | None:
 
 
 def redirect_target(response: Response) -> str | None:
+    """With any session or campaign parameters that the server put there."""
     location = response.headers.get("Location")
     if response.status not in REDIRECTS or location is None:
         return None
-    return resolve(quote_from_bytes(location, safe=bytes(range(33, 127))), response.url)
+    return absolute(quote_from_bytes(location, safe=bytes(range(33, 127))), response.url)
 
 
 def status_text(status: int) -> str:
-    return f"HTTP {status} {HTTPStatus(status).phrase}" if status in set(HTTPStatus) else f"HTTP {status}"
+    return f"HTTP {status} {_PHRASES.get(status, '')}".strip()
 
 
 def status_visit(lead: Lead, response: Response) -> Visit | None:
@@ -43,10 +51,8 @@ def status_visit(lead: Lead, response: Response) -> Visit | None:
     if status in (200, 203):
         return None
     if target := redirect_target(response):
-        return Visit(lead.url, Outcome.REDIRECT, status_text(status), status, redirect=target)
-    return Visit(
-        lead.url, Outcome.GONE if status in (404, 410) else Outcome.FAILED, status_text(status), status
-    )
+        return Visit(lead.url, Outcome.REDIRECT, status_text(status), status, redirect=without_noise(target))
+    return Visit(lead.url, _OUTCOMES.get(status, Outcome.FAILED), status_text(status), status)
 
 
 def failure_visit(lead: Lead, error: BaseException | None) -> Visit:

@@ -1,13 +1,32 @@
 """What a spider yields."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from indexer.visits import Lead, Visit
+from indexer.visits import Known, Lead, Visit
+
+if TYPE_CHECKING:
+    from crawler.listings import Entry
+    from indexer.store.findings import Trap
 
 
 @dataclass(slots=True)
 class VisitItem:
     lead: Lead
     visit: Visit
+    known: Known | None = None
+    entries: "list[Entry] | None" = None
+    """What the answer lists, if it is a sitemap or a feed."""
+    # The spider middlewares fill in the rest.
     leads: list[Lead] = field(default_factory=list)
-    """Where to go from here. The spider middlewares fill this in."""
+    """Where to go from here."""
+    stops: dict[int, str] = field(default_factory=dict)
+    """Where not, and why."""
+    traps: "tuple[Trap, ...]" = ()
+    covers: tuple[str, ...] = ()
+    """For a start page: the roots that the crawl has set out to cover."""
+
+    def stop(self, leads: list[Lead], reason: str) -> None:
+        stopped = dict.fromkeys((lead.id for lead in leads), reason)
+        self.stops |= stopped
+        self.leads = [lead for lead in self.leads if lead.id not in stopped]

@@ -1,11 +1,13 @@
 """Items into the store, and from there on to the index."""
 
 import asyncio
+import math
 import time
 from typing import Self
 
 from scrapy import signals
 from scrapy.crawler import Crawler
+from scrapy.utils.defer import deferred_from_coro
 from twisted.python.failure import Failure
 
 from crawler.items import VisitItem
@@ -15,7 +17,7 @@ from indexer.jobs.indexing_worker import IndexingWorker
 
 SEARCHABLE = "scavo/searchable"
 """The statistic that holds the number of pages in the index once the crawl has ended."""
-_SAVE_SECONDS = 1.0
+_TICK_SECONDS = 0.2
 _LEAST_PAUSE, _LONGEST_PAUSE = 2.0, 60.0
 """Seconds between updates of the index while a crawl runs."""
 
@@ -51,12 +53,22 @@ class StorePipeline(_Pipeline):
         return item
 
     async def _keep_saving(self) -> None:
+        engine, limit = self._crawler.engine, self._spider.options.max_time
+        deadline = time.monotonic() + limit if limit else math.inf
         while self._spider.failure is None:
-            await asyncio.sleep(_SAVE_SECONDS)
+            await asyncio.sleep(_TICK_SECONDS)
             try:
-                self._spider.job.save()
+                job = self._spider.job
+                job.tick()
             except Exception as error:
                 self._spider.fail(error)
+                return
+            if time.monotonic() > deadline and not job.out_of_time:
+                job.out_of_time = True
+                deferred_from_coro(engine.close_spider_async(reason="max_time"))
+            elif engine._slot is not None:
+                # Another crawler may have queued links or ended. Scrapy itself would look every five seconds.
+                engine._slot.nextcall.schedule()
 
     def close_spider(self) -> None:
         if self._meanwhile is not None:
@@ -82,7 +94,8 @@ class IndexPipeline(_Pipeline):
         self._meanwhile = asyncio.create_task(self._keep_indexing())
 
     def process_item(self, item: VisitItem) -> VisitItem:
-        self._has_news.set()
+        if item.visit.copy is not None:
+            self._has_news.set()
         return item
 
     async def _keep_indexing(self) -> None:
@@ -104,6 +117,10 @@ class IndexPipeline(_Pipeline):
             self._meanwhile.cancel()
         try:
             self._crawler.stats.set_value(SEARCHABLE, await self._worker.update(final=True))
+            if self._spider.failure is None and self._spider.job.ended and not self._spider.options.explore:
+                from indexer.jobs.aftermath import after_crawl
+
+                self._spider.remarks += after_crawl(self._spider.home)
         except Exception as error:
             self._spider.failure = self._spider.failure or error
         finally:

@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from typing import TYPE_CHECKING, Any, Self
 
+from msgspec.structs import replace
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.logformatter import LogFormatter, LogFormatterResult
@@ -14,7 +15,7 @@ from crawler.items import VisitItem
 from crawler.pipelines import SEARCHABLE
 from crawler.spiders.base import spider_of
 from indexer.errors import ScavoError
-from indexer.visits import Outcome, Visit
+from indexer.visits import Outcome, Via, Visit
 
 if TYPE_CHECKING:
     from indexer.cli.meter import Meter
@@ -23,10 +24,13 @@ _LABELS = {
     Outcome.NOINDEX: "asked not to be indexed",
     Outcome.BLOCKED: "disallowed by robots.txt",
     Outcome.SKIPPED: "skipped",
+    Outcome.OFF_TOPIC: "off the topic",
     Outcome.GONE: "not found",
+    Outcome.DENIED: "denied access",
     Outcome.FAILED: "failed",
 }
 _EXAMPLES = 3
+_WRONG = (Outcome.FAILED, Outcome.GONE, Outcome.DENIED)
 
 
 class BriefLogFormatter(LogFormatter):
@@ -52,6 +56,7 @@ class Progress:
         self._examples: list[Visit] = []
         self._last_start: Visit | None = None
         self._found = 1
+        self._traps: set[str] = set()
         crawler.signals.connect(self._opened, signals.spider_opened)
         crawler.signals.connect(self._visited, signals.item_scraped)
         crawler.signals.connect(self._closed, signals.engine_stopped)
@@ -67,63 +72,89 @@ class Progress:
             self._meter = Meter("Crawling")
 
     def _visited(self, item: VisitItem) -> None:
-        visit = item.visit
+        lead, visit = item.lead, item.visit
         self._found += len(item.leads)
-        if item.lead.depth == 0:
+        self._traps.update(trap.pattern for trap in item.traps)
+        if lead.is_start:
             self._last_start = visit
-            if item.leads and visit.outcome is Outcome.FAILED:  # https was only a guess, and http comes next
-                return
-        self._seen[visit.outcome] += 1
-        if visit.outcome in (Outcome.FAILED, Outcome.GONE) and self._seen[visit.outcome] <= _EXAMPLES:
-            self._examples.append(visit)
+        # Guesses may well be wrong: https before http, a folder above a page, /sitemap.xml.
+        is_guess = lead.via is Via.PARENT or (lead.via is Via.GUESS and item.leads and not visit.status)
+        if lead.via is Via.LISTING and item.entries is None:
+            is_guess = lead.url.endswith("/sitemap.xml") or visit.outcome is Outcome.REDIRECT
+        if is_guess and visit.outcome not in (Outcome.KEPT, Outcome.UNCHANGED):
+            self._found -= 1
+        else:
+            self._seen[visit.outcome] += 1
+            if visit.outcome in _WRONG and self._seen[visit.outcome] <= _EXAMPLES:
+                self._examples.append(visit)
         if self._meter is not None:
-            self._meter.show(
-                self._seen.total(), min(self._found, self._spider.options.max_pages or self._found), visit.url
-            )
+            done, found = self._seen.total(), max(self._found, self._spider.job.counts.total() - 1)
+            self._meter.show(done, max(done, min(found, self._spider.options.max_pages or found)), visit.url)
 
     def _closed(self) -> None:
         if self._meter is not None:
             self._meter.stop()
-        stats, failure = self._crawler.stats, self._spider.failure
-        if failure is not None:
+        failure = self._spider.failure
+        if failure is None:
+            problem = self._problem()
+        else:
             problem = (
                 str(failure) if isinstance(failure, ScavoError) else f"{type(failure).__name__}: {failure}"
             )
-        elif self._spider.job.has_work():
-            problem = "The crawl was interrupted. The same command resumes it."
-        else:
-            problem = self._why_nothing()
-        lines = self._summary() if self._seen[Outcome.KEPT] or not problem else []
+        shows_summary = (
+            failure is None and (self._seen.total() > 1 or not problem) and not self._spider.options.queue
+        )
+        lines = [*(self._summary() if shows_summary else []), *self._spider.remarks]
         if problem:
-            stats.set_value("finish_reason_error", True)
+            self._crawler.stats.set_value("finish_reason_error", True)
             lines.append(f"Error: {problem}")
         report = "\n".join(lines)
         print(report, file=sys.stderr)
         if self._crawler.settings["LOG_FILE"]:  # under scrapyd, the log is all that the operator sees
             self._spider.logger.log(logging.ERROR if problem else logging.WARNING, report)
 
-    def _why_nothing(self) -> str:
-        if self._spider.job.counts[Outcome.KEPT]:
+    def _problem(self) -> str:
+        from indexer.jobs.crawls import hold_problem
+
+        spider, crawl = self._spider, self._spider.job.ended
+        if crawl is None:
+            return "" if spider.job.out_of_time else "The crawl was interrupted. The same command resumes it."
+        if crawl.holds:
+            return hold_problem(crawl)
+        if spider.logins.problem:
+            return f"The credentials were not accepted. {spider.logins.problem}."
+        has_pages = spider.job.counts[Outcome.KEPT] or spider.job.counts[Outcome.UNCHANGED]
+        failed = next((visit for visit in self._examples if visit.outcome is Outcome.FAILED), None)
+        if crawl.state == "failed" and (has_pages or not spider.names_hosts or crawl.failed > 2):
+            example = f" {failed.url}: {failed.reason}." if failed else ""
+            return (
+                f"The crawl failed: {crawl.failed:,} URLs gave no page. Their last good copies stay.{example}"
+            )
+        if has_pages or not spider.names_hosts or spider.options.queue:
             return ""
         visit = self._last_start
-        if visit is None:
-            return "No page was indexed."
-        reason = "it redirects in a circle" if visit.outcome is Outcome.REDIRECT else visit.reason
-        return f"No page was indexed. {visit.url}: {reason}."
+        if visit is not None and visit.outcome is Outcome.REDIRECT:
+            visit = failed or replace(visit, reason="it redirects in a circle")
+        return "No page was indexed." + (f" {visit.url}: {visit.reason}." if visit and visit.reason else "")
 
     def _summary(self) -> list[str]:
-        seen, seconds = self._seen, time.monotonic() - self._started
-        lines = [f"Fetched {seen[Outcome.KEPT]:,} page{'s' * (seen[Outcome.KEPT] != 1)} in {seconds:.1f} s."]
+        from indexer.jobs.crawls import summary_lines
+
+        seen, job, seconds = self._seen, self._spider.job, time.monotonic() - self._started
+        count = seen[Outcome.KEPT] + seen[Outcome.UNCHANGED]
+        lines = [f"Took up crawl {job.run.id}, which had begun earlier."] * job.joined
+        verb = "Found" if self._spider.options.explore else "Fetched"
+        lines.append(f"{verb} {count:,} page{'s' * (count != 1)} in {seconds:.1f} s.")
+        lines += summary_lines(job.ended) if job.ended else []
         for outcome, label in _LABELS.items():
             if seen[outcome]:
                 lines.append(f"  {seen[outcome]:,} {label}")
                 lines += [f"    {v.url}: {v.reason}" for v in self._examples if v.outcome is outcome]
-        if (
-            self._spider.options.max_pages
-            and self._spider.failure is None
-            and self._spider.job.counts["queued"]
-        ):
-            lines.append(f"  {self._spider.job.counts['queued']:,} left for want of max_pages")
+        lines += [f"  a trap, left unfinished: {pattern}" for pattern in sorted(self._traps)[:_EXAMPLES]]
+        if job.ended and job.counts["queued"]:
+            lines.append(
+                f"  {job.counts['queued']:,} left for want of {'max_time' if job.out_of_time else 'max_pages'}"
+            )
         if (searchable := self._crawler.stats.get_value(SEARCHABLE)) is not None:
             lines.append(f"Searchable in {self._spider.home.path}: {searchable:,}.")
         return lines

@@ -35,8 +35,8 @@ class FrontierScheduler(BaseScheduler):
         if self._retries:
             return self._retries.popleft()
         try:
-            lead = self._spider.job.next_lead()
+            leased = self._spider.job.next_lead()
         except ScavoError as error:
             self._spider.fail(error)
             return None
-        return lead and self._spider.request_for(lead)
+        return leased and self._spider.request_for(*leased)

@@ -6,7 +6,6 @@ COMMANDS_MODULE = "crawler.commands"
 ADDONS = {"crawler.addon.OperatorSettings": 0}
 SCHEDULER = "crawler.scheduler.FrontierScheduler"
 
-USER_AGENT = "Scavo/0.1 (site search crawler)"
 DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
 
 # Safety. Both consoles run Python for whoever connects, and a page's link must never read a local file.
@@ -20,6 +19,7 @@ DOWNLOAD_WARNSIZE = 0
 # so that scope and robots.txt are checked on each hop.
 DOWNLOADER_MIDDLEWARES_BASE = {
     "crawler.middlewares.robots.RobotsMiddleware": 100,
+    "crawler.middlewares.credentials.CredentialsMiddleware": 300,
     "scrapy.downloadermiddlewares.downloadtimeout.DownloadTimeoutMiddleware": 350,
     "scrapy.downloadermiddlewares.defaultheaders.DefaultHeadersMiddleware": 400,
     "scrapy.downloadermiddlewares.useragent.UserAgentMiddleware": 500,
@@ -27,15 +27,25 @@ DOWNLOADER_MIDDLEWARES_BASE = {
     "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": 590,
     "crawler.middlewares.cookies.OfflineCookiesMiddleware": 700,
     "scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware": 750,
+    "crawler.middlewares.addresses.AddressMiddleware": 800,
+    "crawler.middlewares.politeness.PolitenessMiddleware": 900,
 }
-SPIDER_MIDDLEWARES_BASE = {"crawler.middlewares.scope.ScopeMiddleware": 900}
+SPIDER_MIDDLEWARES_BASE = {
+    "crawler.middlewares.strategy.StrategyMiddleware": 700,
+    "crawler.middlewares.traps.TrapMiddleware": 800,
+    "crawler.middlewares.scope.ScopeMiddleware": 900,
+}
 EXTENSIONS_BASE = {
     "scrapy.extensions.corestats.CoreStats": 0,
     "scrapy.extensions.closespider.CloseSpider": 0,
+    "crawler.bodies.UnwantedBodies": 0,
     "crawler.progress.Progress": 0,
 }
 ITEM_PIPELINES = {"crawler.pipelines.StorePipeline": 100, "crawler.pipelines.IndexPipeline": 200}
 
+# Only ceilings: the politeness middleware decides how many requests a host gets.
+CONCURRENT_REQUESTS = 256
+CONCURRENT_REQUESTS_PER_DOMAIN = 64
 RESPONSE_MAX_ACTIVE_SIZE = 32 << 20
 WARN_ON_GENERATOR_RETURN_VALUE = False
 

@@ -91,13 +91,15 @@ class Copy(Struct, frozen=True):
     """Identifies the extractor and rules that made `content`."""
 
 
-class Hints(Struct, frozen=True):
+class Hints(Struct, frozen=True, omit_defaults=True):
     """What a page's markup tells a crawler, besides its links."""
 
     canonical: str | None = None
     feeds: tuple[str, ...] = ()
     asks_for_password: bool = False
     has_scripts: bool = False
+    redirect: str | None = None
+    """Filled in by the store, which otherwise knows a redirect's target only once that was fetched."""
 
 
 class Visit(Struct, frozen=True):
@@ -125,5 +127,6 @@ class Known(NamedTuple):
     last_modified: str | None
     searchable: bool
     private: bool
+    recipe: int | None
     packed_hints: bytes | None
-    packed_links: bytes
+    packed_links: bytes | None

@@ -90,8 +90,9 @@ class Site:
 
     @property
     def paths(self):
-        """What was asked for, robots.txt aside."""
-        return [asked.path for asked in self.requests if asked.path != "/robots.txt"]
+        """What was asked for, besides what a crawler tries on any site."""
+        routine = ("/robots.txt", "/sitemap.xml")
+        return [a.path for a in self.requests if a.path not in routine and "/scavo-check-" not in a.path]
 
     def stop(self):
         self._server.shutdown()

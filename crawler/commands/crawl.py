@@ -5,8 +5,10 @@ import sys
 
 from scrapy.commands import crawl
 
-from crawler.addon import home_of
+from crawler.addon import ca_file, home_of
+from crawler.lists import read_list
 from crawler.options import Options
+from indexer.config.home import Home
 from indexer.config.settings import load_settings
 from indexer.errors import InputError, ScavoError
 
@@ -20,10 +22,22 @@ class Command(crawl.Command):
             if len(args) == 1:
                 if args[0] not in spiders:
                     raise InputError(f"There is no spider {args[0]!r}; the spiders are {', '.join(spiders)}.")
-                Options.read(opts.spargs)
-                load_settings(home_of(self.settings))
+                home, options = home_of(self.settings), Options.read(args[0], opts.spargs)
+                _check_settings(home)
+                if args[0] == "list":
+                    read_list(options.start)
         except ScavoError as error:
             print(f"Error: {error}", file=sys.stderr)
             self.exitcode = 2 if isinstance(error, InputError) else 1
         else:
             super().run(args, opts)
+
+
+def _check_settings(home: Home) -> None:
+    settings = load_settings(home)
+    if settings.crawl.ca_file:
+        ca_file(home, settings.crawl)
+    if any(site.text.keep or site.text.drop or site.text.fields for site in settings.site):
+        from indexer.extract.fields import check_selectors  # loads the HTML parser
+
+        check_selectors(settings)

@@ -1,6 +1,8 @@
-"""Scrapy's cookies, without its download of the public suffix list."""
+"""Scrapy's cookies, without its download of the public suffix list, and free for sites that set none."""
 
+from scrapy import Request
 from scrapy.downloadermiddlewares import cookies
+from scrapy.http import Response
 from tldextract import TLDExtract
 
 
@@ -11,3 +13,12 @@ class OfflineCookiesMiddleware(cookies.CookiesMiddleware):
         cookies._split_domain = TLDExtract(
             cache_dir=None, suffix_list_urls=(), include_psl_private_domains=True
         )
+
+    def process_request(self, request: Request) -> None:  # type: ignore[override]
+        if request.cookies or request.meta.get("cookiejar") in self.jars:
+            super().process_request(request)
+
+    def process_response(self, request: Request, response: Response) -> Response:  # type: ignore[override]
+        if b"Set-Cookie" in response.headers:
+            super().process_response(request, response)
+        return response

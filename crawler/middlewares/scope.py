@@ -1,78 +1,167 @@
-"""Turns a visit's links and redirect into leads, as far as they belong to the crawl."""
+"""Turns a visit's links, redirect and entries into leads, as far as they belong to the crawl."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from msgspec.structs import replace
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.spidermiddlewares.base import BaseSpiderMiddleware
 
 from crawler.items import VisitItem
 from crawler.spiders.base import spider_of
-from indexer.urls.identity import page_id
-from indexer.urls.scope import is_inside, matches_any, root_after_redirect
-from indexer.visits import Lead, Outcome
+from indexer.urls.identity import origin_of, page_id, resolve
+from indexer.urls.scope import is_same_site, root_after_redirect
+from indexer.visits import ANYWHERE, NOWHERE, Hints, Lead, Link, Outcome, Via, Visit
 
 MAX_REDIRECTS = 10
-MAX_URL_LENGTH = 2000
 _MAX_REMEMBERED = 1_000_000
-_NO_TEXT = re.compile(
-    r"\.(7z|apk|avi|avif|bin|bmp|bz2|css|deb|dmg|eot|exe|flac|flv|gif|gz|ico|img|iso|jar|jpe?g|m?js|m4[av]|map"
-    r"|mkv|mov|mp[34]|mpe?g|msi|og[gv]|[ot]tf|png|psd|rar|rpm|svg|tar|tgz|tiff?|wasm|wav|web[mp]|wmv|woff2?|xz"
-    r"|zip|zst)$",
-    re.IGNORECASE,
-)
+_MAX_LISTING_DEPTH = 3
+_AS_BEFORE = (Outcome.UNCHANGED, Outcome.FAILED, Outcome.DENIED)
+"""The crawl goes on by the page's stored links, so that what lies behind it is not taken for unreached."""
 
 
 class ScopeMiddleware(BaseSpiderMiddleware):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._spider = spider_of(crawler)
+        self._spider = spider = spider_of(crawler)
+        self._rules, self._options = spider.rules, spider.options
         # Most links lead where others have led. The frontier would pass over them too, at a higher price.
-        self._judged: set[int] = set()
+        self._judged: dict[str, set[int]] = {}
+        self._remembered = 0
+        self._first_origins: dict[int, str] = {}
+        # Sitemaps have no depth, and a walk is along links.
+        self._reads_listings = self._options.depth is None and self._options.strategy != "walk"
 
     def get_processed_item(self, item: Any, response: Response | None) -> Any:
         if isinstance(item, VisitItem):
-            if len(self._judged) > _MAX_REMEMBERED:
-                self._judged.clear()
-            item.leads = [*self._onward(item), *self._linked(item)]
+            if self._remembered > _MAX_REMEMBERED:
+                self._judged, self._remembered = {}, 0
+            if not self._redirected(item):
+                found = self._listed(item) if item.entries is not None else self._linked(item)
+                item.leads += self._spider.choose(item, list(found))
+                if item.lead.is_start and item.lead.root not in (ANYWHERE, NOWHERE):
+                    self._set_out(item)
         return item
 
-    def _onward(self, item: VisitItem) -> Iterator[Lead]:
+    def _redirected(self, item: VisitItem) -> bool:
         """The same page at another address. A start URL takes the crawl along, wherever it leads."""
-        lead, target, options = item.lead, item.visit.redirect, self._spider.options
-        unanswered = item.visit.outcome is Outcome.FAILED and item.visit.status is None
-        if unanswered and options.scheme_guessed and lead.url == options.start:
+        lead, visit = item.lead, item.visit
+        target = visit.redirect
+        if visit.outcome is Outcome.FAILED and visit.status is None and lead.via is Via.GUESS:
             target = "http" + lead.url.removeprefix("https")
-        if target and len(lead.trail) < MAX_REDIRECTS:
-            root = root_after_redirect(lead.root, lead.url, target) if lead.depth == 0 else lead.root
-            if lead.depth == 0 or self._belongs(target, root):
-                yield Lead(
-                    page_id(target),
-                    target,
-                    root,
-                    lead.depth,
-                    trail=(*lead.trail, lead.id),
-                    priority=lead.depth,
-                )
+        elif item.known and not item.known.packed_links and visit.outcome in _AS_BEFORE:
+            from indexer.store.pages import unpack_hints
+
+            target = unpack_hints(item.known.packed_hints).redirect
+        if not target:
+            return False
+        target, trail = self._rules.rewritten(target), (*lead.trail, lead.id)
+        key = page_id(target)
+        # Coming back once is how sites set cookies.
+        if key == lead.id or trail.count(key) > 1 or len(trail) > MAX_REDIRECTS:
+            reason = (
+                "it redirects in a circle"
+                if key in trail
+                else f"it redirects more than {MAX_REDIRECTS} times"
+            )
+            item.visit = Visit(lead.url, Outcome.FAILED, reason, visit.status)
+            return True
+        root, via, refusal = lead.root, lead.via, ""
+        if lead.is_start:
+            via = Via.START
+            self._first_origins[key] = self._first_origins.get(lead.id, origin_of(lead.url))
+            if root not in (ANYWHERE, NOWHERE):
+                root = self._spider.strategy.root(target, root_after_redirect(root, lead.url, target))
+        elif via is not Via.LISTING:
+            refusal = self._rules.refusal(
+                target, root or (ANYWHERE if is_same_site(lead.url, target) else NOWHERE)
+            )
+        if refusal:
+            item.stops[key] = refusal
+        else:
+            item.leads.append(lead._replace(id=key, url=target, root=root, via=via, trail=trail))
+        return True
 
     def _linked(self, item: VisitItem) -> Iterator[Lead]:
-        lead, limit = item.lead, self._spider.options.depth
-        if limit is None or lead.depth < limit:
-            for link in item.visit.links:
-                if link.id not in self._judged:
-                    self._judged.add(link.id)
-                    if self._belongs(link.url, lead.root):
-                        yield Lead(link.id, link.url, lead.root, lead.depth + 1, priority=lead.depth + 1)
+        lead = item.lead
+        if lead.via is Via.LISTING:
+            return
+        links, hints = self._links_of(item)
+        if hints.canonical:
+            links = [*links, Link(page_id(hints.canonical), hints.canonical, "")]
+        judged = self._judged.setdefault(lead.root, {lead.id})
+        if fresh := [link for link in links if link.id not in judged]:
+            # A strategy that ranks links wants to see each of them again.
+            if not self._spider.strategy.width:
+                judged.update(link.id for link in fresh)
+                self._remembered += len(fresh)
+            yield from self._admitted(item, ((link.id, link.url, Via.LINK) for link in fresh))
+        # Deeper down, each post of a blog has a feed of its comments.
+        if hints.feeds and lead.depth <= 1 and self._reads_listings and lead.root not in (ANYWHERE, NOWHERE):
+            own = (url for url in hints.feeds if origin_of(url) == origin_of(lead.root))
+            yield from self._listings(lead, own)
 
-    def _belongs(self, url: str, root: str) -> bool:
-        options = self._spider.options
-        excluded = options.exclude + self._spider.operator_settings.site_of(url).crawl.exclude
-        return (
-            is_inside(url, root)
-            and len(url) <= MAX_URL_LENGTH
-            and not _NO_TEXT.search(url.partition("?")[0])
-            and not (excluded and matches_any(url, excluded))
-            and (not options.include or matches_any(url, options.include))
-        )
+    def _links_of(self, item: VisitItem) -> tuple[Sequence[Link], Hints]:
+        from indexer.store.pages import unpack_hints, unpack_links
+
+        is_stored = item.known is not None and item.visit.outcome in _AS_BEFORE
+        links, hints = item.visit.links, item.visit.hints
+        if item.known and is_stored:
+            links, hints = unpack_links(item.known.packed_links), unpack_hints(item.known.packed_hints)
+        if self._rules.rewrites:
+            urls = ((self._rules.rewritten(link.url), link.text) for link in links)
+            links = tuple({url: Link(page_id(url), url, text) for url, text in urls}.values())
+        if self._rules.rewrites or (is_stored and self._spider.strategy.width):
+            item.visit = replace(item.visit, links=links)
+        return links, hints
+
+    def _listed(self, item: VisitItem) -> Iterator[Lead]:
+        lead, entries = item.lead, item.entries or []
+        if lead.root == NOWHERE and not lead.is_start:
+            return
+        nested = (e.url for e in entries if e.via is Via.LISTING and is_same_site(e.url, lead.url))
+        if lead.depth < _MAX_LISTING_DEPTH or lead.via is not Via.LISTING:
+            yield from self._listings(lead, nested)
+        pages = ((self._rules.rewritten(url), via) for url, via, _ in entries if via is not Via.LISTING)
+        yield from self._admitted(item, ((page_id(url), url, via) for url, via in pages))
+
+    def _admitted(self, item: VisitItem, candidates: Iterable[tuple[int, str, Via]]) -> Iterator[Lead]:
+        lead, limit = item.lead, self._options.depth
+        depth = lead.depth + 1
+        for key, url, via in candidates:
+            refusal = self._rules.refusal(url, lead.root)
+            if not refusal and limit is not None and depth > limit:
+                refusal = f"it is more than {limit} links from the start (depth)"
+            if refusal:
+                item.stops[key] = refusal
+            else:
+                yield Lead(key, url, lead.root, depth, via, priority=depth)
+
+    def _listings(self, lead: Lead, urls: Iterable[str]) -> Iterator[Lead]:
+        for url in urls:
+            if not self._rules.by_pattern(url, including=False):
+                yield Lead(page_id(url), url, lead.root, lead.depth + 1, Via.LISTING, priority=lead.depth + 1)
+
+    def _set_out(self, item: VisitItem) -> None:
+        """The start's redirects are over, so the site is known: adds what its links might not lead to."""
+        from indexer.store import revisits
+
+        lead, origin = item.lead, origin_of(item.lead.url)
+        answered = item.visit.outcome is not Outcome.FAILED or bool(item.known and item.known.packed_links)
+        if not (self._reads_listings and answered):
+            return
+        named = list(filter(None, (resolve(url, lead.url) for url in self._spider.sitemaps.get(origin, ()))))
+        item.leads += self._listings(lead, named or [f"{origin}/sitemap.xml"] * (lead.root == f"{origin}/"))
+        if self._options.is_partial or not self._spider.names_hosts:
+            return
+        with self._spider.job.store.reading() as connection:
+            item.leads += self._listings(
+                lead, (each.url for each in revisits.known_listings(connection, lead.root))
+            )
+            anchored = revisits.anchored(connection, lead.root)
+        item.leads += self._admitted(item, ((key, url, Via.LINK) for key, url in anchored if key != lead.id))
+        item.covers = (lead.root,)
+        # A site that has moved to https or to www leaves its old addresses behind.
+        if (first := self._first_origins.get(lead.id, origin)) != origin and is_same_site(first, origin):
+            item.covers += (first + lead.root.removeprefix(origin),)

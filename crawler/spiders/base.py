@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import AsyncIterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from scrapy import Request, Spider
@@ -11,30 +11,73 @@ from scrapy.http import Response
 from scrapy.utils.defer import deferred_from_coro
 from twisted.python.failure import Failure
 
+from crawler import listings
 from crawler.addon import home_of
-from crawler.answers import failure_visit, header, status_visit
+from crawler.answers import PostponedError, failure_visit, header, redirect_target, status_visit
+from crawler.impostors import Impostors
 from crawler.items import VisitItem
+from crawler.logins import Logins
 from crawler.options import Options
+from crawler.rules import Rules
+from crawler.strategies import strategy_for
+from crawler.strategies.breadth import Breadth
 from indexer.config.home import Home
-from indexer.config.settings import Settings, load_settings
+from indexer.config.settings import Settings, Site, load_settings
 from indexer.extract.readers import Readers
+from indexer.extract.recipe import recipe_of
 from indexer.extract.source import Source
-from indexer.visits import Lead
+from indexer.urls.identity import folder_of, origin_of, page_id
+from indexer.visits import ANYWHERE, NOWHERE, Known, Lead, Outcome, Via, Visit
 
 if TYPE_CHECKING:
     from crawler.job import Job
+    from indexer.store.database import Connection
+
+_MAX_REPEATS = 3
 
 
 class ScavoSpider(Spider):
+    spans_hosts = True
+    names_hosts = True
+    """Whether the starts come from the operator, and this crawl covers what lies under them."""
+
     def __init__(self, **arguments: Any) -> None:
         super().__init__()  # given the arguments, Scrapy would set `start` over the method of that name
-        self.options = Options.read(arguments)
-        self.readers = Readers()
+        self.asked = Options.read(self.name, arguments)
+        self.job_name = str(arguments.get("_job", ""))
         self.failure: BaseException | None = None
         """What ended the crawl, if something did."""
+        self.remarks: list[str] = []
+        """For the summary."""
+        self.own_origins: set[str] = set()
+        """Where the operator's starts have led. They are not paced as strangers are."""
+        self.sitemaps: dict[str, list[str]] = {}
+        """Those that each origin's robots.txt names."""
+        self.logins, self.impostors = Logins(self), Impostors(self)
+        self.site_of = lru_cache(maxsize=4096)(self._site_of)
 
-    def starts(self) -> list[Lead]:
+    def starts(self, connection: "Connection") -> list[Lead]:
         raise NotImplementedError
+
+    def start_at(self, url: str, guessed: bool, root: str | None = None) -> Lead:
+        root = self.strategy.root(url, folder_of(url) if root is None else root)
+        return Lead(page_id(url), url, root, via=Via.GUESS if guessed else Via.START)
+
+    def choose(self, item: VisitItem, leads: list[Lead]) -> list[Lead]:
+        """A spider's say in which of a page's links, or of a listing's entries, are followed."""
+        return leads
+
+    @cached_property
+    def options(self) -> Options:
+        return self.asked
+
+    @cached_property
+    def strategy(self) -> Breadth:
+        return strategy_for(self.options)
+
+    @cached_property
+    def rules(self) -> Rules:
+        return Rules(self)
 
     @cached_property
     def home(self) -> Home:
@@ -44,11 +87,18 @@ class ScavoSpider(Spider):
     def operator_settings(self) -> Settings:
         return load_settings(self.home)
 
+    def _site_of(self, url: str) -> Site:
+        return self.operator_settings.site_of(url)
+
+    @cached_property
+    def readers(self) -> Readers:
+        return Readers(self.operator_settings.reading)
+
     @cached_property
     def job(self) -> "Job":
         from crawler.job import Job  # loads SQLAlchemy, which the workers need not wait for
 
-        job = Job(self.home, self.name, self.options, self.starts())
+        job = Job(self)
         gc.freeze()  # all that is imported by now stays, so the collector need not keep walking it
         return job
 
@@ -57,29 +107,88 @@ class ScavoSpider(Spider):
         for request in list[Request]():
             yield request
 
-    def request_for(self, lead: Lead) -> Request:
-        return Request(lead.url, self.visit, errback=self.miss, cb_kwargs={"lead": lead})
-
-    async def visit(self, response: Response, lead: Lead) -> list[VisitItem]:
-        visit = status_visit(lead, response) or await self.readers.read(
-            Source(
-                url=lead.url,
-                body=response.body,
-                content_type=header(response, "Content-Type") or "",
-                rules=self.operator_settings.site_of(lead.url).text,
-                status=response.status,
-                etag=header(response, "ETag"),
-                last_modified=header(response, "Last-Modified"),
-                robots="\n".join(
-                    value.decode("latin-1") for value in response.headers.getlist("X-Robots-Tag")
-                ),
-            )
+    def request_for(self, lead: Lead, known: Known | None) -> Request:
+        if lead.is_start or lead.root not in (ANYWHERE, NOWHERE):
+            self.own_origins.add(origin_of(lead.url))
+        headers = {}
+        if known and self._may_keep(lead, known):
+            validators = {"If-None-Match": known.etag, "If-Modified-Since": known.last_modified}
+            headers = {name: value.encode("latin-1") for name, value in validators.items() if value}
+        meta = {"download_maxsize": listings.MAX_BYTES} if lead.via is Via.LISTING else None
+        arguments = {"lead": lead, "known": known}
+        return Request(
+            lead.url, self.visit, headers=headers, meta=meta, errback=self.miss, cb_kwargs=arguments
         )
-        return [VisitItem(lead, visit)]
+
+    def _may_keep(self, lead: Lead, known: Known) -> bool:
+        """Whether the stored copy is what the same bytes would give today. A folder's files have no HTTP validators."""
+        return (
+            not (self.options.force and self.names_hosts)
+            and lead.via is not Via.LISTING
+            and known.recipe == recipe_of(self.site_of(lead.url).text, self.operator_settings.reading)
+            and known.private == self.logins.is_private(lead.url)
+            and not (known.etag or "").startswith("file ")
+        )
+
+    async def visit(self, response: Response, lead: Lead, known: Known | None) -> list[VisitItem | Request]:
+        request = response.request
+        assert request is not None
+        if response.status == 304 and (
+            b"If-None-Match" in request.headers or b"If-Modified-Since" in request.headers
+        ):
+            return [VisitItem(lead, Visit(lead.url, Outcome.UNCHANGED), known)]
+        visit = status_visit(lead, response)
+        if visit is None and may_be_listing(lead, header(response, "Content-Type") or ""):
+            entries = listings.read_listing(response.body, lead.url, lead.via is Via.LISTING or lead.is_start)
+            if entries is not None:
+                return [VisitItem(lead, Visit(lead.url, Outcome.LISTING), entries=entries)]
+            if lead.via is Via.LISTING:
+                visit = Visit(lead.url, Outcome.SKIPPED, "it is neither a sitemap nor a feed")
+        visit = visit or await self.read(lead.url, response)
+
+        repeats = request.meta.get("repeats", 0)
+        again: dict[str, Any] = {"meta": {"repeats": repeats + 1}, "cookies": {}}
+        if visit.redirect and page_id(visit.redirect) == lead.id and repeats < _MAX_REPEATS:
+            # To set a cookie, or to put a session into the address.
+            return [request.replace(url=redirect_target(response) or lead.url, **again)]
+        is_wall = await self.impostors.is_sign_in(lead, visit, known)
+        if is_wall or visit.outcome is Outcome.DENIED:
+            if repeats < _MAX_REPEATS and self.logins.renew(request):
+                return [request.replace(**again)]
+        else:
+            self.logins.confirm(request)
+        if is_wall:
+            visit = self.logins.refused(visit)
+        elif await self.impostors.is_error_page(lead, visit):
+            visit = Visit(
+                lead.url, Outcome.GONE, "it shows the site's page for unknown addresses", visit.status
+            )
+        return [VisitItem(lead, visit, known)]
+
+    async def read(self, url: str, response: Response) -> Visit:
+        assert response.request is not None
+        robots = (value.decode("latin-1") for value in response.headers.getlist("X-Robots-Tag"))
+        source = Source(
+            url=url,
+            body=response.body,
+            content_type=header(response, "Content-Type") or "",
+            rules=self.site_of(url).text,
+            status=response.status,
+            etag=header(response, "ETag"),
+            last_modified=header(response, "Last-Modified"),
+            robots="\n".join(robots),
+            private=self.logins.is_private(url),
+            size=response.request.meta.get("unread_size", 0),
+        )
+        return await self.readers.read(source)
 
     def miss(self, failure: Failure) -> list[VisitItem]:
-        lead = failure.request.cb_kwargs["lead"]  # type: ignore[attr-defined]
-        return [VisitItem(lead, failure_visit(lead, failure.value))]
+        if isinstance(failure.value, PostponedError):
+            return []
+        arguments = failure.request.cb_kwargs  # type: ignore[attr-defined]
+        return [
+            VisitItem(arguments["lead"], failure_visit(arguments["lead"], failure.value), arguments["known"])
+        ]
 
     def fail(self, error: BaseException) -> None:
         """Ends the crawl with a non-zero status. Whatever is not saved stays leased, for the next run."""
@@ -91,6 +200,11 @@ class ScavoSpider(Spider):
 
     async def closed(self, reason: str) -> None:
         await self.readers.close()
+
+
+def may_be_listing(lead: Lead, content_type: str) -> bool:
+    is_xml = "xml" in content_type and not any(other in content_type for other in ("html", "office", "svg"))
+    return lead.via is Via.LISTING or is_xml or (lead.is_start and "sitemap" in lead.url.rpartition("/")[2])
 
 
 def spider_of(crawler: Crawler) -> ScavoSpider:

@@ -17,6 +17,9 @@ def _together(*options: Callable[[F], F]) -> Callable[[F], F]:
     return apply
 
 
+ID = click.IntRange(1, 2**62)
+
+
 def _joined(_context: click.Context, _parameter: click.Parameter, values: tuple[str, ...]) -> str:
     return ",".join(values)
 
@@ -41,6 +44,16 @@ def crawl_options(function: F) -> F:
             help="Follow no URL that holds TEXT.",
         ),
     )(function)
+
+
+def limit_option(default: int) -> Callable[[F], F]:
+    return click.option(
+        "--limit", type=click.IntRange(1, 10**9), default=default, show_default=True, help="At most so many."
+    )
+
+
+def json_option(function: F) -> F:
+    return click.option("--json", "as_json", is_flag=True, help="Print JSON.")(function)
 
 
 def server_options(function: F) -> F:

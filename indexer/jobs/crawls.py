@@ -1,5 +1,6 @@
 """Shows crawls and what they changed, and acts on those that are held or interrupted."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,7 +13,7 @@ from indexer.store.database import Connection, Store
 from indexer.store.history import Crawl, Event, Hold, Progress
 from indexer.store.runs import Run, State
 from indexer.urls.identity import page_id
-from indexer.urls.places import typed_page
+from indexer.urls.places import spellings_of
 
 __all__ = ["Crawl", "Event", "Hold", "Progress"]
 
@@ -60,7 +61,9 @@ def changes(home: Home, crawl_id: int, limit: int = 100, kind: str | None = None
 
 def history(home: Home, url: str, limit: int = 100) -> list[Event]:
     with reading(home) as connection:
-        return stored.of_page(connection, page_id(typed_page(url)), limit)
+        return [
+            event for each in spellings_of(url) for event in stored.of_page(connection, page_id(each), limit)
+        ]
 
 
 def holds(home: Home) -> list[Hold]:
@@ -95,6 +98,10 @@ def abandon(home: Home, crawl_id: int) -> None:
         with store.writing() as connection:
             Run(crawl_id).note(connection, state=State.ABANDONED)
     update_index(home)
+
+
+def when(moment: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(moment))
 
 
 def summary_lines(found: Crawl) -> list[str]:

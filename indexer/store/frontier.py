@@ -161,6 +161,9 @@ class Frontier:
         counts[QUEUED] = found - counts.total()
         return counts
 
+    def leased_urls(self, connection: Connection) -> list[str]:
+        return list(connection.scalars(select(frontier.c.url).where(self._in(LEASED))))
+
     def explain_rest(self, connection: Connection, reason: str) -> None:
         """Notes why the URLs that are still queued will not be fetched."""
         for batch in batches(connection.scalars(select(frontier.c.page_id).where(self._in(QUEUED))), 5000):

@@ -24,9 +24,11 @@ def next_at(connection: Connection, host: str) -> float:
     return connection.scalar(select(hosts.c.next_at).where(hosts.c.host == host)) or 0
 
 
-def postpone(connection: Connection, host: str, until: float) -> None:
-    if until > next_at(connection, host):
+def postpone(connection: Connection, host: str, until: float) -> float:
+    """Returns the time that holds, which another crawler may have put later."""
+    if until > (agreed := next_at(connection, host)):
         connection.execute(upsert(hosts, ["next_at"]), {"host": host, "next_at": until})
+    return max(until, agreed)
 
 
 def take_turn(connection: Connection, host: str, delay: float) -> float:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from msgspec import msgpack
+from msgspec.structs import replace
 from sqlalchemy import Connection, bindparam, select
 
 from indexer.compression import compress, decompress
@@ -122,7 +123,9 @@ def _answer(visit: Visit) -> dict[str, Any]:
         "robots": visit.robots,
         "private": visit.private,
         "canonical_id": page_id(visit.hints.canonical) if visit.hints.canonical else None,
-        "hints": msgpack.encode(visit.hints),
+        "hints": msgpack.encode(
+            replace(visit.hints, redirect=visit.redirect) if visit.redirect else visit.hints
+        ),
         "shell": is_shell(visit),
         **{
             name: getattr(visit.copy, name, None)
@@ -144,15 +147,10 @@ def recipes(connection: Connection) -> Iterator[tuple[int, str, int]]:
 
 def original(connection: Connection, key: int) -> Original | None:
     columns = [copies.c.original if name == "body" else pages.c[name] for name in Original._fields]
-    row = connection.execute(select(*columns).where(pages.c.id == key, copies.c.page_id == key)).first()
+    row = connection.execute(
+        select(*columns).where(pages.c.id == key, copies.c.page_id == pages.c.id)
+    ).first()
     return Original(*row)._replace(body=decompress(row.original)) if row else None
-
-
-def validators_under(connection: Connection, root: str) -> dict[str, str | None]:
-    """The ETag of each URL that starts with `root` and has a copy."""
-    inside = (pages.c.host == host_of(root)) & pages.c.url.startswith(root, autoescape=True)
-    rows = connection.execute(select(pages.c.url, pages.c.etag).where(inside, pages.c.recipe.is_not(None)))
-    return {url: etag for url, etag in rows if url.startswith(root)}  # SQLite's LIKE ignores letter case
 
 
 def content(connection: Connection, key: int) -> bytes:
@@ -167,16 +165,14 @@ def as_visits(connection: Connection, keys: Sequence[int]) -> dict[int, Visit]:
     for row in connection.execute(query.where(pages.c.id.in_(keys))).mappings():
         copy = None if row["original"] is None else Copy(*(row[name] for name in Copy.__struct_fields__))
         outcome = Outcome.KEPT if row["digest"] is not None else Outcome(row["outcome"])
-        target = row["redirect_id"] and connection.scalar(
-            select(pages.c.url).where(pages.c.id == row["redirect_id"])
-        )
+        hints = unpack_hints(row["hints"])
         visits[row["id"]] = Visit(
             outcome=outcome,
             reason=row["reason"] if outcome == row["outcome"] else "",
-            redirect=target,
+            redirect=hints.redirect,
             copy=copy,
             links=unpack_links(row["links"]),
-            hints=unpack_hints(row["hints"]),
+            hints=hints,
             **{name: row[name] for name in ("url", "status", "etag", "last_modified", "robots", "private")},
         )
     return visits

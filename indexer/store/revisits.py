@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
-from sqlalchemy import Connection, exists, select
+from sqlalchemy import Connection, bindparam, exists, func, select
 
 from indexer.store.crawl_tables import listings
 from indexer.store.database import batches, insert_new, upsert
@@ -11,17 +11,20 @@ from indexer.store.tables import copies, links, pages
 from indexer.urls.identity import page_id
 from indexer.urls.places import host_of, subtrees_of
 from indexer.urls.scope import is_inside
-from indexer.visits import Known, Lead, Outcome, Via
+from indexer.visits import NOWHERE, Known, Lead, Outcome, Via
 
 _RETRY_SECONDS = 3600
 _ABSENT = (Outcome.GONE, Outcome.UNREACHED)
+_KNOWN = (
+    select(pages.c.id, pages.c.etag, pages.c.last_modified, pages.c.digest.is_not(None), pages.c.private)
+    .add_columns(pages.c.recipe, pages.c.hints, copies.c.links)
+    .outerjoin(copies, copies.c.page_id == pages.c.id)
+)
 
 
 def known(connection: Connection, keys: Collection[int]) -> dict[int, Known]:
-    """Of a few hundred pages, those that have a copy."""
-    columns = pages.c.etag, pages.c.last_modified, pages.c.digest.is_not(None), pages.c.private, pages.c.hints
-    query = select(pages.c.id, *columns, copies.c.links).join(copies, copies.c.page_id == pages.c.id)
-    return {row[0]: Known(*row[1:]) for row in connection.execute(query.where(pages.c.id.in_(keys))).all()}
+    """Of a few hundred pages, those that are stored."""
+    return {row[0]: Known(*row[1:]) for row in connection.execute(_KNOWN.where(pages.c.id.in_(keys))).all()}
 
 
 def checked(connection: Connection, keys: Iterable[int]) -> dict[int, float]:
@@ -31,6 +34,7 @@ def checked(connection: Connection, keys: Iterable[int]) -> dict[int, float]:
         key: float("inf") if outcome == Outcome.REMOVED else checked_at or visited_at
         for batch in batches(keys)
         for key, outcome, checked_at, visited_at in connection.execute(query.where(pages.c.id.in_(batch)))
+        if outcome != Outcome.UNREACHED
     }
 
 
@@ -72,13 +76,9 @@ def queue(connection: Connection, leads: Sequence[Lead]) -> None:
         for lead in leads
     ]
     connection.execute(upsert(pages, ["outcome", "reason", "anchor"]), rows)
-    for lead in leads:
-        if lead.root:
-            connection.execute(pages.update().where(pages.c.id == lead.id).values(root=lead.root))
-        else:
-            connection.execute(
-                pages.update().where(pages.c.id == lead.id, pages.c.root.is_(None)).values(root="")
-            )
+    rooted = [{"page": lead.id, "its_root": lead.root} for lead in leads]
+    root = func.coalesce(func.nullif(bindparam("its_root"), NOWHERE), pages.c.root, NOWHERE)
+    connection.execute(pages.update().where(pages.c.id == bindparam("page")).values(root=root), rooted)
 
 
 def anchored(connection: Connection, root: str) -> list[tuple[int, str]]:
@@ -96,11 +96,16 @@ def known_listings(connection: Connection, root: str | None = None) -> list[Lead
     return [Lead(page_id(url), url, its_root, via=Via.LISTING) for url, its_root in rows]
 
 
-def note_listing(connection: Connection, lead: Lead, exists_now: bool) -> None:
-    if exists_now:
-        connection.execute(insert_new(listings), {"url": lead.url, "root": lead.root})
-    else:
-        connection.execute(listings.delete().where(listings.c.url == lead.url))
+def note_listing(connection: Connection, lead: Lead) -> None:
+    connection.execute(insert_new(listings), {"url": lead.url, "root": lead.root})
+
+
+def forget_listing(connection: Connection, lead: Lead) -> None:
+    connection.execute(listings.delete().where(listings.c.url == lead.url))
+
+
+def is_listing(connection: Connection, lead: Lead) -> bool:
+    return connection.scalar(select(listings.c.url).where(listings.c.url == lead.url).limit(1)) is not None
 
 
 def forget_under(connection: Connection, place: str) -> None:

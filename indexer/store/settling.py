@@ -184,7 +184,7 @@ def _finish(connection: Connection, run: Run) -> None:
     }
     hosts |= set(map(host_of, tallies.read(connection, run.id, Tally.SWEPT)))
     good = changes["new"] + changes["changed"] + changes["unchanged"]
-    state = State.FAILED if changes["stale"] > good else State.DONE
+    state = State.FAILED if changes["stale"] > good or (changes["failed"] and not good) else State.DONE
     if connection.scalar(select(holds.c.id).where(holds.c.crawl_id == run.id).limit(1)):
         state = State.HELD
     now = time.time()

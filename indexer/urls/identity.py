@@ -3,12 +3,12 @@
 import re
 from functools import lru_cache
 from hashlib import blake2b
-from urllib.parse import urlsplit
 
 from ada_url import URL
 from w3lib.url import canonicalize_url, safe_url_string
 
 from indexer.errors import InputError
+from indexer.urls.parameters import without_noise
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 
@@ -25,7 +25,7 @@ def page_id(url: str) -> int:
 
 
 def resolve(href: str, base: str | None = None) -> str | None:
-    """Where a browser would go, without fragment or password; None unless that is a web address."""
+    """Where a browser would go, without fragment, password, session or campaign; None unless that is a web address."""
     href = href.partition("#")[0].strip()
     if base and href and not href.startswith("?"):
         # Such a link means the same on every page of a folder, and sites repeat their links.
@@ -35,6 +35,12 @@ def resolve(href: str, base: str | None = None) -> str | None:
 
 @lru_cache(maxsize=1 << 16)
 def _resolve(href: str, base: str | None) -> str | None:
+    url = absolute(href, base)
+    return url and without_noise(url)
+
+
+def absolute(href: str, base: str | None) -> str | None:
+    """As `resolve`, with all parameters left in."""
     try:
         url = URL(href, base)
         if url.protocol not in ("http:", "https:"):
@@ -66,8 +72,8 @@ def typed_url(typed: str) -> str:
 
 
 def origin_of(url: str) -> str:
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc}"
+    """Of a URL that `resolve` made, which always has a path."""
+    return "/".join(url.split("/", 3)[:3])
 
 
 def folder_of(url: str) -> str:

@@ -1,5 +1,6 @@
 """The sites and subtrees that a URL lies in, spelled alike for pages and for the `site` and `under` filters."""
 
+from functools import lru_cache
 from urllib.parse import unquote, urlsplit
 
 from indexer.errors import InputError
@@ -48,6 +49,7 @@ def spellings_of(typed: str) -> list[str]:
     return [url] if has_scheme(typed) else [url, typed_url("http://" + typed.strip().removeprefix("//"))]
 
 
+@lru_cache(maxsize=1024)
 def typed_subtree(typed: str) -> str:
     return subtrees_of(typed_page(typed))[-1]
 

@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 from urllib.parse import unquote
 
 from indexer.urls.identity import folder_of, origin_of
+from indexer.urls.places import host_of
 
 
 def root_after_redirect(root: str, source: str, target: str) -> str:
@@ -25,8 +26,29 @@ def is_inside(url: str, root: str) -> bool:
     return url.startswith(root) or url == root[:-1] or unquote(url).startswith(unquote(root))
 
 
-def matches_any(url: str, patterns: Sequence[str]) -> bool:
-    """Whether a pattern occurs in the URL, in any letter case. `*` stands for any characters."""
+def is_same_site(url: str, other: str) -> bool:
+    """Whether the hosts differ in a leading `www.` at most."""
+    return host_of(url).removeprefix("www.") == host_of(other).removeprefix("www.")
+
+
+def first_match(url: str, patterns: Sequence[str]) -> str | None:
+    """The first pattern that occurs in the URL, in any letter case. `*` is any text; `^` and `$` are the ends."""
     spellings = {url.lower(), unquote(url).lower()}
-    globs = ("*" + p.lower().replace("[", "[[]").replace("?", "[?]") + "*" for p in patterns)
-    return any(fnmatchcase(spelling, glob) for glob in globs for spelling in spellings)
+    for pattern in patterns:
+        glob = pattern.lower().replace("[", "[[]").replace("?", "[?]")
+        glob = glob[1:] if glob.startswith("^") else "*" + glob
+        glob = glob[:-1] if glob.endswith("$") else glob + "*"
+        if pattern and any(fnmatchcase(spelling, glob) for spelling in spellings):
+            return pattern
+    return None
+
+
+def matches_any(url: str, patterns: Sequence[str]) -> bool:
+    return first_match(url, patterns) is not None
+
+
+def parents_of(url: str) -> list[str]:
+    """Each folder above the URL, from the top down."""
+    folder, start = folder_of(url), len(origin_of(url))
+    ends = (end + 1 for end in range(start, len(folder)) if folder[end] == "/")
+    return [folder[:end] for end in ends if folder[:end] != url]

@@ -1,0 +1,40 @@
+"""The URLs that one crawler has leased, dealt out so that a slow host does not hold up the others."""
+
+from collections import Counter, deque
+
+from indexer.urls.identity import origin_of
+from indexer.visits import Known, Lead
+
+Leased = tuple[Lead, Known | None]
+
+_OUT_A_HOST = 32
+"""Enough to keep a host's connections and the readers busy."""
+
+
+class Hand:
+    def __init__(self) -> None:
+        self._waiting: dict[str, deque[Leased]] = {}
+        self._out: Counter[str] = Counter()
+        self.waiting = self.out = 0
+        self.paced: set[str] = set()
+        """The origins that take one request at a time."""
+
+    def add(self, lead: Lead, known: Known | None) -> None:
+        self._waiting.setdefault(origin_of(lead.url), deque()).append((lead, known))
+        self.waiting += 1
+
+    def deal(self) -> Leased | None:
+        for origin, queue in self._waiting.items():
+            if self._out[origin] < (2 if origin in self.paced else _OUT_A_HOST):
+                leased = queue.popleft()
+                del self._waiting[origin]
+                if queue:
+                    self._waiting[origin] = queue  # to the back
+                self._out[origin] += 1
+                self.waiting, self.out = self.waiting - 1, self.out + 1
+                return leased
+        return None
+
+    def done(self, lead: Lead) -> None:
+        self._out[origin_of(lead.url)] -= 1
+        self.out -= 1

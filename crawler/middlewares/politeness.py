@@ -1,0 +1,219 @@
+"""Paces the requests to each host, together with the other crawlers that use the store."""
+
+import asyncio
+import time
+from dataclasses import dataclass, field
+from email.utils import mktime_tz, parsedate_tz
+from typing import Self
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Response
+
+from crawler.answers import PostponedError, RefusedError, describe, header, status_text
+from crawler.spiders.base import spider_of
+from indexer.errors import ScavoError
+from indexer.urls.identity import origin_of
+from indexer.urls.places import host_of
+
+MAX_WAIT = 60
+"""If a host asks for a longer pause, its pages are left for a later crawl."""
+_MAX_PAUSE = 24 * 3600
+_TICK = 0.25
+_SLOW_SECONDS, _SLOWER = 0.5, 3
+"""A host has slowed when its answers take that long, and so many times longer than at its best."""
+_MAX_FAILURES, _MAX_PAUSES = 50, 3
+"""So many in a row, and the host is left alone for a minute."""
+_OVERLOADED = (429, 502, 503, 504)
+
+
+@dataclass
+class Pace:
+    """How one host is bearing up."""
+
+    most: int
+    window: float
+    """The requests that it is given at once: halved when it slows or fails, and raised as it answers well."""
+    rest: float = 0
+    """Seconds between requests, when even one at a time is too many."""
+    usual: float | None = None
+    best: float = float("inf")
+
+    def answered(self, seconds: float) -> None:
+        self.usual = seconds if self.usual is None else 0.7 * self.usual + 0.3 * seconds
+        # The best creeps up, so that a slow part of a site comes to count as normal.
+        self.best = min(self.best * 1.02 + 0.001, self.usual)
+        if self.usual > max(_SLOW_SECONDS, _SLOWER * self.best):
+            self.rest = min(self.usual, 10) if self.window == 1 else 0
+            self.failed()
+        else:
+            self.rest, self.window = 0, min(self.most, self.window + 1 / self.window)
+
+    def failed(self) -> None:
+        self.window = max(1, self.window / 2)
+
+
+@dataclass
+class _Host:
+    name: str
+    pace: Pace
+    door: asyncio.Lock = field(default_factory=asyncio.Lock)
+    freed: asyncio.Event = field(default_factory=asyncio.Event)
+    seats: int = 0
+    busy: int = 0
+    wanting: int = 0
+    asked_at: float = 0
+    next_at: float = 0
+    failures: int = 0
+    pauses: int = 0
+    down_until: float = 0
+    cause: str = ""
+
+
+class PolitenessMiddleware:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler, self._spider = crawler, spider_of(crawler)
+        self._settings = self._spider.operator_settings.crawl
+        self._hosts: dict[str, _Host] = {}
+        self._seated: dict[str, _Host] = {}
+        self._sharing: asyncio.Task[None] | None = None
+        crawler.signals.connect(self._stop, signals.spider_closed)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def _stop(self) -> None:
+        if self._sharing is not None:
+            self._sharing.cancel()
+
+    async def process_request(self, request: Request) -> None:
+        origin = origin_of(request.url)
+        name, most = origin.partition("//")[2], self._settings.parallel
+        host = self._hosts.get(name) or self._hosts.setdefault(name, _Host(name, Pace(most, most)))
+        if delay := self._delay(request, origin):
+            self._spider.job.hand.paced.add(origin)
+        host.wanting += 1
+        try:
+            if name not in self._seated:
+                self._seated[name] = host
+                self._sharing = self._sharing or asyncio.create_task(self._keep_sharing())
+                self._share([host])
+            async with host.door:
+                await self._turn(host, delay)
+        except ScavoError as error:
+            self._spider.fail(error)
+            raise PostponedError from error
+        finally:
+            host.wanting -= 1
+        host.busy, host.asked_at = host.busy + 1, time.time()
+        request.meta["seated_at"] = name
+
+    def _delay(self, request: Request, origin: str) -> float:
+        spider = self._spider
+        site, delay = spider.site_of(request.url), request.meta.get("crawl_delay", 0)
+        if origin in spider.own_origins or site.url:
+            return float(max(delay, site.crawl.delay))
+        is_named = not spider.job.named_hosts.isdisjoint(
+            [host_of(origin), host_of(origin).removeprefix("www.")]
+        )
+        return float(max(delay, 0 if is_named else self._settings.stranger_delay))
+
+    async def _turn(self, host: _Host, delay: float) -> None:
+        from indexer.store import hosts
+
+        while self._crawler.engine.running:
+            now = time.time()
+            if host.next_at > now + MAX_WAIT:
+                raise RefusedError(
+                    f"its host has asked for a pause until {time.ctime(host.next_at)} (Retry-After)"
+                )
+            if host.down_until > now:
+                raise RefusedError(f"its host has stopped answering ({host.cause})")
+            if host.busy >= min(host.seats, int(host.pace.window)):
+                host.freed.clear()
+                await host.freed.wait()
+            elif (wait := max(host.next_at, host.asked_at + max(delay, host.pace.rest)) - now) > 0:
+                await asyncio.sleep(min(wait, _TICK))
+            elif not delay:
+                return
+            else:
+                with self._spider.job.store.writing() as connection:
+                    host.next_at = hosts.take_turn(connection, host.name, delay)
+                if not host.next_at:
+                    return
+        raise PostponedError
+
+    async def _keep_sharing(self) -> None:
+        while True:
+            await asyncio.sleep(_TICK)
+            seated = list(self._seated.values())
+            try:
+                if seated and self._crawler.engine.running:
+                    self._share(seated)
+            except ScavoError as error:
+                self._spider.fail(error)
+            for host in seated:
+                host.freed.set()
+
+    def _share(self, seated: list[_Host]) -> None:
+        """Learns of other crawlers and their pauses, and tells them of this one's."""
+        from indexer.store import hosts
+        from indexer.store.frontier import this_process
+
+        with self._spider.job.store.writing() as connection:
+            for host in seated:
+                host.next_at = hosts.postpone(connection, host.name, host.next_at)
+                if host.busy or host.wanting:
+                    host.seats = hosts.share_seats(
+                        connection, host.name, this_process(), host.pace.most, host.busy
+                    )
+                else:
+                    hosts.leave_seats(connection, this_process(), host.name)
+                    del self._seated[host.name]
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        if host := self._leave(request):
+            if response.status in _OVERLOADED:
+                pause = retry_after(header(response, "Retry-After"), time.time()) or float(
+                    response.status == 429
+                )
+                self._failed(host, status_text(response.status), pause)
+            else:
+                host.failures = host.pauses = 0
+                host.pace.answered(request.meta.get("download_latency", 0))
+        return response
+
+    def process_exception(self, request: Request, exception: Exception) -> None:
+        if (host := self._leave(request)) and not isinstance(exception, IgnoreRequest):
+            self._failed(host, describe(exception), 0)
+
+    def _leave(self, request: Request) -> _Host | None:
+        if host := self._hosts.get(request.meta.pop("seated_at", "")):
+            host.busy -= 1
+            host.freed.set()
+        return host
+
+    def _failed(self, host: _Host, cause: str, pause: float) -> None:
+        now = time.time()
+        host.pace.failed()
+        host.failures += 1
+        if pause:
+            host.pauses += host.next_at < now
+            host.next_at = max(host.next_at, now + pause)
+            if self._crawler.engine.running:
+                self._share([host] * (host.name in self._seated))
+        if host.failures >= _MAX_FAILURES or host.pauses > _MAX_PAUSES:
+            host.down_until, host.cause = now + MAX_WAIT, cause
+
+
+def retry_after(value: str | None, now: float) -> float:
+    """The header gives seconds or a date."""
+    text = (value or "").strip()
+    try:
+        date = parsedate_tz(text)
+        seconds = mktime_tz(date) - now if date else int(text)
+    except (ValueError, OverflowError):
+        return 0
+    return min(max(seconds, 0), _MAX_PAUSE)

@@ -1,0 +1,28 @@
+"""`scrapy crawl list -a start=FILE`: the addresses in a text file, and with `-a follow=site` their sites."""
+
+from typing import TYPE_CHECKING
+
+from crawler.lists import read_list
+from crawler.spiders import base
+from indexer.visits import NOWHERE, Lead
+
+if TYPE_CHECKING:
+    from indexer.store.database import Connection
+
+_SHOWN = 10
+
+
+class ListSpider(base.ScavoSpider):
+    name = "list"
+
+    def starts(self, connection: "Connection") -> list[Lead]:
+        options = self.options
+        urls, passed_over = read_list(options.start)
+        self.remarks += [f"Passed over {line}" for line in passed_over[:_SHOWN]]
+        if len(passed_over) > _SHOWN:
+            self.remarks.append(f"Passed over {len(passed_over) - _SHOWN:,} more lines.")
+        if options.queue:
+            self.remarks.append(f"Addresses queued for the next refresh: {len(urls):,}.")
+        # A depth, or a strategy that chooses among links, makes sense only if links are followed.
+        follows = options.follow or options.depth or options.strategy in ("walk", "focused")
+        return [self.start_at(url, guessed, None if follows else NOWHERE) for url, guessed in urls.items()]

@@ -1,0 +1,61 @@
+"""`scrapy crawl refresh [-a start=URL]`: the pages that are due, and the new pages that they lead to."""
+
+from typing import TYPE_CHECKING
+
+from crawler.items import VisitItem
+from crawler.spiders import base
+from indexer.errors import InputError
+from indexer.urls.places import subtrees_of, typed_subtree
+from indexer.visits import Lead, Via
+
+if TYPE_CHECKING:
+    from indexer.store.database import Connection
+
+
+class RefreshSpider(base.ScavoSpider):
+    name = "refresh"
+    names_hosts = False
+
+    def starts(self, connection: "Connection") -> list[Lead]:
+        from indexer.store import pages, removals, revisits
+
+        place = self.options.start and typed_subtree(self.options.start)
+        if place and not pages.ids_under(connection, place):
+            raise InputError(f"Nothing has been crawled under {self.options.start}; crawl it first.")
+        excluded = removals.excluded(connection)
+        due = [
+            lead
+            for lead in revisits.due(connection, place, self._period_of)
+            if not (excluded and excluded.keys() & subtrees_of(lead.url))
+            and not self.rules.by_pattern(lead.url, including=bool(self.options.include))
+        ]
+        listings = [
+            lead
+            for lead in revisits.known_listings(connection)
+            if not place
+            or place in subtrees_of(lead.root)
+            or subtrees_of(lead.root)[-1] in subtrees_of(self.options.start)
+        ]
+        return [*listings, *due]
+
+    def _period_of(self, url: str) -> float:
+        days = self.site_of(url).crawl.refresh_days
+        days = self.operator_settings.crawl.refresh_days if days is None else days
+        return 0 if self.options.force else days * 86400
+
+    def choose(self, item: VisitItem, leads: list[Lead]) -> list[Lead]:
+        """Pages that are new, and those that a listing says have changed since they were last asked for."""
+        from indexer.store import pages, revisits
+
+        if item.known:
+            had = {link.id for link in pages.unpack_links(item.known.packed_links)}
+            leads = [lead for lead in leads if lead.id not in had]
+        if self.options.start:
+            place = typed_subtree(self.options.start)
+            leads = [lead for lead in leads if lead.via is Via.LISTING or place in subtrees_of(lead.url)]
+        if not leads:
+            return leads
+        with self.job.store.reading() as connection:
+            checked = revisits.checked(connection, [lead.id for lead in leads])
+        changed = {entry.url: entry.changed_at or 0 for entry in item.entries or ()}
+        return [lead for lead in leads if changed.get(lead.url, 0) > checked.get(lead.id, -1)]

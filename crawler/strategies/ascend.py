@@ -1,0 +1,35 @@
+"""Also tries each folder above each URL, whose index may list pages that nothing links to."""
+
+from collections.abc import Callable
+
+from crawler.items import VisitItem
+from crawler.strategies.breadth import Breadth
+from indexer.likeness import Gist
+from indexer.urls.identity import folder_of, origin_of, page_id
+from indexer.urls.scope import parents_of
+from indexer.visits import ANYWHERE, Lead, Outcome, Via
+
+
+class Ascend(Breadth):
+    def __init__(self) -> None:
+        self._tried: set[str] = set()
+
+    def root(self, start: str, root: str) -> str:
+        return root if root == ANYWHERE else origin_of(start) + "/"
+
+    def steer(self, item: VisitItem, gist: Callable[[], Gist]) -> None:
+        lead = item.lead
+        if lead.via is Via.LISTING or (item.visit.outcome is Outcome.FAILED and item.visit.status is None):
+            return
+        # Images and downloads are not fetched, but their folders are worth a look too.
+        urls = [lead.url] * (not item.visit.redirect) + [
+            link.url for link in item.visit.links if link.url.startswith(origin_of(lead.url) + "/")
+        ]
+        for url in urls:
+            if folder_of(url) not in self._tried:
+                fresh = [parent for parent in parents_of(url) if parent not in self._tried]
+                self._tried.update(fresh)
+                item.leads += [
+                    Lead(page_id(parent), parent, lead.root, lead.depth, Via.PARENT, priority=lead.depth + 1)
+                    for parent in fresh
+                ]

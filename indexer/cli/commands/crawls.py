@@ -1,0 +1,29 @@
+"""`scavo crawls`"""
+
+import click
+
+from indexer.cli.listing import show
+from indexer.cli.options import ID, json_option, limit_option
+
+
+@click.command("crawls")
+@click.option(
+    "--abandon", type=ID, metavar="CRAWL", help="End an interrupted crawl, so that the next starts afresh."
+)
+@limit_option(20)
+@json_option
+def command(abandon: int | None, limit: int, as_json: bool) -> None:
+    """List the latest crawls, with what each one changed."""
+    from indexer.config.home import Home
+    from indexer.jobs import crawls
+
+    if abandon:
+        crawls.abandon(Home.locate(), abandon)
+    found = crawls.crawls(Home.locate(), limit)
+    lines = (
+        f"{crawl.id:>4}  {crawls.when(crawl.started_at)}  {crawl.state:<11}  {crawl.spider} {crawl.start}"
+        + "".join(crawls.summary_lines(crawl))
+        + f"  {crawl.failed:,} failed" * bool(crawl.failed)
+        for crawl in found
+    )
+    show(found, as_json, lines, "Nothing has been crawled yet.")

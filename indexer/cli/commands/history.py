@@ -1,0 +1,25 @@
+"""`scavo history`"""
+
+import click
+
+from indexer.cli.listing import show
+from indexer.cli.options import json_option, limit_option
+
+
+@click.command("history")
+@click.argument("url")
+@limit_option(100)
+@json_option
+def command(url: str, limit: int, as_json: bool) -> None:
+    """Show when a page came, changed and went."""
+    from indexer.config.home import Home
+    from indexer.jobs.crawls import history, when
+
+    found = history(Home.locate(), url, limit)
+    lines = (
+        f"{when(event.at)}  {event.kind:<8}"
+        + f"  crawl {event.crawl_id}" * bool(event.crawl_id)
+        + f"  {event.reason}" * bool(event.reason)
+        for event in found
+    )
+    show(found, as_json, lines, f"{url} has never been searchable. `scavo why` tells why.")

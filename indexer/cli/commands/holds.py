@@ -1,0 +1,24 @@
+"""`scavo holds`"""
+
+import click
+
+from indexer.cli.listing import show
+from indexer.cli.options import ID, json_option, limit_option
+
+
+@click.command("holds")
+@click.argument("hold", type=ID, required=False)
+@limit_option(1000)
+@json_option
+def command(hold: int | None, limit: int, as_json: bool) -> None:
+    """List the crawls that are held because they would wreck a site, or the pages of one HOLD."""
+    from indexer.config.home import Home
+    from indexer.jobs.crawls import held_pages, holds, when
+
+    if hold:
+        pages = held_pages(Home.locate(), hold, limit)
+        show(pages, as_json, (f"{url}  {reason}" for url, reason in pages), f"Hold {hold} holds no page.")
+    else:
+        found = holds(Home.locate())[:limit]
+        lines = (f"{each.id:>4}  {when(each.at)}  {each.site}: {each.reason}" for each in found)
+        show(found, as_json, lines, "No crawl is held.")
