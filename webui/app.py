@@ -42,6 +42,7 @@ def create_app(home: str | Path | None = None) -> Flask:
         SESSION_COOKIE_SAMESITE="Lax",
         SESSION_REFRESH_EACH_REQUEST=False,
         PERMANENT_SESSION_LIFETIME=timedelta(seconds=max(LIFETIMES.values())),
+        WTF_CSRF_TIME_LIMIT=None,  # a token lasts as long as its session
         MAX_CONTENT_LENGTH=4 << 20,
         MAX_FORM_MEMORY_SIZE=4 << 20,
     )

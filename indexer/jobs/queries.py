@@ -10,7 +10,7 @@ from indexer.config.home import Home
 from indexer.jobs.query_spool import spool_file, today
 from indexer.store import queries
 from indexer.store.database import Store
-from indexer.store.queries import Asked, DayQuery
+from indexer.store.queries import Asked
 
 KEPT_DAYS = 90
 _LINE = re.compile(r"^(\d{1,6}) ([01]) ([^\0\n]+)\n", re.MULTILINE)
@@ -27,10 +27,11 @@ def count_spooled(home: Home, store: Store) -> None:
             return
         lines = _LINE.findall(taken.read_text("utf-8", "replace"))
         taken.unlink()
-    searches = Counter[DayQuery]((int(day), query) for day, _, query in lines)
-    misses = Counter[DayQuery]((int(day), query) for day, found, query in lines if found == "0")
     with store.writing() as connection:
-        queries.add(connection, searches, misses)
+        for day in {day for day, _, _ in lines}:
+            asked = [(found, query) for then, found, query in lines if then == day]
+            misses = Counter(query for found, query in asked if found == "0")
+            queries.add(connection, int(day), Counter(query for _, query in asked), misses)
         queries.forget_before(connection, today() - KEPT_DAYS)
 
 

@@ -1,5 +1,6 @@
 """Pages as a tree of folders: the searchable ones, from the index's `under:` labels, or any list of URLs."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from indexer.search.facets import postings_within
 from indexer.urls.places import subtrees_of, typed_subtree
 
 _UNDER = f"{LABEL}under:"
+_STEP_END = re.compile("[/?]")
 _MAX_DEPTH = 8
 
 
@@ -41,14 +43,14 @@ def counts_below(snapshot: Snapshot, place: str | None) -> dict[str, int]:
             sizes = postings_within(segment, terms, snapshot.live[base:])
             term = terms.start
             while term < terms.stop:
-                text = vocabulary[term].decode()
-                step = text[len(prefix) :]
-                cut = next((n for n, letter in enumerate(step) if letter in "/?"), -1)
-                if cut < 0 or prefix.endswith("?"):
-                    counts[text.removeprefix(_UNDER)] += int(sizes[term - terms.start])
+                below = vocabulary[term].decode().removeprefix(_UNDER)
+                # A place sorts before what lies under it. A question mark may also be part of a name.
+                marks = _STEP_END.finditer(below, len(prefix) - len(_UNDER))
+                if cut := next((mark for mark in marks if below[: mark.start()] in counts), None):
+                    term = vocabulary.range_of(_UNDER + below[: cut.end()]).stop
+                else:
+                    counts[below] += int(sizes[term - terms.start])
                     term += 1
-                else:  # deeper down: pass over that whole subtree
-                    term = vocabulary.range_of(prefix + step[: cut + 1]).stop
     return dict(sorted((+counts).items(), key=lambda item: (item[1] == 1, item[0].casefold())))
 
 
@@ -96,7 +98,7 @@ class Folder:
 
 
 def folders_of(urls: Iterable[str]) -> list[Folder]:
-    """One for each origin."""
+    """For each origin, the deepest folder that holds all its URLs."""
     top = Folder("")
     for url in sorted(urls):
         scheme, _, host, *steps = url.partition("?")[0].split("/")
@@ -106,4 +108,7 @@ def folders_of(urls: Iterable[str]) -> list[Folder]:
                 folder.folders[step] = Folder(f"{folder.url}{step}/")
             folder = folder.folders[step]
             folder.pages += 1
-    return list(top.folders.values())
+    return [
+        [folder for folder in origin.branch() if folder.pages == origin.pages][-1]
+        for origin in top.folders.values()
+    ]

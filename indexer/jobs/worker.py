@@ -25,6 +25,7 @@ logger = logging.getLogger(__name__)
 class Worker:
     def __init__(self, home: Home) -> None:
         self._home = home
+        self._settings = Settings()
         self._runs: dict[str, Run] = {}
         self._interrupted: set[str] = set()
 
@@ -33,7 +34,7 @@ class Worker:
         return bool(self._runs)
 
     def step(self) -> None:
-        settings = load_settings(self._home)
+        self._settings = settings = load_settings(self._home)
         with Store(self._home) as store:
             count_spooled(self._home, store)
             enqueue_due(store)
@@ -79,6 +80,9 @@ class Worker:
             state, report = State.CANCELLED, ""
         elif job.state is State.PAUSING:
             state, report = State.PAUSED, ""
+        elif job.task == "restore" and ending.succeeded is None:
+            # Run again, perhaps days later, it would undo whatever was crawled since.
+            state, report = State.FAILED, f"The worker stopped before this restore had ended.\n{report}"
         elif job.tag in self._interrupted or (ending.succeeded is None and not is_remote):
             state, report = State.QUEUED, ""  # its worker stopped, or the machine did
         else:
@@ -115,7 +119,7 @@ class Worker:
 
     def stop(self) -> None:
         """Crawls of this machine save their work and wait in the queue. Other jobs carry on without us."""
-        settings, deadline = load_settings(self._home), time.monotonic() + _STOP_SECONDS
+        settings, deadline = self._settings, time.monotonic() + _STOP_SECONDS
         with Store(self._home) as store:
             while time.monotonic() < deadline:
                 ours = [

@@ -41,7 +41,7 @@ def _work(home: Home, stopping: Event, until_idle: bool) -> None:
             rung, looked_at = last_rung(home), time.monotonic()
             try:
                 worker.step()
-            except ScavoError as error:
+            except (ScavoError, OSError) as error:
                 if until_idle:
                     raise
                 if str(error) != last_problem:

@@ -3,12 +3,13 @@
 from collections import Counter
 from typing import NamedTuple
 
-from sqlalchemy import Connection, func, select, tuple_
+from sqlalchemy import Connection, func, select
 
 from indexer.store.admin_tables import queries
-from indexer.store.database import batches, upsert
+from indexer.store.database import upsert
 
-DayQuery = tuple[int, str]
+MAX_A_DAY = 3000
+"""Different queries. Anyone can search, and must not be able to fill the store that way."""
 
 
 class Asked(NamedTuple):
@@ -17,19 +18,19 @@ class Asked(NamedTuple):
     misses: int
 
 
-def add(connection: Connection, searches: Counter[DayQuery], misses: Counter[DayQuery]) -> None:
-    for batch in batches(list(searches), 250):
-        known = select(queries).where(tuple_(queries.c.day, queries.c.query).in_(batch))
-        before = {(row.day, row.query): (row.searches, row.misses) for row in connection.execute(known)}
-        rows = [
-            {
-                "day": key[0],
-                "query": key[1],
-                "searches": searches[key] + before.get(key, (0, 0))[0],
-                "misses": misses[key] + before.get(key, (0, 0))[1],
-            }
-            for key in batch
-        ]
+def add(connection: Connection, day: int, searches: Counter[str], misses: Counter[str]) -> None:
+    before = {row.query: row for row in connection.execute(select(queries).where(queries.c.day == day))}
+    new = [query for query, _ in searches.most_common() if query not in before]
+    rows = [
+        {
+            "day": day,
+            "query": query,
+            "searches": searches[query] + getattr(before.get(query), "searches", 0),
+            "misses": misses[query] + getattr(before.get(query), "misses", 0),
+        }
+        for query in [*(searches.keys() & before.keys()), *new[: MAX_A_DAY - len(before)]]
+    ]
+    if rows:
         connection.execute(upsert(queries, ["searches", "misses"]), rows)
 
 

@@ -1,5 +1,8 @@
 import pytest
 
+from indexer.jobs import accounts
+from indexer.jobs.accounts import Grant
+from tests.webui.pages import Admin
 from webui import create_app
 
 
@@ -13,3 +16,11 @@ def app(scavo):
 @pytest.fixture
 def visitor(app):
     return app.test_client()
+
+
+@pytest.fixture
+def admin(app, scavo):
+    client = app.test_client()
+    with client.session_transaction() as session:
+        session["token"] = accounts.issue(scavo.home, Grant.ADMIN)
+    return Admin(client)

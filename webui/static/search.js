@@ -22,20 +22,12 @@ if (box) {
   }
 }
 
-function closeMenus(except) {
-  for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(except);
-}
-
-document.addEventListener("click", (event) => closeMenus(event.target));
 document.addEventListener("keydown", (event) => {
   if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
   const links = [...document.querySelectorAll(".hit h2 a")];
   const at = links.indexOf(event.target);
   let next;
-  if (event.key === "Escape") {
-    event.target.closest(".menu")?.querySelector("summary").focus();
-    closeMenus(null);
-  } else if (event.key === "/" && !event.target.matches("input, select, textarea")) {
+  if (event.key === "/" && !event.target.matches("input, select, textarea")) {
     next = box;
     box?.select();
   } else if (event.key === "ArrowDown" && (at >= 0 || event.target === box)) next = links[at + 1];

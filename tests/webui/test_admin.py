@@ -1,0 +1,275 @@
+"""The admin's pages without JavaScript, and the commands that do the same."""
+
+import csv
+from html import escape
+from urllib.parse import quote
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from lxml import html
+
+from indexer.config.settings import load_settings
+from indexer.jobs import directory, queue, tuning
+from indexer.jobs.checks import set_check
+from indexer.jobs.queries import commonest
+from indexer.jobs.query_spool import spool
+from indexer.jobs.tree import branches
+from indexer.store.queries import MAX_A_DAY
+from tests.loopback import page
+from tests.product import ORIGIN, Product
+from tests.webui.commands import run
+from tests.webui.pages import MARKUP, assert_inert, hits, link, parsed, text_of
+
+
+@pytest.fixture(autouse=True)
+def campus(scavo):
+    scavo.index(
+        {
+            "/": page("Campus", "Welcome to the campus", head='<meta name=keywords content="school, study">'),
+            "/law/": page("Law", "The law school"),
+            "/law/fees": page("Fees", "What a year costs"),
+            "/law/fees?year=2020/21": page("Old prices", "Fees, fees and more fees of long ago"),
+            "/law/rules/exams": page("Exams", "How exams are marked"),
+            "/law-old/notes": page("Notes", "Archived lecture notes"),
+        }
+    )
+
+
+def names(listing):
+    return [found.text_content() for found in listing.cssselect("td:first-child a")]
+
+
+def test_a_site_is_browsed_as_a_tree(scavo, admin):
+    top = parsed(admin.client.get(link(admin.see("/sites"), "example.org")))
+    assert names(top) == ["law", "law-old"]
+    law = admin.see("/tree", url=f"{ORIGIN}/law/")
+    assert names(law) == ["fees", "rules"]
+    assert "4 searchable pages" in text_of(law)
+    assert names(admin.see("/tree", url=f"{ORIGIN}/law/fees")) == ["?year=2020%2F21"]
+    assert run(scavo, "tree", "example.org/law").split() == [
+        *("2", f"{ORIGIN}/law/fees", "Fees"),
+        *("1", f"{ORIGIN}/law/rules/"),
+    ]
+
+
+def test_local_files_are_a_tree_too_and_their_names_stay_text(scavo, admin, visitor, tmp_path):
+    name = "<img src=x onerror=alert(1)> #1?.txt"
+    (folder := tmp_path / "shared files").mkdir()
+    (folder / name).write_text("Minutes of the board")
+    scavo.scavo("folder", folder)
+    assert admin.client.get(link(admin.see("/sites"), "Local files")).status_code == 200
+    listing, found = admin.see("/tree", url=folder.as_uri()), parsed(admin.client.get("/search?q=minutes"))
+    assert names(listing) == [name]
+    assert name in text_of(found, ".path")
+    assert_inert(listing)
+    assert_inert(found)
+    assert admin.client.get(hits(found)[0]).text == "Minutes of the board"
+    assert visitor.get(hits(found)[0]).status_code == 404
+    admin.press(listing, "Delete this page")
+    assert not scavo.found("minutes", private=True)
+
+
+@settings(max_examples=20)
+@given(
+    st.sets(
+        st.lists(st.sampled_from(["a", "a-b", "a.b", "a%20b", "é", "z"]), min_size=1, max_size=4).map(tuple)
+    )
+)
+def test_walking_the_tree_reaches_every_page_once(tmp_path_factory, paths):
+    scavo = Product(tmp_path_factory.mktemp("tree"))
+    urls = sorted(f"{ORIGIN}/{'/'.join(path)}" for path in paths)
+    for part in (urls[::2], urls[1::2]):
+        scavo.index({url: page(url, f"Text of {url}") for url in part})
+
+    def walk(place):
+        for branch in branches(scavo.searcher.snapshot(), place)[0]:
+            inside = [*[branch.title] * (branch.title is not None), *walk(branch.place)]
+            assert len(inside) == branch.pages
+            yield from inside
+
+    assert sorted(walk(None)) == urls
+
+
+def test_a_large_folder_is_listed_page_by_page(scavo, admin):
+    scavo.index({f"/news/{n:02}": page(f"News {n}", f"story{n}") for n in range(60)})
+    first = admin.see("/tree", url=f"{ORIGIN}/news/")
+    assert names(first) + names(parsed(admin.client.get(link(first, "Next")))) == [
+        f"{n:02}" for n in range(60)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("button", "left"),
+    [("Delete this branch", 2), ("Exclude from crawls", 2), ("Delete this page", 5)],
+)
+def test_deleting_can_be_undone(scavo, admin, button, left):
+    after = admin.press(admin.see("/tree", url=f"{ORIGIN}/law/"), button)
+    assert len(scavo.everything()) == left
+    assert "/law-old/notes" in scavo.everything()
+    assert ("Allow again" in text_of(admin.see("/sites"))) == button.startswith("Exclude")
+    assert "back" in text_of(admin.press(after, "Undo"), ".news")
+    assert len(scavo.everything()) == 6
+
+
+@pytest.mark.parametrize(
+    ("button", "task", "options"),
+    [
+        ("Refresh what is due", "refresh", {}),
+        ("Reindex this page", "site", {"depth": "0", "force": "1"}),
+        ("Explore three levels", "site", {"depth": "3"}),
+    ],
+)
+def test_a_branch_or_page_is_crawled_again_by_one_job(scavo, admin, button, task, options):
+    for _ in range(2):
+        shown = admin.press(admin.see("/tree", url=f"{ORIGIN}/law/"), button)
+    assert "No worker is running" in text_of(shown)
+    assert [(job.task, job.arguments) for job in queue.recent_jobs(scavo.home)] == [
+        (task, {"start": f"{ORIGIN}/law/", **options})
+    ]
+
+
+def test_a_refused_form_comes_back_as_it_was_typed(scavo, admin):
+    refusal = admin.press("/sites", "Crawl", 400, url="ftp://example.org/", depth="2")
+    assert "is not a web address" in text_of(refusal, "[role=alert]")
+    assert [found.value for found in refusal.cssselect("input[name=depth]")] == ["2"]
+    assert "whole number" in text_of(admin.press(refusal, "Crawl", 400, url="example.org", depth="-1"))
+    assert not queue.recent_jobs(scavo.home)
+
+
+def test_weights_are_previewed_then_saved_beside_the_operators_comments(scavo, admin):
+    scavo.configure("\ufeff# Mine\r\n[crawl]\r\nparallel = 2 # gentle\r\n")
+    before, trial = scavo.ranked("fees"), {"ranking.weights.title": "0", "ranking.weights.url_words": "0"}
+    assert before[0] == "/law/fees"
+    preview = admin.press(admin.see("/weights", q="fees"), "Preview", **trial)
+    assert text_of(preview, ".preview li").startswith("Old prices")
+    assert "up 1" in text_of(preview, ".preview li")
+    assert scavo.ranked("fees") == before
+    admin.press(preview, "Save the weights")
+    assert scavo.ranked("fees")[0] == "/law/fees?year=2020/21"
+    assert load_settings(scavo.home).ranking.weights == {"title": 0, "url_words": 0}
+    assert "parallel = 2 # gentle" in scavo.home.settings_file.read_text()
+    run(scavo, "weights", "--reset")
+    assert scavo.ranked("fees") == before
+
+
+@pytest.mark.parametrize("change", ["title=-1", "title=nan", "title=much", "exact=0", "colour=1", "title"])
+def test_a_bad_weight_changes_nothing(scavo, change):
+    run(scavo, "weights", "proximity=0,25")
+    assert change.partition("=")[0] in run(scavo, "weights", "backlinks=1", change, status=2)
+    assert scavo.home.settings_file.read_text().split() == ["[ranking]", "proximity", "=", "0.25"]
+
+
+def test_synonyms_common_words_and_pins_take_effect_at_once(scavo, admin, visitor):
+    admin.press("/words", "Save the synonyms", synonyms="tests, exams\r\n")
+    admin.press("/words", "Save the common words", common="please")
+    assert scavo.found("tests please") == {"/law/rules/exams"}
+    assert run(scavo, "words", "synonyms") == "tests, exams\n"
+    run(scavo, "pin", "law", f"{ORIGIN}/law/")
+    pinned = admin.press("/words", "Pin", query="Fees", urls=f"{ORIGIN}/law-old/notes {ORIGIN}/missing")
+    assert text_of(pinned, "td .state") == "not indexed"
+    found = parsed(visitor.get("/search?q=fees"))
+    assert (hits(found)[0], text_of(found, ".tag")) == ("/law-old/notes", "Recommended")
+    admin.press(pinned, "Remove", where="Fees")
+    assert run(scavo, "pin") == f"law: {ORIGIN}/law/\n"
+
+
+def test_queries_are_counted_without_addresses_until_that_is_turned_off(scavo, admin, visitor):
+    visitor.environ_base["REMOTE_ADDR"] = "127.9.9.9"
+    for address in (
+        "/search?q=Fees",
+        "/api/search?q=fees+",
+        "/search?q=fees&page=2",
+        "/search?q==1%2Bparking",
+    ):
+        visitor.get(address, buffered=True)
+    admin.client.get("/search?q=own", buffered=True)
+    assert b"127.9.9.9" not in (scavo.home.path / "queries.spool").read_bytes()
+    popular, missed = (text_of(table, "td") for table in admin.see("/queries").cssselect("table"))
+    assert (popular, missed) == ("fees 2 =1+parking 1", "=1+parking 1")
+    visitor.get("/search?q=fees", buffered=True)
+    rows = list(csv.reader(admin.client.get("/admin/queries.csv").text.splitlines()))
+    assert rows[1:] == [["fees", "3", "0"], ["'=1+parking", "1", "1"]]
+    admin.press("/queries", "Stop counting")
+    visitor.get("/search?q=fees", buffered=True)
+    assert run(scavo, "queries").split()[:2] == ["3", "fees"]
+    admin.press("/queries", "Delete the counts")
+    assert "No queries" in run(scavo, "queries")
+
+
+def test_a_flood_of_queries_cannot_fill_the_store(scavo):
+    for _ in range(2):
+        for query in ("fees", "fees", *(f"noise{n}" for n in range(MAX_A_DAY + 10))):
+            spool(scavo.home, query, found=True)
+        counted = commonest(scavo.home, limit=None)
+    assert (len(counted), counted[0]) == (MAX_A_DAY, ("fees", 4, 0))
+
+
+def test_the_directory_is_built_described_edited_and_searched(scavo, admin, visitor):
+    assert "Directory" not in text_of(parsed(visitor.get("/")), "footer")
+    admin.press("/directory", "Add the category", new="Schools")
+    run(scavo, "directory", "add", "schools > Law")
+    admin.press("/directory/2", "Add the site", site="example.org/law/")
+    assert text_of(parsed(visitor.get("/directory/2")), ".hit") == "example.org/law Law The law school"
+    admin.press("/directory/2", "Save the entry", description="Learn to argue", keywords="attorneys")
+    directory.describe_new_sites(scavo.home)
+    assert "Law 1 site" in text_of(parsed(visitor.get("/directory/1")))
+    assert not queue.recent_jobs(scavo.home)
+
+    assert hits(parsed(visitor.get("/search?q=marked+archived&mode=any&category=1"))) == ["/law/rules/exams"]
+    assert "Learn to argue" in text_of(parsed(visitor.get("/search?q=attorneys&category=1")), ".listed")
+    run(scavo, "directory", "add", "Empty")
+    assert visitor.get("/api/search?q=law&category=Empty").json["total"] == 0
+
+    assert "into itself" in run(scavo, "directory", "move", "Schools", "Schools > Law > Inner", status=2)
+    assert "already" in text_of(admin.press("/directory", "Add the category", 400, new=" schools "))
+    assert "not empty" in text_of(admin.press("/directory/1", "Remove", 400))
+    admin.press("/directory/2", "Take it out")
+    run(scavo, "directory", "move", "Schools > Law", "Jurisprudence")
+    admin.press("/directory/1", "Remove")
+    assert run(scavo, "directory") == "Empty\nJurisprudence\n"
+    assert visitor.get("/directory/1").status_code == 404
+
+
+def test_markup_stays_text_on_every_page_and_a_copy_is_never_live(scavo, admin, visitor):
+    url = f"{ORIGIN}/{quote(MARKUP, safe='')}/x"
+    scavo.index({url: page(escape(MARKUP), f"hostile {escape(MARKUP)}<script>alert(1)</script>")})
+    visitor.get("/search", query_string={"q": MARKUP}, buffered=True)
+    tuning.set_pin(scavo.home, MARKUP, [url])
+    tuning.set_word_list(scavo.home, "synonyms", f"</textarea>{MARKUP}")
+    set_check(scavo.home, MARKUP + " absent", url, 3)
+    directory.list_site(scavo.home, directory.add_category(scavo.home, 0, MARKUP), url)
+    queue.enqueue(scavo.home, "site", {"start": f"{ORIGIN}/{MARKUP}"})
+    asked = {"q": MARKUP, "url": url, "under": url}
+    for path in (
+        "/",
+        "/tree",
+        "/why",
+        "/queries",
+        "/weights",
+        "/words",
+        "/directory/1",
+        "/notices",
+        "/jobs",
+        "/jobs/1",
+    ):
+        shown = admin.see(path, **asked)
+        assert_inert(shown)
+        assert "<img src=x" in text_of(shown), path
+    assert_inert(admin.see("/embed", under=MARKUP))
+    assert_inert(parsed(visitor.get("/directory/1")))
+    assert admin.client.get("/admin/copy", query_string={"url": url}).mimetype == "text/plain"
+
+
+def test_the_snippets_can_be_pasted_as_they_are(admin):
+    under = 'https://example.org/a?b=1&copy="2"'
+    widget, form, _ = (block.text_content() for block in admin.see("/embed", under=under).cssselect("pre"))
+    script = html.fromstring(widget).cssselect("script")[0]
+    assert (script.get("src"), script.get("data-under")) == ("http://localhost/widget.js", under)
+    assert html.fromstring(form).form_values() == [("under", under)]
+
+
+def test_a_damaged_index_leaves_the_way_to_a_rebuild_open(scavo, admin):
+    next(scavo.home.index_path.glob("*.arrays")).unlink()
+    assert "scavo rebuild" in text_of(admin.see("/", 503))
+    assert "Rebuild" in text_of(admin.press("/maintenance", "Rebuild now"), "h1")

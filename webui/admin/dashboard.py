@@ -1,0 +1,56 @@
+"""The state of the whole engine, and what visitors search for."""
+
+from flask import Response, render_template, request
+from flask.typing import ResponseReturnValue
+
+from indexer.jobs import crawls, reports
+from indexer.jobs.checks import try_checks
+from indexer.jobs.queries import KEPT_DAYS, as_csv, commonest, forget_queries, set_counting
+from indexer.jobs.queue import recent_jobs
+from indexer.jobs.tree import counts_below
+from webui.admin import plots
+from webui.admin.showing import done
+from webui.services import services
+
+_PLOTTED = 30
+
+
+def show() -> str:
+    home, searcher, _ = services()
+    latest = crawls.crawls(home, _PLOTTED)
+    ended = [crawl for crawl in reversed(latest) if crawl.finished_at and crawl.searchable is not None]
+    return render_template(
+        "admin/dashboard.html",
+        pages=searcher.page_count(private=True),
+        sites=counts_below(searcher.snapshot(), None),
+        crawls=latest[:6],
+        plotted=ended,
+        pages_plot=ended and plots.pages_plot(ended),
+        changes_plot=ended and plots.changes_plot(ended),
+        holds=crawls.holds(home),
+        failed_checks=[verdict for verdict in try_checks(searcher) if not verdict.passed],
+        jobs=recent_jobs(home, 0),
+        broken=reports.broken_links(home, limit=100),
+        popular=commonest(home, limit=6),
+        missed=commonest(home, missed=True, limit=6),
+    )
+
+
+def queries() -> str:
+    home, days = services().home, min(max(1, request.args.get("days", 30, int)), KEPT_DAYS)
+    popular, missed = (commonest(home, days, missed, 50) for missed in (False, True))
+    return render_template("admin/queries.html", days=days, popular=popular, missed=missed)
+
+
+def queries_csv() -> Response:
+    text = as_csv(commonest(services().home, KEPT_DAYS, limit=None))
+    # Without the byte order mark, Excel misreads UTF-8.
+    return Response("\ufeff" + text, mimetype="text/csv", headers={"Content-Disposition": "attachment"})
+
+
+def change_counting() -> ResponseReturnValue:
+    if request.form["action"] == "forget":
+        forget_queries(services().home)
+        return done("The counts are deleted.")
+    set_counting(services().home, is_on := request.form["action"] == "on")
+    return done(f"Queries are {'now' if is_on else 'no longer'} counted.")

@@ -1,0 +1,47 @@
+"""Building the web directory."""
+
+from flask import render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import BadRequest
+
+from indexer.config.directory import load_directory, path_of
+from indexer.jobs import directory
+from indexer.jobs.queue import crawl_arguments, enqueue
+from webui.admin.showing import done
+from webui.services import services
+
+
+def show(key: int = 0) -> str:
+    whole = load_directory(services().home)
+    trail = whole.trail(key)
+    parents = {other[-1].id: path_of(other) for other in whole.trails() if trail[-1] not in other}
+    return render_template("admin/directory.html", trail=trail, category=trail[-1], parents=parents)
+
+
+def change(key: int) -> ResponseReturnValue:
+    home, form = services().home, request.form
+    match form["action"]:
+        case "add-category":
+            directory.add_category(home, key, form["new"])
+            return done("The category is added.")
+        case "move":
+            directory.move_category(home, key, form.get("parent", 0, int), form["name"])
+            return done("The category is saved.")
+        case "remove":
+            trail = load_directory(home).trail(key)
+            directory.remove_category(home, key)
+            return done("The category is removed.", url_for("admin.directory:show", key=trail[-2].id))
+        case "add-site":
+            arguments = crawl_arguments(form["site"], depth=form.get("depth"))
+            if not directory.list_site(home, key, form["site"]):
+                return done("The site is listed.")
+            enqueue(home, "site", arguments)
+            return done("The site is listed. Its description follows once it is crawled.")
+        case "edit-site":
+            texts = {name: form.get(name) for name in ("title", "description", "keywords")}
+            directory.edit_site(home, key, form["url"], **texts)
+            return done("The site's entry is saved.")
+        case "remove-site":
+            directory.unlist_site(home, key, form["url"])
+            return done("The site is out of this category. Its pages stay searchable.")
+    raise BadRequest

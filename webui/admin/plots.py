@@ -1,0 +1,67 @@
+"""Lays out the dashboard's plots. The template draws them as SVG."""
+
+from collections.abc import Sequence
+from math import floor, log10
+from typing import NamedTuple
+
+from indexer.jobs.crawls import Crawl
+from indexer.urls.places import host_of
+
+WIDTH, HEIGHT = 420, 150
+CHANGES = ("new", "changed", "gone")
+_MAX_LINES = 6
+
+
+class Mark(NamedTuple):
+    crawl: Crawl
+    value: int
+    x: float
+    y: float
+    """From the top."""
+    height: float
+
+
+class Plot(NamedTuple):
+    top: int
+    """The value at the top edge."""
+    step: float
+    """The width that each crawl has."""
+    series: dict[str, list[Mark]]
+
+
+def _round_up(value: int) -> int:
+    """To a round number whose half is whole."""
+    unit: int = 10 ** floor(log10(max(value, 1)))
+    return next(top for times in (1, 2, 3, 4, 6, 8, 10) if (top := times * unit) >= value and top % 2 == 0)
+
+
+def _plot(crawls: Sequence[Crawl], spans: Sequence[tuple[str, int, int, int]]) -> Plot:
+    """A span is a series, a crawl's position, a value, and what lies under it."""
+    top, step = _round_up(max((value + base for *_, value, base in spans), default=0)), WIDTH / len(crawls)
+    series: dict[str, list[Mark]] = {}
+    for name, position, value, base in spans:
+        y, height = HEIGHT * (1 - (base + value) / top), HEIGHT * value / top
+        series.setdefault(name, []).append(Mark(crawls[position], value, step * (position + 0.5), y, height))
+    return Plot(top, step, series)
+
+
+def pages_plot(crawls: Sequence[Crawl]) -> Plot:
+    """A line for each of the sites that were crawled last."""
+    sites = [host_of(crawl.start) if "://" in crawl.start else "" for crawl in crawls]
+    shown = list(dict.fromkeys(reversed(sites)))[:_MAX_LINES]
+    return _plot(
+        crawls,
+        [
+            (site or "other", position, crawl.searchable, 0)
+            for position, (site, crawl) in enumerate(zip(sites, crawls, strict=True))
+            if site in shown and crawl.searchable is not None
+        ],
+    )
+
+
+def changes_plot(crawls: Sequence[Crawl]) -> Plot:
+    spans = []
+    for position, crawl in enumerate(crawls):
+        counts = [getattr(crawl, kind) for kind in CHANGES]
+        spans += [(kind, position, counts[n], sum(counts[:n])) for n, kind in enumerate(CHANGES)]
+    return _plot(crawls, spans)

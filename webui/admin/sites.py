@@ -1,0 +1,88 @@
+"""Adding sites, browsing them as a tree, and acting on a branch or a page."""
+
+from flask import abort, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from indexer.errors import InputError
+from indexer.jobs import removals
+from indexer.jobs.crawls import crawls
+from indexer.jobs.queue import crawl_arguments, enqueue
+from indexer.jobs.schedules import schedules
+from indexer.jobs.tree import branch_at, branches
+from indexer.urls.places import host_of, subtrees_of, typed_subtree
+from webui.admin.showing import done
+from webui.services import services
+
+_PER_PAGE = 50
+_CRAWLS = {
+    "refresh": ("refresh", {}),
+    "reindex": ("site", {"depth": "0", "force": "1"}),
+    "explore": ("site", {"depth": "3"}),
+}
+
+
+def _listing(place: str | None) -> dict[str, object]:
+    page = max(1, request.args.get("page", 1, int))
+    shown, count = branches(services().searcher.snapshot(), place, (page - 1) * _PER_PAGE, _PER_PAGE)
+    return {"branches": shown, "page": page, "last": (count - 1) // _PER_PAGE + 1}
+
+
+def show() -> str:
+    home = services().home
+    return render_template(
+        "admin/sites.html",
+        **_listing(None),
+        last_crawls={host_of(crawl.start): crawl for crawl in reversed(crawls(home, 200))},
+        schedules={host_of(schedule.url): schedule for schedule in schedules(home)},
+        removals=removals.removals(home, 10),
+        exclusions=removals.exclusions(home),
+    )
+
+
+def watch_job(task: str, arguments: dict[str, str]) -> ResponseReturnValue:
+    return redirect(url_for("admin.jobs:watch", key=enqueue(services().home, task, arguments)), 303)
+
+
+def add() -> ResponseReturnValue:
+    options = {name: request.form.get(name) for name in ("depth", "max_pages", "explore")}
+    return watch_job("site", crawl_arguments(request.form["url"], **options))
+
+
+def tree() -> ResponseReturnValue:
+    """A branch that has gone gives way to the nearest that is left."""
+    snapshot, url = services().searcher.snapshot(), request.args.get("url", "")
+    if not url:
+        return redirect(url_for("admin.sites:show"))
+    place = typed_subtree(url)
+    places = subtrees_of(url if "://" in url else f"https://{place}")
+    trail = [branch for step in places if (branch := branch_at(snapshot, step))]
+    if not trail:
+        return redirect(url_for("admin.sites:show"))
+    return render_template("admin/tree.html", trail=trail, here=trail[-1], **_listing(trail[-1].place))
+
+
+def act() -> ResponseReturnValue:
+    home, url, action = services().home, request.form["url"], request.form["action"]
+    if action in _CRAWLS:
+        if url.startswith("file:"):
+            raise InputError("Local files are read again by `scavo folder`.")
+        task, options = _CRAWLS[action]
+        return watch_job(task, crawl_arguments(url, **options))
+    if action == "exclude":
+        removal, news = removals.exclude(home, url), "Excluded"
+    elif action in ("delete-branch", "delete-page"):
+        removal, news = removals.remove(home, url, subtree=action == "delete-branch"), "Deleted"
+    else:
+        abort(400)
+    count = removal.count if removal else 0
+    return done(f"{news} {count:,} page{'s' * (count != 1)} at {url}", undo=removal.id if removal else None)
+
+
+def undo(key: int) -> ResponseReturnValue:
+    count = removals.undo(services().home, key)
+    return done(f"{count:,} page{' is' if count == 1 else 's are'} back.")
+
+
+def lift() -> ResponseReturnValue:
+    removals.lift(services().home, request.form["url"])
+    return done("Crawls may enter that branch again.")
