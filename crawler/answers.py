@@ -33,6 +33,10 @@ def header(response: Response, name: str) -> str | None:
     return None if value is None else value.decode("latin-1")
 
 
+def robots_tags(response: Response) -> str:
+    return "\n".join(value.decode("latin-1") for value in response.headers.getlist("X-Robots-Tag"))
+
+
 def redirect_target(response: Response) -> str | None:
     """With any session or campaign parameters that the server put there."""
     location = response.headers.get("Location")

@@ -18,9 +18,10 @@ from indexer.visits import Known, Lead, Outcome, Via, Visit
 if TYPE_CHECKING:
     from crawler.spiders.base import ScavoSpider
 
-_SHORT_BYTES = 2500
+_SHORT_BYTES = 6000
 """Packed content that is longer is no error page, and is not unpacked."""
-_FORM_CHARACTERS = 1000
+_BRIEF = 1000
+"""Characters. A page with more has something to say besides a form or an error."""
 _MAX_REDIRECTS = 5
 _SIGN_IN = re.compile(
     r"[/-](?:log|sign)[-_]?(?:in|on)(?:\.\w+)?/?$|/(?:sso|saml2?|oauth2?|cas)/", re.IGNORECASE
@@ -61,7 +62,7 @@ class Impostors:
         target = Gist.of(found.copy.content)
         if was_page and self._spider.job.stored_gist(lead).survives_in(target):
             return False
-        return len(target.text) < _FORM_CHARACTERS
+        return len(target.text) < _BRIEF
 
     def _is_form_in_place(self, lead: Lead, visit: Visit, known: Known | None) -> bool:
         """Many pages have a sign-in box beside their text, so the box alone proves nothing."""
@@ -71,7 +72,7 @@ class Impostors:
         if known and known.searchable:
             before = self._spider.job.stored_gist(lead)
             return not (unpack_hints(known.packed_hints).asks_for_password or before.survives_in(now))
-        return len(now.text) < _FORM_CHARACTERS and not re.search("passw", lead.url, re.IGNORECASE)
+        return len(now.text) < _BRIEF and not re.search("passw", lead.url, re.IGNORECASE)
 
     async def is_error_page(self, lead: Lead, visit: Visit) -> bool:
         """Words only raise the suspicion. What decides is the site's answer for an address that cannot exist."""
@@ -82,7 +83,7 @@ class Impostors:
         if path == "/" or lead.is_start or visit.reason:
             return False
         gist = Gist.of(visit.copy.content)
-        said = f"{gist.title}\n{gist.text}"
+        said = f"{gist.title}\n{gist.text if len(gist.text) < _BRIEF else gist.headings[:_BRIEF]}"
         if not (_NOT_FOUND.search(said.lower()) or path in said or unquote(path) in said):
             return False
         # Sites answer in the language of the first folder, and an application may own just that folder.

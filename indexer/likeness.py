@@ -26,13 +26,14 @@ def url_words(url: str) -> frozenset[str]:
 class Gist(NamedTuple):
     title: str
     text: str
+    headings: str = ""
 
     @classmethod
     def of(cls, packed: bytes) -> Self:
         if not packed:
             return cls("", "")
         content = unpack_content(packed)
-        return cls(content.title, "\n".join(passage.text for passage in content.passages))
+        return cls(content.title, "\n".join(passage.text for passage in content.passages), content.headings)
 
     @property
     def words(self) -> frozenset[str]:

@@ -128,5 +128,6 @@ class Known(NamedTuple):
     searchable: bool
     private: bool
     recipe: int | None
+    robots: str
     packed_hints: bytes | None
     packed_links: bytes | None

@@ -1,7 +1,9 @@
 """A real web server on loopback, whose pages a test sets and whose requests it can read."""
 
+import random
 import threading
 import time
+import zlib
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -20,6 +22,7 @@ class Asked:
     headers: object
     body: bytes
     at: float
+    status: int | None = None
 
 
 def redirect(location, status=302, **headers):
@@ -45,6 +48,12 @@ class _Handler(BaseHTTPRequestHandler):
         reply = reply(asked) if callable(reply) else reply
         reply = reply if isinstance(reply, Reply) else Reply(reply)
         content = reply.body.encode() if isinstance(reply.body, str) else reply.body
+        if site.validates and reply.status == 200:
+            tag = f'"{zlib.crc32(content)}"'
+            is_same = self.headers["If-None-Match"] == tag
+            reply = Reply(status=304 if is_same else 200, headers=reply.headers | {"ETag": tag})
+            content = b"" if is_same else content
+        asked.status = reply.status
         self.send_response(reply.status)
         for name, value in {
             "Content-Type": "text/html",
@@ -70,9 +79,13 @@ class _Server(ThreadingHTTPServer):
 
 
 class Site:
-    """`pages` maps a path to text, bytes, a Reply, or a function from the request to one of those."""
+    """`pages` maps a path to text, bytes, a Reply, or a function from the request to one of those.
 
-    def __init__(self, pages=None, host="127.0.0.1", port=0, tls=None):
+    A site that `validates` sends ETags, and answers 304 where it can.
+    """
+
+    def __init__(self, pages=None, host="127.0.0.1", port=0, tls=None, validates=False):
+        self.validates = validates
         self.pages = dict(pages or {})
         self.otherwise = Reply("Not found", 404)
         self.requests = []
@@ -97,3 +110,24 @@ class Site:
     def stop(self):
         self._server.shutdown()
         self._server.server_close()
+
+
+def prose(seed, length=30):
+    """Made-up words that no other seed has."""
+    dice = random.Random(seed)
+    return " ".join(
+        "".join(dice.choices("bcdfghklmnprstvz", k=3)) + "a" + dice.choice("lmnrs") * 2 for _ in range(length)
+    )
+
+
+def star(count, folder="/"):
+    """A home page and the pages that it links to, `count` in all. Page N holds the word `wordN`."""
+    pages = {f"{folder}p{n}": page(f"Page {n}", f"word{n} {prose(n)}") for n in range(1, count)}
+    return pages | {folder: page("Home", f"welcome {prose(0)}", pages)}
+
+
+def urlset(*entries):
+    """Each entry is a URL, or a URL and its lastmod."""
+    pairs = (entry if isinstance(entry, tuple) else (entry, "") for entry in entries)
+    urls = "".join(f"<url><loc>{url}</loc><lastmod>{date}</lastmod></url>" for url, date in pairs)
+    return f'<?xml version="1.0"?><urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{urls}</urlset>'

@@ -13,7 +13,7 @@ from twisted.python.failure import Failure
 
 from crawler import listings
 from crawler.addon import home_of
-from crawler.answers import PostponedError, failure_visit, header, redirect_target, status_visit
+from crawler.answers import PostponedError, failure_visit, header, redirect_target, robots_tags, status_visit
 from crawler.impostors import Impostors
 from crawler.items import VisitItem
 from crawler.logins import Logins
@@ -114,7 +114,11 @@ class ScavoSpider(Spider):
         if known and self._may_keep(lead, known):
             validators = {"If-None-Match": known.etag, "If-Modified-Since": known.last_modified}
             headers = {name: value.encode("latin-1") for name, value in validators.items() if value}
-        meta = {"download_maxsize": listings.MAX_BYTES} if lead.via is Via.LISTING else None
+        meta = (
+            {"download_maxsize": listings.MAX_BYTES}
+            if lead.via is Via.LISTING
+            else {"conditional": bool(headers)}
+        )
         arguments = {"lead": lead, "known": known}
         return Request(
             lead.url, self.visit, headers=headers, meta=meta, errback=self.miss, cb_kwargs=arguments
@@ -133,9 +137,11 @@ class ScavoSpider(Spider):
     async def visit(self, response: Response, lead: Lead, known: Known | None) -> list[VisitItem | Request]:
         request = response.request
         assert request is not None
-        if response.status == 304 and (
-            b"If-None-Match" in request.headers or b"If-Modified-Since" in request.headers
-        ):
+        if response.status == 304 and known and request.meta.get("conditional"):
+            # The header can come and go while the bytes stay the same. Not every server repeats it with a 304.
+            tags = robots_tags(response)
+            if tags != known.robots and (tags or not known.searchable):
+                return [request.replace(headers=None, meta=None)]
             return [VisitItem(lead, Visit(lead.url, Outcome.UNCHANGED), known)]
         visit = status_visit(lead, response)
         if visit is None and may_be_listing(lead, header(response, "Content-Type") or ""):
@@ -147,7 +153,7 @@ class ScavoSpider(Spider):
         visit = visit or await self.read(lead.url, response)
 
         repeats = request.meta.get("repeats", 0)
-        again: dict[str, Any] = {"meta": {"repeats": repeats + 1}, "cookies": {}}
+        again: dict[str, Any] = {"meta": {"repeats": repeats + 1}, "headers": None, "cookies": None}
         if visit.redirect and page_id(visit.redirect) == lead.id and repeats < _MAX_REPEATS:
             # To set a cookie, or to put a session into the address.
             return [request.replace(url=redirect_target(response) or lead.url, **again)]
@@ -167,7 +173,6 @@ class ScavoSpider(Spider):
 
     async def read(self, url: str, response: Response) -> Visit:
         assert response.request is not None
-        robots = (value.decode("latin-1") for value in response.headers.getlist("X-Robots-Tag"))
         source = Source(
             url=url,
             body=response.body,
@@ -176,7 +181,7 @@ class ScavoSpider(Spider):
             status=response.status,
             etag=header(response, "ETag"),
             last_modified=header(response, "Last-Modified"),
-            robots="\n".join(robots),
+            robots=robots_tags(response),
             private=self.logins.is_private(url),
             size=response.request.meta.get("unread_size", 0),
         )

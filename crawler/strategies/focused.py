@@ -48,10 +48,11 @@ class Focused(Breadth):
     def _share(self, text: str) -> float:
         return len(self._mentions(terms(text))) / len(self._words)
 
-    def relevance(self, gist: Gist) -> float:
+    def relevance(self, gist: Gist, link_text: str) -> float:
         """From 0 to 1. A page is on the topic from one half."""
         body = terms(gist.text)
         mentions, in_title = self._mentions(body), self._mentions(terms(gist.title))
+        mentions -= self._mentions(terms(link_text))  # those are about other pages
         needed = min(1 + len(body) // _WORDS_A_MENTION, _MAX_MENTIONS)
         strengths = [1 if word in in_title else min(1, mentions[word] / needed) ** 2 for word in self._words]
         # A long topic lists related words, of which no page has all.
@@ -60,10 +61,10 @@ class Focused(Breadth):
     def steer(self, item: VisitItem, gist: Callable[[], Gist]) -> None:
         lead, visit = item.lead, item.visit
         is_page = visit.outcome in (Outcome.KEPT, Outcome.UNCHANGED)
-        relevance = self.relevance(gist()) if is_page else 0
+        texts = {link.id: link.text for link in visit.links}
+        relevance = self.relevance(gist(), "\n".join(texts.values())) if is_page else 0
         on_topic = relevance >= 0.5
         strays = 0 if on_topic or lead.is_start else lead.strays + is_page
-        texts = {link.id: link.text for link in visit.links}
         leads, too_far = [], []
         for onward in item.leads:
             if not onward.trail and onward.via is not Via.LISTING:

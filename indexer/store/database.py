@@ -86,14 +86,15 @@ class Store:
 
     def _upgrade(self) -> None:
         with self.writing() as connection:
-            if _revision(connection) is None:
+            revision = _revision(connection)  # another process may have been quicker
+            if revision is None:
                 # Importing Alembic takes longer than crawling a small site, and a new store has no past.
                 metadata.create_all(connection)
                 connection.exec_driver_sql(
                     "CREATE TABLE alembic_version (version_num VARCHAR(32) PRIMARY KEY)"
                 )
                 connection.execute(_VERSION.insert().values(version_num=REVISION))
-            else:
+            elif revision != REVISION:
                 from indexer.store.migrations import upgrade
 
                 upgrade(connection)

@@ -17,7 +17,7 @@ from indexer.store.runs import FOLDER, Harm, Run, State, mark_checked, record, w
 from indexer.store.tables import pages
 from indexer.store.tallies import Tally
 from indexer.urls.places import host_of
-from indexer.urls.scope import is_inside
+from indexer.urls.scope import is_inside, is_same_site
 from indexer.visits import Outcome, Visit
 
 _FEW = 3
@@ -76,12 +76,13 @@ def _withhold_unreached(connection: Connection, run: Run, root: str, filtered: b
         query = query.where(pages.c.crawl_id.in_(select(crawls.c.id).where(crawls.c.options == this.options)))
     reason = "the file is gone" if is_folder else "a complete crawl found no way to it"
     for batch in batches(row for row in connection.execute(query).all() if is_inside(row.url, root)):
-        twins = select(pages.c.digest).where(
+        # A copy on another site is no substitute: searches within this one would not find it.
+        twins = select(pages.c.digest, pages.c.url).where(
             pages.c.digest.in_([row.digest for row in batch]),
             pages.c.reached_at >= this.started_at,
             pages.c.id.not_in(select(withheld.c.page_id)),
         )
-        harmless = {None, *connection.scalars(twins)}
+        harmless = {None, *(digest for digest, url in connection.execute(twins) if is_same_site(url, root))}
         rows = [
             run.withheld_row(
                 key, Visit(url, Outcome.UNREACHED, reason), Harm.NONE if digest in harmless else Harm.LOSS

@@ -1,0 +1,194 @@
+"""robots.txt, pacing, and the guard against private addresses."""
+
+import base64
+import gzip
+import json
+import ssl
+import subprocess
+import sys
+import threading
+import time
+from ipaddress import ip_address, ip_network
+from itertools import pairwise
+
+import pytest
+import trustme
+from hypothesis import given
+from hypothesis import strategies as st
+
+from crawler.listings import read_listing
+from crawler.middlewares.addresses import is_allowed
+from crawler.middlewares.politeness import Pace, retry_after
+from crawler.middlewares.robots import Robots
+from indexer.jobs.why import why
+from indexer.urls.identity import resolve
+from tests.loopback import Reply, page, redirect, star, urlset
+from tests.product import outside_data
+
+
+def gaps(requests):
+    return [later - earlier for earlier, later in pairwise(sorted(asked.at for asked in requests))]
+
+
+class Crowd:
+    """Serves pages slowly, and notes how many were being asked for at once."""
+
+    def __init__(self, seconds):
+        self.seconds, self.now, self.most, self.lock = seconds, 0, 0, threading.Lock()
+
+    def serving(self, pages):
+        return {path: lambda _, html=html: self.serve(html) for path, html in pages.items()}
+
+    def serve(self, html):
+        with self.lock:
+            self.now += 1
+            self.most = max(self.most, self.now)
+        time.sleep(self.seconds)
+        with self.lock:
+            self.now -= 1
+        return html
+
+
+def test_the_standard_cases_of_robots_txt():
+    rows = map(json.loads, outside_data("data/robots/cases.jsonl").read_text().splitlines())
+    rows = [row for row in rows if row["kind"] == "standard" and "disputed" not in row]
+    wrong = [
+        row["id"]
+        for row in rows
+        if bool(Robots.parse(base64.b64decode(row["robots"])).refusal(row["url"], row["agent"]))
+        == row["allowed"]
+    ]
+    assert len(rows) == 410
+    assert len(wrong) <= 5, wrong
+
+
+def test_hosts_are_treated_as_each_one_asks(scavo, serve, tmp_path):
+    crowd, refusals = Crowd(0.05), [Reply("", 429, {"Retry-After": "1"})]
+    keeper = serve({"/rules": "User-agent: *\nDisallow: /p1\n" + "#" * 600_000})
+    sites = {
+        "plain": serve(crowd.serving(star(30))),
+        "delay": serve(star(4) | {"/robots.txt": "User-agent: scavo\nCrawl-delay: 0.4"}),
+        "later": serve({"/": lambda _: refusals.pop() if refusals else page("Top")}),
+        "much later": serve(star(9) | {f"/p{n}": Reply("", 503, {"Retry-After": "3600"}) for n in range(9)}),
+        "redirected": serve(star(3) | {"/robots.txt": redirect(keeper.url + "rules")}),
+        "forbidden": serve(star(2) | {"/robots.txt": Reply("User-agent: *\nDisallow: /", 403)}),
+        "empty rule": serve(star(2) | {"/robots.txt": "User-agent: *\nDisallow:"}),
+    }
+    (tmp_path / "urls").write_text("\n".join(site.url for site in sites.values()))
+    scavo.crawl(tmp_path / "urls", spider="list", follow="site")
+    assert 2 <= crowd.most <= 4
+    assert sites["plain"].requests[0].headers["User-Agent"].startswith("Scavo/")
+    assert min(gaps(sites["delay"].requests)) > 0.3
+    assert gaps(asked for asked in sites["later"].requests if asked.path == "/")[0] > 0.95
+    assert scavo.found("top") == {"/"}
+    assert len(sites["much later"].paths) <= 5
+    assert "Retry-After" in why(scavo.home, sites["much later"].url + "p8").verdict
+    assert sorted(sites["redirected"].paths) == ["/", "/p2"]
+    assert sites["forbidden"].paths == sites["empty rule"].paths == ["/", "/p1"]
+
+
+def test_robots_txt_is_read_again_when_it_has_expired(scavo, serve):
+    def home(_):
+        site.pages["/robots.txt"] = "User-agent: *\nDisallow: /p1"
+        return star(3)["/"]
+
+    site = serve(star(3) | {"/": home})
+    program = "import crawler.middlewares.robots as r; r.FRESH_SECONDS = 0; import crawler.__main__"
+    command = [sys.executable, "-c", program, "crawl", "site", f"-astart={site.url}"]
+    subprocess.run(command, env=scavo.environment, check=True, capture_output=True)
+    assert site.paths == ["/", "/p2"]
+
+
+def test_a_host_that_slows_gets_fewer_requests_until_it_recovers():
+    pace = Pace(4, 4)
+    for seconds in [0.05] * 10 + [2] * 4:
+        pace.answered(seconds)
+    assert (pace.window, pace.rest > 1) == (1, True)
+    for _ in range(20):
+        pace.answered(0.05)
+    assert (pace.window, pace.rest) == (4, 0)
+
+
+@pytest.mark.parametrize(
+    ("value", "seconds"),
+    [("7", 7), ("Thu, 01 Jan 1970 00:02:00 GMT", 20), ("soon", 0), ("-3", 0), (None, 0), ("9" * 30, 86400)],
+)
+def test_retry_after(value, seconds):
+    assert retry_after(value, now=100) == seconds
+
+
+def test_strangers_get_one_request_a_second_and_private_ones_none(scavo, serve):
+    private, allowed, by_name = (
+        serve(star(2), host="127.0.0.2"),
+        serve(star(2), host="127.0.0.3"),
+        serve(star(2)),
+    )
+    disguises = [f"http://2130706434:{private.port}/", f"http://localhost:{by_name.port}/", "/out"]
+    site = serve(
+        {
+            "/": page("Top", "", [private.url + "p1", allowed.url, *disguises]),
+            "/out": redirect(private.url + "x"),
+        }
+    )
+    scavo.configure('crawl.allow_networks = ["127.0.0.3"]')
+    scavo.crawl(site.url, spider="web")
+    assert private.requests == by_name.requests == []
+    assert "127.0.0.2 is a private address" in why(scavo.home, private.url + "p1").verdict
+    assert allowed.paths == ["/", "/p1"]
+    assert min(gaps(allowed.requests)) > 0.9
+
+
+def test_a_start_may_not_redirect_to_another_private_address(scavo, serve):
+    private = serve(star(2), host="127.0.0.2")
+    assert "private address" in scavo.crawl(serve({"/": redirect(private.url)}).url, status=1)
+    assert private.requests == []
+
+
+def test_which_addresses_are_private():
+    private = "10.1.2.3 172.16.0.1 192.168.1.1 169.254.0.9 100.64.0.1 0.0.0.0 224.0.0.1 ::1 :: fd00::1 fe80::1 fec0::1"
+    wrapped = " ::ffff:10.0.0.1 64:ff9b::a00:1 2002:a00:1:: ::10.0.0.1"
+    assert not any(is_allowed(ip_address(each), []) for each in (private + wrapped).split())
+    assert all(
+        is_allowed(ip_address(each), []) for each in ("93.184.215.14", "2a00:1::1", "64:ff9b::5db8:d70e")
+    )
+    assert is_allowed(ip_address("::ffff:10.0.0.1"), [ip_network("fd00::/8"), ip_network("10.0.0.0/8")])
+
+
+def test_a_ca_file_is_trusted(scavo, serve):
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    site = serve(star(2), tls=context)
+    scavo.configure('crawl.ca_file = "ca.pem"')
+    assert "ca_file" in scavo.crawl(site.url, status=1)
+    authority.cert_pem.write_to_path(scavo.home.path / "ca.pem")
+    scavo.crawl(site.url)
+    assert scavo.everything() == {"/", "/p1"}
+
+
+def test_a_proxy_is_used(scavo, serve):
+    site = serve()
+    proxy = serve({site.url: page("By proxy")}, host="127.0.0.2")
+    scavo.configure(f'crawl.proxy = "{proxy.origin}"')
+    scavo.environment = {
+        name: value for name, value in scavo.environment.items() if name.lower() != "no_proxy"
+    }
+    scavo.crawl(site.url)
+    assert (scavo.found("proxy"), site.requests) == ({"/"}, [])
+
+
+@given(
+    st.text("ab/?&=;#%(S)1._", max_size=20),
+    st.sampled_from(["", "utm_source=x", ";jsessionid=1A"]),
+    st.text("ab&=?/"),
+)
+def test_a_clean_url_stays_as_it_is(before, noise, after):
+    url = resolve(f"/x{before}{noise}{after}", "https://example.org/")
+    assert resolve(url) == url
+
+
+@given(st.integers(0, 200), st.binary(max_size=8), st.booleans())
+def test_a_damaged_sitemap_gives_entries_or_nothing(place, damage, is_zipped):
+    body = urlset(("/a", "2020-01-01"), "/b").encode()
+    body = gzip.compress(body, mtime=0) if is_zipped else body
+    entries = read_listing(body[:place] + damage + body[place:], "https://example.org/", True)
+    assert all(entry.url.startswith("http") for entry in entries or ())
