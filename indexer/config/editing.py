@@ -3,7 +3,7 @@
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,9 @@ def replace_file(path: Path, content: bytes) -> None:
     draft = path.with_name(f".{path.name}.new")
     with draft.open("wb") as file:
         draft.chmod(path.stat().st_mode if path.exists() else 0o600)
+        with suppress(PermissionError):  # after `sudo scavo password`, the server must still read the file
+            owner = (path if path.exists() else path.parent).stat()
+            os.chown(draft, owner.st_uid, owner.st_gid)
         file.write(content)
         file.flush()
         os.fsync(file.fileno())

@@ -9,6 +9,7 @@ from msgspec import json
 from indexer.config.directory import SEPARATOR, Category, Directory, Entry, directory_file, load_directory
 from indexer.config.editing import locked, replace_file
 from indexer.config.home import Home
+from indexer.content import Content
 from indexer.errors import InputError
 from indexer.store.database import Store
 from indexer.store.upkeep import public_page
@@ -17,6 +18,7 @@ from indexer.urls.identity import has_scheme, typed_url
 _MAX_DEPTH = 12
 _MAX_CHARACTERS = {"name": 100, "title": 200, "description": 1000, "keywords": 1000}
 _FILLED_CHARACTERS = 200
+_PARAGRAPH_CHARACTERS = 80
 
 
 @contextmanager
@@ -136,10 +138,17 @@ def _describe(home: Home, entries: list[Entry]) -> None:
             for url in urls:
                 if not entry.found_at and (found := public_page(connection, url)):
                     entry.url, (entry.found_at, content) = url, found
-                    opening = " ".join(passage.text[:1000] for passage in content.passages[:5])
                     entry.title = entry.title or _short(content.title)
-                    entry.description = entry.description or _short(content.description or opening)
+                    entry.description = entry.description or _short(content.description or _opening(content))
                     entry.keywords = entry.keywords or _short(content.keywords.replace("\n", ", "))
+
+
+def _opening(content: Content) -> str:
+    """The first paragraph that is more than a heading or a menu."""
+    blocks = [block for passage in content.passages for block in passage.text.split("\n")]
+    return next(
+        (block for block in blocks if len(block) >= _PARAGRAPH_CHARACTERS), max(blocks, key=len, default="")
+    )
 
 
 def _short(text: str) -> str:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from indexer.config.home import Home
 from indexer.config.settings import load_settings
 from indexer.config.web import MAIL_ADDRESS, MailSettings, Owner
+from indexer.errors import ScavoError
 from indexer.jobs.checks import try_checks
 from indexer.jobs.crawls import holds, reading
 from indexer.jobs.reports import broken_links
@@ -91,6 +92,8 @@ class _Owners:
 
 def digests(home: Home) -> list[Digest]:
     mail = load_settings(home).mail
+    if not (mail.admin or mail.owner or mail.page_domains):
+        raise ScavoError(f"There is nobody to write to. Set `admin` under [mail] in {home.settings_file}.")
     by_address: defaultdict[str, dict[Matter, None]] = defaultdict(dict)
     for address, matter in _matters(home, mail, _Owners(mail)):
         by_address[address.lower()][matter] = None

@@ -20,6 +20,10 @@ from indexer.store.jobs import Job
 _REPORT_BYTES = 50_000
 
 
+class ScrapydError(ScavoError):
+    """The scrapyd is out of reach, or refused."""
+
+
 class Ending(NamedTuple):
     succeeded: bool | None
     """None if no exit status is known."""
@@ -123,7 +127,7 @@ class ScrapydRun:
             with build_opener(ProxyHandler({})).open(asked, timeout=30) as response:
                 answer = json.load(response)
         except (OSError, ValueError) as error:
-            raise ScavoError(f"Cannot use the scrapyd at {self.runner}: {error}.") from error
+            raise ScrapydError(f"Cannot use the scrapyd at {self.runner}: {error}.") from error
         if answer.get("status") != "ok":
-            raise ScavoError(f"The scrapyd at {self.runner} refused: {answer.get('message')}.")
+            raise ScrapydError(f"The scrapyd at {self.runner} refused: {answer.get('message')}.")
         return answer

@@ -1,6 +1,5 @@
 """Runs the queued jobs. All that it knows is in their rows, so another worker can take over at any moment."""
 
-import logging
 import time
 from math import inf
 
@@ -10,7 +9,7 @@ from indexer.errors import ScavoError
 from indexer.jobs.crawls import abandon, progress
 from indexer.jobs.queries import count_spooled
 from indexer.jobs.queue import add_once
-from indexer.jobs.runs import Ending, LocalRun, Run, ScrapydRun
+from indexer.jobs.runs import Ending, LocalRun, Run, ScrapydError, ScrapydRun
 from indexer.jobs.schedules import enqueue_due
 from indexer.store import jobs
 from indexer.store.database import Store
@@ -18,8 +17,6 @@ from indexer.store.jobs import UNDER_WAY, Job, State
 
 _STOP_SECONDS = 20
 _NOTIFY_SECONDS = 86400
-
-logger = logging.getLogger(__name__)
 
 
 class Worker:
@@ -42,8 +39,8 @@ class Worker:
             for job in _jobs(store, *UNDER_WAY):
                 try:
                     self._follow(store, job, settings)
-                except ScavoError as error:  # a scrapyd that is out of reach must not hold up the others
-                    logger.error("%s", error)
+                except ScrapydError as error:
+                    self._out_of_reach(store, job, error)
             while job_to_start := _next(store, settings):
                 self._start(store, job_to_start, settings)
 
@@ -59,6 +56,14 @@ class Worker:
             self._end(store, job, ending, isinstance(run, ScrapydRun))
         elif job.state is not State.RUNNING:
             self._interrupt(job.tag)
+
+    def _out_of_reach(self, store: Store, job: Job, error: ScrapydError) -> None:
+        """The scrapyd may come back. If it never does, cancelling must still end the job."""
+        if job.state is State.CANCELLING:
+            self._end(store, job, Ending(None, ""), is_remote=True)
+        elif job.report != str(error):
+            with store.writing() as connection:
+                jobs.move(connection, job, job.state, report=str(error))
 
     def _interrupt(self, tag: str) -> None:
         if tag not in self._interrupted:

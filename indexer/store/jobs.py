@@ -92,8 +92,9 @@ def latest(
 
 
 def last_added(connection: Connection, task: str) -> float:
-    query = select(jobs.c.created_at).where(jobs.c.task == task).order_by(jobs.c.id.desc()).limit(1)
-    return connection.scalar(query) or 0.0
+    """When the task was last asked for with no arguments: a dry run does not count."""
+    query = select(jobs.c.created_at, jobs.c.arguments).where(jobs.c.task == task).order_by(jobs.c.id.desc())
+    return next((at for at, arguments in connection.execute(query.limit(50)).all() if not arguments), 0.0)
 
 
 def move(connection: Connection, job: Job, state: State, **changes: object) -> bool:

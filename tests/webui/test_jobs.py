@@ -12,6 +12,8 @@ import pytest
 from indexer.jobs import crawls, queue, removals, schedules
 from indexer.jobs.doorbell import has_worker
 from indexer.jobs.maintenance import backups
+from indexer.jobs.worker import Worker
+from indexer.store import jobs
 from indexer.store.database import Store
 from tests.loopback import page
 from tests.product import ORIGIN, Product, free_port, wait_for
@@ -118,6 +120,35 @@ def test_exploring_indexes_nothing_until_the_folders_are_chosen(scavo, serve, ad
     assert scavo.everything() == {"/", "/law/a", "/law-old/c"}
 
 
+def test_reindexing_exploring_from_a_page_and_refreshing_remove_nothing(scavo, serve, admin):
+    site = serve(
+        {"/": page("Home", links=["/a", "/b"]), "/a": page("A", "before"), "/b": page("B", "beside")}
+    )
+    scavo.crawl(site.url)
+    site.pages |= {"/a": page("A", "after", links=["/1"])}
+    site.pages |= {f"/{n}": page(f"Level {n}", f"level{n}", links=[f"/{n + 1}"]) for n in range(1, 5)}
+    for path, button, pages in [
+        ("/a", "Reindex this page", {"/", "/a", "/b"}),
+        ("/a", "Explore three levels", {"/", "/a", "/b", "/1", "/2", "/3"}),
+        ("/", "Refresh what is due", {"/", "/a", "/b", "/1", "/2", "/3"}),
+    ]:
+        admin.press(admin.see("/tree", url=site.origin + path), button)
+        run(scavo, "worker", "--until-idle")
+        assert queue.recent_jobs(scavo.home)[0].state == "done"
+        assert (scavo.found("after"), scavo.everything()) == ({"/a"}, pages)
+
+
+def test_jobs_that_were_running_when_the_machine_went_down_run_again_but_for_a_restore(scavo, serve):
+    queue.enqueue(scavo.home, "site", {"start": serve({"/": page("Home", "welcome")}).url})
+    queue.enqueue(scavo.home, "restore", {"file": "old.zip"})
+    with Store(scavo.home) as store, store.writing() as connection:
+        for job in jobs.latest(connection):
+            jobs.move(connection, job, jobs.State.RUNNING, started_at=time.time())
+    run(scavo, "worker", "--until-idle")
+    assert scavo.everything() == {"/"}
+    assert "worker stopped before this restore" in run(scavo, "jobs", "show", 2)
+
+
 def test_a_failed_crawl_says_why(scavo, serve, admin):
     admin.press("/sites", "Crawl", url=serve().url)
     run(scavo, "worker", "--until-idle")
@@ -155,6 +186,20 @@ def test_a_scrapyd_runs_the_crawls_when_one_is_set(scavo, slow_site, tmp_path):
             scrapyd.terminate()
     assert len(scavo.everything()) == CHAIN
     assert list(tmp_path.glob("logs/scavo/site/*.log"))
+
+
+def test_a_job_on_a_scrapyd_that_has_gone_says_so_and_can_be_cancelled(scavo):
+    queue.enqueue(scavo.home, "site", {"start": ORIGIN})
+    with Store(scavo.home) as store, store.writing() as connection:
+        gone = f"http://127.0.0.1:{free_port()}"
+        jobs.move(
+            connection, jobs.get(connection, 1), jobs.State.RUNNING, started_at=time.time(), runner=gone
+        )
+    Worker(scavo.home).step()
+    assert "Cannot use the scrapyd" in run(scavo, "jobs", "show", 1)
+    run(scavo, "jobs", "cancel", 1)
+    Worker(scavo.home).step()
+    assert queue.find_job(scavo.home, 1).state == "cancelled"
 
 
 def test_a_schedule_adds_one_job_however_many_turns_were_missed(scavo, admin, monkeypatch):

@@ -174,6 +174,7 @@ def test_a_refused_address_costs_the_others_nothing_and_is_tried_again(scavo, po
 
 def test_mail_is_off_until_configured_and_never_falls_back_to_plain_text(scavo, post):
     scavo.index({"/a": tagged("A", date="2011-01-01")})
+    assert "nobody to write to" in run(scavo, "notify", "--dry-run", status=1)
     assert "Mail is off" in run(scavo, "notify", status=1)
     postbox = post("stale_days = 1", "starttls")
     assert "STARTTLS" in run(scavo, "notify", status=1)

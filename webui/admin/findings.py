@@ -12,7 +12,7 @@ from indexer.urls.places import typed_page
 from webui.admin.showing import done
 from webui.services import services
 
-_SHOWN = 200
+_SHOWN = 100
 _REPORTS = {
     "broken": ("Broken links", reports.broken_links),
     "failures": ("Failures", reports.failures),

@@ -32,7 +32,9 @@ def show() -> str:
     return render_template(
         "admin/sites.html",
         **_listing(None),
-        last_crawls={host_of(crawl.start): crawl for crawl in reversed(crawls(home, 200))},
+        last_crawls={
+            host_of(crawl.start): crawl for crawl in reversed(crawls(home, 100)) if "://" in crawl.start
+        },
         schedules={host_of(schedule.url): schedule for schedule in schedules(home)},
         removals=removals.removals(home, 10),
         exclusions=removals.exclusions(home),
