@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import crawling, folders, languages, querying, rebuilding, relevance, spelling
+from benchmarks import admin, crawling, folders, languages, querying, rebuilding, relevance, spelling
 from benchmarks.bench import Bench, MissingError
 
 ROWS = {
@@ -14,6 +14,7 @@ ROWS = {
     "folder": folders.folder,
     "query": querying.query,
     "fuzzy": querying.fuzzy,
+    "admin": admin.admin,
     "known-items": relevance.known_items,
     "scifact": relevance.scifact,
     "languages": languages.languages,

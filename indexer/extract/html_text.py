@@ -23,6 +23,7 @@ _TEMPLATE = (
 )
 _ITEMS = ("td", "li")
 _TERM_HOLDERS = ("dt", "dfn", "caption", "th", *_ITEMS)
+_LONGEST_TERM = 100
 _STRESSED = frozenset(("b", "code", "em", "i", "kbd", "samp", "strong", "tt", "var"))
 # Noncharacters, which no text holds, carry each anchor through the renderer.
 _ANCHOR = re.compile("\ufdd0([^\ufdd0\ufdd1]*)\ufdd1")
@@ -92,7 +93,7 @@ def _terms(part: Element) -> Iterator[str]:
         if term is not None:
             text = term.to_text().partition("(")[0].partition("\n")[0]
             link = term.select_one("a[href]:not([href^='#'])")
-            if link is None or len(link.text) < len(text) - 2:
+            if len(text) <= _LONGEST_TERM and (link is None or len(link.text) < len(text) - 2):
                 yield text
 
 
