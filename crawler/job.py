@@ -1,7 +1,8 @@
 """One crawler process's share of a crawl: the URLs that it has leased, and the visits that it has yet to save."""
 
+import math
 import time
-from collections import Counter
+from collections import Counter, deque
 from typing import TYPE_CHECKING
 
 from msgspec import json
@@ -42,8 +43,8 @@ class Job:
         self._unsaved: list[VisitItem] = []
         self._unsaved_bytes = 0
         self._worth_asking = True
-        self._lease_size = _LEAST_LEASE
-        self._saved_at = self._renewed_at = self._leased_at = time.monotonic()
+        self._recorded_at: deque[float] = deque(maxlen=_MOST_LEASE)
+        self._saved_at = self._renewed_at = time.monotonic()
         with self.store.writing() as connection:
             self._join(connection)
 
@@ -93,7 +94,8 @@ class Job:
         self.hand.done(item.lead)
         self._unsaved.append(item)
         self._unsaved_bytes += len(item.visit.copy.original) if item.visit.copy else 0
-        if item.leads or not self.hand.out or self._spider.strategy.width:
+        self._recorded_at.append(time.monotonic())
+        if item.leads or not self.hand.out or (self.counts[QUEUED] and self.hand.out < _LEAST_LEASE // 2):
             self._worth_asking = True
         if self._unsaved_bytes > _MAX_UNSAVED_BYTES:
             self.save()
@@ -178,21 +180,19 @@ class Job:
                 revisits.forget_listing(connection, lead)
 
     def _lease(self, connection: Connection) -> None:
-        # About a second's work, which leaves other crawlers their share.
-        is_quick = time.monotonic() - self._leased_at < 0.5 and not self.hand.waiting
-        self._lease_size = (
-            min(2 * self._lease_size, _MOST_LEASE) if is_quick else max(self._lease_size // 2, _LEAST_LEASE)
-        )
-        self._leased_at = time.monotonic()
         self.counts = self._frontier.counts(connection)
         left, held = self._budget_left(), self.hand.waiting + self.hand.out
-        wanted = min(self._lease_size, left, (self._spider.strategy.width or _MAX_HELD) - held)
+        # About a second's work, which leaves other crawlers their share.
+        seconds = self._saved_at - self._recorded_at[0] if self._recorded_at else math.inf
+        size = min(max(int(len(self._recorded_at) / max(seconds, 0.1)), _LEAST_LEASE), _MOST_LEASE)
+        room = self._spider.strategy.width or (_MAX_HELD if self._frontier.by_turns else size)
         if self._frontier.by_turns and self._options.max_pages:
-            wanted = min(wanted, max(4, left // 4) - held)  # hosts that are yet to be found need a share too
+            room = max(4, left // 4)  # hosts that are yet to be found need a share too
+        wanted = min(size, left, room - held)
         leads = (
             self._frontier.lease(connection, wanted, self._options.depth is not None) if wanted > 0 else []
         )
-        self._worth_asking = len(leads) == self._lease_size
+        self._worth_asking = len(leads) == size
         if self._options.max_per_host and leads:
             leads = self._within_host_budgets(connection, leads, self._options.max_per_host)
         self.counts = self._frontier.counts(connection)

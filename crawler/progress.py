@@ -34,9 +34,22 @@ _WRONG = (Outcome.FAILED, Outcome.GONE, Outcome.DENIED)
 
 
 class BriefLogFormatter(LogFormatter):
-    """Scrapy's own would print each page's whole text."""
+    """Scrapy's own would print each page's whole text, and makes two records a page even when none is shown."""
 
-    def scraped(self, item: Any, *_: Any, **__: Any) -> LogFormatterResult:
+    is_verbose = True
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        formatter = cls()
+        formatter.is_verbose = crawler.settings["LOG_LEVEL"] in ("DEBUG", logging.DEBUG)
+        return formatter
+
+    def crawled(self, *arguments: Any) -> LogFormatterResult | None:  # type: ignore[override]
+        return super().crawled(*arguments) if self.is_verbose else None
+
+    def scraped(self, item: Any, *_: Any, **__: Any) -> LogFormatterResult | None:  # type: ignore[override]
+        if not self.is_verbose:
+            return None
         return {
             "level": logging.DEBUG,
             "msg": "%s: %s %s",

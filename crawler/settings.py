@@ -19,6 +19,7 @@ DOWNLOAD_WARNSIZE = 0
 # so that scope and robots.txt are checked on each hop.
 DOWNLOADER_MIDDLEWARES_BASE = {
     "crawler.middlewares.robots.RobotsMiddleware": 100,
+    "crawler.middlewares.local_urls.LocalUrlsMiddleware": 200,
     "crawler.middlewares.credentials.CredentialsMiddleware": 300,
     "scrapy.downloadermiddlewares.downloadtimeout.DownloadTimeoutMiddleware": 350,
     "scrapy.downloadermiddlewares.defaultheaders.DefaultHeadersMiddleware": 400,
