@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 
 import pytest
 
@@ -7,7 +8,7 @@ from indexer.errors import ScavoError
 from indexer.jobs import crawls
 from indexer.jobs.folders import catch_up, index_folder
 from tests.loopback import page
-from tests.product import ORIGIN
+from tests.product import ORIGIN, PROJECT, serving
 from tests.samples import pdf
 from webui import create_app
 
@@ -122,7 +123,6 @@ def test_a_file_that_hangs_its_worker_spares_the_rest_of_its_batch(scavo, folder
     assert (names(scavo, "quince"), names(scavo, "slow")) == ({"a.txt", "z.txt"}, {"slow.txt"})
 
 
-@pytest.mark.filterwarnings("ignore:SELECT statement has a cartesian")
 def test_files_open_for_those_who_may_see_them_and_never_run(scavo, folder, tmp_path):
     html = page("A", "<script>alert(1)</script><a href='b.pdf#page=2'>B</a> città")
     write(folder, {"a.html": html, "b.pdf": pdf("b"), "c.svg": "<svg/>", "d.zip": "PK", "key.pem": "secret"})
@@ -150,3 +150,17 @@ def test_files_open_for_those_who_may_see_them_and_never_run(scavo, folder, tmp_
     (folder / "d.zip").unlink()
     (folder / "d.zip").symlink_to(folder / "key.pem")
     assert {get(name).status_code for name in ("key.pem", "d.zip", "../data/scavo.toml")} == {404}
+
+
+def test_up_prints_a_link_that_opens_the_private_files(scavo, folder, browser):
+    write(folder, {"a.md": "# Quince\n\nSee [the jam](b.txt).", "b.txt": "medlar"})
+    command = [sys.executable, "-m", "indexer", "up", folder, "--port", "0"]
+    with serving(command, cwd=PROJECT, env=scavo.environment) as link:
+        tab = browser.new_page()
+        tab.goto(link)
+        tab.fill("input[name=q]", "quince")
+        tab.keyboard.press("Enter")
+        tab.click(".hits h2 a")
+        tab.click("text=the jam")
+        tab.wait_for_url("**b.txt")
+        assert tab.inner_text("body").strip() == "medlar"

@@ -1,0 +1,97 @@
+"""Turns an htdig.conf into scavo.toml and the two word lists."""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from indexer.config.home import Home
+from indexer.config.settings import Settings
+from indexer.errors import InputError, ScavoError
+from indexer.jobs.htdig_conf import HtdigConf
+from indexer.jobs.htdig_settings import Table, Translation
+
+_REASONS = {
+    "Scavo keeps its own data": r"database_.*|.*_db|doc_(?:excerpt|index|list)|wordlist_.*|common_url_parts"
+    r"|compression_level|max_head_length|endings_.*|url_part_aliases",
+    "The search page has its own look": r".*page_(?:text|list_header|number_.*)|template_.*|search_results_.*"
+    r"|.*stars?(?:_.*)?|.*excerpt.*|.*_(?:highlight|ellipses|names)|nothing_found_file|syntax_error_file",
+    "Put these into the search form": r"match_method|matches_per_page|sort|restrict|exclude|keywords"
+    r"|(?:start|end)(?:year|month|day)",
+    "Scavo has no counterpart": r".*",
+}
+
+
+class Import(NamedTuple):
+    files: dict[Path, str]
+    left_out: list[str]
+    to_do: list[str]
+
+
+def translate(home: Home, path: Path) -> Import:
+    conf = HtdigConf(path)
+    translation = Translation(conf)
+    left_out = [f"{place}: neither an attribute nor a comment." for place in conf.stray_lines]
+    left_out += dict.fromkeys(translation.notes)
+    unused = {name for table in (conf.attributes, *conf.blocks.values()) for name in table} - conf.used
+    for reason, pattern in _REASONS.items():
+        if names := sorted(name for name in unused if re.fullmatch(pattern, name)):
+            left_out.append(f"{reason}: {', '.join(names)}.")
+            unused -= set(names)
+
+    toml = "\n".join(["# Made by `scavo import-htdig`.", *_toml(translation.settings, "")]) + "\n"
+    try:
+        msgspec.convert(tomllib.loads(toml), Settings)
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        raise InputError(f"{path} gives settings that Scavo cannot use: {error}") from None
+    files = {
+        home.settings_file: toml,
+        home.synonyms_file: translation.synonyms,
+        home.common_words_file: translation.bad_words,
+    }
+    return Import({file: text for file, text in files.items() if text}, left_out, translation.passwords)
+
+
+def write(home: Home, files: dict[Path, str], overwrite: bool) -> None:
+    """Writes all of the files, or none if one is in the way."""
+    if not overwrite and (present := [str(file) for file in files if file.exists()]):
+        raise ScavoError(
+            f"Nothing was written, so as not to replace {' and '.join(present)}. "
+            "--print shows the new settings, and --force replaces the old."
+        )
+    home.create()
+    for file, text in files.items():
+        try:
+            (draft := file.with_suffix(".part")).write_text(text, encoding="utf-8")
+            draft.replace(file)
+        except OSError as error:
+            raise ScavoError(f"Cannot write {file}: {error.strerror}.") from None
+
+
+def _toml(table: Table, name: str, header: str = "") -> Iterator[str]:
+    """Leaves out what is None or empty. JSON's strings, numbers and lists are TOML's too."""
+    plain = {
+        key: value for key, value in table.items() if value not in (None, [], {}) and not _is_table(value)
+    }
+    if plain:
+        yield f"\n{header}"
+        yield from (f"{_key(key)} = {json.dumps(value, ensure_ascii=False)}" for key, value in plain.items())
+    for key, value in table.items():
+        path = f"{name}.{key}".removeprefix(".")
+        if isinstance(value, dict):
+            yield from _toml(value, path, f"[{path}]")
+        elif _is_table(value):
+            for entry in value:
+                yield from _toml(entry, path, f"[[{path}]]")
+
+
+def _is_table(value: Any) -> bool:
+    return isinstance(value, dict) or (isinstance(value, list) and any(isinstance(v, dict) for v in value))
+
+
+def _key(key: str) -> str:
+    return key if re.fullmatch(r"[a-z_]+", key) else json.dumps(key, ensure_ascii=False)
