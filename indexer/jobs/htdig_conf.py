@@ -101,6 +101,7 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
     for number, line in enumerate([*map(str.strip, text.splitlines()), ""], 1):
         if not parts and (not line or line.startswith("#")):
             continue
+        line = re.sub(r"\s#\s.*", "", line).rstrip()  # ht://Dig would take the remark's words for values
         parts.append(line.removesuffix("\\").rstrip())
         if not line.endswith("\\"):
             yield number - len(parts) + 1, " ".join(parts)

@@ -20,7 +20,7 @@ exclude_urls: /private/ [\.bak$] [(a|b)+]
 bad_querystr: print=1
 valid_extensions: .html .PDF
 max_doc_size: 50000000
-max_hop_count: 4
+max_hop_count: 4  # deep enough
 title_factor: 200
 text_factor: 0,5
 backlink_factor: 0
