@@ -2,10 +2,8 @@
 
 import errno
 import logging
-import os
 import signal
 import socket
-import subprocess
 import sys
 from contextlib import ExitStack
 
@@ -18,6 +16,7 @@ from indexer.config.settings import load_settings
 from indexer.errors import IndexUnusableError, ScavoError
 from indexer.jobs.accounts import Grant, has_password, issue
 from webui import create_app
+from webui.keeper import kept_worker
 
 
 def _listen(host: str, port: int | None) -> socket.socket:
@@ -42,17 +41,6 @@ def _announce(home: Home, address: str, sign_in: bool) -> None:
             f"Choose the admin's password at {root}/admin/setup?token={issue(home, Grant.SETUP_LINK)}"
         )
     click.echo("\n".join(lines))
-
-
-def _start_worker(home: Home) -> subprocess.Popen[bytes]:
-    """It ends when its input closes, which happens however this process ends."""
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", "indexer", "worker", "--tied"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        env=os.environ | {"SCAVO_HOME": str(home.path)},
-        start_new_session=True,
-    )
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
@@ -81,7 +69,7 @@ def serve(host: str, port: int | None, sign_in: bool, no_worker: bool) -> None:
     )  # so as to wait while the worker puts its crawls away
     with ExitStack() as stack:
         if not no_worker:
-            stack.enter_context(_start_worker(home))
+            stack.enter_context(kept_worker(home))
         waitress.serve(
             app,
             sockets=[listener],

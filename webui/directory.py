@@ -2,7 +2,11 @@
 
 from flask import Blueprint, abort, render_template
 
+from indexer.config.directory import Category, Entry
 from indexer.errors import InputError
+from indexer.index.labels import PRIVATE, page_label
+from indexer.urls.places import typed_subtree
+from webui.access import may_see
 from webui.services import services
 
 blueprint = Blueprint("directory", __name__)
@@ -15,7 +19,32 @@ def browse(category: int = 0) -> str:
         trail = services().directory().trail(category)
     except InputError:
         abort(404)
-    return render_template("directory.html", trail=trail, category=trail[-1])
+    sites = _as_seen(trail[-1].sites)
+    return render_template("directory.html", trail=trail, category=trail[-1], sites=sites)
+
+
+def matching_entries(category: Category, query: str) -> list[Entry]:
+    candidates = _as_seen([entry for entry in category.entries() if entry.matches(query)])
+    return [entry for entry in candidates if entry.matches(query)]
+
+
+def withdrawn(entries: list[Entry]) -> set[str]:
+    """The addresses of described sites whose page is no longer public: it has turned private, or gone."""
+    snapshot = services().searcher.snapshot()
+    public = snapshot.live & ~snapshot.labelled([PRIVATE])
+    return {
+        entry.url
+        for entry in entries
+        if entry.found_at and not public[snapshot.labelled([page_label(typed_subtree(entry.found_at))])].any()
+    }
+
+
+def _as_seen(entries: list[Entry]) -> list[Entry]:
+    closed = withdrawn(entries)
+    return [
+        entry.without_page_text() if entry.url in closed and not may_see(entry.found_at) else entry
+        for entry in entries
+    ]
 
 
 @blueprint.app_template_global()

@@ -11,6 +11,7 @@ from indexer.query.boolean import QuerySyntaxError
 from indexer.search.request import Request
 from webui.access import search_request
 from webui.counting import count_query
+from webui.directory import matching_entries
 from webui.preferences import preferences
 from webui.services import services
 
@@ -59,7 +60,7 @@ def results_page(asked: Request, parameters: dict[str, list[str]]) -> tuple[str,
         hidden=hidden,
         page_count=searcher.page_count(asked.private),
         trail=trail,
-        listed=[entry for entry in trail[-1].entries() if entry.matches(asked.q)][:3] if trail else [],
+        listed=matching_entries(trail[-1], asked.q)[:3] if trail else [],
     ), 200
 
 

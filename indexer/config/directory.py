@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec import DecodeError, Struct, json
+from msgspec.structs import replace
 
 from indexer.analysis.variants import unaccented
 from indexer.analysis.words import clean, terms
@@ -15,6 +16,7 @@ from indexer.urls.places import typed_subtree
 
 SEPARATOR = " > "
 """Between the names of a category's path."""
+TEXTS = ("title", "description", "keywords")
 
 
 class Entry(Struct, omit_defaults=True):
@@ -25,6 +27,11 @@ class Entry(Struct, omit_defaults=True):
     scheme_guessed: bool = False
     found_at: str = ""
     """Where the crawler found the page, after redirects. Empty until it has described the site."""
+    written: list[str] = []
+    """The names of the texts that the admin wrote. The others were taken from the page."""
+
+    def without_page_text(self) -> "Entry":
+        return replace(self, **{name: "" for name in TEXTS if name not in self.written})
 
     def places(self) -> set[str]:
         """The subtrees that hold the site's pages."""

@@ -110,8 +110,10 @@ def edit_site(home: Home, category: int | str, url: str, **texts: str | None) ->
     with _editing(home) as directory:
         entry = _entry(directory, category, url)
         for what, text in texts.items():
-            if text is not None:
-                setattr(entry, what, _tidy(what, text))
+            # A form sends back the texts that were left alone, too. Those are still the page's.
+            if text is not None and (tidy := _tidy(what, text)) != getattr(entry, what):
+                setattr(entry, what, tidy)
+                entry.written = sorted({*entry.written, what} if tidy else {*entry.written} - {what})
 
 
 def unlist_site(home: Home, category: int | str, url: str) -> None:

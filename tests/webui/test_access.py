@@ -7,7 +7,7 @@ import time
 import pytest
 from flask import url_for
 
-from indexer.jobs import accounts, directory
+from indexer.jobs import accounts, directory, removals
 from indexer.jobs.accounts import Grant
 from indexer.jobs.tuning import set_pin
 from tests.loopback import page
@@ -233,3 +233,33 @@ def test_a_trusted_proxy_names_who_sees_private_pages(scavo, visitor, address, h
         seen
     )
     assert visitor.get("/admin/", headers=headers).status_code == 303
+
+
+@pytest.mark.usefixtures("secrets")
+@pytest.mark.parametrize("fate", ["private", "removed"])
+def test_the_directory_withdraws_what_it_took_from_a_page_that_is_no_longer_public(
+    scavo, admin, visitor, fate
+):
+    html = page("Zanzibar bonus", "Paid in cloves")
+    scavo.index({SECRET: html})
+    directory.list_site(scavo.home, directory.add_category(scavo.home, 0, "Staff"), SECRET)
+    admin.press("/directory/1", "Save the entry", keywords="payroll")
+
+    def shown(client):
+        paths = [
+            "/directory/1",
+            *(f"/search?category=1&q={q}" for q in ("payroll", "cloves", "payroll+bonus")),
+        ]
+        return [text_of(parsed(client.get(path)), "ul.hits, .listed") for path in paths]
+
+    whole = shown(visitor)
+    assert all("Zanzibar bonus Paid in cloves payroll" in text for text in whole)
+    if fate == "private":
+        scavo.index({SECRET: html}, private=True)
+    else:
+        removals.remove(scavo.home, SECRET, subtree=False)
+    assert shown(visitor) == ["example.org/hr/pay example.org payroll"] * 2 + [""] * 2
+    assert shown(admin.client) == whole
+    assert "private or gone" in text_of(admin.see("/directory/1"))
+    scavo.index({SECRET: html})
+    assert shown(visitor) == whole

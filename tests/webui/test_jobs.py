@@ -1,5 +1,8 @@
 """The worker with real crawls, schedules, and maintenance."""
 
+import os
+import shutil
+import signal
 import subprocess
 import sys
 import threading
@@ -80,6 +83,21 @@ def test_a_crawl_is_paused_resumed_and_outlives_two_workers(scavo, slow_site):
     assert len(scavo.everything()) == CHAIN
     assert slow_site.paths.count("/1") == 1
     assert len(crawls.crawls(scavo.home)) == 1
+
+
+@pytest.mark.skipif(not shutil.which("pgrep"), reason="pgrep is absent")
+def test_the_server_replaces_a_worker_that_has_died_and_takes_the_last_one_with_it(scavo):
+    scavo.index({"/": page("Home")})
+    with scavo.start("webui", "--port", "0") as server:
+        try:
+            wait_for(lambda: has_worker(scavo.home))
+            os.kill(int(subprocess.check_output(["pgrep", "-P", str(server.pid)])), signal.SIGKILL)
+            assert "The worker ended with status -9" in server.stderr.readline()
+            queue.enqueue(scavo.home, "compact")
+            reaches(scavo, "done")
+        finally:
+            server.terminate()
+    assert not has_worker(scavo.home)
 
 
 def test_a_backup_during_a_crawl_restores_and_a_cancelled_crawl_keeps_its_pages(

@@ -8,6 +8,7 @@ from indexer.config.directory import load_directory, path_of
 from indexer.jobs import directory
 from indexer.jobs.queue import crawl_arguments, enqueue
 from webui.admin.showing import done
+from webui.directory import withdrawn
 from webui.services import services
 
 
@@ -15,7 +16,13 @@ def show(key: int = 0) -> str:
     whole = load_directory(services().home)
     trail = whole.trail(key)
     parents = {other[-1].id: path_of(other) for other in whole.trails() if trail[-1] not in other}
-    return render_template("admin/directory.html", trail=trail, category=trail[-1], parents=parents)
+    return render_template(
+        "admin/directory.html",
+        trail=trail,
+        category=trail[-1],
+        parents=parents,
+        withdrawn=withdrawn(trail[-1].sites),
+    )
 
 
 def change(key: int) -> ResponseReturnValue:
