@@ -18,7 +18,7 @@ from indexer.store.backlog import Change
 from indexer.store.database import Store
 from indexer.store.runs import FOLDER, Run
 from indexer.store.settling import settle
-from indexer.store.stamps import stamps_under
+from indexer.store.stamps import make_private, stamps_under
 from indexer.visits import Outcome, Visit
 
 Progress = Callable[[int, int, str], None]
@@ -53,6 +53,10 @@ def index_folder(
         with Store(home) as store, store.reading() as connection:
             known, excluded = stamps_under(connection, survey.root), removals.excluded(connection)
             is_held = bool(history.open_holds(connection))
+            exposed = [address for address, stamp in known.items() if not (stamp.private or url or public)]
+        if exposed:
+            with Store(home) as store, store.writing() as connection:
+                make_private(connection, exposed)
     survey.walk(known, excluded, home.path)
     if not (survey.changed or survey.unchanged or survey.missing or survey.closed):
         if not folder.is_dir():

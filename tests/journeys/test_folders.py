@@ -88,6 +88,22 @@ def test_a_hold_ends_when_the_folder_is_back(scavo, folder, tmp_path):
     assert (index(scavo, folder).problem, crawls.holds(scavo.home)) == ("", [])
 
 
+def test_a_folder_that_turns_private_hides_even_the_files_that_are_away(scavo, folder):
+    write(folder, {"a.txt": "quince one", "b.txt": "quince two"})
+    index(scavo, folder, public=True)
+    shutil.rmtree(folder)
+    assert index(scavo, folder).problem
+    assert (scavo.found("quince"), names(scavo, "quince")) == (set(), {"a.txt", "b.txt"})
+
+
+def test_the_manual_is_the_first_look_and_makes_way_for_a_site(scavo, serve):
+    up = [sys.executable, "-m", "indexer", "up", "--manual", PROJECT / "docs", "--port", "0"]
+    with serving(up, cwd=PROJECT, env=scavo.environment):
+        assert any(path.endswith("ranking.md") for path in scavo.found("proximity"))
+    with serving([*up, serve({"/": page("Ours")}).url], cwd=PROJECT, env=scavo.environment):
+        assert scavo.everything() == {"/"}
+
+
 def test_published_folders_are_public_and_leave_each_other_alone(scavo, folder, tmp_path):
     write(tmp_path, {"my files/a b.txt": "quince one", "inner/c.txt": "quince two"})
     scavo.configure(

@@ -1,6 +1,7 @@
 """`scavo up`, which is what `./run` does."""
 
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -44,4 +45,9 @@ def command(
         raise InputError(f"There is no folder {target}.")
     elif status := subprocess.call(crawl_command("site", {"start": target, **arguments})):
         context.exit(status)
+    if target is not None and manual is not None and not manual.is_relative_to(Path(target).resolve()):
+        from indexer.jobs.removals import remove
+
+        with suppress(InputError):  # it is there only if `./run` was first tried with no argument
+            remove(Home.locate(), manual.resolve().as_uri(), subtree=True)
     become(serve_command(host, port, sign_in=is_folder))
