@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from scrapy import Request
 from scrapy.http.request import NO_CALLBACK
 
-from crawler.answers import status_visit
+from crawler.answers import PostponedError, status_visit
 from crawler.logins import form_url
 from indexer.likeness import Gist, url_words
 from indexer.urls.identity import origin_of, page_id
@@ -112,6 +112,8 @@ class Impostors:
         for _ in range(_MAX_REDIRECTS):
             try:
                 response = await self._spider.crawler.engine.download_async(Request(url, NO_CALLBACK))
+            except PostponedError:
+                raise
             except Exception:
                 return None
             response.request = response.request or Request(url)

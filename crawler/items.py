@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from indexer.visits import Known, Lead, Visit
+from indexer.visits import Known, Lead, Via, Visit
 
 if TYPE_CHECKING:
     from crawler.listings import Entry
@@ -25,6 +25,11 @@ class VisitItem:
     traps: "tuple[Trap, ...]" = ()
     covers: tuple[str, ...] = ()
     """For a start page: the roots that the crawl has set out to cover."""
+
+    @property
+    def is_wrong_guess(self) -> bool:
+        """A start that was typed without its scheme, and gave no answer over https."""
+        return self.lead.via is Via.GUESS and self.visit.redirect is not None and self.visit.status is None
 
     def stop(self, leads: list[Lead], reason: str) -> None:
         stopped = dict.fromkeys((lead.id for lead in leads), reason)

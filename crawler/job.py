@@ -9,6 +9,7 @@ from msgspec import json
 
 from crawler.hand import Hand, Leased
 from crawler.items import VisitItem
+from crawler.rules import Exclusions
 from indexer.likeness import Gist
 from indexer.store import findings, history, hosts, pages, removals, revisits, tallies
 from indexer.store.database import Connection, Store
@@ -60,7 +61,13 @@ class Job:
             self.run.note(connection, state=State.RUNNING)
         by_turns = spider.spans_hosts and options.depth is None and not spider.strategy.width
         self._frontier = Frontier(self.run.id, by_turns)
-        starts = spider.starts(connection)
+        self.exclusions = Exclusions(removals.excluded(connection))
+        starts = []
+        for lead in spider.starts(connection):
+            if not (refusal := self.exclusions.refusal(lead.url)):
+                starts.append(lead)
+            elif lead.is_start:
+                spider.pass_over(f"{lead.url}: {refusal}.")
         hosts.name(connection, {host_of(lead.url) for lead in starts if lead.is_start and spider.names_hosts})
         if options.queue:
             revisits.queue(connection, starts)
@@ -72,7 +79,6 @@ class Job:
         self._frontier.renew(connection)
         forget_ended(connection, time.time() - RESUME_SECONDS)
         self.named_hosts = hosts.named(connection)
-        self.exclusions = removals.excluded(connection)
         self.counts = self._frontier.counts(connection)
         """The crawl's URLs by state, as of the last lease."""
 
@@ -110,9 +116,9 @@ class Job:
 
     def has_work(self) -> bool:
         """Whether anything is left, counting what other crawlers hold: they may die, or find more."""
-        return bool(self.hand.waiting or self.hand.out or self._unsaved or self._is_open())
+        return bool(self.hand.waiting or self.hand.out or self._unsaved or self._has_more())
 
-    def _is_open(self) -> bool:
+    def _has_more(self) -> bool:
         return bool(
             self.counts[LEASED] or (self.counts[QUEUED] and self._budget_left() and not self.out_of_time)
         )
@@ -126,7 +132,7 @@ class Job:
         items, self._unsaved, self._unsaved_bytes = self._unsaved, [], 0
         self._saved_at = time.monotonic()
         with self.store.writing() as connection:
-            if self.run.state(connection) not in (State.RUNNING, State.INTERRUPTED):
+            if not self.run.is_open(connection):
                 self.counts[QUEUED] = self.counts[LEASED] = 0  # another process has ended the crawl
                 return
             self._frontier.complete(connection, [(item.lead.id, item.visit.outcome) for item in items])
@@ -155,6 +161,10 @@ class Job:
             tallies.add(connection, self.run.id, Tally.SWEPT, dict.fromkeys(item.covers, 1))
             if lead.via is Via.LISTING or item.entries is not None:
                 self._save_listing(connection, item)
+            elif item.is_wrong_guess:
+                reached.append((lead.id, visit, Reach()))  # which `refresh` leaves alone
+                if lead.url == self._options.start:
+                    self.run.note(connection, start=visit.redirect)
             else:
                 reached.append((lead.id, visit, self._reach(item)))
         self.run.save_reached(connection, reached)
@@ -228,7 +238,7 @@ class Job:
                 self._frontier.release(connection)
                 hosts.leave_seats(connection, self._frontier.owner)
                 self.counts = self._frontier.counts(connection)
-                if self.run.state(connection) is State.RUNNING and (failed or self._is_open()):
+                if self.run.is_open(connection) and (failed or self._has_more()):
                     if not self.counts[LEASED]:
                         self.run.note(connection, state=State.INTERRUPTED)
                     return

@@ -91,7 +91,7 @@ class Progress:
         if lead.is_start:
             self._last_start = visit
         # Guesses may well be wrong: https before http, a folder above a page, /sitemap.xml.
-        is_guess = lead.via is Via.PARENT or (lead.via is Via.GUESS and item.leads and not visit.status)
+        is_guess = lead.via is Via.PARENT or item.is_wrong_guess
         if lead.via is Via.LISTING and item.entries is None:
             is_guess = lead.url.endswith("/sitemap.xml") or visit.outcome is Outcome.REDIRECT
         if is_guess and visit.outcome not in (Outcome.KEPT, Outcome.UNCHANGED):
@@ -156,6 +156,8 @@ class Progress:
         seen, job, seconds = self._seen, self._spider.job, time.monotonic() - self._started
         count = seen[Outcome.KEPT] + seen[Outcome.UNCHANGED]
         lines = [f"Took up crawl {job.run.id}, which had begun earlier."] * job.joined
+        if not (seen or self._spider.names_hosts):
+            return ["Nothing is due."]
         verb = "Found" if self._spider.options.explore else "Fetched"
         lines.append(f"{verb} {count:,} page{'s' * (count != 1)} in {seconds:.1f} s.")
         lines += summary_lines(job.ended) if job.ended else []

@@ -18,6 +18,17 @@ _CODE = ("css", "js", "mjs", "map", "wasm")
 _MAX_CYCLE, _CYCLES = 4, 3
 
 
+class Exclusions:
+    """The branches that the operator has closed, to starts as well as to links."""
+
+    def __init__(self, urls_by_place: dict[str, str]) -> None:
+        self._urls = urls_by_place
+
+    def refusal(self, url: str) -> str:
+        places = self._urls.keys() & subtrees_of(url) if self._urls else ()
+        return next((f"the branch {self._urls[place]} is excluded" for place in places), "")
+
+
 class Rules:
     def __init__(self, spider: "ScavoSpider") -> None:
         self._spider, self._options, self._settings = spider, spider.options, spider.operator_settings
@@ -39,13 +50,12 @@ class Rules:
             return "the crawl was to fetch only the addresses that it was given"
         if not is_inside(url, root):
             return f"it lies outside {root}"
-        return self.by_exclusion(url) or self.by_pattern(url) or self._by_shape(url) or self._by_type(url)
-
-    def by_exclusion(self, url: str) -> str:
-        if excluded := self._spider.job.exclusions:
-            for place in excluded.keys() & subtrees_of(url):
-                return f"the branch {excluded[place]} is excluded"
-        return ""
+        return (
+            self._spider.job.exclusions.refusal(url)
+            or self.by_pattern(url)
+            or self._by_shape(url)
+            or self._by_type(url)
+        )
 
     def by_pattern(self, url: str, including: bool = True) -> str:
         site = self._spider.site_of(url).crawl

@@ -127,6 +127,7 @@ class Known(NamedTuple):
     last_modified: str | None
     searchable: bool
     private: bool
+    has_answered: bool
     recipe: int | None
     robots: str
     packed_hints: bytes | None

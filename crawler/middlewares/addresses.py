@@ -86,7 +86,13 @@ class AddressMiddleware:
             if not proxy:
                 raise
         else:
-            self._checked.addresses[name] = await self._allowed(origin, addresses)
+            allowed = await self._allowed(origin, addresses)
+            if not allowed or (proxy and allowed != addresses):  # a proxy would pick for itself
+                private = next(address for address in addresses if address not in allowed)
+                raise RefusedError(
+                    f"{private} is a private address that you did not name (crawl.allow_networks)"
+                )
+            self._checked.addresses[name] = allowed
         self._fresh_until[origin] = time.monotonic() + _FRESH_SECONDS
 
     async def _allowed(self, origin: str, addresses: list[Address]) -> list[Address]:
@@ -101,10 +107,6 @@ class AddressMiddleware:
             # A start may redirect to another name of the very machine that was named.
             named = {address for each in self._named for address in await self._addresses_of(each, name)}
             allowed = [address for address in addresses if address in named]
-        if not allowed:
-            raise RefusedError(
-                f"{addresses[0]} is a private address that you did not name (crawl.allow_networks)"
-            )
         return allowed
 
     async def _addresses_of(self, named: str, other: str) -> list[Address]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from email.utils import mktime_tz, parsedate_tz
 from typing import Self
@@ -10,6 +11,7 @@ from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
+from scrapy.http.request import NO_CALLBACK
 
 from crawler.answers import PostponedError, RefusedError, describe, header, status_text
 from crawler.spiders.base import spider_of
@@ -69,6 +71,9 @@ class _Host:
     pauses: int = 0
     down_until: float = 0
     cause: str = ""
+    last_good: str = ""
+    """A page that it has served."""
+    doubting: asyncio.Task[None] | None = None
 
 
 class PolitenessMiddleware:
@@ -182,6 +187,8 @@ class PolitenessMiddleware:
                 self._failed(host, status_text(response.status), pause)
             else:
                 host.failures = host.pauses = 0
+                if request.cb_kwargs and response.status in (200, 304):
+                    host.last_good = request.url
                 host.pace.answered(request.meta.get("download_latency", 0))
         return response
 
@@ -205,7 +212,19 @@ class PolitenessMiddleware:
             if self._crawler.engine.running:
                 self._share([host] * (host.name in self._seated))
         if host.failures >= _MAX_FAILURES or host.pauses > _MAX_PAUSES:
-            host.down_until, host.cause = now + MAX_WAIT, cause
+            host.cause = cause
+            if not host.last_good:
+                host.down_until = now + MAX_WAIT
+            elif host.doubting is None or host.doubting.done():
+                host.doubting = asyncio.create_task(self._doubt(host))
+
+    async def _doubt(self, host: _Host) -> None:
+        """One broken branch must not cost the rest of the site, so a page that worked decides."""
+        request = Request(host.last_good, NO_CALLBACK, method="HEAD", meta={"dont_retry": True})
+        with suppress(Exception):
+            if (await self._crawler.engine.download_async(request)).status not in _OVERLOADED:
+                return
+        host.down_until = time.time() + MAX_WAIT
 
 
 def retry_after(value: str | None, now: float) -> float:

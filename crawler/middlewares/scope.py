@@ -48,8 +48,10 @@ class ScopeMiddleware(BaseSpiderMiddleware):
         """The same page at another address. A start URL takes the crawl along, wherever it leads."""
         lead, visit = item.lead, item.visit
         target = visit.redirect
-        if visit.outcome is Outcome.FAILED and visit.status is None and lead.via is Via.GUESS:
+        is_unanswered = visit.outcome is Outcome.FAILED and visit.status is None
+        if is_unanswered and lead.via is Via.GUESS and not (item.known and item.known.has_answered):
             target = "http" + lead.url.removeprefix("https")
+            item.visit = Visit(lead.url, Outcome.REDIRECT, f"over https, {visit.reason}", redirect=target)
         elif item.known and not item.known.packed_links and visit.outcome in _AS_BEFORE:
             from indexer.store.pages import unpack_hints
 
@@ -69,7 +71,7 @@ class ScopeMiddleware(BaseSpiderMiddleware):
             return True
         root, via, refusal = lead.root, lead.via, ""
         if lead.is_start:
-            via = Via.START
+            via, refusal = Via.START, self._spider.job.exclusions.refusal(target)
             self._first_origins[key] = self._first_origins.get(lead.id, origin_of(lead.url))
             if root not in (ANYWHERE, NOWHERE):
                 root = self._spider.strategy.root(target, root_after_redirect(root, lead.url, target))
@@ -112,7 +114,7 @@ class ScopeMiddleware(BaseSpiderMiddleware):
         if self._rules.rewrites:
             urls = ((self._rules.rewritten(link.url), link.text) for link in links)
             links = tuple({url: Link(page_id(url), url, text) for url, text in urls}.values())
-        if self._rules.rewrites or (is_stored and self._spider.strategy.width):
+        if self._rules.rewrites or (is_stored and self._options.strategy != "breadth"):
             item.visit = replace(item.visit, links=links)
         return links, hints
 

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from crawler.job import Job
     from indexer.store.database import Connection
 
-_MAX_REPEATS = 3
+_MAX_REPEATS, _MAX_REMARKS = 3, 10
 
 
 class ScavoSpider(Spider):
@@ -49,6 +49,7 @@ class ScavoSpider(Spider):
         """What ended the crawl, if something did."""
         self.remarks: list[str] = []
         """For the summary."""
+        self._passed_over = 0
         self.own_origins: set[str] = set()
         """Where the operator's starts have led. They are not paced as strangers are."""
         self.sitemaps: dict[str, list[str]] = {}
@@ -62,6 +63,14 @@ class ScavoSpider(Spider):
     def start_at(self, url: str, guessed: bool, root: str | None = None) -> Lead:
         root = self.strategy.root(url, folder_of(url) if root is None else root)
         return Lead(page_id(url), url, root, via=Via.GUESS if guessed else Via.START)
+
+    def pass_over(self, what: str) -> None:
+        """Tells the operator of a start that is not used."""
+        self._passed_over += 1
+        if self._passed_over <= _MAX_REMARKS:
+            self.remarks.append(f"Passed over {what}")
+        else:
+            self.remarks[_MAX_REMARKS:] = [f"Passed over {self._passed_over - _MAX_REMARKS:,} more."]
 
     def choose(self, item: VisitItem, leads: list[Lead]) -> list[Lead]:
         """A spider's say in which of a page's links, or of a listing's entries, are followed."""
@@ -150,8 +159,17 @@ class ScavoSpider(Spider):
                 return [VisitItem(lead, Visit(lead.url, Outcome.LISTING), entries=entries)]
             if lead.via is Via.LISTING:
                 visit = Visit(lead.url, Outcome.SKIPPED, "it is neither a sitemap nor a feed")
-        visit = visit or await self.read(lead.url, response)
+        try:
+            return await self._examined(response, lead, known, visit or await self.read(lead.url, response))
+        except PostponedError:
+            return []
 
+    async def _examined(
+        self, response: Response, lead: Lead, known: Known | None, visit: Visit
+    ) -> list[VisitItem | Request]:
+        """The visit, unless the answer only passes for the page, or asking again would get a better one."""
+        request = response.request
+        assert request is not None
         repeats = request.meta.get("repeats", 0)
         again: dict[str, Any] = {"meta": {"repeats": repeats + 1}, "headers": None, "cookies": None}
         if visit.redirect and page_id(visit.redirect) == lead.id and repeats < _MAX_REPEATS:

@@ -9,18 +9,21 @@ from indexer.visits import NOWHERE, Lead
 if TYPE_CHECKING:
     from indexer.store.database import Connection
 
-_SHOWN = 10
-
 
 class ListSpider(base.ScavoSpider):
     name = "list"
 
     def starts(self, connection: "Connection") -> list[Lead]:
         options = self.options
-        urls, passed_over = read_list(options.start)
-        self.remarks += [f"Passed over {line}" for line in passed_over[:_SHOWN]]
-        if len(passed_over) > _SHOWN:
-            self.remarks.append(f"Passed over {len(passed_over) - _SHOWN:,} more lines.")
+        listed, passed_over = read_list(options.start)
+        for line in passed_over:
+            self.pass_over(line)
+        urls = {}
+        for url, guessed in listed.items():
+            if refusal := self.rules.by_pattern(url, including=not options.follow):
+                self.pass_over(f"{url}: {refusal}.")
+            else:
+                urls[url] = guessed
         if options.queue:
             self.remarks.append(f"Addresses queued for the next refresh: {len(urls):,}.")
         # A depth, or a strategy that chooses among links, makes sense only if links are followed.

@@ -17,18 +17,15 @@ class RefreshSpider(base.ScavoSpider):
     names_hosts = False
 
     def starts(self, connection: "Connection") -> list[Lead]:
-        from indexer.store import pages, removals, revisits
+        from indexer.store import pages, revisits
 
         place = self.options.start and typed_subtree(self.options.start)
         if place and not pages.ids_under(connection, place):
             raise InputError(f"Nothing has been crawled under {self.options.start}; crawl it first.")
-        excluded = removals.excluded(connection)
-        due = [
-            lead
-            for lead in revisits.due(connection, place, self._period_of)
-            if not (excluded and excluded.keys() & subtrees_of(lead.url))
-            and not self.rules.by_pattern(lead.url, including=bool(self.options.include))
-        ]
+        due = revisits.due(connection, place, self._period_of)
+        due = (
+            lead for lead in due if not self.rules.by_pattern(lead.url, including=bool(self.options.include))
+        )
         listings = [
             lead
             for lead in revisits.known_listings(connection)

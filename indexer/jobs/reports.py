@@ -14,6 +14,11 @@ def broken_links(home: Home, under: str | None = None, limit: int = 100) -> list
         return findings.broken_links(connection, under and typed_subtree(under), limit)
 
 
+def count_broken_links(home: Home) -> int:
+    with reading(home) as connection:
+        return findings.count_broken_links(connection)
+
+
 def failures(home: Home, under: str | None = None, limit: int = 100) -> list[Finding]:
     with reading(home) as connection:
         return findings.failures(connection, under and typed_subtree(under), limit)

@@ -16,6 +16,9 @@ from indexer.urls.places import subtrees_of
 from indexer.visits import Outcome
 
 _SOURCES = 20
+_IS_BROKEN = pages.c.outcome.in_([Outcome.GONE, Outcome.FAILED]) & exists().where(
+    links.c.target_id == pages.c.id
+)
 _SHELL = "it has scripts and next to no text"
 
 
@@ -71,14 +74,16 @@ def _under(connection: Connection, query: Executable, place: str | None, limit: 
 
 
 def broken_links(connection: Connection, place: str | None, limit: int) -> list[BrokenLink]:
-    query = select(pages.c.url, pages.c.reason, pages.c.id).where(
-        pages.c.outcome.in_([Outcome.GONE, Outcome.FAILED]), exists().where(links.c.target_id == pages.c.id)
-    )
+    query = select(pages.c.url, pages.c.reason, pages.c.id).where(_IS_BROKEN)
     found = []
     for url, reason, key in _under(connection, query.order_by(pages.c.url), place, limit):
         count, sources = linking(connection, key)
         found.append(BrokenLink(url, reason, [source for source, _ in sources], count))
     return found
+
+
+def count_broken_links(connection: Connection) -> int:
+    return connection.scalar(select(func.count()).select_from(pages).where(_IS_BROKEN)) or 0
 
 
 def failures(connection: Connection, place: str | None, limit: int) -> list[Finding]:
@@ -109,6 +114,8 @@ def linking(connection: Connection, key: int) -> tuple[int, list[tuple[str, str]
     sources = sorted(
         (url, text.removeprefix(PRIVATE_LINK)) for url, text in connection.execute(query.limit(_SOURCES))
     )
+    if len(sources) < _SOURCES:
+        return len(sources), sources
     return connection.scalar(select(func.count()).where(here)) or 0, sources
 
 

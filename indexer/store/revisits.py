@@ -17,6 +17,7 @@ _RETRY_SECONDS = 3600
 _ABSENT = (Outcome.GONE, Outcome.UNREACHED)
 _KNOWN = (
     select(pages.c.id, pages.c.etag, pages.c.last_modified, pages.c.digest.is_not(None), pages.c.private)
+    .add_columns(pages.c.recipe.is_not(None) | pages.c.status.is_not(None))
     .add_columns(pages.c.recipe, pages.c.robots, pages.c.hints, copies.c.links)
     .outerjoin(copies, copies.c.page_id == pages.c.id)
 )

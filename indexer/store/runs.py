@@ -64,7 +64,8 @@ class Run:
     @classmethod
     def begin(cls, connection: Connection, spider: str, start: str, options: str = "") -> Self:
         """Takes the place of any unfinished run like it."""
-        same = (crawls.c.spider == spider) & (crawls.c.start == start) & (crawls.c.options == options)
+        options = options or start
+        same = (crawls.c.spider == spider) & (crawls.c.options == options)
         for key in connection.scalars(select(crawls.c.id).where(same, crawls.c.finished_at.is_(None))).all():
             connection.execute(
                 withheld.delete().where(withheld.c.crawl_id == key, withheld.c.hold_id.is_(None))
@@ -98,6 +99,12 @@ class Run:
 
     def state(self, connection: Connection) -> State:
         return State(connection.execute(select(crawls.c.state).where(crawls.c.id == self.id)).scalar_one())
+
+    def spider(self, connection: Connection) -> str:
+        return str(connection.scalar(select(crawls.c.spider).where(crawls.c.id == self.id)))
+
+    def is_open(self, connection: Connection) -> bool:
+        return self.state(connection) in (State.RUNNING, State.INTERRUPTED)
 
     def save(self, connection: Connection, visits: Sequence[Visit]) -> None:
         self.save_reached(connection, [(page_id(visit.url), visit, Reach()) for visit in visits])

@@ -9,6 +9,7 @@ from msgspec import msgpack
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from indexer.errors import InputError
+from indexer.likeness import Gist
 from indexer.store import history, removals, tallies
 from indexer.store import pages as stored
 from indexer.store.crawl_tables import crawls, events, frontier, holds, stops, traps, withheld
@@ -24,6 +25,7 @@ _FEW = 3
 """So many pages may go on top of the share that a site may lose, or a small site could never lose any."""
 _NOTES_SECONDS, _EVENTS_SECONDS = 90 * 86400, 2 * 365 * 86400
 _REDIRECT_HOPS = 5
+_SAME = "it shows the same text as other pages"
 _VISIT = msgpack.Decoder(Visit)
 
 
@@ -35,7 +37,7 @@ def settle(
     A `filtered` run covered only what its options let through, so it misses only what a run like it found.
     """
     with store.writing() as connection:
-        if run.state(connection) in (State.RUNNING, State.INTERRUPTED):
+        if run.is_open(connection):
             for root in swept:
                 _withhold_unreached(connection, run, root, filtered)
             _judge(connection, run, {host_of(root) for root in swept}, hold_share)
@@ -104,10 +106,12 @@ def _judge(connection: Connection, run: Run, covered: set[str], share: float) ->
     for host, rows in by_host.items():
         losses = _losses(connection, rows)
         lost = len(losses)
-        # All that was looked at is lost, and nothing came in its place. A page or two prove that only of a
-        # site that has no more.
-        wiped = lost >= examined[host] and lost > new[host]
-        wiped = wiped and (host in covered or lost >= min(_FEW, _searchable(connection, [host])))
+        # All that was looked at is lost, and nothing came in its place. A refresh may look at a page or two,
+        # which prove that only of a site that has no more, or if they have come to say the same.
+        is_enough = (
+            host in covered or _SAME in losses.values() or lost >= min(_FEW, _searchable(connection, [host]))
+        )
+        wiped = lost >= examined[host] and lost > new[host] and is_enough
         if share < 1 and (wiped or lost > _FEW + share * examined[host]):
             causes = "; ".join(f"{cause} ({n:,})" for cause, n in Counter(losses.values()).most_common(3))
             reason = f"{lost:,} of {examined[host]:,} pages would be lost: {causes}"
@@ -123,6 +127,10 @@ def _judge(connection: Connection, run: Run, covered: set[str], share: float) ->
 
 def _losses(connection: Connection, rows: Sequence[Any]) -> dict[int, str]:
     """The pages of one host whose text could no longer be found, with the cause."""
+
+    def gist(key: int) -> Gist:
+        return Gist.of(stored.content(connection, key))
+
     origins: defaultdict[int, set[int]] = defaultdict(set)
     for row in rows:
         if row.new_stamp is not None:
@@ -132,10 +140,11 @@ def _losses(connection: Connection, rows: Sequence[Any]) -> dict[int, str]:
     losses = {}
     for row in rows:
         if len(origins.get(row.new_stamp, ())) > 1:
-            losses[row.page_id] = "it shows the same text as other pages"
+            losses[row.page_id] = _SAME
         elif row.page_id in ends:
-            if ends[row.page_id] is None or arrivals[ends[row.page_id]] > 2:
-                losses[row.page_id] = "it redirects to no page of its own"
+            end = ends[row.page_id]
+            if end is None or arrivals[end] > 2 or not gist(row.page_id).survives_in(gist(end)):
+                losses[row.page_id] = "it redirects, but not to its own text"
         elif row.harm == Harm.LOSS:
             losses[row.page_id] = row.reason
     return losses
@@ -185,7 +194,10 @@ def _finish(connection: Connection, run: Run) -> None:
     }
     hosts |= set(map(host_of, tallies.read(connection, run.id, Tally.SWEPT)))
     good = changes["new"] + changes["changed"] + changes["unchanged"]
-    state = State.FAILED if changes["stale"] > good or (changes["failed"] and not good) else State.DONE
+    # A crawl that was given somewhere to start must come back with a page; a refresh may find only a 404 due.
+    had_start = tallies.total(connection, run.id, Tally.FOUND) and run.spider(connection) != "refresh"
+    has_failed = changes["stale"] > good or (not good and (changes["failed"] or had_start))
+    state = State.FAILED if has_failed else State.DONE
     if connection.scalar(select(holds.c.id).where(holds.c.crawl_id == run.id).limit(1)):
         state = State.HELD
     now = time.time()

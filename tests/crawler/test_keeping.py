@@ -75,6 +75,7 @@ def world(tmp_path_factory):
     for name, pages in {
         "small": star(3),
         "small wrecked": star(3),
+        "small diverted": star(3),
         "mapped": star(3),
         "detour": star(3),
     }.items():
@@ -88,6 +89,7 @@ def world(tmp_path_factory):
         change(sites[name])
     sites["small"].pages |= {"/p1": Reply("", 404), "/p2": Reply("", 404)}
     everywhere(MAINTENANCE)(sites["small wrecked"])
+    WRECKING["redirect to maintenance"](sites["small diverted"])
     sites["mapped"].pages["/sitemap.xml"] = sites["detour"].pages["/p1"] = Reply("", 500)
     report = scavo.crawl(folder / "urls", spider="list", follow="site", status=1)
     yield SimpleNamespace(
@@ -129,7 +131,8 @@ def test_single_pages_go_on_404_410_and_403_and_stay_on_500(world):
 
 def test_a_small_site_may_lose_pages_but_not_all(world):
     assert world.paths("small") == {"/"}
-    assert world.paths("small wrecked", "welcome or word1 or word2") == star(3).keys()
+    for name in ("small wrecked", "small diverted"):
+        assert world.paths(name, "welcome or word1 or word2") == star(3).keys()
 
 
 def test_a_change_behind_an_unchanged_page_is_found(world):
@@ -210,6 +213,7 @@ def test_removing_a_site_leaves_the_site_that_it_redirects_to(scavo, serve):
     scavo.scavo("exclude", b.url + "old")
     b.requests.clear()
     scavo.crawl(b.url)
+    assert "is excluded" in scavo.crawl(b.url + "old/", status=1)
     assert sorted(b.paths) == ["/", "/p1", "/p2"]
     assert "is excluded" in why(scavo.home, b.url + "old/p1").verdict
     assert removals.undo(scavo.home, removals.removals(scavo.home)[0].id) == 3

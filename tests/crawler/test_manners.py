@@ -64,6 +64,10 @@ def test_the_standard_cases_of_robots_txt():
 
 def test_hosts_are_treated_as_each_one_asks(scavo, serve, tmp_path):
     crowd, refusals = Crowd(0.05), [Reply("", 429, {"Retry-After": "1"})]
+
+    def collapsing(_):
+        return star(90)["/"] if len(sites["collapsing"].paths) == 1 else Reply("", 503)
+
     keeper = serve({"/rules": "User-agent: *\nDisallow: /p1\n" + "#" * 600_000})
     sites = {
         "plain": serve(crowd.serving(star(30))),
@@ -71,6 +75,8 @@ def test_hosts_are_treated_as_each_one_asks(scavo, serve, tmp_path):
         "later": serve({"/": lambda _: refusals.pop() if refusals else page("Top")}),
         "much later": serve(star(9) | {f"/p{n}": Reply("", 503, {"Retry-After": "3600"}) for n in range(9)}),
         "redirected": serve(star(3) | {"/robots.txt": redirect(keeper.url + "rules")}),
+        "broken branch": serve(star(90) | {f"/p{n}": Reply("", 502) for n in range(60)}),
+        "collapsing": serve(dict.fromkeys(star(90), collapsing)),
         "forbidden": serve(star(2) | {"/robots.txt": Reply("User-agent: *\nDisallow: /", 403)}),
         "empty rule": serve(star(2) | {"/robots.txt": "User-agent: *\nDisallow:"}),
     }
@@ -83,6 +89,8 @@ def test_hosts_are_treated_as_each_one_asks(scavo, serve, tmp_path):
     assert scavo.found("top") == {"/"}
     assert len(sites["much later"].paths) <= 5
     assert "Retry-After" in why(scavo.home, sites["much later"].url + "p8").verdict
+    assert scavo.search("page", site=sites["broken branch"].host).total == 30
+    assert len(sites["collapsing"].paths) < 100
     assert sorted(sites["redirected"].paths) == ["/", "/p2"]
     assert sites["forbidden"].paths == sites["empty rule"].paths == ["/", "/p1"]
 

@@ -10,6 +10,7 @@ import threading
 import pytest
 import trustme
 
+from indexer.jobs.crawls import crawls
 from tests.loopback import Reply, page, redirect
 from tests.product import PROJECT, free_port, wait_for
 
@@ -54,6 +55,8 @@ def test_an_address_without_its_scheme_works(scavo, serve):
     report = scavo.crawl(f"{site.host}/docs")
     assert scavo.everything() == {"/docs/", "/docs/a"}
     assert "failed" not in report
+    (crawl,) = crawls(scavo.home)
+    assert (crawl.start, crawl.failed) == (site.url + "docs", 0)
 
 
 def test_depth_counts_the_shortest_way_even_if_it_is_slow(scavo, serve):
@@ -141,6 +144,7 @@ def test_pages_are_searchable_while_the_crawl_runs(scavo, serve):
 )
 def test_a_crawl_that_fetches_nothing_fails_and_names_the_cause(scavo, serve, pages, cause):
     assert cause in scavo.crawl(serve(pages).url, status=1)
+    assert crawls(scavo.home)[0].state == "failed"
 
 
 def test_a_server_that_is_down_is_named(scavo):

@@ -213,6 +213,7 @@ def test_the_reports(world):
     found = json.loads(world.scavo.scavo("report", "--json").stdout)
     broken = {link["url"].removeprefix(world.site.origin): link["sources"] for link in found["broken"]}
     assert broken.items() >= {"/missing": [world.site.url], "/nowhere": [world.site.url]}.items()
+    assert reports.count_broken_links(world.scavo.home) == len(broken)
     assert [shell["url"] for shell in found["shells"]] == [world.site.url + "app"]
     assert world.site.url + "loop" in [failure["url"] for failure in found["failures"]]
 
