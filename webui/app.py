@@ -35,6 +35,7 @@ def create_app(home: str | Path | None = None) -> Flask:
     app = Flask(__name__, static_folder=None)
     directory = Followed(directory_file(located), lambda: load_directory(located), Directory.empty())
     app.extensions["scavo"] = Services(located, Searcher(located), directory)
+    app.url_map.strict_slashes = False  # people type /directory/ too
     app.session_interface = _Sessions()
     app.config.update(
         SECRET_KEY=cookie_secret(located),

@@ -11,7 +11,7 @@ from indexer.analysis.words import clean, terms
 from indexer.config.home import Home
 from indexer.config.settings import read_text
 from indexer.errors import InputError, ScavoError
-from indexer.urls.identity import folder_of
+from indexer.urls.identity import folder_of, typed_url
 from indexer.urls.places import typed_subtree
 
 SEPARATOR = " > "
@@ -29,6 +29,12 @@ class Entry(Struct, omit_defaults=True):
     """Where the crawler found the page, after redirects. Empty until it has described the site."""
     written: list[str] = []
     """The names of the texts that the admin wrote. The others were taken from the page."""
+
+    def __post_init__(self) -> None:
+        try:  # the file may have been edited by hand
+            self.url, self.found_at = typed_url(self.url), self.found_at and typed_url(self.found_at)
+        except InputError as error:
+            raise ValueError(error) from None
 
     def without_page_text(self) -> "Entry":
         return replace(self, **{name: "" for name in TEXTS if name not in self.written})
@@ -82,9 +88,9 @@ class Directory(Struct):
 
     def trail(self, wanted: int | str) -> list[Category]:
         """By id, or by a path such as `Science > Physics`."""
-        key = wanted if isinstance(wanted, int) else " ".join(wanted.split()).casefold()
+        key = wanted if isinstance(wanted, int) else names_in(wanted.casefold())
         for trail in self.trails():
-            if key in (trail[-1].id, path_of(trail).casefold()):
+            if key in (trail[-1].id, names_in(path_of(trail).casefold())):
                 return trail
         raise InputError(f"The directory has no category {wanted!r}.")
 
@@ -99,6 +105,11 @@ class Directory(Struct):
 
 def path_of(trail: list[Category]) -> str:
     return SEPARATOR.join(category.name for category in trail[1:])
+
+
+def names_in(path: str) -> list[str]:
+    """However the separators are spaced."""
+    return [" ".join(name.split()) for name in path.split(SEPARATOR.strip())]
 
 
 def directory_file(home: Home) -> Path:

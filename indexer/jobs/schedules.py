@@ -10,7 +10,7 @@ from indexer.config.home import Home
 from indexer.errors import InputError
 from indexer.jobs.queue import add_once, crawl_arguments
 from indexer.store import jobs
-from indexer.store.database import Store
+from indexer.store.database import Connection, Store
 from indexer.store.jobs import Schedule
 from indexer.urls.identity import typed_url
 
@@ -36,14 +36,21 @@ def set_schedule(
     first = _following(now - 2 * 86400, at, min(PERIODS[every], PERIODS["day"]), now)
     schedule = Schedule(typed_url(url), "refresh" if only_due else "site", arguments, every, at, first)
     with Store(home) as store, store.writing() as connection:
+        _forget(connection, url)
         jobs.save_schedule(connection, schedule)
     return schedule
 
 
 def remove_schedule(home: Home, url: str) -> None:
     with Store(home) as store, store.writing() as connection:
-        if not jobs.delete_schedule(connection, typed_url(url)):
-            raise InputError(f"{typed_url(url)} has no schedule.")
+        if not _forget(connection, url):
+            raise InputError(f"{url} has no schedule.")
+
+
+def _forget(connection: Connection, url: str) -> bool:
+    """Under either scheme, since one may have been guessed."""
+    rest = typed_url(url).partition(":")[2]
+    return sum(jobs.delete_schedule(connection, f"{scheme}:{rest}") for scheme in ("http", "https")) > 0
 
 
 def schedules(home: Home) -> list[Schedule]:

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import html
+from sqlalchemy import Engine, event
 
 from indexer.config.settings import load_settings
 from indexer.jobs import directory, queue, tuning
@@ -16,6 +17,7 @@ from indexer.jobs.queries import commonest
 from indexer.jobs.query_spool import spool
 from indexer.jobs.tree import branches
 from indexer.store.queries import MAX_A_DAY
+from indexer.visits import Outcome, Visit
 from tests.loopback import page
 from tests.product import ORIGIN, Product
 from tests.webui.commands import run
@@ -273,3 +275,60 @@ def test_a_damaged_index_leaves_the_way_to_a_rebuild_open(scavo, admin):
     next(scavo.home.index_path.glob("*.arrays")).unlink()
     assert "scavo rebuild" in text_of(admin.see("/", 503))
     assert "Rebuild" in text_of(admin.press("/maintenance", "Rebuild now"), "h1")
+
+
+def test_a_category_path_may_be_spaced_in_any_way(scavo, visitor):
+    run(scavo, "directory", "add", "Schools")
+    run(scavo, "directory", "add", "Schools>Law")
+    assert run(scavo, "directory") == "Schools\nSchools > Law\n"
+    assert visitor.get("/api/search?q=law&category=schools+>law").status_code == 200
+    assert "Law" in text_of(parsed(visitor.get("/directory/1/")))
+
+
+def test_an_address_typed_into_the_directory_file_is_tidied_or_refused(scavo, visitor):
+    run(scavo, "directory", "add", "Schools")
+    run(scavo, "directory", "add", "Schools", f"{ORIGIN}/law/")
+    file = scavo.home.path / "directory.json"
+    saved = file.read_text()
+    file.write_text(saved.replace(f"{ORIGIN}/law/", "example.org"))
+    assert visitor.get("/api/search?q=archived&category=1").json["total"] == 1
+    file.write_text(saved.replace(f"{ORIGIN}/law/", "htp://example.org"))
+    assert "directory.json: 'htp://example.org' is not a web address" in run(scavo, "directory", status=1)
+
+
+def test_pinning_a_page_that_is_not_indexed_says_so(scavo):
+    said = run(scavo, "pin", "law", f"{ORIGIN}/law/", f"{ORIGIN}/lwa/")
+    assert said.count("is not indexed") == 1
+    assert f"{ORIGIN}/lwa/ is not indexed" in said
+
+
+def test_a_slip_in_the_settings_is_shown_to_the_admin_alone(scavo, admin, visitor):
+    assert not admin.see("/").cssselect(".problem")
+    scavo.configure('[web]\ntitel = "Find"')
+    for path, status in (("/", 200), ("/jobs", 200), ("/weights", 503)):
+        (problem,) = admin.see(path, status).cssselect(".problem")
+        assert "titel" in problem.text_content()
+    assert "titel" not in visitor.get("/admin/sign-in").text
+
+
+def test_the_dashboard_counts_broken_links_without_reading_them(scavo, admin):
+    def asked(path):
+        statements = []
+
+        def note(_connection, _cursor, statement, *_):
+            statements.append(statement)
+
+        event.listen(Engine, "before_cursor_execute", note)
+        try:
+            return text_of(admin.see(path)), sum("links" in statement for statement in statements)
+        finally:
+            event.remove(Engine, "before_cursor_execute", note)
+
+    lost = [f"{ORIGIN}/lost/{number}" for number in range(120)]
+    scavo.index(
+        {"/hub": page("Hub", links=lost)} | {url: Visit(url, Outcome.GONE, "HTTP 404") for url in lost}
+    )
+    text, queries = asked("/")
+    assert ("120 broken links" in text, queries) == (True, 1)
+    text, queries = asked("/reports")
+    assert (text.count("example.org/hub"), queries) == (100, 101)

@@ -244,6 +244,13 @@ def test_a_schedule_adds_one_job_however_many_turns_were_missed(scavo, admin, mo
     assert "law" not in run(scavo, "schedule")
 
 
+def test_an_address_has_one_schedule_with_or_without_its_scheme(scavo):
+    assert run(scavo, "schedule", "example.org").startswith("example.org  every day")
+    (line,) = run(scavo, "schedule", "http://example.org/", "--every", "week").splitlines()
+    assert line.startswith("http://example.org/  every week")
+    assert "no schedules" in run(scavo, "schedule", "example.org", "--remove")
+
+
 @pytest.fixture
 def campus(scavo):
     scavo.index(

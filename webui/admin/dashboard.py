@@ -30,7 +30,7 @@ def show() -> str:
         holds=crawls.holds(home),
         failed_checks=[verdict for verdict in try_checks(searcher) if not verdict.passed],
         jobs=recent_jobs(home, 0),
-        broken=reports.broken_links(home, limit=100),
+        broken=reports.count_broken_links(home),
         popular=commonest(home, limit=6),
         missed=commonest(home, missed=True, limit=6),
     )

@@ -69,7 +69,7 @@ def schedule() -> ResponseReturnValue:
     saved = schedules.set_schedule(
         services().home, form["url"], form["every"], form["at"], "only_due" in form, depth=form.get("depth")
     )
-    return done(f"{saved.url} is crawled every {saved.every}.")
+    return done(f"{saved.arguments['start']} is crawled every {saved.every}.")
 
 
 def unschedule() -> ResponseReturnValue:

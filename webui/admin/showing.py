@@ -9,8 +9,10 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 from werkzeug.wrappers import Response
 
+from indexer.config.settings import load_settings
 from indexer.errors import InputError, ScavoError
 from webui.access import is_admin, local_path
+from webui.services import services
 
 
 def install(blueprint: Blueprint) -> None:
@@ -19,6 +21,7 @@ def install(blueprint: Blueprint) -> None:
     blueprint.add_app_template_filter(moment)
     blueprint.add_app_template_global(csrf_token)
     blueprint.add_app_template_global(typed)
+    blueprint.add_app_template_global(settings_problem)
 
 
 def _form_page() -> str:
@@ -51,6 +54,15 @@ def _explain(error: ScavoError) -> ResponseReturnValue:
 def typed(name: str, otherwise: object = "") -> object:
     """What a refused form held in this field."""
     return g.typed.get(name, otherwise) if "typed" in g else otherwise
+
+
+def settings_problem() -> str:
+    """Searching carries on with the last sound settings, so nothing else would show a slip in the file."""
+    try:
+        load_settings(services().home)
+    except ScavoError as error:
+        return str(error)
+    return ""
 
 
 def csrf_token() -> str:

@@ -23,10 +23,10 @@ def command(context: click.Context) -> None:
 
 
 def _split(path: str) -> tuple[str, str]:
-    from indexer.config.directory import SEPARATOR
+    from indexer.config.directory import SEPARATOR, names_in
 
-    parent, _, name = " ".join(path.split()).rpartition(SEPARATOR)
-    return parent, name
+    *parents, name = names_in(path)
+    return SEPARATOR.join(parents), name
 
 
 @command.command()

@@ -28,7 +28,8 @@ def command(
     elif url:
         set_schedule(home, url, every, at, only_due, **options)
     lines = [
-        f"{each.url}  every {each.every}, next at {time.strftime('%Y-%m-%d %H:%M', time.localtime(each.next_at))}"
+        f"{each.arguments['start']}  every {each.every}, next at "
+        + time.strftime("%Y-%m-%d %H:%M", time.localtime(each.next_at))
         for each in schedules(home)
     ]
     click.echo("\n".join(lines) or "There are no schedules.")
