@@ -332,3 +332,12 @@ def test_the_dashboard_counts_broken_links_without_reading_them(scavo, admin):
     assert ("120 broken links" in text, queries) == (True, 1)
     text, queries = asked("/reports")
     assert (text.count("example.org/hub"), queries) == (100, 101)
+
+
+def test_the_directory_describes_a_page_that_is_known_by_another_address_too(scavo, visitor):
+    html = page("Library", "Books to borrow", head='<link rel=canonical href="/books/home">')
+    scavo.index({"/books/": html, "/books/home": html, "/twin/": html.replace("borrow", "lend")})
+    run(scavo, "directory", "add", "Reading")
+    for path in ("/books/", "/twin/"):
+        run(scavo, "directory", "add", "Reading", ORIGIN + path)
+    assert text_of(parsed(visitor.get("/directory/1")), ".hit h2") == "Library Library"

@@ -135,6 +135,25 @@ def address(scavo):
         yield served
 
 
+def test_a_double_click_sends_a_form_once(scavo, address, browser):
+    accounts.set_password(scavo.home, PASSWORD)
+    with tab_of(browser) as tab:
+        tab.goto(address + "admin/tree?url=example.org/law/")
+        tab.get_by_label("Password").fill(PASSWORD)
+        tab.keyboard.press("Enter")
+        stopped = button(tab, "Delete this branch").evaluate(
+            """(button) => {
+                const stopped = [];
+                addEventListener("submit", (event) => stopped.push(event.defaultPrevented));
+                button.click();
+                button.click();
+                return stopped;
+            }"""
+        )
+        assert stopped == [False, True]
+        expect(tab.get_by_role("status")).to_contain_text("Deleted 2 pages")
+
+
 def test_the_keyboard_alone_completes_searches_and_walks_the_results(address, browser):
     with tab_of(browser) as tab:
         tab.goto(address)

@@ -33,8 +33,13 @@ tuning?.addEventListener("input", () => {
   timer = setTimeout(() => update(address, pending.signal).catch(() => {}), 150);
 });
 
+// A double click would send a form twice, and the second answer, a refusal, would hide the first with its Undo.
+const DOUBLE_CLICK_MS = 2000;
+const sentAt = new WeakMap();
 document.addEventListener("submit", (event) => {
-  const question = event.target.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
+  const form = event.target;
+  const isRepeat = form.method === "post" && performance.now() - sentAt.get(form) < DOUBLE_CLICK_MS;
+  if (isRepeat || (form.dataset.confirm && !confirm(form.dataset.confirm))) event.preventDefault();
+  else sentAt.set(form, performance.now());
 });
 document.querySelector("header [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
