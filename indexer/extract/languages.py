@@ -38,6 +38,6 @@ def with_detected_language(content: Content) -> Content:
     is_prose = match.script != "Latin" or short_words >= max(4, len(words) / 6)
     return replace(
         content,
-        language=declared(match.language) if match.confidence >= 0.4 else "",
+        language=declared(match.language) if match.confidence >= (0.4 if is_prose else 0.9) else "",
         language_guessed=not (is_prose and match.confidence >= 0.9),
     )

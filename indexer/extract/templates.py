@@ -80,8 +80,19 @@ def _repeats(counted: list[Counter[str]], groups: Iterable[list[int]]) -> dict[s
 
 
 def _main_language(specimens: Sequence[Specimen]) -> str:
-    known = Counter(page.content.language for page in specimens if not page.content.language_guessed)
-    return next((code for code, count in known.items() if count > _MAIN_LANGUAGE_SHARE * known.total()), "")
+    """Pages are in doubt only if they are in Latin letters, so only such pages have a say."""
+    known = Counter(
+        page.content.language
+        for page in specimens
+        if not page.content.language_guessed and _is_latin(page.content)
+    )
+    needed = max(_MAIN_LANGUAGE_SHARE * known.total(), len(specimens) / 10)
+    return next((code for code, count in known.items() if count > needed), "")
+
+
+def _is_latin(content: Content) -> bool:
+    text = "".join(passage.text[:200] for passage in content.passages[:5])
+    return len(text.encode()) < 1.2 * len(text)
 
 
 def _learnable_lines(content: Content) -> dict[str, list[str]]:

@@ -1,13 +1,16 @@
 """Answers one request from one view of the index."""
 
+from contextlib import suppress
 from datetime import date
 from functools import cached_property, lru_cache
 
 from msgspec.structs import replace
 
 from indexer.analysis.words import terms
+from indexer.errors import InputError
 from indexer.index.arrays import Array
 from indexer.index.document import UNDATED
+from indexer.index.labels import page_label
 from indexer.query.parse import Wording, parse
 from indexer.query.tree import All, Either, Label, Not, sought
 from indexer.query.wordlists import synonym_key
@@ -20,6 +23,7 @@ from indexer.search.results import Hit, Results
 from indexer.search.snippets import snippets
 from indexer.search.spelling import corrected
 from indexer.search.view import View, midnight
+from indexer.urls.places import typed_subtree
 
 SENTENCE = 6
 """So many terms, common words aside, make a query a sentence."""
@@ -35,9 +39,7 @@ class Answer:
         self._view = view = (
             view.for_sentences if sum(not term.common for term in sought(tree)) >= SENTENCE else view
         )
-        # A query that leaves a word out is another query than the one with that word.
-        may_be_pinned = wording.pins and " -" not in f" {request.q}"
-        self._pins = wording.pins.get(synonym_key(terms(request.q)), ()) if may_be_pinned else ()
+        self._pins = _pins(wording, request.q)
         if self._pins:
             tree = Either((tree, Label(self._pins)))
         if request.filters or request.excluded:
@@ -128,6 +130,17 @@ class Answer:
                 )
             )
         return hits
+
+
+def _pins(wording: Wording, query: str) -> tuple[str, ...]:
+    """The labels of the pages that come first: the operator's choice, or the page whose address was pasted."""
+    if query.startswith(("http://", "https://", "www.")) and " " not in query:
+        with suppress(InputError):
+            return (page_label(typed_subtree(query)),)
+    # A query that leaves a word out is another query than the one with that word.
+    if wording.pins and " -" not in f" {query}":
+        return wording.pins.get(synonym_key(terms(query)), ())
+    return ()
 
 
 @lru_cache(maxsize=4096)

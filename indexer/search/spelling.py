@@ -30,6 +30,8 @@ def corrected(view: View, query: str, matching: Matching) -> str | None:
         if term.forms[0].match in ("word", "exact") and not term.common
         for word in WORD.finditer(query, *term.span)
         if _may_be_misspelt(word[0]) and not _is_known(view, fold(word[0]))
+        # What makes a slip plain is known for Latin letters only.
+        if sounds(fold(word[0])) or not evidence.holders.any()
     ]
     corrections = {word.span(): (word[0], most) for word, most in unknown}
     fixed = query

@@ -61,6 +61,7 @@ FEES, EXAMS, LAW, NEWS, SHOP = "/docs/fees", "/docs/exams", "/docs-old/law", "/n
         ("medicine site:other.test:8080", {}, {SHOP}),
         ("medicine -site:www.example.org", {}, {EXAMS, SHOP}),
         ("site:example.org/docs", {}, {FEES, EXAMS}),
+        ("https://example.org/docs/fees#late", {}, {FEES}),
         ("title:exams", {}, {EXAMS}),
         ("title:late", {}, set()),
         ("wins type:HTML", {}, {NEWS}),

@@ -114,6 +114,21 @@ def test_endings_hold_in_the_pages_own_language_only(scavo):
     assert scavo.found("casing") == {"/en"}
 
 
+@pytest.mark.parametrize(
+    ("others", "expected"), [({"it": "ciao a tutti"}, "it"), ({"he": "שלום לכולם"}, None)]
+)
+def test_a_page_too_short_to_tell_takes_its_sites_language_if_that_has_its_letters(scavo, others, expected):
+    declared = {
+        f"/{n}": page(f"P{n}", f"{text} {n}", lang=code) for code, text in others.items() for n in range(3)
+    }
+    scavo.index(declared | {"/short": page("Q", "zebra 12", lang="")})
+    assert scavo.search("zebra").hits[0].language == expected
+
+
+def test_a_word_found_with_a_prefix_needs_no_correction(world):
+    assert world.search("ספר").suggestion is None
+
+
 def test_names_with_signs_put_their_own_page_first(scavo):
     scavo.index({"/cpp": page("C++ course"), "/cs": page("C# course"), "/c": page("Vitamin C")})
     assert [scavo.ranked(q)[0] for q in ("C++", "c#", "C")] == ["/cpp", "/cs", "/c"]
