@@ -137,10 +137,10 @@ class Job:
                 return
             self._frontier.complete(connection, [(item.lead.id, item.visit.outcome) for item in items])
             self._frontier.add(connection, [lead for item in items for lead in item.leads])
-            if self._options.explore:
-                self.run.note(connection, recent=[item.lead.url for item in items[-5:]])
-            else:
+            if not self._options.explore:
                 self._save_visits(connection, items)
+            elif items:
+                self.run.note(connection, recent=[item.lead.url for item in items[-5:]])
             if self._options.max_per_host:
                 asked = Counter(host_of(item.lead.url) for item in items if item.visit.outcome in _COUNTED)
                 tallies.add(connection, self.run.id, Tally.HOST_ASKED, asked)

@@ -201,7 +201,9 @@ def _finish(connection: Connection, run: Run) -> None:
     if connection.scalar(select(holds.c.id).where(holds.c.crawl_id == run.id).limit(1)):
         state = State.HELD
     now = time.time()
-    run.note(connection, state=state, finished_at=now, searchable=_searchable(connection, hosts))
+    run.note(
+        connection, state=state, finished_at=now, searchable=_searchable(connection, hosts) if hosts else None
+    )
     tallies.forget_hosts(connection, run.id)
     connection.execute(frontier.delete().where(frontier.c.crawl_id == run.id))
 
@@ -213,3 +215,6 @@ def _finish(connection: Connection, run: Run) -> None:
     )
     connection.execute(events.delete().where(events.c.id < first_kept.scalar_subquery()))
     removals.expire(connection)
+    long_ago = crawls.c.finished_at < now - _EVENTS_SECONDS
+    for crawl_id in connection.scalars(crawls.delete().where(long_ago).returning(crawls.c.id)).all():
+        tallies.forget(connection, crawl_id)

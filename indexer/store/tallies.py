@@ -54,5 +54,9 @@ def total(connection: Connection, crawl_id: int, kind: Tally) -> int:
     return int(connection.scalar(query) or 0)
 
 
+def forget(connection: Connection, crawl_id: int) -> None:
+    connection.execute(tallies.delete().where(tallies.c.crawl_id == crawl_id))
+
+
 def forget_hosts(connection: Connection, crawl_id: int) -> None:
     connection.execute(tallies.delete().where(tallies.c.crawl_id == crawl_id, tallies.c.kind.like("host %")))

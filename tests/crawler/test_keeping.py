@@ -1,14 +1,20 @@
 """Recrawls: what stays, what goes, and what is held. Several sites share a crawl, each with a fault of its own."""
 
 import json
+import time
 from types import SimpleNamespace
 
 import pytest
 
+from indexer.extract.reader import read
+from indexer.extract.source import Source
 from indexer.jobs import crawls, removals, reports
 from indexer.jobs.why import why
+from indexer.store.database import Store
+from indexer.store.runs import Run
+from indexer.store.settling import settle
 from tests.loopback import Reply, Site, page, prose, redirect, star, urlset
-from tests.product import Product
+from tests.product import ORIGIN, Product
 
 
 def everywhere(reply):
@@ -218,3 +224,20 @@ def test_removing_a_site_leaves_the_site_that_it_redirects_to(scavo, serve):
     assert "is excluded" in why(scavo.home, b.url + "old/p1").verdict
     assert removals.undo(scavo.home, removals.removals(scavo.home)[0].id) == 3
     assert (removals.exclusions(scavo.home), scavo.found("word1", under=b.url + "old")) == ([], {"/old/p1"})
+
+
+def test_old_records_are_forgotten(scavo, monkeypatch):
+    def walk(visits):
+        with Store(scavo.home) as store:
+            with store.writing() as connection:
+                run = Run.begin(connection, "folder", ORIGIN + "/")
+                run.save(connection, visits)
+            settle(store, run, [], hold_share=0.3)
+
+    walk([read(Source(f"{ORIGIN}/{name}", page(name).encode(), "text/html")) for name in "ab"])
+    removals.remove(scavo.home, ORIGIN + "/a", subtree=False)
+    later = time.time() + 3 * 365 * 86400
+    monkeypatch.setattr(time, "time", lambda: later)
+    walk([read(Source(f"{ORIGIN}/c", page("c").encode(), "text/html"))])
+    assert [crawl.id for crawl in crawls.crawls(scavo.home)] == [2]
+    assert removals.removals(scavo.home) == crawls.history(scavo.home, ORIGIN + "/a") == []

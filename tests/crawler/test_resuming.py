@@ -10,6 +10,9 @@ import time
 from contextlib import closing
 
 from indexer.jobs import crawls
+from indexer.store.database import Store
+from indexer.store.frontier import Frontier
+from indexer.visits import Lead, Outcome
 from tests.crawler.test_manners import Crowd
 from tests.loopback import page, prose, star
 from tests.product import wait_for
@@ -108,3 +111,25 @@ def test_a_full_disk_is_named_and_loses_nothing(scavo, serve):
     scavo.crawl(site.url)
     assert "Error: Cannot" in with_little_room(100_000, "indexer", "rebuild")
     assert count(scavo, "common") == 600
+
+
+def test_a_lease_costs_the_same_in_a_long_crawl(scavo):
+    def steps(connection, size):
+        """SQLite's instructions for one round of a crawler, in hundreds."""
+        frontier, counted = Frontier(size), []
+        frontier.add(connection, (Lead(n, f"http://h/{n}", "http://h/") for n in range(size)))
+        frontier.complete(connection, ((n, Outcome.KEPT) for n in range(size // 2)))
+        connection.connection.set_progress_handler(lambda: counted.append(1), 100)
+        leads = frontier.lease(connection, 100, by_level=True)
+        frontier.renew(connection)
+        frontier.complete(connection, [(lead.id, Outcome.KEPT) for lead in leads])
+        frontier.add(connection, leads)
+        assert frontier.counts(connection) == {
+            "kept": size // 2 + 100,
+            "queued": size // 2 - 100,
+            "leased": 0,
+        }
+        return len(counted)
+
+    with Store(scavo.home) as store, store.writing() as connection:
+        assert steps(connection, 40_000) < 1.2 * steps(connection, 400)
