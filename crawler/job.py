@@ -73,9 +73,8 @@ class Job:
             revisits.queue(connection, starts)
         else:
             self._frontier.add(connection, starts)
-        self._frontier.release(
-            connection
-        )  # in a container, a crawler that was killed had this one's process id
+        # In a container, a crawler that was killed had this one's process id.
+        self._frontier.release(connection)
         self._frontier.renew(connection)
         forget_ended(connection, time.time() - RESUME_SECONDS)
         self.named_hosts = hosts.named(connection)
@@ -183,7 +182,7 @@ class Job:
         if item.entries is not None:
             if self._reach(item).root:
                 revisits.note_listing(connection, lead)
-        elif revisits.is_listing(connection, lead):
+        elif revisits.is_listing(connection, lead) or (self._options.is_filtered and outcome is Outcome.FAILED):
             if outcome not in (Outcome.GONE, Outcome.REDIRECT):
                 tallies.add(connection, self.run.id, Tally.MISSED, {lead.root: 1})
             if outcome is not Outcome.FAILED:

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import Connection, Executable, exists, func, select, true
+from sqlalchemy import Connection, Executable, and_, exists, func, select, true
 
 from indexer.content import PRIVATE_LINK
 from indexer.store.crawl_tables import frontier, stops, traps, withheld
@@ -16,8 +16,11 @@ from indexer.urls.places import subtrees_of
 from indexer.visits import Outcome
 
 _SOURCES = 20
-_IS_BROKEN = pages.c.outcome.in_([Outcome.GONE, Outcome.FAILED]) & exists().where(
-    links.c.target_id == pages.c.id
+# A page that fails but still has its last good copy is a failure of its site, not of the links to it.
+_IS_BROKEN = and_(
+    pages.c.outcome.in_([Outcome.GONE, Outcome.FAILED]),
+    pages.c.recipe.is_(None),
+    exists().where(links.c.target_id == pages.c.id),
 )
 _SHELL = "it has scripts and next to no text"
 

@@ -118,6 +118,7 @@ def test_a_broken_site_keeps_all_its_pages_and_their_text(world, name):
         assert f"held for {site.host}" in world.report
     else:
         assert len(reports.failures(world.scavo.home, site.url)) == 20
+        assert reports.broken_links(world.scavo.home, site.url) == []
 
 
 def test_no_healthy_site_is_held(world):
