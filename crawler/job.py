@@ -182,7 +182,9 @@ class Job:
         if item.entries is not None:
             if self._reach(item).root:
                 revisits.note_listing(connection, lead)
-        elif revisits.is_listing(connection, lead) or (self._options.is_filtered and outcome is Outcome.FAILED):
+        elif revisits.is_listing(connection, lead) or (
+            self._options.is_filtered and outcome is Outcome.FAILED
+        ):
             if outcome not in (Outcome.GONE, Outcome.REDIRECT):
                 tallies.add(connection, self.run.id, Tally.MISSED, {lead.root: 1})
             if outcome is not Outcome.FAILED:

@@ -14,6 +14,8 @@ from indexer.errors import ScavoError
 class FrontierScheduler(BaseScheduler):
     """New URLs come from the frontier alone. The requests that Scrapy hands in are retries of leased ones."""
 
+    supports_skip_dupefilter_once = True  # it filters nothing that Scrapy hands in
+
     def __init__(self, spider: ScavoSpider) -> None:
         self._spider = spider
         self._retries: deque[Request] = deque()

@@ -159,7 +159,9 @@ class Run:
         self._withhold(connection, waiting)
         if failed := [key for key, visit in direct.items() if visit.outcome is Outcome.FAILED]:
             # A redirect that has turned out to be a circle.
-            connection.execute(withheld.delete().where(withheld.c.page_id.in_(failed), withheld.c.crawl_id == self.id))
+            connection.execute(
+                withheld.delete().where(withheld.c.page_id.in_(failed), withheld.c.crawl_id == self.id)
+            )
         _confirm(connection, unchanged)
         answered = [
             *unchanged,

@@ -127,6 +127,10 @@ def test_no_healthy_site_is_held(world):
     assert world.paths("moved") == {"/"} | {f"/v2/p{n}" for n in range(1, 20)}
 
 
+def test_retries_put_no_warning_into_the_report(world):
+    assert "Warning" not in world.report
+
+
 def test_denied_access_is_named(world):
     assert "HTTP 403 Forbidden (20)" in world.holds[world.sites["403"].host].reason
 
