@@ -1,0 +1,54 @@
+"""The manual stays true to the program."""
+
+import re
+import tomllib
+
+import msgspec
+import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from indexer.config.reference import settings_reference
+from indexer.config.settings import Settings
+from tests.product import PROJECT
+
+PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+
+
+def test_the_settings_reference_is_current_and_whole():
+    reference = settings_reference()
+    assert (PROJECT / "docs/settings.md").read_text().endswith(reference), "see docs/development.md"
+    assert "|  |" not in reference
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere_and_examples_are_valid_settings(page):
+    text = page.read_text()
+    for target in re.findall(r"\]\((?!https?:)([^)#]+)", text):
+        assert (page.parent / target).exists(), target
+    for example in re.findall(r"```toml\n(.*?)```", text, re.DOTALL):
+        msgspec.convert(tomllib.loads(example), Settings)
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text()
+    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
+
+
+def test_the_architecture_names_only_files_that_exist():
+    named = re.findall(
+        r"`((?:crawler|indexer|webui|tests)/[\w/.]*)`", (PROJECT / "docs/architecture.md").read_text()
+    )
+    assert named
+    assert [name for name in named if not (PROJECT / name).exists()] == []
+
+
+@pytest.mark.parametrize(("file", "extras"), [("requirements.txt", []), ("tests/requirements.txt", ["test"])])
+def test_the_pins_satisfy_pyproject(file, extras):
+    project = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]
+    pins = dict(re.findall(r"^([\w.-]+)==(\S+)", (PROJECT / file).read_text(), re.MULTILINE))
+    wanted = project["dependencies"] + [
+        line for extra in extras for line in project["optional-dependencies"][extra]
+    ]
+    for requirement in map(Requirement, wanted):
+        assert pins[canonicalize_name(requirement.name)] in requirement.specifier, "run packaging/pin"
