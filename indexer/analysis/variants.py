@@ -44,6 +44,8 @@ def stems(term: str, language: str) -> set[str]:
     if stem is None:
         return set()
     with _STEMMING:
+        if term.isascii():
+            return {unaccented(stem(term))}
         return {unaccented(stem(spelling)) for spelling in {term, unaccented(term)}}
 
 

@@ -7,7 +7,6 @@ character is a word, and a query looks for them in sequence.
 
 import re
 import unicodedata
-from functools import lru_cache
 
 MAX_WORD_LENGTH = 100
 
@@ -33,9 +32,22 @@ UNSPACED = re.compile(f"[{_UNSPACED}]")
 
 _PIECE = re.compile(r"[A-Z]{2,}+s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 # Soft hyphens, wrap hints, joiners and direction marks sit inside words; controls are no text at all.
-_INVISIBLE = re.compile(
-    r"[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u200d-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff\ufffe]"
+_INVISIBLES = (
+    "".join(
+        map(
+            chr,
+            [
+                *range(9),
+                *range(0x0E, 0x20),
+                *range(0x7F, 0xA0),
+                *range(0x202A, 0x202F),
+                *range(0x2066, 0x206A),
+            ],
+        )
+    )
+    + "\xad\u200b\u200d\u200e\u200f\u2060\ufeff\ufffe"
 )
+_INVISIBLE = re.compile(f"[{_INVISIBLES}]")
 # Hebrew points, Arabic vowel marks and tatweel are optional in writing; the dot is left by folding İ.
 _OPTIONAL_MARKS = re.compile(
     r"[\u0591-\u05c7\u0610-\u061a\u0640\u064b-\u0652\u0656-\u065f\u0670]|(?<=i)\u0307"
@@ -53,13 +65,20 @@ _WHITE_SPACE = (
     ("\n\n", "\n"),
 )
 _NEVER_IN_A_WORD = bytes(b for b in range(128) if not chr(b).isalnum() and chr(b) not in "_+#")
+BLANK_OUT_LINES = bytes.maketrans(_NEVER_IN_A_WORD, bytes(b if b == 10 else 32 for b in _NEVER_IN_A_WORD))
+"""As BLANK_OUT, but line ends stay."""
 BLANK_OUT = bytes.maketrans(_NEVER_IN_A_WORD, b" " * len(_NEVER_IN_A_WORD))
 """Translates UTF-8 so that `split` yields chunks of whole words, at their original byte offsets."""
 
 
 def clean(text: str) -> str:
     """Text as it is stored, shown and searched: composed, and without invisible characters."""
-    return unicodedata.normalize("NFC", _INVISIBLE.sub("", text.replace("\xa0", " ")))
+    if len(text) < 1000:
+        text = _INVISIBLE.sub("", text)
+    else:  # looking for each in turn goes at the speed of memory
+        for invisible in filter(text.__contains__, _INVISIBLES):
+            text = text.replace(invisible, "")
+    return unicodedata.normalize("NFC", text.replace("\xa0", " "))
 
 
 def tidy(text: str) -> str:
@@ -89,15 +108,19 @@ def name_lines(text: str) -> str:
     return _SECTION_NUMBER.sub(r"\1\n", text)
 
 
-def pieces(word: str) -> set[str]:
-    """The terms inside a name such as `snake_case`, `camelCase`, `INF101` or `C++`."""
+def pieces(word: str) -> list[str]:
+    """The terms inside a name such as `snake_case`, `camelCase`, `INF101` or `C++`, each once."""
     if word.isdigit() or (word.isalpha() and (word.islower() or word.istitle() or word.isupper())):
-        return set()
+        return []
     word = word[:MAX_WORD_LENGTH]
-    shape = word if word.isascii() else "".join(map(_ascii_stand_in, word))
-    cased = [word[piece.start() : piece.end()] for piece in _PIECE.finditer(shape) if len(piece[0]) > 1]
-    found = word.rstrip("+#").split("_") + cased
-    return {fold(piece) for piece in found if piece} - {fold(word)}
+    if word.isascii():
+        cased = _PIECE.findall(word)
+    else:
+        cased = [word[slice(*piece.span())] for piece in _PIECE.finditer("".join(map(_ascii_stand_in, word)))]
+    found = dict.fromkeys(
+        map(fold, [word, "", *word.rstrip("+#").split("_"), *(piece for piece in cased if piece[1:])])
+    )
+    return list(found)[2:]
 
 
 def _ascii_stand_in(character: str) -> str:
@@ -110,9 +133,3 @@ def _ascii_stand_in(character: str) -> str:
         if character.isdigit()
         else "a"
     )
-
-
-@lru_cache(maxsize=1 << 16)
-def analyse(word: str) -> tuple[str, frozenset[str]]:
-    """A word's term and its pieces, remembered."""
-    return fold(word), frozenset(pieces(word))

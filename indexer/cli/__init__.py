@@ -1,5 +1,6 @@
 """The `scavo` command: arguments in, text out. Each file of `commands` defines one `command`."""
 
+import gc
 import os
 import pkgutil
 from importlib import import_module
@@ -38,5 +39,6 @@ class _Commands(click.Group):
 def scavo(home: str | None) -> None:
     """A search engine for your own sites, intranets and folders."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start a busy thread a core, for nothing
+    gc.set_threshold(20_000)  # commands make many small objects and few cycles
     if home:
         os.environ["SCAVO_HOME"] = home

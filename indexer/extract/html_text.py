@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from turbohtml import Comment, Document, Element, Node, Text
+from turbohtml import Document, Element, Node, Text
 
 from indexer.analysis.words import clean, tidy
 from indexer.config.reading import SiteTextSettings
@@ -99,12 +99,19 @@ def _terms(part: Element) -> Iterator[str]:
 
 def _stressed_opening(node: Node) -> Element | None:
     for _ in range(4):
-        first = next((child for child in node if not isinstance(child, Comment) and child.text.strip()), None)
-        if not isinstance(first, Element) or first.tag == "a":
+        for child in node:
+            if isinstance(child, Element):
+                if child.tag in _STRESSED:
+                    return child
+                if child.tag == "a" and "href" in child.attrs:
+                    return None
+                if len(child):
+                    node = child
+                    break
+            elif isinstance(child, Text) and not child.data.isspace():
+                return None
+        else:
             break
-        if first.tag in _STRESSED:
-            return first
-        node = first
     return None
 
 

@@ -19,6 +19,8 @@ _TWO_LETTERS = dict(
     """.split()  # noqa: SIM905
 )
 _SAMPLE = 500
+_ENGLISH = frozenset(("the", "and", "that", "this", "with", "which", "from", "when", "you"))
+"""Frequent there, and words of hardly any other language."""
 
 
 def declared(tag: str | None) -> str:
@@ -29,11 +31,14 @@ def declared(tag: str | None) -> str:
 
 def with_detected_language(content: Content) -> Content:
     """Judged from the longest lines, since menus and code are short. Left empty if in doubt."""
-    blocks = [line for passage in content.passages[:50] for line in passage.text[:20_000].split("\n")]
-    sample = " ".join([*sorted(blocks, key=len, reverse=True)[:10], content.title])
-    match = detect_language(sample := sample[:_SAMPLE])
-    # The detector is confident of nonsense too, such as a list of class names; prose has short words.
-    words = sample.split()
+    blocks = [line for passage in content.passages[:20] for line in _middle(passage.text).split("\n")]
+    sample = " ".join([*sorted(blocks, key=len, reverse=True)[:10], content.title])[:_SAMPLE]
+    words = sample.lower().split()
+    # The detector takes as long as parsing the page, and most pages that declare nothing are plainly English.
+    if sum(map(_ENGLISH.__contains__, words)) >= max(2, len(words) / 12):
+        return replace(content, language="en")
+    match = detect_language(sample)
+    # It is confident of nonsense too, such as a list of class names; prose has short words.
     short_words = sum(len(word) < 4 and word.isalpha() for word in words)
     is_prose = match.script != "Latin" or short_words >= max(4, len(words) / 6)
     return replace(
@@ -41,3 +46,8 @@ def with_detected_language(content: Content) -> Content:
         language=declared(match.language) if match.confidence >= (0.4 if is_prose else 0.9) else "",
         language_guessed=not (is_prose and match.confidence >= 0.9),
     )
+
+
+def _middle(text: str) -> str:
+    start = max(0, len(text) // 2 - 4 * _SAMPLE)
+    return text[start : start + 8 * _SAMPLE]

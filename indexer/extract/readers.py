@@ -44,8 +44,7 @@ class Readers:
 
     def warm_up(self) -> None:
         """Starts two workers, which then load the parsers while the caller does other things."""
-        for _ in range(2):
-            self._workers.call(_read, None)
+        self._workers.call_each(2, partial(_read, None))
 
     async def read(self, source: Source) -> Visit:
         return await self._read_one(source, partial(_read, replace(source, reading=self._settings)))

@@ -1,11 +1,12 @@
 """Turns documents into a segment: a batch at a time into postings, which are combined at the end."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from indexer.analysis.words import BLANK_OUT, name_lines
+from indexer.analysis.words import BLANK_OUT, BLANK_OUT_LINES, name_lines
 from indexer.index import stored
 from indexer.index.arrayfile import ArrayWriter
 from indexer.index.arrays import Array, offsets, ranges
@@ -78,7 +79,7 @@ class _Batch:
             for document, body in zip(documents, self._bodies, strict=True)
             for field in layout.fields
         ]
-        stream = separator.join([line for lines in slot_lines for line in lines] + [b""])
+        stream = separator.join([*chain.from_iterable(slot_lines), b""])
         self._chunks = lexicon.number(stream.split())
 
         # By line: its slot, its number within the slot, its first chunk and its length in words.
@@ -169,4 +170,5 @@ def _lines(field: Field, text: str) -> list[bytes]:
     if not (field.names and text):
         return [text.encode().translate(BLANK_OUT)]
     text = text if field.name == "title" else name_lines(text)
-    return [line.translate(BLANK_OUT) for line in text.encode().split(b"\n", MAX_LINES - 1)]
+    *lines, rest = text.encode().translate(BLANK_OUT_LINES).split(b"\n", MAX_LINES - 1)
+    return [*lines, rest.replace(b"\n", b" ")]

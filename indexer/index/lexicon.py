@@ -3,13 +3,13 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import accumulate, chain, count, islice, starmap
+from itertools import accumulate, chain, count, islice
 from zlib import crc32
 
 import numpy as np
 
 from indexer.analysis.variants import sounds, stems, unaccented
-from indexer.analysis.words import ASCII_WORD, WORD, analyse
+from indexer.analysis.words import WORD, fold, pieces
 from indexer.index.arrays import Array
 from indexer.index.vocabulary import LABEL, PIECE, key
 
@@ -40,25 +40,29 @@ class Lexicon:
 
     def number(self, chunks: Sequence[bytes]) -> Array:
         numbers = np.fromiter(map(self._chunks.__getitem__, chunks), np.int64, len(chunks))
+        terms, entry_terms, entry_offsets = self._terms, self.entry_terms, self.entry_offsets
         for chunk in reversed(list(islice(reversed(self._chunks), len(self._chunks) - len(self.widths)))):
-            if chunk.isalnum():
-                words = [chunk.decode()]
-                self.word_bytes.append(0)
-            else:
-                gaps_and_words = (ASCII_WORD if chunk.isascii() else WORD).split(chunk.decode())[:-1]
-                words = gaps_and_words[1::2]
-                self.word_bytes.extend(
-                    islice(accumulate(len(s.encode()) for s in gaps_and_words), 0, None, 2)
-                )
-            for offset, (term, pieces) in enumerate(map(analyse, words)):
-                for entry in (term, *(piece + PIECE for piece in sorted(pieces))):
-                    self.entry_terms.append(self._terms[entry])
-                    self.entry_offsets.append(offset)
+            words = self._words_of(chunk)
+            for offset, word in enumerate(words):
+                entry_terms.append(terms[fold(word)])
+                entry_offsets.append(offset)
+                for piece in pieces(word):
+                    entry_terms.append(terms[piece + PIECE])
+                    entry_offsets.append(offset)
             self.widths.append(len(words))
-            self.entry_starts.append(len(self.entry_terms))
+            self.entry_starts.append(len(entry_terms))
             self.word_starts.append(len(self.word_bytes))
         self._hash_new_terms()
         return numbers
+
+    def _words_of(self, chunk: bytes) -> list[str]:
+        """Notes where each begins."""
+        if chunk.isascii() and b"+" not in chunk and b"#" not in chunk and chunk != LINE_END:
+            self.word_bytes.append(0)
+            return [chunk.decode()]
+        gaps_and_words = WORD.split(chunk.decode())[:-1]
+        self.word_bytes.extend(islice(accumulate(len(text.encode()) for text in gaps_and_words), 0, None, 2))
+        return gaps_and_words[1::2]
 
     def label(self, label: str) -> int:
         return self._terms[LABEL + label]
@@ -95,6 +99,9 @@ class Lexicon:
 def _keys(word: str) -> list[int]:
     if word.startswith(LABEL):
         return [key("label", word[1:])]
-    plain = unaccented(word)
-    kinds = {"word": word, **sounds(word)} | ({"accents": plain} if plain != word else {})
-    return list(starmap(key, kinds.items()))
+    keys = [key("word", word)]
+    if (plain := unaccented(word)) != word:
+        keys.append(key("accents", plain))
+    for algorithm, code in sounds(plain).items():
+        keys.append(key(algorithm, code))
+    return keys

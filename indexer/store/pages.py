@@ -97,7 +97,7 @@ def _replace(connection: Connection, visits: dict[int, Visit]) -> None:
     if unlinked:
         same_link = (links.c.target_id == bindparam("target")) & (links.c.source_id == bindparam("source"))
         connection.execute(links.delete().where(same_link), unlinked)
-    insert_plain(connection, links, new_links)
+    insert_plain(connection, links, sorted(new_links))
     backlog.note(connection, Change.DOCUMENTS, [key for key in documents if key is not None])
     backlog.note(connection, Change.LINKS, [key for key in linked if key is not None])
     backlog.note(connection, Change.HOSTS, hosts)
