@@ -43,6 +43,7 @@ class ScavoSpider(Spider):
 
     def __init__(self, **arguments: Any) -> None:
         super().__init__()  # given the arguments, Scrapy would set `start` over the method of that name
+        gc.set_threshold(10_000)  # a crawl makes many short-lived objects, and few need collecting
         self.asked = Options.read(self.name, arguments)
         self.job_name = str(arguments.get("_job", ""))
         self.failure: BaseException | None = None

@@ -39,8 +39,8 @@ def with_detected_language(content: Content) -> Content:
         return replace(content, language="en")
     match = detect_language(sample)
     # It is confident of nonsense too, such as a list of class names; prose has short words.
-    short_words = sum(len(word) < 4 and word.isalpha() for word in words)
-    is_prose = match.script != "Latin" or short_words >= max(4, len(words) / 6)
+    short = [word for word in sample.split() if len(word) < 4 and word.isalpha() and word.islower()]
+    is_prose = match.script != "Latin" or (len(set(short)) >= 3 and len(short) >= len(words) / 8)
     return replace(
         content,
         language=declared(match.language) if match.confidence >= (0.4 if is_prose else 0.9) else "",

@@ -62,7 +62,7 @@ class Matching:
         kinds = [(0, 0, 0)]
         for number, evidence in enumerate(self.evidence):
             for found, owners in evidence.found:
-                more_places, more_weights = found.where(wanted[owners].nonzero()[0]).places()
+                more_places, more_weights = found.where(wanted.take(owners).nonzero()[0]).places()
                 places.append(more_places)
                 weights.append(more_weights)
                 kinds.append((number, found.width, len(more_places)))
@@ -115,7 +115,8 @@ class Matching:
                 owners = found.slots // view.layout.slots
                 if base:
                     found = found._replace(slots=found.slots + base * view.layout.slots)
-                worth = found.weights * found.counts * view.slot_weights[found.slots]
+                worth = found.weights * found.counts
+                worth *= view.slot_weights.take(found.slots)
                 frequencies[base : base + segment.count] += np.bincount(owners, worth, segment.count)
                 all_found.append((found, owners + base if base else owners))
         holders = frequencies > 0

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from hashlib import blake2b
 
-from ada_url import URL
+from ada_url import URL, join_url
 from w3lib.url import canonicalize_url, safe_url_string
 
 from indexer.errors import InputError
@@ -36,21 +36,28 @@ def resolve(href: str, base: str | None = None) -> str | None:
 @lru_cache(maxsize=1 << 16)
 def _resolve(href: str, base: str | None) -> str | None:
     url = absolute(href, base)
-    return url and without_noise(url)
+    return url and _without_noise(url)
 
 
 def absolute(href: str, base: str | None) -> str | None:
     """As `resolve`, with all parameters left in."""
     try:
-        url = URL(href, base)
-        if url.protocol not in ("http:", "https:"):
-            return None
-        return _escaped(url.origin + url.pathname + url.search)
+        return _fetchable(href if base is None else join_url(base, href))
     except ValueError:
         return None
 
 
-_escaped = lru_cache(maxsize=1 << 16)(safe_url_string)
+@lru_cache(maxsize=1 << 16)
+def _fetchable(address: str) -> str | None:
+    url = URL(address)
+    return (
+        safe_url_string(url.origin + url.pathname + url.search)
+        if url.protocol in ("http:", "https:")
+        else None
+    )
+
+
+_without_noise = lru_cache(maxsize=1 << 16)(without_noise)
 
 
 def has_scheme(typed: str) -> bool:
