@@ -35,7 +35,8 @@ def with_detected_language(content: Content) -> Content:
     sample = " ".join([*sorted(blocks, key=len, reverse=True)[:10], content.title])[:_SAMPLE]
     words = sample.lower().split()
     # The detector takes as long as parsing the page, and most pages that declare nothing are plainly English.
-    if sum(map(_ENGLISH.__contains__, words)) >= max(2, len(words) / 12):
+    english = sum(map(_ENGLISH.__contains__, words))
+    if english >= max(2, len(words) / 12):
         return replace(content, language="en")
     match = detect_language(sample)
     # It is confident of nonsense too, such as a list of class names; prose has short words.
@@ -44,7 +45,9 @@ def with_detected_language(content: Content) -> Content:
     return replace(
         content,
         language=declared(match.language) if match.confidence >= (0.4 if is_prose else 0.9) else "",
-        language_guessed=not (is_prose and match.confidence >= 0.9),
+        language_guessed=not (
+            is_prose and match.confidence >= 0.9 and (english < 2 or match.language == "eng")
+        ),
     )
 
 

@@ -86,11 +86,16 @@ class _Lines:
         return range(first, bisect_left(self, encoded + b"\xff", first))
 
     def holding(self, text: str) -> Array:
-        first, *rest = text.encode()
-        hits = (self._text == first).nonzero()[0]
-        for byte in rest:  # the line end after the last line keeps `hits` inside the text
-            hits += 1
-            hits = hits[self._text[hits] == byte]
+        """The lines after the labels that hold the text."""
+        wanted, start = text.encode(), self._start_of[self.range_of(LABEL).stop]
+        room = max(0, len(self._text) - start - len(wanted))
+        # Comparing all of it is quick and listing the hits is not, so three bytes narrow them down first.
+        holds = self._text[start : start + room] == wanted[0]
+        for n, byte in enumerate(wanted[1:3], 1):
+            holds &= self._text[start + n : start + n + room] == byte
+        hits = holds.nonzero()[0] + start
+        for n, byte in enumerate(wanted[3:], 3):
+            hits = hits[self._text[hits + n] == byte]
         lines: Array = self._starts.searchsorted(hits.astype(self._starts.dtype), "right") - 1
         return lines.take(run_starts(lines))
 
