@@ -13,6 +13,7 @@ def rebuild(bench: Bench) -> Iterator[str]:
     for site in bench.sites("pg", "jdk"):
         home = bench.crawled(site)
         ours = median([run([*SCAVO, "rebuild"], home.path) for _ in range(bench.runs)])
+        alone = median([run(["taskset", "-c", "0", *SCAVO, "rebuild"], home.path) for _ in range(bench.runs)])
         pages = ready_text(home)
         started = time.process_time()
         schema = Schema(url=ID(stored=True), title=TEXT(stored=True), body=TEXT())
@@ -21,7 +22,9 @@ def rebuild(bench: Bench) -> Iterator[str]:
             writer.add_document(url=page.record.urls[0], title=page.record.title, body=page.fields["body"])
         writer.commit()
         stock = time.process_time() - started
-        yield (
-            f"{site}: Scavo {ours.seconds:.2f} s ({ours.cpu_seconds:.2f} CPU s), {ours.megabytes:.0f} MB; stock Whoosh "
-            f"{stock:.1f} CPU s ({stock / ours.seconds:.1f}× our time, {stock / ours.cpu_seconds:.1f}× our CPU)"
-        )
+        yield f"{site}: stock Whoosh {stock:.1f} CPU s"
+        for name, cost in (("on all cores", ours), ("on one core", alone)):
+            yield (
+                f"{site}: Scavo {name} {cost.seconds:.2f} s ({stock / cost.seconds:.1f}× as fast), "
+                f"{cost.cpu_seconds:.2f} CPU s, {cost.megabytes:.0f} MB"
+            )

@@ -26,7 +26,7 @@ from indexer.index.sketches import sketch, title_sketch
 from indexer.schema import LABELS, Field, Layout
 
 # These bound the memory that building takes: about 7 bytes a position and 200 a distinct word.
-_BATCH_BYTES = 1 << 19
+_BATCH_BYTES = 1 << 18
 _MAX_POSITIONS = 14_000_000
 _MAX_LEXICON = 400_000
 

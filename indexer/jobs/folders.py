@@ -25,7 +25,7 @@ Progress = Callable[[int, int, str], None]
 
 _BATCH_FILES, _BATCH_BYTES = 50, 1 << 20
 _BATCHES_AHEAD, _BYTES_AHEAD = 32, 128 << 20
-_SAVE_FILES, _SAVE_BYTES = 500, 16 << 20
+_SAVE_FILES, _SAVE_BYTES = 1500, 16 << 20
 
 
 @dataclass

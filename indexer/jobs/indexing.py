@@ -89,7 +89,7 @@ def _index(home: Home, store: Store, writer: IndexWriter, links: bool, everythin
             digests = set(stored.searchable(connection))
     if digests or everything:
         writer.delete(digests)
-        writer.add(segments_of(home, store, writer.layout, sorted(digests)))
+        writer.add(segments_of(home, store, writer.layout, digests))
         writer.commit()
     with store.writing() as connection:
         backlog.clear(connection, rows)

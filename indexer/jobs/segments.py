@@ -1,9 +1,9 @@
 """Writes the segments for some stored documents, on several cores if there are enough documents."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import takewhile
+from itertools import accumulate, takewhile
 from threading import Event
 
 from indexer.config.home import Home
@@ -13,10 +13,13 @@ from indexer.index.writer import write_segments
 from indexer.jobs.documents import documents
 from indexer.schema import Layout
 from indexer.store.database import Store
+from indexer.store.documents import in_url_order
 from indexer.workers import Workers, cores
 
 _LEAST_SHARE = 2500
 """Fewer documents do not pay for starting a process and merging its segment."""
+_PAGE_LOAD = 10_000
+"""Indexing any page costs about as much as so many bytes of it do."""
 _MAX_SHARES = 3
 """Each takes up to about 200 MB."""
 
@@ -29,11 +32,18 @@ def naming_disk_errors(home: Home) -> Iterator[None]:
         raise ScavoError(f"Cannot write the index in {home.index_path}: {error.strerror}.") from error
 
 
-def segments_of(home: Home, store: Store, layout: Layout, digests: list[int]) -> list[SegmentEntry]:
-    count = min(len(digests) // _LEAST_SHARE, cores(), _MAX_SHARES)
-    if count < 2:
-        return write_segments(home.index_path, layout, documents(store, digests))
-    return asyncio.run(_in_shares(home, store, layout, [digests[n::count] for n in range(count)]))
+def segments_of(home: Home, store: Store, layout: Layout, digests: Iterable[int]) -> list[SegmentEntry]:
+    # Neighbouring pages use the same words, so each batch and each share has fewer distinct ones to handle.
+    with store.reading() as connection:
+        ordered = in_url_order(connection, digests)
+    count = max(1, min(len(ordered) // _LEAST_SHARE, cores(), _MAX_SHARES))
+    if count == 1:
+        return write_segments(home.index_path, layout, documents(store, [digest for digest, _ in ordered]))
+    shares: list[list[int]] = [[] for _ in range(count)]
+    loads = list(accumulate(_PAGE_LOAD + size for _, size in ordered))
+    for (digest, _), load in zip(ordered, loads, strict=True):
+        shares[(load - 1) * count // loads[-1]].append(digest)
+    return asyncio.run(_in_shares(home, store, layout, shares))
 
 
 async def _in_shares(home: Home, store: Store, layout: Layout, shares: list[list[int]]) -> list[SegmentEntry]:

@@ -40,6 +40,17 @@ def searchable(connection: Connection, host: str | None = None) -> list[int]:
     return list(connection.scalars(query if host is None else query.where(pages.c.host == host)))
 
 
+def in_url_order(connection: Connection, digests: Iterable[int]) -> list[tuple[int, int]]:
+    """Those that some page still has, each with that page's size."""
+    query = select(func.min(pages.c.url), pages.c.digest, func.max(pages.c.size)).group_by(pages.c.digest)
+    rows = [
+        row
+        for batch in batches(digests)
+        for row in connection.execute(query.where(pages.c.digest.in_(batch))).all()
+    ]
+    return [(digest, size) for _, digest, size in sorted(map(tuple, rows))]
+
+
 def reached_from(connection: Connection, page_ids: Iterable[int]) -> set[int]:
     """The digests of these pages, and of those that they redirect to."""
     digests: set[int] = set()
