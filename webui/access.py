@@ -60,11 +60,6 @@ def audience() -> Access:
     return tuple(sorted({f"under:{typed_subtree(url)}" for rule in rules for url in rule.under})) or False
 
 
-def sees_private() -> bool:
-    """Whether the visitor sees every private page."""
-    return audience() is True
-
-
 def may_see(url: str) -> bool:
     """Whether the visitor sees this page if it is private."""
     seen = audience()

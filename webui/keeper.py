@@ -3,13 +3,13 @@
 import logging
 import os
 import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
 
 from indexer.config.home import Home
+from indexer.programs import PYTHON_MODULE
 
 _TICK = 0.25
 _FIRST_PAUSE, _LONGEST_PAUSE = 1, 60
@@ -48,7 +48,7 @@ def _keep(home: Home, stopping: Event) -> None:
 def _run(home: Home, stopping: Event) -> int:
     """The worker ends when its input closes, which happens however this process ends."""
     with subprocess.Popen(
-        [sys.executable, "-P", "-m", "indexer", "worker", "--tied"],
+        [*PYTHON_MODULE, "indexer", "worker", "--tied"],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         env=os.environ | {"SCAVO_HOME": str(home.path)},

@@ -28,7 +28,7 @@ class Survey:
     """A file's ETag holds all that decides how it is read: if that is as it was, so is the page."""
 
     def __init__(self, folder: Path, url: str | None, public: bool, settings: Settings) -> None:
-        self.folder, self._settings, self._private = folder, settings, not (url or public)
+        self.folder, self._settings, self.private = folder, settings, not (url or public)
         self.root = (typed_url(url) if url else folder.as_uri()).removesuffix("/") + "/"
         if "?" in self.root:
             raise InputError(f"A folder cannot be published at {url}, which has a query.")
@@ -86,7 +86,7 @@ class Survey:
         if handling is Handling.SKIP:
             self.left_out[formats.extension(url)] += 1
             return False
-        source = Source(url, b"", "", site.text, etag=etag, private=self._private, size=status.st_size)
+        source = Source(url, b"", "", site.text, etag=etag, private=self.private, size=status.st_size)
         needs_body = handling is Handling.READ and status.st_size <= self._max_size
         self.changed.append(LocalFile(path, source, status.st_mtime, needs_body))
         return True
@@ -96,7 +96,7 @@ class Survey:
             reading = self._settings.reading
             given = (
                 recipe_of(site.text, reading),
-                self._private,
+                self.private,
                 self._max_size,
                 reading.seconds,
                 reading.memory_mb,
@@ -106,4 +106,4 @@ class Survey:
 
     def _forward(self, parent: str, url: str) -> Visit:
         reason = "the folder has an index page"
-        return Visit(parent, Outcome.REDIRECT, reason, etag=self._mark, redirect=url, private=self._private)
+        return Visit(parent, Outcome.REDIRECT, reason, etag=self._mark, redirect=url, private=self.private)

@@ -50,13 +50,13 @@ def index_folder(
     survey = Survey(folder := folder.expanduser().resolve(), url, public, settings)
     known, excluded, is_held = {}, {}, False
     if home.store_file.exists():
-        with Store(home) as store, store.reading() as connection:
-            known, excluded = stamps_under(connection, survey.root), removals.excluded(connection)
-            is_held = bool(history.open_holds(connection))
-            exposed = [address for address, stamp in known.items() if not (stamp.private or url or public)]
-        if exposed:
-            with Store(home) as store, store.writing() as connection:
-                make_private(connection, exposed)
+        with Store(home) as store:
+            with store.reading() as connection:
+                known, excluded = stamps_under(connection, survey.root), removals.excluded(connection)
+                is_held = bool(history.open_holds(connection))
+            if survey.private and (exposed := [key for key, stamp in known.items() if not stamp.private]):
+                with store.writing() as connection:
+                    make_private(connection, exposed)
     survey.walk(known, excluded, home.path)
     if not (survey.changed or survey.unchanged or survey.missing or survey.closed):
         if not folder.is_dir():

@@ -5,7 +5,6 @@ import json
 import os
 import signal
 import subprocess
-import sys
 from contextlib import suppress
 from typing import Any, NamedTuple, Protocol, Self
 from urllib.parse import urlencode
@@ -15,6 +14,7 @@ from indexer.config.home import Home
 from indexer.errors import ScavoError
 from indexer.jobs.doorbell import is_locked
 from indexer.jobs.queue import log_file
+from indexer.programs import PYTHON_MODULE
 from indexer.store.jobs import Job
 
 _REPORT_BYTES = 50_000
@@ -42,13 +42,12 @@ class Run(Protocol):
 
 
 def _command(job: Job) -> list[str]:
-    python = [sys.executable, "-P", "-m"]
     if job.is_crawl:
         arguments = [f"-a{name}={value}" for name, value in (job.arguments | {"_job": job.tag}).items()]
-        return [*python, "crawler", "crawl", job.task, *arguments]
+        return [*PYTHON_MODULE, "crawler", "crawl", job.task, *arguments]
     options = [f"--{name}" for name in job.arguments if name != "file"]
     files = ["--", job.arguments["file"]] if "file" in job.arguments else []
-    return [*python, "indexer", job.task, *options, *files]
+    return [*PYTHON_MODULE, "indexer", job.task, *options, *files]
 
 
 class LocalRun:

@@ -12,18 +12,12 @@ from indexer.index.document import Record
 from indexer.index.labels import labels_of
 from indexer.index.snapshot import Snapshot
 from indexer.query.tree import All, Label, Node
+from indexer.urls.scope import glob_of
 
 
 @lru_cache(maxsize=64)
 def _pattern(texts: tuple[str, ...]) -> re.Pattern[str]:
-    """`*` is any text; `^` at the start and `$` at the end anchor. Nothing else has a meaning."""
-    globs = (
-        "*" * (not text.startswith("^"))
-        + text.removeprefix("^").removesuffix("$").replace("[", "[[]").replace("?", "[?]")
-        + "*" * (not text.endswith("$"))
-        for text in texts
-    )
-    return re.compile("|".join(map(translate, globs)), re.IGNORECASE)
+    return re.compile("|".join(translate(glob_of(text)) for text in texts), re.IGNORECASE)
 
 
 def containing(snapshot: Snapshot, texts: tuple[str, ...]) -> Array:

@@ -1,13 +1,12 @@
 """Searches a data folder, following its index and its settings as they change. Safe to share between threads."""
 
 import logging
-import os
 from collections import OrderedDict
-from contextlib import suppress
 from datetime import UTC, date, datetime
 from threading import Lock
 
 from indexer.analysis.words import clean, terms
+from indexer.config.following import stamp_of
 from indexer.config.home import Home
 from indexer.config.ranking import FuzzySettings, RankingSettings
 from indexer.config.settings import Settings, load_settings, read_text
@@ -121,7 +120,7 @@ class Searcher:
 
     def _current(self) -> _Edition:
         today = datetime.now(UTC).date()
-        state = [_stamp(path) for path in self._files], today
+        state = [stamp_of(path) for path in self._files], today
         with self._lock:
             earlier = self._edition
             if earlier is not None and state == self._state and earlier.snapshot.is_latest(self._index_path):
@@ -136,15 +135,6 @@ class Searcher:
             snapshot = Snapshot.open(self._home.index_path, earlier.snapshot if earlier else None)
             self._state, self._edition = state, _Edition(snapshot, rules, today)
             return self._edition
-
-
-def _stamp(path: str) -> tuple[int, int] | None:
-    """Every search asks, mostly about files that are not there; `access` says so without an exception."""
-    if os.access(path, os.F_OK):
-        with suppress(OSError):
-            status = os.stat(path)  # noqa: PTH116
-            return status.st_mtime_ns, status.st_size
-    return None
 
 
 def _size(results: Results) -> int:

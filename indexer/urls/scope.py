@@ -31,13 +31,18 @@ def is_same_site(url: str, other: str) -> bool:
     return host_of(url).removeprefix("www.") == host_of(other).removeprefix("www.")
 
 
+def glob_of(pattern: str) -> str:
+    """A URL pattern for `fnmatch`. `*` is any text; `^` and `$` are the ends. Nothing else has a meaning."""
+    glob = pattern.replace("[", "[[]").replace("?", "[?]")
+    glob = glob[1:] if glob.startswith("^") else "*" + glob
+    return glob[:-1] if glob.endswith("$") else glob + "*"
+
+
 def first_match(url: str, patterns: Sequence[str]) -> str | None:
-    """The first pattern that occurs in the URL, in any letter case. `*` is any text; `^` and `$` are the ends."""
+    """The first pattern that occurs in the URL, in any letter case."""
     spellings = {url.lower(), unquote(url).lower()}
     for pattern in patterns:
-        glob = pattern.lower().replace("[", "[[]").replace("?", "[?]")
-        glob = glob[1:] if glob.startswith("^") else "*" + glob
-        glob = glob[:-1] if glob.endswith("$") else glob + "*"
+        glob = glob_of(pattern.lower())
         if pattern and any(fnmatchcase(spelling, glob) for spelling in spellings):
             return pattern
     return None

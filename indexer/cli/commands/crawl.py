@@ -5,8 +5,8 @@ import subprocess
 import click
 
 from indexer.cli.options import crawl_options
-from indexer.cli.programs import become, crawl_command
 from indexer.errors import InputError
+from indexer.programs import become, crawl_command
 
 
 @click.command("crawl")

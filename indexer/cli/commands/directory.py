@@ -2,8 +2,8 @@
 
 import click
 
-from indexer.cli.programs import become, crawl_command
 from indexer.config.home import Home
+from indexer.programs import become, crawl_command
 
 
 @click.group("directory", invoke_without_command=True)

@@ -2,7 +2,7 @@
 
 import click
 
-from indexer.cli.programs import become, crawl_command
+from indexer.programs import become, crawl_command
 
 
 @click.command("refresh")

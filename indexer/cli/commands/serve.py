@@ -3,7 +3,7 @@
 import click
 
 from indexer.cli.options import server_options
-from indexer.cli.programs import become, serve_command
+from indexer.programs import become, serve_command
 
 
 @click.command("serve")

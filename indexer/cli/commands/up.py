@@ -8,8 +8,8 @@ import click
 
 from indexer.cli.commands import folder
 from indexer.cli.options import crawl_options, server_options
-from indexer.cli.programs import become, crawl_command, serve_command
 from indexer.errors import InputError
+from indexer.programs import become, crawl_command, serve_command
 
 
 @click.command("up")
