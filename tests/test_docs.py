@@ -8,17 +8,17 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from indexer.config.reference import settings_reference
 from indexer.config.settings import Settings
 from tests.product import PROJECT
+from tests.references import REFERENCES, current
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
 
 
-def test_the_settings_reference_is_current_and_whole():
-    reference = settings_reference()
-    assert (PROJECT / "docs/settings.md").read_text().endswith(reference), "see docs/development.md"
-    assert "|  |" not in reference
+@pytest.mark.parametrize("page", REFERENCES, ids=lambda page: page.name)
+def test_the_references_are_current_and_whole(page):
+    assert page.read_text() == current(page), "run python -m tests.references"
+    assert "|  |" not in page.read_text(), "a setting or an option has no description"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -22,6 +22,8 @@ class _Commands(click.Group):
         if cmd_name not in self.list_commands(ctx):
             return None
         command: click.Command = import_module(f"{commands.__name__}.{cmd_name.replace('-', '_')}").command
+        # Click would cut the first sentence short to fit it on a line.
+        command.short_help = command.get_short_help_str(limit=1000)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

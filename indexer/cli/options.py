@@ -48,7 +48,12 @@ def crawl_options(function: F) -> F:
 
 def limit_option(default: int) -> Callable[[F], F]:
     return click.option(
-        "--limit", type=click.IntRange(1, 10**9), default=default, show_default=True, help="At most so many."
+        "--limit",
+        metavar="N",
+        type=click.IntRange(1, 10**9),
+        default=default,
+        show_default=True,
+        help="At most so many.",
     )
 
 

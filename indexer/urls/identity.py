@@ -5,7 +5,6 @@ from functools import lru_cache
 from hashlib import blake2b
 
 from ada_url import URL, join_url
-from w3lib.url import canonicalize_url, safe_url_string
 
 from indexer.errors import InputError
 from indexer.urls.parameters import without_noise
@@ -21,6 +20,8 @@ def fingerprint(data: bytes) -> int:
 @lru_cache(maxsize=1 << 16)
 def page_id(url: str) -> int:
     """The same for spellings that differ only in parameter order or in optional escapes."""
+    from w3lib.url import canonicalize_url  # loads urllib's HTTP client, which a search has no use for
+
     return fingerprint(canonicalize_url(url).encode())
 
 
@@ -49,6 +50,8 @@ def absolute(href: str, base: str | None) -> str | None:
 
 @lru_cache(maxsize=1 << 16)
 def _fetchable(address: str) -> str | None:
+    from w3lib.url import safe_url_string
+
     url = URL(address)
     return (
         safe_url_string(url.origin + url.pathname + url.search)

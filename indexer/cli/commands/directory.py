@@ -46,9 +46,9 @@ def add(category: str, url: str | None, depth: int | None) -> None:
 @command.command()
 @click.argument("category")
 @click.argument("url")
-@click.option("--title")
-@click.option("--description")
-@click.option("--keywords")
+@click.option("--title", help="What the entry is called.")
+@click.option("--description", help="The text below its title.")
+@click.option("--keywords", help="Further words that find it.")
 def edit(category: str, url: str, **texts: str | None) -> None:
     """Change what the directory says about a site."""
     from indexer.jobs.directory import edit_site
