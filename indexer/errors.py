@@ -15,3 +15,7 @@ class UnreadableError(ScavoError):
 
 class IndexUnusableError(ScavoError):
     """The index is damaged or has another format. A rebuild mends it."""
+
+
+class UnavailableError(ScavoError):
+    """A server is away. A later try may work."""

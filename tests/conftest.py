@@ -3,8 +3,9 @@ import shutil
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
+from tests.cluster.postgres import Postgres
 from tests.loopback import Site
-from tests.product import Product
+from tests.product import PROJECT, Product
 
 settings.register_profile(
     "seeded",
@@ -21,6 +22,13 @@ def pytest_addoption(parser):
     parser.addoption("--fail-on-skip", action="store_true", help="count a skipped test as a failure")
 
 
+def pytest_ignore_collect(collection_path, config):
+    """The cluster's tests need its servers, so they run only where they are named."""
+    if collection_path == PROJECT / "tests/cluster" and not any("cluster" in path for path in config.args):
+        return True
+    return None
+
+
 def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     if session.config.getoption("--fail-on-skip") and reporter and reporter.stats.get("skipped"):
@@ -30,6 +38,19 @@ def pytest_sessionfinish(session):
 @pytest.fixture
 def scavo(tmp_path):
     return Product(tmp_path / "data")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """One server for all tests. A test that stops it starts it again."""
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def database(postgres):
+    """The URL of a new, empty database."""
+    return postgres.new_database()
 
 
 @pytest.fixture

@@ -1,21 +1,29 @@
 """Reads scavo.toml."""
 
+import os
 import tomllib
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
 import msgspec
-from msgspec import Meta
+from msgspec import Meta, Struct
 
 from indexer.config.crawl import CrawlSettings, SiteCrawlSettings
 from indexer.config.home import Home
+from indexer.config.index import IndexSettings
 from indexer.config.ranking import FuzzySettings, Pin, RankingSettings
 from indexer.config.reading import ReadingSettings, SiteTextSettings
 from indexer.config.section import Section, check_places
+from indexer.config.store import StoreSettings
 from indexer.config.web import MailSettings, WebSettings
-from indexer.errors import ScavoError
+from indexer.errors import InputError, ScavoError
 from indexer.schema import Layout
 from indexer.urls.places import subtrees_of, typed_subtree
+
+T = TypeVar("T")
+
+SERVER_VARIABLES = {"store": "SCAVO_STORE_URL", "index": "SCAVO_INDEX_URL"}
+"""The variable of the environment that overrides the `url` of each table."""
 
 
 class Site(Section, frozen=True):
@@ -40,6 +48,8 @@ class Settings(Section, frozen=True):
     mail: MailSettings = MailSettings()
     ranking: RankingSettings = RankingSettings()
     fuzzy: FuzzySettings = FuzzySettings()
+    store: StoreSettings = StoreSettings()
+    index: IndexSettings = IndexSettings()
     site: tuple[Site, ...] = ()
     pin: tuple[Pin, ...] = ()
 
@@ -66,11 +76,43 @@ class Settings(Section, frozen=True):
         return _ANY_SITE
 
 
+class _Servers(Struct):
+    store: StoreSettings = StoreSettings()
+    index: IndexSettings = IndexSettings()
+
+
 def load_settings(home: Home) -> Settings:
+    return _parse(home, read_text(home.settings_file) or "", Settings)
+
+
+def store_url(home: Home) -> str:
+    """Empty for the SQLite file. A mistake among the other settings is no matter here."""
+    text = read_text(home.settings_file) or ""
+    is_needed = "store" in text and not os.environ.get(SERVER_VARIABLES["store"])
+    return _parse(home, text if is_needed else "", _Servers).store.url
+
+
+def _parse(home: Home, text: str, kind: type[T]) -> T:
     try:
-        return msgspec.convert(tomllib.loads(read_text(home.settings_file) or ""), Settings)
+        return msgspec.convert(_overridden(tomllib.loads(text)), kind)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
         raise ScavoError(f"{home.settings_file}: {str(error).replace('`$.', '`')}") from None
+
+
+def _overridden(tables: dict[str, Any]) -> dict[str, Any]:
+    for name, variable in SERVER_VARIABLES.items():
+        if (url := os.environ.get(variable, "").strip()) and isinstance(tables.setdefault(name, {}), dict):
+            check_server(name, url, variable)
+            tables[name]["url"] = url
+    return tables
+
+
+def check_server(table: str, url: str, source: str) -> None:
+    """For a URL that is not from the file. `source` tells the operator where it is from."""
+    try:
+        msgspec.convert({table: {"url": url}}, _Servers)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{source}: {str(error).partition(' - at `')[0]}.") from None
 
 
 def read_text(path: Path) -> str | None:

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, exists, or_, select
 
-from indexer.store.crawl_tables import frontier
+from indexer.store.admin_tables import jobs, schedules
+from indexer.store.crawl_tables import crawls, frontier
 from indexer.store.database import StoreError
+from indexer.store.tables import pages
 
 
 class DamagedStoreError(StoreError):
@@ -47,6 +49,11 @@ def shrink_store(path: Path) -> None:
     with _opened(path) as connection:
         connection.execute("VACUUM")
         connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def is_in_use(connection: Connection) -> bool:
+    signs = (exists().select_from(table) for table in (pages, crawls, jobs, schedules))
+    return bool(connection.scalar(select(or_(*signs))))
 
 
 def is_being_crawled(connection: Connection) -> bool:

@@ -1,27 +1,31 @@
 """Opens the store, brings it to today's revision, and runs its transactions."""
 
-import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from itertools import islice
 from typing import Any, Self, TypeVar
 
-from sqlalchemy import URL, Connection, Insert, Table, column, create_engine, event, inspect, select, table
+from sqlalchemy import Connection, Executable, Insert, Table, column, inspect, select, table
 from sqlalchemy.dialects import sqlite
-from sqlalchemy.exc import DBAPIError
 
 from indexer.config.home import Home
+from indexer.config.settings import store_url
 from indexer.errors import ScavoError
 from indexer.store import admin_tables, crawl_tables  # noqa: F401
+from indexer.store.backend import Backend, ConflictError, Lock, Mode, StoreError
+from indexer.store.sqlite import SQLite
 from indexer.store.tables import REVISION, metadata
 
 __all__ = [
     "Connection",
+    "Lock",
     "Store",
     "StoreError",
     "batches",
     "insert_new",
     "insert_plain",
+    "now",
+    "streamed",
     "upsert",
     "upsert_sum",
 ]
@@ -29,22 +33,18 @@ __all__ = [
 T = TypeVar("T")
 
 _VERSION = table("alembic_version", column("version_num"))
-
-
-class StoreError(ScavoError):
-    """The database refused: it is full, locked, damaged or out of reach."""
+_TRIES = 10
 
 
 class Store:
-    def __init__(self, home: Home) -> None:
-        home.create()
-        self._name = home.store_file
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(home.store_file)),
-            connect_args={"timeout": 60, "isolation_level": None},
-            hide_parameters=True,
-        )
-        event.listen(self._engine, "connect", _configure_sqlite)
+    """Raises `UnavailableError` while its server is away, and works again by itself once that is back."""
+
+    def __init__(self, home: Home, url: str | None = None) -> None:
+        """`url` takes the place of the setting; an empty one means the SQLite file."""
+        url = store_url(home) if url is None else url
+        self._backend = _postgres(url) if url else SQLite(home)
+        self.name = self._backend.name
+        """Fit to be shown."""
         try:
             with self.reading() as connection:
                 current = _revision(connection)
@@ -55,7 +55,7 @@ class Store:
             raise
 
     def close(self) -> None:
-        self._engine.dispose()
+        self._backend.engine.dispose()
 
     def __enter__(self) -> Self:
         return self
@@ -63,26 +63,51 @@ class Store:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    @contextmanager
-    def reading(self) -> Iterator[Connection]:
+    def reading(self) -> AbstractContextManager[Connection]:
         """One consistent view. It blocks no writer."""
-        with self._transaction("BEGIN") as connection:
-            yield connection
+        return self._transaction(Mode.READ)
+
+    def writing(self) -> AbstractContextManager[Connection]:
+        """The only writer, on any node, until it ends: what it has read stays true."""
+        return self._transaction(Mode.ALONE)
+
+    def alongside(self, work: Callable[[Connection], T]) -> T:
+        """Writes at the same time as others that do so, where the database can, and never during `writing`.
+
+        `work` locks the rows that it relies on. It runs again if it loses a deadlock.
+        """
+        for _ in range(_TRIES):
+            try:
+                with self._transaction(Mode.ALONGSIDE) as connection:
+                    return work(connection)
+            except ConflictError:
+                continue
+        with self.writing() as connection:
+            return work(connection)
+
+    def lock(self, name: str, wait: bool = True) -> AbstractContextManager[Lock | None]:
+        """One holder of `name` at a time, on any node. It ends with its holder, however that ends.
+
+        Yields None if it is taken and `wait` is false. It is not reentrant.
+        """
+        return self._backend.lock(name, wait)
+
+    def size(self) -> int:
+        """In bytes."""
+        with self.reading() as connection:
+            return self._backend.size(connection)
+
+    def shrink(self) -> None:
+        """Gives free space back to the disk."""
+        with self._backend.naming_errors():
+            self._backend.shrink()
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
-        """Takes the write lock first: SQLite fails, rather than waits, when a reader turns writer."""
-        with self._transaction("BEGIN IMMEDIATE") as connection:
+    def _transaction(self, mode: Mode) -> Iterator[Connection]:
+        with self._backend.naming_errors(), self._backend.engine.begin() as connection:
+            connection.info["backend"] = self._backend
+            self._backend.begin(connection, mode)
             yield connection
-
-    @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Connection]:
-        try:
-            with self._engine.begin() as connection:
-                connection.exec_driver_sql(begin)
-                yield connection
-        except DBAPIError as error:
-            raise StoreError(f"Cannot use the store {self._name}: {error.orig}.") from error
 
     def _upgrade(self) -> None:
         with self.writing() as connection:
@@ -100,12 +125,14 @@ class Store:
                 upgrade(connection)
 
 
-def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
-    connection.execute("PRAGMA journal_mode = WAL")
-    connection.execute("PRAGMA synchronous = NORMAL")  # a power cut may undo commits but damages nothing
-    connection.execute("PRAGMA cache_size = -32768")
-    connection.execute("PRAGMA wal_autocheckpoint = 16384")
-    connection.execute("PRAGMA journal_size_limit = 134217728")
+def _postgres(url: str) -> Backend:
+    try:
+        from indexer.store.postgres import Postgres
+    except ImportError as error:
+        raise ScavoError(
+            f"A store in PostgreSQL needs Scavo's cluster extra: pip install 'scavo[cluster]'. ({error})"
+        ) from None
+    return Postgres(url)
 
 
 def _revision(connection: Connection) -> str | None:
@@ -141,7 +168,23 @@ def insert_plain(
 ) -> None:
     """Inserts plain values, in the table's order. Skipping SQLAlchemy's work on each row halves the time."""
     if rows:
-        connection.exec_driver_sql(str(into.insert().compile(connection, column_keys=columns)), rows)
+        _backend_of(connection).insert_plain(connection, into, rows, columns)
+
+
+def streamed(connection: Connection, query: Executable) -> Iterator[Any]:
+    """For a result that grows with the store. PostgreSQL's client would load all of it before the first row."""
+    with connection.execute(query, execution_options={"yield_per": 1000}) as rows:
+        yield from rows
+
+
+def now(connection: Connection) -> float:
+    """The database's clock. Times that one node writes and another compares must all come from it."""
+    return _backend_of(connection).now(connection)
+
+
+def _backend_of(connection: Connection) -> Backend:
+    backend: Backend = connection.info["backend"]
+    return backend
 
 
 def batches(values: Iterable[T], size: int = 500) -> Iterator[list[T]]:

@@ -1,0 +1,80 @@
+"""The store as a file in the data folder."""
+
+import fcntl
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from sqlalchemy import URL, Connection, Table, create_engine, event
+from sqlalchemy.exc import DBAPIError
+
+from indexer.config.home import Home
+from indexer.errors import UnavailableError
+from indexer.store.backend import Lock, Mode, StoreError
+
+
+class _FileLock:
+    def check(self) -> None:
+        """The kernel never takes it from a living process."""
+
+
+class SQLite:
+    def __init__(self, home: Home) -> None:
+        home.create()
+        self._home, self.name = home, str(home.store_file)
+        self.engine = create_engine(
+            URL.create("sqlite", database=self.name),
+            connect_args={"timeout": 60, "isolation_level": None},
+            hide_parameters=True,
+        )
+        event.listen(self.engine, "connect", _configure)
+
+    @contextmanager
+    def naming_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except DBAPIError as error:
+            is_busy = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
+            kind = UnavailableError if is_busy else StoreError
+            raise kind(f"Cannot use the store {self.name}: {error.orig}.") from error
+
+    def begin(self, connection: Connection, mode: Mode) -> None:
+        # A writer takes the lock first: SQLite fails, rather than waits, when a reader turns writer.
+        connection.exec_driver_sql("BEGIN" if mode is Mode.READ else "BEGIN IMMEDIATE")
+
+    def now(self, connection: Connection) -> float:
+        return time.time()
+
+    def insert_plain(
+        self, connection: Connection, into: Table, rows: Sequence[tuple[Any, ...]], columns: list[str] | None
+    ) -> None:
+        connection.exec_driver_sql(str(into.insert().compile(connection, column_keys=columns)), rows)
+
+    @contextmanager
+    def lock(self, name: str, wait: bool) -> Iterator[Lock | None]:
+        with (self._home.path / f"{name}.lock").open("a") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+            except BlockingIOError:
+                held = None
+            else:
+                held = _FileLock()
+            yield held
+
+    def size(self, connection: Connection) -> int:
+        return sum(path.stat().st_size for path in self._home.path.glob(f"{self._home.store_file.name}*"))
+
+    def shrink(self) -> None:
+        with self.engine.connect() as connection:
+            connection.exec_driver_sql("VACUUM")
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _configure(connection: sqlite3.Connection, _: object) -> None:
+    connection.execute("PRAGMA journal_mode = WAL")
+    connection.execute("PRAGMA synchronous = NORMAL")  # a power cut may undo commits but damages nothing
+    connection.execute("PRAGMA cache_size = -32768")
+    connection.execute("PRAGMA wal_autocheckpoint = 16384")
+    connection.execute("PRAGMA journal_size_limit = 134217728")
