@@ -1,6 +1,6 @@
 """The tables behind the admin: jobs, schedules, counted queries, and the notices that were sent."""
 
-from sqlalchemy import JSON, Column, Double, Index, Integer, Table, Text
+from sqlalchemy import JSON, Column, Double, Index, Integer, LargeBinary, Table, Text
 
 from indexer.store.tables import Id, metadata
 
@@ -48,4 +48,13 @@ notices = Table(
     Column("address", Text, primary_key=True),
     Column("sent_at", Double, nullable=False),
     Column("matters", JSON, nullable=False),  # fingerprints of what the last digest was about
+)
+
+# The operator's files, for the nodes of a cluster.
+files = Table(
+    "files",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("digest", Text, nullable=False),
+    Column("content", LargeBinary),  # null once the file is deleted
 )

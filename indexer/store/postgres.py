@@ -21,7 +21,7 @@ from indexer.store.tables import metadata
 # Each side gives up on a silent peer within half a minute, which frees the locks of a node that has lost power.
 _CLIENT = {
     "application_name": "scavo",
-    "connect_timeout": 5,
+    "connect_timeout": 3,
     "keepalives_idle": 10,
     "keepalives_interval": 5,
     "keepalives_count": 3,

@@ -62,6 +62,13 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("place"),
     )
     op.create_table(
+        "files",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=True),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
         "frontier",
         sa.Column("id", Id, nullable=False),
         sa.Column("crawl_id", sa.BigInteger(), nullable=False),
