@@ -13,7 +13,7 @@ from indexer.extract.local_files import LocalFile
 from indexer.extract.readers import Readers
 from indexer.jobs.crawls import hold_problem
 from indexer.jobs.folder_survey import Survey
-from indexer.store import backlog, history, removals
+from indexer.store import backlog, history, links, removals
 from indexer.store.backlog import Change
 from indexer.store.database import Store
 from indexer.store.runs import FOLDER, Run
@@ -152,7 +152,9 @@ def _save(store: Store, run: Run, visits: list[Visit], report: FolderReport) -> 
 def catch_up(home: Home) -> int | None:
     """Updates the index, and returns its number of pages; None if it was up to date, which is told quickly."""
     with Store(home) as store, store.reading() as connection:
-        is_behind = any(backlog.pending(connection, kind).rows for kind in Change)
+        is_behind = links.has_unfiled(connection) or any(
+            backlog.pending(connection, kind).rows for kind in Change
+        )
     if not is_behind and home.index_path.exists():
         return None
     from indexer.jobs.indexing import update

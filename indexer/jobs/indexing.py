@@ -15,6 +15,7 @@ from indexer.store import backlog, pages
 from indexer.store import documents as stored
 from indexer.store.backlog import Change
 from indexer.store.database import Store, batches
+from indexer.store.links import fold as fold_links
 from indexer.visits import Visit
 
 
@@ -78,6 +79,7 @@ def _settle_hosts(store: Store, settings: Settings) -> None:
 
 def _index(home: Home, store: Store, writer: IndexWriter, links: bool, everything: bool = False) -> int:
     everything = everything or writer.is_new
+    fold_links(store, whole=links)
     with store.reading() as connection:
         rows, digests = backlog.pending(connection, Change.DOCUMENTS)
         if links:

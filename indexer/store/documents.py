@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select
 
+from indexer.store import links
 from indexer.store.database import batches, upsert
-from indexer.store.tables import copies, links, pages, templates
+from indexer.store.tables import copies, pages, templates
 
 _REDIRECT_HOPS = 5
 """How far link text is passed along redirects."""
@@ -103,10 +104,8 @@ def _link_texts(connection: Connection, digest_of: dict[int, int]) -> defaultdic
         digest_of.update((source, digest_of[target]) for source, target in sources)
         reached = [source for source, _ in sources]
     texts: defaultdict[int, Counter[str]] = defaultdict(Counter)
-    counted = select(links.c.target_id, links.c.text, func.count()).group_by(links.c.target_id, links.c.text)
-    for batch in batches(digest_of):
-        for target, text, count in connection.execute(counted.where(links.c.target_id.in_(batch))).all():
-            texts[digest_of[target]][text] += count
+    for target, counts in links.texts(connection, digest_of):
+        texts[digest_of[target]].update(counts)
     return texts
 
 

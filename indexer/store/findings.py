@@ -11,6 +11,7 @@ from sqlalchemy import Connection, Executable, and_, exists, func, select, true
 from indexer.content import PRIVATE_LINK
 from indexer.store.crawl_tables import frontier, stops, traps, withheld
 from indexer.store.database import upsert
+from indexer.store.links import sources
 from indexer.store.tables import links, pages
 from indexer.urls.places import subtrees_of
 from indexer.visits import Outcome
@@ -80,8 +81,8 @@ def broken_links(connection: Connection, place: str | None, limit: int) -> list[
     query = select(pages.c.url, pages.c.reason, pages.c.id).where(_IS_BROKEN)
     found = []
     for url, reason, key in _under(connection, query.order_by(pages.c.url), place, limit):
-        count, sources = linking(connection, key)
-        found.append(BrokenLink(url, reason, [source for source, _ in sources], count))
+        count, first = linking(connection, key)
+        found.append(BrokenLink(url, reason, [source for source, _ in first], count))
     return found
 
 
@@ -112,14 +113,11 @@ def known_traps(connection: Connection, place: str | None, limit: int) -> list[T
 
 def linking(connection: Connection, key: int) -> tuple[int, list[tuple[str, str]]]:
     """How many pages link to this one; the URL and link text of the first few."""
-    here = links.c.target_id == key
-    query = select(pages.c.url, links.c.text).join(links, links.c.source_id == pages.c.id).where(here)
-    sources = sorted(
-        (url, text.removeprefix(PRIVATE_LINK)) for url, text in connection.execute(query.limit(_SOURCES))
-    )
-    if len(sources) < _SOURCES:
-        return len(sources), sources
-    return connection.scalar(select(func.count()).where(here)) or 0, sources
+    by_text = sources(connection, key)
+    texts = dict(islice(((page, text) for text, held in by_text.items() for page in held), _SOURCES))
+    found = connection.execute(select(pages.c.url, pages.c.id).where(pages.c.id.in_(texts)))
+    first = sorted((url, texts[page].removeprefix(PRIVATE_LINK)) for url, page in found)
+    return sum(map(len, by_text.values())), first
 
 
 def page(connection: Connection, key: int) -> Page | None:

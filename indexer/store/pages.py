@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 from msgspec import msgpack
 from msgspec.structs import replace
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, select
 
 from indexer.compression import compress, decompress
 from indexer.content import PRIVATE_LINK
 from indexer.likeness import is_shell
-from indexer.store import backlog
+from indexer.store import backlog, links
 from indexer.store.backlog import Change
 from indexer.store.database import batches, insert_plain, upsert
-from indexer.store.tables import copies, links, pages
+from indexer.store.tables import copies, pages
 from indexer.urls.identity import page_id
 from indexer.urls.places import host_of, subtrees_of
 from indexer.visits import Copy, Hints, Link, Outcome, Visit
@@ -63,8 +63,7 @@ def _replace(connection: Connection, visits: dict[int, Visit]) -> None:
     documents: set[int | None] = set()
     linked: set[int | None] = set()
     hosts: set[str] = set()
-    unlinked: list[dict[str, int]] = []
-    new_links: list[tuple[int, int, str]] = []
+    link_changes: list[links.LinkChange] = []
     for row, (key, visit) in zip(rows, visits.items(), strict=True):
         old: Any = before.get(key) or dict.fromkeys([*row, "links"])
         if any(old[name] != row[name] for name in _INDEXED):
@@ -72,16 +71,7 @@ def _replace(connection: Connection, visits: dict[int, Visit]) -> None:
             hosts.add(row["host"])
         if old["redirect_id"] != row["redirect_id"]:
             linked |= {old["redirect_id"], row["redirect_id"]}
-        # Link text describes its target to everyone, so a private page's is marked.
-        had = {
-            link.id: PRIVATE_LINK * bool(old["private"]) + link.text for link in unpack_links(old["links"])
-        }
-        has = {link.id: PRIVATE_LINK * visit.private + link.text for link in visit.links}
-        if had != has:
-            changed = {target for target, _ in had.items() ^ has.items()}
-            linked |= changed
-            unlinked += [{"target": target, "source": key} for target in changed & had.keys()]
-            new_links += [(target, key, has[target]) for target in changed & has.keys()]
+        link_changes += _link_changes(key, visit, old["links"], bool(old["private"]))
 
     _upsert_pages(connection, rows)
     connection.execute(copies.delete().where(copies.c.page_id.in_(before)))
@@ -94,13 +84,20 @@ def _replace(connection: Connection, visits: dict[int, Visit]) -> None:
             if visit.copy
         ],
     )
-    if unlinked:
-        same_link = (links.c.target_id == bindparam("target")) & (links.c.source_id == bindparam("source"))
-        connection.execute(links.delete().where(same_link), unlinked)
-    insert_plain(connection, links, sorted(new_links))
+    links.note(connection, link_changes)
     backlog.note(connection, Change.DOCUMENTS, [key for key in documents if key is not None])
     backlog.note(connection, Change.LINKS, [key for key in linked if key is not None])
     backlog.note(connection, Change.HOSTS, hosts)
+
+
+def _link_changes(key: int, visit: Visit, packed: bytes | None, was_private: bool) -> list[links.LinkChange]:
+    """Link text describes its target to everyone, so a private page's is marked."""
+    had = {link.id: PRIVATE_LINK * was_private + link.text for link in unpack_links(packed)}
+    mark = PRIVATE_LINK * visit.private
+    changes: list[links.LinkChange] = [
+        (link.id, key, text) for link in visit.links if had.pop(link.id, None) != (text := mark + link.text)
+    ]
+    return changes + [(target, key, None) for target in had]
 
 
 def _attempt(key: int, visit: Visit) -> dict[str, Any]:

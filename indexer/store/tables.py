@@ -4,6 +4,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    ColumnElement,
     Double,
     Index,
     Integer,
@@ -11,6 +12,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    true,
 )
 
 REVISION = "0001"
@@ -52,10 +54,17 @@ pages = Table(
     Column("haste", Integer, nullable=False, server_default="0"),  # each step halves its refresh period
     Index("pages_by_host", "host", "id"),
     Index("pages_by_outcome", "outcome", "reason"),
-    Index("pages_by_shell", "shell"),
     Index("pages_by_digest", "digest"),
-    Index("pages_by_redirect", "redirect_id"),
 )
+
+
+def _index_of_few(name: str, column: str, which: ColumnElement[bool]) -> None:
+    """Ids are hashes, so each index that a page is in costs a write to another place of the file."""
+    Index(name, pages.c[column], sqlite_where=which, postgresql_where=which)
+
+
+_index_of_few("pages_by_shell", "shell", pages.c.shell == true())
+_index_of_few("pages_by_redirect", "redirect_id", pages.c.redirect_id.is_not(None))
 
 copies = Table(
     "copies",
@@ -71,10 +80,20 @@ copies = Table(
 links = Table(
     "links",
     metadata,
-    Column("target_id", BigInteger, primary_key=True),
-    Column("source_id", BigInteger, primary_key=True),
-    Column("text", Text, nullable=False),
-    sqlite_with_rowid=False,
+    Column("target_id", Id, primary_key=True, autoincrement=False),
+    Column("counts", LargeBinary, nullable=False),  # the lengths of `sources`, which may be very long
+    Column("sources", LargeBinary, nullable=False),  # indexer.store.links.Sources
+)
+
+# What `links` has yet to catch up with.
+link_changes = Table(
+    "link_changes",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("bucket", Integer, nullable=False),
+    Column("changes", LargeBinary, nullable=False),
+    Index("link_changes_by_bucket", "bucket", "id"),
+    sqlite_autoincrement=True,
 )
 
 templates = Table(

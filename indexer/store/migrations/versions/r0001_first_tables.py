@@ -122,12 +122,25 @@ def upgrade() -> None:
     op.create_index("jobs_by_state", "jobs", ["state"], unique=False)
     op.create_table(
         "links",
-        sa.Column("target_id", sa.BigInteger(), nullable=False),
-        sa.Column("source_id", sa.BigInteger(), nullable=False),
-        sa.Column("text", sa.Text(), nullable=False),
-        sa.PrimaryKeyConstraint("target_id", "source_id"),
-        sqlite_with_rowid=False,
+        sa.Column(
+            "target_id",
+            sa.BigInteger().with_variant(sa.Integer(), "sqlite"),
+            autoincrement=False,
+            nullable=False,
+        ),
+        sa.Column("counts", sa.LargeBinary(), nullable=False),
+        sa.Column("sources", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("target_id"),
     )
+    op.create_table(
+        "link_changes",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("bucket", sa.Integer(), nullable=False),
+        sa.Column("changes", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("link_changes_by_bucket", "link_changes", ["bucket", "id"], unique=False)
     op.create_table(
         "listings",
         sa.Column("url", sa.Text(), nullable=False),
@@ -174,8 +187,11 @@ def upgrade() -> None:
     op.create_index("pages_by_digest", "pages", ["digest"], unique=False)
     op.create_index("pages_by_host", "pages", ["host", "id"], unique=False)
     op.create_index("pages_by_outcome", "pages", ["outcome", "reason"], unique=False)
-    op.create_index("pages_by_redirect", "pages", ["redirect_id"], unique=False)
-    op.create_index("pages_by_shell", "pages", ["shell"], unique=False)
+    for name, column, which in (
+        ("pages_by_redirect", "redirect_id", sa.column("redirect_id").is_not(None)),
+        ("pages_by_shell", "shell", sa.column("shell", sa.Boolean) == sa.true()),
+    ):
+        op.create_index(name, "pages", [column], sqlite_where=which, postgresql_where=which)
     op.create_table(
         "queries",
         sa.Column("day", sa.Integer(), nullable=False),
