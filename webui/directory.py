@@ -4,8 +4,7 @@ from flask import Blueprint, abort, render_template
 
 from indexer.config.directory import Category, Entry
 from indexer.errors import InputError
-from indexer.index.labels import PRIVATE, page_label
-from indexer.urls.places import typed_subtree
+from indexer.jobs.tree import indexed_among
 from webui.access import may_see
 from webui.services import services
 
@@ -30,13 +29,11 @@ def matching_entries(category: Category, query: str) -> list[Entry]:
 
 def withdrawn(entries: list[Entry]) -> set[str]:
     """The addresses of described sites whose page is no longer public: it has turned private, or gone."""
-    snapshot = services().searcher.snapshot()
-    public = snapshot.live & ~snapshot.labelled([PRIVATE])
-    return {
-        entry.url
-        for entry in entries
-        if entry.found_at and not public[snapshot.labelled([page_label(typed_subtree(entry.found_at))])].any()
-    }
+    described = [entry for entry in entries if entry.found_at]
+    public = indexed_among(
+        services().searcher.index(), (entry.found_at for entry in described), private=False
+    )
+    return {entry.url for entry in described if entry.found_at not in public}
 
 
 def _as_seen(entries: list[Entry]) -> list[Entry]:

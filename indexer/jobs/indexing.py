@@ -8,14 +8,15 @@ from indexer.config.home import Home
 from indexer.config.settings import Settings, load_settings
 from indexer.errors import ScavoError
 from indexer.extract.recipe import recipe_of
-from indexer.index.writer import IndexBusyError, IndexWriter
+from indexer.index.writer import IndexBusyError
 from indexer.jobs.documents import learn_templates, note_borrowers
-from indexer.jobs.segments import naming_disk_errors, segments_of
+from indexer.jobs.writers import Writer, open_writer
 from indexer.store import backlog, pages
 from indexer.store import documents as stored
 from indexer.store.backlog import Change
 from indexer.store.database import Store, batches
 from indexer.store.links import fold as fold_links
+from indexer.store.presence import has_stored
 from indexer.visits import Visit
 
 
@@ -30,7 +31,7 @@ def update_meanwhile(home: Home) -> int:
                 hosts = backlog.pending(connection, Change.HOSTS).keys
                 unseen = [host for host in hosts if stored.template(connection, host) is None]
             learn_templates(store, unseen)
-            return _index(home, store, writer, links=False)
+            return _index(store, writer, links=False)
     except IndexBusyError:
         return 0
 
@@ -39,32 +40,32 @@ def update(home: Home) -> int:
     """Afterwards the index answers as a rebuilt one would. Returns the number of searchable pages."""
     with _open(home) as (store, writer):
         _settle_hosts(store, load_settings(home))
-        return _index(home, store, writer, links=True)
+        return _index(store, writer, links=True)
 
 
 def rebuild(home: Home) -> int:
     """Writes a new generation beside the live one, then switches. Returns the number of searchable pages."""
-    if not home.store_file.exists():
+    if not has_stored(home):
         raise ScavoError(f"Nothing has been crawled into {home.path}, so there is nothing to rebuild from.")
     settings = load_settings(home)
     with _open(home) as (store, writer):
         _read_again(store, settings)
         _settle_hosts(store, settings)
-        return _index(home, store, writer, links=True, everything=True)
+        return _index(store, writer, links=True, everything=True)
 
 
 def compact(home: Home) -> int:
     """Rids the index of deleted documents, and of words that only they had. Returns the number of searchable pages."""
     with _open(home) as (store, writer):
-        _index(home, store, writer, links=True)
-        writer.commit(compact=True)
+        _index(store, writer, links=True)
+        writer.compact()
         return writer.document_count
 
 
 @contextmanager
-def _open(home: Home, wait: bool = True) -> Iterator[tuple[Store, IndexWriter]]:
-    layout = load_settings(home).layout()
-    with naming_disk_errors(home), Store(home) as store, IndexWriter(home.index_path, layout, wait) as writer:
+def _open(home: Home, wait: bool = True) -> Iterator[tuple[Store, Writer]]:
+    settings = load_settings(home)
+    with Store(home) as store, open_writer(home, store, settings, wait) as writer:
         yield store, writer
 
 
@@ -77,7 +78,7 @@ def _settle_hosts(store: Store, settings: Settings) -> None:
         backlog.clear(connection, hosts.rows)
 
 
-def _index(home: Home, store: Store, writer: IndexWriter, links: bool, everything: bool = False) -> int:
+def _index(store: Store, writer: Writer, links: bool, everything: bool = False) -> int:
     everything = everything or writer.is_new
     fold_links(store, whole=links)
     with store.reading() as connection:
@@ -87,12 +88,11 @@ def _index(home: Home, store: Store, writer: IndexWriter, links: bool, everythin
             rows += linked.rows
             digests |= stored.reached_from(connection, linked.keys)
         if everything:
-            writer.clear()
             digests = set(stored.searchable(connection))
-    if digests or everything:
-        writer.delete(digests)
-        writer.add(segments_of(home, store, writer.layout, digests))
-        writer.commit()
+    if everything:
+        writer.rebuild(digests)
+    elif digests:
+        writer.update(digests)
     with store.writing() as connection:
         backlog.clear(connection, rows)
     return writer.document_count

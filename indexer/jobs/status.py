@@ -3,8 +3,7 @@
 from msgspec import Struct
 
 from indexer.config.home import Home
-from indexer.index.snapshot import Snapshot
-from indexer.search.facets import facets
+from indexer.search.engines import open_index
 
 
 class Status(Struct, frozen=True):
@@ -17,13 +16,13 @@ class Status(Struct, frozen=True):
 
 
 def status(home: Home) -> Status:
-    snapshot = Snapshot.open(home.index_path)
-    live = snapshot.live.nonzero()[0]
+    index = open_index(home)
+    pages, sites = index.census()
     return Status(
-        pages=len(live),
-        sites=facets(snapshot, live)["site"],
-        index_path=str(home.index_path),
-        index_bytes=sum(segment.size for segment in snapshot.segments),
+        pages=pages,
+        sites=sites,
+        index_path=index.location,
+        index_bytes=index.size(),
         store_path=str(home.store_file),
         store_bytes=home.store_file.stat().st_size if home.store_file.exists() else 0,
     )

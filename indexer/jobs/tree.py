@@ -1,19 +1,13 @@
 """Pages as a tree of folders: the searchable ones, from the index's `under:` labels, or any list of URLs."""
 
-import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from indexer.index.labels import page_label
-from indexer.index.snapshot import Snapshot
-from indexer.index.vocabulary import LABEL
-from indexer.search.facets import postings_within
+from indexer.search.engine import Index
 from indexer.urls.places import subtrees_of, typed_subtree
 
-_UNDER = f"{LABEL}under:"
-_STEP_END = re.compile("[/?]")
 _MAX_DEPTH = 8
 
 
@@ -33,55 +27,42 @@ class Branch(NamedTuple):
         return self.title is None or self.pages > 1
 
 
-def counts_below(snapshot: Snapshot, place: str | None) -> dict[str, int]:
+def counts_below(index: Index, place: str | None) -> dict[str, int]:
     """The places one step below `place`, or the hosts, with their numbers of pages. Folders come first."""
-    counts: Counter[str] = Counter()
-    for prefix in [_UNDER] if place is None else [f"{_UNDER}{place}/", f"{_UNDER}{place}?"]:
-        for segment, base in zip(snapshot.segments, snapshot.bases, strict=False):
-            vocabulary = segment.vocabulary
-            terms = vocabulary.range_of(prefix)
-            sizes = postings_within(segment, terms, snapshot.live[base:])
-            term = terms.start
-            while term < terms.stop:
-                below = vocabulary[term].decode().removeprefix(_UNDER)
-                # A place sorts before what lies under it. A question mark may also be part of a name.
-                marks = _STEP_END.finditer(below, len(prefix) - len(_UNDER))
-                if cut := next((mark for mark in marks if below[: mark.start()] in counts), None):
-                    term = vocabulary.range_of(_UNDER + below[: cut.end()]).stop
-                else:
-                    counts[below] += int(sizes[term - terms.start])
-                    term += 1
-    return dict(sorted((+counts).items(), key=lambda item: (item[1] == 1, item[0].casefold())))
+    counts = index.counts_below(place)
+    return dict(sorted(counts.items(), key=lambda item: (item[1] == 1, item[0].casefold())))
 
 
-def is_page(snapshot: Snapshot, url: str) -> bool:
-    return bool((snapshot.labelled([page_label(typed_subtree(url))]) & snapshot.live).any())
+def indexed_among(index: Index, urls: Iterable[str], private: bool = True) -> set[str]:
+    """Those that are searchable pages; public ones, unless `private`."""
+    labels = {url: page_label(typed_subtree(url)) for url in urls}
+    held = index.held(set(labels.values()), private)
+    return {url for url, label in labels.items() if label in held}
 
 
-def branch_at(snapshot: Snapshot, place: str) -> Branch | None:
-    below = (snapshot.labelled([f"under:{place}"]) & snapshot.live).nonzero()[0]
-    if not len(below):
+def branch_at(index: Index, place: str) -> Branch | None:
+    count, below = index.labelled(f"under:{place}")
+    if below is None:
         return None
-    itself = (snapshot.labelled([page_label(place)]) & snapshot.live).nonzero()[0]
-    segment, number = snapshot.locate(int(itself[0] if len(itself) else below[0]))
-    record = segment.stored(number).record()
+    _, itself = index.labelled(page_label(place))
+    record = itself or below
     url = min((url for url in record.urls if place in subtrees_of(url)), key=len)
     places = subtrees_of(url)
     depth = places.index(place)
     name = place[len(places[depth - 1]) :].removeprefix("/") if depth else place or "Local files"
-    if len(itself):
-        return Branch(place, name, len(below), url, record.title)
+    if itself:
+        return Branch(place, name, count, url, record.title)
     scheme, _, host, *steps = url.partition("?")[0].split("/")
     folder = "/".join([scheme, "", host, *list(filter(None, steps))[:depth], ""])
-    return Branch(place, name, len(below), folder, None)
+    return Branch(place, name, count, folder, None)
 
 
 def branches(
-    snapshot: Snapshot, place: str | None, start: int = 0, limit: int | None = 100
+    index: Index, place: str | None, start: int = 0, limit: int | None = 100
 ) -> tuple[list[Branch], int]:
     """Some of the branches one step below, and how many there are."""
-    below = list(counts_below(snapshot, place))
-    found = (branch_at(snapshot, each) for each in below[start:][:limit])
+    below = list(counts_below(index, place))
+    found = (branch_at(index, each) for each in below[start:][:limit])
     return [branch for branch in found if branch], len(below)
 
 

@@ -44,3 +44,17 @@ class Results(Struct, frozen=True, omit_defaults=True):
     """Matches that `total` leaves out because they are near-identical to others."""
     facets: dict[str, dict[str, int]] | None = None
     closest: list[Hit] | None = None
+
+
+class Standing(Struct, frozen=True):
+    """Where one page stands among a query's results, and why."""
+
+    total: int
+    lacks: list[str]
+    """The query's words that the page does not have."""
+    rank: int | None = None
+    """From 1; None if the page does not match."""
+    hit: Hit | None = None
+    """The result at that rank, with its score in parts."""
+    folded: bool = False
+    """That result is another page, near-identical to this one, which stands for both."""

@@ -5,6 +5,8 @@ from collections import OrderedDict
 from datetime import UTC, date, datetime
 from threading import Lock
 
+from msgspec.structs import replace
+
 from indexer.analysis.words import clean, terms
 from indexer.config.following import stamp_of
 from indexer.config.home import Home
@@ -12,7 +14,6 @@ from indexer.config.ranking import FuzzySettings, RankingSettings
 from indexer.config.settings import Settings, load_settings, read_text
 from indexer.errors import ScavoError
 from indexer.index.labels import page_label
-from indexer.index.snapshot import Snapshot
 from indexer.query.parse import Wording
 from indexer.query.wordlists import (
     Synonyms,
@@ -21,12 +22,11 @@ from indexer.query.wordlists import (
     read_synonyms,
     synonym_key,
 )
-from indexer.search.answer import Answer
 from indexer.search.completion import completions
+from indexer.search.engine import Audience, Index
+from indexer.search.engines import open_index
 from indexer.search.request import Access, Request
-from indexer.search.results import Results
-from indexer.search.standing import Standing, standing
-from indexer.search.view import View
+from indexer.search.results import Results, Standing
 from indexer.urls.places import typed_subtree
 
 CACHED_HITS = 10_000
@@ -52,13 +52,13 @@ class Rules:
 class _Edition:
     """Everything that holds until the index, the operator's files or the day change."""
 
-    def __init__(self, snapshot: Snapshot, rules: Rules, today: date) -> None:
-        self.snapshot, self.rules, self._today = snapshot, rules, today
-        self._audiences: dict[Access, tuple[View, Wording]] = {}
+    def __init__(self, index: Index, rules: Rules, today: date) -> None:
+        self.index, self.rules, self.today = index, rules, today
+        self._audiences: dict[Access, tuple[Audience, Wording]] = {}
         self.cache: OrderedDict[Request, Results] = OrderedDict()
         self.cached_hits = 0
 
-    def seen_by(self, private: Access) -> tuple[View, Wording]:
+    def seen_by(self, private: Access) -> tuple[Audience, Wording]:
         if private not in self._audiences:
             self._audiences[private] = self.weighed(
                 private, self.rules.settings.ranking, self.rules.settings.fuzzy
@@ -67,21 +67,25 @@ class _Edition:
 
     def weighed(
         self, private: Access, ranking: RankingSettings, fuzzy: FuzzySettings
-    ) -> tuple[View, Wording]:
-        view, rules = View(self.snapshot, ranking, fuzzy, private, self._today), self.rules
+    ) -> tuple[Audience, Wording]:
+        audience, rules = self.index.audience(private, ranking, fuzzy, self.today), self.rules
         common_words = (
-            default_common_words(view.main_languages) if rules.common_words is None else rules.common_words
+            default_common_words(audience.main_languages)
+            if rules.common_words is None
+            else rules.common_words
         )
-        return view, Wording(common_words, rules.synonyms, fuzzy.synonyms, view.layout.named, rules.pins)
+        return audience, Wording(
+            common_words, rules.synonyms, fuzzy.synonyms, audience.layout.named, rules.pins
+        )
 
 
 class Searcher:
     def __init__(self, home: Home, cached_hits: int = CACHED_HITS) -> None:
         self._home, self._cached_hits = home, cached_hits
-        self._index_path = str(home.index_path)
         self._files = [str(path) for path in (home.settings_file, home.synonyms_file, home.common_words_file)]
         self._lock = Lock()
-        self._state: object = None
+        self._stamps: object = None
+        self._rules: Rules | None = None
         self._edition: _Edition | None = None
 
     def search(self, request: Request) -> Results:
@@ -90,7 +94,8 @@ class Searcher:
             if request in edition.cache:
                 edition.cache.move_to_end(request)
                 return edition.cache[request]
-        results = Answer(*edition.seen_by(request.private), request).results()
+        audience, wording = edition.seen_by(request.private)
+        results = audience.answer(wording, request).results()
         with self._lock:
             if edition.cache.setdefault(request, results) is results:
                 edition.cached_hits += _size(results)
@@ -100,41 +105,56 @@ class Searcher:
 
     def trial(self, request: Request, ranking: RankingSettings, fuzzy: FuzzySettings) -> Results:
         """What the request would find under other weights."""
-        return Answer(*self._current().weighed(request.private, ranking, fuzzy), request).results()
+        audience, wording = self._current().weighed(request.private, ranking, fuzzy)
+        return audience.answer(wording, request).results()
 
     def standing(self, request: Request, url: str) -> Standing | None:
         """None if the page is not in the index."""
-        return standing(*self._current().seen_by(request.private), request, url)
+        audience, wording = self._current().seen_by(request.private)
+        return audience.answer(wording, replace(request, explain=True)).standing(url)
 
-    def snapshot(self) -> Snapshot:
-        return self._current().snapshot
+    def index(self) -> Index:
+        return self._current().index
+
+    def state(self) -> str:
+        """The same on every node, and another after each change of the index."""
+        return self._current().index.state
 
     def complete(self, request: Request, count: int = 8) -> list[str]:
         return completions(*self._current().seen_by(request.private), request, count)
 
     def page_count(self, private: Access) -> int:
-        return self._current().seen_by(private)[0].visible_count
+        return self._current().seen_by(private)[0].page_count
 
     def settings(self) -> Settings:
-        return self._current().rules.settings
+        """They can be had while the index is away."""
+        return self._current_rules().settings
+
+    def _current_rules(self) -> Rules:
+        stamps = [stamp_of(path) for path in self._files]
+        with self._lock:
+            if self._rules is None or stamps != self._stamps:
+                try:
+                    self._rules = Rules(self._home)
+                except ScavoError as error:
+                    if self._rules is None:
+                        raise
+                    logger.error("Keeping the earlier settings. %s", error)
+                self._stamps = stamps
+            return self._rules
 
     def _current(self) -> _Edition:
-        today = datetime.now(UTC).date()
-        state = [stamp_of(path) for path in self._files], today
+        """No lock is held while the index is asked, since a server may be slow to answer."""
+        rules, today, earlier = self._current_rules(), datetime.now(UTC).date(), self._edition
+        if earlier and earlier.rules is rules and earlier.today == today and earlier.index.is_latest():
+            return earlier
+        index = open_index(self._home, earlier.index if earlier else None)
         with self._lock:
-            earlier = self._edition
-            if earlier is not None and state == self._state and earlier.snapshot.is_latest(self._index_path):
-                return earlier
-            try:
-                rules = Rules(self._home)
-            except ScavoError as error:
-                if earlier is None:
-                    raise
-                logger.error("Keeping the earlier settings. %s", error)
-                rules = earlier.rules
-            snapshot = Snapshot.open(self._home.index_path, earlier.snapshot if earlier else None)
-            self._state, self._edition = state, _Edition(snapshot, rules, today)
-            return self._edition
+            latest = self._edition
+            # Threads that met the same change share one edition, and with it what has been worked out.
+            if not latest or (latest.rules, latest.today, latest.index.state) != (rules, today, index.state):
+                latest = self._edition = _Edition(index, rules, today)
+            return latest
 
 
 def _size(results: Results) -> int:

@@ -1,18 +1,14 @@
 """ "Did you mean": corrects the words of a query that no visible page has, from the index's own words."""
 
 import re
-from collections import Counter
 from math import log
 
-import numpy as np
 from rapidfuzz.distance import OSA, Indel
 
 from indexer.analysis.variants import sounds, unaccented
 from indexer.analysis.words import UNSPACED, WORD, fold
-from indexer.index.segment import Segment
-from indexer.search.matching import Matching
-from indexer.search.variants import word_keys
-from indexer.search.view import View
+from indexer.query.tree import Term
+from indexer.search.engine import Audience
 
 _MAX_CORRECTIONS = 6
 _MAX_COST = 16.0
@@ -22,21 +18,21 @@ _DOUBLES = re.compile(r"(.)\1+")
 _NO_VOWELS = str.maketrans("", "", "aeiouy")
 
 
-def corrected(view: View, query: str, matching: Matching) -> str | None:
+def corrected(audience: Audience, query: str, terms_found: list[tuple[Term, bool]]) -> str | None:
     """The query with its unknown words replaced, and all else as it was typed."""
     unknown = [
-        (word, _MAX_COST_IF_FOUND if evidence.holders.any() else _MAX_COST)
-        for term, evidence in zip(matching.terms, matching.evidence, strict=True)
+        (word, _MAX_COST_IF_FOUND if is_found else _MAX_COST)
+        for term, is_found in terms_found
         if term.forms[0].match in ("word", "exact") and not term.common
         for word in WORD.finditer(query, *term.span)
-        if _may_be_misspelt(word[0]) and not _is_known(view, fold(word[0]))
+        if _may_be_misspelt(word[0]) and not audience.knows(fold(word[0]))
         # What makes a slip plain is known for Latin letters only.
-        if sounds(fold(word[0])) or not evidence.holders.any()
+        if sounds(fold(word[0])) or not is_found
     ]
     corrections = {word.span(): (word[0], most) for word, most in unknown}
     fixed = query
     for (start, stop), (word, most) in sorted(corrections.items(), reverse=True)[-_MAX_CORRECTIONS:]:
-        fixed = fixed[:start] + (_correction(view, fold(word), most) or word) + fixed[stop:]
+        fixed = fixed[:start] + (_correction(audience, fold(word), most) or word) + fixed[stop:]
     return fixed if fixed != query else None
 
 
@@ -44,31 +40,10 @@ def _may_be_misspelt(word: str) -> bool:
     return len(word) >= 3 and not word.isdigit() and not UNSPACED.match(word)
 
 
-def _is_known(view: View, word: str) -> bool:
-    keys, _ = word_keys(word, (), False)
-    return any(
-        _holders(view, segment, base, term)
-        for segment, base in zip(view.snapshot.segments, view.snapshot.bases, strict=False)
-        for terms in segment.vocabulary.with_keys(keys)
-        for term in terms
-    )
-
-
-def _holders(view: View, segment: Segment, base: int, term: int) -> int:
-    """In how many fields of visible documents the term occurs."""
-    start, stop = segment.start_of[term], segment.start_of[term + 1]
-    if view.visible_count == view.snapshot.count:
-        return stop - start
-    return int(np.count_nonzero(view.visible[base:][segment.postings.slots[start:stop] // view.layout.slots]))
-
-
-def _correction(view: View, word: str, max_cost: float) -> str | None:
+def _correction(audience: Audience, word: str, max_cost: float) -> str | None:
     edits = 1 if len(word) < 4 else 2 if len(word) < 7 else 3
-    frequencies: Counter[str] = Counter()
-    for segment, base in zip(view.snapshot.segments, view.snapshot.bases, strict=False):
-        for term, candidate in segment.vocabulary.within(word, edits).items():
-            frequencies[candidate] += _holders(view, segment, base, term)
-    costs = [(_cost(word, candidate), candidate, count) for candidate, count in frequencies.items() if count]
+    neighbours = audience.neighbours(word, edits).items()
+    costs = [(_cost(word, candidate), candidate, count) for candidate, count in neighbours]
     likely = [(cost - 0.4 * log(count), candidate) for cost, candidate, count in costs if cost <= max_cost]
     return min(likely)[1] if likely else None
 

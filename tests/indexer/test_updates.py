@@ -103,10 +103,10 @@ def test_link_text_follows_redirects_and_goes_with_its_link(scavo):
 def test_segments_stay_few_and_compacting_drops_unused_words(scavo):
     for n in range(25):
         scavo.index({f"/{n}": page(f"Page {n}", f"word{n}")})
-        assert len(scavo.searcher.snapshot().segments) <= 3
+        assert len(scavo.searcher.index().snapshot.segments) <= 3
     scavo.index({"/3": Visit(ORIGIN + "/3", Outcome.GONE)})
     assert compact(scavo.home) == 24
-    (segment,) = scavo.searcher.snapshot().segments
+    (segment,) = scavo.searcher.index().snapshot.segments
     assert b"word4" in segment.vocabulary.all()
     assert b"word3" not in segment.vocabulary.all()
 
@@ -114,7 +114,7 @@ def test_segments_stay_few_and_compacting_drops_unused_words(scavo):
 def test_a_full_segment_is_followed_by_another(scavo):
     with patch.multiple(build, _BATCH_BYTES=1, _MAX_POSITIONS=20), patch("indexer.index.merge._MAX_BYTES", 0):
         scavo.index({f"/{n}": page(f"Page {n}", f"common word{n}") for n in range(12)})
-    assert len(scavo.searcher.snapshot().segments) > 2
+    assert len(scavo.searcher.index().snapshot.segments) > 2
     assert scavo.search("common").total == 12
     assert [hit.title for hit in scavo.search("common", sort="title", per_page=3).hits] == [
         "Page 0",
@@ -138,7 +138,7 @@ def test_searching_never_stops_during_rebuilds(scavo):
     totals, states = set(), set()
     while rebuilding.is_alive():
         totals.add(scavo.search("common").total)
-        states.add(scavo.searcher.snapshot().state)
+        states.add(scavo.searcher.index().snapshot.state)
     assert totals == {50}
     assert len(states) > 1
 

@@ -85,7 +85,7 @@ def test_walking_the_tree_reaches_every_page_once(tmp_path_factory, paths):
         scavo.index({url: page(url, f"Text of {url}") for url in part})
 
     def walk(place):
-        for branch in branches(scavo.searcher.snapshot(), place)[0]:
+        for branch in branches(scavo.searcher.index(), place)[0]:
             inside = [*[branch.title] * (branch.title is not None), *walk(branch.place)]
             assert len(inside) == branch.pages
             yield from inside

@@ -22,7 +22,7 @@ def show() -> str:
     return render_template(
         "admin/dashboard.html",
         pages=searcher.page_count(private=True),
-        sites=counts_below(searcher.snapshot(), None),
+        sites=counts_below(searcher.index(), None),
         crawls=latest[:6],
         plotted=ended,
         pages_plot=ended and plots.pages_plot(ended),

@@ -23,7 +23,7 @@ _CRAWLS = {
 
 def _listing(place: str | None) -> dict[str, object]:
     page = max(1, request.args.get("page", 1, int))
-    shown, count = branches(services().searcher.snapshot(), place, (page - 1) * _PER_PAGE, _PER_PAGE)
+    shown, count = branches(services().searcher.index(), place, (page - 1) * _PER_PAGE, _PER_PAGE)
     return {"branches": shown, "page": page, "last": (count - 1) // _PER_PAGE + 1}
 
 
@@ -52,12 +52,12 @@ def add() -> ResponseReturnValue:
 
 def tree() -> ResponseReturnValue:
     """A branch that has gone gives way to the nearest that is left."""
-    snapshot, url = services().searcher.snapshot(), request.args.get("url", "")
+    index, url = services().searcher.index(), request.args.get("url", "")
     if not url:
         return redirect(url_for("admin.sites:show"))
     place = typed_subtree(url)
     places = subtrees_of(url if "://" in url else f"https://{place}")
-    trail = [branch for step in places if (branch := branch_at(snapshot, step))]
+    trail = [branch for step in places if (branch := branch_at(index, step))]
     if not trail:
         return redirect(url_for("admin.sites:show"))
     return render_template("admin/tree.html", trail=trail, here=trail[-1], **_listing(trail[-1].place))

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from indexer.config.settings import load_settings
 from indexer.errors import InputError
 from indexer.jobs import tuning
-from indexer.jobs.tree import is_page
+from indexer.jobs.tree import indexed_among
 from indexer.search.request import Request
 from webui.admin.showing import done
 from webui.services import services
@@ -61,8 +61,8 @@ def save_weights() -> ResponseReturnValue:
 
 def words() -> str:
     home, searcher, _ = services()
-    pins, snapshot = load_settings(home).pin, searcher.snapshot()
-    indexed = {url for pin in pins for url in pin.urls if is_page(snapshot, url)}
+    pins = load_settings(home).pin
+    indexed = indexed_among(searcher.index(), (url for pin in pins for url in pin.urls))
     lists = {kind: tuning.word_list(home, kind) for kind in tuning.WORD_LISTS}
     return render_template("admin/words.html", pins=pins, indexed=indexed, lists=lists)
 

@@ -11,18 +11,18 @@ def command(query: str | None, urls: tuple[str, ...], remove: bool) -> None:
     """Put indexed pages first for a query. With no arguments, list the pins."""
     from indexer.config.home import Home
     from indexer.config.settings import load_settings
-    from indexer.index.snapshot import Snapshot
-    from indexer.jobs.tree import is_page
+    from indexer.jobs.tree import indexed_among
     from indexer.jobs.tuning import set_pin
+    from indexer.search.engines import open_index
 
     home = Home.locate()
     if query is not None or remove:
         if bool(urls) == remove:
             raise click.UsageError("Give a query with either its URLs or --remove.")
         set_pin(home, query or "", urls)
-        snapshot = Snapshot.open(home.index_path)
+        indexed = indexed_among(open_index(home), urls)
         for url in urls:
-            if not is_page(snapshot, url):
+            if url not in indexed:
                 click.echo(f"{url} is not indexed, and will not be shown until it is.", err=True)
     lines = [f"{pin.query}: {' '.join(pin.urls)}" for pin in load_settings(home).pin]
     click.echo("\n".join(lines) or "Nothing is pinned.")

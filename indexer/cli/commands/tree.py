@@ -10,13 +10,13 @@ from indexer.errors import InputError
 def command(url: str | None) -> None:
     """List the searchable folders and pages one step below URL. With no URL, list the sites."""
     from indexer.config.home import Home
-    from indexer.index.snapshot import Snapshot
     from indexer.jobs.tree import branch_at, branches
+    from indexer.search.engines import open_index
     from indexer.urls.places import typed_subtree
 
-    snapshot = Snapshot.open(Home.locate().index_path)
+    index = open_index(Home.locate())
     place = None if url is None else typed_subtree(url)
-    if place is not None and branch_at(snapshot, place) is None:
+    if place is not None and branch_at(index, place) is None:
         raise InputError(f"No searchable page lies under {url}.")
-    for branch in branches(snapshot, place, limit=None)[0]:
+    for branch in branches(index, place, limit=None)[0]:
         click.echo(f"{branch.pages:>9,}  {branch.url}  {branch.title or ''}".rstrip())

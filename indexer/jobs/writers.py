@@ -1,0 +1,60 @@
+"""What indexing asks of an index, and the writer of the one that the settings name."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from typing import Protocol
+
+from indexer.config.home import Home
+from indexer.config.settings import Settings
+from indexer.index.writer import IndexWriter
+from indexer.jobs.segments import naming_disk_errors, segments_of
+from indexer.store.database import Store
+
+
+class Writer(Protocol):
+    """Each call returns once its change is durable and searchable. If it raises, it can be made again."""
+
+    @property
+    def is_new(self) -> bool:
+        """There is no usable index with these fields, so only `rebuild` will do."""
+
+    @property
+    def document_count(self) -> int: ...
+
+    def update(self, digests: Collection[int]) -> None:
+        """Makes these documents what the store says that they are, which may be gone."""
+
+    def rebuild(self, digests: Collection[int]) -> None:
+        """Fills a new index with these documents beside the live one, then switches."""
+
+    def compact(self) -> None:
+        """Leaves no trace of deleted documents."""
+
+
+class _EmbeddedWriter:
+    def __init__(self, home: Home, store: Store, writer: IndexWriter) -> None:
+        self._home, self._store, self._writer = home, store, writer
+        self.is_new = writer.is_new
+
+    @property
+    def document_count(self) -> int:
+        return self._writer.document_count
+
+    def update(self, digests: Collection[int]) -> None:
+        self._writer.delete(digests)
+        self._writer.add(segments_of(self._home, self._store, self._writer.layout, digests))
+        self._writer.commit()
+
+    def rebuild(self, digests: Collection[int]) -> None:
+        self._writer.clear()
+        self.update(digests)
+
+    def compact(self) -> None:
+        self._writer.commit(compact=True)
+
+
+@contextmanager
+def open_writer(home: Home, store: Store, settings: Settings, wait: bool) -> Iterator[Writer]:
+    """There is one at a time. Unless it may `wait` for its turn, it raises IndexBusyError."""
+    with naming_disk_errors(home), IndexWriter(home.index_path, settings.layout(), wait) as writer:
+        yield _EmbeddedWriter(home, store, writer)

@@ -1,0 +1,153 @@
+"""Answers one request from one view of the index."""
+
+from collections import Counter
+from datetime import date
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from indexer.index.arrays import Array, ranges
+from indexer.index.document import UNDATED
+from indexer.index.labels import page_label
+from indexer.query.parse import Wording
+from indexer.query.tree import Term
+from indexer.search.addresses import containing, shown_address
+from indexer.search.answer import Answer
+from indexer.search.engine import Audience
+from indexer.search.facets import facets
+from indexer.search.matching import Matching
+from indexer.search.ranking import Ranking
+from indexer.search.request import Request
+from indexer.search.results import Hit, Standing
+from indexer.search.snippets import snippets
+from indexer.search.view import View, midnight
+from indexer.urls.places import typed_subtree
+
+_DAY = 86400
+
+
+class EmbeddedAnswer(Answer):
+    """Making one finds the matches."""
+
+    def __init__(self, audience: Audience, view: View, wording: Wording, request: Request) -> None:
+        super().__init__(audience, wording, request)
+        self._view = view.for_sentences if self._is_sentence else view
+        self.matching = Matching(self._view, self._tree)
+        self.matches = self._restricted(self.matching.matches)
+
+    def _restricted(self, matches: Array) -> Array:
+        request, snapshot = self._request, self._view.snapshot
+        if request.since or request.until:
+            matches = matches & (
+                snapshot.dates >= (midnight(request.since) if request.since else UNDATED + 1)
+            )
+        if request.until:
+            matches = matches & (snapshot.dates < midnight(request.until) + _DAY)
+        if request.restrict:
+            matches = matches & containing(snapshot, request.restrict)
+        if request.exclude:
+            matches = matches & ~containing(snapshot, request.exclude)
+        return matches
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        ranking = Ranking(
+            self._view, self.matching, self.matches, self._request.fold, self._request.preferred
+        )
+        if self._request.sort == "score":
+            ranking.pin(self._pins)
+        return ranking
+
+    def finds_any(self) -> bool:
+        return bool(self.matches.any())
+
+    def terms_found(self) -> list[tuple[Term, bool]]:
+        terms = zip(self.matching.terms, self.matching.evidence, strict=True)
+        return [(term, bool(evidence.holders.any())) for term, evidence in terms]
+
+    def totals(self) -> tuple[int, int]:
+        return len(self.ranking.documents), self.ranking.folded
+
+    def facets(self) -> dict[str, dict[str, int]]:
+        return facets(self._view.snapshot, self.ranking.documents)
+
+    def page(self) -> list[Hit]:
+        request = self._request
+        stop = request.page * request.per_page
+        return self.hits(self.ranking.rows(request.sort, request.reverse, stop - request.per_page, stop))
+
+    def hits(self, rows: Array) -> list[Hit]:
+        view, request, ranking = self._view, self._request, self.ranking
+        documents = ranking.documents[rows]
+        numbers = documents.tolist()
+        pages = [(page, page.record()) for page in map(view.snapshot.stored, numbers)]
+        places = ranking.places if ranking.has_places_of(numbers) else self.matching.places(documents)
+        shown = snippets(documents * view.layout.slots, pages, places, ranking.term_weights)
+        hits = []
+        for number, score, similar, (_, record), (text, highlights, title_highlights, anchor) in zip(
+            numbers, ranking.scores[rows].tolist(), ranking.similar(documents), pages, shown, strict=True
+        ):
+            url = shown_address(record, self._tree, request.restrict)
+            hits.append(
+                Hit(
+                    url=url,
+                    title=record.title,
+                    snippet=text,
+                    highlights=highlights,
+                    title_highlights=title_highlights,
+                    score=score,
+                    link=f"{url}#{anchor}" if anchor else url,
+                    type=record.type,
+                    language=record.language or None,
+                    date=None if record.date is None else _iso_date(record.date // _DAY),
+                    size=record.size,
+                    fields=record.fields,
+                    similar=similar,
+                    pinned=number in ranking.pinned,
+                    explanation=ranking.explain(number) if request.explain else None,
+                )
+            )
+        return hits
+
+    def standing(self, url: str) -> Standing | None:
+        view, request = self._view, self._request
+        candidates = (view.snapshot.labelled([page_label(typed_subtree(url))]) & view.visible).nonzero()[0]
+        if not len(candidates):
+            return None
+        # Addresses that differ only in scheme or in a final slash share a label.
+        document = max(candidates.tolist(), key=lambda each: url in view.snapshot.stored(each).record().urls)
+        ranking, terms = self.ranking, zip(self.matching.terms, self.matching.evidence, strict=True)
+        lacks = [" ".join(term.forms[0].words) for term, evidence in terms if not evidence.holders[document]]
+        total = len(ranking.documents)
+        if not self.matches[document]:
+            return Standing(total, lacks)
+        rows = ranking.rows(request.sort, request.reverse, 0, total)
+        is_it = ranking.documents[rows] == document
+        if folded := not is_it.any():
+            assert view.families is not None
+            is_it = view.families[ranking.documents[rows]] == view.families[document]
+        place = int(np.argmax(is_it))
+        return Standing(total, lacks, place + 1, self.hits(rows[place : place + 1])[0], folded)
+
+    def words_starting(self, prefix: str, count: int) -> Counter[str]:
+        view, matches = self._view, self.matches
+        counts: Counter[str] = Counter()
+        for segment, base in zip(view.snapshot.segments, view.snapshot.bases, strict=False):
+            vocabulary, postings = segment.vocabulary, segment.postings
+            terms = vocabulary.starting_with(prefix, bool(view.fuzzy.accents))
+            terms = terms[vocabulary.word_lengths[terms] > 0]
+            starts = postings.starts[terms].astype(np.int64)
+            sizes = postings.starts[terms + 1].astype(np.int64) - starts
+            slots = postings.slots[ranges(starts, sizes)].astype(np.int64) + base * view.layout.slots
+            # A word that titles and headings use is what people look for.
+            worth = view.field_weights[slots % view.layout.slots] * matches[slots // view.layout.slots]
+            totals = np.bincount(np.arange(len(terms)).repeat(sizes), worth, len(terms))
+            for n in totals.argsort(kind="stable")[-count:].tolist():
+                if totals[n]:
+                    counts[vocabulary[terms[n]].decode()] += totals[n]
+        return counts
+
+
+@lru_cache(maxsize=4096)
+def _iso_date(days_since_1970: int) -> str:
+    return date.fromordinal(date(1970, 1, 1).toordinal() + days_since_1970).isoformat()

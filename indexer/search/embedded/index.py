@@ -1,0 +1,71 @@
+"""A snapshot of the index in the data folder, as searching and the admin pages ask for it."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from datetime import date
+from pathlib import Path
+
+from indexer.config.ranking import FuzzySettings, RankingSettings
+from indexer.index.document import Record
+from indexer.index.labels import PRIVATE
+from indexer.index.snapshot import Snapshot
+from indexer.index.vocabulary import LABEL
+from indexer.search.embedded.audience import EmbeddedAudience
+from indexer.search.facets import facets, postings_within
+from indexer.search.request import Access
+from indexer.search.view import View
+
+_UNDER = f"{LABEL}under:"
+_STEP_END = re.compile("[/?]")
+
+
+class EmbeddedIndex:
+    def __init__(self, folder: Path, earlier: "EmbeddedIndex | None" = None) -> None:
+        self.snapshot: Snapshot = Snapshot.open(folder, earlier.snapshot if earlier else None)
+        self.location = str(folder)
+        self.state = "-".join(map(str, self.snapshot.state))
+
+    def is_latest(self) -> bool:
+        return self.snapshot.is_latest(self.location)
+
+    def audience(
+        self, private: Access, ranking: RankingSettings, fuzzy: FuzzySettings, today: date
+    ) -> EmbeddedAudience:
+        return EmbeddedAudience(View(self.snapshot, ranking, fuzzy, private, today))
+
+    def size(self) -> int:
+        return sum(segment.size for segment in self.snapshot.segments)
+
+    def census(self) -> tuple[int, dict[str, int]]:
+        live = self.snapshot.live.nonzero()[0]
+        return len(live), facets(self.snapshot, live)["site"]
+
+    def counts_below(self, place: str | None) -> Counter[str]:
+        snapshot = self.snapshot
+        counts: Counter[str] = Counter()
+        for prefix in [_UNDER] if place is None else [f"{_UNDER}{place}/", f"{_UNDER}{place}?"]:
+            for segment, base in zip(snapshot.segments, snapshot.bases, strict=False):
+                vocabulary = segment.vocabulary
+                terms = vocabulary.range_of(prefix)
+                sizes = postings_within(segment, terms, snapshot.live[base:])
+                term = terms.start
+                while term < terms.stop:
+                    below = vocabulary[term].decode().removeprefix(_UNDER)
+                    # A place sorts before what lies under it. A question mark may also be part of a name.
+                    marks = _STEP_END.finditer(below, len(prefix) - len(_UNDER))
+                    if cut := next((mark for mark in marks if below[: mark.start()] in counts), None):
+                        term = vocabulary.range_of(_UNDER + below[: cut.end()]).stop
+                    else:
+                        counts[below] += int(sizes[term - terms.start])
+                        term += 1
+        return +counts
+
+    def labelled(self, label: str) -> tuple[int, Record | None]:
+        found = (self.snapshot.labelled([label]) & self.snapshot.live).nonzero()[0]
+        return len(found), self.snapshot.stored(int(found[0])).record() if len(found) else None
+
+    def held(self, labels: Collection[str], private: bool) -> set[str]:
+        snapshot = self.snapshot
+        counted = snapshot.live if private else snapshot.live & ~snapshot.labelled([PRIVATE])
+        return {label for label in labels if counted[snapshot.labelled([label])].any()}
