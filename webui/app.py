@@ -9,7 +9,7 @@ from flask import Flask, Response, request
 from flask.sessions import SecureCookieSessionInterface
 
 import webui
-from indexer.config.directory import Directory, directory_file, load_directory
+from indexer.config.directory import Directory, load_directory
 from indexer.config.following import Followed
 from indexer.config.home import Home
 from indexer.jobs.accounts import LIFETIMES, cookie_secret
@@ -33,7 +33,7 @@ def create_app(home: str | Path | None = None) -> Flask:
     """Serves the given data folder, else SCAVO_HOME, else ./scavo-data."""
     located = Home.locate(home)
     app = Flask(__name__, static_folder=None)
-    directory = Followed(directory_file(located), lambda: load_directory(located), Directory.empty())
+    directory = Followed.file(located.directory_file, lambda: load_directory(located), Directory.empty())
     app.extensions["scavo"] = Services(located, Searcher(located), directory)
     app.url_map.strict_slashes = False  # people type /directory/ too
     app.session_interface = _Sessions()

@@ -49,9 +49,10 @@ def file() -> Response:
 def _original(url: str) -> "Original":
     from indexer.store import pages
     from indexer.store.database import Store
+    from indexer.store.presence import has_stored
 
     home, original = services().home, None
-    if url.startswith("file:///") and home.store_file.exists():
+    if url.startswith("file:///") and has_stored(home):
         with Store(home) as store, store.reading() as connection:
             original = pages.original(connection, page_id(url + "index.html" if url.endswith("/") else url))
     if original is None or (original.private and not may_see(original.url)):

@@ -17,7 +17,7 @@ class BehindProxy:
     def __init__(self, application: WSGIApplication, home: Home) -> None:
         self._application = application
         self._forwarded = ProxyFix(self._mounted, x_for=1, x_proto=1, x_host=1, x_prefix=1)
-        self._settings = Followed(home.settings_file, lambda: load_settings(home).web, WebSettings())
+        self._settings = Followed.file(home.settings_file, lambda: load_settings(home).web, WebSettings())
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         environ["scavo.settings"] = settings = self._settings()

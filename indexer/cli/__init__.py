@@ -26,6 +26,12 @@ class _Commands(click.Group):
         command.short_help = command.get_short_help_str(limit=1000)
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        ctx.meta["wants_help"] = not set(args).isdisjoint(ctx.help_option_names)
+        return super().resolve_command(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -38,9 +44,16 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.option("--home", metavar="FOLDER", help="The data folder. Default: SCAVO_HOME, or ./scavo-data.")
 @click.version_option(package_name="scavo")
-def scavo(home: str | None) -> None:
+@click.pass_context
+def scavo(context: click.Context, /, home: str | None) -> None:
     """A search engine for your own sites, intranets and folders."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start a busy thread a core, for nothing
     gc.set_threshold(20_000)  # commands make many small objects and few cycles
     if home:
         os.environ["SCAVO_HOME"] = home
+    # The server and the worker keep up with a cluster's files by themselves, and start while its store is away.
+    if not context.meta["wants_help"] and context.invoked_subcommand not in ("serve", "worker"):
+        from indexer.config.home import Home
+        from indexer.jobs.mirror import sync_if_possible
+
+        sync_if_possible(Home.locate())

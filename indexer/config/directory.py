@@ -113,12 +113,12 @@ def names_in(path: str) -> list[str]:
 
 
 def directory_file(home: Home) -> Path:
-    return home.path / "directory.json"
+    return home.directory_file
 
 
 def load_directory(home: Home) -> Directory:
-    text = read_text(directory_file(home))
+    text = read_text(home.directory_file)
     try:
         return json.decode(text, type=Directory) if text else Directory.empty()
     except DecodeError as error:
-        raise ScavoError(f"{directory_file(home)}: {error}") from None
+        raise ScavoError(f"{home.directory_file}: {error}") from None

@@ -43,3 +43,34 @@ class Home:
     @property
     def common_words_file(self) -> Path:
         return self.path / "common-words.txt"
+
+    @property
+    def directory_file(self) -> Path:
+        return self.path / "directory.json"
+
+    @property
+    def accounts_file(self) -> Path:
+        return self.path / "accounts.json"
+
+    @property
+    def templates_path(self) -> Path:
+        return self.path / "templates"
+
+    @property
+    def static_path(self) -> Path:
+        return self.path / "static"
+
+    @property
+    def operators_files(self) -> list[Path]:
+        """The files and folders that the operator writes, by hand or through the admin."""
+        files = [self.settings_file, self.synonyms_file, self.common_words_file, self.directory_file]
+        return [*files, self.templates_path, self.static_path]
+
+    @property
+    def mirror_file(self) -> Path:
+        """Only a node of a cluster has one, once it has read the operator's files from the store."""
+        return self.path / "mirror.json"
+
+    @property
+    def conflicts_path(self) -> Path:
+        return self.path / "conflicts"

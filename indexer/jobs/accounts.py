@@ -1,6 +1,6 @@
 """The admin's password, the links and sessions that stand for it, and the limit on guessing it.
 
-All of it is in one file of the data folder, so it holds across processes and restarts and needs no store.
+All of it is in one file of the data folder, so it holds across processes, restarts and a cluster's nodes.
 Only hashes of tokens are kept.
 """
 
@@ -14,15 +14,15 @@ from enum import StrEnum
 
 from msgspec import DecodeError, Struct, json
 
-from indexer.config.editing import locked, replace_file
+from indexer.config.editing import replace_file
 from indexer.config.home import Home
 from indexer.config.settings import read_text
 from indexer.errors import InputError, ScavoError
+from indexer.jobs.editing import editing
 
 MIN_PASSWORD, MAX_PASSWORD = 10, 1000
 ATTEMPT_SECONDS = 15 * 60
 _ATTEMPTS_BY_ONE, _ATTEMPTS_BY_ALL = 5, 100
-_FILE = "accounts.json"
 
 
 class Grant(StrEnum):
@@ -58,19 +58,21 @@ class _Accounts(Struct):
 
 def _read(home: Home) -> _Accounts:
     try:
-        return json.decode(read_text(home.path / _FILE) or "{}", type=_Accounts)
+        return json.decode(read_text(home.accounts_file) or "{}", type=_Accounts)
     except DecodeError:
-        raise ScavoError(f"{home.path / _FILE} is damaged. Delete it, then set the password again.") from None
+        raise ScavoError(
+            f"{home.accounts_file} is damaged. Delete it, then set the password again."
+        ) from None
 
 
 @contextmanager
 def _editing(home: Home) -> Iterator[_Accounts]:
-    with locked(home):
+    with editing(home):
         accounts, now = _read(home), time.time()
         accounts.tokens = {key: held for key, held in accounts.tokens.items() if held[1] > now}
         accounts.attempts = [tried for tried in accounts.attempts if tried[1] > now - ATTEMPT_SECONDS]
         yield accounts
-        replace_file(home.path / _FILE, json.encode(accounts))
+        replace_file(home.accounts_file, json.encode(accounts))
 
 
 def _digest(token: str) -> str:

@@ -6,7 +6,7 @@ from indexer.config.settings import load_settings
 
 def after_crawl(home: Home) -> list[str]:
     """Returns lines for the crawl's summary."""
-    if (home.path / "directory.json").exists():
+    if home.directory_file.exists():
         from indexer.jobs.directory import describe_new_sites
 
         describe_new_sites(home)

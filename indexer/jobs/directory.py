@@ -6,11 +6,12 @@ from textwrap import shorten
 
 from msgspec import json
 
-from indexer.config.directory import SEPARATOR, Category, Directory, Entry, directory_file, load_directory
-from indexer.config.editing import locked, replace_file
+from indexer.config.directory import SEPARATOR, Category, Directory, Entry, load_directory
+from indexer.config.editing import replace_file
 from indexer.config.home import Home
 from indexer.content import Content
 from indexer.errors import InputError
+from indexer.jobs.editing import editing
 from indexer.store.database import Store
 from indexer.store.upkeep import public_page
 from indexer.urls.identity import has_scheme, typed_url
@@ -23,13 +24,13 @@ _PARAGRAPH_CHARACTERS = 80
 
 @contextmanager
 def _editing(home: Home) -> Iterator[Directory]:
-    with locked(home):
+    with editing(home):
         yield (directory := load_directory(home))
         if any(len(trail) > _MAX_DEPTH + 1 for trail in directory.trails()):
             raise InputError(f"Categories go at most {_MAX_DEPTH} deep.")
         for category in directory.root.branch():
             category.categories.sort(key=lambda child: child.name.casefold())
-        replace_file(directory_file(home), json.format(json.encode(directory)))
+        replace_file(home.directory_file, json.format(json.encode(directory)))
 
 
 def _tidy(what: str, text: str) -> str:

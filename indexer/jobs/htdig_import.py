@@ -12,6 +12,8 @@ import msgspec
 from indexer.config.home import Home
 from indexer.config.settings import Settings
 from indexer.errors import InputError, ScavoError
+from indexer.jobs import shared_files
+from indexer.jobs.editing import editing
 from indexer.jobs.htdig_conf import HtdigConf
 from indexer.jobs.htdig_settings import Table, Translation
 
@@ -63,13 +65,9 @@ def write(home: Home, files: dict[Path, str], overwrite: bool) -> None:
             f"Nothing was written, so as not to replace {' and '.join(present)}. "
             "--print shows the new settings, and --force replaces the old."
         )
-    home.create()
-    for file, text in files.items():
-        try:
-            (draft := file.with_suffix(".part")).write_text(text, encoding="utf-8")
-            draft.replace(file)
-        except OSError as error:
-            raise ScavoError(f"Cannot write {file}: {error.strerror}.") from None
+    with editing(home):
+        for file, text in files.items():
+            shared_files.write(home, file.name, text.encode())
 
 
 def _toml(table: Table, name: str, header: str = "") -> Iterator[str]:

@@ -5,9 +5,11 @@ import io
 import re
 from collections import Counter
 
-from indexer.config.editing import edit_settings, locked
+from indexer.config.editing import locked
 from indexer.config.home import Home
-from indexer.jobs.query_spool import spool_file, today
+from indexer.errors import ScavoError
+from indexer.jobs.editing import edit_settings
+from indexer.jobs.query_spool import append, spool_file, today
 from indexer.store import queries
 from indexer.store.database import Store
 from indexer.store.queries import Asked
@@ -25,8 +27,16 @@ def count_spooled(home: Home, store: Store) -> None:
             taken = spooled.replace(spooled.with_suffix(".counting"))
         except FileNotFoundError:
             return
-        lines = _LINE.findall(taken.read_text("utf-8", "replace"))
+        text = taken.read_text("utf-8", "replace")
         taken.unlink()
+    try:
+        _count(store, _LINE.findall(text))
+    except ScavoError:
+        append(home, text)
+        raise
+
+
+def _count(store: Store, lines: list[tuple[str, str, str]]) -> None:
     with store.writing() as connection:
         for day in {day for day, _, _ in lines}:
             asked = [(found, query) for then, found, query in lines if then == day]

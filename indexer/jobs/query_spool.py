@@ -5,6 +5,8 @@ A line holds no address and no time of day.
 
 import time
 from contextlib import suppress
+from functools import cache
+from io import FileIO
 from pathlib import Path
 
 from indexer.config.home import Home
@@ -14,6 +16,7 @@ _MAX_BYTES = 8 << 20
 _MAX_CHARACTERS = 200
 
 
+@cache
 def spool_file(home: Home) -> Path:
     return home.path / "queries.spool"
 
@@ -24,7 +27,11 @@ def today() -> int:
 
 def spool(home: Home, query: str, found: bool) -> None:
     if words := " ".join(query.lower().split())[:_MAX_CHARACTERS]:
-        # One unbuffered append is atomic between processes. A full disk must not trouble the searcher.
-        with suppress(OSError), spool_file(home).open("ab", buffering=0) as file:
-            if file.tell() < _MAX_BYTES:
-                file.write(f"{today()} {found:d} {words}\n".encode(errors="replace"))
+        append(home, f"{today()} {found:d} {words}\n")
+
+
+def append(home: Home, lines: str) -> None:
+    """One unbuffered append is atomic between processes. A full disk must not trouble the searcher."""
+    with suppress(OSError), FileIO(spool_file(home), "a") as file:
+        if file.tell() < _MAX_BYTES:
+            file.write(lines.encode(errors="replace"))

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 from msgspec import inspect, to_builtins
 
 from indexer.analysis.words import clean, terms
-from indexer.config.editing import checked, edit_settings, locked, replace_file
+from indexer.config.editing import checked, replace_file
 from indexer.config.home import Home
 from indexer.config.settings import Settings, load_settings, read_text
 from indexer.errors import InputError
+from indexer.jobs.editing import edit_settings, editing
 from indexer.query.wordlists import Words, synonym_key
 from indexer.urls.places import typed_subtree
 
@@ -121,7 +122,7 @@ def word_list(home: Home, kind: str) -> str:
 
 def set_word_list(home: Home, kind: str, text: str) -> None:
     """A blank list removes the file, which brings back the built-in common words."""
-    with locked(home):
+    with editing(home):
         if text.strip():
             replace_file(_word_file(home, kind), "\n".join([*text.strip().splitlines(), ""]).encode())
         else:
