@@ -1,5 +1,6 @@
 """What all rows share: the real sites, a web server for them, and the timing of programs."""
 
+import json
 import os
 import select
 import shutil
@@ -17,6 +18,7 @@ from typing import NamedTuple
 
 import psutil
 
+from benchmarks.made_site import make
 from indexer.config.home import Home
 from indexer.index.document import Document
 from indexer.jobs.documents import documents
@@ -101,11 +103,14 @@ class Bench:
         return self.work / name
 
     def folder(self, site: str) -> Path:
-        if not (self.work / "sites" / site).exists():
-            subprocess.run(
-                [self.file("sites/fetch"), self.work / "sites", site], check=True, stdout=sys.stderr
-            )
-        return self.work / "sites" / site
+        """A real site; or, for a name such as `made-100000`, a made one of so many pages."""
+        folder = self.work / "sites" / site
+        if not folder.exists() and site.startswith("made-"):
+            abstracts = self.file("data/scifact/docs.jsonl").read_text().splitlines()
+            make(folder, int(site[5:]), " ".join(json.loads(line)["text"] for line in abstracts))
+        elif not folder.exists():
+            subprocess.run([self.file("sites/fetch"), folder.parent, site], check=True, stdout=sys.stderr)
+        return folder
 
     @contextmanager
     def served(self, site: str) -> Iterator[str]:
