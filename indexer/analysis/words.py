@@ -48,6 +48,7 @@ _INVISIBLES = (
     + "\xad\u200b\u200d\u200e\u200f\u2060\ufeff\ufffe"
 )
 _INVISIBLE = re.compile(f"[{_INVISIBLES}]")
+_LONG_RUN = re.compile(r"([^\w\s\x00-\x7f]{64})")
 # Hebrew points, Arabic vowel marks and tatweel are optional in writing; the dot is left by folding İ.
 _OPTIONAL_MARKS = re.compile(
     r"[\u0591-\u05c7\u0610-\u061a\u0640\u064b-\u0652\u0656-\u065f\u0670]|(?<=i)\u0307"
@@ -78,7 +79,11 @@ def clean(text: str) -> str:
     else:  # looking for each in turn goes at the speed of memory
         for invisible in filter(text.__contains__, _INVISIBLES):
             text = text.replace(invisible, "")
-    return unicodedata.normalize("NFC", text.replace("\xa0", " "))
+    text = text.replace("\xa0", " ")
+    if unicodedata.is_normalized("NFC", text):
+        return text
+    # In pieces, because sorting a run of combining marks takes quadratic time.
+    return "".join([unicodedata.normalize("NFC", piece) for piece in _LONG_RUN.split(text)])
 
 
 def tidy(text: str) -> str:

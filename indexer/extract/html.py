@@ -24,6 +24,7 @@ from indexer.visits import Hints, Link
 _NO_TEXT = "script, style, template, svg, datalist, rp, rt, textarea"
 _NOTICE_TAGS = ("email", "email-subject", "notification-date")
 MAX_LINKS = 50_000
+_MAX_FEEDS = 20
 _TEXTS_PER_LINK = 200
 _HTDIG_NOINDEX = re.compile(rb"<!--\s*htdig_noindex\s*-->.*?(?:<!--\s*/htdig_noindex\s*-->|\Z)", re.I | re.S)
 _JSON_LD_DATE = re.compile(r'"date(?:Published|Created|Modified)"\s*:\s*"([^"]+)"')
@@ -129,7 +130,7 @@ def _hints(document: Document, base: str) -> Hints:
             feeds.append(resolve(element.attr("href") or "", base))
         asks_for_password = asks_for_password or kind == "password"
         has_scripts = has_scripts or element.tag == "script"
-    return Hints(canonical, tuple(filter(None, feeds)), asks_for_password, has_scripts)
+    return Hints(canonical, tuple(filter(None, feeds))[:_MAX_FEEDS], asks_for_password, has_scripts)
 
 
 def _refresh(document: Document, base: str, url: str) -> str | None:
@@ -151,6 +152,8 @@ def _links(document: Document, base: str, url: str) -> tuple[Link, ...]:
                 element.clear()
         elif "nofollow" not in (element.attr("rel") or "").lower():
             by_href[href.partition("#")[0]][element.to_text() or _label(element)] = None
+            if len(by_href) > MAX_LINKS:
+                raise UnreadableError(f"it links to more than {MAX_LINKS:,} pages")
 
     by_id: dict[int, tuple[str, dict[str, None]]] = {}
     folder, is_local = folder_of(base), url.startswith("file:")
@@ -160,8 +163,6 @@ def _links(document: Document, base: str, url: str) -> tuple[Link, ...]:
         if found and (first := by_id.setdefault(found[0], (found[1], texts))[1]) is not texts:
             first.update(texts)
     by_id.pop(page_id(url), None)
-    if len(by_id) > MAX_LINKS:
-        raise UnreadableError(f"it links to more than {MAX_LINKS:,} pages")
     return tuple([Link(key, target, _link_text(*texts)) for key, (target, texts) in by_id.items()])
 
 

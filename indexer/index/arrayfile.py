@@ -1,16 +1,20 @@
 """A file of named one-dimensional arrays, written in pieces and read through one memory map.
 
-Layout: the arrays, each at a multiple of 8 bytes; a JSON table of them; the table's length in 8 bytes.
+Layout: the arrays, each at a multiple of 8 bytes; a JSON table of them; the table's length, and a checksum
+of all that, in 8 bytes each.
 """
 
 import json
 import mmap
 import os
+from collections.abc import Iterator
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any, Self
 
 import numpy as np
+from xxhash import xxh3_64, xxh3_64_digest
 
 from indexer.index.arrays import Array
 
@@ -18,8 +22,9 @@ from indexer.index.arrays import Array
 class ArrayWriter:
     """Pieces of several arrays may come in any order, so each array waits in a file of its own."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, folder: Path | None) -> None:
+        """With no folder, they wait in memory."""
+        self._folder = folder
         self._spools: dict[str, tuple[IO[bytes], list[tuple[np.dtype[Any], int]]]] = {}
 
     def __enter__(self) -> Self:
@@ -32,37 +37,58 @@ class ArrayWriter:
     def append(self, name: str, piece: Array) -> None:
         """The array gets the widest type among its pieces."""
         if name not in self._spools:
-            self._spools[name] = TemporaryFile(dir=self._path.parent), []  # noqa: SIM115 (closed on exit)
+            self._spools[name] = TemporaryFile(dir=self._folder) if self._folder else BytesIO(), []  # noqa: SIM115
         spool, pieces = self._spools[name]
         spool.write(np.ascontiguousarray(piece).data)
         pieces.append((piece.dtype, piece.nbytes))
 
-    def finish(self) -> None:
+    def save(self, path: Path) -> None:
         """Returns once the file is on disk."""
-        table = {}
-        with self._path.open("wb") as file:
-            for name, (spool, pieces) in self._spools.items():
-                dtype = np.result_type(*(piece_type for piece_type, _ in pieces))
-                start = file.tell()
-                spool.seek(0)
-                for piece_type, size in pieces:
-                    file.write(np.frombuffer(spool.read(size), piece_type).astype(dtype, copy=False).data)
-                spool.close()
-                table[name] = dtype.str, start, (file.tell() - start) // dtype.itemsize
-                file.write(bytes(-file.tell() % 8))
-            footer = json.dumps(table).encode()
-            file.write(footer + len(footer).to_bytes(8, "little"))
+        with path.open("wb") as file:
+            file.writelines(self.pieces())
             file.flush()
             os.fsync(file.fileno())
 
+    def pieces(self) -> Iterator[bytes]:
+        """The file's content. Can be read once."""
+        checksum = xxh3_64()
+        for piece in self._unchecked_pieces():
+            checksum.update(piece)
+            yield piece
+        yield checksum.digest()
+
+    def _unchecked_pieces(self) -> Iterator[bytes]:
+        table, start = {}, 0
+        for name, (spool, pieces) in self._spools.items():
+            dtype = np.result_type(*{piece_type for piece_type, _ in pieces})
+            spool.seek(0)
+            for piece_type, size in pieces:
+                data = spool.read(size)
+                yield data if piece_type == dtype else np.frombuffer(data, piece_type).astype(dtype).tobytes()
+            spool.close()
+            count = sum(size // piece_type.itemsize for piece_type, size in pieces)
+            table[name] = dtype.str, start, count
+            yield bytes(padding := -count * dtype.itemsize % 8)
+            start += count * dtype.itemsize + padding
+        footer = json.dumps(table).encode()
+        yield footer + len(footer).to_bytes(8, "little")
+
 
 class ArrayFile:
-    """Stays readable after the file is deleted. A damaged file raises ValueError."""
+    """Stays readable after the file is deleted. A file whose end is damaged raises ValueError."""
 
-    def __init__(self, path: Path) -> None:
-        with path.open("rb") as file:
-            self.bytes = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        self._table = json.loads(self.bytes[-8 - int.from_bytes(self.bytes[-8:], "little") : -8])
+    def __init__(self, source: Path | bytes) -> None:
+        self.bytes: mmap.mmap | bytes
+        if isinstance(source, Path):
+            with source.open("rb") as file:
+                self.bytes = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        else:
+            self.bytes = source
+        self._table = json.loads(self.bytes[-16 - int.from_bytes(self.bytes[-16:-8], "little") : -16])
+
+    def is_intact(self) -> bool:
+        """Reads all of it."""
+        return xxh3_64_digest(memoryview(self.bytes)[:-8]) == self.bytes[-8:]
 
     def __getitem__(self, name: str) -> Array:
         dtype, start, count = self._table[name]

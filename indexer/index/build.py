@@ -8,7 +8,7 @@ import numpy as np
 
 from indexer.analysis.words import BLANK_OUT, BLANK_OUT_LINES, name_lines
 from indexer.index import stored
-from indexer.index.arrayfile import ArrayWriter
+from indexer.index.arrayfile import ArrayFile, ArrayWriter
 from indexer.index.arrays import Array, offsets, ranges
 from indexer.index.document import UNDATED, Document
 from indexer.index.lexicon import LINE_END, Lexicon
@@ -21,7 +21,7 @@ from indexer.index.postings import (
     Part,
     invert,
 )
-from indexer.index.segment import Columns, write_documents, write_terms
+from indexer.index.segment import Columns, Segment, write_documents, write_terms
 from indexer.index.sketches import sketch, title_sketch
 from indexer.schema import LABELS, Field, Layout
 
@@ -35,21 +35,37 @@ _BODY = Layout().numbers["body"]
 
 def build_segment(path: Path, layout: Layout, documents: Iterator[Document]) -> int:
     """Takes documents until they end or the segment is full. Returns their number; 0 leaves no file."""
+    with ArrayWriter(path.parent) as writer:
+        if count := _fill(writer, layout, documents):
+            writer.save(path)
+    return count
+
+
+def segments_in_memory(layout: Layout, documents: Iterable[Document]) -> Iterator[Segment]:
+    remaining = iter(documents)
+    while True:
+        with ArrayWriter(None) as writer:
+            if not _fill(writer, layout, remaining):
+                return
+            yield Segment(ArrayFile(b"".join(writer.pieces())))
+
+
+def _fill(writer: ArrayWriter, layout: Layout, documents: Iterator[Document]) -> int:
     lexicon, count, positions = Lexicon(), 0, 0
     parts: list[Part] = []
-    with ArrayWriter(path) as writer:
-        for batch in _batches(documents):
-            part = _Batch(batch, layout, lexicon).write(writer, count)
-            parts.append(part)
-            count += len(batch)
-            positions += len(part.postings.positions)
-            if positions > _MAX_POSITIONS or len(lexicon) > _MAX_LEXICON:
-                break
-        if count:
-            ordered, places, keys, keyed_terms = lexicon.finish()
-            parts = [part._replace(terms=places[part.terms]) for part in parts]
-            write_terms(writer, layout, ordered, parts, keys, keyed_terms)
-            writer.finish()
+    for batch in _batches(documents):
+        part = _Batch(batch, layout, lexicon).write(writer, count)
+        parts.append(part)
+        count += len(batch)
+        positions += len(part.postings.positions)
+        if positions > _MAX_POSITIONS or len(lexicon) > _MAX_LEXICON:
+            break
+    if count:
+        ordered, places, keys, keyed_terms = lexicon.finish()
+        del lexicon
+        for n, part in enumerate(parts):
+            parts[n] = part._replace(terms=places[part.terms])
+        write_terms(writer, layout, ordered, parts, keys, keyed_terms)
     return count
 
 
@@ -99,7 +115,7 @@ class _Batch:
         documents, lexicon, stride = self._documents, self._lexicon, self._layout.slots
         entry_terms, slots, positions = self._entries()
         owners = slots // stride
-        languages = np.array([document.record.language for document in documents], "S3")
+        languages = np.array([document.record.language for document in documents], "S4")
         for language in {document.record.language for document in documents}:
             used = entry_terms[(languages == language.encode())[owners]]
             lexicon.met_in(language, np.bincount(used).nonzero()[0])

@@ -12,6 +12,7 @@ from whoosh.codec import base
 from whoosh.matching import ListMatcher
 from whoosh.reading import TermInfo, TermNotFound
 
+from indexer.index.arrayfile import ArrayFile
 from indexer.index.arrays import Array
 from indexer.index.segment import Segment
 from indexer.index.vocabulary import LABEL, PIECE, key
@@ -28,6 +29,8 @@ class SegmentEntry(base.Segment):
         self.count = 0
         self.deleted = b""
         """One bit a document."""
+        self.written = 0
+        """The time of its file, in nanoseconds. Another time shows that something else has written to it."""
 
     def path(self, folder: Path) -> Path:
         return folder / str(self.make_filename(".arrays"))
@@ -65,10 +68,10 @@ class ArrayCodec(base.Codec):
     """For reading. Segments are written whole, by `indexer.index.writer`."""
 
     def terms_reader(self, storage: Any, segment: SegmentEntry) -> "_Terms":
-        return _Terms(Segment(segment.path(Path(storage.folder))))
+        return _Terms(Segment(ArrayFile(segment.path(Path(storage.folder)))))
 
     def per_document_reader(self, storage: Any, segment: SegmentEntry) -> "_Documents":
-        return _Documents(Segment(segment.path(Path(storage.folder))), segment)
+        return _Documents(Segment(ArrayFile(segment.path(Path(storage.folder)))), segment)
 
 
 class _Terms(base.TermsReader):

@@ -8,13 +8,13 @@ from whoosh.filedb.filestore import FileStorage
 from whoosh.filedb.structfile import StructFile
 from whoosh.index import TOC, clean_files
 
-from indexer.errors import IndexUnusableError
+from indexer.index.alarm import unusable
 from indexer.index.codec import SegmentEntry
 from indexer.schema import FIELDS, Layout
 
 NAME = "MAIN"
 """The name that `whoosh.index.open_dir` looks for."""
-FORMAT = (1, *(field.name for field in FIELDS))
+FORMAT = (2, *(field.name for field in FIELDS))
 """Raise the number when segments, or the words that go into them, change. The index is then built again."""
 
 
@@ -82,9 +82,3 @@ def write_entries(folder: Path, layout: Layout, entries: list[SegmentEntry]) -> 
     clean_files(storage, NAME, generation, entries)
     for abandoned in folder.glob("*.toc.*"):
         abandoned.unlink()
-
-
-def unusable(folder: Path, problem: str) -> IndexUnusableError:
-    return IndexUnusableError(
-        f"The index in {folder} {problem}. `scavo rebuild` makes it again from the stored pages."
-    )

@@ -10,8 +10,9 @@ from indexer.index.arrays import Array
 from indexer.index.postings import Part
 from indexer.index.segment import Segment, write_documents, write_terms
 
-_MAX_BYTES = 1 << 30
-_MAX_TERMS = 1_500_000
+_MAX_BYTES = 1 << 28
+"""Bounds the time of the longest merge, and the arrays that a search makes for one segment."""
+_MAX_TERMS = 800_000
 """A merge holds its vocabularies in memory, and nothing else that grows."""
 _GROWTH = 4
 _DOCUMENTS_AT_ONCE = 500
@@ -48,7 +49,7 @@ def merge_segments(path: Path, segments: Sequence[Live]) -> int:
     terms = sorted(dict.fromkeys(term for vocabulary in vocabularies for term in vocabulary))
     place_of = {term: place for place, term in enumerate(terms)}
     parts, keys, keyed_terms, count = [], [], [], 0
-    with ArrayWriter(path) as writer:
+    with ArrayWriter(path.parent) as writer:
         for (segment, live), vocabulary in zip(segments, vocabularies, strict=True):
             places = np.fromiter(map(place_of.__getitem__, vocabulary), np.int64, len(vocabulary))
             parts.append(Part(segment.postings, places, np.where(live, live.cumsum() - 1 + count, -1)))
@@ -62,5 +63,5 @@ def merge_segments(path: Path, segments: Sequence[Live]) -> int:
         write_terms(
             writer, segments[0][0].layout, terms, parts, np.concatenate(keys), np.concatenate(keyed_terms)
         )
-        writer.finish()
+        writer.save(path)
     return count

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import compress
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from indexer.index.arrayfile import ArrayFile, ArrayWriter
 from indexer.index.arrays import Array, narrowed, offsets
 from indexer.index.postings import Part, Postings, combine
 from indexer.index.stored import Stored
-from indexer.index.vocabulary import Vocabulary, write_vocabulary
+from indexer.index.vocabulary import LABEL, Vocabulary, write_vocabulary
 from indexer.schema import Layout
 
 
@@ -34,11 +33,32 @@ class Columns(NamedTuple):
         return Columns(*(column[chosen] for column in self))
 
 
+class LabelValues(NamedTuple):
+    """One kind of label by document, where the postings have it by value. Values are indexes into `names`."""
+
+    names: list[str]
+    first: Array
+    """By document; `len(names)` if it has none."""
+    more_documents: Array
+    more_values: Array
+
+
+def title_key(title: str) -> str:
+    """What titles are sorted by."""
+    return unaccented(title.casefold())
+
+
 def write_documents(writer: ArrayWriter, columns: Columns, stored: Iterable[bytes | memoryview]) -> None:
     """Appends some documents."""
     stored = list(stored)
     for name, column in columns._asdict().items():
         writer.append(name, column.ravel())
+    records = [Stored(memoryview(each)).record() for each in stored]
+    for name, lines in (
+        ("urls", [" ".join(record.urls) for record in records]),
+        ("title_keys", [title_key(record.title) for record in records]),
+    ):
+        writer.append(name, np.frombuffer("\0".join([*lines, ""]).encode(), np.uint8))
     writer.append("stored", np.frombuffer(b"".join(stored), np.uint8))
     writer.append("stored_sizes", np.fromiter(map(len, stored), np.uint32, len(stored)))
 
@@ -54,8 +74,10 @@ def write_terms(
     """Writes the postings of the sorted `terms`, and the vocabulary of those that some document still has."""
     writer.append("named_fields", np.frombuffer(" ".join(layout.named).encode(), np.uint8))
     per_term, written = [np.zeros(0, np.int64)], 0
-    for name in ("slots", "positions"):
-        writer.append(name, np.zeros(0, np.uint8))
+    # Wide enough for any slot, so that one can be looked for without converting all the others.
+    slot_count = (max(int(part.documents.max()) for part in parts) + 1) * layout.slots
+    writer.append("slots", np.zeros(0, np.min_scalar_type(slot_count)))
+    writer.append("positions", np.zeros(0, np.uint8))
     writer.append("firsts", np.zeros(1, np.uint8))
     for slab in combine(parts, len(terms), layout.slots):
         per_term.append(slab.postings_per_term)
@@ -72,9 +94,8 @@ def write_terms(
 
 
 class Segment:
-    def __init__(self, path: Path) -> None:
-        file = ArrayFile(path)
-        self.size = len(file.bytes)
+    def __init__(self, file: ArrayFile) -> None:
+        self.file, self.size = file, len(file.bytes)
         self.layout = Layout(tuple(file["named_fields"].tobytes().decode().split()))
         self.vocabulary = Vocabulary(file)
         self.postings = Postings(*(file[name] for name in Postings._fields))
@@ -88,6 +109,7 @@ class Segment:
             titles=columns.titles.reshape(self.count, -1),
         )
         self._stored, self._stored_starts = file["stored"].data, offsets(file["stored_sizes"]).data
+        self._label_values: dict[str, LabelValues] = {}
 
     def stored_bytes(self, document: int) -> memoryview:
         return self._stored[self._stored_starts[document] : self._stored_starts[document + 1]]
@@ -98,19 +120,32 @@ class Segment:
     @cached_property
     def languages(self) -> tuple[tuple[str, ...], Array]:
         """The languages here, and each document's number among them."""
-        codes, numbers = np.unique(self.columns.languages, return_inverse=True)
-        return tuple(code.decode() for code in codes.tolist()), numbers
+        codes, numbers = np.unique(self.columns.languages.view(np.uint32), return_inverse=True)
+        return tuple(code.decode() for code in codes.view("S4").tolist()), numbers
 
-    @cached_property
-    def urls(self) -> list[tuple[int, str]]:
-        """Every address, after its document's number."""
-        return [(number, url) for number in range(self.count) for url in self.stored(number).record().urls]
+    def _lines(self, name: str) -> list[str]:
+        return self.file[name].tobytes().decode().split("\0")[:-1]
 
-    def title_key(self, document: int) -> str:
-        return unaccented(self.stored(document).record().title.casefold())
+    def urls(self) -> list[str]:
+        """Each document's addresses, with spaces between them."""
+        return self._lines("urls")
 
     @cached_property
     def title_ranks(self) -> Array:
         """Each document's place in the order of titles, then ids."""
-        ids = self.columns.ids.tolist()
-        return np.argsort(sorted(range(self.count), key=lambda n: (self.title_key(n), ids[n])))
+        by_id = self.columns.ids.argsort().tolist()
+        return np.argsort(sorted(by_id, key=self._lines("title_keys").__getitem__))
+
+    def label_values(self, kind: str) -> LabelValues:
+        if kind not in self._label_values:
+            terms = self.vocabulary.range_of(f"{LABEL}{kind}:")
+            starts = self.postings.starts[terms.start : terms.stop + 1].astype(np.int64)
+            documents = self.postings.slots[starts[0] : starts[-1]] // self.layout.slots
+            values = narrowed(np.arange(len(terms) + 1))
+            held = values[:-1].repeat(np.diff(starts))
+            first = values[-1:].repeat(self.count)
+            first[documents] = held
+            is_more = first[documents] != held
+            names = [self.vocabulary[term].decode().partition(":")[2] for term in terms]
+            self._label_values[kind] = LabelValues(names, first, documents[is_more], held[is_more])
+        return self._label_values[kind]

@@ -51,9 +51,7 @@ def families(sketches: Array, titles: Array, ids: Array) -> Array:
     family = np.arange(len(ids))
     pairs = []
     for band in np.ascontiguousarray(sketches).view(np.uint64).T[:_BANDS]:
-        ordered = np.sort(band)
-        repeated = ordered[1:][(ordered[1:] == ordered[:-1]) & (ordered[1:] != 0)]
-        suspects = np.isin(band, repeated).nonzero()[0]
+        suspects = _repeated(np.ascontiguousarray(band))
         suspects = suspects[np.lexsort((ids[suspects], title_keys[suspects], band[suspects]))]
         one = np.concatenate([suspects[:-step] for step in range(1, _NEIGHBOURS + 1)])
         other = np.concatenate([suspects[step:] for step in range(1, _NEIGHBOURS + 1)])
@@ -74,3 +72,15 @@ def families(sketches: Array, titles: Array, ids: Array) -> Array:
         np.minimum.at(family, family[other], least)
         family = family[family]
     return family
+
+
+def _repeated(values: Array) -> Array:
+    """Where the values other than 0 lie that come more than once. A table of hashes spares sorting their places."""
+    ordered = np.sort(values)
+    repeated = ordered[1:][(ordered[1:] == ordered[:-1]) & (ordered[1:] != 0)]
+    bits = len(values).bit_length() + 2
+    spread, shift = np.uint64(0x9E3779B97F4A7C15), np.uint64(64 - bits)
+    table = np.zeros(1 << bits, bool)
+    table[repeated * spread >> shift] = True
+    likely: Array = table[values * spread >> shift].nonzero()[0]
+    return likely.compress(np.isin(values[likely], repeated))

@@ -2,17 +2,19 @@
 
 import os
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from indexer.index import contents
+from indexer.index import alarm, contents
 from indexer.index.arrays import Array
 from indexer.index.codec import SegmentEntry
+from indexer.index.damage import open_segments, verify
+from indexer.index.document import Document
 from indexer.index.segment import Segment
 from indexer.index.stored import Stored
 from indexer.index.vocabulary import key
@@ -40,7 +42,9 @@ class Snapshot:
         self.layout = segments[0].layout if segments else Layout()
         self.bases = list(accumulate((segment.count for segment in segments), initial=0))
         self.count = self.bases[-1]
-        self.live = np.concatenate([np.zeros(0, bool), *(entry.live() for entry in entries)])
+        self.live = np.ones(self.count, bool)
+        for entry, base in zip(entries, self.bases, strict=False):
+            self.live[base : base + entry.count] = entry.live()
 
     @classmethod
     def open(cls, folder: Path, earlier: "Snapshot | None" = None) -> Self:
@@ -50,12 +54,23 @@ class Snapshot:
             state = _state_of(folder)
             try:
                 entries = contents.read_entries(folder, state[0]) if state[0] >= 0 else []
-                return cls(
-                    state, entries, [known.get(entry) or Segment(entry.path(folder)) for entry in entries]
-                )
+                opened = known | dict(open_segments(folder, [e for e in entries if e not in known]))
+                return cls(state, entries, [opened[entry] for entry in entries])
             except (OSError, ValueError, KeyError) as error:
                 if _state_of(folder) == state:  # otherwise a writer has just moved on
-                    raise contents.unusable(folder, f"is damaged ({error})") from error
+                    raise alarm.unusable(folder, f"is damaged ({error})") from error
+
+    @classmethod
+    def of(cls, layout: Layout, documents: Iterable[Document]) -> Self:
+        """In memory, with the documents numbered in their order."""
+        from indexer.index.build import segments_in_memory  # a search of the folder has no use for it
+
+        return cls((-1, 0), (), list(segments_in_memory(layout, documents)))
+
+    def verify(self, folder: Path) -> None:
+        """Reads all segments, and raises IndexUnusableError if one is damaged."""
+        for entry, segment in zip(self.entries, self.segments, strict=True):
+            verify(folder, entry, segment.file)
 
     def is_latest(self, folder: str) -> bool:
         """Asked before every search, and quicker than listing the folder."""
@@ -72,6 +87,13 @@ class Snapshot:
     def locate(self, document: int) -> tuple[Segment, int]:
         n = bisect_right(self.bases, document) - 1
         return self.segments[n], document - self.bases[n]
+
+    def by_segment(self, documents: Array) -> list[Array]:
+        """Shares out ascending documents, and gives them their segment's own numbers."""
+        if len(self.segments) == 1:
+            return [documents]
+        bounds = pairwise(documents.searchsorted(self.bases).tolist())
+        return [documents[start:stop] - base for (start, stop), base in zip(bounds, self.bases, strict=False)]
 
     def stored(self, document: int) -> Stored:
         segment, number = self.locate(document)

@@ -8,9 +8,11 @@ import numpy as np
 from whoosh.filedb.filestore import FileStorage
 
 from indexer.errors import IndexUnusableError, ScavoError
-from indexer.index import contents
+from indexer.index import alarm, contents
+from indexer.index.arrayfile import ArrayFile
 from indexer.index.build import build_segment
 from indexer.index.codec import SegmentEntry
+from indexer.index.damage import verify
 from indexer.index.document import Document
 from indexer.index.merge import choose_merge, merge_segments
 from indexer.index.segment import Segment
@@ -44,11 +46,13 @@ class IndexWriter:
         if not self._lock.acquire(blocking=wait):
             raise IndexBusyError(f"Another process is writing the index in {folder}.")
         self._segments: list[tuple[SegmentEntry, Segment]] = []
+        self._is_cleared = False
         self.is_new = contents.latest_generation(folder) < 0
         """There was no usable index with these fields, so this writer must be given every document."""
         try:
             snapshot = Snapshot.open(folder)
             self._segments = list(zip(snapshot.entries, snapshot.segments, strict=True))
+            alarm.clear(folder)  # it was raised by something that has passed, such as a lack of memory
             self.is_new = self.is_new or (bool(self._segments) and snapshot.layout != layout)
         except IndexUnusableError:
             self.is_new = True
@@ -69,7 +73,7 @@ class IndexWriter:
             path.unlink()
 
     def clear(self) -> None:
-        self._segments = []
+        self._segments, self._is_cleared = [], True
 
     def delete(self, ids: Collection[int]) -> None:
         doomed = np.fromiter(ids, np.int64, len(ids))
@@ -79,7 +83,9 @@ class IndexWriter:
 
     def add(self, entries: Iterable[SegmentEntry]) -> None:
         """Their documents must not be in the index: delete them first."""
-        self._segments += [(entry, Segment(entry.path(self._folder))) for entry in entries]
+        for entry in entries:
+            entry.written = entry.path(self._folder).stat().st_mtime_ns
+            self._segments.append((entry, Segment(ArrayFile(entry.path(self._folder)))))
 
     @property
     def document_count(self) -> int:
@@ -89,8 +95,12 @@ class IndexWriter:
         while chosen := choose_merge(
             live := [(segment, entry.live()) for entry, segment in self._segments], compact
         ):
+            for entry, segment in map(self._segments.__getitem__, chosen):
+                verify(self._folder, entry, segment.file)  # or the damage would get a new checksum
             merged = SegmentEntry(contents.NAME)
             merged.count = merge_segments(merged.path(self._folder), [live[n] for n in chosen])
             self._segments = [pair for n, pair in enumerate(self._segments) if n not in chosen]
             self.add([merged])
         contents.write_entries(self._folder, self.layout, [entry for entry, _ in self._segments])
+        if self._is_cleared:
+            alarm.clear(self._folder)

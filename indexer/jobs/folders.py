@@ -11,11 +11,13 @@ from indexer.config.settings import Settings, load_settings
 from indexer.errors import InputError, ScavoError
 from indexer.extract.local_files import LocalFile
 from indexer.extract.readers import Readers
+from indexer.index import alarm
 from indexer.jobs.crawls import hold_problem
 from indexer.jobs.folder_survey import Survey
 from indexer.store import backlog, history, links, removals
 from indexer.store.backlog import Change
 from indexer.store.database import Store
+from indexer.store.presence import has_stored
 from indexer.store.runs import FOLDER, Run
 from indexer.store.settling import settle
 from indexer.store.stamps import make_private, stamps_under
@@ -49,7 +51,7 @@ def index_folder(
     settings = load_settings(home)
     survey = Survey(folder := folder.expanduser().resolve(), url, public, settings)
     known, excluded, is_held = {}, {}, False
-    if home.store_file.exists():
+    if has_stored(home):
         with Store(home) as store:
             with store.reading() as connection:
                 known, excluded = stamps_under(connection, survey.root), removals.excluded(connection)
@@ -155,7 +157,11 @@ def catch_up(home: Home) -> int | None:
         is_behind = links.has_unfiled(connection) or any(
             backlog.pending(connection, kind).rows for kind in Change
         )
-    if not is_behind and home.index_path.exists():
+    if (
+        not is_behind
+        and home.index_path.exists()
+        and not (alarm.is_raised(home.index_path) or load_settings(home).index.url)
+    ):
         return None
     from indexer.jobs.indexing import update
 

@@ -6,9 +6,11 @@ from typing import Protocol
 
 from indexer.config.home import Home
 from indexer.config.settings import Settings
+from indexer.errors import IndexUnusableError
 from indexer.index.writer import IndexWriter
 from indexer.jobs.segments import naming_disk_errors, segments_of
 from indexer.store.database import Store
+from indexer.store.documents import searchable
 
 
 class Writer(Protocol):
@@ -43,14 +45,23 @@ class _EmbeddedWriter:
     def update(self, digests: Collection[int]) -> None:
         self._writer.delete(digests)
         self._writer.add(segments_of(self._home, self._store, self._writer.layout, digests))
-        self._writer.commit()
+        self._commit(compact=False)
 
     def rebuild(self, digests: Collection[int]) -> None:
         self._writer.clear()
-        self.update(digests)
+        self._writer.add(segments_of(self._home, self._store, self._writer.layout, digests))
+        self._writer.commit()
+
+    def _commit(self, compact: bool) -> None:
+        try:
+            self._writer.commit(compact)
+        except IndexUnusableError:  # found in a segment that was to be merged
+            with self._store.reading() as connection:
+                digests = searchable(connection)
+            self.rebuild(digests)
 
     def compact(self) -> None:
-        self._writer.commit(compact=True)
+        self._commit(compact=True)
 
 
 @contextmanager

@@ -6,9 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from indexer.analysis.variants import unaccented
 from indexer.analysis.words import clean, terms
+from indexer.errors import InputError
 
 Words = tuple[str, ...]
 Synonyms = Mapping[Words, tuple[Words, ...]]
+
+MAX_SYNONYMS = 200
+"""On one line, where each entry is paired with every other."""
 
 # Articles, conjunctions and the commonest prepositions: words that a page about the subject may well lack.
 _COMMON = {
@@ -44,6 +48,10 @@ def read_synonyms(text: str) -> Synonyms:
             [words for entry in re.split(separator, side) if (words := tuple(terms(entry)))]
             for side in (left, right if arrow else left)
         )
+        if max(len(sources), len(targets)) > MAX_SYNONYMS:
+            raise InputError(
+                f"The line of synonyms that begins “{line[:40]}” has more than {MAX_SYNONYMS} entries."
+            )
         for source in sources:
             synonyms[synonym_key(source)].update(dict.fromkeys(words for words in targets if words != source))
     return {source: tuple(targets) for source, targets in synonyms.items()}

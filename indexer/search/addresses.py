@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from indexer.index.arrays import Array
 from indexer.index.document import Record
 from indexer.index.labels import labels_of
-from indexer.index.snapshot import Snapshot
 from indexer.query.tree import All, Label, Node
+from indexer.search.view import View
 from indexer.urls.scope import glob_of
 
 
@@ -20,11 +20,13 @@ def _pattern(texts: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile("|".join(translate(glob_of(text)) for text in texts), re.IGNORECASE)
 
 
-def containing(snapshot: Snapshot, texts: tuple[str, ...]) -> Array:
-    """Which documents have a URL that holds one of the texts."""
-    found, matches = np.zeros(snapshot.count, bool), _pattern(texts).match
-    for segment, base in zip(snapshot.segments, snapshot.bases, strict=False):
-        found[[base + number for number, url in segment.urls if matches(url)]] = True
+def containing(view: View, texts: tuple[str, ...]) -> Array:
+    """Which documents have a URL that holds one of the texts. A form asks for the same ones every time."""
+    if (found := view.recent_addresses.get(texts)) is None:
+        matches = _pattern(texts).match
+        lines = (line for segment in view.snapshot.segments for line in segment.urls())
+        found = np.fromiter((any(map(matches, line.split(" "))) for line in lines), bool, view.snapshot.count)
+        view.recent_addresses.put(texts, found, 1)
     return found
 
 

@@ -28,7 +28,7 @@ def proximity(view: View, places: Places, term_weights: Array, documents: Array)
     lighter = np.where(term_weights[one] < term_weights[other], one, other)
     cells = documents.searchsorted(slots // view.layout.slots) * count + lighter
     meetings = np.bincount(cells, worth, len(documents) * count).reshape(-1, count)
-    scores: Array = (view.saturated(meetings) * term_weights).sum(axis=1)
+    scores: Array = view.saturated(meetings, term_weights).sum(axis=1)
     return view.ranking.proximity * scores
 
 
@@ -43,11 +43,12 @@ def equality(view: View, places: Places, term_weights: Array, documents: Array) 
     order = np.lexsort((-named.widths, -named.weights, cells))
     named = named.where(order[run_starts(cells[order])])
     lines = run_starts(named.places >> LINE_SHIFT)
-    held = np.add.reduceat(term_weights[named.terms] * named.weights, lines) / term_weights.sum()
+    whole = sum(term_weights.tolist())
+    held = np.add.reduceat(term_weights[named.terms] * named.weights, lines) / whole
     heads = named.places[lines]
     filled = np.minimum(np.add.reduceat(named.widths, lines) / (heads >> LENGTH_SHIFT & MAX_LENGTH), 1)
     slots = run_starts(heads >> 32)
     best = np.maximum.reduceat(held**2 * filled, slots)
     owners, fields = np.divmod(heads[slots] >> 32, view.layout.slots)
     likeness = np.bincount(documents.searchsorted(owners), best * view.field_weights[fields], len(documents))
-    return view.ranking.equality * float(term_weights.sum()) * view.saturated(likeness)
+    return view.saturated(likeness, view.ranking.equality * whole)

@@ -8,27 +8,25 @@ from indexer.index.arrays import Array
 from indexer.index.labels import FACETS
 from indexer.index.segment import Segment
 from indexer.index.snapshot import Snapshot
-from indexer.index.vocabulary import LABEL
 
 MAX_VALUES = 100
 
 
 def facets(snapshot: Snapshot, documents: Array) -> dict[str, dict[str, int]]:
-    """The commonest values of each facet, in that order."""
-    counted = np.zeros(snapshot.count, bool)
-    counted[documents] = True
-    found = {}
-    for name, kind in FACETS.items():
-        counts: Counter[str] = Counter()
-        for segment, base in zip(snapshot.segments, snapshot.bases, strict=False):
-            terms = segment.vocabulary.range_of(f"{LABEL}{kind}:")
-            for term, count in zip(
-                terms, postings_within(segment, terms, counted[base:]).tolist(), strict=True
-            ):
-                if count:
-                    counts[segment.vocabulary[term].decode().partition(":")[2]] += count
-        found[name] = dict(sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:MAX_VALUES])
-    return found
+    """The commonest values of each facet among ascending documents, in that order."""
+    counts: dict[str, Counter[str]] = {name: Counter() for name in FACETS}
+    for segment, own in zip(snapshot.segments, snapshot.by_segment(documents), strict=True):
+        for name, kind in FACETS.items() if len(own) else ():
+            names, first, more_documents, more_values = segment.label_values(kind)
+            amounts = np.bincount(first.take(own), minlength=len(names) + 1)[:-1]
+            if len(more_documents):
+                amounts += np.bincount(more_values[np.isin(more_documents, own)], minlength=len(names))
+            for value in amounts.nonzero()[0].tolist():
+                counts[name][names[value]] += int(amounts[value])
+    return {
+        name: dict(sorted(found.items(), key=lambda item: (-item[1], item[0]))[:MAX_VALUES])
+        for name, found in counts.items()
+    }
 
 
 def postings_within(segment: Segment, terms: range, counted: Array) -> Array:

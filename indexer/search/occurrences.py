@@ -4,13 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from indexer.config.ranking import FuzzySettings
 from indexer.index.arrays import Array, ranges, run_starts
 from indexer.index.segment import Segment
 from indexer.query.tree import Form, Match
-from indexer.search.variants import Expander, Variants
+from indexer.search.variants import Variants, variants
 
 _FEW_TERMS = 24
 """Up to so many, slicing term by term beats building an index array."""
+_LOOK_UP = 16
+"""Looking a document up in a term's postings costs as much as reading so many of them."""
 
 
 class Found(NamedTuple):
@@ -34,89 +37,146 @@ class Found(NamedTuple):
         """Each occurrence as `slot << 32 | position`, and its weight."""
         counts = self.counts.astype(np.int64)
         places = (self.slots << 32).repeat(counts)
-        places += self.positions[ranges(self.firsts.astype(np.int64), counts)]
+        places += self.positions.take(ranges(self.firsts, counts))
         return places, self.weights.repeat(counts)
 
 
-def find(segment: Segment, form: Form, expander: Expander) -> Found | None:
-    words = []
-    for place, word in enumerate(form.words):
-        terms = expander.variants(segment, word, _match_at(form, place))
-        if not terms.terms:
-            return None
-        words.append(_postings(segment, terms))
-    found = (
-        words[0]
-        if len(words) == 1
-        else _in_sequence(words, int(form.match != "pieces"), segment.count * segment.layout.slots)
-    )
-    if form.match == "pieces":  # one name, however many of its pieces were asked for
-        found = found._replace(weights=found.weights ** (1 / len(words)))
-    return found if form.weight == 1 else found._replace(weights=found.weights * form.weight)
+class _Word:
+    """The runs of postings, one for each of a word's variants."""
+
+    __slots__ = ("_begins", "_by_language", "_runs", "_segment", "_sizes", "_weights", "size")
+
+    def __init__(self, segment: Segment, found: Variants) -> None:
+        self._segment, self._weights = segment, np.array(found.weights)
+        if len(found.terms) <= _FEW_TERMS:
+            self._runs = [slice(segment.start_of[term], segment.start_of[term + 1]) for term in found.terms]
+            self._begins = np.array([run.start for run in self._runs])
+            self._sizes = np.array(sizes := [run.stop - run.start for run in self._runs])
+            self.size: int = sum(sizes)
+        else:
+            starts, terms, self._runs = segment.postings.starts, np.array(found.terms), []
+            self._begins = starts[terms].astype(np.int64)
+            self._sizes = starts[terms + 1] - self._begins
+            self.size = int(self._sizes.sum())
+        self._by_language = None
+        if found.endings:
+            self._by_language = self._weights[:, None].repeat(len(segment.languages[0]), axis=1)
+            for term, language, weight in found.endings:
+                self._by_language[term, language] = weight
+
+    def postings(self, documents: Array | None) -> Found:
+        """Of all the segment's documents, or of some, which are ascending."""
+        segment, stride = self._segment, self._segment.layout.slots
+        _, slots, firsts, _ = segment.postings
+        if documents is not None and 0 < _LOOK_UP * len(documents) * len(self._runs) < self.size:
+            # The last slot of a document holds its labels, and never a word.
+            bounds = (documents * stride).astype(slots.dtype).repeat(2)
+            bounds[1::2] += stride - 1
+            edges = np.array([slots[run].searchsorted(bounds) for run in self._runs])
+            sizes = edges[:, 1::2] - edges[:, ::2]
+            chosen = ranges((edges[:, ::2] + self._begins[:, None]).ravel(), sizes.ravel())
+            return self._chosen(chosen, np.add.reduce(sizes, axis=1))
+        if self._runs:
+            found = self._weighed(
+                np.concatenate([slots[run] for run in self._runs], dtype=np.int64),
+                np.concatenate([firsts[run] for run in self._runs]),
+                np.concatenate([firsts[run.start + 1 : run.stop + 1] for run in self._runs]),
+                self._sizes,
+            )
+        else:
+            found = self._chosen(ranges(self._begins, self._sizes), self._sizes)
+        if documents is None:
+            return found
+        return found.where(_marked(documents, segment.count).take(found.slots // stride).nonzero()[0])
+
+    def _chosen(self, chosen: Array, per_run: Array) -> Found:
+        _, slots, firsts, _ = self._segment.postings
+        return self._weighed(slots[chosen].astype(np.int64), firsts[chosen], firsts[1:][chosen], per_run)
+
+    def _weighed(self, slots: Array, firsts: Array, lasts: Array, per_run: Array) -> Found:
+        segment = self._segment
+        lasts -= firsts
+        if self._by_language is None:
+            return Found(slots, self._weights.repeat(per_run), lasts, firsts, segment.postings.positions)
+        cells = np.arange(0, self._by_language.size, self._by_language.shape[1]).repeat(per_run)
+        cells += segment.languages[1].take(slots // segment.layout.slots)
+        found = Found(slots, self._by_language.take(cells), lasts, firsts, segment.postings.positions)
+        return found if found.weights.all() else found.where(found.weights.nonzero()[0])
 
 
-def _match_at(form: Form, place: int) -> Match:
+class Located:
+    """A form as one segment has it. Making one reads the vocabulary, and no postings."""
+
+    __slots__ = ("_field", "_form", "_segment", "_words", "variant_count")
+
+    def __init__(self, segment: Segment, form: Form, field: str | None, fuzzy: FuzzySettings) -> None:
+        self._segment, self._form, self._field = segment, form, field
+        self._words: list[_Word] = []
+        self.variant_count = 0
+        for place, word in enumerate(form.words):
+            found = variants(segment, word, match_at(form, place), fuzzy)
+            if not found.terms:
+                break
+            self.variant_count += len(found.terms)
+            self._words.append(_Word(segment, found))
+
+    @property
+    def may_occur(self) -> bool:
+        return len(self._words) == len(self._form.words)
+
+    def find(self, documents: Array | None = None) -> Found:
+        """In all the segment's documents, or in some, which are ascending."""
+        form, layout = self._form, self._segment.layout
+        found = self._words[0].postings(documents) if len(self._words) == 1 else self._in_sequence(documents)
+        if self._field:
+            found = found.where(found.slots % layout.slots == layout.numbers[self._field])
+        if form.match == "pieces":  # one name, however many of its pieces were asked for
+            found = found._replace(weights=found.weights ** (1 / len(self._words)))
+        return found if form.weight == 1 else found._replace(weights=found.weights * form.weight)
+
+    def _in_sequence(self, documents: Array | None) -> Found:
+        """Where each word stands right after the one before, or for pieces at its place. The rarest goes first."""
+        step, count, stride = (
+            int(self._form.match != "pieces"),
+            self._segment.count,
+            self._segment.layout.slots,
+        )
+        order = sorted(range(len(self._words)), key=lambda n: self._words[n].size)
+        words = {order[0]: self._words[order[0]].postings(documents)}
+        slots = words[order[0]].slots
+        for n in order[1:]:
+            is_few = documents is not None or _LOOK_UP * len(slots) < self._words[n].size
+            holders = _marked(slots // stride, count).nonzero()[0] if is_few else None
+            words[n] = self._words[n].postings(holders)
+            slots = words[n].slots[_marked(slots, count * stride)[words[n].slots]]
+        places = weights = np.zeros(0, np.int64)
+        for n, word in words.items():
+            next_places, next_weights = _distinct(
+                word.where(_marked(slots, count * stride)[word.slots].nonzero()[0])
+            )
+            next_places -= n * step
+            if n == order[0] or not len(next_places):
+                places, weights = next_places, next_weights
+            else:
+                nearest = np.minimum(next_places.searchsorted(places), len(next_places) - 1)
+                follows = (next_places[nearest] == places).nonzero()[0]
+                places, weights = places[follows], weights[follows] * next_weights[nearest[follows]]
+            slots = (places + n * step) >> 32
+        width = 1 + step * (len(words) - 1)
+        return Found(
+            slots, weights, np.ones(len(places), np.int64), np.arange(len(places)), places & 0xFFFFFFFF, width
+        )
+
+
+def match_at(form: Form, place: int) -> Match:
     if form.match == "part" and place > 0:
         return "prefix" if place == len(form.words) - 1 else "word"
     return "word" if form.match == "prefix" and place < len(form.words) - 1 else form.match
 
 
-def _postings(segment: Segment, variants: Variants) -> Found:
-    starts, slots, firsts, positions = segment.postings
-    if len(variants.terms) <= _FEW_TERMS:
-        spans = [(segment.start_of[term], segment.start_of[term + 1]) for term in variants.terms]
-        sizes = np.array([end - begin for begin, end in spans])
-        slots = np.concatenate([slots[begin:end] for begin, end in spans], dtype=np.int64)
-        counts = np.concatenate([firsts[begin + 1 : end + 1] for begin, end in spans])
-        firsts = np.concatenate([firsts[begin:end] for begin, end in spans])
-    else:
-        terms = np.array(variants.terms)
-        sizes = (starts[terms + 1] - starts[terms]).astype(np.int64)
-        chosen = ranges(starts[terms].astype(np.int64), sizes)
-        slots, counts, firsts = slots[chosen].astype(np.int64), firsts[1:][chosen], firsts[chosen]
-    counts -= firsts
-    weights = np.array(variants.weights)
-    if not variants.endings:
-        return Found(slots, weights.repeat(sizes), counts, firsts, positions)
-    codes, languages = segment.languages
-    by_language = weights.repeat(len(codes))
-    for term, language, weight in variants.endings:
-        by_language[term * len(codes) + language] = weight
-    cells = (
-        np.arange(0, len(by_language), len(codes)).repeat(sizes) + languages[slots // segment.layout.slots]
-    )
-    weights = by_language[cells]
-    found = Found(slots, weights, counts, firsts, positions)
-    return found if weights.all() else found.where(weights.nonzero()[0])
-
-
-def _in_sequence(words: list[Found], step: int, slot_count: int) -> Found:
-    """Where each word stands `step` positions after the one before. Works from the rarest word up."""
-    order = sorted(range(len(words)), key=lambda n: len(words[n].slots))
-    slots = words[order[0]].slots
-    for n in order[1:]:
-        slots = words[n].slots[_marked(slots, slot_count)[words[n].slots]]
-    places = weights = np.zeros(0, np.int64)
-    for n in order:
-        next_places, next_weights = _distinct(
-            words[n].where(_marked(slots, slot_count)[words[n].slots].nonzero()[0])
-        )
-        next_places -= n * step
-        if n == order[0] or not len(next_places):
-            places, weights = next_places, next_weights
-        else:
-            nearest = np.minimum(next_places.searchsorted(places), len(next_places) - 1)
-            follows = (next_places[nearest] == places).nonzero()[0]
-            places, weights = places[follows], weights[follows] * next_weights[nearest[follows]]
-        slots = (places + n * step) >> 32
-    count = len(places)
-    width = 1 + step * (len(words) - 1)
-    return Found(slots, weights, np.ones(count, np.int64), np.arange(count), places & 0xFFFFFFFF, width)
-
-
-def _marked(slots: Array, slot_count: int) -> Array:
-    marks = np.zeros(slot_count, bool)
-    marks[slots] = True
+def _marked(numbers: Array, count: int) -> Array:
+    marks = np.zeros(count, bool)
+    marks[numbers] = True
     return marks
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from indexer.index.arrays import Array
 from indexer.index.document import UNDATED
+from indexer.index.segment import title_key
 from indexer.search.closeness import equality, proximity
 from indexer.search.matching import Matching
 from indexer.search.request import Sort
@@ -17,6 +18,7 @@ MIN_FINALISTS, MAX_FINALISTS, FINALISTS_BUDGET = 20, 200, 400.0
 """Positions are read for the best matches only: for more than the least while their term frequencies together
 stay within the budget. Positions only add to a score, so these matches stay on top."""
 PREFERENCE = 2.0
+_SAMPLE_STEP = 32
 
 
 class Ranking:
@@ -28,30 +30,34 @@ class Ranking:
         self._view, self._matching = view, matching
         self._boosts = view.boosts
         if preferred:
-            self._boosts = np.where(view.snapshot.labelled(preferred), PREFERENCE, 1) * view.boosts
+            self._boosts = np.where(view.snapshot.labelled(preferred), PREFERENCE * view.boosts, view.boosts)
         self.documents = matches.nonzero()[0]
-        self.scores = matching.scores(self.documents) * self._boosts[self.documents]
+        self.scores = matching.scores(self.documents)
+        self.scores *= self._boosts.take(self.documents)
         self.pinned: list[int] = []
         self.folded = 0
-        self._matched_families = self.documents[:0]
+        self._family_sizes = self.documents[:0]
         if fold and view.families is not None:
             self._fold(view.families)
 
-        rows = self._top(self.scores, MAX_FINALISTS)
-        if len(rows) > MIN_FINALISTS:
-            spent = sum(
-                (evidence.frequencies[self.documents[rows]] for evidence in matching.evidence),
-                np.zeros(len(rows)),
-            )
-            rows = rows[: max(MIN_FINALISTS, int(_rounded(spent.cumsum()).searchsorted(FINALISTS_BUDGET)))]
-        rows.sort()
+        rows = np.arange(len(self.documents)) if len(self.documents) <= MIN_FINALISTS else self._best()
         self._finalist_rows = rows
         self._finalists = self.documents[rows]
         self.places = matching.places(self._finalists)
-        self.term_weights = np.array([evidence.weight for evidence in matching.evidence])
+        self.term_weights = np.array(matching.weights)
         self._nearness = proximity(view, self.places, self.term_weights, self._finalists)
         self._likeness = equality(view, self.places, self.term_weights, self._finalists)
         self.scores[rows] += (self._nearness + self._likeness) * self._boosts[self._finalists]
+
+    def _best(self) -> Array:
+        """The finalists' rows, ascending."""
+        rows = self._top(self.scores, MAX_FINALISTS)
+        documents, spent = self.documents[rows], np.zeros(len(rows))
+        for evidence in self._matching.evidence:
+            spent += evidence.frequencies()[documents]
+        rows = rows[: max(MIN_FINALISTS, int(spent.cumsum().searchsorted(FINALISTS_BUDGET)))]
+        rows.sort()
+        return rows
 
     def pin(self, labels: tuple[str, ...]) -> None:
         """Lifts the matches with these labels above all others, in this order."""
@@ -61,37 +67,45 @@ class Ranking:
             self.pinned += self.documents[rows].tolist()
 
     def _fold(self, families: Array) -> None:
-        family = families[self.documents]
-        rows = family.nonzero()[0]
-        if len(rows) < 2:
+        """Keeps the best match of each family, without sorting them."""
+        family = families.take(self.documents)
+        rows = (family > 0).nonzero()[0]
+        family = family[rows].astype(np.int64)
+        sizes = np.bincount(family)
+        self.folded = len(rows) - int(np.count_nonzero(sizes))
+        if not self.folded:
             return
+        scores, best = self.scores[rows], np.zeros(len(sizes), np.float32)
+        np.maximum.at(best, family, scores)
+        is_best, least = scores == best[family], np.full(len(sizes), np.iinfo(np.int64).max)
         ids = self._view.snapshot.ids[self.documents[rows]]
-        rows = rows[np.lexsort((ids, -_rounded(self.scores[rows]), family[rows]))]
-        self._matched_families = family = family[rows]
+        np.minimum.at(least, family[is_best], ids[is_best])
         shown = np.ones(len(self.documents), bool)
-        shown[rows[1:]] = family[1:] != family[:-1]
-        self.documents, self.scores = self.documents[shown], self.scores[shown]
-        self.folded = len(shown) - len(self.documents)
+        shown[rows] = ids == least[family]
+        self.documents, self.scores, self._family_sizes = self.documents[shown], self.scores[shown], sizes
 
     def similar(self, documents: Array) -> list[int]:
         """How many matches are folded into each."""
         if not self.folded or self._view.families is None:
             return [0] * len(documents)
-        family, matched = self._view.families[documents], self._matched_families
-        counts: list[int] = np.maximum(
-            matched.searchsorted(family, "right") - matched.searchsorted(family) - 1, 0
-        ).tolist()
-        return counts
+        return [
+            family and int(self._family_sizes[family]) - 1
+            for family in self._view.families[documents].tolist()
+        ]
 
     def _top(self, values: Array, count: int) -> Array:
         """The rows with the greatest values, in order; then by score."""
         if count >= len(values):
             return self._ordered(np.arange(len(values)), values)
-        least = float(np.partition(values, -count)[-count])
-        return self._ordered((values >= least - abs(least) * 1e-6).nonzero()[0], values)[:count]
+        rows = _at_least_as_great(values, count)
+        if len(rows) > _SAMPLE_STEP * count and values is not self.scores:  # many share the last date
+            last = values[rows].min()
+            tied = rows[values[rows] == last]
+            rows = np.append(rows[values[rows] > last], tied[_at_least_as_great(self.scores[tied], count)])
+        return self._ordered(rows, values)[:count]
 
     def _ordered(self, rows: Array, values: Array) -> Array:
-        keys = self._view.snapshot.ids[self.documents[rows]], -_rounded(self.scores[rows])
+        keys = self._view.snapshot.ids[self.documents[rows]], -self.scores[rows]
         return rows[np.lexsort(keys if values is self.scores else (*keys, -values[rows]))]
 
     def rows(self, sort: Sort, reverse: bool, start: int, stop: int) -> Array:
@@ -109,17 +123,15 @@ class Ranking:
 
     def _by_title(self, reverse: bool, start: int, stop: int) -> list[int]:
         snapshot = self._view.snapshot
-        bounds = self.documents.searchsorted(snapshot.bases).tolist()
         runs = []
-        for n, (segment, base) in enumerate(zip(snapshot.segments, snapshot.bases, strict=False)):
-            local = self.documents[bounds[n] : bounds[n + 1]] - base
-            runs.append(
-                (local[segment.title_ranks[local].argsort()][:: -1 if reverse else 1][:stop] + base).tolist()
-            )
+        shares = snapshot.by_segment(self.documents)
+        for segment, base, own in zip(snapshot.segments, snapshot.bases, shares, strict=False):
+            ranks = segment.title_ranks[own] * (1 if reverse else -1)
+            first = _at_least_as_great(ranks, stop)
+            runs.append((own[first[(-ranks[first]).argsort()]] + base).tolist())
 
         def key(document: int) -> tuple[str, int]:
-            segment, number = snapshot.locate(document)
-            return segment.title_key(number), snapshot.ids[document]
+            return title_key(snapshot.stored(document).record().title), snapshot.ids[document]
 
         return list(islice(merge(*runs, key=key, reverse=reverse), start, stop))
 
@@ -129,16 +141,13 @@ class Ranking:
     def explain(self, document: int) -> list[ScorePart]:
         """Parts that add up to the score."""
         view, parts = self._view, []
-        for term, evidence in zip(self._matching.terms, self._matching.evidence, strict=True):
-            score = float(self._matching.term_scores(evidence, np.array([document]))[0])
+        matching, alone = self._matching, view.snapshot.by_segment(np.array([document]))
+        for term, evidence, weight in zip(matching.terms, matching.evidence, matching.weights, strict=True):
+            score = float(view.saturated(evidence.frequencies()[document : document + 1], weight)[0])
             by_field = np.zeros(view.layout.slots)
-            for found, owners in evidence.found:
-                own = found.where(owners == document)
-                by_field += np.bincount(
-                    own.slots % view.layout.slots,
-                    own.weights * own.counts * view.slot_weights[own.slots],
-                    view.layout.slots,
-                )
+            for own in evidence.find(alone, view.layout.slots):
+                worth = own.weights * own.counts * view.slot_weights[own.slots]
+                by_field += np.bincount(own.slots % view.layout.slots, worth, view.layout.slots)
             shares = zip(view.layout.fields, by_field.tolist(), strict=False)
             fields = {field.name: score * share / float(by_field.sum()) for field, share in shares if share}
             parts.append(ScorePart(f"“{' '.join(term.forms[0].words)}”", score, fields))
@@ -156,6 +165,14 @@ class Ranking:
         return parts
 
 
-def _rounded(scores: Array) -> Array:
-    """Equal scores may differ in their last bits, by the order in which segments had them summed."""
-    return scores.astype(np.float32)
+def _at_least_as_great(values: Array, count: int) -> Array:
+    """Where the `count` greatest values lie, and those that tie with the last of them."""
+    if len(values) <= count:
+        return np.arange(len(values))
+    # Nothing is among the greatest of all that is below the greatest of a sample.
+    step = _SAMPLE_STEP if len(values) >= 2 * _SAMPLE_STEP * count else 1
+    rows: Array = (values >= np.partition(values[::step], -count)[-count]).nonzero()[0]
+    if step > 1:
+        kept = values[rows]
+        rows = rows[kept >= np.partition(kept, -count)[-count]]
+    return rows

@@ -11,7 +11,7 @@ from indexer.errors import InputError
 from indexer.index.arrays import Array
 from indexer.index.segment import Segment
 from indexer.index.vocabulary import Vocabulary, key
-from indexer.query.tree import Match
+from indexer.query.tree import Match, Term
 
 MAX_VARIANTS = 25_000
 """In one segment, for all the words of a query together."""
@@ -46,24 +46,15 @@ def word_keys(word: str, languages: tuple[str, ...], with_sounds: bool) -> tuple
     return [each for each, _ in keys], [kind for _, kind in keys]
 
 
-class Expander:
-    """Expands the words of one query, up to a limit."""
-
-    def __init__(self, fuzzy: FuzzySettings) -> None:
-        self._fuzzy = fuzzy
-        self._spent: dict[Segment, int] = {}
-
-    def variants(self, segment: Segment, word: str, match: Match) -> Variants:
-        found = _variants(segment, word, match, self._fuzzy)
-        self._spent[segment] = self._spent.get(segment, 0) + len(found.terms)
-        if self._spent[segment] > MAX_VARIANTS:
-            raise InputError(
-                f"With “{word}”, the query stands for more than {MAX_VARIANTS:,} words. Add a letter or two."
-            )
-        return found
+def check_variant_count(count: int, last: Term) -> None:
+    if count > MAX_VARIANTS:
+        words = " ".join(last.forms[0].words)
+        raise InputError(
+            f"With “{words}”, the query stands for more than {MAX_VARIANTS:,} words. Add a letter or two."
+        )
 
 
-def _variants(segment: Segment, word: str, match: Match, fuzzy: FuzzySettings) -> Variants:
+def variants(segment: Segment, word: str, match: Match, fuzzy: FuzzySettings) -> Variants:
     vocabulary, is_loose = segment.vocabulary, match not in ("exact", "pieces")
     languages = segment.languages[0] if is_loose and fuzzy.endings else ()
     keys, kinds = word_keys(word, languages, is_loose and bool(fuzzy.soundex or fuzzy.metaphone))
@@ -95,17 +86,25 @@ def _variants(segment: Segment, word: str, match: Match, fuzzy: FuzzySettings) -
     return found
 
 
-def _lookalikes(vocabulary: Vocabulary, word: str, match: Match, fuzzy: FuzzySettings) -> dict[int, float]:
-    if match == "word" and not (fuzzy.prefix or fuzzy.substring or fuzzy.spelling):
-        return {}
+def lookalike_weights(word: str, match: Match, fuzzy: FuzzySettings) -> tuple[float, float, float]:
+    """Of the words that begin with it, that hold it, and that are one slip from it; 0 where they do not count."""
     unasked = len(word) >= _MIN_UNASKED
+    return (
+        max(fuzzy.prefix * unasked, _ASKED_FOR * (match == "prefix")),
+        max(fuzzy.substring * unasked, _ASKED_FOR * (match == "part")),
+        fuzzy.spelling * (len(word) > _MIN_UNASKED),
+    )
+
+
+def _lookalikes(vocabulary: Vocabulary, word: str, match: Match, fuzzy: FuzzySettings) -> dict[int, float]:
+    prefix, substring, spelling = lookalike_weights(word, match, fuzzy)
     found: list[tuple[float, Array]] = []
-    if weight := max(fuzzy.prefix * unasked, _ASKED_FOR * (match == "prefix")):
-        found.append((weight, vocabulary.starting_with(word, bool(fuzzy.accents))))
-    if weight := max(fuzzy.substring * unasked, _ASKED_FOR * (match == "part")):
-        found.append((weight, vocabulary.containing(word, bool(fuzzy.accents))))
-    if fuzzy.spelling and len(word) > _MIN_UNASKED:
-        found.append((fuzzy.spelling, np.array(list(vocabulary.within(word, 1)), np.int64)))
+    if prefix:
+        found.append((prefix, vocabulary.starting_with(word, bool(fuzzy.accents))))
+    if substring:
+        found.append((substring, vocabulary.containing(word, bool(fuzzy.accents))))
+    if spelling:
+        found.append((spelling, np.array(list(vocabulary.within(word, 1)), np.int64)))
     weights: dict[int, float] = {}
     for weight, terms in sorted(found, key=lambda pair: pair[0]):
         weights.update(dict.fromkeys(terms.tolist(), weight))

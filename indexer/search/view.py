@@ -4,10 +4,13 @@ Every statistic is taken over the visible documents alone. So deleted documents 
 updated index scores as a rebuilt one; nor do private pages leave one in what the public is told.
 """
 
+from collections import Counter
+from collections.abc import Mapping
 from copy import copy
 from datetime import UTC, date, datetime
 from functools import cached_property
 from math import log1p
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,16 +20,33 @@ from indexer.index.document import UNDATED
 from indexer.index.labels import PRIVATE
 from indexer.index.sketches import families
 from indexer.index.snapshot import Snapshot
+from indexer.query.tree import Term
+from indexer.search.recent import Recent
 from indexer.search.request import Access
 
-_HALF_POPULAR = 10
+if TYPE_CHECKING:
+    from indexer.search.evidence import Evidence
+
+HALF_POPULAR = 10
 """Incoming links that earn half of what links can."""
-_HALF_LIFE = 365 * 86400
+HALF_LIFE = 365 * 86400
 _MAIN_LANGUAGE_SHARE = 0.2
+TERM_ROOM, TERM_ROOM_A_DOCUMENT = 16 << 20, 256
+"""Bytes for the evidence of recent terms. The commonest words are the dearest to add up, and the most asked for."""
+_RECENT_ADDRESSES = 16
 
 
 def midnight(day: date) -> int:
     return int(datetime(day.year, day.month, day.day, tzinfo=UTC).timestamp())
+
+
+def rarity(visible_count: int, holders: int) -> float:
+    return log1p((visible_count - holders + 0.5) / (holders + 0.5))
+
+
+def main_languages(counts: Mapping[str, int]) -> list[str]:
+    known = {code: count for code, count in sorted(counts.items()) if code and count}
+    return [code for code, count in known.items() if count >= _MAIN_LANGUAGE_SHARE * sum(known.values())]
 
 
 class View:
@@ -45,18 +65,33 @@ class View:
         )
 
     @cached_property
-    def slot_weights(self) -> Array:
-        """What one occurrence in each slot adds to BM25F's term frequency (Robertson and Zaragoza, 2009).
+    def recent_terms(self) -> "Recent[Evidence]":
+        return Recent(TERM_ROOM + TERM_ROOM_A_DOCUMENT * self.snapshot.count)
 
-        A field's average length is that among the documents which have the field.
-        """
-        weights = np.zeros((self.snapshot.count, self.layout.slots), np.float32)
-        lengths = self.snapshot.column("lengths").reshape(-1, self.layout.slots)
-        for number, field in enumerate(self.layout.fields):
-            length = lengths[:, number] * self.visible
-            average = length.sum() / max(1, np.count_nonzero(length)) or 1
-            dilution = 1 - field.length_effect + field.length_effect * length / average
-            weights[:, number] = self.visible * self.field_weights[number] / dilution
+    @cached_property
+    def recent_addresses(self) -> Recent[Array]:
+        return Recent(_RECENT_ADDRESSES)
+
+    @cached_property
+    def average_lengths(self) -> Array:
+        """Of each field, among the documents that have it."""
+        totals, holders = np.zeros((2, self.layout.slots))
+        for segment, base in zip(self.snapshot.segments, self.snapshot.bases, strict=False):
+            lengths = segment.columns.lengths.compress(self.visible[base : base + segment.count], axis=0)
+            totals += np.einsum("ij->j", lengths, dtype=np.int64)
+            holders += np.einsum("ij->j", lengths > 0, dtype=np.int64)
+        return np.where(holders > 0, totals / np.maximum(holders, 1), 1)
+
+    @cached_property
+    def slot_weights(self) -> Array:
+        """What one occurrence in each slot adds to BM25F's term frequency (Robertson and Zaragoza, 2009)."""
+        effects = np.array([field.length_effect for field in self.layout.fields] + [0.0])
+        weights = np.empty((self.snapshot.count, self.layout.slots), np.float32)
+        for segment, base in zip(self.snapshot.segments, self.snapshot.bases, strict=False):
+            dilution = segment.columns.lengths * (effects / self.average_lengths)
+            dilution += 1 - effects
+            np.divide(self.field_weights, dilution, out=weights[base : base + segment.count])
+        weights[(~self.visible).nonzero()[0]] = 0
         return weights.ravel()
 
     @cached_property
@@ -64,34 +99,38 @@ class View:
         """With the square root of each field's weight. A long query says what a page is about rather than what
         it is called, and one of its many words in a title means little."""
         flatter = copy(self)
-        vars(flatter).pop("slot_weights", None)
+        for weighed in ("slot_weights", "recent_terms"):
+            vars(flatter).pop(weighed, None)
         flatter.field_weights, flatter.families = np.sqrt(self.field_weights), self.families
         return flatter
 
-    def idf(self, holders: int) -> float:
-        return log1p((self.visible_count - holders + 0.5) / (holders + 0.5))
+    def idf(self, term: Term, holders: int) -> float:
+        return rarity(self.visible_count, holders)
 
-    def saturated(self, frequencies: Array) -> Array:
+    def saturated(self, frequencies: Array, weight: float | Array = 1.0) -> Array:
         k1 = self.ranking.saturation
-        saturated: Array = frequencies * (k1 + 1) / (frequencies + k1)
+        saturated: Array = frequencies / (frequencies + k1)
+        saturated *= weight * (k1 + 1)
         return saturated
 
     @cached_property
     def popularity(self) -> Array:
         """The share that links add to each document's score."""
         backlinks = self.snapshot.column("backlinks")
-        shares: Array = self.ranking.backlinks * backlinks / (backlinks + float(_HALF_POPULAR))
+        shares: Array = self.ranking.backlinks * backlinks / (backlinks + float(HALF_POPULAR))
         return shares
 
     @cached_property
     def recency(self) -> Array:
-        age = np.clip(midnight(self._today) - self.snapshot.dates, 0, 1000 * _HALF_LIFE)
-        shares: Array = self.ranking.date * 0.5 ** (age / _HALF_LIFE) * (self.snapshot.dates != UNDATED)
+        if not self.ranking.date:
+            return np.zeros(self.snapshot.count)
+        age = np.clip(midnight(self._today) - self.snapshot.dates, 0, 1000 * HALF_LIFE)
+        shares: Array = self.ranking.date * 0.5 ** (age / HALF_LIFE) * (self.snapshot.dates != UNDATED)
         return shares
 
     @cached_property
     def boosts(self) -> Array:
-        boosts: Array = 1 + self.popularity + self.recency
+        boosts: Array = (1 + self.popularity + self.recency).astype(np.float32)
         return boosts
 
     @cached_property
@@ -100,15 +139,18 @@ class View:
         shown = self.visible.nonzero()[0]
         if not len(shown):
             return None
-        family = families(*(self.snapshot.column(name)[shown] for name in ("sketches", "titles", "ids")))
-        numbers = np.zeros(self.snapshot.count, np.int64)
-        numbers[shown] = (family + 1) * (np.bincount(family)[family] > 1)
-        return numbers if numbers.any() else None
+        columns = (self.snapshot.column(name) for name in ("sketches", "titles", "ids"))
+        family = families(*(c if len(c) == len(shown) else c.take(shown, axis=0) for c in columns))
+        is_shared = np.bincount(family) > 1
+        numbers = np.zeros(self.snapshot.count, np.int32)
+        numbers[shown] = (is_shared.cumsum() * is_shared)[family]
+        return numbers if is_shared.any() else None
 
     @cached_property
     def main_languages(self) -> list[str]:
-        codes, counts = np.unique(self.snapshot.column("languages")[self.visible], return_counts=True)
-        known = codes != b"" if len(codes) else np.zeros(0, bool)
-        return [
-            code.decode() for code in codes[known & (counts >= _MAIN_LANGUAGE_SHARE * counts[known].sum())]
-        ]
+        counts: Counter[str] = Counter()
+        for segment, base in zip(self.snapshot.segments, self.snapshot.bases, strict=False):
+            codes, numbers = segment.languages
+            visible = np.bincount(numbers, self.visible[base : base + segment.count]).astype(int)
+            counts.update(dict(zip(codes, visible.tolist(), strict=True)))
+        return main_languages(counts)

@@ -13,7 +13,7 @@ from indexer.content import PRIVATE_LINK
 from indexer.likeness import is_shell
 from indexer.store import backlog, links
 from indexer.store.backlog import Change
-from indexer.store.database import batches, insert_plain, upsert
+from indexer.store.database import batches, insert_plain, streamed, upsert
 from indexer.store.tables import copies, pages
 from indexer.urls.identity import page_id
 from indexer.urls.places import host_of, subtrees_of
@@ -21,6 +21,8 @@ from indexer.visits import Copy, Hints, Link, Outcome, Visit
 
 _LINKS = msgpack.Decoder(tuple[Link, ...])
 _HINTS = msgpack.Decoder(Hints)
+_LONGEST_REASON = 500
+"""It is part of an index's key, whose size PostgreSQL limits."""
 _INDEXED = ("digest", "url", "date", "size", "canonical_id")
 """The columns of `pages` that a document shows."""
 
@@ -106,7 +108,7 @@ def _attempt(key: int, visit: Visit) -> dict[str, Any]:
         "url": visit.url,
         "host": host_of(visit.url),
         "outcome": visit.outcome.value,
-        "reason": visit.reason,
+        "reason": visit.reason[:_LONGEST_REASON],
         "status": visit.status,
         "visited_at": time.time(),
     }
@@ -139,7 +141,7 @@ def _upsert_pages(connection: Connection, rows: Sequence[dict[str, Any]], spare:
 def recipes(connection: Connection) -> Iterator[tuple[int, str, int]]:
     """The id, URL and recipe of every page that has a copy."""
     query = select(pages.c.id, pages.c.url, pages.c.recipe).where(pages.c.recipe.is_not(None))
-    yield from connection.execute(query)
+    yield from streamed(connection, query)
 
 
 def original(connection: Connection, key: int) -> Original | None:
@@ -178,4 +180,4 @@ def as_visits(connection: Connection, keys: Sequence[int]) -> dict[int, Visit]:
 def ids_under(connection: Connection, place: str) -> list[int]:
     """The pages in a subtree, spelled as `typed_subtree` does."""
     query = select(pages.c.id, pages.c.url).where(pages.c.host == host_of(f"//{place}"))
-    return [key for key, url in connection.execute(query) if place in subtrees_of(url)]
+    return [key for key, url in streamed(connection, query) if place in subtrees_of(url)]

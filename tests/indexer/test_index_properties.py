@@ -20,6 +20,7 @@ from indexer.index.snapshot import Snapshot
 from indexer.index.writer import IndexWriter, write_segments
 from indexer.query.tree import All, Either, Form, Label, Not, Term
 from indexer.schema import FIELDS, Layout
+from indexer.search import occurrences
 from indexer.search.matching import Matching
 from indexer.search.ranking import Ranking
 from indexer.search.view import View
@@ -116,13 +117,14 @@ def indexed(history):
     st.lists(trees, min_size=4, max_size=6),
     st.sampled_from([{}, {"title": 0.0, "alt": 9.0}]),
     st.booleans(),
+    st.sampled_from([0.01, 16]),
 )
-def test_matches_totals_and_scores_equal_the_oracles(history, queries, weights, by_sound):
+def test_matches_totals_and_scores_equal_the_oracles(history, queries, weights, by_sound, look_up):
     ranking, fuzzy = (
         RankingSettings(weights=weights),
         FuzzySettings(soundex=0.1 * by_sound, metaphone=0.2 * by_sound),
     )
-    with indexed(history) as (folder, live):
+    with indexed(history) as (folder, live), patch.object(occurrences, "_LOOK_UP", look_up):
         view = View(Snapshot.open(folder), ranking, fuzzy, True, date(2027, 1, 1))
         oracle = Oracle(live, ranking, fuzzy)
         for tree in queries:
@@ -168,3 +170,24 @@ def test_whooshs_own_searcher_finds_the_same_pages(history, pairs):
             expected = sorted(view.snapshot.stored(number).record().urls[0] for number in matches)
             assert sorted(hit["url"] for hit in searcher.search(theirs, limit=None)) == expected
             assert len(searcher.search(theirs, limit=2)) == len(expected)
+
+
+@settings(max_examples=25)
+@given(st.lists(st.tuples(st.integers(1, 3), st.integers(0, 2)), min_size=30, max_size=60), st.booleans())
+def test_each_page_of_results_is_a_slice_of_the_whole_order(pages, reverse):
+    """With samples so dense that a few dozen documents take the short cuts that a million do."""
+    written = [
+        Document(
+            n * 7919 % 101, Record((f"http://a/{n}",), "xyz"[day], date=day or None), {"body": "a " * count}
+        )
+        for n, (count, day) in enumerate(pages)
+    ]
+    view = View(Snapshot.of(Layout(), written), RankingSettings(), FuzzySettings(), True, date(2027, 1, 1))
+    matching = Matching(view, Term((Form(("a",)),)))
+    with patch("indexer.search.ranking._SAMPLE_STEP", 2):
+        ranked = Ranking(view, matching, matching.matches, fold=False)
+        for sort in ("score", "date", "title"):
+            whole = ranked.rows(sort, reverse, 0, len(pages)).tolist()
+            assert sorted(whole) == list(range(len(pages)))
+            for start in range(0, 12, 3):
+                assert ranked.rows(sort, reverse, start, start + 3).tolist() == whole[start : start + 3]

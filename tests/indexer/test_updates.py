@@ -1,6 +1,7 @@
 """The index follows the store: by updates, through damage, and during a rebuild."""
 
 import json
+import os
 import tempfile
 import threading
 from pathlib import Path
@@ -14,7 +15,7 @@ from whoosh.index import open_dir
 from whoosh.qparser import QueryParser
 
 from indexer.errors import IndexUnusableError
-from indexer.index import build, contents
+from indexer.index import alarm, build, contents, damage
 from indexer.jobs import segments
 from indexer.jobs.indexing import compact, rebuild, update, update_meanwhile
 from indexer.visits import Outcome, Visit
@@ -153,6 +154,37 @@ def test_a_damaged_index_says_so_and_the_next_update_mends_it(scavo, pattern, ke
         scavo.search("fees")
     update(scavo.home)
     assert scavo.found("fees") == {"/"}
+
+
+def flip_a_bit(path, share):
+    """As a failing disk does, which leaves the file's time as it was."""
+    before, data = path.stat(), bytearray(path.read_bytes())
+    data[int(len(data) * share)] ^= 4
+    path.write_bytes(data)
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+@pytest.mark.parametrize("share", [0, 0.3, 0.6, 0.9, 0.9999])
+def test_one_wrong_bit_is_noticed_and_mended(scavo, share):
+    scavo.index({"/": page("Top", "fees")})
+    flip_a_bit(*scavo.home.index_path.glob("*.arrays"), share)
+    with pytest.raises(IndexUnusableError, match="is damaged"):
+        scavo.search("fees")
+    assert alarm.is_raised(scavo.home.index_path)
+    update(scavo.home)
+    assert scavo.found("fees") == {"/"}
+    assert not alarm.is_raised(scavo.home.index_path)
+
+
+def test_damage_to_a_large_index_is_not_merged_into_a_new_segment(scavo, monkeypatch):
+    monkeypatch.setattr(damage, "VERIFIED_BYTES", 0)
+    scavo.index({"/": page("Top", "fees")})
+    (path,) = scavo.home.index_path.glob("*.arrays")
+    flip_a_bit(path, path.read_bytes().rindex(b"fees\n") / path.stat().st_size + 1e-9)
+    assert scavo.found("fees") == {"/"}
+    scavo.index({"/new": page("New", "feet")})
+    assert scavo.found("fee*") == {"/", "/new"}
+    assert not alarm.is_raised(scavo.home.index_path)
 
 
 def test_an_index_of_another_format_is_built_again_from_the_store(scavo):

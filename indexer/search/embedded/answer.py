@@ -44,9 +44,9 @@ class EmbeddedAnswer(Answer):
         if request.until:
             matches = matches & (snapshot.dates < midnight(request.until) + _DAY)
         if request.restrict:
-            matches = matches & containing(snapshot, request.restrict)
+            matches = matches & containing(self._view, request.restrict)
         if request.exclude:
-            matches = matches & ~containing(snapshot, request.exclude)
+            matches = matches & ~containing(self._view, request.exclude)
         return matches
 
     @cached_property
@@ -63,7 +63,7 @@ class EmbeddedAnswer(Answer):
 
     def terms_found(self) -> list[tuple[Term, bool]]:
         terms = zip(self.matching.terms, self.matching.evidence, strict=True)
-        return [(term, bool(evidence.holders.any())) for term, evidence in terms]
+        return [(term, evidence.holder_count > 0) for term, evidence in terms]
 
     def totals(self) -> tuple[int, int]:
         return len(self.ranking.documents), self.ranking.folded
@@ -81,7 +81,9 @@ class EmbeddedAnswer(Answer):
         documents = ranking.documents[rows]
         numbers = documents.tolist()
         pages = [(page, page.record()) for page in map(view.snapshot.stored, numbers)]
-        places = ranking.places if ranking.has_places_of(numbers) else self.matching.places(documents)
+        places = (
+            ranking.places if ranking.has_places_of(numbers) else self.matching.places(np.sort(documents))
+        )
         shown = snippets(documents * view.layout.slots, pages, places, ranking.term_weights)
         hits = []
         for number, score, similar, (_, record), (text, highlights, title_highlights, anchor) in zip(
@@ -117,7 +119,9 @@ class EmbeddedAnswer(Answer):
         # Addresses that differ only in scheme or in a final slash share a label.
         document = max(candidates.tolist(), key=lambda each: url in view.snapshot.stored(each).record().urls)
         ranking, terms = self.ranking, zip(self.matching.terms, self.matching.evidence, strict=True)
-        lacks = [" ".join(term.forms[0].words) for term, evidence in terms if not evidence.holders[document]]
+        lacks = [
+            " ".join(term.forms[0].words) for term, evidence in terms if not evidence.frequencies()[document]
+        ]
         total = len(ranking.documents)
         if not self.matches[document]:
             return Standing(total, lacks)

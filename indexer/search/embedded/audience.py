@@ -1,6 +1,7 @@
 """One view of a snapshot, and the words that its visible documents have."""
 
 from collections import Counter
+from sys import maxsize
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from indexer.search.embedded.answer import EmbeddedAnswer
 from indexer.search.request import Request
 from indexer.search.variants import word_keys
 from indexer.search.view import View
+
+_GLANCE = 100
 
 
 class EmbeddedAudience:
@@ -26,7 +29,7 @@ class EmbeddedAudience:
     def knows(self, word: str) -> bool:
         snapshot, (keys, _) = self._view.snapshot, word_keys(word, (), False)
         return any(
-            self._holders(segment, base, term)
+            self._holders(segment, base, term, _GLANCE) or self._holders(segment, base, term)
             for segment, base in zip(snapshot.segments, snapshot.bases, strict=False)
             for terms in segment.vocabulary.with_keys(keys)
             for term in terms
@@ -40,9 +43,10 @@ class EmbeddedAudience:
                 frequencies[candidate] += self._holders(segment, base, term)
         return +frequencies
 
-    def _holders(self, segment: Segment, base: int, term: int) -> int:
-        """In how many fields of visible documents the term occurs."""
-        view, start, stop = self._view, segment.start_of[term], segment.start_of[term + 1]
+    def _holders(self, segment: Segment, base: int, term: int, among: int = maxsize) -> int:
+        """In how many fields of visible documents the term occurs, going by its first postings."""
+        view, start = self._view, segment.start_of[term]
+        stop = min(segment.start_of[term + 1], start + among)
         if view.visible_count == view.snapshot.count:
             return stop - start
         owners = segment.postings.slots[start:stop] // view.layout.slots

@@ -29,6 +29,9 @@ class EmbeddedIndex:
     def is_latest(self) -> bool:
         return self.snapshot.is_latest(self.location)
 
+    def verify(self) -> None:
+        self.snapshot.verify(Path(self.location))
+
     def audience(
         self, private: Access, ranking: RankingSettings, fuzzy: FuzzySettings, today: date
     ) -> EmbeddedAudience:
