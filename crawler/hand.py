@@ -15,11 +15,15 @@ class Hand:
     def __init__(self) -> None:
         self._waiting: dict[str, deque[Leased]] = {}
         self._out: Counter[str] = Counter()
+        self._held: set[int] = set()
         self.waiting = self.out = 0
         self.paced: set[str] = set()
         """The origins that take one request at a time."""
 
     def add(self, lead: Lead, known: Known | None) -> None:
+        if lead.id in self._held:  # its lease had lapsed, and has come back
+            return
+        self._held.add(lead.id)
         self._waiting.setdefault(origin_of(lead.url), deque()).append((lead, known))
         self.waiting += 1
 
@@ -38,3 +42,7 @@ class Hand:
     def done(self, lead: Lead) -> None:
         self._out[origin_of(lead.url)] -= 1
         self.out -= 1
+        self._held.discard(lead.id)
+
+    def keys(self) -> list[int]:
+        return list(self._held)

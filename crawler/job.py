@@ -3,25 +3,33 @@
 import math
 import time
 from collections import Counter, deque
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from msgspec import json
 
 from crawler.hand import Hand, Leased
 from crawler.items import VisitItem
+from crawler.patience import AT_START, UNDER_WAY, Patience
+from crawler.recording import Recorder
 from crawler.rules import Exclusions
+from indexer.errors import UnavailableError
 from indexer.likeness import Gist
 from indexer.store import findings, history, hosts, pages, removals, revisits, tallies
-from indexer.store.database import Connection, Store
+from indexer.store.database import Connection, Store, batches, now
 from indexer.store.frontier import LEASED, QUEUED, Frontier, forget_ended
-from indexer.store.runs import RESUME_SECONDS, Reach, Run, State
+from indexer.store.runs import RESUME_SECONDS, Run, State
 from indexer.store.settling import settle
 from indexer.store.tallies import Tally
 from indexer.urls.places import host_of
-from indexer.visits import ANYWHERE, NOWHERE, Lead, Outcome, Via
+from indexer.visits import Lead, Outcome
 
 if TYPE_CHECKING:
     from crawler.spiders.base import ScavoSpider
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 _LEAST_LEASE, _MOST_LEASE = 16, 256
 _MAX_HELD = 2048
@@ -31,12 +39,21 @@ _COUNTED = (Outcome.KEPT, Outcome.NOINDEX, Outcome.UNCHANGED, Outcome.OFF_TOPIC)
 """The outcomes that use up a budget of pages."""
 
 
+class _Round(NamedTuple):
+    """What a transaction brought. It counts only once that is committed."""
+
+    counts: Counter[str]
+    leased: list[Leased]
+    may_be_more: bool
+
+
 class Job:
     """Saves in batches, because a transaction costs as much as many pages do."""
 
     def __init__(self, spider: "ScavoSpider") -> None:
         self._spider, self._options = spider, spider.options
-        self.store = Store(spider.home)
+        self.patience = Patience(UNDER_WAY)
+        self.store = Patience(AT_START).insist(lambda: Store(spider.home))
         self.hand = Hand()
         self.out_of_time = False
         self.ended: history.Crawl | None = None
@@ -46,10 +63,25 @@ class Job:
         self._worth_asking = True
         self._recorded_at: deque[float] = deque(maxlen=_MOST_LEASE)
         self._saved_at = self._renewed_at = time.monotonic()
-        with self.store.writing() as connection:
-            self._join(connection)
+        self._in_doubt = False
+        """Whether the store went away during the last save, which may have been committed all the same."""
+        self.patience.insist(self._join)
+        self._recorder = Recorder(self.run, self._options)
 
-    def _join(self, connection: Connection) -> None:
+    def _join(self) -> None:
+        with self.store.writing() as connection:
+            self._enter_run(connection)
+            self.exclusions = Exclusions(removals.excluded(connection))
+            self._add_starts(connection)
+            # A crawler that was killed may have had this one's process id.
+            self._frontier.release(connection)
+            self._frontier.renew(connection)
+            forget_ended(connection, RESUME_SECONDS)
+            self.named_hosts = hosts.named(connection)
+            self.counts = self._frontier.counts(connection)
+            """The crawl's URLs by state, as of the last lease."""
+
+    def _enter_run(self, connection: Connection) -> None:
         spider, options = self._spider, self._options
         key = json.encode(options).decode()
         earlier = Run.unfinished(connection, spider.name, key)
@@ -61,25 +93,35 @@ class Job:
             self.run.note(connection, state=State.RUNNING)
         by_turns = spider.spans_hosts and options.depth is None and not spider.strategy.width
         self._frontier = Frontier(self.run.id, by_turns)
-        self.exclusions = Exclusions(removals.excluded(connection))
-        starts = []
-        for lead in spider.starts(connection):
-            if not (refusal := self.exclusions.refusal(lead.url)):
-                starts.append(lead)
-            elif lead.is_start:
-                spider.pass_over(f"{lead.url}: {refusal}.")
-        hosts.name(connection, {host_of(lead.url) for lead in starts if lead.is_start and spider.names_hosts})
-        if options.queue:
-            revisits.queue(connection, starts)
-        else:
-            self._frontier.add(connection, starts)
-        # In a container, a crawler that was killed had this one's process id.
-        self._frontier.release(connection)
-        self._frontier.renew(connection)
-        forget_ended(connection, time.time() - RESUME_SECONDS)
-        self.named_hosts = hosts.named(connection)
-        self.counts = self._frontier.counts(connection)
-        """The crawl's URLs by state, as of the last lease."""
+
+    def _add_starts(self, connection: Connection) -> None:
+        spider = self._spider
+        for batch in batches(spider.starts(connection), 5000):
+            starts = []
+            for lead in batch:
+                if not (refusal := self.exclusions.refusal(lead.url)):
+                    starts.append(lead)
+                elif lead.is_start:
+                    spider.pass_over(f"{lead.url}: {refusal}.")
+            if spider.names_hosts:
+                hosts.name(connection, {host_of(lead.url) for lead in starts if lead.is_start})
+            if not self._options.queue:
+                self._frontier.add(connection, starts)
+            elif starts:
+                revisits.queue(connection, starts)
+
+    def read(self, query: Callable[Concatenate[Connection, P], T], *given: P.args, **named: P.kwargs) -> T:
+        """Blocks while the store is away."""
+
+        def once() -> T:
+            with self.store.reading() as connection:
+                return query(connection, *given, **named)
+
+        return self.patience.insist(once)
+
+    def write(self, work: Callable[[Connection], T]) -> T:
+        """Raises `UnavailableError` while the store is away, for the caller to try later."""
+        return self.patience.attempt(lambda: self.store.alongside(work))
 
     def next_lead(self) -> Leased | None:
         leased = self.hand.deal()
@@ -110,8 +152,7 @@ class Job:
         return Gist.of(item.visit.copy.content) if item.visit.copy else self.stored_gist(item.lead)
 
     def stored_gist(self, lead: Lead) -> Gist:
-        with self.store.reading() as connection:
-            return Gist.of(pages.content(connection, lead.id))
+        return Gist.of(self.read(pages.content, lead.id))
 
     def has_work(self) -> bool:
         """Whether anything is left, counting what other crawlers hold: they may die, or find more."""
@@ -119,80 +160,68 @@ class Job:
 
     def _has_more(self) -> bool:
         return bool(
-            self.counts[LEASED] or (self.counts[QUEUED] and self._budget_left() and not self.out_of_time)
+            self.counts[LEASED]
+            or (self.counts[QUEUED] and self._budget_left(self.counts) and not self.out_of_time)
         )
 
     def tick(self) -> None:
         if not self.hand.out or time.monotonic() - self._saved_at > _SAVE_SECONDS:
             self.save()
 
-    def save(self, lease: bool = True) -> None:
-        """Saves the pages, queues their links and releases their leases, all or nothing; then leases more."""
-        items, self._unsaved, self._unsaved_bytes = self._unsaved, [], 0
+    def save(self) -> None:
+        """While the store is away the visits wait here. No more are leased, so they stay few."""
+        with suppress(UnavailableError):
+            self.patience.attempt(lambda: self._save(lease=True))
+
+    def _save(self, lease: bool) -> None:
         self._saved_at = time.monotonic()
-        with self.store.writing() as connection:
-            if not self.run.is_open(connection):
-                self.counts[QUEUED] = self.counts[LEASED] = 0  # another process has ended the crawl
-                return
-            self._frontier.complete(connection, [(item.lead.id, item.visit.outcome) for item in items])
-            self._frontier.add(connection, [lead for item in items for lead in item.leads])
-            if not self._options.explore:
-                self._save_visits(connection, items)
-            elif items:
+        renews = self._saved_at - self._renewed_at > _RENEW_SECONDS
+        try:
+            done = self.store.alongside(lambda connection: self._exchange(connection, renews, lease))
+        except UnavailableError:
+            self._in_doubt = True
+            raise
+        except Exception:
+            self._unsaved = []  # they stay leased, for the next run
+            raise
+        self._unsaved, self._unsaved_bytes, self._in_doubt = [], 0, False
+        self.counts, self._worth_asking = done.counts, done.may_be_more
+        if renews:
+            self._renewed_at = self._saved_at
+        for leased in done.leased:
+            self.hand.add(*leased)
+
+    def _exchange(self, connection: Connection, renews: bool, lease: bool) -> _Round:
+        """Saves the pages, queues their links and releases their leases, all or nothing; then leases more."""
+        items, frontier = self._unsaved, self._frontier
+        if not self.run.is_open(connection):  # another process has ended the crawl
+            return _Round(Counter(dict(self.counts, queued=0, leased=0)), [], may_be_more=False)
+        if self._in_doubt:
+            undone = frontier.undone(connection, (item.lead.id for item in items))
+            items = [item for item in items if item.lead.id in undone]
+        if self._options.explore or not items:
+            self.run.lock(connection)
+            if items:
                 self.run.note(connection, recent=[item.lead.url for item in items[-5:]])
-            if self._options.max_per_host:
-                asked = Counter(host_of(item.lead.url) for item in items if item.visit.outcome in _COUNTED)
-                tallies.add(connection, self.run.id, Tally.HOST_ASKED, asked)
-            if self._saved_at - self._renewed_at > _RENEW_SECONDS:
-                self._frontier.renew(connection)
-                self.run.note(connection)
-                self._renewed_at = self._saved_at
-            if lease and self._wants_more():
-                self._lease(connection)
+        else:
+            self._recorder.save(connection, items)
+        frontier.complete(connection, [(item.lead.id, item.visit.outcome) for item in items])
+        frontier.add(connection, [lead for item in items for lead in item.leads])
+        if self._options.max_per_host:
+            asked = Counter(host_of(item.lead.url) for item in items if item.visit.outcome in _COUNTED)
+            tallies.add(connection, self.run.id, Tally.HOST_ASKED, asked)
+        if self._in_doubt:  # leases that never reached the hand would be renewed for ever
+            frontier.release(connection, keeping=self.hand.keys())
+        if renews:
+            frontier.renew(connection)
+            self.run.note(connection)
+        if lease and self._wants_more():
+            return self._lease(connection)
+        return _Round(frontier.counts(connection) if self._in_doubt else self.counts, [], self._worth_asking)
 
-    def _save_visits(self, connection: Connection, items: list[VisitItem]) -> None:
-        reached = []
-        stops: dict[int, str] = {}
-        for item in items:
-            lead, visit = item.lead, item.visit
-            stops |= item.stops
-            findings.note_traps(connection, item.traps)
-            tallies.add(connection, self.run.id, Tally.SWEPT, dict.fromkeys(item.covers, 1))
-            if lead.via is Via.LISTING or item.entries is not None:
-                self._save_listing(connection, item)
-            elif item.is_wrong_guess:
-                reached.append((lead.id, visit, Reach()))  # which `refresh` leaves alone
-                if lead.url == self._options.start:
-                    self.run.note(connection, start=visit.redirect)
-            else:
-                reached.append((lead.id, visit, self._reach(item)))
-        self.run.save_reached(connection, reached)
-        findings.note_stops(connection, stops)
-
-    def _reach(self, item: VisitItem) -> Reach:
-        lead = item.lead
-        is_whole = not (self._options.is_partial or self._options.is_filtered or lead.root == ANYWHERE)
-        is_idle_guess = lead.via is Via.PARENT and item.visit.copy is None
-        return Reach(
-            lead.root if is_whole else NOWHERE, None if lead.via is Via.LINK or is_idle_guess else lead.via
-        )
-
-    def _save_listing(self, connection: Connection, item: VisitItem) -> None:
-        lead, outcome = item.lead, item.visit.outcome
-        if item.entries is not None:
-            if self._reach(item).root:
-                revisits.note_listing(connection, lead)
-        elif revisits.is_listing(connection, lead) or (
-            self._options.is_filtered and outcome is Outcome.FAILED
-        ):
-            if outcome not in (Outcome.GONE, Outcome.REDIRECT):
-                tallies.add(connection, self.run.id, Tally.MISSED, {lead.root: 1})
-            if outcome is not Outcome.FAILED:
-                revisits.forget_listing(connection, lead)
-
-    def _lease(self, connection: Connection) -> None:
-        self.counts = self._frontier.counts(connection)
-        left, held = self._budget_left(), self.hand.waiting + self.hand.out
+    def _lease(self, connection: Connection) -> _Round:
+        counts = self._frontier.counts(connection)
+        left, held = self._budget_left(counts), self.hand.waiting + self.hand.out
         # About a second's work, which leaves other crawlers their share.
         seconds = self._saved_at - self._recorded_at[0] if self._recorded_at else math.inf
         size = min(max(int(len(self._recorded_at) / max(seconds, 0.1)), _LEAST_LEASE), _MOST_LEASE)
@@ -203,13 +232,14 @@ class Job:
         leads = (
             self._frontier.lease(connection, wanted, self._options.depth is not None) if wanted > 0 else []
         )
-        self._worth_asking = len(leads) == size
+        counts.update({QUEUED: -len(leads), LEASED: len(leads)})
+        allowed = leads
         if self._options.max_per_host and leads:
-            leads = self._within_host_budgets(connection, leads, self._options.max_per_host)
-        self.counts = self._frontier.counts(connection)
-        known = revisits.known(connection, [lead.id for lead in leads])
-        for lead in leads:
-            self.hand.add(lead, known.get(lead.id))
+            allowed = self._within_host_budgets(connection, leads, self._options.max_per_host)
+            counts = self._frontier.counts(connection)
+        known = revisits.known(connection, [lead.id for lead in allowed]) if allowed else {}
+        leased = [(lead, known.get(lead.id)) for lead in allowed]
+        return _Round(counts, leased, len(leads) == size or len(allowed) < len(leads))
 
     def _within_host_budgets(self, connection: Connection, leads: list[Lead], budget: int) -> list[Lead]:
         leased = Counter(map(host_of, self._frontier.leased_urls(connection)))
@@ -223,35 +253,37 @@ class Job:
         findings.note_stops(
             connection, dict.fromkeys(over, f"its host had had its {budget:,} pages (max_per_host)")
         )
-        self._worth_asking = self._worth_asking or bool(over)
         return [lead for lead in leads if lead.id not in over]
 
-    def _budget_left(self) -> int:
+    def _budget_left(self, counts: Counter[str]) -> int:
         if self._options.max_pages is None:
             return _MAX_HELD
-        return max(0, self._options.max_pages - sum(self.counts[state] for state in (LEASED, *_COUNTED)))
+        return max(0, self._options.max_pages - sum(counts[state] for state in (LEASED, *_COUNTED)))
 
-    def close(self, failed: bool) -> None:
-        """A crawl that has not ended is resumed by the next one with the same options."""
-        try:
-            self.save(lease=False)
-            with self.store.writing() as connection:
-                self._frontier.release(connection)
-                hosts.leave_seats(connection, self._frontier.owner)
-                self.counts = self._frontier.counts(connection)
-                if self.run.is_open(connection) and (failed or self._has_more()):
-                    if not self.counts[LEASED]:
-                        self.run.note(connection, state=State.INTERRUPTED)
-                    return
-                self._frontier.explain_rest(connection, "the crawl's budget ran out before its turn")
-                swept, missed = (
-                    tallies.read(connection, self.run.id, kind) for kind in (Tally.SWEPT, Tally.MISSED)
-                )
-                if self._options.explore:
-                    self.run.note(connection, state=State.DONE, finished_at=time.time())
-            share = self._spider.operator_settings.crawl.hold_share
-            self.ended = settle(
-                self.store, self.run, swept.keys() - missed.keys(), share, self._options.is_filtered
+    def leave(self, failed: bool) -> None:
+        """The last crawler settles the crawl. One that has not ended is resumed by the next with the same options.
+
+        Safe to repeat after an `UnavailableError`.
+        """
+        self._save(lease=False)
+        with self.store.writing() as connection:
+            self._frontier.release(connection)
+            hosts.leave_seats(connection, self._frontier.owner)
+            self.counts = self._frontier.counts(connection)
+            if self.run.is_open(connection) and (failed or self._has_more()):
+                if not self.counts[LEASED]:
+                    self.run.note(connection, state=State.INTERRUPTED)
+                return
+            self._frontier.explain_rest(connection, "the crawl's budget ran out before its turn")
+            swept, missed = (
+                tallies.read(connection, self.run.id, kind) for kind in (Tally.SWEPT, Tally.MISSED)
             )
-        finally:
-            self.store.close()
+            if self._options.explore:
+                self.run.note(connection, state=State.DONE, finished_at=now(connection))
+        share = self._spider.operator_settings.crawl.hold_share
+        self.ended = settle(
+            self.store, self.run, swept.keys() - missed.keys(), share, self._options.is_filtered
+        )
+
+    def close(self) -> None:
+        self.store.close()

@@ -3,6 +3,7 @@
 import asyncio
 import math
 import time
+from contextlib import closing
 from typing import Self
 
 from scrapy import signals
@@ -11,8 +12,9 @@ from scrapy.utils.defer import deferred_from_coro
 from twisted.python.failure import Failure
 
 from crawler.items import VisitItem
+from crawler.patience import UNDER_WAY, Patience
 from crawler.spiders.base import spider_of
-from indexer.errors import ScavoError
+from indexer.errors import ScavoError, UnavailableError
 from indexer.jobs.indexing_worker import IndexingWorker
 
 SEARCHABLE = "scavo/searchable"
@@ -30,6 +32,10 @@ class _Pipeline:
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
+
+    def _is_wanted(self) -> bool:
+        """A crawl that was told to stop, or has failed, waits for no server."""
+        return self._crawler.crawling and self._spider.failure is None
 
 
 class StorePipeline(_Pipeline):
@@ -70,13 +76,17 @@ class StorePipeline(_Pipeline):
                 # Another crawler may have queued links or ended. Scrapy itself would look every five seconds.
                 engine._slot.nextcall.schedule()
 
-    def close_spider(self) -> None:
+    async def close_spider(self) -> None:
         if self._meanwhile is not None:
             self._meanwhile.cancel()
         try:
-            self._spider.job.close(failed=self._spider.failure is not None)
+            with closing(self._spider.job) as job:
+                await job.patience.outlast(self._leave, self._is_wanted)
         except Exception as error:
             self._spider.failure = self._spider.failure or error
+
+    async def _leave(self) -> None:
+        self._spider.job.leave(failed=self._spider.failure is not None)
 
 
 class IndexPipeline(_Pipeline):
@@ -107,6 +117,8 @@ class IndexPipeline(_Pipeline):
             started = time.monotonic()
             try:
                 await self._worker.update(final=False)
+            except UnavailableError:
+                self._has_news.set()  # the backlog keeps what is to be indexed
             except Exception as error:
                 self._spider.fail(error)
             # A crawl that is fast enough to keep the indexer busy needs the processor itself.
@@ -116,11 +128,13 @@ class IndexPipeline(_Pipeline):
         if self._meanwhile is not None:
             self._meanwhile.cancel()
         try:
-            self._crawler.stats.set_value(SEARCHABLE, await self._worker.update(final=True))
+            patience = Patience(UNDER_WAY)
+            count = await patience.outlast(lambda: self._worker.update(final=True), self._is_wanted)
+            self._crawler.stats.set_value(SEARCHABLE, count)
             if self._spider.failure is None and self._spider.job.ended and not self._spider.options.explore:
                 from indexer.jobs.aftermath import after_crawl
 
-                self._spider.remarks += after_crawl(self._spider.home)
+                self._spider.remarks += patience.insist(lambda: after_crawl(self._spider.home))
         except Exception as error:
             self._spider.failure = self._spider.failure or error
         finally:

@@ -2,10 +2,11 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from email.utils import mktime_tz, parsedate_tz
-from typing import Self
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
@@ -15,14 +16,20 @@ from scrapy.http.request import NO_CALLBACK
 
 from crawler.answers import PostponedError, RefusedError, describe, header, status_text
 from crawler.spiders.base import spider_of
-from indexer.errors import ScavoError
+from indexer.errors import ScavoError, UnavailableError
+from indexer.store.owners import this_process
 from indexer.urls.identity import origin_of
 from indexer.urls.places import host_of
+
+if TYPE_CHECKING:
+    from indexer.store.database import Connection
+
+T = TypeVar("T")
 
 MAX_WAIT = 60
 """If a host asks for a longer pause, its pages are left for a later crawl."""
 _MAX_PAUSE = 24 * 3600
-_TICK = 0.25
+_TICK, _LONGEST_NAP = 0.25, 1
 _SLOW_SECONDS, _SLOWER = 0.5, 3
 """A host has slowed when its answers take that long, and so many times longer than at its best."""
 _MAX_FAILURES, _MAX_PAUSES = 50, 3
@@ -63,9 +70,16 @@ class _Host:
     door: asyncio.Lock = field(default_factory=asyncio.Lock)
     freed: asyncio.Event = field(default_factory=asyncio.Event)
     seats: int = 0
+    wished: int = 0
+    """The seats that it last asked for."""
     busy: int = 0
     wanting: int = 0
+    has_turn: bool = False
+    owes_turn: bool = False
+    """Its turn is over, but the store was away when it was to be told."""
     asked_at: float = 0
+    answered_at: float = 0
+    """Of the last request that took a turn."""
     next_at: float = 0
     failures: int = 0
     pauses: int = 0
@@ -75,13 +89,19 @@ class _Host:
     """A page that it has served."""
     doubting: asyncio.Task[None] | None = None
 
+    @property
+    def wish(self) -> int:
+        return min(self.busy + self.wanting, self.pace.most)
+
 
 class PolitenessMiddleware:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler, self._spider = crawler, spider_of(crawler)
         self._settings = self._spider.operator_settings.crawl
+        self._owner = this_process()
         self._hosts: dict[str, _Host] = {}
         self._seated: dict[str, _Host] = {}
+        self._needy: dict[str, _Host] = {}
         self._sharing: asyncio.Task[None] | None = None
         crawler.signals.connect(self._stop, signals.spider_closed)
 
@@ -97,23 +117,22 @@ class PolitenessMiddleware:
         origin = origin_of(request.url)
         name, most = origin.partition("//")[2], self._settings.parallel
         host = self._hosts.get(name) or self._hosts.setdefault(name, _Host(name, Pace(most, most)))
-        if delay := self._delay(request, origin):
+        delay = self._delay(request, origin)
+        if delay:
             self._spider.job.hand.paced.add(origin)
+        # Another crawler may know of a Crawl-delay that this one is only about to read.
+        takes_turn = bool(delay or request.meta.get("dont_obey_robotstxt"))
         host.wanting += 1
         try:
-            if name not in self._seated:
-                self._seated[name] = host
-                self._sharing = self._sharing or asyncio.create_task(self._keep_sharing())
-                self._share([host])
             async with host.door:
-                await self._turn(host, delay)
+                await self._admit(host, delay, takes_turn)
         except ScavoError as error:
             self._spider.fail(error)
             raise PostponedError from error
         finally:
             host.wanting -= 1
         host.busy, host.asked_at = host.busy + 1, time.time()
-        request.meta["seated_at"] = name
+        request.meta["seat"] = name, takes_turn
 
     def _delay(self, request: Request, origin: str) -> float:
         spider = self._spider
@@ -125,9 +144,7 @@ class PolitenessMiddleware:
         )
         return float(max(delay, 0 if is_named else self._settings.stranger_delay))
 
-    async def _turn(self, host: _Host, delay: float) -> None:
-        from indexer.store import hosts
-
+    async def _admit(self, host: _Host, delay: float, takes_turn: bool) -> None:
         while self._crawler.engine.running:
             now = time.time()
             if host.next_at > now + MAX_WAIT:
@@ -136,47 +153,91 @@ class PolitenessMiddleware:
                 )
             if host.down_until > now:
                 raise RefusedError(f"its host has stopped answering ({host.cause})")
-            if host.busy >= min(host.seats, int(host.pace.window)):
+            earliest = max(host.next_at, host.asked_at + host.pace.rest, host.answered_at + delay)
+            if host.busy >= min(host.seats, int(host.pace.window)) or (takes_turn and host.has_turn):
+                self._ask_for_seats(host)
                 host.freed.clear()
                 await host.freed.wait()
-            elif (wait := max(host.next_at, host.asked_at + max(delay, host.pace.rest)) - now) > 0:
-                await asyncio.sleep(min(wait, _TICK))
-            elif not delay:
-                return
+            elif earliest > now:
+                await asyncio.sleep(min(earliest - now, _TICK))
+            elif takes_turn and (wait := self._take_turn(host, delay)):
+                await asyncio.sleep(min(wait, _LONGEST_NAP))
             else:
-                with self._spider.job.store.writing() as connection:
-                    host.next_at = hosts.take_turn(connection, host.name, delay)
-                if not host.next_at:
-                    return
+                return
         raise PostponedError
+
+    def _take_turn(self, host: _Host, delay: float) -> float:
+        """Zero, or the seconds after which to try again."""
+        from indexer.store import hosts
+
+        try:
+            wait = self._spider.job.write(
+                lambda connection: hosts.take_turn(connection, host.name, self._owner, delay or None)
+            )
+        except UnavailableError:
+            return _TICK
+        host.has_turn, host.owes_turn = not wait, host.owes_turn and bool(wait)
+        return wait
+
+    def _end_turn(self, host: _Host) -> None:
+        from indexer.store import hosts
+
+        def end(connection: "Connection") -> bool:
+            hosts.end_turn(connection, host.name, self._owner)
+            return True
+
+        host.has_turn, host.answered_at = False, time.time()
+        host.owes_turn = not self._tell(end)
+
+    def _ask_for_seats(self, host: _Host) -> None:
+        """At once, and in one transaction for all hosts that need some now; unless it was refused them."""
+        self._seated[host.name] = host
+        self._sharing = self._sharing or asyncio.create_task(self._keep_sharing())
+        if host.wished == host.seats < min(host.wish, int(host.pace.window)):
+            if not self._needy:
+                asyncio.get_running_loop().call_soon(self._share_needy)
+            self._needy[host.name] = host
+
+    def _share_needy(self) -> None:
+        needy, self._needy = self._needy, {}
+        self._share(list(needy.values()))
 
     async def _keep_sharing(self) -> None:
         while True:
             await asyncio.sleep(_TICK)
-            seated = list(self._seated.values())
-            try:
-                if seated and self._crawler.engine.running:
-                    self._share(seated)
-            except ScavoError as error:
-                self._spider.fail(error)
-            for host in seated:
-                host.freed.set()
+            for host in self._seated.values():
+                if host.owes_turn:
+                    self._end_turn(host)
+            self._share(list(self._seated.values()))
 
     def _share(self, seated: list[_Host]) -> None:
         """Learns of other crawlers and their pauses, and tells them of this one's."""
         from indexer.store import hosts
-        from indexer.store.frontier import this_process
 
-        with self._spider.job.store.writing() as connection:
+        for host in seated:
+            host.wished = host.wish
+            host.freed.set()
+        now, most = time.time(), self._settings.parallel
+        wishes = {host.name: hosts.Wish(host.wish, host.busy, host.next_at - now) for host in seated}
+        if wishes and (
+            grants := self._tell(lambda connection: hosts.share(connection, self._owner, most, wishes))
+        ):
             for host in seated:
-                host.next_at = hosts.postpone(connection, host.name, host.next_at)
-                if host.busy or host.wanting:
-                    host.seats = hosts.share_seats(
-                        connection, host.name, this_process(), host.pace.most, host.busy
-                    )
-                else:
-                    hosts.leave_seats(connection, this_process(), host.name)
-                    del self._seated[host.name]
+                host.seats, pause = grants[host.name]
+                if pause > max(0, wishes[host.name].pause):  # another crawler's
+                    host.next_at = time.time() + pause
+                if not host.wish:
+                    self._seated.pop(host.name, None)
+
+    def _tell(self, work: "Callable[[Connection], T]") -> T | None:
+        """None while the store is away. No other crawler gets a seat or a turn then either."""
+        try:
+            return self._spider.job.write(work) if self._crawler.engine.running else None
+        except UnavailableError:
+            return None
+        except ScavoError as error:
+            self._spider.fail(error)
+            return None
 
     def process_response(self, request: Request, response: Response) -> Response:
         if host := self._leave(request):
@@ -197,8 +258,11 @@ class PolitenessMiddleware:
             self._failed(host, describe(exception), 0)
 
     def _leave(self, request: Request) -> _Host | None:
-        if host := self._hosts.get(request.meta.pop("seated_at", "")):
+        name, had_turn = request.meta.pop("seat", ("", False))
+        if host := self._hosts.get(name):
             host.busy -= 1
+            if had_turn:
+                self._end_turn(host)
             host.freed.set()
         return host
 
@@ -209,8 +273,7 @@ class PolitenessMiddleware:
         if pause:
             host.pauses += host.next_at < now
             host.next_at = max(host.next_at, now + pause)
-            if self._crawler.engine.running:
-                self._share([host] * (host.name in self._seated))
+            self._share([host])
         if host.failures >= _MAX_FAILURES or host.pauses > _MAX_PAUSES:
             host.cause = cause
             if not host.last_good:

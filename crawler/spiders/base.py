@@ -1,7 +1,7 @@
 """What all spiders share: each leased URL becomes one request, and each answer or failure one visit."""
 
 import gc
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -58,7 +58,7 @@ class ScavoSpider(Spider):
         self.logins, self.impostors = Logins(self), Impostors(self)
         self.site_of = lru_cache(maxsize=4096)(self._site_of)
 
-    def starts(self, connection: "Connection") -> list[Lead]:
+    def starts(self, connection: "Connection") -> Iterable[Lead]:
         raise NotImplementedError
 
     def start_at(self, url: str, guessed: bool, root: str | None = None) -> Lead:
@@ -108,6 +108,8 @@ class ScavoSpider(Spider):
     def job(self) -> "Job":
         from crawler.job import Job  # loads SQLAlchemy, which the workers need not wait for
 
+        if self.failure is not None:  # most likely for want of a store, which would be waited for again
+            raise self.failure
         job = Job(self)
         gc.freeze()  # all that is imported by now stays, so the collector need not keep walking it
         return job

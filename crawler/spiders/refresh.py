@@ -1,5 +1,7 @@
 """`scrapy crawl refresh [-a start=URL]`: the pages that are due, and the new pages that they lead to."""
 
+from collections.abc import Iterable
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from crawler.items import VisitItem
@@ -16,7 +18,7 @@ class RefreshSpider(base.ScavoSpider):
     name = "refresh"
     names_hosts = False
 
-    def starts(self, connection: "Connection") -> list[Lead]:
+    def starts(self, connection: "Connection") -> Iterable[Lead]:
         from indexer.store import pages, revisits
 
         place = self.options.start and typed_subtree(self.options.start)
@@ -33,7 +35,7 @@ class RefreshSpider(base.ScavoSpider):
             or place in subtrees_of(lead.root)
             or subtrees_of(lead.root)[-1] in subtrees_of(self.options.start)
         ]
-        return [*listings, *due]
+        return chain(listings, due)
 
     def _period_of(self, url: str) -> float:
         days = self.site_of(url).crawl.refresh_days
@@ -52,7 +54,6 @@ class RefreshSpider(base.ScavoSpider):
             leads = [lead for lead in leads if lead.via is Via.LISTING or place in subtrees_of(lead.url)]
         if not leads:
             return leads
-        with self.job.store.reading() as connection:
-            checked = revisits.checked(connection, [lead.id for lead in leads])
+        checked = self.job.read(revisits.checked, [lead.id for lead in leads])
         changed = {entry.url: entry.changed_at or 0 for entry in item.entries or ()}
         return [lead for lead in leads if changed.get(lead.url, 0) > checked.get(lead.id, -1)]

@@ -15,6 +15,7 @@ jobs = Table(
     Column("created_at", Double, nullable=False),
     Column("started_at", Double),
     Column("finished_at", Double),
+    Column("seen_at", Double),  # when a worker last followed its process
     Column("runner", Text, nullable=False, server_default=""),
     Column("report", Text, nullable=False, server_default=""),
     Index("jobs_by_state", "state"),

@@ -34,6 +34,7 @@ class Lock(Protocol):
 class Backend(Protocol):
     name: str
     engine: Engine
+    has_row_locks: bool
 
     def naming_errors(self) -> AbstractContextManager[None]:
         """Turns the driver's errors into `StoreError`, `ConflictError` and `UnavailableError`."""
@@ -47,6 +48,8 @@ class Backend(Protocol):
     ) -> None: ...
 
     def lock(self, name: str, wait: bool) -> AbstractContextManager[Lock | None]: ...
+
+    def is_locked(self, connection: Connection, name: str) -> bool: ...
 
     def size(self, connection: Connection) -> int: ...
 

@@ -1,7 +1,6 @@
 """Copies and shrinks the SQLite store while others use it."""
 
 import sqlite3
-import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -10,7 +9,7 @@ from sqlalchemy import Connection, exists, or_, select
 
 from indexer.store.admin_tables import jobs, schedules
 from indexer.store.crawl_tables import crawls, frontier
-from indexer.store.database import StoreError
+from indexer.store.database import StoreError, now
 from indexer.store.tables import pages
 
 
@@ -58,7 +57,7 @@ def is_in_use(connection: Connection) -> bool:
 
 def is_being_crawled(connection: Connection) -> bool:
     return (
-        connection.scalar(select(frontier.c.id).where(frontier.c.leased_until > time.time()).limit(1))
+        connection.scalar(select(frontier.c.id).where(frontier.c.leased_until > now(connection)).limit(1))
         is not None
     )
 

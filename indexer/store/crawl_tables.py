@@ -49,8 +49,9 @@ frontier = Table(
     Column("state", Text, nullable=False),  # queued, leased, then the outcome
     Column("owner", Text),
     Column("leased_until", Double),
-    Index("frontier_by_page", "crawl_id", "page_id", unique=True),
-    Index("frontier_by_state", "crawl_id", "state", "priority", "id"),
+    # Neither starts with the crawl: PostgreSQL takes a new crawl to have one row, and would walk all of them.
+    Index("frontier_by_page", "page_id", "crawl_id", unique=True),
+    Index("frontier_by_state", "state", "crawl_id", "priority", "id"),
 )
 
 events = Table(
@@ -147,8 +148,11 @@ traps = Table(
 listings = Table(
     "listings",
     metadata,
-    Column("url", Text, primary_key=True),
-    Column("root", Text, primary_key=True),
+    # Two URLs may be longer than a key can be in PostgreSQL.
+    Column("page_id", BigInteger, primary_key=True),
+    Column("root_id", BigInteger, primary_key=True),
+    Column("url", Text, nullable=False),
+    Column("root", Text, nullable=False),
 )
 
 hosts = Table(
@@ -157,6 +161,10 @@ hosts = Table(
     Column("host", Text, primary_key=True),
     Column("named", Boolean, nullable=False, server_default="0"),  # by the operator, as a crawl's start
     Column("next_at", Double, nullable=False, server_default="0"),  # no crawler may ask it sooner
+    # For requests that take turns.
+    Column("asker", Text),  # the crawler that waits for an answer
+    Column("answered_at", Double, nullable=False, server_default="0"),
+    Column("delay", Double, nullable=False, server_default="0"),  # that the last turn kept to
 )
 
 # How many requests each crawler process may have open to a host.

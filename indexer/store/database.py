@@ -1,6 +1,6 @@
 """Opens the store, brings it to today's revision, and runs its transactions."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from itertools import islice
 from typing import Any, Self, TypeVar
@@ -22,6 +22,7 @@ __all__ = [
     "Store",
     "StoreError",
     "batches",
+    "has_company",
     "insert_new",
     "insert_plain",
     "now",
@@ -92,6 +93,10 @@ class Store:
         """
         return self._backend.lock(name, wait)
 
+    def is_locked(self, name: str) -> bool:
+        with self.reading() as connection:
+            return self._backend.is_locked(connection, name)
+
     def size(self) -> int:
         """In bytes."""
         with self.reading() as connection:
@@ -105,7 +110,7 @@ class Store:
     @contextmanager
     def _transaction(self, mode: Mode) -> Iterator[Connection]:
         with self._backend.naming_errors(), self._backend.engine.begin() as connection:
-            connection.info["backend"] = self._backend
+            connection.info.update(backend=self._backend, mode=mode)
             self._backend.begin(connection, mode)
             yield connection
 
@@ -171,7 +176,7 @@ def insert_plain(
         _backend_of(connection).insert_plain(connection, into, rows, columns)
 
 
-def streamed(connection: Connection, query: Executable) -> Iterator[Any]:
+def streamed(connection: Connection, query: Executable) -> Generator[Any]:
     """For a result that grows with the store. PostgreSQL's client would load all of it before the first row."""
     with connection.execute(query, execution_options={"yield_per": 1000}) as rows:
         yield from rows
@@ -180,6 +185,11 @@ def streamed(connection: Connection, query: Executable) -> Iterator[Any]:
 def now(connection: Connection) -> float:
     """The database's clock. Times that one node writes and another compares must all come from it."""
     return _backend_of(connection).now(connection)
+
+
+def has_company(connection: Connection) -> bool:
+    """Whether others may be writing too, so that rows must be locked."""
+    return connection.info["mode"] is Mode.ALONGSIDE and _backend_of(connection).has_row_locks
 
 
 def _backend_of(connection: Connection) -> Backend:

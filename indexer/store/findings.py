@@ -2,21 +2,25 @@
 
 import time
 from collections.abc import Iterable, Mapping
+from contextlib import closing
 from itertools import islice
 from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import Connection, Executable, and_, exists, func, select, true
+from msgspec.structs import asdict
+from sqlalchemy import Connection, Executable, Select, and_, exists, func, literal, select, true
 
 from indexer.content import PRIVATE_LINK
 from indexer.store.crawl_tables import frontier, stops, traps, withheld
-from indexer.store.database import upsert
+from indexer.store.database import streamed, upsert
 from indexer.store.links import sources
 from indexer.store.tables import links, pages
 from indexer.urls.places import subtrees_of
 from indexer.visits import Outcome
 
 _SOURCES = 20
+_MAX_PATTERN = 600
+"""Characters. A key holds 2,704 bytes in PostgreSQL."""
 # A page that fails but still has its last good copy is a failure of its site, not of the links to it.
 _IS_BROKEN = and_(
     pages.c.outcome.in_([Outcome.GONE, Outcome.FAILED]),
@@ -62,18 +66,23 @@ class Page(Struct, frozen=True):
 
 def note_stops(connection: Connection, reasons: Mapping[int, str]) -> None:
     now = time.time()
-    if rows := [{"page_id": key, "reason": reason, "at": now} for key, reason in reasons.items()]:
+    if rows := [{"page_id": key, "reason": reason, "at": now} for key, reason in sorted(reasons.items())]:
         connection.execute(upsert(stops, ["reason", "at"]), rows)
 
 
+def note_stop_of_all(connection: Connection, keys: Select[Any], reason: str) -> None:
+    rows = keys.add_columns(literal(reason), literal(time.time()))
+    connection.execute(upsert(stops, ["reason", "at"]).from_select(["page_id", "reason", "at"], rows))
+
+
 def note_traps(connection: Connection, found: Iterable[Trap]) -> None:
-    if rows := [{name: getattr(trap, name) for name in Trap.__struct_fields__} for trap in found]:
+    if rows := [asdict(trap) | {"pattern": trap.pattern[:_MAX_PATTERN]} for trap in found]:
         connection.execute(upsert(traps, ["example", "reason", "at"]), rows)
 
 
 def _under(connection: Connection, query: Executable, place: str | None, limit: int) -> list[Any]:
     """The query's first column is a URL."""
-    with connection.execute(query) as rows:
+    with closing(streamed(connection, query)) as rows:
         return list(islice((row for row in rows if not place or place in subtrees_of(row[0])), limit))
 
 

@@ -1,15 +1,12 @@
 """A crawl's URLs: queued, leased to a crawler, or done.
 
 "Save the page, queue its links, release its lease" is one transaction, so a crawl that is killed resumes
-with nothing lost.
+with nothing lost. Crawlers that write alongside each other call `Run.lock` before they change anything here:
+budgets and levels depend on all of a crawl's leases, so skipping locked rows would not do.
 """
 
-import os
-import socket
-import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,18 +14,16 @@ from sqlalchemy import ColumnElement, Connection, bindparam, func, select
 
 from indexer.store import findings, tallies
 from indexer.store.crawl_tables import crawls, frontier
-from indexer.store.database import batches, insert_plain
+from indexer.store.database import batches, insert_plain, now
+from indexer.store.owners import LEASE_SECONDS, is_dead, this_process
 from indexer.store.tallies import Tally
 from indexer.urls.places import host_of
 from indexer.visits import Lead, Outcome, Via
 
-LEASE_SECONDS = 60
 QUEUED, LEASED = "queued", "leased"
 _LEAD = [frontier.c.page_id, *(frontier.c[name] for name in Lead._fields[1:])]
-
-
-def this_process() -> str:
-    return f"{os.getpid()}@{socket.gethostname()}"
+# On the bare column, the states would tempt the planner to walk the whole queue.
+_IS_OPEN = (frontier.c.state + "").in_([LEASED, QUEUED])
 
 
 @dataclass(frozen=True)
@@ -116,7 +111,7 @@ class Frontier:
         if leads:
             chosen = frontier.update().where(self._among([lead.id for lead in leads]))
             connection.execute(
-                chosen.values(state=LEASED, owner=self.owner, leased_until=time.time() + LEASE_SECONDS)
+                chosen.values(state=LEASED, owner=self.owner, leased_until=now(connection) + LEASE_SECONDS)
             )
         return leads
 
@@ -127,11 +122,9 @@ class Frontier:
             by_outcome[outcome.value].append(key)
         done: Counter[str] = Counter()
         amounts: Counter[str] = Counter()
-        # As an IN list, the states would tempt the planner to walk the whole queue.
-        is_open = (frontier.c.state + "").in_([LEASED, QUEUED])
         for state, keys in by_outcome.items():
             for batch in batches(keys):
-                update = frontier.update().where(self._among(batch), is_open).values(state=state)
+                update = frontier.update().where(self._among(batch), _IS_OPEN).values(state=state)
                 depths = connection.scalars(update.returning(frontier.c.depth)).all()
                 done.update(map(str, depths))
                 amounts[state] += len(depths)
@@ -140,18 +133,22 @@ class Frontier:
 
     def renew(self, connection: Connection) -> None:
         """Extends this crawler's leases, and queues again those of crawlers that are dead or silent."""
-        leased, now = frontier.update().where(self._in(LEASED)), time.time()
+        leased, moment = frontier.update().where(self._in(LEASED)), now(connection)
         connection.execute(
-            leased.where(frontier.c.owner == self.owner).values(leased_until=now + LEASE_SECONDS)
+            leased.where(frontier.c.owner == self.owner).values(leased_until=moment + LEASE_SECONDS)
         )
         owners = connection.scalars(select(frontier.c.owner).where(self._in(LEASED)).distinct())
-        lapsed = (frontier.c.leased_until < now) | frontier.c.owner.in_(list(filter(is_dead, owners)))
+        lapsed = (frontier.c.leased_until < moment) | frontier.c.owner.in_(list(filter(is_dead, owners)))
         connection.execute(leased.where(lapsed).values(state=QUEUED))
 
-    def release(self, connection: Connection) -> None:
+    def release(self, connection: Connection, keeping: Collection[int] = ()) -> None:
         """Queues again whatever this crawler holds."""
-        held = self._in(LEASED) & (frontier.c.owner == self.owner)
+        held = self._in(LEASED) & (frontier.c.owner == self.owner) & frontier.c.page_id.not_in(keeping)
         connection.execute(frontier.update().where(held).values(state=QUEUED))
+
+    def undone(self, connection: Connection, keys: Iterable[int]) -> set[int]:
+        query = select(frontier.c.page_id).where(_IS_OPEN)
+        return {key for batch in batches(keys) for key in connection.scalars(query.where(self._among(batch)))}
 
     def counts(self, connection: Connection) -> Counter[str]:
         """URLs by state. The time that it takes does not grow with the crawl."""
@@ -166,8 +163,7 @@ class Frontier:
 
     def explain_rest(self, connection: Connection, reason: str) -> None:
         """Notes why the URLs that are still queued will not be fetched."""
-        for batch in batches(connection.scalars(select(frontier.c.page_id).where(self._in(QUEUED))), 5000):
-            findings.note_stops(connection, dict.fromkeys(batch, reason))
+        findings.note_stop_of_all(connection, select(frontier.c.page_id).where(self._in(QUEUED)), reason)
 
     def _among(self, keys: Sequence[int]) -> ColumnElement[bool]:
         return (frontier.c.crawl_id == self.crawl_id) & frontier.c.page_id.in_(keys)
@@ -176,19 +172,7 @@ class Frontier:
         return (frontier.c.crawl_id == self.crawl_id) & (frontier.c.state == state)
 
 
-def forget_ended(connection: Connection, before: float) -> None:
+def forget_ended(connection: Connection, seconds_ago: float) -> None:
     """An exploration keeps its frontier when it ends, as its result."""
-    ended = select(crawls.c.id).where(crawls.c.finished_at < before)
+    ended = select(crawls.c.id).where(crawls.c.finished_at < now(connection) - seconds_ago)
     connection.execute(frontier.delete().where(frontier.c.crawl_id.in_(ended)))
-
-
-def is_dead(owner: str) -> bool:
-    """Known for sure only of a process on this machine."""
-    pid, _, machine = owner.partition("@")
-    if machine == socket.gethostname():
-        with suppress(PermissionError):
-            try:
-                os.kill(int(pid), 0)
-            except ProcessLookupError:
-                return True
-    return False

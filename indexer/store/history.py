@@ -1,14 +1,14 @@
 """Reads what crawls are doing and have done."""
 
-import time
 from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, exists, func, select
 
 from indexer.errors import InputError
 from indexer.store import tallies
 from indexer.store.crawl_tables import crawls, events, frontier, holds, withheld
+from indexer.store.database import now
 from indexer.store.runs import State
 from indexer.store.tables import pages
 from indexer.store.tallies import Tally
@@ -80,7 +80,7 @@ def _crawls(connection: Connection, rows: Any) -> list[Crawl]:
     for row in rows:
         changes, state = tallies.read(connection, row.id, Tally.CHANGE), row.state
         if state in (State.RUNNING, State.JUDGED):
-            state = State.RUNNING if row.active_at > time.time() - _SILENT_SECONDS else State.INTERRUPTED
+            state = State.RUNNING if row.active_at > now(connection) - _SILENT_SECONDS else State.INTERRUPTED
         found.append(
             Crawl(
                 **{name: getattr(row, name) for name in ("id", "spider", "start", "job", "searchable")},
@@ -137,8 +137,8 @@ def changes(connection: Connection, crawl_id: int, limit: int, kind: str | None)
         query = select(pages.c.url, pages.c.reached_at).where(
             pages.c.crawl_id == crawl_id,
             pages.c.outcome == Outcome.KEPT,
-            pages.c.id.not_in(select(events.c.page_id).where(its)),
-            pages.c.id.not_in(select(withheld.c.page_id)),
+            ~exists().where(its, events.c.page_id == pages.c.id),
+            ~exists().where(withheld.c.page_id == pages.c.id),
         )
         return [Event(crawl_id, url, kind, "", at) for url, at in connection.execute(query.limit(limit))]
     return _events(connection, its & (events.c.kind == kind) if kind else its, limit)

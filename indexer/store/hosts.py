@@ -1,13 +1,35 @@
-"""What crawler processes agree on about a host, whichever crawls they run: who may ask it, and when."""
+"""What crawler processes agree on about a host, whichever crawls they run: who may ask it, and when.
 
-import time
-from collections.abc import Iterable
+Times are the database's, and crawlers learn only of durations, so their own clocks need not agree.
+"""
 
-from sqlalchemy import Connection, select
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, func, select
 
 from indexer.store.crawl_tables import hosts, seats
-from indexer.store.database import upsert
-from indexer.store.frontier import LEASE_SECONDS, is_dead
+from indexer.store.database import batches, insert_new, now, upsert
+from indexer.store.owners import LEASE_SECONDS, is_dead
+
+_LOOK_AGAIN = 0.05
+_SIT, _PAUSE = upsert(seats, ["count", "until"]), upsert(hosts, ["next_at"])
+
+
+class Wish(NamedTuple):
+    seats: int
+    """Requests that the crawler would have open. With none, it leaves the host."""
+    busy: int = 0
+    """Those that are open. They stay its own until they are answered."""
+    pause: float = 0
+    """Seconds for which the host has asked to be left alone."""
+
+
+class Grant(NamedTuple):
+    seats: int
+    pause: float
+    """What is left of the pause that crawlers had told of before."""
 
 
 def name(connection: Connection, named: Iterable[str]) -> None:
@@ -20,40 +42,85 @@ def named(connection: Connection) -> set[str]:
     return set(connection.scalars(select(hosts.c.host).where(hosts.c.named)))
 
 
-def next_at(connection: Connection, host: str) -> float:
-    return connection.scalar(select(hosts.c.next_at).where(hosts.c.host == host)) or 0
+def _locked(connection: Connection, names: list[str]) -> dict[str, Any]:
+    """A host's row stands for its seats too. Locking in order avoids deadlocks."""
+    query = select(hosts).where(hosts.c.host.in_(names)).order_by(hosts.c.host).with_for_update()
+    rows = {row.host: row for row in connection.execute(query)}
+    if len(rows) < len(names):
+        connection.execute(insert_new(hosts), [{"host": host} for host in names if host not in rows])
+        rows = {row.host: row for row in connection.execute(query)}
+    return rows
 
 
-def postpone(connection: Connection, host: str, until: float) -> float:
-    """Returns the time that holds, which another crawler may have put later."""
-    if until > (agreed := next_at(connection, host)):
-        connection.execute(upsert(hosts, ["next_at"]), {"host": host, "next_at": until})
-    return max(until, agreed)
+def _is_present(seat: Any, moment: float) -> bool:
+    return seat is not None and seat.until >= moment and not is_dead(seat.owner)
 
 
-def take_turn(connection: Connection, host: str, delay: float) -> float:
-    """Zero if the caller may ask now, which keeps all others off for `delay`; else the time to try again."""
-    now, free_at = time.time(), next_at(connection, host)
-    if free_at > now:
-        return free_at
-    postpone(connection, host, now + delay)
+def share(connection: Connection, owner: str, total: int, wishes: Mapping[str, Wish]) -> dict[str, Grant]:
+    """Divides each host's `total` seats among the crawlers that want them, and passes on its pauses."""
+    grants = {}
+    for names in batches(sorted(wishes)):
+        rows, moment = _locked(connection, names), now(connection)
+        others, absent = defaultdict(list), set()
+        for seat in connection.execute(select(seats).where(seats.c.host.in_(names), seats.c.owner != owner)):
+            if _is_present(seat, moment):
+                others[seat.host].append(seat._mapping["count"])
+            else:
+                absent.add((seat.owner, seat.host))
+        taken, left, pauses = [], [], []
+        for host in names:
+            wish, counts, pause = wishes[host], others[host], rows[host].next_at - moment
+            allowed = max(0, min(wish.seats, max(1, total // (len(counts) + 1)), total - sum(counts)))
+            grants[host] = Grant(allowed, pause)
+            if wish.pause > max(pause, 0):
+                pauses.append({"host": host, "next_at": moment + wish.pause})
+            if wish.seats:
+                count, until = max(allowed, wish.busy), moment + LEASE_SECONDS
+                taken.append({"host": host, "owner": owner, "count": count, "until": until})
+            else:
+                left.append(host)
+        for statement, values in ((_SIT, taken), (_PAUSE, pauses)):
+            if values:
+                connection.execute(statement, values)
+        if left:
+            connection.execute(seats.delete().where(seats.c.owner == owner, seats.c.host.in_(left)))
+        for other, host in absent:
+            connection.execute(seats.delete().where(seats.c.owner == other, seats.c.host == host))
+    return grants
+
+
+def leave_seats(connection: Connection, owner: str) -> None:
+    connection.execute(seats.delete().where(seats.c.owner == owner))
+
+
+def take_turn(connection: Connection, host: str, owner: str, delay: float | None) -> float:
+    """Zero if `owner`, who has a seat, may ask now; else the seconds after which to try again.
+
+    All others then wait for `end_turn`, and a delay counts from there. So it holds however late the request
+    leaves. A crawler that has yet to read robots.txt gives no `delay`, and keeps to that of the last turn.
+    """
+    row, moment = _locked(connection, [host])[host], now(connection)
+    delay, answered_at = row.delay if delay is None else delay, row.answered_at
+    here = hosts.update().where(hosts.c.host == host)
+    if row.asker not in (None, owner):
+        seat = connection.execute(select(seats).where(seats.c.host == host, seats.c.owner == row.asker))
+        if _is_present(seat.first(), moment):
+            return max(delay, _LOOK_AGAIN)
+        connection.execute(here.values(asker=None, answered_at=(answered_at := moment)))
+    wait: float = max(row.next_at, answered_at + delay) - moment
+    if wait > 0:
+        return wait
+    connection.execute(here.values(asker=owner, delay=delay))
+    connection.execute(
+        seats.update()
+        .where(seats.c.host == host, seats.c.owner == owner)
+        .values(until=moment + LEASE_SECONDS)
+    )
     return 0
 
 
-def share_seats(connection: Connection, host: str, owner: str, total: int, busy: int) -> int:
-    """How many requests `owner` may have open. Its `busy` seats stay its own until they are empty."""
-    here, now = seats.c.host == host, time.time()
-    rows = connection.execute(select(seats).where(here, seats.c.owner != owner)).all()
-    absent = [row.owner for row in rows if row.until < now or is_dead(row.owner)]
-    if absent:
-        connection.execute(seats.delete().where(here, seats.c.owner.in_(absent)))
-    others = [count for _, other, count, _ in rows if other not in absent]
-    allowed = max(0, min(max(1, total // (len(others) + 1)), total - sum(others)))
-    row = {"host": host, "owner": owner, "count": max(allowed, busy), "until": now + LEASE_SECONDS}
-    connection.execute(upsert(seats, ["count", "until"]), row)
-    return allowed
-
-
-def leave_seats(connection: Connection, owner: str, host: str | None = None) -> None:
-    own = seats.delete().where(seats.c.owner == owner)
-    connection.execute(own if host is None else own.where(seats.c.host == host))
+def end_turn(connection: Connection, host: str, owner: str) -> None:
+    asker = func.nullif(hosts.c.asker, owner)  # another may have given this one up for dead
+    connection.execute(
+        hosts.update().where(hosts.c.host == host).values(asker=asker, answered_at=now(connection))
+    )

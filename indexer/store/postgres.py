@@ -37,10 +37,12 @@ _KEY = "hashtextextended(current_schema() || ' scavo ' || {}, 0)"
 _WRITERS = _KEY.format("'writers'")
 # A node that freezes in mid-transaction would hold up all others for good.
 _IMPATIENCE = "set_config('idle_in_transaction_session_timeout', '2min', true)"
+# A crawl leaves dead index entries at the head of its queue. Only a plain index scan marks them to be skipped.
+_PLAIN_SCANS = "set_config('enable_bitmapscan', 'off', true)"
 _BEGIN = {
     Mode.READ: "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
     Mode.ALONE: f"SELECT pg_advisory_xact_lock({_WRITERS}), {_IMPATIENCE}",
-    Mode.ALONGSIDE: f"SELECT pg_advisory_xact_lock_shared({_WRITERS}), {_IMPATIENCE}",
+    Mode.ALONGSIDE: f"SELECT pg_advisory_xact_lock_shared({_WRITERS}), {_IMPATIENCE}, {_PLAIN_SCANS}",
 }
 # The manual's appendix "Error Codes": a lost connection, a shutdown, too many connections, the timeout
 # above, and a standby that has yet to take over.
@@ -86,6 +88,8 @@ def _do_update(clause: Any, compiler: Any, **options: Any) -> Any:
 
 
 class Postgres:
+    has_row_locks = True
+
     def __init__(self, url: str) -> None:
         self.name = without_password(url)
         try:
@@ -163,6 +167,14 @@ class Postgres:
             with suppress(psycopg.Error):
                 connection.execute("SELECT pg_advisory_unlock_all()")
             connection.close()
+
+    def is_locked(self, connection: Connection, name: str) -> bool:
+        query = f"""
+            SELECT 1 FROM pg_locks JOIN pg_database ON pg_database.oid = database
+            WHERE datname = current_database() AND locktype = 'advisory' AND granted
+            AND (classid::bigint << 32 | objid::bigint) = {_KEY.format("%s")}
+        """
+        return connection.exec_driver_sql(query, (name,)).first() is not None
 
     def size(self, connection: Connection) -> int:
         sizes = " + ".join(f"pg_total_relation_size('{name}')" for name in metadata.tables)

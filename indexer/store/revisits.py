@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from sqlalchemy import Connection, bindparam, exists, func, select
 
 from indexer.store.crawl_tables import listings
-from indexer.store.database import batches, insert_new, upsert
+from indexer.store.database import batches, insert_new, now, streamed, upsert
 from indexer.store.tables import copies, links, pages
-from indexer.urls.identity import page_id
+from indexer.urls.identity import fingerprint
 from indexer.urls.places import host_of, subtrees_of
 from indexer.urls.scope import is_inside
 from indexer.visits import NOWHERE, Known, Lead, Outcome, Via
@@ -42,25 +42,26 @@ def checked(connection: Connection, keys: Iterable[int]) -> dict[int, float]:
 def due(connection: Connection, place: str | None, period_of: Callable[[str], float]) -> Iterator[Lead]:
     """The crawled pages whose period has passed. One that is gone is asked for while something leads to it."""
     wanted = pages.c.outcome.not_in(_ABSENT) | pages.c.anchor.is_not(None)
-    query = select(pages).where(
+    needed = ("id", "url", "root", "outcome", "anchor", "haste", "visited_at", "checked_at")
+    query = select(*(pages.c[name] for name in needed)).where(
         pages.c.root.is_not(None),
         pages.c.outcome != Outcome.OFF_TOPIC,
         wanted | ((pages.c.outcome == Outcome.GONE) & exists().where(links.c.target_id == pages.c.id)),
     )
     if place:
         query = query.where(pages.c.host == host_of(f"//{place}"))
-    now = time.time()
-    for page in connection.execute(query):
+    moment = now(connection)
+    for page in streamed(connection, query):
         if place and place not in subtrees_of(page.url):
             continue
         period = period_of(page.url) / 2**page.haste
         if page.outcome == Outcome.WAITING:
             yield Lead(page.id, page.url, page.root, via=Via(page.anchor))
         elif page.outcome == Outcome.FAILED:
-            if page.visited_at + min(period, _RETRY_SECONDS) <= now:
+            if page.visited_at + min(period, _RETRY_SECONDS) <= moment:
                 via = Via(page.anchor or 0) if page.checked_at is None else Via.LINK
                 yield Lead(page.id, page.url, page.root, via=via)
-        elif (page.checked_at or 0) + period <= now:
+        elif (page.checked_at or 0) + period <= moment:
             yield Lead(page.id, page.url, page.root)
 
 
@@ -91,22 +92,25 @@ def anchored(connection: Connection, root: str) -> list[tuple[int, str]]:
 
 
 def known_listings(connection: Connection, root: str | None = None) -> list[Lead]:
-    query = select(listings) if root is None else select(listings).where(listings.c.root == root)
+    query = select(listings.c.page_id, listings.c.url, listings.c.root)
+    if root is not None:
+        query = query.where(listings.c.root == root)
     # Of several roots that share a listing, the widest comes first, and a frontier takes the first.
     rows = sorted(connection.execute(query).all(), key=lambda row: len(row.root))
-    return [Lead(page_id(url), url, its_root, via=Via.LISTING) for url, its_root in rows]
+    return [Lead(*row, via=Via.LISTING) for row in rows]
 
 
 def note_listing(connection: Connection, lead: Lead) -> None:
-    connection.execute(insert_new(listings), {"url": lead.url, "root": lead.root})
+    row = {"page_id": lead.id, "root_id": fingerprint(lead.root.encode()), "url": lead.url, "root": lead.root}
+    connection.execute(insert_new(listings), row)
 
 
 def forget_listing(connection: Connection, lead: Lead) -> None:
-    connection.execute(listings.delete().where(listings.c.url == lead.url))
+    connection.execute(listings.delete().where(listings.c.page_id == lead.id))
 
 
 def is_listing(connection: Connection, lead: Lead) -> bool:
-    return connection.scalar(select(listings.c.url).where(listings.c.url == lead.url).limit(1)) is not None
+    return connection.scalar(select(listings.c.url).where(listings.c.page_id == lead.id).limit(1)) is not None
 
 
 def forget_under(connection: Connection, place: str) -> None:

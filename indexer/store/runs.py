@@ -4,7 +4,6 @@ A new page is searchable at once. What would change or remove a searchable page 
 ended, because only the whole run shows whether a site was edited or broke (see `settling`).
 """
 
-import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +17,7 @@ from indexer.likeness import Gist
 from indexer.store import pages as stored
 from indexer.store import tallies
 from indexer.store.crawl_tables import crawls, events, frontier, withheld
-from indexer.store.database import batches, upsert
+from indexer.store.database import batches, has_company, insert_new, now, upsert
 from indexer.store.tables import copies, pages
 from indexer.store.tallies import Tally
 from indexer.urls.identity import page_id
@@ -71,10 +70,15 @@ class Run:
                 withheld.delete().where(withheld.c.crawl_id == key, withheld.c.hold_id.is_(None))
             )
             connection.execute(frontier.delete().where(frontier.c.crawl_id == key))
-            cls(key).note(connection, state=State.ABANDONED, finished_at=time.time())
-        now = time.time()
+            cls(key).note(connection, state=State.ABANDONED, finished_at=now(connection))
+        moment = now(connection)
         new = crawls.insert().values(
-            spider=spider, start=start, options=options, state=State.RUNNING, started_at=now, active_at=now
+            spider=spider,
+            start=start,
+            options=options,
+            state=State.RUNNING,
+            started_at=moment,
+            active_at=moment,
         )
         return cls(connection.execute(new.returning(crawls.c.id)).scalar_one())
 
@@ -86,7 +90,7 @@ class Run:
                 crawls.c.spider == spider,
                 crawls.c.options == options,
                 crawls.c.finished_at.is_(None),
-                crawls.c.active_at > time.time() - RESUME_SECONDS,
+                crawls.c.active_at > now(connection) - RESUME_SECONDS,
             )
         )
         return None if key is None else cls(key)
@@ -94,8 +98,16 @@ class Run:
     def note(self, connection: Connection, **values: Any) -> None:
         """Sets columns of the run's row, and shows that it is alive."""
         connection.execute(
-            crawls.update().where(crawls.c.id == self.id).values(active_at=time.time(), **values)
+            crawls.update().where(crawls.c.id == self.id).values(active_at=now(connection), **values)
         )
+
+    def lock(self, connection: Connection) -> None:
+        """Keeps the run's other crawlers from its frontier and tallies until the transaction ends.
+
+        Pages are locked before it and never after, or two crawlers could wait for each other.
+        """
+        if has_company(connection):
+            connection.execute(select(crawls.c.id).where(crawls.c.id == self.id).with_for_update())
 
     def state(self, connection: Connection) -> State:
         return State(connection.execute(select(crawls.c.state).where(crawls.c.id == self.id)).scalar_one())
@@ -110,6 +122,8 @@ class Run:
         self.save_reached(connection, [(page_id(visit.url), visit, Reach()) for visit in visits])
 
     def save_reached(self, connection: Connection, reached: Sequence[tuple[int, Visit, Reach]]) -> None:
+        if has_company(connection):
+            _lock_pages(connection, {key: visit for key, visit, _ in reached})
         for batch in batches(reached):
             self._save(connection, {key: visit for key, visit, _ in batch})
             self._mark_reached(connection, batch)
@@ -168,6 +182,7 @@ class Run:
             *(key for key, visit in direct.items() if visit.outcome is not Outcome.FAILED),
         ]
         mark_checked(connection, answered, changed=False)
+        self.lock(connection)
         record(connection, self.id, events_due)
         tallies.add(connection, self.id, Tally.CHANGE, changes)
         tallies.add(connection, self.id, Tally.HOST_EXAMINED, examined)
@@ -208,7 +223,22 @@ class Run:
             update = pages.update().where(pages.c.id.in_(keys)).values(values)
             if anchor is not None:
                 update = update.values(anchor=anchor)
-            connection.execute(update.values(crawl_id=self.id, reached_at=time.time()))
+            connection.execute(update.values(crawl_id=self.id, reached_at=now(connection)))
+
+
+def _lock_pages(connection: Connection, visits: dict[int, Visit]) -> None:
+    """Two crawls may come to one page at once. A new page gets a blank row to lock, which saving fills in."""
+    blank = {"outcome": Outcome.WAITING, "reason": "", "visited_at": 0}
+    for keys in batches(sorted(visits)):
+        if rows := [
+            blank | {"id": key, "url": visits[key].url, "host": host_of(visits[key].url)}
+            for key in keys
+            if visits[key].outcome is not Outcome.UNCHANGED
+        ]:
+            connection.execute(insert_new(pages), rows)
+        connection.execute(
+            select(pages.c.id).where(pages.c.id.in_(keys)).order_by(pages.c.id).with_for_update()
+        )
 
 
 def _weigh(visit: Visit, content: bytes, links: bytes) -> dict[str, Any]:
@@ -252,7 +282,7 @@ def mark_checked(connection: Connection, keys: Sequence[int], changed: bool) -> 
         step = pages.c.haste + (1 if changed else -1)
         haste = case((step < 0, 0), (step > 4, 4), else_=step)
         connection.execute(
-            pages.update().where(pages.c.id.in_(keys)).values(checked_at=time.time(), haste=haste)
+            pages.update().where(pages.c.id.in_(keys)).values(checked_at=now(connection), haste=haste)
         )
         connection.execute(withheld.delete().where(withheld.c.page_id.in_(keys)))
 
@@ -260,7 +290,7 @@ def mark_checked(connection: Connection, keys: Sequence[int], changed: bool) -> 
 def record(connection: Connection, crawl_id: int | None, happened: Sequence[tuple[int, str, str]]) -> None:
     """Adds a page id, a kind of event and a reason to the history."""
     if happened:
-        common = {"crawl_id": crawl_id, "at": time.time()}
+        common = {"crawl_id": crawl_id, "at": now(connection)}
         rows = [common | {"page_id": key, "kind": kind, "reason": reason} for key, kind, reason in happened]
         connection.execute(events.insert(), rows)
         if crawl_id is not None:

@@ -1,19 +1,16 @@
-"""Ends a run: finds the pages that it did not reach, holds it for the sites that it would wreck, applies the rest."""
+"""Ends a run: finds the pages that it did not reach, has it judged, and applies what is not held."""
 
-import time
-from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
-from typing import Any
+from collections.abc import Collection
 
 from msgspec import msgpack
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, exists, func, select
 
 from indexer.errors import InputError
-from indexer.likeness import Gist
 from indexer.store import history, removals, tallies
 from indexer.store import pages as stored
 from indexer.store.crawl_tables import crawls, events, frontier, holds, stops, traps, withheld
-from indexer.store.database import Store, batches
+from indexer.store.database import Store, batches, now, streamed
+from indexer.store.judging import judge, searchable_on
 from indexer.store.runs import FOLDER, Harm, Run, State, mark_checked, record, withhold
 from indexer.store.tables import pages
 from indexer.store.tallies import Tally
@@ -21,11 +18,7 @@ from indexer.urls.places import host_of
 from indexer.urls.scope import is_inside, is_same_site
 from indexer.visits import Outcome, Visit
 
-_FEW = 3
-"""So many pages may go on top of the share that a site may lose, or a small site could never lose any."""
 _NOTES_SECONDS, _EVENTS_SECONDS = 90 * 86400, 2 * 365 * 86400
-_REDIRECT_HOPS = 5
-_SAME = "it shows the same text as other pages"
 _VISIT = msgpack.Decoder(Visit)
 
 
@@ -40,7 +33,7 @@ def settle(
         if run.is_open(connection):
             for root in swept:
                 _withhold_unreached(connection, run, root, filtered)
-            _judge(connection, run, {host_of(root) for root in swept}, hold_share)
+            judge(connection, run, {host_of(root) for root in swept}, hold_share)
             run.note(connection, state=State.JUDGED)
     _apply(store, (withheld.c.crawl_id == run.id) & withheld.c.hold_id.is_(None))
     with store.writing() as connection:
@@ -77,12 +70,12 @@ def _withhold_unreached(connection: Connection, run: Run, root: str, filtered: b
     if filtered:
         query = query.where(pages.c.crawl_id.in_(select(crawls.c.id).where(crawls.c.options == this.options)))
     reason = "the file is gone" if is_folder else "a complete crawl found no way to it"
-    for batch in batches(row for row in connection.execute(query).all() if is_inside(row.url, root)):
+    for batch in batches(row for row in streamed(connection, query) if is_inside(row.url, root)):
         # A copy on another site is no substitute: searches within this one would not find it.
         twins = select(pages.c.digest, pages.c.url).where(
             pages.c.digest.in_([row.digest for row in batch]),
             pages.c.reached_at >= this.started_at,
-            pages.c.id.not_in(select(withheld.c.page_id)),
+            ~exists().where(withheld.c.page_id == pages.c.id),
         )
         harmless = {None, *(digest for digest, url in connection.execute(twins) if is_same_site(url, root))}
         rows = [
@@ -94,70 +87,6 @@ def _withhold_unreached(connection: Connection, run: Run, root: str, filtered: b
         withhold(connection, rows)
         examined = sum(row.digest is not None for row in batch)
         tallies.add(connection, run.id, Tally.HOST_EXAMINED, {host_of(root): examined})
-
-
-def _judge(connection: Connection, run: Run, covered: set[str], share: float) -> None:
-    columns = [column for column in withheld.c if column.name != "visit"]
-    by_host: defaultdict[str, list[Any]] = defaultdict(list)
-    for row in connection.execute(select(*columns).where(withheld.c.crawl_id == run.id)):
-        by_host[row.host].append(row)
-    examined = tallies.read(connection, run.id, Tally.HOST_EXAMINED, by_host)
-    new = tallies.read(connection, run.id, Tally.HOST_NEW, by_host)
-    for host, rows in by_host.items():
-        losses = _losses(connection, rows)
-        lost = len(losses)
-        # All that was looked at is lost, and nothing came in its place. A refresh may look at a page or two,
-        # which prove that only of a site that has no more, or if they have come to say the same.
-        is_enough = (
-            host in covered or _SAME in losses.values() or lost >= min(_FEW, _searchable(connection, [host]))
-        )
-        wiped = lost >= examined[host] and lost > new[host] and is_enough
-        if share < 1 and (wiped or lost > _FEW + share * examined[host]):
-            causes = "; ".join(f"{cause} ({n:,})" for cause, n in Counter(losses.values()).most_common(3))
-            reason = f"{lost:,} of {examined[host]:,} pages would be lost: {causes}"
-            hold = holds.insert().values(
-                crawl_id=run.id, site=host or "local files", reason=reason, at=time.time()
-            )
-            hold_id = connection.execute(hold.returning(holds.c.id)).scalar_one()
-            for batch in batches({*losses, *(row.page_id for row in rows if row.harm != Harm.NONE)}):
-                connection.execute(
-                    withheld.update().where(withheld.c.page_id.in_(batch)).values(hold_id=hold_id)
-                )
-
-
-def _losses(connection: Connection, rows: Sequence[Any]) -> dict[int, str]:
-    """The pages of one host whose text could no longer be found, with the cause."""
-
-    def gist(key: int) -> Gist:
-        return Gist.of(stored.content(connection, key))
-
-    origins: defaultdict[int, set[int]] = defaultdict(set)
-    for row in rows:
-        if row.new_stamp is not None:
-            origins[row.new_stamp].add(row.old_stamp)
-    ends = {row.page_id: _end(connection, row.redirect_id) for row in rows if row.redirect_id is not None}
-    arrivals = Counter(ends.values())
-    losses = {}
-    for row in rows:
-        if len(origins.get(row.new_stamp, ())) > 1:
-            losses[row.page_id] = _SAME
-        elif row.page_id in ends:
-            end = ends[row.page_id]
-            if end is None or arrivals[end] > 2 or not gist(row.page_id).survives_in(gist(end)):
-                losses[row.page_id] = "it redirects, but not to its own text"
-        elif row.harm == Harm.LOSS:
-            losses[row.page_id] = row.reason
-    return losses
-
-
-def _end(connection: Connection, key: int | None) -> int | None:
-    """The searchable page at which redirects end."""
-    for _ in range(_REDIRECT_HOPS):
-        row = connection.execute(select(pages.c.digest, pages.c.redirect_id).where(pages.c.id == key)).first()
-        if row is None or row.digest is not None:
-            return key if row else None
-        key = row.redirect_id
-    return None
 
 
 def _apply(store: Store, chosen: ColumnElement[bool]) -> None:
@@ -181,11 +110,6 @@ def _apply(store: Store, chosen: ColumnElement[bool]) -> None:
             record(connection, crawl_id, [(key, "gone", visits[key].reason) for key in gone])
 
 
-def _searchable(connection: Connection, hosts: Collection[str]) -> int:
-    query = select(func.count(pages.c.digest.distinct()))
-    return sum(connection.scalar(query.where(pages.c.host.in_(some))) or 0 for some in batches(hosts))
-
-
 def _finish(connection: Connection, run: Run) -> None:
     changes = tallies.read(connection, run.id, Tally.CHANGE)
     hosts = {
@@ -200,21 +124,24 @@ def _finish(connection: Connection, run: Run) -> None:
     state = State.FAILED if has_failed else State.DONE
     if connection.scalar(select(holds.c.id).where(holds.c.crawl_id == run.id).limit(1)):
         state = State.HELD
-    now = time.time()
+    moment = now(connection)
     run.note(
-        connection, state=state, finished_at=now, searchable=_searchable(connection, hosts) if hosts else None
+        connection,
+        state=state,
+        finished_at=moment,
+        searchable=searchable_on(connection, hosts) if hosts else None,
     )
     tallies.forget_hosts(connection, run.id)
     connection.execute(frontier.delete().where(frontier.c.crawl_id == run.id))
 
     # A store that is left alone for years must not grow by its own bookkeeping.
-    connection.execute(stops.delete().where(stops.c.at < now - _NOTES_SECONDS))
-    connection.execute(traps.delete().where(traps.c.at < now - _NOTES_SECONDS))
+    connection.execute(stops.delete().where(stops.c.at < moment - _NOTES_SECONDS))
+    connection.execute(traps.delete().where(traps.c.at < moment - _NOTES_SECONDS))
     first_kept = (
-        select(events.c.id).where(events.c.at >= now - _EVENTS_SECONDS).order_by(events.c.id).limit(1)
+        select(events.c.id).where(events.c.at >= moment - _EVENTS_SECONDS).order_by(events.c.id).limit(1)
     )
     connection.execute(events.delete().where(events.c.id < first_kept.scalar_subquery()))
     removals.expire(connection)
-    long_ago = crawls.c.finished_at < now - _EVENTS_SECONDS
+    long_ago = crawls.c.finished_at < moment - _EVENTS_SECONDS
     for crawl_id in connection.scalars(crawls.delete().where(long_ago).returning(crawls.c.id)).all():
         tallies.forget(connection, crawl_id)

@@ -1,6 +1,5 @@
 """The store as a file in the data folder."""
 
-import fcntl
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
@@ -13,6 +12,7 @@ from sqlalchemy.exc import DBAPIError
 from indexer.config.home import Home
 from indexer.errors import UnavailableError
 from indexer.store.backend import Lock, Mode, StoreError
+from indexer.store.file_locks import file_lock, is_locked
 
 
 class _FileLock:
@@ -21,6 +21,8 @@ class _FileLock:
 
 
 class SQLite:
+    has_row_locks = False
+
     def __init__(self, home: Home) -> None:
         home.create()
         self._home, self.name = home, str(home.store_file)
@@ -54,14 +56,11 @@ class SQLite:
 
     @contextmanager
     def lock(self, name: str, wait: bool) -> Iterator[Lock | None]:
-        with (self._home.path / f"{name}.lock").open("a") as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-            except BlockingIOError:
-                held = None
-            else:
-                held = _FileLock()
-            yield held
+        with file_lock(self._home.path / f"{name}.lock", wait) as is_ours:
+            yield _FileLock() if is_ours else None
+
+    def is_locked(self, connection: Connection, name: str) -> bool:
+        return is_locked(self._home.path / f"{name}.lock")
 
     def size(self, connection: Connection) -> int:
         return sum(path.stat().st_size for path in self._home.path.glob(f"{self._home.store_file.name}*"))

@@ -10,6 +10,8 @@ from indexer.store.crawl_tables import tallies
 from indexer.store.database import batches, upsert_sum
 
 _ADD = upsert_sum(tallies, "amount")
+_MAX_NAME = 2000
+"""A key holds 2,704 bytes in PostgreSQL. Only a URL can be so long, and its root then counts as not swept."""
 
 
 class Tally(StrEnum):
@@ -33,7 +35,8 @@ class Tally(StrEnum):
 
 def add(connection: Connection, crawl_id: int, kind: Tally, amounts: Mapping[str, int]) -> None:
     key = {"crawl_id": crawl_id, "kind": kind.value}
-    if rows := [key | {"name": name, "amount": amount} for name, amount in amounts.items() if amount]:
+    counted = ((name, amount) for name, amount in amounts.items() if amount and len(name) <= _MAX_NAME)
+    if rows := [key | {"name": name, "amount": amount} for name, amount in counted]:
         connection.execute(_ADD, rows)
 
 

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 
 from indexer.content import Content, unpack_content
 from indexer.store.admin_tables import notices
-from indexer.store.database import upsert
+from indexer.store.database import streamed, upsert
 from indexer.store.tables import copies, pages
 from indexer.urls.identity import page_id
 
@@ -43,7 +43,7 @@ def dated_before(connection: Connection, moment: float) -> list[tuple[str, int]]
 def notice_tags(connection: Connection) -> Iterator[tuple[str, dict[str, str]]]:
     """Reads every searchable page."""
     query = select(pages.c.url, copies.c.content).join(copies, copies.c.page_id == pages.c.id)
-    for url, content in connection.execute(query.where(pages.c.digest.is_not(None))):
+    for url, content in streamed(connection, query.where(pages.c.digest.is_not(None))):
         if tags := unpack_content(content).notice:
             yield url, tags
 

@@ -85,8 +85,8 @@ def upgrade() -> None:
         sa.Column("leased_until", sa.Double(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
-    op.create_index("frontier_by_page", "frontier", ["crawl_id", "page_id"], unique=True)
-    op.create_index("frontier_by_state", "frontier", ["crawl_id", "state", "priority", "id"], unique=False)
+    op.create_index("frontier_by_page", "frontier", ["page_id", "crawl_id"], unique=True)
+    op.create_index("frontier_by_state", "frontier", ["state", "crawl_id", "priority", "id"], unique=False)
     op.create_table(
         "holds",
         sa.Column("id", Id, nullable=False),
@@ -102,6 +102,9 @@ def upgrade() -> None:
         sa.Column("host", sa.Text(), nullable=False),
         sa.Column("named", sa.Boolean(), server_default="0", nullable=False),
         sa.Column("next_at", sa.Double(), server_default="0", nullable=False),
+        sa.Column("asker", sa.Text(), nullable=True),
+        sa.Column("answered_at", sa.Double(), server_default="0", nullable=False),
+        sa.Column("delay", sa.Double(), server_default="0", nullable=False),
         sa.PrimaryKeyConstraint("host"),
     )
     op.create_table(
@@ -114,6 +117,7 @@ def upgrade() -> None:
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("started_at", sa.Double(), nullable=True),
         sa.Column("finished_at", sa.Double(), nullable=True),
+        sa.Column("seen_at", sa.Double(), nullable=True),
         sa.Column("runner", sa.Text(), server_default="", nullable=False),
         sa.Column("report", sa.Text(), server_default="", nullable=False),
         sa.PrimaryKeyConstraint("id"),
@@ -143,9 +147,11 @@ def upgrade() -> None:
     op.create_index("link_changes_by_bucket", "link_changes", ["bucket", "id"], unique=False)
     op.create_table(
         "listings",
+        sa.Column("page_id", sa.BigInteger(), nullable=False),
+        sa.Column("root_id", sa.BigInteger(), nullable=False),
         sa.Column("url", sa.Text(), nullable=False),
         sa.Column("root", sa.Text(), nullable=False),
-        sa.PrimaryKeyConstraint("url", "root"),
+        sa.PrimaryKeyConstraint("page_id", "root_id"),
     )
     op.create_table(
         "notices",

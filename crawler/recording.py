@@ -1,0 +1,62 @@
+"""Saves what a crawl's visits found: pages, sitemaps and feeds, traps, and the links that were not followed."""
+
+from crawler.items import VisitItem
+from crawler.options import Options
+from indexer.store import findings, revisits, tallies
+from indexer.store.database import Connection
+from indexer.store.runs import Reach, Run
+from indexer.store.tallies import Tally
+from indexer.visits import ANYWHERE, NOWHERE, Outcome, Via
+
+
+class Recorder:
+    def __init__(self, run: Run, options: Options) -> None:
+        self._run, self._options = run, options
+
+    def save(self, connection: Connection, items: list[VisitItem]) -> None:
+        """Locks the run, but only after the pages, which are most of the work, are saved."""
+        reached, listings, start = [], [], None
+        stops: dict[int, str] = {}
+        for item in items:
+            lead, visit = item.lead, item.visit
+            stops |= item.stops
+            if lead.via is Via.LISTING or item.entries is not None:
+                listings.append(item)
+            elif item.is_wrong_guess:
+                reached.append((lead.id, visit, Reach()))  # which `refresh` leaves alone
+                if lead.url == self._options.start:
+                    start = visit.redirect
+            else:
+                reached.append((lead.id, visit, self._reach(item)))
+        self._run.save_reached(connection, reached)
+        self._run.lock(connection)
+        if start:
+            self._run.note(connection, start=start)
+        for item in listings:
+            self._save_listing(connection, item)
+        tallies.add(
+            connection, self._run.id, Tally.SWEPT, {root: 1 for item in items for root in item.covers}
+        )
+        findings.note_traps(connection, (trap for item in items for trap in item.traps))
+        findings.note_stops(connection, stops)
+
+    def _reach(self, item: VisitItem) -> Reach:
+        lead = item.lead
+        is_whole = not (self._options.is_partial or self._options.is_filtered or lead.root == ANYWHERE)
+        is_idle_guess = lead.via is Via.PARENT and item.visit.copy is None
+        return Reach(
+            lead.root if is_whole else NOWHERE, None if lead.via is Via.LINK or is_idle_guess else lead.via
+        )
+
+    def _save_listing(self, connection: Connection, item: VisitItem) -> None:
+        lead, outcome = item.lead, item.visit.outcome
+        if item.entries is not None:
+            if self._reach(item).root:
+                revisits.note_listing(connection, lead)
+        elif revisits.is_listing(connection, lead) or (
+            self._options.is_filtered and outcome is Outcome.FAILED
+        ):
+            if outcome not in (Outcome.GONE, Outcome.REDIRECT):
+                tallies.add(connection, self._run.id, Tally.MISSED, {lead.root: 1})
+            if outcome is not Outcome.FAILED:
+                revisits.forget_listing(connection, lead)
