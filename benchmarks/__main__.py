@@ -5,7 +5,18 @@ from pathlib import Path
 
 import click
 
-from benchmarks import admin, crawling, folders, languages, querying, rebuilding, relevance, spelling
+from benchmarks import (
+    admin,
+    breadth,
+    crawling,
+    folders,
+    languages,
+    querying,
+    rebuilding,
+    relevance,
+    scale,
+    spelling,
+)
 from benchmarks.bench import Bench, MissingError
 
 ROWS = {
@@ -14,11 +25,17 @@ ROWS = {
     "folder": folders.folder,
     "query": querying.query,
     "fuzzy": querying.fuzzy,
+    "parameters": breadth.parameters,
+    "commands": breadth.commands,
+    "formats": breadth.formats,
     "admin": admin.admin,
     "known-items": relevance.known_items,
     "scifact": relevance.scifact,
     "languages": languages.languages,
     "spelling": spelling.spelling,
+    "scale": scale.scale,
+    "scale-folder": scale.folder,
+    "scale-query": scale.query,
 }
 
 
@@ -32,9 +49,14 @@ ROWS = {
 @click.option(
     "--work", type=Path, default=Path(tempfile.gettempdir(), "scavo-benchmarks"), help="A scratch folder."
 )
-def main(rows: tuple[str, ...], sites: tuple[str, ...], runs: int, data: Path, work: Path) -> None:
+@click.option("--reuse", is_flag=True, help="Search the data folders that an earlier run crawled.")
+def main(
+    rows: tuple[str, ...], sites: tuple[str, ...], runs: int, data: Path, work: Path, reuse: bool
+) -> None:
     """Measure Scavo beside its peers: the given ROWS, or all. Run nothing else meanwhile."""
     bench = Bench(data.resolve(), work.resolve(), sites, runs)
+    if reuse:
+        bench.crawled_already.update(path.name.removeprefix("home-") for path in work.glob("home-*"))
     for row in rows or ROWS:
         click.echo(f"\n{row}")
         try:

@@ -4,15 +4,12 @@ import os
 import re
 import secrets
 import statistics
-import subprocess
-import sys
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack
 from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, build_opener
 
-from benchmarks.bench import PROJECT, SCRAPY, Bench, run
+from benchmarks.bench import SCRAPY, Bench, run, serving
 from indexer.config.home import Home
 from indexer.jobs.accounts import set_password
 
@@ -33,17 +30,8 @@ def admin(bench: Bench) -> Iterator[str]:
             f"why?url={url}&q=string",
         ]
     set_password(home, password)
-    command = [sys.executable, "-m", "webui", "--port", "0", "--no-worker"]
-    with ExitStack() as stack:
-        environment = os.environ | {"SCAVO_HOME": str(home.path)}
-        server = stack.enter_context(
-            subprocess.Popen(command, cwd=PROJECT, env=environment, stdout=subprocess.PIPE)
-        )
-        stack.callback(server.terminate)
-        root, browser = (
-            server.stdout.readline().decode().split()[-1] + "admin/",
-            build_opener(HTTPCookieProcessor()),
-        )
+    with serving(home) as (address, _):
+        root, browser = address + "admin/", build_opener(HTTPCookieProcessor())
         token = re.search(
             r'name="csrf_token" value="([^"]+)', browser.open(root + "sign-in").read().decode()
         )[1]

@@ -11,7 +11,7 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import NamedTuple
@@ -63,14 +63,13 @@ def run(command: Sequence[object], home: Path | None = None) -> Cost:
         exit_notice = os.pidfd_open(process.pid)
         while not select.select([exit_notice], [], [], 0.25)[0]:
             with suppress(psutil.Error):
-                sizes = [each.memory_info() for each in (process, *process.children(recursive=True))]
-                peak = max(peak, sum(size.rss - size.shared for size in sizes))
+                peak = max(peak, own_megabytes(process))
         seconds = time.perf_counter() - started
         os.close(exit_notice)
         if process.wait():
             output.seek(0)
             raise RuntimeError(f"{command} failed:\n{output.read().decode()[-2000:]}")
-    return Cost(seconds, sum(os.times()[2:4]) - sum(before[2:4]), peak / 1e6)
+    return Cost(seconds, sum(os.times()[2:4]) - sum(before[2:4]), peak)
 
 
 def median(costs: Sequence[Cost]) -> Cost:
@@ -87,6 +86,7 @@ class Bench:
     work: Path
     only_sites: tuple[str, ...]
     runs: int
+    crawled_already: set[str] = field(default_factory=set)
 
     def sites(self, *defaults: str) -> tuple[str, ...]:
         return self.only_sites or defaults
@@ -129,17 +129,46 @@ class Bench:
             finally:
                 server.terminate()
 
+    def home(self, site: str) -> Home:
+        return Home(self.work / f"home-{site}")
+
+    def crawl(self, site: str, url: str) -> Cost:
+        """Into a new data folder."""
+        cost = run([*SCRAPY, "crawl", "site", "-a", f"start={url}"], self.scratch(f"home-{site}"))
+        self.crawled_already.add(site)
+        return cost
+
     def crawled(self, site: str) -> Home:
-        """A new data folder that holds the site."""
-        home = self.scratch(f"home-{site}")
-        with self.served(site) as url:
-            run([*SCRAPY, "crawl", "site", "-a", f"start={url}"], home)
-        return Home(home)
+        """A data folder that holds the site. Rows share it, so each leaves it as it was."""
+        if site not in self.crawled_already:
+            with self.served(site) as url:
+                self.crawl(site, url)
+        return self.home(site)
 
 
-def ready_text(home: Home) -> list[Document]:
-    """What Scavo indexes, for peers that cannot read pages themselves."""
+def ready_text(home: Home, most: int | None = None) -> Iterator[Document]:
+    """What Scavo indexes, for peers that cannot read pages themselves. The order is that of a hash."""
     with Store(home) as store:
         with store.reading() as connection:
             digests = searchable(connection)
-        return list(documents(store, sorted(digests)))
+        yield from documents(store, sorted(digests)[:most])
+
+
+@contextmanager
+def serving(home: Home, *command: object) -> Iterator[tuple[str, psutil.Popen]]:
+    """A server, by default Scavo's, and its address, with which its first line ends."""
+    command = command or (sys.executable, "-m", "webui", "--port", "0", "--no-worker")
+    environment = os.environ | {"SCAVO_HOME": str(home.path)}
+    with psutil.Popen(
+        list(map(str, command)), cwd=PROJECT, env=environment, stdout=subprocess.PIPE
+    ) as server:
+        try:
+            yield server.stdout.readline().decode().split()[-1], server
+        finally:
+            server.terminate()
+
+
+def own_megabytes(process: psutil.Process) -> float:
+    """With its children, mapped files aside."""
+    sizes = [each.memory_info() for each in (process, *process.children(recursive=True))]
+    return sum(size.rss - size.shared for size in sizes) / 1e6

@@ -5,12 +5,17 @@ import re
 import sqlite3
 import statistics
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from unittest.mock import patch
 
 import tantivy
 
 from benchmarks.bench import Bench, ready_text
+from indexer.config.home import Home
 from indexer.index.document import Document
+from indexer.search import view
 from indexer.search.request import Request
 from indexer.search.searcher import Searcher
 
@@ -18,10 +23,10 @@ Engine = Callable[[str], object]
 _QUERIES = 600
 
 
-def queries(pages: list[Document], seed: int) -> list[str]:
+def queries(pages: list[Document], seed: int, count: int = _QUERIES) -> list[str]:
     """One to three consecutive words of random pages."""
     chance, found = random.Random(seed), []
-    while len(found) < _QUERIES:
+    while len(found) < count:
         words = re.findall(r"[^\W_]+", chance.choice(pages).fields["body"].lower())
         if len(words) > 3:
             start = chance.randrange(len(words) - 3)
@@ -41,28 +46,31 @@ def timed(engine: Engine, pages: list[Document], seed: int = 1) -> tuple[float, 
     return statistics.median(times), statistics.quantiles(times, n=20)[-1]
 
 
-def _scavo(searcher: Searcher) -> Engine:
+def scavo_engine(home: Home, keeps_terms: bool = True) -> Engine:
+    """No result is cached. Unless it `keeps_terms`, nor is what it has worked out about a word."""
+    searcher = Searcher(home, cached_hits=0)
+    with nullcontext() if keeps_terms else patch.multiple(view, TERM_ROOM=0, TERM_ROOM_A_DOCUMENT=0):
+        searcher.search(Request("start"))
     return lambda text: searcher.search(Request(text))
 
 
 def query(bench: Bench) -> Iterator[str]:
     for site in bench.sites("pg", "jdk"):
-        home = bench.crawled(site)
-        pages = ready_text(home)
-        engines = {
-            "Scavo": _scavo(Searcher(home, cached_hits=0)),
-            "tantivy": _tantivy(bench, pages),
-            "FTS5": _fts5(bench, pages),
-        }
-        rounds = [
-            {name: timed(engine, pages, n + 1) for name, engine in engines.items()} for n in range(bench.runs)
-        ]
-        times = {
-            name: [statistics.median(each[name][n] for each in rounds) for n in (0, 1)] for name in engines
-        }
-        for name, (middle, slow) in times.items():
-            ratios = f"{middle / times['Scavo'][0]:.2f}× and {slow / times['Scavo'][1]:.2f}× ours"
-            yield f"{site}: {name} median {middle:.2f} ms, p95 {slow:.2f} ms ({ratios})"
+        pages = list(ready_text(bench.crawled(site)))
+        peers = {"tantivy": tantivy_engine(tantivy_index(bench, pages)), "FTS5": _fts5(bench, pages)}
+        yield from compared(bench, site, pages, peers)
+
+
+def compared(bench: Bench, site: str, pages: list[Document], peers: dict[str, Engine]) -> Iterator[str]:
+    home = bench.crawled(site)
+    engines = {"Scavo": scavo_engine(home), "Scavo keeping no terms": scavo_engine(home, False), **peers}
+    rounds = [
+        {name: timed(engine, pages, n + 1) for name, engine in engines.items()} for n in range(bench.runs)
+    ]
+    times = {name: [statistics.median(each[name][n] for each in rounds) for n in (0, 1)] for name in engines}
+    for name, (middle, slow) in times.items():
+        ratios = f"{middle / times['Scavo'][0]:.2f}× and {slow / times['Scavo'][1]:.2f}× ours"
+        yield f"{site}: {name} median {middle:.2f} ms, p95 {slow:.2f} ms ({ratios})"
 
 
 def fuzzy(bench: Bench) -> Iterator[str]:
@@ -78,8 +86,8 @@ def fuzzy(bench: Bench) -> Iterator[str]:
         "spelling",
     )
     for site in bench.sites("jdk"):
-        home = bench.crawled(site)
-        pages = ready_text(home)
+        pages, home = list(ready_text(bench.crawled(site))), Home(bench.scratch("home"))
+        home.index_path.symlink_to(bench.crawled(site).index_path)
         words = sorted({word for text in queries(pages, seed=1) for word in text.split()})
         random.Random(0).shuffle(words)
         home.synonyms_file.write_text("\n".join(", ".join(words[n : n + 3]) for n in range(0, len(words), 3)))
@@ -88,33 +96,40 @@ def fuzzy(bench: Bench) -> Iterator[str]:
             home.settings_file.write_text(
                 "[fuzzy]\n" + "".join(f"{name} = {0.5 * (name == chosen)}\n" for name in algorithms)
             )
-            middle, slow = timed(_scavo(Searcher(home, cached_hits=0)), pages)
+            middle, slow = timed(scavo_engine(home, keeps_terms=False), pages)
             exact = (middle, slow) if chosen == "exact" else exact
             ratios = f"{middle / exact[0]:.1f}× and {slow / exact[1]:.1f}× exact"
             yield f"{site}: {chosen} median {middle:.2f} ms, p95 {slow:.2f} ms ({ratios})"
 
 
-def _tantivy(bench: Bench, pages: list[Document]) -> Engine:
-    builder = tantivy.SchemaBuilder()
+def tantivy_index(bench: Bench, pages: Iterable[Document]) -> Path:
+    builder, folder = tantivy.SchemaBuilder(), bench.scratch("tantivy")
     for field in ("title", "body"):
         builder.add_text_field(field, stored=True)
-    schema = builder.build()
-    index = tantivy.Index(schema, str(bench.scratch("tantivy")))
-    writer = index.writer(500_000_000, 1)
+    writer = tantivy.Index(builder.build(), str(folder)).writer(500_000_000, 1)
     for page in pages:
         writer.add_document(tantivy.Document(title=page.record.title, body=page.fields["body"]))
     writer.commit()
     writer.wait_merging_threads()
-    index.reload()
-    searcher = index.searcher()
+    return folder
+
+
+def tantivy_engine(folder: Path) -> Engine:
+    index = tantivy.Index.open(str(folder))
+    searcher, schema = index.searcher(), index.schema
 
     def search(text: str) -> object:
         parsed = index.parse_query(" ".join(f"+{word}" for word in text.split()), ["title", "body"])
-        snippets = tantivy.SnippetGenerator.create(searcher, parsed, schema, "body")
-        return [
-            snippets.snippet_from_doc(searcher.doc(address)).to_html()
-            for _, address in searcher.search(parsed, 10).hits
+        snippets, found = (
+            tantivy.SnippetGenerator.create(searcher, parsed, schema, "body"),
+            searcher.search(parsed, 10),
+        )
+        pages = [searcher.doc(address) for _, address in found.hits]
+        hits = [
+            {"title": page["title"][0], "snippet": snippets.snippet_from_doc(page).to_html()}
+            for page in pages
         ]
+        return {"total": found.count, "hits": hits}
 
     return search
 

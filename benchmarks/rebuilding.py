@@ -14,7 +14,7 @@ def rebuild(bench: Bench) -> Iterator[str]:
         home = bench.crawled(site)
         ours = median([run([*SCAVO, "rebuild"], home.path) for _ in range(bench.runs)])
         alone = median([run(["taskset", "-c", "0", *SCAVO, "rebuild"], home.path) for _ in range(bench.runs)])
-        pages = ready_text(home)
+        pages = list(ready_text(home))
         started = time.process_time()
         schema = Schema(url=ID(stored=True), title=TEXT(stored=True), body=TEXT())
         writer = create_in(str(bench.scratch("whoosh")), schema).writer(limitmb=256)
