@@ -25,10 +25,10 @@ from indexer.index.segment import Columns, Segment, write_documents, write_terms
 from indexer.index.sketches import sketch, title_sketch
 from indexer.schema import LABELS, Field, Layout
 
-# These bound the memory that building takes: about 7 bytes a position and 200 a distinct word.
+# These bound the memory that building takes: about 9 bytes a position and 200 a distinct word.
 _BATCH_BYTES = 1 << 18
-_MAX_POSITIONS = 14_000_000
-_MAX_LEXICON = 400_000
+_MAX_POSITIONS = 9_000_000
+_MAX_LEXICON = 300_000
 
 _BODY = Layout().numbers["body"]
 
@@ -64,7 +64,7 @@ def _fill(writer: ArrayWriter, layout: Layout, documents: Iterator[Document]) ->
         ordered, places, keys, keyed_terms = lexicon.finish()
         del lexicon
         for n, part in enumerate(parts):
-            parts[n] = part._replace(terms=places[part.terms])
+            parts[n] = part._replace(terms=places[part.terms].astype(np.int32))
         write_terms(writer, layout, ordered, parts, keys, keyed_terms)
     return count
 

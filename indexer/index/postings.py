@@ -59,8 +59,8 @@ def invert(terms: Array, slots: Array, positions: Array) -> tuple[Array, Posting
     firsts = run_starts(keys)
     keys = keys[firsts]
     starts = run_starts(keys >> 32)
-    return keys[starts] >> 32, Postings(
-        np.append(starts, len(firsts)),
+    return (keys[starts] >> 32).astype(np.int32), Postings(
+        narrowed(np.append(starts, len(firsts))),
         narrowed(keys & 0xFFFFFFFF),
         narrowed(np.append(firsts, len(order))),
         narrowed(positions)[order],
@@ -73,7 +73,7 @@ def combine(parts: Sequence[Part], term_count: int, stride: int) -> Iterator[Sla
     for postings, terms, _ in parts:
         sizes[terms] += np.diff(postings.firsts[postings.starts]).astype(np.int64)
     cuts = [*run_starts(offsets(sizes)[:-1] // _SLAB).tolist(), term_count]
-    orders = [part.terms.argsort() for part in parts]
+    orders = [part.terms.argsort().astype(np.int32) for part in parts]
     bounds = [part.terms[order].searchsorted(cuts) for part, order in zip(parts, orders, strict=True)]
     for n in range(len(cuts) - 1):
         taken = [

@@ -2,8 +2,9 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from msgspec import msgpack
@@ -15,11 +16,13 @@ from indexer.extract.formats import Handling
 from indexer.extract.local_files import LocalFile, entries
 from indexer.extract.recipe import recipe_of
 from indexer.extract.source import Source
-from indexer.store.stamps import Stamp
 from indexer.urls.identity import fingerprint, typed_url
 from indexer.urls.places import subtrees_of
 from indexer.urls.scope import matches_any
 from indexer.visits import Outcome, Visit
+
+if TYPE_CHECKING:
+    from indexer.store.stamps import Stamp
 
 _INDEX_FILES = ("/index.html", "/index.htm")
 
@@ -40,7 +43,8 @@ class Survey:
         self.unchanged: list[str] = []
         self.forwards: list[Visit] = []
         """New redirects from folders to their index pages, by which link text reaches those."""
-        self.missing: list[str] = []
+        self.missing: dict[str, bool] = {}
+        """With whether the store has a copy."""
         self.spared: list[str] = []
         """Known and not met, but not missing: another folder's, or in a part that could not be listed."""
         self.closed: dict[str, str] = {}
@@ -48,7 +52,7 @@ class Survey:
         self.left_out: Counter[str] = Counter()
         """By extension."""
 
-    def walk(self, known: dict[str, Stamp], excluded: Collection[str], home: Path) -> None:
+    def walk(self, known: dict[str, "Stamp"], excluded: Collection[str], home: Path) -> None:
         start, met = len(str(self.folder).rstrip("/")) + 1, set()
         for path, status in entries(str(self.folder), str(home)):
             url = self.root + quote(os.fsencode(path[start:]))
@@ -69,11 +73,19 @@ class Survey:
         closed = tuple(self.closed)
         for url in known.keys() - met:
             if known[url].etag.startswith(self._mark) and not (url + "/").startswith(closed):
-                self.missing.append(url)
+                self.missing[url] = known[url].has_copy
             elif known[url].etag.startswith("file ") and known[url].has_copy:
                 self.spared.append(url)
 
-    def _meet(self, path: str, url: str, status: os.stat_result, site: Site, before: Stamp | None) -> bool:
+    def unread(self) -> Iterator[Visit]:
+        """What is to be saved of the files that need no reading."""
+        # Settling finds the missing files that have a copy by itself.
+        gone = (url for url, has_copy in self.missing.items() if not has_copy)
+        yield from (Visit(url, Outcome.GONE, "the file is gone") for url in gone)
+        yield from (Visit(url, Outcome.UNCHANGED) for url in self.unchanged + self.spared)
+        yield from self.forwards
+
+    def _meet(self, path: str, url: str, status: os.stat_result, site: Site, before: "Stamp | None") -> bool:
         """Whether the file is one to index."""
         # The change time gives away a file that was replaced by one of the same size and date.
         etag = (

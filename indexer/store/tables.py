@@ -59,8 +59,10 @@ pages = Table(
 
 
 def _index_of_few(name: str, column: str, which: ColumnElement[bool]) -> None:
-    """Ids are hashes, so each index that a page is in costs a write to another place of the file."""
-    Index(name, pages.c[column], sqlite_where=which, postgresql_where=which)
+    """Ids are hashes, so each index that a page is in costs a write to another place of SQLite's file."""
+    Index(
+        name, pages.c[column], sqlite_where=which
+    )  # `postgresql_where` would load that dialect for everyone
 
 
 _index_of_few("pages_by_shell", "shell", pages.c.shell == true())

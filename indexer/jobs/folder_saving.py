@@ -1,0 +1,61 @@
+"""The store's side of indexing a folder: what it knew of the files, and what it is told of them."""
+
+
+from indexer.config.home import Home
+from indexer.config.settings import load_settings
+from indexer.index import alarm
+from indexer.jobs.crawls import hold_problem
+from indexer.jobs.folder_survey import Survey
+from indexer.store import backlog, history, links, removals
+from indexer.store.backlog import Change
+from indexer.store.database import Store, batches
+from indexer.store.runs import FOLDER, Run
+from indexer.store.settling import settle
+from indexer.store.stamps import make_private, stamps_under
+from indexer.visits import Visit
+
+_AT_ONCE = 10_000
+
+
+def walk_known(home: Home, survey: Survey) -> bool:
+    """Has the survey compare its folder with the store. Returns whether any crawl is held."""
+    with Store(home) as store:
+        with store.reading() as connection:
+            known, excluded = stamps_under(connection, survey.root), removals.excluded(connection)
+            is_held = bool(history.open_holds(connection))
+        if survey.private and (exposed := [key for key, stamp in known.items() if not stamp.private]):
+            with store.writing() as connection:
+                make_private(connection, exposed)
+    survey.walk(known, excluded, home.path)
+    return is_held
+
+
+class FolderRun:
+    def __init__(self, home: Home, survey: Survey) -> None:
+        self._survey, self.store = survey, Store(home)
+        try:
+            with self.store.writing() as connection:
+                self._run = Run.begin(connection, FOLDER, survey.root)
+        except BaseException:
+            self.store.close()
+            raise
+
+    def save(self, visits: list[Visit]) -> None:
+        with self.store.writing() as connection:
+            self._run.save(connection, visits)
+
+    def settle(self, hold_share: float) -> tuple[int, str]:
+        """The number of pages that went; and why the run is held, if it is."""
+        survey = self._survey
+        for batch in batches(survey.unread(), _AT_ONCE):
+            self.save(batch)
+        settled = settle(self.store, self._run, [survey.root], hold_share)
+        return settled.gone, hold_problem(settled)
+
+
+def is_index_behind(home: Home) -> bool:
+    """An index on a server is not asked, and is taken to be."""
+    if load_settings(home).index.url or not home.index_path.exists() or alarm.is_raised(home.index_path):
+        return True
+    with Store(home) as store, store.reading() as connection:
+        return links.has_unfiled(connection) or any(backlog.pending(connection, kind).rows for kind in Change)
