@@ -1,82 +1,86 @@
 """`python -m webui` serves the search page with a production server, and starts the worker."""
 
-import errno
 import logging
-import signal
-import socket
-import sys
-from contextlib import ExitStack
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 
 import click
-import waitress
+from flask import Flask
 
-from indexer.cli.options import server_options
+from indexer.cli.commands.serve import serving_options
 from indexer.config.home import Home
 from indexer.config.settings import load_settings
-from indexer.errors import IndexUnusableError, ScavoError
+from indexer.errors import ScavoError, UnavailableError
+from indexer.jobs import mirror
 from indexer.jobs.accounts import Grant, has_password, issue
-from webui import create_app
-from webui.keeper import kept_worker
+from indexer.programs import PYTHON_MODULE, become
+from indexer.search.searcher import Searcher
+from webui import create_app, server
+from webui.services import services
 
 
-def _listen(host: str, port: int | None) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    ports = range(8080, 8100) if port is None else [port]
-    for candidate in ports:
-        try:
-            return socket.create_server((host, candidate), family=family)
-        except OSError as error:
-            if error.errno != errno.EADDRINUSE or candidate == ports[-1]:
-                raise click.ClickException(
-                    f"Cannot listen on {host}, port {candidate}: {error.strerror}."
-                ) from error
-    raise AssertionError
-
-
-def _announce(home: Home, address: str, sign_in: bool) -> None:
+def _links(home: Home, address: str, sign_in: bool) -> list[str]:
     lines = [f"Search at {address}" + (f"sign-in?token={issue(home, Grant.READER_LINK)}" if sign_in else "")]
     if not has_password(home):
         root = (load_settings(home).web.public_url or address).rstrip("/")
         lines.append(
             f"Choose the admin's password at {root}/admin/setup?token={issue(home, Grant.SETUP_LINK)}"
         )
+    return lines
+
+
+def _announce(home: Home, address: str, sign_in: bool) -> None:
+    try:
+        mirror.sync(home)
+        lines = _links(home, address, sign_in)
+    except UnavailableError as error:
+        logging.error("Starting without the store, and so with no link to sign in by. %s", error)
+        lines = [f"Search at {address}"]
     click.echo("\n".join(lines))
 
 
+@contextmanager
+def _opened(home: Home) -> Iterator[Flask]:
+    app = create_app(home.path)
+    searcher, node = services(app).searcher, services(app).node
+    if node:
+        node.start()
+    try:
+        if not searcher.settings().index.url:
+            searcher.page_count(private=False)  # so that the first visitor does not wait while it is opened
+    except ScavoError as error:
+        logging.error("%s", error)  # the server picks up a rebuilt index by itself
+    try:
+        yield app
+    finally:
+        if node:
+            node.stop()
+
+
+def _become_worker(home: Home, pipe: int) -> None:
+    os.dup2(pipe, 0)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    become([*PYTHON_MODULE, "indexer", "--home", str(home.path), "worker", "--tied"])
+
+
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
-@server_options
-@click.option("--sign-in", is_flag=True, help="Print a link that lets its user see private pages.")
-@click.option("--no-worker", is_flag=True, help="Leave jobs to a `scavo worker` that you run yourself.")
-def serve(host: str, port: int | None, sign_in: bool, no_worker: bool) -> None:
+@serving_options
+def serve(host: str, port: int | None, processes: int | None, sign_in: bool, no_worker: bool) -> None:
     """Serve the search page, the API and the admin."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    home = Home.locate()
     try:
-        app = create_app()
-        home, searcher, _ = app.extensions["scavo"]
-        try:
-            searcher.page_count(private=False)
-        except IndexUnusableError as error:
-            logging.error("%s", error)  # the server picks up a rebuilt index by itself
-        listener = _listen(host, port)
+        Searcher(home).settings()  # a slip in the files is best heard of now
+        listener = server.listen(host, port)
         _announce(
             home, f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/", sign_in
         )
     except ScavoError as error:
         raise click.ClickException(str(error)) from error
-    signal.signal(
-        signal.SIGTERM, lambda *_: sys.exit()
-    )  # so as to wait while the worker puts its crawls away
-    with ExitStack() as stack:
-        if not no_worker:
-            stack.enter_context(kept_worker(home))
-        waitress.serve(
-            app,
-            sockets=[listener],
-            ident="Scavo",
-            max_request_body_size=app.config["MAX_CONTENT_LENGTH"],
-            clear_untrusted_proxy_headers=False,  # the app knows which proxies to believe
-        )
+    worker = [] if no_worker else [("The worker", partial(_become_worker, home))]
+    server.serve(partial(_opened, home), listener, processes or server.default_processes(), worker)
 
 
 serve(prog_name="python -m webui")

@@ -1,8 +1,9 @@
 """Who is asking, and which private pages they may see."""
 
-from flask import Blueprint, Response, abort, g, redirect, request, session, url_for
+from flask import Blueprint, abort, g, redirect, request, session, url_for
 from msgspec.structs import replace
-from werkzeug.wrappers import Response as BaseResponse
+from werkzeug.wrappers import Request as HTTPRequest
+from werkzeug.wrappers import Response
 
 from indexer.jobs import accounts
 from indexer.jobs.accounts import Grant
@@ -14,8 +15,10 @@ blueprint = Blueprint("access", __name__)
 
 
 def _grant() -> Grant | None:
+    if "token" not in session:
+        return None
     if "grant" not in g:
-        g.grant = accounts.grant_of(services().home, session["token"]) if "token" in session else None
+        g.grant = accounts.grant_of(services().home, session["token"])
     grant: Grant | None = g.grant
     return grant
 
@@ -37,6 +40,16 @@ def end_session() -> None:
     session.clear()
 
 
+def is_named(asking: HTTPRequest = request) -> bool:
+    """Whether the request has a header that names a user or groups, believed or not."""
+    return any(header in asking.headers for header in asking.environ["scavo.settings"].naming_headers)
+
+
+def is_personal() -> bool:
+    """Whether the answer may depend on who is asking."""
+    return bool(session) or is_named()
+
+
 def _named_by_proxy(header: str) -> str:
     if not (header and request.environ["scavo.trusted"]):
         return ""
@@ -47,7 +60,8 @@ def audience() -> Access:
     """Whether the visitor sees private pages: all, none, or those with one of some labels."""
     if _grant() in (Grant.ADMIN, Grant.READER):
         return True
-    settings = web_settings()
+    if not (settings := web_settings()).access:
+        return False
     user = _named_by_proxy(settings.user_header)
     groups = {group.strip() for group in _named_by_proxy(settings.groups_header).split(",")} - {""}
     rules = [
@@ -66,10 +80,10 @@ def may_see(url: str) -> bool:
     return seen if isinstance(seen, bool) else any(f"under:{place}" in seen for place in subtrees_of(url))
 
 
-def search_request(parameters: dict[str, list[str]] | None = None, /, **fixed: str) -> Request:
+def search_request(parameters: dict[str, list[str]] | None = None) -> Request:
     """The search that the current HTTP request asks for, as far as its sender may see."""
     given = request.args.to_dict(flat=False) if parameters is None else parameters
-    asked = Request.from_parameters(given | {name: [value] for name, value in fixed.items()}, audience())
+    asked = Request.from_parameters(given, audience())
     if category := given.get("category", [""])[-1].strip():
         places = services().directory().places(category)
         # No page has the bare label, so a category with no sites finds nothing.
@@ -89,7 +103,7 @@ def local_path(target: str | None, otherwise: str) -> str:
 
 
 @blueprint.get("/sign-in")
-def sign_in() -> BaseResponse:
+def sign_in() -> Response:
     """The link that `serve --sign-in` prints. It opens private pages, and not the admin."""
     if accounts.grant_of(services().home, request.args.get("token", "")) is not Grant.READER_LINK:
         abort(
@@ -98,14 +112,3 @@ def sign_in() -> BaseResponse:
     if not is_admin():
         begin_session(Grant.READER)
     return redirect(url_for("search_page.search"))
-
-
-@blueprint.after_app_request
-def _keep_out_of_caches(response: Response) -> Response:
-    if request.endpoint != "appearance.static":
-        settings = web_settings()
-        named_in = [header for header in (settings.user_header, settings.groups_header) if header]
-        response.vary.update(["Cookie", "Accept-Language", *named_in])
-        if session or any(header in request.headers for header in named_in):
-            response.headers["Cache-Control"] = "private, no-store"
-    return response

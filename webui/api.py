@@ -1,20 +1,22 @@
 """The JSON API."""
 
-from flask import Blueprint, Response, request
+from flask import Blueprint, Response
 from msgspec import json
 
-from webui.access import audience, search_request
+from webui.access import search_request
+from webui.caching import cached_data
 from webui.counting import count_query
-from webui.services import services, web_settings
+from webui.services import services
 
 blueprint = Blueprint("api", __name__)
 
 
 def json_response(value: object, status: int = 200) -> Response:
-    return Response(json.encode(value), status, mimetype="application/json")
+    return Response(json.encode(value), status, content_type="application/json")
 
 
 @blueprint.get("/api/search")
+@cached_data
 def search() -> Response:
     asked = search_request()
     results = services().searcher.search(asked)
@@ -23,6 +25,7 @@ def search() -> Response:
 
 
 @blueprint.get("/api/suggest")
+@cached_data
 def suggest() -> Response:
     return json_response({"suggestions": services().searcher.complete(search_request())})
 
@@ -30,15 +33,3 @@ def suggest() -> Response:
 @blueprint.get("/healthz")
 def health() -> Response:
     return json_response({"pages": services().searcher.page_count(private=False)})
-
-
-@blueprint.after_app_request
-def _share(response: Response) -> Response:
-    """Credentials are never allowed, so another origin reads only what an anonymous visitor could."""
-    allowed = {origin.rstrip("/").lower() for origin in web_settings().cors_origins}
-    if allowed and request.path.startswith("/api/"):
-        response.vary.add("Origin")
-        # A proxy may name the user by something other than a cookie, such as their address.
-        if (request.origin in allowed or "*" in allowed) and not audience():
-            response.access_control_allow_origin = "*" if "*" in allowed else request.origin
-    return response

@@ -1,45 +1,63 @@
 """The app factory."""
 
-import pkgutil
+from collections.abc import Callable
 from datetime import timedelta
-from importlib import import_module
 from pathlib import Path
+from typing import Any
 
-from flask import Flask, Response, request
-from flask.sessions import SecureCookieSessionInterface
+from flask import Flask
 
-import webui
 from indexer.config.directory import Directory, load_directory
 from indexer.config.following import Followed
 from indexer.config.home import Home
-from indexer.jobs.accounts import LIFETIMES, cookie_secret
+from indexer.config.settings import load_settings
+from indexer.config.web import WebSettings
+from indexer.jobs.accounts import LIFETIMES
+from indexer.jobs.mirror import is_mirror
 from indexer.search.searcher import Searcher
-from webui import appearance, languages
+from webui import (
+    access,
+    admin,
+    api,
+    appearance,
+    caching,
+    directory,
+    embedding,
+    errors,
+    files,
+    headers,
+    htsearch,
+    languages,
+    preferences,
+    search_page,
+    sessions,
+    templating,
+)
 from webui.proxy import BehindProxy
-from webui.services import Services, web_settings
+from webui.services import Services
+
+# In the order in which their hooks run before a request.
+_VIEWS = (
+    *(sessions, access, admin, api, appearance, directory, embedding),
+    *(errors, files, headers, htsearch, languages, preferences, search_page),
+)
 
 
-class _Sessions(SecureCookieSessionInterface):
-    """The cookie follows the request: secure over https, and confined to our path prefix."""
+class _App(Flask):
+    session_interface = sessions.Sessions()
 
-    def get_cookie_secure(self, app: Flask) -> bool:
-        return request.is_secure
-
-    def get_cookie_path(self, app: Flask) -> str:
-        return request.script_root or "/"
+    def ensure_sync(self, func: Callable[..., Any]) -> Callable[..., Any]:
+        """Nothing here is a coroutine. Flask would inspect each view and hook anew for every request."""
+        return func
 
 
 def create_app(home: str | Path | None = None) -> Flask:
-    """Serves the given data folder, else SCAVO_HOME, else ./scavo-data."""
+    """Serves the given data folder, else SCAVO_HOME, else ./scavo-data. It connects to no server yet."""
     located = Home.locate(home)
-    app = Flask(__name__, static_folder=None)
-    directory = Followed.file(located.directory_file, lambda: load_directory(located), Directory.empty())
-    app.extensions["scavo"] = Services(located, Searcher(located), directory)
+    app = _App(__name__, static_folder=None)
     app.url_map.strict_slashes = False  # people type /directory/ too
-    app.session_interface = _Sessions()
     app.config.update(
-        SECRET_KEY=cookie_secret(located),
-        SESSION_COOKIE_NAME="scavo-session",
+        SESSION_COOKIE_NAME=sessions.COOKIE,
         SESSION_COOKIE_SAMESITE="Lax",
         SESSION_REFRESH_EACH_REQUEST=False,
         PERMANENT_SESSION_LIFETIME=timedelta(seconds=max(LIFETIMES.values())),
@@ -47,23 +65,26 @@ def create_app(home: str | Path | None = None) -> Flask:
         MAX_CONTENT_LENGTH=4 << 20,
         MAX_FORM_MEMORY_SIZE=4 << 20,
     )
-    appearance.install(app, located)
+    app.extensions["scavo"] = shared = _services(app, located)
     languages.install(app)
-    for module in pkgutil.iter_modules(webui.__path__):
-        if module.name != "__main__" and hasattr(views := import_module(f"webui.{module.name}"), "blueprint"):
-            app.register_blueprint(views.blueprint)
-    app.after_request(_protect)
-    app.wsgi_app = BehindProxy(app.wsgi_app, located)  # type: ignore[method-assign]
+    caching.install(app, located)
+    for views in _VIEWS:
+        app.register_blueprint(views.blueprint)
+    app.wsgi_app = BehindProxy(app.wsgi_app, shared)  # type: ignore[method-assign]
     return app
 
 
-def _protect(response: Response) -> Response:
-    sources = " ".join(["'self'", *web_settings().asset_origins])
-    response.headers.setdefault(
-        "Content-Security-Policy",
-        f"default-src {sources}; img-src {sources} data:; object-src 'none'; base-uri 'none'; "
-        f"form-action {sources}; frame-ancestors {sources}",
+def _services(app: Flask, home: Home) -> Services:
+    node = None
+    if is_mirror(home):
+        from webui.node import Node
+
+        node = Node(home)
+    return Services(
+        home,
+        Searcher(home),
+        Followed.file(home.settings_file, lambda: load_settings(home).web, WebSettings()),
+        Followed.file(home.directory_file, lambda: load_directory(home), Directory.empty()),
+        templating.install(app, home),
+        node,
     )
-    response.headers["X-Content-Type-Options"] = "nosniff"
-    response.headers.setdefault("Referrer-Policy", "strict-origin-when-cross-origin")
-    return response

@@ -1,21 +1,18 @@
-"""Templates and static files. Those in the data folder's `templates` and `static` take the place of ours."""
+"""Static files, of which those in the data folder take the place of ours, and what templates show text with."""
 
+import re
 from collections.abc import Sequence
-from pathlib import Path
 from urllib.parse import unquote
 
-from flask import Blueprint, Flask, Response, send_from_directory, url_for
-from jinja2 import ChoiceLoader, FileSystemLoader, PrefixLoader
+from flask import Blueprint, Response, send_from_directory, url_for
 from markupsafe import Markup, escape
 from werkzeug.exceptions import NotFound
 
-from indexer.config.home import Home
 from indexer.search.results import Span
 from indexer.urls.identity import folder_of
 from indexer.urls.places import host_of
 from webui.services import services, web_settings
-
-OURS = Path(__file__).parent
+from webui.templating import OURS
 
 blueprint = Blueprint("appearance", __name__)
 blueprint.add_app_template_filter(host_of, "host")
@@ -23,18 +20,15 @@ blueprint.add_app_template_filter(folder_of, "folder")
 blueprint.add_app_template_global(web_settings)
 
 
-def install(app: Flask, home: Home) -> None:
-    """An operator's template can extend the one that it replaces, as `scavo/NAME`."""
-    ours = FileSystemLoader(OURS / "templates")
-    theirs = FileSystemLoader(home.path / "templates", encoding="utf-8-sig")
-    app.jinja_env.loader = ChoiceLoader([theirs, ours, PrefixLoader({"scavo": ours})])
-    app.jinja_env.lstrip_blocks = True
+@blueprint.app_context_processor
+def _with_latest_templates() -> dict[str, object]:
+    return {"template_problems": services().overrides().problems}
 
 
 @blueprint.get("/static/<path:name>")
 def static(name: str) -> Response:
     try:
-        return send_from_directory(services().home.path / "static", name)
+        return send_from_directory(services().home.static_path, name)
     except NotFound:
         return send_from_directory(OURS / "static", name, max_age=600)
 
@@ -46,7 +40,7 @@ def asset(name: str) -> str:
 
 @blueprint.app_template_global()
 def has_custom_css() -> bool:
-    return (services().home.path / "static" / "custom.css").exists()
+    return (services().home.static_path / "custom.css").exists()
 
 
 @blueprint.app_template_filter()
@@ -56,6 +50,12 @@ def marked(text: str, spans: Sequence[Span]) -> Markup:
         html += escape(text[done:start]) + Markup("<mark>{}</mark>").format(text[start:stop])
         done = stop
     return html + text[done:]
+
+
+@blueprint.app_template_filter()
+def coded(message: str) -> Markup:
+    """Messages are written for the terminal too, with commands and settings between backticks."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(message))))
 
 
 @blueprint.app_template_filter()

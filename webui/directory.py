@@ -6,6 +6,7 @@ from indexer.config.directory import Category, Entry
 from indexer.errors import InputError
 from indexer.jobs.tree import indexed_among
 from webui.access import may_see
+from webui.caching import cached_page
 from webui.services import services
 
 blueprint = Blueprint("directory", __name__)
@@ -13,6 +14,7 @@ blueprint = Blueprint("directory", __name__)
 
 @blueprint.get("/directory")
 @blueprint.get("/directory/<int:category>")
+@cached_page
 def browse(category: int = 0) -> str:
     try:
         trail = services().directory().trail(category)

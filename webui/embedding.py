@@ -8,9 +8,10 @@ from msgspec import json
 
 from indexer.errors import InputError
 from webui.access import search_request
-from webui.appearance import OURS
+from webui.caching import cached_data, cached_page
 from webui.languages import NAMES, catalogue
 from webui.services import services
+from webui.templating import OURS
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -27,6 +28,7 @@ def description() -> Response:
 
 
 @blueprint.get("/opensearch/suggest")
+@cached_data
 def suggestions() -> Response:
     asked = search_request()
     answer = [request.args.get("q", ""), services().searcher.complete(asked)]
@@ -34,6 +36,7 @@ def suggestions() -> Response:
 
 
 @blueprint.get("/feed.atom")
+@cached_page
 def feed() -> Response:
     """The newest matches first, unless the parameters say otherwise."""
     asked = search_request({"sort": ["date"], "per_page": ["30"]} | request.args.to_dict(flat=False))
@@ -55,6 +58,9 @@ def widget() -> Response:
     given = {
         "style": style,
         "labels": {code: catalogue(code).gettext("Search") for code in NAMES},
+        "unavailable": {
+            code: catalogue(code).gettext("Search is unavailable at the moment.") for code in NAMES
+        },
     }
     source = f"(given => {{\n{combobox}\n{script}}})({json.encode(given).decode()});\n"
     return Response(source, mimetype="text/javascript", headers={"Cache-Control": "max-age=600"})

@@ -13,6 +13,7 @@ from indexer.errors import InputError
 from indexer.search.request import MAX_PER_PAGE
 from indexer.urls.htdig_patterns import url_patterns
 from webui.access import search_request
+from webui.caching import cached_page
 from webui.search_page import results_page
 
 blueprint = Blueprint("htsearch", __name__)
@@ -27,6 +28,7 @@ _PATTERN = re.compile(r"\[.*?\](?=\||\s|$)|[^|\s]+")
 
 @blueprint.route("/cgi-bin/htsearch", methods=["GET", "POST"])
 @blueprint.route("/cgi-bin/htsearch.cgi", methods=["GET", "POST"])
+@cached_page
 def htsearch() -> tuple[str, int]:
     parameters = search_parameters(_form(), datetime.now(UTC).date())
     return results_page(search_request(parameters), parameters)

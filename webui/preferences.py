@@ -11,7 +11,7 @@ from indexer.errors import InputError
 from indexer.urls.places import typed_site
 from webui.access import is_from_elsewhere, local_path
 
-_COOKIE = "scavo-preferences"
+COOKIE = "scavo-preferences"
 _COOKIE_BYTES = 3500
 """Browsers drop a cookie of more than 4 kB without a word."""
 _MAX_SITES = 60
@@ -39,7 +39,7 @@ def _sites(typed: list[str]) -> list[str]:
 @blueprint.app_template_global()
 def preferences() -> Preferences:
     if "preferences" not in g:
-        kept = parse_qs(request.cookies.get(_COOKIE, ""))
+        kept = parse_qs(request.cookies.get(COOKIE, ""))
         g.preferences = Preferences(
             kept.get("language", [""])[0],
             kept.get("theme", [""])[0],
@@ -72,7 +72,7 @@ def change() -> Response:
         raise InputError("Your browser cannot remember more sites. Remove some in your preferences.")
     response = redirect(local_path(form.get("next"), url_for(".show")), 303)
     response.set_cookie(
-        _COOKIE,
+        COOKIE,
         cookie,
         max_age=365 * 86400 if cookie else 0,
         path=request.script_root or "/",

@@ -1,25 +1,28 @@
 """Works out, before Flask sees a request, where it was really sent and whether a trusted proxy passed it on."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from ipaddress import ip_address, ip_network
 from urllib.parse import urlsplit
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from indexer.config.following import Followed
-from indexer.config.home import Home
-from indexer.config.settings import load_settings
-from indexer.config.web import WebSettings
+from indexer.errors import UnavailableError
+from webui.services import PROBLEM, Services
 
 
 class BehindProxy:
-    def __init__(self, application: WSGIApplication, home: Home) -> None:
-        self._application = application
+    def __init__(self, application: WSGIApplication, services: Services) -> None:
+        self._application, self._settings, self._node = application, services.settings, services.node
         self._forwarded = ProxyFix(self._mounted, x_for=1, x_proto=1, x_host=1, x_prefix=1)
-        self._settings = Followed.file(home.settings_file, lambda: load_settings(home).web, WebSettings())
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        if self._node:
+            try:
+                self._node.require_files()
+            except UnavailableError as error:
+                environ[PROBLEM] = error
         environ["scavo.settings"] = settings = self._settings()
         environ["scavo.trusted"] = trusted = _is_among(environ.get("REMOTE_ADDR"), settings.trusted_proxies)
         return (self._forwarded if trusted else self._mounted)(environ, start_response)
@@ -41,6 +44,7 @@ class BehindProxy:
         return self._application(environ, start_response)
 
 
+@lru_cache(maxsize=256)
 def _is_among(address: str | None, networks: tuple[str, ...]) -> bool:
     try:
         return any(ip_address(address or "") in ip_network(network) for network in networks)

@@ -10,6 +10,7 @@ from indexer.errors import InputError
 from indexer.query.boolean import QuerySyntaxError
 from indexer.search.request import Request
 from webui.access import search_request
+from webui.caching import cached_page
 from webui.counting import count_query
 from webui.directory import matching_entries
 from webui.preferences import preferences
@@ -20,6 +21,7 @@ blueprint = Blueprint("search_page", __name__)
 
 @blueprint.get("/")
 @blueprint.get("/search")
+@cached_page
 def search() -> tuple[str, int]:
     try:
         asked = search_request()
@@ -48,11 +50,8 @@ def results_page(asked: Request, parameters: dict[str, list[str]]) -> tuple[str,
         return _refusal(error, asked.q)
     if results:
         count_query(asked, results)
-    trail = (
-        services().directory().asked_for(given["category"].strip())
-        if given.get("category", "").strip()
-        else []
-    )
+    category = given.get("category", "").strip()
+    trail = services().directory().asked_for(category) if category else []
     return render_template(
         "search.html",
         q=asked.q,

@@ -1,8 +1,8 @@
 """What the views of one app share."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from flask import current_app, request
+from flask import Flask, current_app, request
 
 from indexer.config.directory import Directory
 from indexer.config.following import Followed
@@ -10,15 +10,26 @@ from indexer.config.home import Home
 from indexer.config.web import WebSettings
 from indexer.search.searcher import Searcher
 
+if TYPE_CHECKING:
+    from webui.node import Node
+    from webui.templating import Overrides
+
+PROBLEM = "scavo.problem"
+"""Where in a request's environment a failure waits until Flask can answer for it."""
+
 
 class Services(NamedTuple):
     home: Home
     searcher: Searcher
+    settings: Followed[WebSettings]
     directory: Followed[Directory]
+    overrides: "Followed[Overrides]"
+    node: "Node | None"
+    """Only in a cluster."""
 
 
-def services() -> Services:
-    found: Services = current_app.extensions["scavo"]
+def services(app: Flask = current_app) -> Services:
+    found: Services = app.extensions["scavo"]
     return found
 
 

@@ -71,7 +71,19 @@ class WebSettings(Section, frozen=True):
     log_queries: Annotated[
         bool, Meta(description="Count queries by day for the dashboard. Addresses are never kept.")
     ] = True
+    cache_seconds: Annotated[
+        int,
+        Meta(
+            ge=0,
+            le=86400,
+            description="How long a caching proxy may repeat a public answer without asking; 0 forbids it to.",
+        ),
+    ] = 5
     jobs: JobSettings = JobSettings()
+
+    @property
+    def naming_headers(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.user_header, self.groups_header)))
 
     def __post_init__(self) -> None:
         _must_match("public_url", [self.public_url], _ORIGIN + r"[\w./~-]*", "https://example.org/search/")

@@ -91,7 +91,9 @@ def test_the_server_replaces_a_worker_that_has_died_and_takes_the_last_one_with_
     with scavo.start("webui", "--port", "0") as server:
         try:
             wait_for(lambda: has_worker(scavo.home))
-            os.kill(int(subprocess.check_output(["pgrep", "-P", str(server.pid)])), signal.SIGKILL)
+            os.kill(
+                int(subprocess.check_output(["pgrep", "-P", str(server.pid), "-f", "worker"])), signal.SIGKILL
+            )
             assert "The worker ended with status -9" in server.stderr.readline()
             queue.enqueue(scavo.home, "compact")
             reaches(scavo, "done")

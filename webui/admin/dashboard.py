@@ -16,7 +16,7 @@ _PLOTTED = 30
 
 
 def show() -> str:
-    home, searcher, _ = services()
+    home, searcher = services().home, services().searcher
     latest = crawls.crawls(home, _PLOTTED)
     ended = [crawl for crawl in reversed(latest) if crawl.finished_at and crawl.searchable is not None]
     return render_template(

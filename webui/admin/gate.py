@@ -1,29 +1,24 @@
 """Closes everything under /admin to anonymous visitors and to other sites."""
 
-from flask import Blueprint, Response, abort, redirect, request, url_for
-from werkzeug.wrappers import Response as BaseResponse
+from flask import Blueprint, abort, redirect, request, url_for
+from werkzeug.wrappers import Response
 
 from webui.access import is_admin, is_from_elsewhere
 
 _WAYS_IN = {f"admin.signing_in:{view}" for view in ("form", "sign_in", "setup_form", "set_up")}
-_POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
-)
 
 
 def install(blueprint: Blueprint) -> None:
     # For the whole app, so that a route is closed by its path, whoever adds it.
     blueprint.before_app_request(_guard)
-    blueprint.after_app_request(_protect)
 
 
-def _is_ours() -> bool:
-    return f"{request.path}/".startswith("/admin/")
+def is_in_admin(path: str) -> bool:
+    return f"{path}/".startswith("/admin/")
 
 
-def _guard() -> BaseResponse | None:
-    if not _is_ours():
+def _guard() -> Response | None:
+    if not is_in_admin(request.path):
         return None
     only_reads = request.method in ("GET", "HEAD")
     # Another site may link here, as a mail does; it may not fetch, frame or post.
@@ -45,12 +40,3 @@ def _check_token() -> None:
         validate_csrf(request.form.get("csrf_token"))
     except ValidationError:
         abort(403, "This form is out of date, or came from another site. Go back, reload it and try again.")
-
-
-def _protect(response: Response) -> Response:
-    if _is_ours():
-        response.headers["Content-Security-Policy"] = _POLICY
-        response.headers["Cache-Control"] = "private, no-store"
-        response.headers["Referrer-Policy"] = "same-origin"
-        response.headers["Cross-Origin-Resource-Policy"] = "same-origin"
-    return response

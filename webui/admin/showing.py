@@ -10,8 +10,10 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.wrappers import Response
 
 from indexer.config.settings import load_settings
-from indexer.errors import InputError, ScavoError
+from indexer.errors import InputError, ScavoError, UnavailableError
+from indexer.jobs import mirror
 from webui.access import is_admin, local_path
+from webui.errors import refusal
 from webui.services import services
 
 
@@ -22,6 +24,7 @@ def install(blueprint: Blueprint) -> None:
     blueprint.add_app_template_global(csrf_token)
     blueprint.add_app_template_global(typed)
     blueprint.add_app_template_global(settings_problem)
+    blueprint.add_app_template_global(conflicts)
 
 
 def _form_page() -> str:
@@ -36,10 +39,9 @@ def done(news: str, then: str | None = None, undo: int | None = None) -> Respons
 
 def _explain(error: ScavoError) -> ResponseReturnValue:
     """A form comes back as it was filled in, with the reason above it."""
-    status = 400 if isinstance(error, InputError) else 503
     if not is_admin():
-        current_app.logger.error("%s", error)  # it names paths
-        return render_template("error.html", status=status, message="The server's log says why."), status
+        return refusal(error)
+    status, g.is_passing = 400 if isinstance(error, InputError) else 503, isinstance(error, UnavailableError)
     g.problem = str(error)
     if request.method == "POST":
         g.typed, page = request.form, urlsplit(_form_page())
@@ -63,6 +65,10 @@ def settings_problem() -> str:
     except ScavoError as error:
         return str(error)
     return ""
+
+
+def conflicts() -> list[str]:
+    return mirror.conflicts(services().home)
 
 
 def csrf_token() -> str:

@@ -24,7 +24,7 @@ def _typed_weights() -> dict[str, str]:
 
 def weights() -> ResponseReturnValue:
     """The form sends its unsaved weights here, and gets back what they would do to a query."""
-    home, searcher, _ = services()
+    home, searcher = services().home, services().searcher
     settings, query = load_settings(home), request.args.get("q", "").strip()
     hits, ranks, problem = [], {}, None
     try:
@@ -60,7 +60,7 @@ def save_weights() -> ResponseReturnValue:
 
 
 def words() -> str:
-    home, searcher, _ = services()
+    home, searcher = services().home, services().searcher
     pins = load_settings(home).pin
     indexed = indexed_among(searcher.index(), (url for pin in pins for url in pin.urls))
     lists = {kind: tuning.word_list(home, kind) for kind in tuning.WORD_LISTS}

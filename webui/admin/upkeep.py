@@ -45,7 +45,7 @@ def use_backup(name: str) -> ResponseReturnValue:
 
 
 def notices() -> str:
-    home, searcher, _ = services()
+    home, searcher = services().home, services().searcher
     return render_template("admin/notices.html", mail=load_settings(home).mail, verdicts=try_checks(searcher))
 
 

@@ -34,9 +34,12 @@ combobox(input, async (signal) => {
   async function ask(path, more) {
     const parameters = new URLSearchParams({ ...more });
     for (const [name, value] of new FormData(form)) if (!(name in more)) parameters.append(name, value);
-    return (await fetch(`${ours(path)}?${parameters}`, { signal, credentials: "omit" })).json();
+    const answer = await fetch(`${ours(path)}?${parameters}`, { signal, credentials: "omit" });
+    return answer.status >= 500 ? { isAway: true } : answer.json();
   }
-  const { suggestions = [] } = await ask("api/suggest", {});
+  const { suggestions = [], isAway } = await ask("api/suggest", {});
+  const text = given.unavailable[wish] ?? given.unavailable.en;
+  if (isAway) return [{ text, href: `${form.action}?${new URLSearchParams(new FormData(form))}` }];
   const q = suggestions.includes(input.value.toLowerCase()) ? input.value : (suggestions[0] ?? input.value);
   const { hits = [] } = await ask("api/search", { q, per_page: 4, log: 0 });
   const address = (hit) => (hit.url.startsWith("file:") ? ours(`file?${new URLSearchParams({ url: hit.url })}`) : hit.link);

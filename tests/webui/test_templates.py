@@ -1,0 +1,53 @@
+"""The operator's own templates, sound and faulty."""
+
+import pytest
+
+from tests.loopback import page
+from tests.webui.pages import hits, parsed, text_of
+
+BANNER = '{%% extends "scavo/base.html" %%}{%% block banner %%}<aside>%s</aside>{%% endblock %%}'
+
+
+@pytest.fixture
+def template(scavo):
+    scavo.index({"/": page("Fees")})
+    scavo.home.templates_path.mkdir()
+    return scavo.home.templates_path / "base.html"
+
+
+def test_a_template_is_in_use_from_when_it_is_saved_until_it_is_deleted(template, visitor):
+    assert not parsed(visitor.get("/")).cssselect("aside")
+    for text in ("Campus", "Our campus"):
+        template.write_text(BANNER % text, encoding="utf-8-sig")
+        assert text_of(parsed(visitor.get("/")), "aside") == text
+    template.unlink()
+    assert not parsed(visitor.get("/")).cssselect("aside")
+
+
+@pytest.mark.parametrize(
+    ("content", "named"),
+    [(b"\n{% if %}", "line 2"), (b"{{ 1 | nofilter }}", "nofilter"), ("é".encode("latin-1"), "not UTF-8")],
+)
+def test_a_template_with_a_mistake_gives_way_to_ours_and_the_admin_is_told(
+    template, visitor, admin, content, named
+):
+    template.write_bytes(content)
+    answer = visitor.get("/search?q=fees")
+    assert hits(parsed(answer)) == ["/"]
+    assert str(template) not in answer.text + visitor.get("/admin/sign-in").text
+    notice = text_of(admin.see("/sites"), ".problem")
+    assert str(template) in notice
+    assert named in notice
+
+
+def test_a_template_that_fails_while_it_is_drawn_gets_a_proper_error_page(template, app, visitor, caplog):
+    app.testing = False
+    template.write_text(BANNER % "{{ no.such.thing }}")
+    assert "Search is unavailable" in text_of(parsed(visitor.get("/"), 500))
+    assert "'no' is undefined" in caplog.text
+
+
+def test_commands_in_messages_are_set_as_code(visitor):
+    refusal = parsed(visitor.get("/sign-in?token=wrong"), 403)
+    assert text_of(refusal, "main code") == "scavo serve --sign-in"
+    assert "`" not in text_of(refusal)
