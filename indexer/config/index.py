@@ -1,11 +1,15 @@
 """Where the index is, if not in the data folder."""
 
+import re
 from typing import Annotated
 
 from msgspec import Meta
 
 from indexer.config.section import Section
 from indexer.config.store import check_server_url
+
+_EXAMPLE = "https://host:9200/name"
+_URL = re.compile(r"\w+://([^@/]*@)?([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?/[a-z0-9][a-z0-9_.-]{0,199}/?")
 
 
 class IndexSettings(Section, frozen=True):
@@ -16,7 +20,30 @@ class IndexSettings(Section, frozen=True):
             "SCAVO_INDEX_URL overrides it."
         ),
     ] = ""
+    nodes: Annotated[
+        tuple[Annotated[str, Meta(pattern=r"^([\w.-]+|\[[\da-fA-F:]+\]):\d{1,5}$")], ...],
+        Meta(
+            description="More nodes of that cluster, each as `host:9200`. Requests go to those that answer."
+        ),
+    ] = ()
+    ca_file: Annotated[
+        str,
+        Meta(
+            description="The certificates, in PEM, of those who signed the nodes' own. Empty: the system's."
+        ),
+    ] = ""
+    shards: Annotated[
+        int, Meta(ge=1, le=1024, description="Parts that the index is split into, from the next rebuild on.")
+    ] = 2
+    replicas: Annotated[
+        int, Meta(ge=0, le=100, description="Spare copies of each part, from the next rebuild on.")
+    ] = 1
+    timeout: Annotated[
+        float, Meta(gt=0, le=600, description="Seconds that a search waits for one node's answer.")
+    ] = 5.0
 
     def __post_init__(self) -> None:
         if self.url:
-            check_server_url(self.url, ("http", "https"), "https://host:9200/name")
+            check_server_url(self.url, ("http", "https"), _EXAMPLE)
+            if not _URL.fullmatch(self.url):
+                raise ValueError(f"The URL must be written like {_EXAMPLE}, with the name in lower case")

@@ -87,10 +87,8 @@ def _index(store: Store, writer: Writer, links: bool, everything: bool = False) 
             linked = backlog.pending(connection, Change.LINKS)
             rows += linked.rows
             digests |= stored.reached_from(connection, linked.keys)
-        if everything:
-            digests = set(stored.searchable(connection))
     if everything:
-        writer.rebuild(digests)
+        writer.rebuild()
     elif digests:
         writer.update(digests)
     with store.writing() as connection:

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from indexer.config.home import Home
+from indexer.config.settings import Settings, load_settings
 from indexer.search.engines import open_index
 
 
@@ -16,13 +17,16 @@ class Status(Struct, frozen=True):
 
 
 def status(home: Home) -> Status:
-    index = open_index(home)
-    pages, sites = index.census()
-    return Status(
-        pages=pages,
-        sites=sites,
-        index_path=index.location,
-        index_bytes=index.size(),
-        store_path=str(home.store_file),
-        store_bytes=home.store_file.stat().st_size if home.store_file.exists() else 0,
-    )
+    settings = load_settings(home)
+    index = open_index(home, settings)
+    index.verify()
+    return Status(*index.census(), index.location, index.size(), *_store(home, settings))
+
+
+def _store(home: Home, settings: Settings) -> tuple[str, int]:
+    if not settings.store.url:  # opening it would make it
+        return str(home.store_file), home.store_file.stat().st_size if home.store_file.exists() else 0
+    from indexer.store.database import Store
+
+    with Store(home) as store:
+        return store.name, store.size()

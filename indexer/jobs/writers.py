@@ -1,16 +1,21 @@
 """What indexing asks of an index, and the writer of the one that the settings name."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
 from indexer.config.home import Home
 from indexer.config.settings import Settings
 from indexer.errors import IndexUnusableError
-from indexer.index.writer import IndexWriter
+from indexer.index.document import Document
+from indexer.index.writer import IndexBusyError, IndexWriter
+from indexer.jobs.documents import documents
 from indexer.jobs.segments import naming_disk_errors, segments_of
 from indexer.store.database import Store
+from indexer.store.digests import searchable_after
 from indexer.store.documents import searchable
+
+_IDS_AT_ONCE = 10_000
 
 
 class Writer(Protocol):
@@ -26,8 +31,8 @@ class Writer(Protocol):
     def update(self, digests: Collection[int]) -> None:
         """Makes these documents what the store says that they are, which may be gone."""
 
-    def rebuild(self, digests: Collection[int]) -> None:
-        """Fills a new index with these documents beside the live one, then switches."""
+    def rebuild(self) -> None:
+        """Fills a new index with all documents beside the live one, then switches."""
 
     def compact(self) -> None:
         """Leaves no trace of deleted documents."""
@@ -47,7 +52,9 @@ class _EmbeddedWriter:
         self._writer.add(segments_of(self._home, self._store, self._writer.layout, digests))
         self._commit(compact=False)
 
-    def rebuild(self, digests: Collection[int]) -> None:
+    def rebuild(self) -> None:
+        with self._store.reading() as connection:
+            digests = searchable(connection)
         self._writer.clear()
         self._writer.add(segments_of(self._home, self._store, self._writer.layout, digests))
         self._writer.commit()
@@ -56,16 +63,42 @@ class _EmbeddedWriter:
         try:
             self._writer.commit(compact)
         except IndexUnusableError:  # found in a segment that was to be merged
-            with self._store.reading() as connection:
-                digests = searchable(connection)
-            self.rebuild(digests)
+            self.rebuild()
 
     def compact(self) -> None:
         self._commit(compact=True)
 
 
+class _StoredDocuments:
+    """Holds no transaction open, and no more ids than a batch, however long their reader takes."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def ids(self) -> Iterator[int]:
+        last = None
+        while True:
+            with self._store.reading() as connection:
+                digests = searchable_after(connection, last, _IDS_AT_ONCE)
+            if not digests:
+                return
+            yield from digests
+            last = digests[-1]
+
+    def documents(self, ids: Iterable[int]) -> Iterator[Document]:
+        return documents(self._store, ids)
+
+
 @contextmanager
 def open_writer(home: Home, store: Store, settings: Settings, wait: bool) -> Iterator[Writer]:
     """There is one at a time. Unless it may `wait` for its turn, it raises IndexBusyError."""
-    with naming_disk_errors(home), IndexWriter(home.index_path, settings.layout(), wait) as writer:
-        yield _EmbeddedWriter(home, store, writer)
+    if not settings.index.url:
+        with naming_disk_errors(home), IndexWriter(home.index_path, settings.layout(), wait) as writer:
+            yield _EmbeddedWriter(home, store, writer)
+        return
+    from indexer.index.opensearch.writer import OpenSearchWriter
+
+    with store.lock("index", wait) as lock:
+        if lock is None:
+            raise IndexBusyError("Another process is writing the index.")
+        yield OpenSearchWriter(settings.index, settings.layout(), _StoredDocuments(store), lock.check)

@@ -15,7 +15,7 @@ def completions(audience: Audience, wording: Wording, request: Request, count: i
     if not words or words[-1].end() < len(request.q):
         return []
     head, prefix = request.q[: words[-1].start()], fold(words[-1][0])
-    starred = replace(request, q=request.q + "*", mode="all", match="word")
+    starred = replace(request, q=request.q + "*", mode="all", match="word", fold=False)
     try:
         counts = audience.answer(wording, starred).words_starting(prefix, 4 * count)
     except InputError:

@@ -57,6 +57,9 @@ class Index(Protocol):
         self, private: Access, ranking: RankingSettings, fuzzy: FuzzySettings, today: date
     ) -> Audience: ...
 
+    def verify(self) -> None:
+        """Raises IndexUnusableError if it is damaged. It may read all of it."""
+
     def size(self) -> int:
         """In bytes, of one copy."""
 

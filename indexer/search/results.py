@@ -4,6 +4,8 @@ from msgspec import Struct
 
 Span = tuple[int, int]
 """The first character of a stretch of text, and the one after its last."""
+BY_POSITIONS = ("words near each other", "a name that equals the query")
+"""The parts of a score that only the best matches are given."""
 
 
 class ScorePart(Struct, frozen=True):

@@ -1,7 +1,6 @@
 """Searches a data folder, following its index and its settings as they change. Safe to share between threads."""
 
 import logging
-from collections import OrderedDict
 from datetime import UTC, date, datetime
 from threading import Lock
 
@@ -25,6 +24,7 @@ from indexer.query.wordlists import (
 from indexer.search.completion import completions
 from indexer.search.engine import Audience, Index
 from indexer.search.engines import open_index
+from indexer.search.recent import Recent
 from indexer.search.request import Access, Request
 from indexer.search.results import Results, Standing
 from indexer.urls.places import typed_subtree
@@ -52,11 +52,10 @@ class Rules:
 class _Edition:
     """Everything that holds until the index, the operator's files or the day change."""
 
-    def __init__(self, index: Index, rules: Rules, today: date) -> None:
+    def __init__(self, index: Index, rules: Rules, today: date, cached_hits: int) -> None:
         self.index, self.rules, self.today = index, rules, today
         self._audiences: dict[Access, tuple[Audience, Wording]] = {}
-        self.cache: OrderedDict[Request, Results] = OrderedDict()
-        self.cached_hits = 0
+        self.cache: Recent[Results] = Recent(cached_hits)
 
     def seen_by(self, private: Access) -> tuple[Audience, Wording]:
         if private not in self._audiences:
@@ -90,17 +89,16 @@ class Searcher:
 
     def search(self, request: Request) -> Results:
         edition = self._current()
-        with self._lock:
-            if request in edition.cache:
-                edition.cache.move_to_end(request)
-                return edition.cache[request]
-        audience, wording = edition.seen_by(request.private)
-        results = audience.answer(wording, request).results()
-        with self._lock:
-            if edition.cache.setdefault(request, results) is results:
-                edition.cached_hits += _size(results)
-            while edition.cached_hits > self._cached_hits:
-                edition.cached_hits -= _size(edition.cache.popitem(last=False)[1])
+        if (results := edition.cache.get(request)) is None:
+            try:
+                audience, wording = edition.seen_by(request.private)
+                results = audience.answer(wording, request).results()
+            except ScavoError:
+                raise
+            except Exception:
+                edition.index.verify()  # if damage is the cause, this says so
+                raise
+            edition.cache.put(request, results, _size(results))
         return results
 
     def trial(self, request: Request, ranking: RankingSettings, fuzzy: FuzzySettings) -> Results:
@@ -109,9 +107,11 @@ class Searcher:
         return audience.answer(wording, request).results()
 
     def standing(self, request: Request, url: str) -> Standing | None:
-        """None if the page is not in the index."""
+        """In the order of scores. None if the page is not in the index."""
         audience, wording = self._current().seen_by(request.private)
-        return audience.answer(wording, replace(request, explain=True)).standing(url)
+        return audience.answer(wording, replace(request, explain=True, sort="score", reverse=False)).standing(
+            url
+        )
 
     def index(self) -> Index:
         return self._current().index
@@ -148,12 +148,12 @@ class Searcher:
         rules, today, earlier = self._current_rules(), datetime.now(UTC).date(), self._edition
         if earlier and earlier.rules is rules and earlier.today == today and earlier.index.is_latest():
             return earlier
-        index = open_index(self._home, earlier.index if earlier else None)
+        index = open_index(self._home, rules.settings, earlier.index if earlier else None)
         with self._lock:
             latest = self._edition
             # Threads that met the same change share one edition, and with it what has been worked out.
             if not latest or (latest.rules, latest.today, latest.index.state) != (rules, today, index.state):
-                latest = self._edition = _Edition(index, rules, today)
+                latest = self._edition = _Edition(index, rules, today, self._cached_hits)
             return latest
 
 

@@ -20,7 +20,7 @@ def command(query: str | None, urls: tuple[str, ...], remove: bool) -> None:
         if bool(urls) == remove:
             raise click.UsageError("Give a query with either its URLs or --remove.")
         set_pin(home, query or "", urls)
-        indexed = indexed_among(open_index(home), urls)
+        indexed = indexed_among(open_index(home, load_settings(home)), urls)
         for url in urls:
             if url not in indexed:
                 click.echo(f"{url} is not indexed, and will not be shown until it is.", err=True)

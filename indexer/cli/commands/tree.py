@@ -10,11 +10,13 @@ from indexer.errors import InputError
 def command(url: str | None) -> None:
     """List the searchable folders and pages one step below URL. With no URL, list the sites."""
     from indexer.config.home import Home
+    from indexer.config.settings import load_settings
     from indexer.jobs.tree import branch_at, branches
     from indexer.search.engines import open_index
     from indexer.urls.places import typed_subtree
 
-    index = open_index(Home.locate())
+    home = Home.locate()
+    index = open_index(home, load_settings(home))
     place = None if url is None else typed_subtree(url)
     if place is not None and branch_at(index, place) is None:
         raise InputError(f"No searchable page lies under {url}.")

@@ -1,0 +1,107 @@
+"""Spells what a page must have in the server's query language. Nothing here is scored."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TypeAlias
+
+from indexer.index.labels import PRIVATE
+from indexer.index.opensearch.mapping import IS_PAGE, STACK
+from indexer.index.opensearch.server import Json
+from indexer.query.tree import All, Either, Form, Label, Node, Not, Term
+from indexer.search.facets import MAX_VALUES
+from indexer.search.request import Access, Request
+from indexer.search.view import midnight
+from indexer.urls.scope import glob_of
+
+Variants: TypeAlias = Mapping[str, float]
+"""The tokens that one word of a query stands for, with their weights."""
+
+_DAY = 86400
+_COUNTED_VALUES = 5000
+"""Of a facet, on each shard. A value that is rarer than so many others there is undercounted."""
+_WILDCARDS = {"[[]": "[", "[?]": "\\?", "\\": "\\\\"}
+
+
+def all_of(*clauses: Json) -> Json:
+    return {"bool": {"filter": clauses}}
+
+
+def any_of(clauses: Iterable[Json]) -> Json:
+    """Its score is the sum of theirs."""
+    clauses = list(clauses)
+    return {"bool": {"should": clauses}} if clauses else {"match_none": {}}
+
+
+def none_of(*clauses: Json) -> Json:
+    return {"bool": {"must_not": clauses}}
+
+
+def labelled(labels: Sequence[str]) -> Json:
+    return {"terms": {"labels": labels}}
+
+
+def with_ids(ids: Iterable[int]) -> Json:
+    return {"terms": {"id": list(ids)}}
+
+
+def visible_to(private: Access) -> Json:
+    if private is True:
+        return IS_PAGE
+    return all_of(IS_PAGE, any_of([none_of(labelled([PRIVATE])), labelled(private or ())]))
+
+
+def counting(*clauses: Json) -> Json:
+    """The body of a search for the number of pages that satisfy them all."""
+    return {"query": all_of(*clauses), "size": 0, "track_total_hits": True}
+
+
+def facet(name: str) -> Json:
+    return {"terms": {"field": name, "size": MAX_VALUES, "shard_size": _COUNTED_VALUES}}
+
+
+def matching(node: Node, holding: Mapping[Term, Json]) -> Json:
+    match node:
+        case Term():
+            return holding[node]
+        case Label():
+            return labelled(node.labels)
+        case Not():
+            return none_of(matching(node.excluded, holding))
+        case All():
+            return all_of(*(matching(child, holding) for child in node.required))
+        case Either():
+            return any_of(matching(child, holding) for child in node.choices)
+
+
+def occurring(field: str, form: Form, words: Sequence[Iterable[str]]) -> Json:
+    """Where a field has one token of each word in turn; or, for pieces, all in one name."""
+    if len(words) == 1:
+        return {"terms": {field: list(words[0])}}
+    if form.match != "pieces":
+        return in_turn(field, words)
+    rule: Json = {}
+    for tokens in words:
+        choices = {"intervals": [{"match": {"query": token}} for token in tokens]}
+        rule = {"any_of": choices | ({"filter": {"containing": rule}} if rule else {})}
+    return {"intervals": {field: rule}}
+
+
+def in_turn(field: str, words: Sequence[Iterable[str]], boost: float = 1.0) -> Json:
+    """Its score is `boost` for each occurrence."""
+    return {"match_phrase": {field: {"query": " ".join(map(STACK.join, words)), "boost": boost}}}
+
+
+def restrictions(request: Request) -> Iterator[Json]:
+    if request.since:
+        yield {"range": {"date": {"gte": midnight(request.since)}}}
+    if request.until:
+        yield {"range": {"date": {"lt": midnight(request.until) + _DAY}}}
+    if request.restrict:
+        yield any_of(map(_url_holding, request.restrict))
+    if request.exclude:
+        yield none_of(*map(_url_holding, request.exclude))
+
+
+def _url_holding(text: str) -> Json:
+    pattern = re.sub(r"\[[\[?]\]|\\", lambda found: _WILDCARDS[found[0]], glob_of(text.lower()))
+    return {"wildcard": {"urls": pattern}}

@@ -1,0 +1,135 @@
+"""BM25F and the boosts of `indexer.search.view`, spelled for the server: the first stage of ranking.
+
+The index's similarity gives a plain count of occurrences, and scripts make the score from that, from exact
+lengths and from statistics that are handed to them. So every shard and replica scores a page alike.
+"""
+
+from collections.abc import Iterator, Sequence
+from math import prod, sqrt
+from typing import NamedTuple
+
+from indexer.index.opensearch.mapping import length_field, text_field
+from indexer.index.opensearch.server import Json
+from indexer.query.tree import Form, Term
+from indexer.search.opensearch.clauses import Variants, any_of, in_turn, labelled, occurring
+from indexer.search.opensearch.statistics import Statistics
+from indexer.search.ranking import PREFERENCE
+from indexer.search.view import HALF_LIFE, HALF_POPULAR, midnight, rarity
+
+_MAX_CLAUSES = 1000
+"""A server takes 1,024 by default, and a few go to restrictions."""
+_MAX_STACKED = 1000
+"""Among more tokens than this, occurrences are not counted: a field has one or none."""
+_PIN = 1e6
+
+_DILUTED = "_score * params.weight / (1 - params.b + params.b * doc[params.length].value / params.average)"
+_SATURATED = "params.weight * (params.k1 + 1) * _score / (_score + params.k1)"
+_BOOSTED = """
+double links = doc['backlinks'].value;
+double recency = doc['date'].size() == 0 ? 0
+    : Math.pow(0.5, Math.max(0, params.today - doc['date'].value) / params.half_life);
+return _score * (1 + params.backlinks * links / (links + params.half_popular) + params.date * recency);
+"""
+
+
+class Sought(NamedTuple):
+    term: Term
+    forms: Sequence[tuple[Form, Sequence[Variants]]]
+    """Those whose every word is in the vocabulary."""
+    fields: Sequence[int]
+
+    def holding(self) -> Json:
+        return any_of(occurring(text_field(n), *form) for n in self.fields for form in self.forms)
+
+    @property
+    def clauses(self) -> int:
+        """As the server counts those of `holding`."""
+        return len(self.fields) * sum(len(words) for _, words in self.forms)
+
+
+def term_scores(
+    whole: Statistics, terms: Sequence[tuple[Sought, int]], is_sentence: bool, spent: int
+) -> Iterator[Json]:
+    """For terms with their numbers of holders, when `spent` clauses have gone into matching.
+
+    A long query has room for fewer distinct weights of variants, and a very long one for its rarest terms only.
+    """
+    room = _MAX_CLAUSES - spent
+    tiers = max(1, room // max(1, sum(sought.clauses for sought, _ in terms)))
+    for sought, holders in sorted(terms, key=lambda pair: pair[1]):
+        if holders and (room := room - tiers * sought.clauses) >= 0:
+            weight = rarity(whole.page_count, min(holders, whole.page_count))
+            weight *= whole.ranking.common_words if sought.term.common else 1
+            frequency = any_of(_in_field(whole, sought, n, tiers, is_sentence) for n in sought.fields)
+            yield _scripted(frequency, _SATURATED, weight=weight, k1=whole.ranking.saturation)
+
+
+def _in_field(whole: Statistics, sought: Sought, number: int, tiers: int, is_sentence: bool) -> Json:
+    weight = whole.field_weight(number)
+    return _scripted(
+        any_of(each for form in sought.forms for each in _occurrences(text_field(number), *form, tiers)),
+        _DILUTED,
+        weight=sqrt(weight) if is_sentence else weight,
+        b=whole.layout.fields[number].length_effect,
+        length=length_field(number),
+        average=whole.average_lengths[number],
+    )
+
+
+def _occurrences(field: str, form: Form, words: Sequence[Variants], most: int) -> Iterator[Json]:
+    """Up to `most` clauses, whose scores add up to the form's weighted frequency."""
+    if len(words) == 1:
+        for weight, tokens in _by_weight(words[0], most):
+            if len(tokens) > _MAX_STACKED:
+                yield _constant(occurring(field, form, [tokens]), weight * form.weight)
+            else:
+                yield in_turn(field, [tokens], weight * form.weight)
+        return
+    tiers = [_by_weight(word, 2) for word in words]
+    best = form.weight * prod(each[0][0] for each in tiers)
+    if form.match == "pieces":
+        yield _constant(occurring(field, form, words), best ** (1 / len(words)))
+        return
+    # Any other way to write a phrase counts as the best of those ways does.
+    other = best * max((each[1][0] / each[0][0] for each in tiers if each[1:] and most > 1), default=1)
+    yield in_turn(field, words, other)
+    if other < best:
+        yield in_turn(field, [each[0][1] for each in tiers], best - other)
+
+
+def _by_weight(variants: Variants, most: int) -> list[tuple[float, list[str]]]:
+    """The heaviest first. The last of `most` takes in all lighter tokens."""
+    tiers: dict[float, list[str]] = {
+        weight: [] for weight in sorted(set(variants.values()), reverse=True)[:most]
+    }
+    least = min(tiers)
+    for token, weight in variants.items():
+        tiers[max(weight, least)].append(token)
+    return list(tiers.items())
+
+
+def boosted(whole: Statistics, query: Json, preferred: Sequence[str]) -> Json:
+    query = _scripted(
+        query,
+        _BOOSTED,
+        backlinks=whole.ranking.backlinks,
+        half_popular=HALF_POPULAR,
+        date=whole.ranking.date,
+        half_life=float(HALF_LIFE),
+        today=midnight(whole.today),
+    )
+    preference = {"filter": labelled(preferred), "weight": PREFERENCE}
+    return {"function_score": {"query": query, "functions": [preference]}} if preferred else query
+
+
+def pinned(labels: Sequence[str]) -> list[Json]:
+    """Scores that put the pages with these labels above all others, in this order."""
+    return [_constant(labelled([label]), _PIN * (len(labels) - n)) for n, label in enumerate(labels)]
+
+
+def _constant(clause: Json, score: float) -> Json:
+    return {"constant_score": {"filter": clause, "boost": score}}
+
+
+def _scripted(query: Json, source: str, **parameters: object) -> Json:
+    return {"script_score": {"query": query, "script": {"source": source, "params": parameters}}}
