@@ -61,11 +61,11 @@ def _fill(writer: ArrayWriter, layout: Layout, documents: Iterator[Document]) ->
         if positions > _MAX_POSITIONS or len(lexicon) > _MAX_LEXICON:
             break
     if count:
-        ordered, places, keys, keyed_terms = lexicon.finish()
+        ordered, keys = lexicon.finish()
         del lexicon
         for n, part in enumerate(parts):
-            parts[n] = part._replace(terms=places[part.terms].astype(np.int32))
-        write_terms(writer, layout, ordered, parts, keys, keyed_terms)
+            parts[n] = part._replace(terms=keys.places[part.terms])
+        write_terms(writer, layout, ordered, parts, [keys])
     return count
 
 

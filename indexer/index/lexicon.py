@@ -11,7 +11,7 @@ import numpy as np
 from indexer.analysis.variants import sounds, stems, unaccented
 from indexer.analysis.words import WORD, fold, pieces
 from indexer.index.arrays import Array
-from indexer.index.vocabulary import LABEL, PIECE, key
+from indexer.index.vocabulary import LABEL, PIECE, Keys, key
 
 LINE_END = b"\x00"
 """Chunk number 0. It holds no word."""
@@ -74,12 +74,11 @@ class Lexicon:
     def met_in(self, language: str, terms: Array) -> None:
         self._stemmable[language].update(terms.tolist())
 
-    def finish(self) -> tuple[list[bytes], Array, Array, Array]:
-        """The terms in order; each term's place among them; and all keys, with the place of each one's term."""
+    def finish(self) -> tuple[list[bytes], Keys]:
+        """The terms in order, and their keys. The lexicon is spent then."""
         terms = list(self._terms)
-        encoded = [term.encode() for term in terms]
-        order = sorted(range(len(terms)), key=encoded.__getitem__)
-        places = np.argsort(np.array(order, np.int64))
+        self._chunks.clear()
+        self._terms.clear()
         # A word and the piece that reads the same have the same keys.
         words = [term.removesuffix(PIECE) for term in terms]
         keys = {word: _keys(word) for word in set(words)}
@@ -87,13 +86,14 @@ class Lexicon:
             for word in {words[number] for number in numbers}:
                 keys[word] += [key(language, stem) for stem in stems(word, language)]
         by_term = [keys[word] for word in words]
-        keyed = places.repeat(np.fromiter(map(len, by_term), np.int64, len(terms)))
-        return (
-            [encoded[n] for n in order],
-            places,
-            np.fromiter(chain.from_iterable(by_term), np.uint64),
-            keyed,
-        )
+        owners = np.arange(len(terms)).repeat(np.fromiter(map(len, by_term), np.int64, len(terms)))
+        hashes = np.fromiter(chain.from_iterable(by_term), np.uint64)
+        del words, keys, by_term
+        by_hash = hashes.argsort()
+        # Code points sort as their UTF-8 does.
+        order = sorted(range(len(terms)), key=terms.__getitem__)
+        places = np.argsort(np.array(order, np.int64)).astype(np.int32)
+        return [terms[n].encode() for n in order], Keys(hashes[by_hash], owners[by_hash], places)
 
 
 def _keys(word: str) -> list[int]:

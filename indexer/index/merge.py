@@ -1,6 +1,10 @@
 """Joins segments into one, without their deleted documents, and decides when that is worth doing."""
 
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterator, Sequence
+from heapq import merge
+from io import BytesIO
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +13,12 @@ from indexer.index.arrayfile import ArrayWriter
 from indexer.index.arrays import Array
 from indexer.index.postings import Part
 from indexer.index.segment import Segment, write_documents, write_terms
+from indexer.index.vocabulary import Keys, Vocabulary
 
-_MAX_BYTES = 1 << 28
+_MAX_BYTES = 1 << 30
 """Bounds the time of the longest merge, and the arrays that a search makes for one segment."""
-_MAX_TERMS = 800_000
-"""A merge holds its vocabularies in memory, and nothing else that grows."""
+_MAX_TERMS = 3_000_000
+"""A merge holds about 50 bytes for each in memory, and nothing else that grows."""
 _GROWTH = 4
 _DOCUMENTS_AT_ONCE = 500
 
@@ -45,23 +50,30 @@ def choose_merge(segments: Sequence[Live], compact: bool) -> list[int]:
 
 
 def merge_segments(path: Path, segments: Sequence[Live]) -> int:
-    vocabularies = [segment.vocabulary.all() for segment, _ in segments]
-    terms = sorted(dict.fromkeys(term for vocabulary in vocabularies for term in vocabulary))
-    place_of = {term: place for place, term in enumerate(terms)}
-    parts, keys, keyed_terms, count = [], [], [], 0
+    terms, all_places = _united([segment.vocabulary for segment, _ in segments])
+    parts, keys, count = [], [], 0
     with ArrayWriter(path.parent) as writer:
-        for (segment, live), vocabulary in zip(segments, vocabularies, strict=True):
-            places = np.fromiter(map(place_of.__getitem__, vocabulary), np.int64, len(vocabulary))
+        for (segment, live), places in zip(segments, all_places, strict=True):
             parts.append(Part(segment.postings, places, np.where(live, live.cumsum() - 1 + count, -1)))
-            keys.append(segment.vocabulary.keys)
-            keyed_terms.append(places[segment.vocabulary.keyed_terms])
+            keys.append(Keys(segment.vocabulary.keys, segment.vocabulary.keyed_terms, places))
             kept = live.nonzero()[0]
             for start in range(0, len(kept), _DOCUMENTS_AT_ONCE):
                 rows = kept[start : start + _DOCUMENTS_AT_ONCE]
                 write_documents(writer, segment.columns.rows(rows), map(segment.stored_bytes, rows.tolist()))
             count += len(kept)
-        write_terms(
-            writer, segments[0][0].layout, terms, parts, np.concatenate(keys), np.concatenate(keyed_terms)
-        )
+        write_terms(writer, segments[0][0].layout, terms, parts, keys)
         writer.save(path)
     return count
+
+
+def _united(vocabularies: Sequence[Vocabulary]) -> tuple[Iterator[bytes], list[Array]]:
+    """All terms in order, and the place among them of each vocabulary's."""
+    text, places = BytesIO(), [array("i") for _ in vocabularies]
+    last, place = None, -1
+    for term, n in merge(*(zip(vocabulary, repeat(n)) for n, vocabulary in enumerate(vocabularies))):
+        if term != last:
+            last, place = term, place + 1
+            text.write(term + b"\n")
+        places[n].append(place)
+    text.seek(0)
+    return (line[:-1] for line in text), [np.asarray(each) for each in places]

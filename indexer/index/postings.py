@@ -67,8 +67,9 @@ def invert(terms: Array, slots: Array, positions: Array) -> tuple[Array, Posting
     )
 
 
-def combine(parts: Sequence[Part], term_count: int, stride: int) -> Iterator[Slab]:
+def combine(parts: Sequence[Part], stride: int) -> Iterator[Slab]:
     """The parts' postings by new term, half a million positions at a time, whatever their size."""
+    term_count = max(int(part.terms.max(initial=-1)) for part in parts) + 1
     sizes = np.zeros(term_count, np.int64)
     for postings, terms, _ in parts:
         sizes[terms] += np.diff(postings.firsts[postings.starts]).astype(np.int64)

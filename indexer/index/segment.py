@@ -12,7 +12,7 @@ from indexer.index.arrayfile import ArrayFile, ArrayWriter
 from indexer.index.arrays import Array, narrowed, offsets
 from indexer.index.postings import Part, Postings, combine
 from indexer.index.stored import Stored
-from indexer.index.vocabulary import LABEL, Vocabulary, write_vocabulary
+from indexer.index.vocabulary import LABEL, Keys, Vocabulary, write_vocabulary
 from indexer.schema import Layout
 
 
@@ -64,12 +64,7 @@ def write_documents(writer: ArrayWriter, columns: Columns, stored: Iterable[byte
 
 
 def write_terms(
-    writer: ArrayWriter,
-    layout: Layout,
-    terms: Sequence[bytes],
-    parts: Sequence[Part],
-    keys: Array,
-    keyed_terms: Array,
+    writer: ArrayWriter, layout: Layout, terms: Iterable[bytes], parts: Sequence[Part], keys: Sequence[Keys]
 ) -> None:
     """Writes the postings of the sorted `terms`, and the vocabulary of those that some document still has."""
     writer.append("named_fields", np.frombuffer(" ".join(layout.named).encode(), np.uint8))
@@ -79,7 +74,7 @@ def write_terms(
     writer.append("slots", np.zeros(0, np.min_scalar_type(slot_count)))
     writer.append("positions", np.zeros(0, np.uint8))
     writer.append("firsts", np.zeros(1, np.uint8))
-    for slab in combine(parts, len(terms), layout.slots):
+    for slab in combine(parts, layout.slots):
         per_term.append(slab.postings_per_term)
         writer.append("slots", narrowed(slab.slots))
         writer.append("firsts", narrowed(slab.positions_per_posting.cumsum() + written))
@@ -88,9 +83,9 @@ def write_terms(
     counts = np.concatenate(per_term)
     used = counts > 0
     writer.append("starts", narrowed(offsets(counts[used])))
-    keeps = used[keyed_terms]
-    renumbered = (used.cumsum() - 1)[keyed_terms[keeps]]
-    write_vocabulary(writer, list(compress(terms, used.tolist())), keys[keeps], renumbered)
+    renumbered = np.where(used, used.cumsum() - 1, -1).astype(np.int32)
+    keys = [each._replace(places=renumbered[each.places]) for each in keys]
+    write_vocabulary(writer, compress(terms, used.data), keys)
 
 
 class Segment:

@@ -5,7 +5,10 @@ label begins with LABEL. A key is the hash of something that several terms may s
 """
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from io import BytesIO
+from itertools import islice, pairwise
+from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import OSA
@@ -17,6 +20,7 @@ from indexer.index.arrayfile import ArrayFile, ArrayWriter
 from indexer.index.arrays import Array, narrowed, offsets, ranges, run_starts
 
 LABEL, PIECE = "\x01", "\x1f"
+_AT_ONCE = 50_000
 
 
 def key(kind: str, text: str) -> int:
@@ -32,35 +36,59 @@ def letter_sets(text: Array, starts: Array) -> Array:
     return sets
 
 
-def _lines(terms: Sequence[bytes]) -> tuple[Array, Array]:
+class Keys(NamedTuple):
+    """Keys on their way into a new segment."""
+
+    keys: Array
+    """Ascending."""
+    terms: Array
+    """Each key's term."""
+    places: Array
+    """Each term's number in the new segment; -1 if it is left out."""
+
+
+def _write_lines(writer: ArrayWriter, name: str, terms: Sequence[bytes], written: int) -> tuple[Array, Array]:
+    """Appends to so many bytes. Returns the new ones, and where each line starts among them, then their end."""
     starts = offsets(np.fromiter(map(len, terms), np.int64, len(terms)) + 1)
-    return np.frombuffer(b"\n".join([*terms, b""]), np.uint8), starts
+    text = np.frombuffer(b"\n".join([*terms, b""]), np.uint8)
+    writer.append(f"{name}s", text)
+    writer.append(f"{name}_starts", narrowed(starts[bool(written) :] + written))
+    return text, starts
 
 
-def write_vocabulary(writer: ArrayWriter, terms: Sequence[bytes], keys: Array, keyed_terms: Array) -> None:
-    text, starts = _lines(terms)
-    is_word = (text[starts[:-1]] != ord(LABEL)) & (text[starts[1:] - 2] != ord(PIECE))
-    characters = np.add.reduceat(text & 0xC0 != 0x80, starts[:-1], dtype=np.int32) - 1
-    writer.append("terms", text)
-    writer.append("term_starts", narrowed(starts))
-    writer.append("word_lengths", np.where(is_word, characters, 0).astype(np.uint8))
-    writer.append("letter_sets", letter_sets(text, starts[:-1]))
-
-    order = np.lexsort((keyed_terms, keys))
-    keys, keyed_terms = keys[order], keyed_terms[order]
-    distinct = np.ones(len(keys), bool)
-    distinct[1:] = (keys[1:] != keys[:-1]) | (keyed_terms[1:] != keyed_terms[:-1])
-    writer.append("keys", keys[distinct])
-    writer.append("keyed_terms", narrowed(keyed_terms[distinct]))
-
-    accented = [(n, term) for n, term in enumerate(terms) if not term.isascii() and term[0] != ord(LABEL)]
-    spellings = sorted(
-        (plain, n) for n, term in accented if (plain := unaccented(term.decode()).encode()) != term
-    )
-    text, starts = _lines([plain for plain, _ in spellings])
-    writer.append("plain_terms", text)
-    writer.append("plain_term_starts", narrowed(starts))
+def write_vocabulary(writer: ArrayWriter, terms: Iterator[bytes], keys: Sequence[Keys]) -> None:
+    """A slice at a time, so that only the accented terms are all in memory at once."""
+    count = written = 0
+    spellings: list[tuple[bytes, int]] = []
+    while (some := list(islice(terms, _AT_ONCE))) or not count:
+        text, starts = _write_lines(writer, "term", some, written)
+        is_word = (text[starts[:-1]] != ord(LABEL)) & (text[starts[1:] - 2] != ord(PIECE))
+        characters = np.add.reduceat(text & 0xC0 != 0x80, starts[:-1], dtype=np.int32) - 1
+        writer.append("word_lengths", np.where(is_word, characters, 0).astype(np.uint8))
+        writer.append("letter_sets", letter_sets(text, starts[:-1]))
+        accented = [(n, t) for n, t in enumerate(some, count) if not t.isascii() and t[0] != ord(LABEL)]
+        spellings += [(plain, n) for n, t in accented if (plain := unaccented(t.decode()).encode()) != t]
+        count, written = count + _AT_ONCE, written + len(text)
+    spellings.sort()
+    _write_lines(writer, "plain_term", [plain for plain, _ in spellings], 0)
     writer.append("plain_term_numbers", narrowed(np.array([n for _, n in spellings], np.int64)))
+    _write_keys(writer, keys)
+
+
+def _write_keys(writer: ArrayWriter, parts: Sequence[Keys]) -> None:
+    """Keys are hashes, so equal ranges of them are about equally full."""
+    count = sum(len(part.keys) for part in parts) // _AT_ONCE + 1
+    cuts = np.array([(n << 64) // count for n in range(count)], np.uint64)
+    slices = [pairwise([*part.keys.searchsorted(cuts).tolist(), len(part.keys)]) for part in parts]
+    for bounds in zip(*slices, strict=True):
+        taken = [(p.keys[a:b], p.places[p.terms[a:b]]) for p, (a, b) in zip(parts, bounds, strict=True)]
+        keys, terms = (np.concatenate(column) for column in zip(*taken, strict=True))
+        order = np.lexsort((terms, keys))
+        keys, terms = keys[order], terms[order]
+        stays = terms >= 0
+        stays[1:] &= (keys[1:] != keys[:-1]) | (terms[1:] != terms[:-1])
+        writer.append("keys", keys[stays])
+        writer.append("keyed_terms", narrowed(terms[stays]))
 
 
 class _Lines:
@@ -77,8 +105,8 @@ class _Lines:
     def __getitem__(self, number: int) -> bytes:
         return self._bytes[self._at + self._start_of[number] : self._at + self._start_of[number + 1] - 1]
 
-    def all(self) -> list[bytes]:
-        return self._text.tobytes().split(b"\n")[:-1]
+    def __iter__(self) -> Iterator[bytes]:
+        return (line[:-1] for line in BytesIO(self._text.data))
 
     def range_of(self, prefix: str) -> range:
         encoded = prefix.encode()

@@ -1,6 +1,5 @@
 """The store's side of indexing a folder: what it knew of the files, and what it is told of them."""
 
-
 from indexer.config.home import Home
 from indexer.config.settings import load_settings
 from indexer.index import alarm

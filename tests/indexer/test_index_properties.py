@@ -14,7 +14,7 @@ from whoosh.index import open_dir
 
 from indexer.analysis.words import fold
 from indexer.config.ranking import FuzzySettings, RankingSettings
-from indexer.index import build, merge, postings
+from indexer.index import build, merge, postings, vocabulary
 from indexer.index.document import Document, Record
 from indexer.index.snapshot import Snapshot
 from indexer.index.writer import IndexWriter, write_segments
@@ -98,6 +98,7 @@ def indexed(history):
         tempfile.TemporaryDirectory() as name,
         patch.object(build, "_BATCH_BYTES", 1200),
         patch.object(postings, "_SLAB", 16),
+        patch.object(vocabulary, "_AT_ONCE", 20),
         patch("os.fsync"),
     ):
         folder, live = Path(name), {}
