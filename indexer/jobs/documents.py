@@ -21,7 +21,6 @@ from indexer.store import backlog, contents
 from indexer.store import documents as stored
 from indexer.store.backlog import Change
 from indexer.store.database import Store, batches
-from indexer.store.pages import unpack_links
 from indexer.urls.places import typed_subtree
 
 _SAMPLE = 400
@@ -133,8 +132,8 @@ def learn_templates(store: Store, hosts: Iterable[str]) -> None:
         with store.reading() as connection:
             before = stored.template(connection, host)
             specimens = [
-                Specimen(key, url, unpack_content(content), unpack_links(links))
-                for key, url, content, links in stored.sample(connection, host, _SAMPLE)
+                Specimen(key, url, unpack_content(content), links)
+                for key, url, _, content, links in stored.sample(connection, host, _SAMPLE)
             ]
         packed = msgpack.encode(learn(specimens), order="deterministic")
         if packed != before:

@@ -32,12 +32,15 @@ def naming_disk_errors(home: Home) -> Iterator[None]:
         raise ScavoError(f"Cannot write the index in {home.index_path}: {error.strerror}.") from error
 
 
-def segments_of(home: Home, store: Store, layout: Layout, digests: Iterable[int]) -> list[SegmentEntry]:
+def segments_of(
+    home: Home, store: Store, layout: Layout, digests: Iterable[int], beside_crawl: bool
+) -> list[SegmentEntry]:
+    """A crawl needs the other cores, and their memory, itself."""
     # Neighbouring pages use the same words, so each batch and each share has fewer distinct ones to handle.
     with store.reading() as connection:
         ordered = in_url_order(connection, digests)
     count = max(1, min(len(ordered) // _LEAST_SHARE, cores(), _MAX_SHARES))
-    if count == 1:
+    if count == 1 or beside_crawl:
         return write_segments(home.index_path, layout, documents(store, [digest for digest, _ in ordered]))
     shares: list[list[int]] = [[] for _ in range(count)]
     loads = list(accumulate(_PAGE_LOAD + size for _, size in ordered))

@@ -39,8 +39,8 @@ class Writer(Protocol):
 
 
 class _EmbeddedWriter:
-    def __init__(self, home: Home, store: Store, writer: IndexWriter) -> None:
-        self._home, self._store, self._writer = home, store, writer
+    def __init__(self, home: Home, store: Store, writer: IndexWriter, beside_crawl: bool) -> None:
+        self._home, self._store, self._writer, self._beside_crawl = home, store, writer, beside_crawl
         self.is_new = writer.is_new
 
     @property
@@ -49,15 +49,20 @@ class _EmbeddedWriter:
 
     def update(self, digests: Collection[int]) -> None:
         self._writer.delete(digests)
-        self._writer.add(segments_of(self._home, self._store, self._writer.layout, digests))
+        self._add(digests)
         self._commit(compact=False)
 
     def rebuild(self) -> None:
         with self._store.reading() as connection:
             digests = searchable(connection)
         self._writer.clear()
-        self._writer.add(segments_of(self._home, self._store, self._writer.layout, digests))
+        self._add(digests)
         self._writer.commit()
+
+    def _add(self, digests: Collection[int]) -> None:
+        self._writer.add(
+            segments_of(self._home, self._store, self._writer.layout, digests, self._beside_crawl)
+        )
 
     def _commit(self, compact: bool) -> None:
         try:
@@ -94,7 +99,7 @@ def open_writer(home: Home, store: Store, settings: Settings, wait: bool) -> Ite
     """There is one at a time. Unless it may `wait` for its turn, it raises IndexBusyError."""
     if not settings.index.url:
         with naming_disk_errors(home), IndexWriter(home.index_path, settings.layout(), wait) as writer:
-            yield _EmbeddedWriter(home, store, writer)
+            yield _EmbeddedWriter(home, store, writer, beside_crawl=not wait)
         return
     from indexer.index.opensearch.writer import OpenSearchWriter
 

@@ -1,14 +1,18 @@
 """Reads what the index is made of: pages grouped by their text, the links to them, and site templates."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
+from itertools import islice
 from typing import NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Executable, func, select
 
 from indexer.store import links
 from indexer.store.database import batches, upsert
+from indexer.store.pages import unpack_links
 from indexer.store.tables import copies, pages, templates
+from indexer.urls.places import host_of
+from indexer.visits import Link
 
 _REDIRECT_HOPS = 5
 """How far link text is passed along redirects."""
@@ -33,6 +37,14 @@ class Twins(NamedTuple):
     content: bytes
     link_texts: Counter[str]
     """For each `Link.text`, the number of pages that link here with it."""
+
+
+class Sampled(NamedTuple):
+    id: int
+    url: str
+    digest: int
+    content: bytes
+    links: tuple[Link, ...]
 
 
 def searchable(connection: Connection, host: str | None = None) -> list[int]:
@@ -109,17 +121,24 @@ def _link_texts(connection: Connection, digest_of: dict[int, int]) -> defaultdic
     return texts
 
 
-def sample(connection: Connection, host: str, size: int) -> Iterator[tuple[int, str, bytes, bytes]]:
-    """Id, URL, content and links of a host's pages: the top few, and a steady draw (ids are hashes)."""
-    query = select(pages.c.id, pages.c.digest).where(pages.c.host == host, pages.c.digest.is_not(None))
-    drawn = connection.execute(query.order_by(pages.c.id).limit(size)).all()
-    top = connection.execute(query.order_by(func.length(pages.c.url), pages.c.url).limit(size // 20)).all()
-    chosen = {digest: key for key, digest in [*drawn, *reversed(top)]}
-    yield from connection.execute(
-        select(pages.c.id, pages.c.url, copies.c.content, copies.c.links)
-        .join(copies, copies.c.page_id == pages.c.id)
-        .where(pages.c.id.in_(chosen.values()))
+def sample(connection: Connection, host: str, size: int) -> list[Sampled]:
+    """A steady draw of a host's pages (ids are hashes), and the top few of those that they link to."""
+    searchable_here = (pages.c.host == host) & pages.c.digest.is_not(None)
+    query = select(pages.c.id, pages.c.url, pages.c.digest, copies.c.content, copies.c.links).where(
+        searchable_here, copies.c.page_id == pages.c.id
     )
+
+    def read(query: Executable) -> list[Sampled]:
+        return [Sampled(*row)._replace(links=unpack_links(row.links)) for row in connection.execute(query)]
+
+    found = read(query.order_by(pages.c.id).limit(size))
+    if len(found) == size:
+        linked = {link.url: link.id for page in found for link in page.links}
+        own = (linked[url] for url in sorted(sorted(linked), key=len) if host_of(url) == host)
+        found += read(query.where(pages.c.id.in_(list(islice(own, size // 20)))))
+    # Of pages that read the same, the one with the shortest address counts.
+    found.sort(key=lambda page: (len(page.url), page.url), reverse=True)
+    return list({page.digest: page for page in found}.values())
 
 
 def template(connection: Connection, host: str) -> bytes | None:

@@ -108,8 +108,8 @@ def test_segments_stay_few_and_compacting_drops_unused_words(scavo):
     scavo.index({"/3": Visit(ORIGIN + "/3", Outcome.GONE)})
     assert compact(scavo.home) == 24
     (segment,) = scavo.searcher.index().snapshot.segments
-    assert b"word4" in segment.vocabulary.all()
-    assert b"word3" not in segment.vocabulary.all()
+    assert b"word4" in list(segment.vocabulary)
+    assert b"word3" not in list(segment.vocabulary)
 
 
 def test_a_full_segment_is_followed_by_another(scavo):
