@@ -4,9 +4,11 @@ import random
 import re
 import sqlite3
 import statistics
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
+from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
@@ -26,8 +28,9 @@ _QUERIES = 600
 def queries(pages: list[Document], seed: int, count: int = _QUERIES) -> list[str]:
     """One to three consecutive words of random pages."""
     chance, found = random.Random(seed), []
+    words_of = cache(lambda n: list(map(sys.intern, re.findall(r"[^\W_]+", pages[n].fields["body"].lower()))))
     while len(found) < count:
-        words = re.findall(r"[^\W_]+", chance.choice(pages).fields["body"].lower())
+        words = words_of(chance.randrange(len(pages)))
         if len(words) > 3:
             start = chance.randrange(len(words) - 3)
             found.append(" ".join(words[start : start + chance.randint(1, 3)]))

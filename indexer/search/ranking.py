@@ -11,7 +11,7 @@ from indexer.index.segment import title_key
 from indexer.search.closeness import equality, proximity
 from indexer.search.matching import Matching
 from indexer.search.request import Sort
-from indexer.search.results import ScorePart
+from indexer.search.results import BY_POSITIONS, ScorePart
 from indexer.search.view import View
 
 MIN_FINALISTS, MAX_FINALISTS, FINALISTS_BUDGET = 20, 200, 400.0
@@ -151,9 +151,9 @@ class Ranking:
             shares = zip(view.layout.fields, by_field.tolist(), strict=False)
             fields = {field.name: score * share / float(by_field.sum()) for field, share in shares if share}
             parts.append(ScorePart(f"“{' '.join(term.forms[0].words)}”", score, fields))
-        is_it = self._finalists == document
-        parts.append(ScorePart("words near each other", float(self._nearness[is_it].sum())))
-        parts.append(ScorePart("a name that equals the query", float(self._likeness[is_it].sum())))
+        is_it, (nearness, likeness) = self._finalists == document, BY_POSITIONS
+        parts.append(ScorePart(nearness, float(self._nearness[is_it].sum())))
+        parts.append(ScorePart(likeness, float(self._likeness[is_it].sum())))
         text_score = sum(part.score for part in parts)
         parts.append(ScorePart("incoming links", text_score * float(view.popularity[document])))
         parts.append(ScorePart("being recent", text_score * float(view.recency[document])))
