@@ -7,13 +7,15 @@ from urllib.parse import quote_from_bytes
 from scrapy import exceptions
 from scrapy.http import Response
 
+from crawler import headers, listings
 from indexer.urls.identity import absolute
 from indexer.urls.parameters import without_noise
-from indexer.visits import Lead, Outcome, Visit
+from indexer.visits import Lead, Outcome, Via, Visit
 
 REDIRECTS = (301, 302, 303, 307, 308)
 _OUTCOMES = {401: Outcome.DENIED, 403: Outcome.DENIED, 404: Outcome.GONE, 410: Outcome.GONE}
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
+_UNTRUSTED, _NO_HANDSHAKE = "its TLS certificate cannot be trusted", "the TLS handshake failed"
 
 
 class RefusedError(exceptions.IgnoreRequest):
@@ -56,16 +58,23 @@ def status_visit(lead: Lead, response: Response) -> Visit | None:
         return None
     if target := redirect_target(response):
         return Visit(lead.url, Outcome.REDIRECT, status_text(status), status, redirect=without_noise(target))
+    if status in REDIRECTS:
+        return Visit(lead.url, Outcome.FAILED, f"{status_text(status)}, but not to a web address", status)
     return Visit(lead.url, _OUTCOMES.get(status, Outcome.FAILED), status_text(status), status)
 
 
 def failure_visit(lead: Lead, error: BaseException | None) -> Visit:
-    return Visit(
-        lead.url, error.outcome if isinstance(error, RefusedError) else Outcome.FAILED, describe(error)
-    )
+    reason = describe(error, f"{listings.MAX_BYTES >> 20} MB") if lead.via is Via.LISTING else describe(error)
+    return Visit(lead.url, error.outcome if isinstance(error, RefusedError) else Outcome.FAILED, reason)
 
 
-def describe(error: BaseException | None) -> str:
+def is_of_the_host(error: BaseException) -> bool:
+    """Whether any URL of the host would have failed like this."""
+    unreached = RefusedError | exceptions.CannotResolveHostError | exceptions.DownloadConnectionRefusedError
+    return isinstance(error, unreached) or describe(error) in (_UNTRUSTED, _NO_HANDSHAKE)
+
+
+def describe(error: BaseException | None, size_limit: str = "crawl.max_size_mb") -> str:
     text = str(error)
     if isinstance(error, RefusedError):
         return text
@@ -74,13 +83,18 @@ def describe(error: BaseException | None) -> str:
     if isinstance(error, exceptions.DownloadConnectionRefusedError):
         return "the connection was refused"
     if isinstance(error, exceptions.DownloadTimeoutError):
-        return "it timed out"
-    if re.search("max ?size", text, re.IGNORECASE):
-        return "it is larger than the size limit (crawl.max_size_mb)"
+        return "it timed out (crawl.timeout)"
+    is_cut_off = isinstance(error, exceptions.DownloadCancelledError) and not text  # how an endless body ends
+    if is_cut_off or re.search("max ?size", text, re.IGNORECASE):
+        return f"it is larger than the size limit ({size_limit})"
+    if headers.TOO_LONG in text:
+        return headers.TOO_LONG
+    if isinstance(error, exceptions.DecompressionError) or "COMPRESSION_MAX_ENCODINGS" in text:
+        return "it cannot be unpacked as its Content-Encoding says"
     if re.search("certificate|VerificationError", text, re.IGNORECASE):
-        return "its TLS certificate cannot be trusted"
+        return _UNTRUSTED
     if "SSL" in text:
-        return "the TLS handshake failed"
+        return _NO_HANDSHAKE
     if isinstance(error, exceptions.DownloadFailedError | exceptions.ResponseDataLossError):
         return "the connection was lost"
     return f"{type(error).__name__}: {text}"[:300]

@@ -7,6 +7,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import StopDownload
 from scrapy.http import Headers
 
+from crawler.headers import limit_headers
 from crawler.spiders.base import may_be_listing, spider_of
 from indexer.extract.formats import Handling, handling
 
@@ -15,6 +16,7 @@ class UnwantedBodies:
     def __init__(self, crawler: Crawler) -> None:
         self._spider, self._limit = spider_of(crawler), crawler.settings.getint("DOWNLOAD_MAXSIZE")
         crawler.signals.connect(self._judge, signals.headers_received)
+        limit_headers()
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from indexer.visits import Known, Lead, Via, Visit
+from indexer.visits import Known, Lead, Outcome, Via, Visit
 
 if TYPE_CHECKING:
     from crawler.listings import Entry
@@ -30,6 +30,18 @@ class VisitItem:
     def is_wrong_guess(self) -> bool:
         """A start that was typed without its scheme, and gave no answer over https."""
         return self.lead.via is Via.GUESS and self.visit.redirect is not None and self.visit.status is None
+
+    @property
+    def is_idle_guess(self) -> bool:
+        """Guesses may well be wrong: https before http, a folder above a page, /sitemap.xml."""
+        lead, outcome = self.lead, self.visit.outcome
+        if lead.via is Via.LISTING and self.entries is None:
+            is_bad_listing = outcome is Outcome.FAILED and self.visit.status in (None, 200)
+            return outcome is Outcome.REDIRECT or (lead.url.endswith("/sitemap.xml") and not is_bad_listing)
+        return (lead.via is Via.PARENT or self.is_wrong_guess) and outcome not in (
+            Outcome.KEPT,
+            Outcome.UNCHANGED,
+        )
 
     def stop(self, leads: list[Lead], reason: str) -> None:
         stopped = dict.fromkeys((lead.id for lead in leads), reason)

@@ -15,7 +15,7 @@ from crawler.items import VisitItem
 from crawler.pipelines import SEARCHABLE
 from crawler.spiders.base import spider_of
 from indexer.errors import ScavoError
-from indexer.visits import Outcome, Via, Visit
+from indexer.visits import Outcome, Visit
 
 if TYPE_CHECKING:
     from indexer.cli.meter import Meter
@@ -25,6 +25,7 @@ _LABELS = {
     Outcome.BLOCKED: "disallowed by robots.txt",
     Outcome.SKIPPED: "skipped",
     Outcome.OFF_TOPIC: "off the topic",
+    Outcome.KEPT: "not read, or only in part",
     Outcome.GONE: "not found",
     Outcome.DENIED: "denied access",
     Outcome.FAILED: "failed",
@@ -42,6 +43,9 @@ class BriefLogFormatter(LogFormatter):
     def from_crawler(cls, crawler: Crawler) -> Self:
         formatter = cls()
         formatter.is_verbose = crawler.settings["LOG_LEVEL"] in ("DEBUG", logging.DEBUG)
+        if not formatter.is_verbose:  # they warn of each oversized answer, which the summary names anyway
+            for name in ("core.downloader.handlers.http11", "downloadermiddlewares.httpcompression"):
+                logging.getLogger(f"scrapy.{name}").addFilter(lambda record: record.levelno > logging.WARNING)
         return formatter
 
     def crawled(self, *arguments: Any) -> LogFormatterResult | None:  # type: ignore[override]
@@ -66,6 +70,8 @@ class Progress:
         self._started = time.monotonic()
         self._meter: Meter | None = None
         self._seen: Counter[Outcome] = Counter()
+        self._unread = 0
+        """Documents that are found by their names alone, or by a part of their text."""
         self._examples: list[Visit] = []
         self._last_start: Visit | None = None
         self._found = 1
@@ -90,16 +96,15 @@ class Progress:
         self._traps.update(trap.pattern for trap in item.traps)
         if lead.is_start:
             self._last_start = visit
-        # Guesses may well be wrong: https before http, a folder above a page, /sitemap.xml.
-        is_guess = lead.via is Via.PARENT or item.is_wrong_guess
-        if lead.via is Via.LISTING and item.entries is None:
-            is_guess = lead.url.endswith("/sitemap.xml") or visit.outcome is Outcome.REDIRECT
-        if is_guess and visit.outcome not in (Outcome.KEPT, Outcome.UNCHANGED):
+        if item.is_idle_guess:
             self._found -= 1
         else:
             self._seen[visit.outcome] += 1
             if visit.outcome in _WRONG and self._seen[visit.outcome] <= _EXAMPLES:
                 self._examples.append(visit)
+            elif visit.outcome is Outcome.KEPT and visit.reason:
+                self._unread += 1
+                self._examples += [visit] * (self._unread <= _EXAMPLES)
         if self._meter is not None:
             done, found = self._seen.total(), max(self._found, self._spider.job.counts.total() - 1)
             self._meter.show(done, max(done, min(found, self._spider.options.max_pages or found)), visit.url)
@@ -150,6 +155,19 @@ class Progress:
             visit = failed or replace(visit, reason="it redirects in a circle")
         return "No page was indexed." + (f" {visit.url}: {visit.reason}." if visit and visit.reason else "")
 
+    def _troubles(self) -> list[str]:
+        counts, crawl, lines = {**self._seen, Outcome.KEPT: self._unread}, self._spider.job.ended, []
+        for outcome, label in _LABELS.items():
+            if counts.get(outcome):
+                lines.append(f"  {counts[outcome]:,} {label}")
+                lines += [f"    {v.url}: {v.reason}" for v in self._examples if v.outcome is outcome]
+        others = crawl.failed - self._seen[Outcome.FAILED] if crawl else 0
+        if others > 0:
+            lines.append(f"  {others:,} failed in another process of this crawl")
+        if others > 0 or max(self._unread, self._seen[Outcome.FAILED]) > _EXAMPLES:
+            lines.append("  `scavo report failures` lists them all.")
+        return lines
+
     def _summary(self) -> list[str]:
         from indexer.jobs.crawls import summary_lines
 
@@ -161,10 +179,7 @@ class Progress:
         verb = "Found" if self._spider.options.explore else "Fetched"
         lines.append(f"{verb} {count:,} page{'s' * (count != 1)} in {seconds:.1f} s.")
         lines += summary_lines(job.ended) if job.ended else []
-        for outcome, label in _LABELS.items():
-            if seen[outcome]:
-                lines.append(f"  {seen[outcome]:,} {label}")
-                lines += [f"    {v.url}: {v.reason}" for v in self._examples if v.outcome is outcome]
+        lines += self._troubles()
         lines += [f"  a trap, left unfinished: {pattern}" for pattern in sorted(self._traps)[:_EXAMPLES]]
         if job.ended and job.counts["queued"]:
             lines.append(

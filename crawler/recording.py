@@ -22,6 +22,8 @@ class Recorder:
             stops |= item.stops
             if lead.via is Via.LISTING or item.entries is not None:
                 listings.append(item)
+                if _is_worth_a_row(item):
+                    reached.append((lead.id, visit, Reach()))
             elif item.is_wrong_guess:
                 reached.append((lead.id, visit, Reach()))  # which `refresh` leaves alone
                 if lead.url == self._options.start:
@@ -60,3 +62,13 @@ class Recorder:
                 tallies.add(connection, self._run.id, Tally.MISSED, {lead.root: 1})
             if outcome is not Outcome.FAILED:
                 revisits.forget_listing(connection, lead)
+
+
+def _is_worth_a_row(listing: VisitItem) -> bool:
+    """A sitemap is among the pages only for the reports: once it has failed, and then to say that it is well.
+
+    One that redirects to a page leaves that page as it is.
+    """
+    if listing.known:
+        return listing.known.recipe is None
+    return listing.visit.outcome is Outcome.FAILED and not listing.is_idle_guess

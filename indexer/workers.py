@@ -17,8 +17,9 @@ import sys
 import tempfile
 import traceback
 from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, NamedTuple, NoReturn, ParamSpec, TypeVar
 
 from indexer.errors import ScavoError
@@ -85,11 +86,14 @@ class Worker:
 
     async def _run(self) -> None:
         while self._calls:
+            # Made only by a worker that needs it, so that a kill at any other moment leaves nothing behind.
+            scratch = f"{tempfile.gettempdir()}/scavo-{os.urandom(12).hex()}"
             try:
-                with tempfile.TemporaryDirectory(prefix="scavo-", ignore_cleanup_errors=True) as scratch:
-                    cause = await self._run_process(scratch)
+                cause = await self._run_process(scratch)
             except OSError as error:
                 cause = f"its worker could not start: {error}"
+            finally:
+                shutil.rmtree(scratch, ignore_errors=True)
             if self._calls:
                 self._answer(False, WorkerLostError(cause))
         self._running = None
@@ -101,9 +105,7 @@ class Worker:
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             limit=1 << 22,
-            env=_ENVIRONMENT
-            | os.environ
-            | {"TMPDIR": scratch, _SCRATCH: scratch, _MEMORY_MB: str(self._memory_mb or "")},
+            env=_ENVIRONMENT | os.environ | {_SCRATCH: scratch, _MEMORY_MB: str(self._memory_mb or "")},
             start_new_session=True,  # Ctrl-C is for the parent, which still needs its workers to finish
         )
         assert process.stdin is not None
@@ -167,6 +169,19 @@ class Workers:
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """An empty folder, which also goes away if this worker is ended for taking too long."""
+    if _SCRATCH in os.environ:
+        (folder := Path(os.environ[_SCRATCH])).mkdir(0o700)
+    else:
+        folder = Path(tempfile.mkdtemp(prefix="scavo-"))
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _limit_memory(size: int) -> None:

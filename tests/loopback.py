@@ -4,6 +4,7 @@ import random
 import threading
 import time
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -23,6 +24,13 @@ class Asked:
     body: bytes
     at: float
     status: int | None = None
+
+
+@dataclass
+class Raw:
+    """Sent as it is, status line and all, until the pieces run out or the client hangs up."""
+
+    pieces: Iterable[bytes]
 
 
 def redirect(location, status=302, **headers):
@@ -46,6 +54,10 @@ class _Handler(BaseHTTPRequestHandler):
         site.requests.append(asked)
         reply = site.pages.get(self.path, site.otherwise)
         reply = reply(asked) if callable(reply) else reply
+        if isinstance(reply, Raw):
+            self.close_connection = True
+            self.wfile.writelines(reply.pieces)
+            return
         reply = reply if isinstance(reply, Reply) else Reply(reply)
         content = reply.body.encode() if isinstance(reply.body, str) else reply.body
         if site.validates and reply.status == 200:
@@ -79,7 +91,7 @@ class _Server(ThreadingHTTPServer):
 
 
 class Site:
-    """`pages` maps a path to text, bytes, a Reply, or a function from the request to one of those.
+    """`pages` maps a path to text, bytes, a Reply, a Raw, or a function from the request to one of those.
 
     A site that `validates` sends ETags, and answers 304 where it can.
     """

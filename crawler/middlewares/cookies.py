@@ -5,6 +5,8 @@ from scrapy.downloadermiddlewares import cookies
 from scrapy.http import Response
 from tldextract import TLDExtract
 
+MAX_COOKIES = 100
+
 
 class OfflineCookiesMiddleware(cookies.CookiesMiddleware):
     def __init__(self, debug: bool = False) -> None:
@@ -19,6 +21,13 @@ class OfflineCookiesMiddleware(cookies.CookiesMiddleware):
             super().process_request(request)
 
     def process_response(self, request: Request, response: Response) -> Response:  # type: ignore[override]
-        if b"Set-Cookie" in response.headers:
+        if offered := response.headers.getlist("Set-Cookie"):
+            jar = self.jars[request.meta.get("cookiejar")].jar
+            had = {(cookie.domain, cookie.path, cookie.name) for cookie in jar}
+            response.headers["Set-Cookie"] = offered[:MAX_COOKIES]
             super().process_response(request, response)
+            # A server refuses every request that brings too many. The earliest stay: a session is among them.
+            new = [key for cookie in jar if (key := (cookie.domain, cookie.path, cookie.name)) not in had]
+            for key in new[MAX_COOKIES - len(had) :]:
+                jar.clear(*key)
         return response

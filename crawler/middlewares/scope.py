@@ -125,6 +125,9 @@ class ScopeMiddleware(BaseSpiderMiddleware):
         nested = (e.url for e in entries if e.via is Via.LISTING and is_same_site(e.url, lead.url))
         if lead.depth < _MAX_LISTING_DEPTH or lead.via is not Via.LISTING:
             yield from self._listings(lead, nested)
+        else:
+            reason = f"it lies behind {_MAX_LISTING_DEPTH} sitemap indexes in a row"
+            item.stops |= dict.fromkeys(map(page_id, nested), reason)
         pages = ((self._rules.rewritten(url), via) for url, via, _ in entries if via is not Via.LISTING)
         yield from self._admitted(item, ((page_id(url), url, via) for url, via in pages))
 
@@ -157,11 +160,9 @@ class ScopeMiddleware(BaseSpiderMiddleware):
         item.leads += self._listings(lead, named or [f"{origin}/sitemap.xml"] * (lead.root == f"{origin}/"))
         if self._options.is_partial or not self._spider.names_hosts:
             return
-        with self._spider.job.store.reading() as connection:
-            item.leads += self._listings(
-                lead, (each.url for each in revisits.known_listings(connection, lead.root))
-            )
-            anchored = revisits.anchored(connection, lead.root)
+        known = self._spider.job.read(revisits.known_listings, lead.root)
+        item.leads += self._listings(lead, (each.url for each in known))
+        anchored = self._spider.job.read(revisits.anchored, lead.root)
         item.leads += self._admitted(item, ((key, url, Via.LINK) for key, url in anchored if key != lead.id))
         item.covers = (lead.root,)
         # A site that has moved to https or to www leaves its old addresses behind.

@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import AsyncIterator, Iterable
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 from scrapy import Request, Spider
@@ -23,6 +23,7 @@ from crawler.strategies import strategy_for
 from crawler.strategies.breadth import Breadth
 from indexer.config.home import Home
 from indexer.config.settings import Settings, Site, load_settings
+from indexer.errors import UnreadableError
 from indexer.extract.readers import Readers
 from indexer.extract.recipe import recipe_of
 from indexer.extract.source import Source
@@ -157,9 +158,19 @@ class ScavoSpider(Spider):
             return [VisitItem(lead, Visit(lead.url, Outcome.UNCHANGED), known)]
         visit = status_visit(lead, response)
         if visit is None and may_be_listing(lead, header(response, "Content-Type") or ""):
-            entries = listings.read_listing(response.body, lead.url, lead.via is Via.LISTING or lead.is_start)
+            may_be_text = lead.via is Via.LISTING or lead.is_start
+            try:
+                entries = await self.readers.run(
+                    partial(listings.read_listing, response.body, lead.url, may_be_text)
+                )
+            except UnreadableError as error:
+                return [VisitItem(lead, Visit(lead.url, Outcome.FAILED, str(error), response.status), known)]
             if entries is not None:
-                return [VisitItem(lead, Visit(lead.url, Outcome.LISTING), entries=entries)]
+                return [
+                    VisitItem(
+                        lead, Visit(lead.url, Outcome.LISTING, "it is a sitemap or a feed"), known, entries
+                    )
+                ]
             if lead.via is Via.LISTING:
                 visit = Visit(lead.url, Outcome.SKIPPED, "it is neither a sitemap nor a feed")
         try:

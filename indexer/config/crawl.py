@@ -38,7 +38,9 @@ class CrawlSettings(Section, frozen=True):
             description="A crawl that would cost a site more than this share of its pages is held. 1: never.",
         ),
     ] = 0.3
-    max_url_length: Annotated[int, Meta(ge=20, description="Links to longer URLs are not followed.")] = 2000
+    max_url_length: Annotated[
+        int, Meta(ge=20, le=8192, description="Links to longer URLs are not followed.")
+    ] = 2000
     max_parameters: Annotated[
         int, Meta(ge=0, description="Links with more query parameters are not followed.")
     ] = 12

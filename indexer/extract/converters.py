@@ -3,12 +3,12 @@
 A program inherits its worker's memory limit, and is killed with the worker when time is up.
 """
 
+import os
 import re
 import shutil
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
@@ -18,6 +18,7 @@ from indexer.extract.formats import converted_type, media_type
 from indexer.extract.html import read_html
 from indexer.extract.plain import decode
 from indexer.extract.source import Reading, Source, document, one_line
+from indexer.workers import scratch_folder
 
 MAX_OUTPUT_MB = 128
 # By way of PDF, since the `txtwrite` device loses the spaces between words.
@@ -49,14 +50,20 @@ def read_through(source: Source, converter: Converter) -> Reading:
 
 
 def _run(command: Sequence[str], source: Source, file_type: str, media: str = "") -> bytes:
-    with TemporaryDirectory() as folder:
+    with scratch_folder() as folder:
         file, complaints = Path(folder, "file." + re.sub(r"\W", "", file_type)), Path(folder, "stderr")
         file.write_bytes(source.body)
         values = {"{file}": str(file), "{type}": media, "{url}": source.url}
         arguments = [re.sub(r"\{(?:file|type|url)\}", lambda name: values[name[0]], part) for part in command]
         with file.open("rb") as stdin, complaints.open("w+b") as stderr:
             try:
-                process = subprocess.Popen(arguments, stdin=stdin, stdout=subprocess.PIPE, stderr=stderr)
+                process = subprocess.Popen(
+                    arguments,
+                    stdin=stdin,
+                    stdout=subprocess.PIPE,
+                    stderr=stderr,
+                    env=os.environ | {"TMPDIR": str(folder)},
+                )
             except OSError as error:
                 raise UnreadableError(f"the converter {command[0]} cannot be run: {error.strerror}") from None
             with process:

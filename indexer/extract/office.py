@@ -1,20 +1,16 @@
-"""Reads Word, Excel and PowerPoint files, old and new, and RTF."""
+"""Reads Word, Excel and PowerPoint files, old and new."""
 
 import re
 from typing import Any, cast
 
 from msgspec import Struct, json
 from office_oxide import Document, OfficeOxideError
-from striprtf.striprtf import rtf_to_text
 from turbohtml import parse
 
 from indexer.errors import UnreadableError
 from indexer.extract.dates import parse_date
 from indexer.extract.packages import open_package
 from indexer.extract.source import ENCRYPTED, Reading, Source, document
-
-_RTF_TITLE = re.compile(r"\{\\title\b ?((?:\\.|[^{}\\])*)\}")
-_RTF_CODE_PAGE = re.compile(r"\\ansicpg\d+")
 
 
 class _Metadata(Struct):
@@ -51,18 +47,3 @@ def read_office(source: Source, file_type: str) -> Reading:
         headings=[heading.text for heading in html.select("h1, h2, h3, h4, h5, h6")],
         date=parse_date(metadata.modified),
     )
-
-
-def read_rtf(source: Source) -> Reading:
-    rtf = source.body.decode("latin-1")
-    if not rtf.lstrip().startswith("{\\rtf"):
-        raise ValueError("it does not start as RTF does")
-    title, code_page = _RTF_TITLE.search(rtf), _RTF_CODE_PAGE.search(rtf)
-    heading = f"{{\\rtf1{code_page[0] if code_page else ''} {title[1] if title else ''}}}"
-    return document("rtf", _text(rtf), title=_text(heading))
-
-
-def _text(rtf: str) -> str:
-    # RTF counts in UTF-16, so a character beyond its first plane arrives as two halves.
-    text: str = rtf_to_text(rtf, errors="replace")  # type: ignore[no-untyped-call]
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

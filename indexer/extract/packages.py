@@ -1,7 +1,6 @@
 """Opens the zip archives that Office, OpenDocument and EPUB files are."""
 
 from io import BytesIO
-from xml.etree.ElementTree import Element, fromstring
 from zipfile import BadZipFile, ZipFile
 
 from indexer.errors import UnreadableError
@@ -17,11 +16,6 @@ def open_package(body: bytes) -> ZipFile:
     if sum(member.file_size for member in package.infolist()) > MAX_UNPACKED_MB << 20:
         raise UnreadableError(f"it unpacks to more than {MAX_UNPACKED_MB} MB")
     return package
-
-
-def xml_of(package: ZipFile, member: str) -> Element:
-    """Expat loads no external entity, and limits how far internal ones expand."""
-    return fromstring(package.read(member))
 
 
 def package_type(body: bytes) -> str:

@@ -3,8 +3,12 @@
 import turbohtml.detect
 from msgspec.structs import replace
 
+from indexer.errors import UnreadableError
 from indexer.extract.html import charset_of, read_html
 from indexer.extract.source import Reading, Source, document
+
+MAX_LINKS_MB = 16
+MAX_NESTING = 100
 
 
 def decode(body: bytes, content_type: str) -> str:
@@ -27,7 +31,17 @@ def read_csv(source: Source) -> Reading:
 def markdown_as_html(text: str) -> str:
     from markdown_it import MarkdownIt  # few sites need it, and every worker would pay for the import
 
-    return str(MarkdownIt("commonmark").enable("table").render(text))
+    markdown = MarkdownIt("commonmark", {"maxNesting": MAX_NESTING}).enable("table")
+    blocks = markdown.parse(text)
+    if any(block.level >= MAX_NESTING - 1 for block in blocks):  # the parser has left out what lies deeper
+        raise UnreadableError(f"its quotations or lists are nested more than {MAX_NESTING} deep")
+    # A link that is defined once is spelled out wherever it is used.
+    attributes = (
+        value for block in blocks for token in block.children or () for value in token.attrs.values()
+    )
+    if sum(len(str(value)) for value in attributes) > len(text) + (MAX_LINKS_MB << 20):
+        raise UnreadableError(f"its links expand to more than {MAX_LINKS_MB} MB")
+    return str(markdown.renderer.render(blocks, markdown.options, {}))
 
 
 def read_markdown(source: Source) -> Reading:

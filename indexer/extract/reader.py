@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from xxhash import xxh3_128_digest
 
 from indexer.compression import compress
-from indexer.content import Content, Passage
+from indexer.content import Content
 from indexer.errors import UnreadableError
 from indexer.extract import formats
 from indexer.extract.dates import page_date
@@ -16,12 +16,12 @@ from indexer.extract.html import read_html
 from indexer.extract.languages import with_detected_language
 from indexer.extract.plain import read_csv, read_markdown, read_plain
 from indexer.extract.recipe import UNREAD, recipe_of
+from indexer.extract.shortening import shortened
 from indexer.extract.sniffing import true_type
 from indexer.extract.source import NoDocumentError, Reading, Source, one_line
 from indexer.urls.identity import fingerprint
 from indexer.visits import Copy, Outcome, Visit
 
-MAX_CHARACTERS = 20_000_000
 _TEXT_READERS = {"html": read_html, "txt": read_plain, "csv": read_csv, "md": read_markdown}
 
 
@@ -94,9 +94,13 @@ def _read_as(file_type: str, source: Source) -> Reading:
 
         reader = {"xml": read_xml, "epub": read_epub}.get(file_type)
         return reader(source) if reader else read_open_document(source, file_type)
-    from indexer.extract.office import read_office, read_rtf
+    if file_type == "rtf":
+        from indexer.extract.rtf import read_rtf
 
-    return read_rtf(source) if file_type == "rtf" else read_office(source, file_type)
+        return read_rtf(source)
+    from indexer.extract.office import read_office
+
+    return read_office(source, file_type)
 
 
 def _visit(source: Source) -> Visit:
@@ -147,23 +151,13 @@ def _kept(source: Source, reading: Reading, failure: str = "") -> Visit:
             return replace(visit, outcome=Outcome.NOINDEX, reason=reason)
         content = replace(content, meta_only=rules.missing_meta)
 
-    reason = failure or reading.remark
-    if sum(len(passage.text) for passage in content.passages) > MAX_CHARACTERS:
-        content, reason = _shortened(content), f"only its first {MAX_CHARACTERS:,} characters are indexed"
+    content, cut = shortened(content)
+    reason = failure or cut or reading.remark
     if rules.fields:
         content = replace(content, fields=content.fields | matched_fields(content, rules.fields))
     content = content if content.language else with_detected_language(content)
     copy = replace(copy, content=compress(msgpack.encode(content)), digest=_digest(source, content, visit))
     return replace(visit, reason=reason, copy=copy)
-
-
-def _shortened(content: Content) -> Content:
-    passages, room = [], MAX_CHARACTERS
-    for passage in content.passages:
-        if room > 0:
-            passages.append(Passage(passage.anchor, passage.text[:room].strip()))
-        room -= len(passage.text)
-    return replace(content, passages=tuple(passages))
 
 
 def _digest(source: Source, content: Content, visit: Visit) -> int:

@@ -4,15 +4,18 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Self
+from typing import Self, TypeVar
 
 from msgspec.structs import replace
 
 from indexer.config.reading import ReadingSettings
+from indexer.errors import UnreadableError
 from indexer.extract.local_files import LocalFile, loaded
 from indexer.extract.source import Source
 from indexer.visits import Outcome, Visit
 from indexer.workers import WorkerLostError, Workers, cores
+
+T = TypeVar("T")
 
 _MAX_WORKERS = 8
 
@@ -48,6 +51,13 @@ class Readers:
 
     async def read(self, source: Source) -> Visit:
         return await self._read_one(source, partial(_read, replace(source, reading=self._settings)))
+
+    async def run(self, parse: Callable[[], T]) -> T:
+        """Any other parser, under the same limits."""
+        try:
+            return await self._workers.call(parse)
+        except (WorkerLostError, RuntimeError) as error:
+            raise UnreadableError(f"could not be read: {error}") from None
 
     async def read_files(self, files: list[LocalFile]) -> list[Visit]:
         """The worker opens the files itself. If it is lost, they are tried one by one."""

@@ -32,7 +32,7 @@ _IDLE_WORDS = frozenset(
     aqui baixar скачать ダウンロード 下载 다운로드 הורדה indir
     """.split()  # noqa: SIM905
 )
-_FORMAT_NOTE = re.compile(r"\s*[(\[][^()\[\]]*(?:\d\s*[kmg]i?[bo]|\bpdf)\b[^()\[\]]*[)\]]\s*$", re.IGNORECASE)
+_FORMAT_NOTE = re.compile(r"[(\[][^()\[\]]*(?:\d\s*[kmg]i?[bo]|\bpdf)\b[^()\[\]]*[)\]]\s*$", re.IGNORECASE)
 
 
 def best_title(content: Content, url: str, link_texts: Iterable[str]) -> str:
@@ -41,7 +41,7 @@ def best_title(content: Content, url: str, link_texts: Iterable[str]) -> str:
     if content.title and (content.type in ("html", "md") or not _PLACEHOLDER.fullmatch(content.title)):
         return content.title
     for text in link_texts:
-        text = _FORMAT_NOTE.sub("", text)
+        text = _FORMAT_NOTE.sub("", one_line(text)).rstrip()
         says_something = not _IDLE_WORDS.issuperset(re.findall(r"[^\W\d_]{2,}", text.lower()))
         # A server's listing of a folder cuts long names short, as in `annual-rep..>`.
         is_address = "://" in text or text == name or text.endswith("..>") or _PLACEHOLDER.fullmatch(text)

@@ -4,13 +4,14 @@ import posixpath
 import re
 from collections.abc import Iterator
 from urllib.parse import unquote
-from xml.etree.ElementTree import Element, fromstring
+from xml.etree.ElementTree import Element
 
 from indexer.errors import UnreadableError
 from indexer.extract.dates import parse_date
-from indexer.extract.packages import open_package, xml_of
+from indexer.extract.packages import open_package
 from indexer.extract.plain import decode, read_converted
 from indexer.extract.source import ENCRYPTED, NoDocumentError, Reading, Source, document
+from indexer.extract.xml_trees import xml_tree
 
 _TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
 _PARAGRAPHS = (f"{_TEXT}p", f"{_TEXT}h")
@@ -23,7 +24,7 @@ _NO_DOCUMENTS = ("rss", "feed", "RDF", "urlset", "sitemapindex", "svg", "OpenSea
 def read_xml(source: Source) -> Reading:
     # Decoded here, since expat knows no encoding of several bytes but UTF-8 and UTF-16.
     declared = _DECLARED_ENCODING.match(source.body)
-    root = fromstring(
+    root = xml_tree(
         decode(
             source.body, f"{source.content_type}; charset={declared[1].decode() if declared else ''}"
         ).lstrip()
@@ -52,8 +53,8 @@ def read_open_document(source: Source, file_type: str) -> Reading:
         names = package.namelist()
         if "META-INF/manifest.xml" in names and b"encryption-data" in package.read("META-INF/manifest.xml"):
             raise UnreadableError(ENCRYPTED)
-        content = xml_of(package, "content.xml")
-        metadata = xml_of(package, "meta.xml") if "meta.xml" in names else Element("none")
+        content = xml_tree(package.read("content.xml"))
+        metadata = xml_tree(package.read("meta.xml")) if "meta.xml" in names else Element("none")
     for deleted in content.findall(f".//{_TEXT}tracked-changes"):
         deleted.clear()
     titles = content.iterfind(
@@ -83,15 +84,17 @@ def _spelt_out(element: Element) -> Iterator[str]:
 
 def read_epub(source: Source) -> Reading:
     with open_package(source.body) as package:
-        start = xml_of(package, "META-INF/container.xml").findall(".//{*}rootfile")[0].attrib["full-path"]
-        book = xml_of(package, start)
+        start = (
+            xml_tree(package.read("META-INF/container.xml")).findall(".//{*}rootfile")[0].attrib["full-path"]
+        )
+        book = xml_tree(package.read(start))
         files = {item.get("id"): unquote(item.get("href", "")) for item in book.iterfind(".//{*}item")}
         members = [
             posixpath.normpath(posixpath.join(posixpath.dirname(start), files[entry.get("idref")]))
             for entry in book.iterfind(".//{*}itemref")
         ]
         if "META-INF/encryption.xml" in package.namelist():  # which may also list fonts alone
-            locked = xml_of(package, "META-INF/encryption.xml").iterfind(".//{*}CipherReference")
+            locked = xml_tree(package.read("META-INF/encryption.xml")).iterfind(".//{*}CipherReference")
             if any(unquote(entry.get("URI", "")) in members for entry in locked):
                 raise UnreadableError(ENCRYPTED)
         # To an HTML parser, XHTML's `<title/>` would open a title that never ends.

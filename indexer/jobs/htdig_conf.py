@@ -1,7 +1,8 @@
 """Reads an htdig.conf as ht://Dig 3.2 does: continued lines, includes, blocks, variables and backquotes."""
 
 import re
-from collections.abc import Iterator
+from collections import ChainMap
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from indexer.errors import InputError
@@ -9,6 +10,7 @@ from indexer.extract.plain import decode
 
 _MAX_BYTES = 16 << 20
 _MAX_NESTING = 20
+_MAX_INCLUDES = 1000
 _DEBIAN_FOLDER = Path("/etc/htdig")
 _DEFAULTS = {
     "bad_word_list": "${common_dir}/bad_words",
@@ -50,10 +52,11 @@ class HtdigConf:
         folder = self.path.parent
         common = folder if (folder / "bad_words").exists() else _DEBIAN_FOLDER
         self._defaults = _DEFAULTS | {"config_dir": str(folder), "common_dir": str(common)}
+        self._included = 0
         self._include(self.path, ())
 
     def get(self, name: str, block: dict[str, str] | None = None) -> str:
-        return self._value(name, self._defaults | self.attributes | (block or {}), (), {})
+        return self._value(name, ChainMap(block or {}, self.attributes, self._defaults), (), {})
 
     def file(self, name: str) -> Path:
         return self.path.parent / self.get(name)
@@ -61,6 +64,9 @@ class HtdigConf:
     def _include(self, path: Path, above: tuple[Path, ...]) -> None:
         if path.resolve() in above or len(above) > _MAX_NESTING:
             raise InputError(f"{path} includes itself.")
+        self._included += 1
+        if self._included > _MAX_INCLUDES:
+            raise InputError(f"{self.path} includes more than {_MAX_INCLUDES:,} files.")
         table = self.attributes
         for number, line in _lines(read_file(path)):
             if block := _BLOCK.fullmatch(line):
@@ -75,23 +81,34 @@ class HtdigConf:
             else:
                 table[attribute[1].lower()] = attribute[2]
 
-    def _value(self, name: str, table: dict[str, str], above: tuple[str, ...], done: dict[str, str]) -> str:
+    def _value(
+        self, name: str, table: Mapping[str, str], above: tuple[str, ...], done: dict[str, str]
+    ) -> str:
         if name in above or len(above) > _MAX_NESTING:
             raise InputError(f"In {self.path}, {name} is defined by itself.")
+
+        size = 0
 
         def expand(found: re.Match[str]) -> str:
             escaped, *variable, file = found.groups()
             if file is not None:
-                return " ".join(read_file(self.path.parent / _EXPANSION.sub(expand, file)).split())
+                return " ".join(
+                    read_file(self.path.parent / _EXPANSION.sub(expand_within_limit, file)).split()
+                )
             if escaped is not None:
                 return escaped
             return self._value("".join(filter(None, variable)).lower(), table, (*above, name), done)
 
+        def expand_within_limit(found: re.Match[str]) -> str:
+            nonlocal size
+            size += len(text := expand(found))
+            if size > _MAX_BYTES:
+                raise InputError(f"In {self.path}, {name} expands to more than {_MAX_BYTES >> 20} MB.")
+            return text
+
         if name not in done:
             self.used.add(name)
-            done[name] = _EXPANSION.sub(expand, table.get(name, "")).strip()
-            if len(done[name]) > _MAX_BYTES:
-                raise InputError(f"In {self.path}, {name} expands to more than {_MAX_BYTES >> 20} MB.")
+            done[name] = _EXPANSION.sub(expand_within_limit, table.get(name, "")).strip()
         return done[name]
 
 

@@ -42,6 +42,7 @@ class Translation:
         """What the operator has to put into the environment."""
         self._largest = 0.0
         self._blocks_used: set[str] = set()
+        self._has_limits = bool(conf.get("limit_urls_to"))
         sites = self._sites()
         self.settings: Table = {
             "crawl": self._crawl(),
@@ -80,17 +81,24 @@ class Translation:
                 starts.setdefault(origin_of(url), []).append(url)
         if not starts:
             raise InputError(f"{self._conf.path} has no start_url with a web address. Is it an htdig.conf?")
-        limits = [_anchored(pattern) for pattern in self._patterns("limit_urls_to", {})]
-        for limit in limits:
-            if not any(limit.startswith("^" + origin) for origin in starts):
+        limits: dict[str, list[str]] = {origin: [] for origin in starts}
+        anywhere = []
+        for limit in map(_anchored, self._patterns("limit_urls_to", {})):
+            if (origin := origin_of(limit[1:])) in limits and limit.startswith("^"):
+                limits[origin].append(limit)
+            else:
                 self.notes.append(f"limit_urls_to: {limit} applies only on the hosts of the start URLs.")
-        return [self._site(origin, list(dict.fromkeys(urls)), limits) for origin, urls in starts.items()]
+                anywhere += [limit] * (not re.match(r"\^https?://[^/*]+/", limit))
+        return [
+            self._site(origin, list(dict.fromkeys(urls)), limits[origin] + anywhere)
+            for origin, urls in starts.items()
+        ]
 
     def _site(self, origin: str, starts: list[str], limits: list[str]) -> Table:
         own = [limit for limit in limits if not limit.startswith("^http") or limit.startswith("^" + origin)]
         prefixes = [limit[1:] if limit.startswith(f"^{origin}/") else origin + "/" for limit in own]
         url = folder_of(os.path.commonprefix([*starts, *(prefixes or [origin + "/"])]).partition("*")[0])  # noqa: RUF071
-        if not own and self._conf.get("limit_urls_to"):
+        if not own and self._has_limits:
             own = [f"^{start}" for start in starts]  # an empty list would lift the limit
         block: dict[str, str] = {}
         for place, attributes in self._conf.blocks.items():

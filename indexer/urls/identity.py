@@ -9,6 +9,10 @@ from ada_url import URL, join_url
 from indexer.errors import InputError
 from indexer.urls.parameters import without_noise
 
+MAX_URL_LENGTH = 8192
+"""Common servers take no longer request line."""
+MAX_HOST_LENGTH = 253
+"""That of a name in the DNS."""
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 
 
@@ -17,7 +21,7 @@ def fingerprint(data: bytes) -> int:
     return int.from_bytes(blake2b(data, digest_size=8).digest(), "big", signed=True)
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 14)
 def page_id(url: str) -> int:
     """The same for spellings that differ only in parameter order or in optional escapes."""
     from w3lib.url import canonicalize_url  # loads urllib's HTTP client, which a search has no use for
@@ -27,40 +31,29 @@ def page_id(url: str) -> int:
 
 def resolve(href: str, base: str | None = None) -> str | None:
     """Where a browser would go, without fragment, password, session or campaign; None unless that is a web address."""
-    href = href.partition("#")[0].strip()
-    if base and href and not href.startswith("?"):
-        # Such a link means the same on every page of a folder, and sites repeat their links.
-        base = folder_of(base)
-    return _resolve(href, base)
-
-
-@lru_cache(maxsize=1 << 16)
-def _resolve(href: str, base: str | None) -> str | None:
-    url = absolute(href, base)
-    return url and _without_noise(url)
+    url = absolute(href.partition("#")[0].strip(), base)
+    return url and without_noise(url)
 
 
 def absolute(href: str, base: str | None) -> str | None:
     """As `resolve`, with all parameters left in."""
+    if len(href) > MAX_URL_LENGTH or (base and len(base) > MAX_URL_LENGTH and not has_scheme(href)):
+        return None
     try:
         return _fetchable(href if base is None else join_url(base, href))
     except ValueError:
         return None
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 14)
 def _fetchable(address: str) -> str | None:
     from w3lib.url import safe_url_string
 
-    url = URL(address)
-    return (
-        safe_url_string(url.origin + url.pathname + url.search)
-        if url.protocol in ("http:", "https:")
-        else None
-    )
-
-
-_without_noise = lru_cache(maxsize=1 << 16)(without_noise)
+    parts = URL(address)
+    if parts.protocol not in ("http:", "https:") or len(parts.hostname) > MAX_HOST_LENGTH:
+        return None
+    url = safe_url_string(parts.origin + parts.pathname + parts.search)
+    return url if len(url) <= MAX_URL_LENGTH else None
 
 
 def has_scheme(typed: str) -> bool:
@@ -77,7 +70,9 @@ def typed_url(typed: str) -> str:
         raise InputError("An address may not hold a user name or password.")
     url = None if text.startswith(("https:///", "https://.")) else resolve(text)
     if url is None:
-        raise InputError(f"{typed!r} is not a web address; expected one like https://example.org/docs/.")
+        raise InputError(
+            f"{typed[:200]!r} is not a web address; expected one like https://example.org/docs/."
+        )
     return url
 
 

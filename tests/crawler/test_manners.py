@@ -1,7 +1,6 @@
 """robots.txt, pacing, and the guard against private addresses."""
 
 import base64
-import gzip
 import json
 import ssl
 import subprocess
@@ -16,13 +15,12 @@ import trustme
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.listings import read_listing
 from crawler.middlewares.addresses import is_allowed
 from crawler.middlewares.politeness import Pace, retry_after
-from crawler.middlewares.robots import Robots
+from crawler.robots_txt import Robots
 from indexer.jobs.why import why
 from indexer.urls.identity import resolve
-from tests.loopback import Reply, page, redirect, star, urlset
+from tests.loopback import Reply, page, redirect, star
 from tests.product import outside_data
 
 
@@ -55,7 +53,7 @@ def test_the_standard_cases_of_robots_txt():
     wrong = [
         row["id"]
         for row in rows
-        if bool(Robots.parse(base64.b64decode(row["robots"])).refusal(row["url"], row["agent"]))
+        if bool(Robots.parse(base64.b64decode(row["robots"]), row["agent"].lower()).refusal(row["url"]))
         == row["allowed"]
     ]
     assert len(rows) == 410
@@ -192,11 +190,3 @@ def test_a_proxy_is_used(scavo, serve):
 def test_a_clean_url_stays_as_it_is(before, noise, after):
     url = resolve(f"/x{before}{noise}{after}", "https://example.org/")
     assert resolve(url) == url
-
-
-@given(st.integers(0, 200), st.binary(max_size=8), st.booleans())
-def test_a_damaged_sitemap_gives_entries_or_nothing(place, damage, is_zipped):
-    body = urlset(("/a", "2020-01-01"), "/b").encode()
-    body = gzip.compress(body, mtime=0) if is_zipped else body
-    entries = read_listing(body[:place] + damage + body[place:], "https://example.org/", True)
-    assert all(entry.url.startswith("http") for entry in entries or ())

@@ -9,7 +9,7 @@ from turbohtml import parse
 
 from indexer.config.reading import ReadingSettings, SiteTextSettings
 from indexer.content import unpack_content
-from indexer.extract import html, packages, reader
+from indexer.extract import html, packages, shortening
 from indexer.extract.formats import Handling, handling
 from indexer.extract.reader import read
 from indexer.extract.source import Source
@@ -184,10 +184,23 @@ def test_catalogued_files_are_found_by_type_and_keep_their_size_in_a_rebuild(sca
     assert scavo.found("x200") == {"/x200.zip", "/old/x200.zip"}
 
 
+def test_a_text_of_too_many_different_words_is_cut_and_a_huge_word_is_short():
+    numbered = " ".join(f"w{n}" for n in range(400_000)).encode()
+    assert "first 300,000 different words" in visit_of("a.txt", numbered).reason
+    assert 300_000 < len(text_of("a.txt", numbered).split()) < 320_000
+    repeated = "the same 東京 words\n" * 50_000 + "end"
+    assert (text_of("a.txt", repeated.encode()), visit_of("a.txt", repeated.encode()).reason) == (
+        repeated,
+        "",
+    )
+    huge = text_of("a.txt", b"a" * 2_000_000 + b" end")
+    assert (len(huge) < 50_000, huge[-4:]) == (True, " end")
+
+
 def test_limits_on_unpacked_size_and_text(monkeypatch):
     monkeypatch.setattr(packages, "MAX_UNPACKED_MB", 1)
     assert "unpacks to more" in visit_of("a.odt", odt(" " * 2_000_000)).reason
-    monkeypatch.setattr(reader, "MAX_CHARACTERS", 7)
+    monkeypatch.setattr(shortening, "MAX_CHARACTERS", 7)
     assert "only its first 7" in visit_of("a.txt", b"one two three").reason
     assert text_of("a.txt", b"one two three") == "one two"
 

@@ -50,7 +50,7 @@ def command(paths: Sequence[Path], url: str | None, public: bool) -> None:
             _index(home, *folder)
         except ScavoError as error:
             failures.append(error)
-    if home.store_file.exists() and (searchable := catch_up(home)) is not None:
+    if (searchable := catch_up(home)) is not None:
         click.echo(f"Searchable in {home.path}: {searchable:,}.", err=True)
     if failures:
         raise type(failures[0])("\n".join(dict.fromkeys(map(str, failures))))

@@ -29,11 +29,12 @@ def command(
 ) -> None:
     """Index a site or a folder, then serve the search page."""
     from indexer.config.home import Home
+    from indexer.store.presence import has_stored
 
     is_folder = target is not None and Path(target).is_dir()
     if target is None:
         # Someone's first look gets Scavo's own manual; it must not join the pages of a site in use.
-        if not Home.locate().store_file.exists():
+        if not has_stored(Home.locate()):
             if manual is None:
                 raise InputError(
                     "Nothing is indexed yet. Name a site or a folder: scavo up https://example.org/"
