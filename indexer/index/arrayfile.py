@@ -34,10 +34,13 @@ class ArrayWriter:
         for spool, _pieces in self._spools.values():
             spool.close()
 
+    def scratch(self) -> IO[bytes]:
+        return TemporaryFile(dir=self._folder) if self._folder else BytesIO()
+
     def append(self, name: str, piece: Array) -> None:
         """The array gets the widest type among its pieces."""
         if name not in self._spools:
-            self._spools[name] = TemporaryFile(dir=self._folder) if self._folder else BytesIO(), []  # noqa: SIM115
+            self._spools[name] = self.scratch(), []
         spool, pieces = self._spools[name]
         spool.write(np.ascontiguousarray(piece).data)
         pieces.append((piece.dtype, piece.nbytes))
@@ -72,6 +75,28 @@ class ArrayWriter:
             start += count * dtype.itemsize + padding
         footer = json.dumps(table).encode()
         yield footer + len(footer).to_bytes(8, "little")
+
+
+class Shelf:
+    """Keeps arrays in a temporary file, and so out of memory, until they are all wanted back."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._places: list[tuple[np.dtype[Any], int, int]] = []
+
+    def put(self, *arrays: Array) -> None:
+        for values in arrays:
+            self._places.append((values.dtype, len(values), self._file.tell()))
+            self._file.write(values.data)
+            self._file.write(bytes(-values.nbytes % 8))
+
+    def taken(self) -> Iterator[Array]:
+        self._file.flush()
+        if isinstance(self._file, BytesIO):
+            data: bytes | mmap.mmap = self._file.getvalue()
+        else:
+            data = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
+        return (np.frombuffer(data, *place) for place in self._places)
 
 
 class ArrayFile:

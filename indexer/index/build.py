@@ -8,7 +8,7 @@ import numpy as np
 
 from indexer.analysis.words import BLANK_OUT, BLANK_OUT_LINES, name_lines
 from indexer.index import stored
-from indexer.index.arrayfile import ArrayFile, ArrayWriter
+from indexer.index.arrayfile import ArrayFile, ArrayWriter, Shelf
 from indexer.index.arrays import Array, offsets, ranges
 from indexer.index.document import UNDATED, Document
 from indexer.index.lexicon import LINE_END, Lexicon
@@ -19,13 +19,14 @@ from indexer.index.postings import (
     MAX_LINES,
     MAX_PLACE,
     Part,
+    Postings,
     invert,
 )
 from indexer.index.segment import Columns, Segment, write_documents, write_terms
 from indexer.index.sketches import sketch, title_sketch
 from indexer.schema import LABELS, Field, Layout
 
-# These bound the memory that building takes: about 9 bytes a position and 200 a distinct word.
+# These bound the memory that building takes: about 2 bytes a position and 200 a distinct word.
 _BATCH_BYTES = 1 << 18
 _MAX_POSITIONS = 9_000_000
 _MAX_LEXICON = 300_000
@@ -52,20 +53,20 @@ def segments_in_memory(layout: Layout, documents: Iterable[Document]) -> Iterato
 
 def _fill(writer: ArrayWriter, layout: Layout, documents: Iterator[Document]) -> int:
     lexicon, count, positions = Lexicon(), 0, 0
-    parts: list[Part] = []
-    for batch in _batches(documents):
-        part = _Batch(batch, layout, lexicon).write(writer, count)
-        parts.append(part)
-        count += len(batch)
-        positions += len(part.postings.positions)
-        if positions > _MAX_POSITIONS or len(lexicon) > _MAX_LEXICON:
-            break
-    if count:
-        ordered, keys = lexicon.finish()
-        del lexicon
-        for n, part in enumerate(parts):
-            parts[n] = part._replace(terms=keys.places[part.terms])
-        write_terms(writer, layout, ordered, parts, [keys])
+    with writer.scratch() as file:
+        shelf = Shelf(file)
+        for batch in _batches(documents):
+            part = _Batch(batch, layout, lexicon).write(writer, count)
+            shelf.put(part.terms, part.documents, *part.postings)
+            count += len(batch)
+            positions += len(part.postings.positions)
+            if positions > _MAX_POSITIONS or len(lexicon) > _MAX_LEXICON:
+                break
+        if count:
+            ordered, keys = lexicon.finish()
+            shelved = zip(*[shelf.taken()] * (2 + len(Postings._fields)), strict=True)
+            parts = [Part(Postings(*rest), keys.places[terms], numbers) for terms, numbers, *rest in shelved]
+            write_terms(writer, layout, ordered, parts, [keys])
     return count
 
 

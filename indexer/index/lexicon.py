@@ -2,15 +2,16 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Sequence
-from itertools import accumulate, chain, count, islice
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import accumulate, count, islice
 from zlib import crc32
 
 import numpy as np
 
 from indexer.analysis.variants import sounds, stems, unaccented
 from indexer.analysis.words import WORD, fold, pieces
-from indexer.index.arrays import Array
+from indexer.index.arrays import Array, offsets, ranges
 from indexer.index.vocabulary import LABEL, PIECE, Keys, key
 
 LINE_END = b"\x00"
@@ -79,21 +80,39 @@ class Lexicon:
         terms = list(self._terms)
         self._chunks.clear()
         self._terms.clear()
-        # A word and the piece that reads the same have the same keys.
-        words = [term.removesuffix(PIECE) for term in terms]
-        keys = {word: _keys(word) for word in set(words)}
-        for language, numbers in self._stemmable.items():
-            for word in {words[number] for number in numbers}:
-                keys[word] += [key(language, stem) for stem in stems(word, language)]
-        by_term = [keys[word] for word in words]
-        owners = np.arange(len(terms)).repeat(np.fromiter(map(len, by_term), np.int64, len(terms)))
-        hashes = np.fromiter(chain.from_iterable(by_term), np.uint64)
-        del words, keys, by_term
+        # A word and the piece that reads the same have the same keys, which are worked out once.
+        numbers: defaultdict[str, int] = defaultdict(count().__next__)
+        word_of = np.array([numbers[term.removesuffix(PIECE)] for term in terms], np.int64)
+        words = list(numbers)
+        keyed = [_keyed(words, range(len(words)), _keys)]
+        for language, met in self._stemmable.items():
+            stemmable = np.unique(word_of[list(met)]).tolist()
+            keyed.append(_keyed(words, stemmable, partial(_stem_keys, language)))
+        hashes, keyed_words = (np.concatenate(column) for column in zip(*keyed, strict=True))
+        del numbers, words, keyed
+        sizes = np.bincount(word_of)
+        owners = word_of.argsort()[ranges(offsets(sizes)[keyed_words], sizes[keyed_words])]
+        hashes = hashes.repeat(sizes[keyed_words])
         by_hash = hashes.argsort()
         # Code points sort as their UTF-8 does.
         order = sorted(range(len(terms)), key=terms.__getitem__)
         places = np.argsort(np.array(order, np.int64)).astype(np.int32)
         return [terms[n].encode() for n in order], Keys(hashes[by_hash], owners[by_hash], places)
+
+
+def _keyed(
+    words: list[str], chosen: Sequence[int], keys_of: Callable[[str], list[int]]
+) -> tuple[Array, Array]:
+    """The keys of the chosen words, and each one's word."""
+    hashes, counts = array("Q"), array("q")
+    for number in chosen:
+        hashes.extend(keys := keys_of(words[number]))
+        counts.append(len(keys))
+    return np.asarray(hashes), np.array(chosen, np.int64).repeat(counts)
+
+
+def _stem_keys(language: str, word: str) -> list[int]:
+    return [key(language, stem) for stem in stems(word, language)]
 
 
 def _keys(word: str) -> list[int]:

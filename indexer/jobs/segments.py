@@ -1,9 +1,11 @@
 """Writes the segments for some stored documents, on several cores if there are enough documents."""
 
 import asyncio
-from collections.abc import Iterable, Iterator
+from array import array
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import accumulate, takewhile
+from itertools import accumulate, pairwise, takewhile
 from threading import Event
 
 from indexer.config.home import Home
@@ -36,20 +38,25 @@ def segments_of(
     home: Home, store: Store, layout: Layout, digests: Iterable[int], beside_crawl: bool
 ) -> list[SegmentEntry]:
     """A crawl needs the other cores, and their memory, itself."""
-    # Neighbouring pages use the same words, so each batch and each share has fewer distinct ones to handle.
-    with store.reading() as connection:
-        ordered = in_url_order(connection, digests)
-    count = max(1, min(len(ordered) // _LEAST_SHARE, cores(), _MAX_SHARES))
-    if count == 1 or beside_crawl:
-        return write_segments(home.index_path, layout, documents(store, [digest for digest, _ in ordered]))
-    shares: list[list[int]] = [[] for _ in range(count)]
-    loads = list(accumulate(_PAGE_LOAD + size for _, size in ordered))
-    for (digest, _), load in zip(ordered, loads, strict=True):
-        shares[(load - 1) * count // loads[-1]].append(digest)
+    shares = _shares(store, digests, 1 if beside_crawl else min(cores(), _MAX_SHARES))
+    if len(shares) == 1:
+        return write_segments(home.index_path, layout, documents(store, shares[0]))
     return asyncio.run(_in_shares(home, store, layout, shares))
 
 
-async def _in_shares(home: Home, store: Store, layout: Layout, shares: list[list[int]]) -> list[SegmentEntry]:
+def _shares(store: Store, digests: Iterable[int], most: int) -> list[Sequence[int]]:
+    """Neighbouring pages use the same words, so each batch and each share has fewer distinct ones to handle."""
+    with store.reading() as connection:
+        ordered, sizes = in_url_order(connection, digests)
+    count = max(1, min(len(ordered) // _LEAST_SHARE, most))
+    loads = array("q", accumulate((_PAGE_LOAD + size for size in sizes), initial=0))
+    cuts = [bisect_left(loads, loads[-1] * n / count) for n in range(count + 1)]
+    return [ordered[start:stop] for start, stop in pairwise(cuts)]
+
+
+async def _in_shares(
+    home: Home, store: Store, layout: Layout, shares: list[Sequence[int]]
+) -> list[SegmentEntry]:
     """This process takes the first share, in a thread that stops if another share fails or Ctrl-C comes."""
     workers, stop = Workers(len(shares) - 1), Event()
     own = takewhile(lambda _: not stop.is_set(), documents(store, shares[0]))
@@ -67,6 +74,6 @@ async def _in_shares(home: Home, store: Store, layout: Layout, shares: list[list
     return [entry for entries in written for entry in entries]
 
 
-def _write_share(home: Home, layout: Layout, digests: list[int]) -> list[SegmentEntry]:
+def _write_share(home: Home, layout: Layout, digests: Sequence[int]) -> list[SegmentEntry]:
     with naming_disk_errors(home), Store(home) as store:
         return write_segments(home.index_path, layout, documents(store, digests))

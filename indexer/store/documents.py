@@ -1,8 +1,10 @@
 """Reads what the index is made of: pages grouped by their text, the links to them, and site templates."""
 
+from array import array
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
+from struct import Struct
 from typing import NamedTuple
 
 from sqlalchemy import Connection, Executable, func, select
@@ -16,6 +18,7 @@ from indexer.visits import Link
 
 _REDIRECT_HOPS = 5
 """How far link text is passed along redirects."""
+_AFTER_URL = Struct("=xqq")
 
 
 class Twin(NamedTuple):
@@ -53,15 +56,22 @@ def searchable(connection: Connection, host: str | None = None) -> list[int]:
     return list(connection.scalars(query if host is None else query.where(pages.c.host == host)))
 
 
-def in_url_order(connection: Connection, digests: Iterable[int]) -> list[tuple[int, int]]:
-    """Those that some page still has, each with that page's size."""
+def in_url_order(connection: Connection, digests: Iterable[int]) -> tuple[Sequence[int], Sequence[int]]:
+    """Those that some page still has, and the size of each."""
     query = select(func.min(pages.c.url), pages.c.digest, func.max(pages.c.size)).group_by(pages.c.digest)
+    # One string for each takes a third of the memory that a row does.
     rows = [
-        row
-        for batch in batches(digests)
-        for row in connection.execute(query.where(pages.c.digest.in_(batch))).all()
+        url.encode() + _AFTER_URL.pack(digest, size)
+        for batch in batches(sorted(digests))
+        for url, digest, size in connection.execute(query.where(pages.c.digest.in_(batch))).all()
     ]
-    return [(digest, size) for _, digest, size in sorted(map(tuple, rows))]
+    rows.sort()
+    ordered, sizes = array("q"), array("q")
+    for row in rows:
+        digest, size = _AFTER_URL.unpack_from(row, -_AFTER_URL.size)
+        ordered.append(digest)
+        sizes.append(size)
+    return ordered, sizes
 
 
 def reached_from(connection: Connection, page_ids: Iterable[int]) -> set[int]:
