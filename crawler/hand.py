@@ -27,17 +27,23 @@ class Hand:
         self._waiting.setdefault(origin_of(lead.url), deque()).append((lead, known))
         self.waiting += 1
 
-    def deal(self) -> Leased | None:
-        for origin, queue in self._waiting.items():
+    def next_origin(self) -> str | None:
+        """Whose URL can be dealt now."""
+        for origin in self._waiting:
             if self._out[origin] < (2 if origin in self.paced else _OUT_A_HOST):
-                leased = queue.popleft()
-                del self._waiting[origin]
-                if queue:
-                    self._waiting[origin] = queue  # to the back
-                self._out[origin] += 1
-                self.waiting, self.out = self.waiting - 1, self.out + 1
-                return leased
+                return origin
         return None
+
+    def deal(self) -> Leased | None:
+        if (origin := self.next_origin()) is None:
+            return None
+        queue = self._waiting.pop(origin)
+        leased = queue.popleft()
+        if queue:
+            self._waiting[origin] = queue  # to the back
+        self._out[origin] += 1
+        self.waiting, self.out = self.waiting - 1, self.out + 1
+        return leased
 
     def done(self, lead: Lead) -> None:
         self._out[origin_of(lead.url)] -= 1

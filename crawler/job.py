@@ -134,8 +134,10 @@ class Job:
         held = self.hand.waiting + self.hand.out
         if self.out_of_time or held >= (self._spider.strategy.width or _MAX_HELD):
             return False
-        # What waits here waits for its host, but the next URLs may be of other hosts.
-        return not self.hand.waiting or (self._frontier.by_turns and self.hand.out < _MOST_LEASE // 2)
+        if not self.hand.waiting:
+            return True
+        # If all that is here waits for its host, the next URLs may be of other hosts.
+        return self._frontier.by_turns and self.hand.out < _MOST_LEASE // 2 and not self.hand.next_origin()
 
     def record(self, item: VisitItem) -> None:
         self.hand.done(item.lead)

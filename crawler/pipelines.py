@@ -80,6 +80,7 @@ class StorePipeline(_Pipeline):
         if self._meanwhile is not None:
             self._meanwhile.cancel()
         try:
+            await self._spider.readers.close()  # settling and the last update of the index need the memory
             with closing(self._spider.job) as job:
                 await job.patience.outlast(self._leave, self._is_wanted)
         except Exception as error:

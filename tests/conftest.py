@@ -20,6 +20,7 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--fail-on-skip", action="store_true", help="count a skipped test as a failure")
+    parser.addoption("--postgres", action="store_true", help="give the `scavo` fixture a store in PostgreSQL")
 
 
 def pytest_ignore_collect(collection_path, config):
@@ -36,7 +37,16 @@ def pytest_sessionfinish(session):
 
 
 @pytest.fixture
-def scavo(tmp_path):
+def scavo(request, tmp_path):
+    if request.config.getoption("--postgres"):
+        return request.getfixturevalue("node")
+    return Product(tmp_path / "data")
+
+
+@pytest.fixture
+def node(database, tmp_path, monkeypatch):
+    """Scavo with its store in PostgreSQL."""
+    monkeypatch.setenv("SCAVO_STORE_URL", database)
     return Product(tmp_path / "data")
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import socket
 import subprocess
 import sys
@@ -55,6 +56,29 @@ def serving(command, **options):
             yield next(found[1] for line in server.stdout if (found := re.match(r"Search at (\S+)", line)))
         finally:
             server.terminate()
+
+
+@contextmanager
+def scrapyd(folder, environment):
+    """Runs a scrapyd on this checkout, and yields its address. Its crawlers end with it."""
+    folder.mkdir(exist_ok=True)
+    port = free_port()
+    (folder / "scrapy.cfg").write_text("[settings]\nscavo = crawler.settings")
+    (folder / "scrapyd.conf").write_text(
+        f"[scrapyd]\nbind_address = 127.0.0.1\nhttp_port = {port}\npoll_interval = 0.1\nmax_proc = 4"
+    )
+    command = [sys.executable, "-m", "scrapyd"]
+    with (
+        (folder / "output").open("w") as output,
+        subprocess.Popen(
+            command, cwd=folder, env=environment, stdout=output, start_new_session=True
+        ) as server,
+    ):
+        try:
+            wait_for(lambda: "starting on" in (folder / "output").read_text())
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            os.killpg(server.pid, signal.SIGKILL)
 
 
 class Product:

@@ -1,6 +1,7 @@
 """`scrapy crawl`, with a line of explanation in place of a traceback for what the operator can put right."""
 
 import argparse
+import logging
 import sys
 
 from scrapy.commands import crawl
@@ -8,9 +9,11 @@ from scrapy.commands import crawl
 from crawler.addon import ca_file, home_of
 from crawler.lists import read_list
 from crawler.options import Options
+from crawler.patience import AT_START, Patience
 from indexer.config.home import Home
-from indexer.config.settings import load_settings
+from indexer.config.settings import load_settings, store_url
 from indexer.errors import InputError, ScavoError
+from indexer.jobs.mirror import sync
 
 
 class Command(crawl.Command):
@@ -23,11 +26,19 @@ class Command(crawl.Command):
                 if args[0] not in spiders:
                     raise InputError(f"There is no spider {args[0]!r}; the spiders are {', '.join(spiders)}.")
                 home, options = home_of(self.settings), Options.read(args[0], opts.spargs)
+                Patience(AT_START).insist(lambda: sync(home))
+                if self.settings.getbool("SCAVO_IN_CLUSTER") and not store_url(home):
+                    raise ScavoError(
+                        f"This job is a cluster's, but {home.path} is no node of one. "
+                        "Start scrapyd with SCAVO_STORE_URL and SCAVO_INDEX_URL set."
+                    )
                 _check_settings(home)
                 if args[0] == "list":
                     read_list(options.start)
         except ScavoError as error:
             print(f"Error: {error}", file=sys.stderr)
+            if self.settings["LOG_FILE"]:  # under scrapyd, the log is all that the operator sees
+                logging.getLogger(__name__).error("Error: %s", error)
             self.exitcode = 2 if isinstance(error, InputError) else 1
         else:
             super().run(args, opts)

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from indexer.analysis.words import clean
-from indexer.config.editing import edit_settings
 from indexer.config.home import Home
 from indexer.config.web import Check
 from indexer.errors import InputError
+from indexer.jobs.editing import edit_settings
 from indexer.search.request import Request
 from indexer.search.searcher import Searcher
 from indexer.urls.places import typed_subtree

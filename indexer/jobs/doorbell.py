@@ -1,47 +1,41 @@
 """How other processes tell whether a worker is in, and tell it that there is work."""
 
-import fcntl
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from indexer.config.home import Home
+from indexer.jobs.mirror import is_mirror
+from indexer.store.file_locks import file_lock, is_locked
+
+LEAD = "jobs"
+"""The name of the lock that one worker of a cluster holds."""
 
 
 def _bell(home: Home) -> Path:
     return home.path / "worker.lock"
 
 
-def is_locked(path: Path) -> bool:
-    """A lock ends with the processes that hold it, however they end."""
-    try:
-        with path.open("rb") as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
-    except FileNotFoundError:
-        pass
-    return False
-
-
 def has_worker(home: Home) -> bool:
-    return is_locked(_bell(home))
+    """On any node."""
+    if is_locked(_bell(home)):
+        return True
+    if not is_mirror(home):
+        return False
+    from indexer.store.database import Store
+
+    with Store(home) as store:
+        return store.is_locked(LEAD)
 
 
-@contextmanager
-def as_the_worker(home: Home) -> Iterator[bool]:
-    """Yields False if another process is."""
+def as_the_worker(home: Home) -> AbstractContextManager[bool]:
+    """Of this data folder. Yields False if another process is."""
     home.create()
-    with _bell(home).open("a") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            yield False
-        else:
-            yield True
+    return file_lock(_bell(home), wait=False)
 
 
 def ring(home: Home) -> None:
+    """Only a worker on this node hears it."""
+    home.create()
     _bell(home).touch()
 
 

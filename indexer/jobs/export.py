@@ -13,6 +13,7 @@ from indexer.index.labels import PRIVATE
 from indexer.jobs.documents import documents
 from indexer.store import documents as stored
 from indexer.store.database import Store
+from indexer.store.presence import has_stored
 from indexer.urls.places import subtrees_of, typed_subtree
 
 _COLUMNS = ("url", "other_urls", "title", "description", "keywords", "type", "language", "date", "size")
@@ -22,7 +23,7 @@ _FORMULA_SIGNS = ("=", "+", "-", "@", "\t", "\r")
 def exported_pages(home: Home, under: Sequence[str], private: bool) -> Iterator[dict[str, Any]]:
     """Each as it is indexed: twins once, without the site's template, and meta-only where the site is."""
     places = set(map(typed_subtree, under))
-    if not home.store_file.exists():
+    if not has_stored(home):
         raise ScavoError(f"Nothing has been crawled into {home.path}, so there is nothing to export.")
     with Store(home) as store:
         with store.reading() as connection:

@@ -1,7 +1,6 @@
 """Adds jobs for the worker, and pauses, resumes and cancels them."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
 from indexer.config.home import Home
 from indexer.errors import InputError
@@ -78,7 +77,3 @@ def steer(home: Home, key: int, action: str) -> None:
         never_ran = state is State.CANCELLING and job.started_at is None
         jobs.move(connection, job, State.CANCELLED if never_ran else state, finished_at=None, report="")
     ring(home)
-
-
-def log_file(home: Home, job: Job) -> Path:
-    return home.path / "jobs" / f"{job.tag}.log"

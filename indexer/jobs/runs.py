@@ -5,16 +5,18 @@ import json
 import os
 import signal
 import subprocess
+from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol, Self
 from urllib.parse import urlencode
-from urllib.request import ProxyHandler, Request, build_opener
+from urllib.request import ProxyHandler, build_opener
 
 from indexer.config.home import Home
 from indexer.errors import ScavoError
-from indexer.jobs.doorbell import is_locked
-from indexer.jobs.queue import log_file
-from indexer.programs import PYTHON_MODULE
+from indexer.jobs.mirror import is_mirror
+from indexer.programs import PYTHON_MODULE, crawl_command
+from indexer.store.file_locks import is_locked
 from indexer.store.jobs import Job
 
 _REPORT_BYTES = 50_000
@@ -40,11 +42,22 @@ class Run(Protocol):
     def interrupt(self) -> None:
         """Asks it to save its work and stop."""
 
+    def forget(self) -> None:
+        """Once its ending is in the store."""
+
+
+def log_file(home: Home, job: Job) -> Path:
+    """It exists only on the node that runs the job, until its report is in the store."""
+    return home.path / "jobs" / f"{job.tag}.log"
+
+
+def _text(log: bytes) -> str:
+    return log[-_REPORT_BYTES:].decode(errors="replace").replace("\0", "").strip()
+
 
 def _command(job: Job) -> list[str]:
     if job.is_crawl:
-        arguments = [f"-a{name}={value}" for name, value in (job.arguments | {"_job": job.tag}).items()]
-        return [*PYTHON_MODULE, "crawler", "crawl", job.task, *arguments]
+        return crawl_command(job.task, job.arguments | {"_job": job.tag})
     options = [f"--{name}" for name in job.arguments if name != "file"]
     files = ["--", job.arguments["file"]] if "file" in job.arguments else []
     return [*PYTHON_MODULE, "indexer", job.task, *options, *files]
@@ -83,9 +96,8 @@ class LocalRun:
         with suppress(FileNotFoundError), self._log.open("rb") as log:
             log.seek(max(0, self._log.stat().st_size - _REPORT_BYTES))
             report = log.read()
-        self._log.unlink(missing_ok=True)
         succeeded = self._process.returncode == 0 if self._process else None
-        return Ending(succeeded, report.decode(errors="replace").replace("\0", "").strip())
+        return Ending(succeeded, _text(report))
 
     def interrupt(self) -> None:
         if self._process:
@@ -93,6 +105,9 @@ class LocalRun:
         elif self.runner and is_locked(self._log):
             with suppress(ProcessLookupError):
                 os.kill(int(self.runner), signal.SIGTERM)
+
+    def forget(self) -> None:
+        self._log.unlink(missing_ok=True)
 
 
 class ScrapydRun:
@@ -102,9 +117,9 @@ class ScrapydRun:
     @classmethod
     def start(cls, home: Home, job: Job, address: str, project: str) -> Self:
         run = cls(job, address, project)
-        run._ask(
-            "schedule", spider=job.task, jobid=job.tag, setting=f"SCAVO_HOME={home.path}", **job.arguments
-        )
+        # A node of a cluster has a data folder of its own.
+        setting = "SCAVO_IN_CLUSTER=1" if is_mirror(home) else f"SCAVO_HOME={home.path}"
+        run._ask("schedule", spider=job.task, jobid=job.tag, setting=setting, **job.arguments)
         return run
 
     def ending(self) -> Ending | None:
@@ -112,21 +127,47 @@ class ScrapydRun:
         listed = self._ask("listjobs")
         if any(job["id"] == self._job.tag for job in listed["pending"] + listed["running"]):
             return None
-        return Ending(None, f"The log is on {self.runner}, under job {self._job.tag}.")
+        where = f"The log is on {self.runner}, under job {self._job.tag}."
+        with suppress(OSError):
+            log = _fetch(self.runner, f"logs/{self._project}/{self._job.task}/{self._job.tag}.log")
+            return Ending(None, f"{_text(log)}\n{where}".strip())
+        return Ending(None, where)
 
     def interrupt(self) -> None:
         self._ask("cancel", job=self._job.tag)
 
+    def forget(self) -> None:
+        """A scrapyd clears out old logs by itself."""
+
     def _ask(self, service: str, **form: str) -> Any:
-        url = f"{self.runner.rstrip('/')}/{service}.json"
         parameters = urlencode({"project": self._project, **form})
-        asked = Request(url, parameters.encode()) if form else Request(f"{url}?{parameters}")
-        try:
-            # The proxy of the environment is for crawling.
-            with build_opener(ProxyHandler({})).open(asked, timeout=30) as response:
-                answer = json.load(response)
-        except (OSError, ValueError) as error:
-            raise ScrapydError(f"Cannot use the scrapyd at {self.runner}: {error}.") from error
-        if answer.get("status") != "ok":
-            raise ScrapydError(f"The scrapyd at {self.runner} refused: {answer.get('message')}.")
-        return answer
+        if form:
+            return _ask(self.runner, f"{service}.json", parameters.encode())
+        return _ask(self.runner, f"{service}.json?{parameters}")
+
+
+def least_busy(addresses: Sequence[str]) -> str:
+    """Of the scrapyds that answer; the first if none does."""
+    loads = {}
+    for address in addresses:
+        with suppress(ScrapydError):
+            status = _ask(address, "daemonstatus.json")
+            loads[address] = status["pending"] + status["running"]
+    return min(loads, key=loads.__getitem__, default=addresses[0])
+
+
+def _ask(address: str, path: str, form: bytes | None = None) -> Any:
+    try:
+        answer = json.loads(_fetch(address, path, form))
+    except (OSError, ValueError) as error:
+        raise ScrapydError(f"Cannot use the scrapyd at {address}: {error}.") from error
+    if answer.get("status") != "ok":
+        raise ScrapydError(f"The scrapyd at {address} refused: {answer.get('message')}.")
+    return answer
+
+
+def _fetch(address: str, path: str, form: bytes | None = None) -> bytes:
+    # The proxy of the environment is for crawling.
+    with build_opener(ProxyHandler({})).open(f"{address.rstrip('/')}/{path}", form, timeout=30) as response:
+        content: bytes = response.read()
+        return content

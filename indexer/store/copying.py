@@ -1,4 +1,4 @@
-"""Copies and shrinks the SQLite store while others use it."""
+"""Copies and checks a store's file while others use it, and tells whether a store is fit to be replaced."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from pathlib import Path
 from sqlalchemy import Connection, exists, or_, select
 
 from indexer.store.admin_tables import jobs, schedules
-from indexer.store.crawl_tables import crawls, frontier
+from indexer.store.crawl_tables import crawls, frontier, seats
 from indexer.store.database import StoreError, now
 from indexer.store.tables import pages
 
@@ -44,24 +44,17 @@ def check_store(path: Path) -> None:
         raise DamagedStoreError(f"The store {path} is damaged: {verdict}")
 
 
-def shrink_store(path: Path) -> None:
-    with _opened(path) as connection:
-        connection.execute("VACUUM")
-        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-
-
 def is_in_use(connection: Connection) -> bool:
     signs = (exists().select_from(table) for table in (pages, crawls, jobs, schedules))
     return bool(connection.scalar(select(or_(*signs))))
 
 
 def is_being_crawled(connection: Connection) -> bool:
-    return (
-        connection.scalar(select(frontier.c.id).where(frontier.c.leased_until > now(connection)).limit(1))
-        is not None
-    )
+    is_open = frontier.c.crawl_id.in_(select(crawls.c.id).where(crawls.c.finished_at.is_(None)))
+    return bool(connection.scalar(select(exists().where(is_open, frontier.c.leased_until > now(connection)))))
 
 
 def end_leases(connection: Connection) -> None:
     """For a copy: the crawlers that held them work on the original."""
     connection.execute(frontier.update().where(frontier.c.leased_until > 0).values(leased_until=0))
+    connection.execute(seats.delete())

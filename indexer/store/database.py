@@ -25,6 +25,7 @@ __all__ = [
     "has_company",
     "insert_new",
     "insert_plain",
+    "note_filled",
     "now",
     "streamed",
     "upsert",
@@ -42,7 +43,9 @@ class Store:
 
     def __init__(self, home: Home, url: str | None = None) -> None:
         """`url` takes the place of the setting; an empty one means the SQLite file."""
+        may_move = url is None
         url = store_url(home) if url is None else url
+        self._home = home if may_move and not url else None
         self._backend = _postgres(url) if url else SQLite(home)
         self.name = self._backend.name
         """Fit to be shown."""
@@ -112,6 +115,13 @@ class Store:
         with self._backend.naming_errors(), self._backend.engine.begin() as connection:
             connection.info.update(backend=self._backend, mode=mode)
             self._backend.begin(connection, mode)
+            if (
+                mode is not Mode.READ
+                and self._home
+                and self._home.mirror_file.exists()
+                and store_url(self._home)
+            ):
+                raise StoreError(f"The store has just been moved out of {self.name}. Try again.")
             yield connection
 
     def _upgrade(self) -> None:
@@ -176,10 +186,15 @@ def insert_plain(
         _backend_of(connection).insert_plain(connection, into, rows, columns)
 
 
-def streamed(connection: Connection, query: Executable) -> Generator[Any]:
+def streamed(connection: Connection, query: Executable, at_once: int = 1000) -> Generator[Any]:
     """For a result that grows with the store. PostgreSQL's client would load all of it before the first row."""
-    with connection.execute(query, execution_options={"yield_per": 1000}) as rows:
+    with connection.execute(query, execution_options={"yield_per": at_once}) as rows:
         yield from rows
+
+
+def note_filled(connection: Connection, filled: Table) -> None:
+    """After rows were copied into a table together with their ids."""
+    _backend_of(connection).note_filled(connection, filled)
 
 
 def now(connection: Connection) -> float:

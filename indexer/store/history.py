@@ -144,6 +144,12 @@ def changes(connection: Connection, crawl_id: int, limit: int, kind: str | None)
     return _events(connection, its & (events.c.kind == kind) if kind else its, limit)
 
 
+def last_change(connection: Connection) -> int | None:
+    """Differs once any page has come, changed or gone."""
+    key: int | None = connection.scalar(select(func.max(events.c.id)))
+    return key
+
+
 def of_page(connection: Connection, key: int, limit: int) -> list[Event]:
     return _events(connection, events.c.page_id == key, limit)
 

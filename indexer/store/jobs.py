@@ -1,6 +1,5 @@
 """The rows of jobs and of the schedules that add them."""
 
-import time
 import uuid
 from collections.abc import Collection
 from enum import StrEnum
@@ -9,7 +8,7 @@ from msgspec import Struct, convert, to_builtins
 from sqlalchemy import Connection, select
 
 from indexer.store.admin_tables import jobs, schedules
-from indexer.store.database import upsert
+from indexer.store.database import now, upsert
 
 _KEPT = 1000
 """Ended jobs beyond so many are forgotten."""
@@ -43,6 +42,7 @@ class Job(Struct, frozen=True):
     created_at: float
     started_at: float | None
     finished_at: float | None
+    seen_at: float | None
     runner: str
     """While it is under way: a process id, or the address of a scrapyd."""
     report: str
@@ -50,6 +50,10 @@ class Job(Struct, frozen=True):
     @property
     def is_crawl(self) -> bool:
         return self.task in SPIDERS
+
+    @property
+    def is_on_scrapyd(self) -> bool:
+        return "://" in self.runner
 
     @property
     def is_open(self) -> bool:
@@ -71,7 +75,7 @@ class Schedule(Struct, frozen=True):
 
 
 def add(connection: Connection, task: str, arguments: dict[str, str]) -> int:
-    row = {"tag": uuid.uuid4().hex, "task": task, "arguments": arguments, "created_at": time.time()}
+    row = {"tag": uuid.uuid4().hex, "task": task, "arguments": arguments, "created_at": now(connection)}
     key: int = connection.execute(
         jobs.insert().values(state=State.QUEUED, **row).returning(jobs.c.id)
     ).scalar_one()
@@ -100,13 +104,16 @@ def last_added(connection: Connection, task: str) -> float:
 def move(connection: Connection, job: Job, state: State, **changes: object) -> bool:
     """False if someone else has changed its state since `job` was read."""
     if state in ENDED:
-        changes["finished_at"] = time.time()
+        changes["finished_at"] = now(connection)
     same = (jobs.c.id == job.id) & (jobs.c.state == job.state)
     return bool(connection.execute(jobs.update().where(same).values(state=state, **changes)).rowcount)
 
 
 def note_runner(connection: Connection, job: Job, runner: str) -> None:
-    connection.execute(jobs.update().where(jobs.c.id == job.id).values(runner=runner))
+    """Also shows that a worker still follows the job."""
+    connection.execute(
+        jobs.update().where(jobs.c.id == job.id).values(runner=runner, seen_at=now(connection))
+    )
 
 
 def replace_all(connection: Connection, others: list[Job]) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.types.string import StrDumperUnknown
-from sqlalchemy import Column, Connection, Table, Text, create_engine
+from sqlalchemy import Column, Connection, Table, Text, create_engine, func, select
 from sqlalchemy.dialects.postgresql import dml as postgres_dml
 from sqlalchemy.dialects.sqlite import dml as sqlite_dml
 from sqlalchemy.exc import DBAPIError
@@ -150,6 +150,14 @@ class Postgres:
         with driver.cursor() as cursor, cursor.copy(f'COPY "{into.name}" ({names}) FROM STDIN') as copy:
             for row in rows:
                 copy.write_row(row)
+
+    def note_filled(self, connection: Connection, filled: Table) -> None:
+        if (key := filled.autoincrement_column) is not None:
+            sequence = func.pg_get_serial_sequence(filled.name, key.name)
+            connection.execute(
+                select(func.setval(sequence, func.greatest(func.max(key), func.nextval(sequence))))
+            )
+        connection.exec_driver_sql(f'ANALYZE "{filled.name}"')
 
     @contextmanager
     def lock(self, name: str, wait: bool) -> Iterator[Lock | None]:

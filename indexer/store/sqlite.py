@@ -54,6 +54,9 @@ class SQLite:
     ) -> None:
         connection.exec_driver_sql(str(into.insert().compile(connection, column_keys=columns)), rows)
 
+    def note_filled(self, connection: Connection, filled: Table) -> None:
+        """New ids follow the highest by themselves."""
+
     @contextmanager
     def lock(self, name: str, wait: bool) -> Iterator[Lock | None]:
         with file_lock(self._home.path / f"{name}.lock", wait) as is_ours:

@@ -24,7 +24,9 @@ def _programs():
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, durable=False):
+        """Unless it is `durable` it never waits for the disk, which only a power cut would show."""
+        self._durable = durable
         self._programs, self._names = _programs(), itertools.count()
         self._user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
         self.port = free_port()
@@ -40,7 +42,7 @@ class Postgres:
         with (self._folder / "data/postgresql.conf").open("a") as settings:
             settings.write(
                 f"listen_addresses = '127.0.0.1'\nport = {self.port}\nunix_socket_directories = ''\n"
-                "fsync = off\ndeadlock_timeout = 100ms\n"
+                f"fsync = {self._durable}\ndeadlock_timeout = 100ms\n"
             )
         self.start()
         return self

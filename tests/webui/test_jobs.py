@@ -4,7 +4,6 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 import threading
 import time
 from contextlib import contextmanager
@@ -19,9 +18,10 @@ from indexer.jobs.worker import Worker
 from indexer.store import jobs
 from indexer.store.database import Store
 from tests.loopback import page
-from tests.product import ORIGIN, Product, free_port, wait_for
+from tests.product import ORIGIN, Product, free_port, scrapyd, wait_for
 from tests.webui.commands import run
 from tests.webui.pages import text_of
+from webui.app import create_app
 
 CHAIN = 40
 
@@ -184,26 +184,17 @@ def test_a_scrapyd_runs_the_crawls_when_one_is_set(scavo, slow_site, tmp_path):
     run(scavo, "worker", "--until-idle")
     assert "Cannot use the scrapyd" in run(scavo, "jobs", "show", 1)
 
-    (tmp_path / "scrapy.cfg").write_text("[settings]\nscavo = crawler.settings")
-    (tmp_path / "scrapyd.conf").write_text(
-        f"[scrapyd]\nbind_address = 127.0.0.1\nhttp_port = {port}\npoll_interval = 0.1"
-    )
-    environment = scavo.environment | {"SCAVO_HOME": str(tmp_path / "unused")}
-    with subprocess.Popen(
-        [sys.executable, "-m", "scrapyd"], cwd=tmp_path, env=environment, stdout=subprocess.PIPE, text=True
-    ) as scrapyd:
-        try:
-            next(line for line in scrapyd.stdout if "starting on" in line)
+    with scrapyd(tmp_path, scavo.environment | {"SCAVO_HOME": str(tmp_path / "unused")}) as address:
+        scavo.configure(f'[web.jobs]\nscrapyd = ["http://127.0.0.1:{port}", "{address}"]')
+        run(scavo, "jobs", "resume", 1)
+        with worker(scavo):
+            goes_on(slow_site)
+            run(scavo, "jobs", "pause", 1)
+            reaches(scavo, "paused")
+            slow_site.hurry.set()
             run(scavo, "jobs", "resume", 1)
-            with worker(scavo):
-                goes_on(slow_site)
-                run(scavo, "jobs", "pause", 1)
-                reaches(scavo, "paused")
-                slow_site.hurry.set()
-                run(scavo, "jobs", "resume", 1)
-                reaches(scavo, "done")
-        finally:
-            scrapyd.terminate()
+            reaches(scavo, "done")
+    assert "Took up crawl 1" in run(scavo, "jobs", "show", 1)
     assert len(scavo.everything()) == CHAIN
     assert list(tmp_path.glob("logs/scavo/site/*.log"))
 
@@ -220,6 +211,18 @@ def test_a_job_on_a_scrapyd_that_has_gone_says_so_and_can_be_cancelled(scavo):
     run(scavo, "jobs", "cancel", 1)
     Worker(scavo.home).step()
     assert queue.find_job(scavo.home, 1).state == "cancelled"
+
+
+def test_the_worker_has_a_damaged_index_rebuilt(scavo):
+    scavo.index({"/": page("Fees")})
+    segment = max(scavo.home.index_path.iterdir(), key=lambda path: path.stat().st_size)
+    segment.write_bytes(segment.read_bytes()[:100])
+    client = create_app(scavo.home).test_client()
+    refused = client.get("/api/search?q=fees")
+    assert (refused.status_code, "damaged" in refused.text) == (503, True)
+    run(scavo, "worker", "--until-idle")
+    assert client.get("/api/search?q=fees").json["total"] == 1
+    assert [job.task for job in queue.recent_jobs(scavo.home)] == ["rebuild"]
 
 
 def test_a_schedule_adds_one_job_however_many_turns_were_missed(scavo, admin, monkeypatch):

@@ -197,7 +197,7 @@ def upgrade() -> None:
         ("pages_by_redirect", "redirect_id", sa.column("redirect_id").is_not(None)),
         ("pages_by_shell", "shell", sa.column("shell", sa.Boolean) == sa.true()),
     ):
-        op.create_index(name, "pages", [column], sqlite_where=which, postgresql_where=which)
+        op.create_index(name, "pages", [column], sqlite_where=which)
     op.create_table(
         "queries",
         sa.Column("day", sa.Integer(), nullable=False),
