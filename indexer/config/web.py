@@ -37,12 +37,19 @@ class AccessRule(Section, frozen=True):
 class JobSettings(Section, frozen=True):
     parallel: Annotated[int, Meta(ge=1, le=64, description="Crawls that run at once.")] = 2
     scrapyd: Annotated[
-        str, Meta(description="The address of a scrapyd that runs the crawls. Default: this machine.")
+        str | tuple[str, ...],
+        Meta(
+            description="The address of a scrapyd that runs the crawls, or a list of several. Default: this machine."
+        ),
     ] = ""
     project: Annotated[str, Meta(description="Scavo's project name on that scrapyd.")] = "scavo"
 
     def __post_init__(self) -> None:
-        _must_match("scrapyd", [self.scrapyd], _ORIGIN + r"(?:/\S*)?", "http://127.0.0.1:6800")
+        _must_match("scrapyd", self.nodes, _ORIGIN + r"(?:/\S*)?", "http://127.0.0.1:6800")
+
+    @property
+    def nodes(self) -> tuple[str, ...]:
+        return tuple(filter(None, [self.scrapyd] if isinstance(self.scrapyd, str) else self.scrapyd))
 
 
 class WebSettings(Section, frozen=True):

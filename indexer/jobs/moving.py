@@ -17,10 +17,11 @@ from indexer.errors import InputError, ScavoError
 from indexer.jobs import indexing
 from indexer.jobs.editing import edit_settings
 from indexer.jobs.mirror import sync
-from indexer.jobs.writers import open_writer
+from indexer.search.engines import open_index
 from indexer.store import history, jobs
 from indexer.store.copying import is_being_crawled, is_in_use
 from indexer.store.database import Connection, Store
+from indexer.store.presence import has_stored
 from indexer.store.transfer import copy_tables
 
 
@@ -35,13 +36,15 @@ def move(home: Home, given: Mapping[str, str]) -> Move:
     for part, url in given.items():
         check_server(part, url, f"--{part}")
     targets = _targets(home, given)
+    if not (home.store_file.exists() if "store" in targets else has_stored(home)):
+        raise ScavoError(f"Nothing has been crawled into {home.path}. Set the URLs in scavo.toml, and crawl.")
     with ExitStack() as stack:
         # The old store stays locked, so that nothing is written there that the new one lacks.
         old = stack.enter_context(Store(home, "" if "store" in targets else None))
-        with old.reading() as connection:
-            _check_source(home, connection)
-            last_change = history.last_change(connection)
         source = stack.enter_context(old.writing()) if "store" in targets else None
+        with old.reading() as connection:
+            _check_idle(connection)
+            last_change = history.last_change(connection)
         with _environment(targets):
             searchable = _fill(home, source, targets)
         _switch(home, given)
@@ -65,29 +68,23 @@ def _targets(home: Home, given: Mapping[str, str]) -> dict[str, str]:
             raise InputError(f"The {part} has been moved already, to {without_password(url)}.")
         if part in given and os.environ.get(SERVER_VARIABLES[part], given[part]) not in ("", given[part]):
             raise InputError(f"{SERVER_VARIABLES[part]} names another {part}, and would override the move.")
-    if "store" in asked and not home.store_file.exists():
-        raise ScavoError(f"Nothing has been crawled into {home.path}. Set the URLs in scavo.toml, and crawl.")
     return asked
 
 
-def _check_source(home: Home, connection: Connection) -> None:
-    if not is_in_use(connection):
-        raise ScavoError(f"Nothing has been crawled into {home.path}. Set the URLs in scavo.toml, and crawl.")
+def _check_idle(connection: Connection) -> None:
     if is_being_crawled(connection) or jobs.latest(connection, jobs.UNDER_WAY):
         raise ScavoError("A crawl or a job is running, or was killed a moment ago. Move when it has ended.")
 
 
 def _fill(home: Home, source: Connection | None, targets: Mapping[str, str]) -> int:
     """Returns the number of searchable pages."""
-    with Store(home) as new:
-        if "index" in targets:
-            with open_writer(home, new, load_settings(home), wait=True) as writer:
-                _check_target(home, targets["index"], is_empty=not writer.document_count)
-        if source is not None:
-            with new.writing() as target:
-                _check_target(home, targets["store"], is_empty=not is_in_use(target))
-                copy_tables(source, target)
-                _claim(home, targets["store"])
+    if "index" in targets:
+        _check_target(home, targets["index"], is_empty=not open_index(home, load_settings(home)).census()[0])
+    if source is not None:
+        with Store(home) as new, new.writing() as target:
+            _check_target(home, targets["store"], is_empty=not is_in_use(target))
+            copy_tables(source, target)
+            _claim(home, targets["store"])
     if "index" not in targets:
         return indexing.update(home)
     _claim(home, targets["index"])
