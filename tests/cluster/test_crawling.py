@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import threading
 from itertools import dropwhile, pairwise
 from urllib.parse import urlencode
 from urllib.request import urlopen
@@ -84,16 +83,12 @@ def test_three_crawlers_on_two_nodes_outlast_a_kill_and_both_servers_restarts(
         scrapyd(tmp_path / "b", two.environment) as second,
     ):
         nodes = [first, second]
-        # Nothing is answered until all three have joined, however slowly they start.
-        joined, homes = threading.Event(), {site: site.pages["/"] for site in paced}
-        for site, html in homes.items():
-            site.pages["/"] = lambda _, html=html: joined.wait(25) * html
         for node in (first, first, second):
             form = {"project": "scavo", "spider": "list", "start": urls, "follow": "site"}
-            assert ask(f"{node}/schedule.json", **form)["status"] == "ok"
+            # So few that no one crawler can keep all five sites busy.
+            assert ask(f"{node}/schedule.json", **form, setting="CONCURRENT_REQUESTS=6")["status"] == "ok"
         wait_for(lambda: crawls.crawls(web.home))
         wait_for(lambda: len(execute(database, "SELECT DISTINCT owner FROM frontier WHERE owner > ''")) == 3)
-        joined.set()
         goes_on_crawling()
         paced_hosts = ", ".join(f"'{site.host}'" for site in paced)
         ((owner,),) = wait_for(

@@ -217,7 +217,7 @@ def test_the_worker_has_a_damaged_index_rebuilt(scavo):
     scavo.index({"/": page("Fees")})
     segment = max(scavo.home.index_path.iterdir(), key=lambda path: path.stat().st_size)
     segment.write_bytes(segment.read_bytes()[:100])
-    client = create_app(scavo.home).test_client()
+    client = create_app(scavo.home.path).test_client()
     refused = client.get("/api/search?q=fees")
     assert (refused.status_code, "damaged" in refused.text) == (503, True)
     run(scavo, "worker", "--until-idle")
