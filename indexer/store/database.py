@@ -145,7 +145,7 @@ def _postgres(url: str) -> Backend:
         from indexer.store.postgres import Postgres
     except ImportError as error:
         raise ScavoError(
-            f"A store in PostgreSQL needs Scavo's cluster extra: pip install 'scavo[cluster]'. ({error})"
+            f"A store in PostgreSQL needs its client: in Scavo's folder, pip install '.[cluster]'. ({error})"
         ) from None
     return Postgres(url)
 

@@ -213,13 +213,13 @@ def test_a_job_on_a_scrapyd_that_has_gone_says_so_and_can_be_cancelled(scavo):
     assert queue.find_job(scavo.home, 1).state == "cancelled"
 
 
-def test_the_worker_has_a_damaged_index_rebuilt(scavo):
+def test_the_worker_has_a_damaged_index_rebuilt(scavo, caplog):
     scavo.index({"/": page("Fees")})
     segment = max(scavo.home.index_path.iterdir(), key=lambda path: path.stat().st_size)
     segment.write_bytes(segment.read_bytes()[:100])
     client = create_app(scavo.home.path).test_client()
-    refused = client.get("/api/search?q=fees")
-    assert (refused.status_code, "damaged" in refused.text) == (503, True)
+    assert client.get("/api/search?q=fees").status_code == 503
+    assert "is damaged" in caplog.text
     run(scavo, "worker", "--until-idle")
     assert client.get("/api/search?q=fees").json["total"] == 1
     assert [job.task for job in queue.recent_jobs(scavo.home)] == ["rebuild"]
