@@ -1,0 +1,23 @@
+# One image for every part of Scavo: it serves by default, and runs `scrapyd` or any `scavo` command if told to.
+# From the project's root: docker build -f deploy/Dockerfile -t scavo .
+
+FROM python:3.13-slim AS build
+WORKDIR /source
+COPY tests/requirements.txt pins.txt
+COPY pyproject.toml README.md LICENSE ./
+COPY crawler crawler
+COPY indexer indexer
+COPY webui webui
+RUN python -m venv /opt/scavo \
+ && /opt/scavo/bin/pip install --no-cache-dir --constraint pins.txt '.[cluster]' scrapyd setuptools
+
+FROM python:3.13-slim
+RUN useradd --create-home --uid 1000 scavo \
+ && install -d -o scavo -g scavo -m 700 /data /data/backups
+COPY --from=build /opt/scavo /opt/scavo
+COPY deploy/cluster/scrapyd.conf /etc/scrapyd/scrapyd.conf
+ENV PATH=/opt/scavo/bin:$PATH SCAVO_HOME=/data SCRAPY_SETTINGS_MODULE=crawler.settings
+USER scavo
+WORKDIR /home/scavo
+EXPOSE 8080
+CMD ["scavo", "serve", "--host", "0.0.0.0", "--port", "8080"]
