@@ -1,7 +1,6 @@
 """The web directory: a tree of categories with sites in them, kept in the data folder's directory.json."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from msgspec import DecodeError, Struct, json
 from msgspec.structs import replace
@@ -110,10 +109,6 @@ def path_of(trail: list[Category]) -> str:
 def names_in(path: str) -> list[str]:
     """However the separators are spaced."""
     return [" ".join(name.split()) for name in path.split(SEPARATOR.strip())]
-
-
-def directory_file(home: Home) -> Path:
-    return home.directory_file
 
 
 def load_directory(home: Home) -> Directory:

@@ -1,4 +1,4 @@
-"""Changes the operator's files: one writer at a time, and never half a file."""
+"""Changes files of the data folder: one writer at a time, and never half a file."""
 
 import fcntl
 import os
@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from indexer.config.home import Home
-from indexer.config.settings import Settings, load_settings, read_text
+from indexer.config.settings import Settings
 from indexer.errors import InputError, ScavoError
 
 
@@ -39,20 +39,6 @@ def replace_file(path: Path, content: bytes) -> None:
         file.flush()
         os.fsync(file.fileno())
     draft.replace(path)
-
-
-@contextmanager
-def edit_settings(home: Home) -> Iterator[Any]:
-    """Yields scavo.toml as a tomlkit document, and saves it, comments and all, if it is still valid."""
-    import tomlkit
-
-    with locked(home):
-        load_settings(home)
-        document = tomlkit.parse(read_text(home.settings_file) or "")
-        yield document
-        text = tomlkit.dumps(document)
-        checked(tomlkit.parse(text).unwrap())
-        replace_file(home.settings_file, text.encode())
 
 
 def checked(tables: dict[str, Any]) -> Settings:

@@ -8,7 +8,7 @@ import logging
 
 from indexer.config.home import Home
 from indexer.config.settings import store_url
-from indexer.errors import ScavoError, UnavailableError
+from indexer.errors import InputError, ScavoError, UnavailableError
 
 logger = logging.getLogger(__name__)
 
@@ -16,6 +16,8 @@ logger = logging.getLogger(__name__)
 def is_mirror(home: Home) -> bool:
     try:
         return bool(store_url(home))
+    except InputError:  # the variable of the environment
+        raise
     except ScavoError:  # a slip in scavo.toml must not lock the admin out of one machine
         return home.mirror_file.exists()
 

@@ -41,6 +41,8 @@ def decide(key: int) -> ResponseReturnValue:
     if request.form["action"] == "approve":
         crawls.approve(services().home, key)
         return done("The crawl's changes are applied.", url_for("admin.dashboard:show"))
+    if request.form["action"] != "drop":
+        abort(400)
     crawls.drop(services().home, key)
     return done(
         "The crawl's changes are dropped; the pages stay as they were.", url_for("admin.dashboard:show")

@@ -20,9 +20,7 @@ _TASKS: dict[str, tuple[str, dict[str, str]]] = {
 
 def maintenance() -> str:
     home = services().home
-    return render_template(
-        "admin/maintenance.html", backups=backups(home), disk_use=disk_use(home), home=home
-    )
+    return render_template("admin/maintenance.html", backups=backups(home), disk_use=disk_use(home))
 
 
 def start() -> ResponseReturnValue:
@@ -40,6 +38,8 @@ def download(name: str) -> Response:
 def use_backup(name: str) -> ResponseReturnValue:
     if request.form["action"] == "restore":
         return watch_job("restore", {"file": str(_backup(name))})
+    if request.form["action"] != "delete":
+        abort(400)
     _backup(name).unlink()
     return done(f"{name} is deleted.")
 
