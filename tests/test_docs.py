@@ -2,6 +2,8 @@
 
 import re
 import tomllib
+from importlib import import_module
+from operator import attrgetter
 
 import msgspec
 import pytest
@@ -28,6 +30,27 @@ def test_links_lead_somewhere_and_examples_are_valid_settings(page):
         assert (page.parent / target).exists(), target
     for example in re.findall(r"```toml\n(.*?)```", text, re.DOTALL):
         msgspec.convert(tomllib.loads(example), Settings)
+
+
+_UNITS = {"KB": 2**10, "MB": 2**20, "minutes": 60, "hours": 3600, "days": 86400}
+
+
+def _value_of(name):
+    """Of a constant, an entry of a constant, or a setting by default."""
+    if constant := re.fullmatch(r"([a-z_.]+)\.(_?[A-Z_]+)(?:\.(\w+))?", name):
+        value = getattr(import_module(constant[1]), constant[2])
+        return value[constant[3]] if constant[3] else value
+    return attrgetter(name)(Settings())
+
+
+def test_the_limits_are_those_of_the_program():
+    """Each figure on the page is followed by a comment that says where it is set."""
+    text = (PROJECT / "docs/limits.md").read_text()
+    figures = re.findall(r"(\d[\d,]*) ?([A-Za-z]*)<!-- (\S+) -->", text)
+    assert len(figures) == text.count("<!--") > 0
+    for figure, unit, name in figures:
+        number = int(figure.replace(",", ""))
+        assert _value_of(name) in (number, number * _UNITS.get(unit, 1)), f"docs/limits.md misstates {name}"
 
 
 def test_the_readme_lists_every_page():

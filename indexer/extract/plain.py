@@ -1,5 +1,7 @@
 """Reads plain text, CSV and Markdown."""
 
+import re
+
 import turbohtml.detect
 from msgspec.structs import replace
 
@@ -9,6 +11,8 @@ from indexer.extract.source import Reading, Source, document
 
 MAX_LINKS_MB = 16
 MAX_NESTING = 100
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+"""A terminal's, in a saved log. It would leave `32m` at the start of a word."""
 
 
 def decode(body: bytes, content_type: str) -> str:
@@ -16,7 +20,7 @@ def decode(body: bytes, content_type: str) -> str:
     sniffed = turbohtml.parse(
         body.replace(b"<", b" "), encoding=charset_of(content_type), detect_encoding=True
     )
-    return body.decode(f"whatwg-{sniffed.encoding}", "replace").removeprefix("\ufeff")
+    return _COLOUR.sub("", body.decode(f"whatwg-{sniffed.encoding}", "replace").removeprefix("\ufeff"))
 
 
 def read_plain(source: Source) -> Reading:

@@ -11,6 +11,7 @@ from indexer.content import Content, Passage
 from indexer.errors import UnreadableError
 from indexer.visits import Hints, Link
 
+MAX_LINE, MAX_DESCRIPTION, MAX_KEYWORDS = 300, 1000, 2000
 ENCRYPTED = "it is encrypted, and needs a password"
 
 
@@ -62,8 +63,8 @@ def document(
     content = Content(
         file_type,
         title=one_line(clean(title)),
-        description=one_line(clean(description), 1000),
-        keywords=one_line(clean(keywords), 2000),
+        description=one_line(clean(description), MAX_DESCRIPTION),
+        keywords=one_line(clean(keywords), MAX_KEYWORDS),
         headings=lines(map(clean, headings)),
         passages=passages,
         delimited=True,
@@ -72,7 +73,7 @@ def document(
     return Reading(content, date=date, remark="" if passages else no_text)
 
 
-def one_line(text: str, limit: int = 300) -> str:
+def one_line(text: str, limit: int = MAX_LINE) -> str:
     return " ".join(text[: 8 * limit].split())[:limit]
 
 

@@ -62,13 +62,14 @@ class HtdigConf:
         return self.path.parent / self.get(name)
 
     def _include(self, path: Path, above: tuple[Path, ...]) -> None:
+        text = read_file(path)
         if path.resolve() in above or len(above) > _MAX_NESTING:
             raise InputError(f"{path} includes itself.")
         self._included += 1
         if self._included > _MAX_INCLUDES:
             raise InputError(f"{self.path} includes more than {_MAX_INCLUDES:,} files.")
         table = self.attributes
-        for number, line in _lines(read_file(path)):
+        for number, line in _lines(text):
             if block := _BLOCK.fullmatch(line):
                 table = self.blocks.setdefault(block[2], {})
             elif line.startswith("</"):

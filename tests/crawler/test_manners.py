@@ -57,7 +57,15 @@ def test_the_standard_cases_of_robots_txt():
         == row["allowed"]
     ]
     assert len(rows) == 410
-    assert len(wrong) <= 5, wrong
+    assert len(wrong) <= 1, wrong
+
+
+def test_robots_txt_names_the_deciding_line_even_in_a_huge_group():
+    agents = "".join(f"User-agent: bot{n}\n" for n in range(10_000))
+    rules = "".join(f"Disallow: /a{n}\n" for n in range(10_000))
+    robots = Robots.parse(f"User-agent: *\nDisallow: /\n{agents}User-agent: Scavo/1.0\n{rules}".encode())
+    assert "“Disallow: /a123” for “User-agent: scavo”" in robots.refusal("https://example.org/a123x")
+    assert robots.refusal("https://example.org/b") == ""
 
 
 def test_hosts_are_treated_as_each_one_asks(scavo, serve, tmp_path):

@@ -261,3 +261,15 @@ def test_htdig_meta_tags(scavo):
 def test_damage_ends_in_text_or_a_reason(body, name, place, noise):
     visit = visit_of(name, body[:place] + noise + body[place + len(noise) :])
     assert visit.reason or unpack_content(visit.copy.content).passages or name == "a"
+
+
+def test_a_saved_logs_colours_are_no_part_of_its_words():
+    assert text_of("a.txt", b"\x1b[1;32mlate\x1b[0m fees") == "late fees"
+
+
+def test_rtf_keeps_its_fonts_encodings_and_its_links_texts_however_many_there_are():
+    fonts = r"{\fonttbl{\f0\fswiss\fcharset204 Arial;}" + r"\f1\fcharset0 " * 20_000 + "}"
+    link = r'{\field{\*\fldinst{HYPERLINK "https://example.org/"}}{\fldrslt{link }}}'
+    unclosed = r'{\field{\*\fldinst{HYPERLINK "a" ' * 5000
+    text = text_of("a.rtf", (r"{\rtf1" + fonts + r"\f0 \'e4\'e0  " + link * 2 + unclosed).encode())
+    assert text.split() == ["да", "link", "link"]
