@@ -8,6 +8,7 @@ import click
 from benchmarks import (
     admin,
     breadth,
+    cluster,
     crawling,
     folders,
     languages,
@@ -36,6 +37,7 @@ ROWS = {
     "spelling": spelling.spelling,
     "load": load.load,
     "endurance": load.endurance,
+    "cluster": cluster.cluster,
     "scale": scale.scale,
     "scale-folder": scale.folder,
     "scale-query": scale.query,

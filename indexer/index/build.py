@@ -11,7 +11,7 @@ from indexer.index import stored
 from indexer.index.arrayfile import ArrayFile, ArrayWriter, Shelf
 from indexer.index.arrays import Array, offsets, ranges
 from indexer.index.document import UNDATED, Document
-from indexer.index.lexicon import LINE_END, Lexicon
+from indexer.index.lexicon import LINE_END, Lexicon, Wanted
 from indexer.index.postings import (
     LENGTH_SHIFT,
     LINE_SHIFT,
@@ -42,17 +42,21 @@ def build_segment(path: Path, layout: Layout, documents: Iterator[Document]) -> 
     return count
 
 
-def segments_in_memory(layout: Layout, documents: Iterable[Document]) -> Iterator[Segment]:
+def segments_in_memory(
+    layout: Layout, documents: Iterable[Document], wanted: Wanted | None
+) -> Iterator[Segment]:
     remaining = iter(documents)
     while True:
         with ArrayWriter(None) as writer:
-            if not _fill(writer, layout, remaining):
+            if not _fill(writer, layout, remaining, wanted):
                 return
             yield Segment(ArrayFile(b"".join(writer.pieces())))
 
 
-def _fill(writer: ArrayWriter, layout: Layout, documents: Iterator[Document]) -> int:
-    lexicon, count, positions = Lexicon(), 0, 0
+def _fill(
+    writer: ArrayWriter, layout: Layout, documents: Iterator[Document], wanted: Wanted | None = None
+) -> int:
+    lexicon, count, positions = Lexicon(wanted), 0, 0
     with writer.scratch() as file:
         shelf = Shelf(file)
         for batch in _batches(documents):

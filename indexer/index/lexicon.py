@@ -16,6 +16,8 @@ from indexer.index.vocabulary import LABEL, PIECE, Keys, key
 
 LINE_END = b"\x00"
 """Chunk number 0. It holds no word."""
+Wanted = Callable[[bytes], object]
+"""Whether a chunk's words are to be found. The others only fill their positions, which is far quicker."""
 
 
 class Lexicon:
@@ -26,7 +28,8 @@ class Lexicon:
     `word_bytes[word_starts[c] + n]` bytes into it.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, wanted: Wanted | None = None) -> None:
+        self._wanted = wanted
         self._chunks: defaultdict[bytes, int] = defaultdict(count().__next__)
         self._terms: defaultdict[str, int] = defaultdict(count().__next__)
         self._stemmable: defaultdict[str, set[int]] = defaultdict(set)
@@ -44,7 +47,7 @@ class Lexicon:
         terms, entry_terms, entry_offsets = self._terms, self.entry_terms, self.entry_offsets
         for chunk in reversed(list(islice(reversed(self._chunks), len(self._chunks) - len(self.widths)))):
             words = self._words_of(chunk)
-            for offset, word in enumerate(words):
+            for offset, word in enumerate(words if self._wanted is None or self._wanted(chunk) else ()):
                 entry_terms.append(terms[fold(word)])
                 entry_offsets.append(offset)
                 for piece in pieces(word):

@@ -2,7 +2,7 @@
 
 import os
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -61,11 +61,13 @@ class Snapshot:
                     raise alarm.unusable(folder, f"is damaged ({error})") from error
 
     @classmethod
-    def of(cls, layout: Layout, documents: Iterable[Document]) -> Self:
-        """In memory, with the documents numbered in their order."""
+    def of(
+        cls, layout: Layout, documents: Iterable[Document], wanted: Callable[[bytes], object] | None = None
+    ) -> Self:
+        """In memory, with the documents numbered in their order. For `wanted`, see `indexer.index.lexicon`."""
         from indexer.index.build import segments_in_memory  # a search of the folder has no use for it
 
-        return cls((-1, 0), (), list(segments_in_memory(layout, documents)))
+        return cls((-1, 0), (), list(segments_in_memory(layout, documents, wanted)))
 
     def verify(self, folder: Path) -> None:
         """Reads all segments, and raises IndexUnusableError if one is damaged."""

@@ -6,7 +6,6 @@ import numpy as np
 
 from indexer.index.arrays import Array
 from indexer.index.labels import FACETS
-from indexer.index.segment import Segment
 from indexer.index.snapshot import Snapshot
 
 MAX_VALUES = 100
@@ -27,13 +26,3 @@ def facets(snapshot: Snapshot, documents: Array) -> dict[str, dict[str, int]]:
         name: dict(sorted(found.items(), key=lambda item: (-item[1], item[0]))[:MAX_VALUES])
         for name, found in counts.items()
     }
-
-
-def postings_within(segment: Segment, terms: range, counted: Array) -> Array:
-    """For each of a run of terms, how many of its postings belong to the counted documents."""
-    if not terms:
-        return np.zeros(0, np.int64)
-    starts = segment.postings.starts[terms.start : terms.stop + 1].astype(np.int64)
-    within = counted[segment.postings.slots[starts[0] : starts[-1]] // segment.layout.slots]
-    counts: Array = np.add.reduceat(within, starts[:-1] - starts[0], dtype=np.int64)
-    return counts

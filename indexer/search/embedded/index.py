@@ -6,13 +6,17 @@ from collections.abc import Collection
 from datetime import date
 from pathlib import Path
 
+import numpy as np
+
 from indexer.config.ranking import FuzzySettings, RankingSettings
+from indexer.index.arrays import Array
 from indexer.index.document import Record
 from indexer.index.labels import PRIVATE
+from indexer.index.segment import Segment
 from indexer.index.snapshot import Snapshot
 from indexer.index.vocabulary import LABEL
 from indexer.search.embedded.audience import EmbeddedAudience
-from indexer.search.facets import facets, postings_within
+from indexer.search.facets import facets
 from indexer.search.request import Access
 from indexer.search.view import View
 
@@ -51,7 +55,6 @@ class EmbeddedIndex:
             for segment, base in zip(snapshot.segments, snapshot.bases, strict=False):
                 vocabulary = segment.vocabulary
                 terms = vocabulary.range_of(prefix)
-                sizes = postings_within(segment, terms, snapshot.live[base:])
                 term = terms.start
                 while term < terms.stop:
                     below = vocabulary[term].decode().removeprefix(_UNDER)
@@ -60,7 +63,7 @@ class EmbeddedIndex:
                     if cut := next((mark for mark in marks if below[: mark.start()] in counts), None):
                         term = vocabulary.range_of(_UNDER + below[: cut.end()]).stop
                     else:
-                        counts[below] += int(sizes[term - terms.start])
+                        counts[below] += _holder_count(segment, term, snapshot.live[base:])
                         term += 1
         return +counts
 
@@ -72,3 +75,8 @@ class EmbeddedIndex:
         snapshot = self.snapshot
         counted = snapshot.live if private else snapshot.live & ~snapshot.labelled([PRIVATE])
         return {label for label in labels if counted[snapshot.labelled([label])].any()}
+
+
+def _holder_count(segment: Segment, label: int, counted: Array) -> int:
+    slots = segment.postings.slots[segment.start_of[label] : segment.start_of[label + 1]]
+    return int(np.count_nonzero(counted[slots // segment.layout.slots]))
