@@ -28,5 +28,5 @@ def package_type(body: bytes) -> str:
                     return stated_type("", member.read(100).decode("latin-1").removesuffix("-template"))
     except (BadZipFile, RuntimeError):
         return ""
-    folders = (name.partition("/")[0] for name in names if "[Content_Types].xml" in names)
+    folders = (name.partition("/")[0] for name in names) if "[Content_Types].xml" in names else ()
     return next((_OFFICE_FOLDERS[folder] for folder in folders if folder in _OFFICE_FOLDERS), "")

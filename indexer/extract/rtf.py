@@ -2,6 +2,7 @@
 
 import re
 
+from msgspec.structs import replace
 from striprtf.striprtf import font_table_group, rtf_to_text
 
 from indexer.extract.source import Reading, Source, document
@@ -18,7 +19,9 @@ def read_rtf(source: Source) -> Reading:
         raise ValueError("it does not start as RTF does")
     title, code_page = _TITLE.search(rtf), _CODE_PAGE.search(rtf)
     heading = f"{{\\rtf1{code_page[0] if code_page else ''} {title[1] if title else ''}}}"
-    return document("rtf", _text(_tamed(rtf)), title=_text(heading))
+    reading = document("rtf", _text(_tamed(rtf)), title=_text(heading))
+    is_whole = rtf.rstrip(" \t\r\n\0").endswith("}")
+    return reading if is_whole else replace(reading, remark="it is cut short")
 
 
 def _tamed(rtf: str) -> str:

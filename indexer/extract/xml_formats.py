@@ -89,16 +89,16 @@ def read_epub(source: Source) -> Reading:
         )
         book = xml_tree(package.read(start))
         files = {item.get("id"): unquote(item.get("href", "")) for item in book.iterfind(".//{*}item")}
-        members = [
+        members = dict.fromkeys(
             posixpath.normpath(posixpath.join(posixpath.dirname(start), files[entry.get("idref")]))
             for entry in book.iterfind(".//{*}itemref")
-        ]
+        )
         if "META-INF/encryption.xml" in package.namelist():  # which may also list fonts alone
             locked = xml_tree(package.read("META-INF/encryption.xml")).iterfind(".//{*}CipherReference")
             if any(unquote(entry.get("URI", "")) in members for entry in locked):
                 raise UnreadableError(ENCRYPTED)
         # To an HTML parser, XHTML's `<title/>` would open a title that never ends.
-        texts = (_EMPTY_TAG.sub("", decode(package.read(member), "")) for member in dict.fromkeys(members))
+        texts = (_EMPTY_TAG.sub("", decode(package.read(member), "")) for member in members)
         chapters = [read_converted(source, text, "epub").content for text in texts]
     return document(
         "epub",

@@ -1,13 +1,12 @@
 """Turns an htdig.conf into scavo.toml and the two word lists."""
 
-import json
 import re
 import tomllib
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
+import tomlkit
 
 from indexer.config.home import Home
 from indexer.config.settings import Settings
@@ -15,7 +14,7 @@ from indexer.errors import InputError, ScavoError
 from indexer.jobs import shared_files
 from indexer.jobs.editing import editing
 from indexer.jobs.htdig_conf import HtdigConf
-from indexer.jobs.htdig_settings import Table, Translation
+from indexer.jobs.htdig_settings import Translation
 
 _REASONS = {
     "Scavo keeps its own data": r"database_.*|.*_db|doc_(?:excerpt|index|list)|wordlist_.*|common_url_parts"
@@ -45,7 +44,7 @@ def translate(home: Home, path: Path) -> Import:
             left_out.append(f"{reason}: {', '.join(names)}.")
             unused -= set(names)
 
-    toml = "\n".join(["# Made by `scavo import-htdig`.", *_toml(translation.settings, "")]) + "\n"
+    toml = "# Made by `scavo import-htdig`.\n\n" + tomlkit.dumps(_without_blanks(translation.settings))
     try:
         msgspec.convert(tomllib.loads(toml), Settings)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
@@ -70,26 +69,11 @@ def write(home: Home, files: dict[Path, str], overwrite: bool) -> None:
             shared_files.write(home, file.name, text.encode())
 
 
-def _toml(table: Table, name: str, header: str = "") -> Iterator[str]:
-    """Leaves out what is None or empty. JSON's strings, numbers and lists are TOML's too."""
-    plain = {
-        key: value for key, value in table.items() if value not in (None, [], {}) and not _is_table(value)
-    }
-    if plain:
-        yield f"\n{header}"
-        yield from (f"{_key(key)} = {json.dumps(value, ensure_ascii=False)}" for key, value in plain.items())
-    for key, value in table.items():
-        path = f"{name}.{key}".removeprefix(".")
-        if isinstance(value, dict):
-            yield from _toml(value, path, f"[{path}]")
-        elif _is_table(value):
-            for entry in value:
-                yield from _toml(entry, path, f"[[{path}]]")
-
-
-def _is_table(value: Any) -> bool:
-    return isinstance(value, dict) or (isinstance(value, list) and any(isinstance(v, dict) for v in value))
-
-
-def _key(key: str) -> str:
-    return key if re.fullmatch(r"[a-z_]+", key) else json.dumps(key, ensure_ascii=False)
+def _without_blanks(value: Any) -> Any:
+    """Leaves out what is None or empty, so that the defaults hold."""
+    if isinstance(value, list):
+        return [_without_blanks(entry) for entry in value]
+    if isinstance(value, dict):
+        entries = ((key, _without_blanks(entry)) for key, entry in value.items())
+        return {key: entry for key, entry in entries if entry not in (None, [], {})}
+    return value

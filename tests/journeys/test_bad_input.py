@@ -3,9 +3,8 @@
 import gzip
 import os
 import time
-import zipfile
-from io import BytesIO
 from itertools import chain, repeat
+from threading import Event
 
 import pytest
 import zstandard
@@ -15,7 +14,7 @@ from indexer.jobs import reports
 from indexer.jobs.folders import index_folder
 from indexer.jobs.why import why
 from tests.loopback import Raw, Reply, Site, page, redirect, urlset
-from tests.product import Product
+from tests.product import Product, wait_for
 from tests.samples import LAUGHS, bomb, docx, odt, pdf
 
 SETTINGS = "[crawl]\nmax_size_mb = 2\n[reading]\nmemory_mb = 300\n"
@@ -38,7 +37,6 @@ def encoded(body, encoding):
 def claiming(package, size):
     """The package, whose last member is said to unpack to so many bytes."""
     field = package.rindex(b"PK\1\2") + 24
-    assert zipfile.is_zipfile(BytesIO(package))
     return package[:field] + size.to_bytes(4, "little") + package[field + 4 :]
 
 
@@ -58,13 +56,13 @@ FILES = {
     "short.pdf": (pdf("Some words")[:300], "damaged"),
     "short.docx": (docx(PARAGRAPH)[:300], "damaged"),
     "short.odt": (odt("<text:p>Some words</text:p>")[:300], "damaged"),
+    "short.rtf": ("{\\rtf1 Some {\\b wor", "cut short"),
     "short.xml": ("<a><b>Some words</b>", "damaged"),
     "large.pdf": (pdf("x") + b" " * (3 << 20), TOO_LARGE),
 }
 READABLE = {
     "deep.html": "<div>" * 100_000 + "survivor html",
     "deep.rtf": "{\\rtf1" + "{" * 100_000 + "survivor rtf" + "}" * 100_000,
-    "short.rtf": "{\\rtf1 survivor {\\b cut",
     "word.txt": "a" * 1_000_000 + " survivor",
     "laughs.docx": docx(PARAGRAPH.replace("Some", "&e10; survivor"), LAUGHS),
 }
@@ -160,6 +158,18 @@ def test_answers_that_drip_time_out_and_a_mended_sitemap_leaves_the_report(scavo
     good.pages |= {"/drip": page("Dry"), "/sitemap.xml": urlset("/drip")}
     scavo.crawl(good.url)
     assert reasons(scavo).keys() == {"slow", "long"}
+
+
+def test_a_resumed_crawl_tells_of_its_earlier_failures(scavo, serve):
+    site = serve({"/": page("Home", "", ["/bad", "/next"]), "/bad": Reply("", 400)})
+    site.pages["/next"] = page("Next", "", ["/last"])
+    is_resumed = Event()
+    site.pages["/last"] = lambda _: is_resumed.wait(60) and page("Last")
+    with scavo.start(*scavo.crawl_command(site.url)) as first:
+        wait_for(lambda: "/last" in site.paths and "bad" in reasons(scavo))
+        first.kill()
+    is_resumed.set()
+    assert "1 failed in another process of this crawl" in scavo.crawl(site.url)
 
 
 def test_files_in_a_subfolder_that_cannot_be_listed_stay(scavo, tmp_path, monkeypatch):
