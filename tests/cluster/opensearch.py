@@ -14,14 +14,9 @@ import pytest
 
 from tests.product import PROJECT, free_port, wait_for
 
-_JVM = (
-    "-Xms512m",
-    "-Xmx512m",
-    "-XX:+UseSerialGC",
-    "-XX:TieredStopAtLevel=1",  # the quick compiler alone starts in half the time
-    "-Djava.io.tmpdir=${OPENSEARCH_TMPDIR}",
-    "-javaagent:agent/opensearch-agent.jar",
-)
+# With the quick compiler alone, it starts in half the time.
+_QUICK_START = ("-Xms512m", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
+_NEEDED = ("-Djava.io.tmpdir=${OPENSEARCH_TMPDIR}", "-javaagent:agent/opensearch-agent.jar")
 
 
 def _installation():
@@ -43,8 +38,8 @@ def call(method, url, body=None):
 class OpenSearch:
     """A cluster of its own; or, given another node to `join`, a data node of that one's."""
 
-    def __init__(self, join=None):
-        self._prefix, self._join = _installation(), join
+    def __init__(self, join=None, jvm=_QUICK_START):
+        self._prefix, self._join, self._jvm = _installation(), join, jvm
         self._user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
         self._process = None
         self.port, self.transport_port = free_port(), free_port()
@@ -67,7 +62,7 @@ class OpenSearch:
         }
         config = shutil.copytree(self._prefix / "libexec/opensearch/config", self._folder / "config")
         (config / "opensearch.yml").write_text(json.dumps(settings))
-        (config / "jvm.options").write_text("\n".join(_JVM))
+        (config / "jvm.options").write_text("\n".join([*self._jvm, *_NEEDED]))
         if self._user:
             for path in [self._folder, *self._folder.rglob("*")]:
                 shutil.chown(path, self._user)

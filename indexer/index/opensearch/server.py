@@ -60,7 +60,8 @@ class Server:
             from opensearchpy import Transport
         except ImportError:
             raise ScavoError(
-                "The index's URL is set, but its client is not installed: pip install 'scavo[cluster]'."
+                "The index's URL is set, but its client is not installed. "
+                "Run `pip install '.[cluster]'` in Scavo's folder."
             ) from None
         logging.getLogger("opensearch").setLevel(logging.ERROR)  # it logs each failure with a traceback
         url = urlsplit(settings.url)

@@ -78,7 +78,7 @@ def occurring(field: str, form: Form, words: Sequence[Iterable[str]]) -> Json:
     if len(words) == 1:
         return {"terms": {field: list(words[0])}}
     if form.match != "pieces":
-        return in_turn(field, words)
+        return {"match_phrase": {field: stacked(words)}}
     rule: Json = {}
     for tokens in words:
         choices = {"intervals": [{"match": {"query": token}} for token in tokens]}
@@ -86,9 +86,9 @@ def occurring(field: str, form: Form, words: Sequence[Iterable[str]]) -> Json:
     return {"intervals": {field: rule}}
 
 
-def in_turn(field: str, words: Sequence[Iterable[str]], boost: float = 1.0) -> Json:
-    """Its score is `boost` for each occurrence."""
-    return {"match_phrase": {field: {"query": " ".join(map(STACK.join, words)), "boost": boost}}}
+def stacked(words: Sequence[Iterable[str]]) -> str:
+    """A text with each word's tokens at one position."""
+    return " ".join(map(STACK.join, words))
 
 
 def restrictions(request: Request) -> Iterator[Json]:

@@ -4,14 +4,14 @@ The index's similarity gives a plain count of occurrences, and scripts make the 
 lengths and from statistics that are handed to them. So every shard and replica scores a page alike.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import prod, sqrt
 from typing import NamedTuple
 
 from indexer.index.opensearch.mapping import length_field, text_field
 from indexer.index.opensearch.server import Json
 from indexer.query.tree import Form, Term
-from indexer.search.opensearch.clauses import Variants, any_of, in_turn, labelled, occurring
+from indexer.search.opensearch.clauses import Variants, any_of, labelled, occurring, stacked
 from indexer.search.opensearch.statistics import Statistics
 from indexer.search.ranking import PREFERENCE
 from indexer.search.view import HALF_LIFE, HALF_POPULAR, midnight, rarity
@@ -20,8 +20,13 @@ _MAX_CLAUSES = 1000
 """A server takes 1,024 by default, and a few go to restrictions."""
 _MAX_STACKED = 1000
 """Among more tokens than this, occurrences are not counted: a field has one or none."""
+_MAX_PHRASE_TOKENS = 40
+"""The same for a phrase, in which each token is a clause."""
+_TIERS = (8, 4, 2, 1)
 _PIN = 1e6
 
+_COUNTED = "params.weight * _score / Math.max(1 - _score, 1e-6)"
+"""An intervals query scores f / (f + 1) for f occurrences. A phrase query's score grows with its tokens."""
 _DILUTED = "_score * params.weight / (1 - params.b + params.b * doc[params.length].value / params.average)"
 _SATURATED = "params.weight * (params.k1 + 1) * _score / (_score + params.k1)"
 _BOOSTED = """
@@ -44,7 +49,24 @@ class Sought(NamedTuple):
     @property
     def clauses(self) -> int:
         """As the server counts those of `holding`."""
-        return len(self.fields) * sum(len(words) for _, words in self.forms)
+        return len(self.fields) * sum(_matching_clauses(*form) for form in self.forms)
+
+    def scoring_clauses(self, tiers: int) -> int:
+        return len(self.fields) * sum(_scoring_clauses(*form, tiers) for form in self.forms)
+
+
+def _matching_clauses(form: Form, words: Sequence[Variants]) -> int:
+    return sum(map(len, words)) if form.match == "pieces" else len(words)
+
+
+def _scoring_clauses(form: Form, words: Sequence[Variants], tiers: int) -> int:
+    if len(words) == 1:
+        return min(tiers, len(set(words[0].values())))
+    return 2 * sum(map(len, words)) if _is_counted(form, words, tiers) else _matching_clauses(form, words)
+
+
+def _is_counted(form: Form, words: Sequence[Variants], tiers: int) -> bool:
+    return tiers > 1 and form.match != "pieces" and sum(map(len, words)) <= _MAX_PHRASE_TOKENS
 
 
 def term_scores(
@@ -55,9 +77,9 @@ def term_scores(
     A long query has room for fewer distinct weights of variants, and a very long one for its rarest terms only.
     """
     room = _MAX_CLAUSES - spent
-    tiers = max(1, room // max(1, sum(sought.clauses for sought, _ in terms)))
+    tiers = next((n for n in _TIERS if sum(sought.scoring_clauses(n) for sought, _ in terms) <= room), 1)
     for sought, holders in sorted(terms, key=lambda pair: pair[1]):
-        if holders and (room := room - tiers * sought.clauses) >= 0:
+        if holders and (room := room - sought.scoring_clauses(tiers)) >= 0:
             weight = rarity(whole.page_count, min(holders, whole.page_count))
             weight *= whole.ranking.common_words if sought.term.common else 1
             frequency = any_of(_in_field(whole, sought, n, tiers, is_sentence) for n in sought.fields)
@@ -77,24 +99,31 @@ def _in_field(whole: Statistics, sought: Sought, number: int, tiers: int, is_sen
 
 
 def _occurrences(field: str, form: Form, words: Sequence[Variants], most: int) -> Iterator[Json]:
-    """Up to `most` clauses, whose scores add up to the form's weighted frequency."""
+    """Their scores add up to the form's weighted frequency, with up to `most` distinct weights."""
     if len(words) == 1:
         for weight, tokens in _by_weight(words[0], most):
             if len(tokens) > _MAX_STACKED:
                 yield _constant(occurring(field, form, [tokens]), weight * form.weight)
             else:
-                yield in_turn(field, [tokens], weight * form.weight)
+                yield {"match": {field: {"query": stacked([tokens]), "boost": weight * form.weight}}}
         return
     tiers = [_by_weight(word, 2) for word in words]
     best = form.weight * prod(each[0][0] for each in tiers)
-    if form.match == "pieces":
-        yield _constant(occurring(field, form, words), best ** (1 / len(words)))
+    if not _is_counted(form, words, most):
+        yield _constant(
+            occurring(field, form, words), best ** (1 / len(words) if form.match == "pieces" else 1)
+        )
         return
     # Any other way to write a phrase counts as the best of those ways does.
-    other = best * max((each[1][0] / each[0][0] for each in tiers if each[1:] and most > 1), default=1)
-    yield in_turn(field, words, other)
+    other = best * max((each[1][0] / each[0][0] for each in tiers if each[1:]), default=1)
+    yield _in_turn(field, words, other)
     if other < best:
-        yield in_turn(field, [each[0][1] for each in tiers], best - other)
+        yield _in_turn(field, [each[0][1] for each in tiers], best - other)
+
+
+def _in_turn(field: str, words: Sequence[Iterable[str]], weight: float) -> Json:
+    rule = {"match": {"query": stacked(words), "max_gaps": 0, "mode": "ordered"}}
+    return _scripted({"intervals": {field: rule}}, _COUNTED, weight=weight)
 
 
 def _by_weight(variants: Variants, most: int) -> list[tuple[float, list[str]]]:

@@ -1,0 +1,27 @@
+"""The tests that say what searching does, run on OpenSearch as plain ./check runs them on the embedded index."""
+
+import pytest
+
+from tests.indexer.test_help import *  # noqa: F403
+from tests.indexer.test_queries import *  # noqa: F403
+from tests.indexer.test_ranking import *  # noqa: F403
+
+# It makes an index for each of its examples, and snippets are cut by the same code in both engines.
+del test_a_snippet_is_short_and_marks_its_match_whatever_surrounds_it  # noqa: F821
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _index_for_the_modules_pages(opensearch):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SCAVO_INDEX_URL", opensearch.new_index())
+        yield
+
+
+@pytest.fixture
+def scavo(monkeypatch, index_url, tmp_path):
+    monkeypatch.setenv("SCAVO_INDEX_URL", index_url)
+    return Product(tmp_path / "data")  # noqa: F405
+
+
+def test_these_tests_do_ask_the_server(scavo, campus, opensearch):
+    assert scavo.searcher.index().location.startswith(opensearch.origin)

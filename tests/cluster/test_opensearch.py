@@ -1,0 +1,243 @@
+"""Reaching and writing the index on OpenSearch, and what happens when that goes wrong."""
+
+import json
+from threading import Event
+from urllib.parse import quote
+
+import pytest
+
+from indexer.errors import IndexUnusableError, InputError, ScavoError, UnavailableError
+from indexer.index.opensearch import mapping, server
+from indexer.jobs.indexing import compact, rebuild, update, update_meanwhile
+from indexer.search.opensearch import answer
+from indexer.search.request import Request
+from indexer.search.searcher import Searcher
+from indexer.store import backlog
+from indexer.store.backlog import Change
+from indexer.store.database import Store
+from indexer.visits import Outcome, Visit
+from tests.cluster.gate import PASSWORD, USER, Gate
+from tests.cluster.opensearch import OpenSearch
+from tests.loopback import page
+from tests.product import ORIGIN, Product
+
+PAGES = {f"/{n}": page(f"Notice {n}", f"late fees of kind{n}") for n in range(12)}
+
+
+@pytest.fixture
+def alias(index_url):
+    return index_url.rpartition("/")[2]
+
+
+@pytest.fixture
+def gate(opensearch, tmp_path):
+    with Gate(opensearch, tmp_path / "ca.pem") as gate:
+        yield gate
+        gate.shutdown()
+
+
+def settings_for(gate, alias, password=PASSWORD, trusting=True):
+    url = f"https://{USER}:{quote(password, safe='')}@127.0.0.1:{gate.server_port}/{alias}"
+    return f'[index]\nurl = "{url}"\ntimeout = 60\n' + f'ca_file = "{gate.ca_file}"\n' * trusting
+
+
+@pytest.fixture
+def gated(scavo, gate, alias, monkeypatch):
+    monkeypatch.setattr(server, "_PAUSES", (0, 0, 0))
+    scavo.configure(settings_for(gate, alias))
+    scavo.index(PAGES)
+    return scavo
+
+
+def backlog_of(scavo):
+    with Store(scavo.home) as store, store.reading() as connection:
+        return backlog.pending(connection, Change.DOCUMENTS).keys
+
+
+def indexes_of(opensearch, alias):
+    return set(opensearch.call("GET", f"/{alias}*/_alias"))
+
+
+def test_the_commands_work_through_tls_and_a_password_which_they_never_show(gated, gate, alias):
+    assert "Notice 3" in gated.scavo("search", "kind3").stdout
+    shown = gated.scavo("status").stdout
+    assert "Searchable pages: 12" in shown
+    assert f"Index: https://scavo@127.0.0.1:{gate.server_port}/{alias} " in shown
+    assert not gated.home.index_path.exists()
+
+    for settings, message in [
+        (settings_for(gate, alias, password="mistaken"), "does not accept the user and password"),
+        (settings_for(gate, alias, trusting=False), "is not trusted .* `index.ca_file`"),
+        (settings_for(gate, alias).replace("ca.pem", "absent.pem"), "Cannot use .*absent.pem"),
+    ]:
+        gated.configure(settings)
+        with pytest.raises(ScavoError, match=message) as raised:
+            gated.search("fees")
+        assert not isinstance(raised.value, UnavailableError)
+        assert "mistaken" not in str(raised.value)
+        assert "index@" not in str(raised.value)
+
+
+def refusing_pages(status, times):
+    """The first so many requests that hold pages are refused whole, or but for their last page, by turns."""
+    turns = iter(range(times))
+
+    def meddle(path, body, forward):
+        if b'"document"' not in body or "_bulk" not in path or (turn := next(turns, None)) is None:
+            return forward(body)
+        error = {"type": "refused", "reason": "no room"}
+        if turn % 2:
+            return status, {"error": error}
+        lines = body.splitlines(keepends=True)
+        taken = forward(b"".join(lines[-2:]))[1]["items"]
+        return 200, {"items": [{"index": {"status": status, "error": error}}] * (len(lines) // 2 - 1) + taken}
+
+    return meddle
+
+
+def test_writes_that_the_server_is_too_busy_for_are_made_again(gated, gate):
+    gate.meddle = refusing_pages(429, times=3)
+    gated.index({f"/new{n}": page(f"New {n}", "fresh") for n in range(5)})
+    assert gated.search("fresh").total == 5
+    assert not backlog_of(gated)
+
+
+@pytest.mark.parametrize(("status", "kind"), [(429, UnavailableError), (400, ScavoError)])
+def test_a_refused_write_stays_in_the_backlog(gated, gate, status, kind):
+    gate.meddle = refusing_pages(status, times=99)
+    with pytest.raises(kind, match="no room"):
+        gated.index({f"/new{n}": page(f"New {n}", "fresh") for n in range(5)})
+    assert len(backlog_of(gated)) == 5
+    assert gated.search("fresh").total == 0
+    gate.mend()
+    assert update(gated.home) == 17
+    assert gated.search("fresh").total == 5
+
+
+def test_there_is_one_writer_and_one_that_was_overtaken_overwrites_nothing(gated, gate):
+    gated.save({"/0": page("Changed", "anew")})
+    with Store(gated.home) as store, store.lock("index"):
+        assert update_meanwhile(gated.home) == 0
+    delayed = []
+
+    def remember(path, body, forward):
+        delayed.extend([(path, body)] * (b'"document"' in body))
+        return forward(body)
+
+    gate.meddle = remember
+    update(gated.home)
+    gate.mend()
+    gated.index({"/0": Visit(ORIGIN + "/0", Outcome.GONE)})
+    ((path, body),) = delayed
+    writing = server.server_of(gated.searcher.settings().index)
+    late = writing.ask("POST", path, list(map(json.loads, body.splitlines())))
+    assert late["items"][0]["index"]["status"] == 409
+
+
+def test_a_rebuild_switches_the_alias_and_leaves_nothing_behind(gated, gate, opensearch, alias):
+    before, state, meanwhile = indexes_of(opensearch, alias), gated.searcher.state(), set()
+    assert state == Searcher(gated.home).state()
+
+    def search_then_fail(path, body, forward):
+        if "_refresh" in path:
+            meanwhile.add(Searcher(gated.home).search(Request("fees")).total)
+        return (503, {}) if meanwhile and "-scavo-" in path else forward(body)
+
+    gate.meddle = search_then_fail
+    with pytest.raises(UnavailableError):
+        rebuild(gated.home)
+    gate.mend()
+    assert meanwhile == {12}
+    assert len(indexes_of(opensearch, alias)) == 2
+    assert gated.searcher.state() == state
+
+    gated.save({"/0": Visit(ORIGIN + "/0", Outcome.GONE)})
+    assert compact(gated.home) == 11
+    (after,) = indexes_of(opensearch, alias)
+    assert after not in before
+    assert gated.searcher.state() != state
+    assert opensearch.call("GET", f"/{alias}/_count?q=word:kind0")["count"] == 0
+
+
+def test_another_format_or_other_fields_are_built_again(gated, monkeypatch):
+    gated.configure(
+        gated.home.settings_file.read_text() + f'[[site]]\nurl = "{ORIGIN}"\ntext.fields.who.selector = "b"'
+    )
+    gated.index({"/new": page("New", "by <b>Ada</b>")})
+    assert gated.found("who:ada") == {"/new"}
+    with monkeypatch.context() as patch:
+        patch.setattr(mapping, "FORMAT", "later")
+        with pytest.raises(IndexUnusableError, match="scavo rebuild"):
+            gated.search("fees")
+
+
+def test_an_index_that_is_someone_elses_is_left_alone(scavo, opensearch, index_url, alias):
+    opensearch.call("PUT", f"/{alias}-orders", {"aliases": {alias: {}}})
+    scavo.configure(f'[index]\nurl = "{index_url}"')
+    with pytest.raises(ScavoError, match="Scavo did not make"):
+        scavo.index(PAGES)
+    assert indexes_of(opensearch, alias) == {f"{alias}-orders"}
+
+
+def test_a_late_or_partial_answer_is_neither_shown_nor_cached(gated, gate):
+    for flaw in [{"timed_out": True}, {"_shards": {"total": 2, "successful": 1, "failed": 0}}]:
+
+        def spoil(path, body, forward, flaw=flaw):
+            status, answer = forward(body)
+            if b'"from"' in body:
+                answer["responses"][0] |= flaw
+            return status, answer
+
+        gate.meddle = spoil
+        with pytest.raises(UnavailableError, match="only part of it answered"):
+            gated.search("fees")
+    gate.mend()
+    assert len(gated.search("fees").hits) == 10
+
+    gated.configure(gated.home.settings_file.read_text().replace("timeout = 60", "timeout = 0.2"))
+    released = Event()
+    gate.meddle = lambda *_: (released.wait(30), (503, {}))[1]
+    with pytest.raises(UnavailableError, match="does not answer"):
+        gated.search("fees")
+    assert gated.searcher.settings().index.timeout == 0.2
+    released.set()
+
+
+def test_results_past_the_deepest_are_refused(gated, monkeypatch):
+    monkeypatch.setattr(answer, "MAX_WINDOW", 10)
+    assert gated.search("fees", page=10**9).hits == []
+    with pytest.raises(InputError, match="Only the first 10 results"):
+        gated.search("fees", page=2)
+
+
+def test_search_goes_on_when_a_data_node_stops_if_there_is_a_replica(opensearch, alias, tmp_path):
+    """The node that stops is not the cluster manager: of two, the one left would be no quorum."""
+    opensearch.call("PUT", "/_cluster/settings", {"transient": {"cluster.routing.rebalance.enable": "none"}})
+    with OpenSearch(join=opensearch) as second:
+        safe, bare = Product(tmp_path / "safe"), Product(tmp_path / "bare")
+        for product, name, replicas in [(safe, f"{alias}-safe", 1), (bare, f"{alias}-bare", 0)]:
+            product.configure(
+                f'[index]\nurl = "{second.origin}/{name}"\nnodes = ["127.0.0.1:{opensearch.port}"]\n'
+                f"shards = 4\nreplicas = {replicas}\ntimeout = 60"
+            )
+            product.index(PAGES)
+        # The stamp is to stay readable, so that it is the search that meets the missing shard.
+        (kept,) = opensearch.call("GET", f"/{alias}-bare/_search_shards?routing=stamp")["shards"][0]
+        for shard in opensearch.call("GET", f"/_cat/shards/{alias}-bare?format=json"):
+            target = opensearch.name if int(shard["shard"]) == kept["shard"] else second.name
+            if shard["node"] != target:
+                move = {"index": shard["index"], "shard": shard["shard"], "from_node": shard["node"]}
+                opensearch.call(
+                    "POST", "/_cluster/reroute", {"commands": [{"move": move | {"to_node": target}}]}
+                )
+                opensearch.call("GET", "/_cluster/health?wait_for_no_relocating_shards=true&timeout=100s")
+        opensearch.call("GET", f"/_cluster/health/{alias}-safe?wait_for_active_shards=8&timeout=100s")
+        assert bare.search("fees").total == safe.search("fees").total == 12
+
+        second.stop()
+        assert [safe.found(f"late kind{n}") for n in range(12)] == [{path} for path in PAGES]
+        safe.index({"/new": page("New", "late news")})
+        assert safe.search("late").total == 13
+        assert bare.searcher.state()
+        with pytest.raises(UnavailableError):
+            bare.search("late")
