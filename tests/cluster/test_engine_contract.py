@@ -6,7 +6,8 @@ from tests.indexer.test_help import *  # noqa: F403
 from tests.indexer.test_queries import *  # noqa: F403
 from tests.indexer.test_ranking import *  # noqa: F403
 
-# It makes an index for each of its examples, and snippets are cut by the same code in both engines.
+# These spend hundreds of examples on code that both engines share: snippets and parsing.
+del test_nothing_typed_is_an_error_outside_boolean_mode  # noqa: F821
 del test_a_snippet_is_short_and_marks_its_match_whatever_surrounds_it  # noqa: F821
 
 
@@ -23,5 +24,5 @@ def scavo(monkeypatch, index_url, tmp_path):
     return Product(tmp_path / "data")  # noqa: F405
 
 
-def test_these_tests_do_ask_the_server(scavo, campus, opensearch):
-    assert scavo.searcher.index().location.startswith(opensearch.origin)
+def test_these_tests_do_ask_the_server(campus, opensearch):
+    assert campus.searcher.index().location.startswith(opensearch.origin)

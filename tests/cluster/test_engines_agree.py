@@ -10,26 +10,21 @@ from indexer.errors import InputError
 from indexer.jobs.indexing import rebuild
 from indexer.jobs.status import status
 from indexer.jobs.tree import branches, indexed_among
-from indexer.search.opensearch.answer import FINALISTS
+from indexer.search.opensearch import answer
 from indexer.search.request import Request
 from indexer.visits import Outcome, Visit
 from tests.loopback import page, prose
 from tests.product import Product
 
-WRITTEN = (
-    "run Runs running città citta cat cats kat chat chats run_cat catRun getHTTPServer C++ 図 書 館 7 the of "
-    "e-mail email l'école ספרים הספר Straße ﷺ library librery os.path.join"
-).split()
-TYPED = (
-    (
-        "run runs citta città cat chats run_cat cat_run http c++ 図書 館 7 the e-mail école ספר strasse ﷺ library "
-        'libary runing path.join os.pa* ru* *un* *th.jo* cit* absent title:cat code:run "run cat" "cats" "the of" '
-        "site:example.org site:b.test/docs lang:it feline"
-    )
-    .replace('"run cat"', '"run,cat"')
-    .replace('"the of"', '"the,of"')
-    .split()
-)
+WRITTEN = """
+    run Runs running città citta cat cats kat chat chats run_cat catRun getHTTPServer C++ 図 書 館 7 the of
+    e-mail email l'école ספרים הספר Straße ﷺ library librery os.path.join
+""".split()  # noqa: SIM905
+TYPED = """
+    run runs citta città cat chats run_cat cat_run http c++ 図書 館 7 the e-mail école ספר strasse ﷺ library
+    libary runing path.join os.pa* ru* *un* *th.jo* cit* absent title:cat code:run "run,cat" "cats" "the,of"
+    site:example.org site:b.test/docs lang:it feline
+""".split()  # noqa: SIM905
 ORIGINS = ["https://example.org", "https://www.example.org", "http://b.test", "file://"]
 URLS = [
     f"{origin}/{folder}{n}{end}"
@@ -82,6 +77,14 @@ def engines(tmp_path_factory, opensearch):
             product.save({url: random_page(random) for url in urls[5:12]}, private=True)
             product.index({url: random_page(random) for url in urls[12:]})
     return products
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _few_finalists():
+    """As if the pages were long, so that the server's own scores and order show."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(answer, "FINALISTS_WORDS", 0)
+        yield
 
 
 def tune(engines, tuning):
@@ -163,7 +166,7 @@ def test_the_server_scores_words_as_the_embedded_engine_does(engines, q):
     ours, theirs = (
         outcome(product, q, mode="any", prefer_site="b.test", explain=1).hits for product in engines
     )
-    assert len(ours) > FINALISTS
+    assert len(ours) > answer.MIN_FINALISTS
     assert [hit.score for hit in theirs] == pytest.approx([hit.score for hit in ours], rel=1e-4)
     assert [sum(part.score for part in hit.explanation) for hit in theirs] == pytest.approx(
         [hit.score for hit in theirs], rel=1e-4
@@ -180,7 +183,7 @@ def test_pages_of_results_join_up(engines, sort, reverse):
     paged = [hit for n in range(1, 8) for hit in theirs.search("run cat", per_page=13, page=n, **asked).hits]
     assert [hit.url for hit in paged] == [hit.url for hit in whole]
     expected = ours.search("run cat", per_page=100, **asked).hits
-    assert len(whole) == len(expected) > FINALISTS
+    assert len(whole) == len(expected) > answer.MIN_FINALISTS
     if sort == "score":
         assert whole[-reverse].url == expected[-reverse].url
     else:
@@ -195,11 +198,14 @@ def test_a_pages_standing_is_its_place_among_the_results(engines):
         assert theirs.searcher.standing(request, urls[place]).rank == place + 1
 
 
-def test_the_longest_queries_are_answered(engines):
+def test_long_queries_are_answered_or_clearly_refused(engines):
     tune(engines, "")
-    for q in (" ".join(WRITTEN * 9), "図書館" * 40, " ".join(prose(0, 300).split()[:200])):
-        ours, theirs = (product.search(q, mode="any").total for product in engines)
-        assert ours == theirs
+    for q in (" ".join(WRITTEN * 2), "図書館" * 10, " ".join(prose(0, 300).split()[:200])):
+        ours, theirs = (product.search(q, mode="any") for product in engines)
+        assert theirs.total == ours.total > 0
+        assert theirs.hits[0].url == ours.hits[0].url
+    with pytest.raises(InputError, match="too large"):
+        engines[1].search("図書館" * 100)
 
 
 def test_the_tree_and_status_are_equal(engines):

@@ -1,8 +1,10 @@
 """Answers one request from the cluster."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -11,9 +13,10 @@ from msgspec.structs import replace
 from indexer.errors import InputError
 from indexer.index.document import Document
 from indexer.index.labels import FACETS, page_label
-from indexer.index.opensearch.mapping import MAX_WINDOW
+from indexer.index.opensearch.mapping import MAX_WINDOW, length_field
 from indexer.index.opensearch.pages import document_of
 from indexer.index.opensearch.server import Json, Reply
+from indexer.index.opensearch.tokens import Token
 from indexer.query.parse import Wording
 from indexer.query.tree import Node, Term, sought
 from indexer.search.answer import Answer
@@ -23,6 +26,7 @@ from indexer.search.opensearch import clauses, scoring
 from indexer.search.opensearch.clauses import all_of, counting, none_of, with_ids
 from indexer.search.opensearch.scoring import Sought
 from indexer.search.opensearch.statistics import FinalistsView, TermKey
+from indexer.search.ranking import MAX_FINALISTS
 from indexer.search.request import Request
 from indexer.search.results import BY_POSITIONS, Hit, ScorePart, Standing
 from indexer.search.variants import check_variant_count
@@ -31,8 +35,8 @@ from indexer.urls.places import typed_subtree
 if TYPE_CHECKING:
     from indexer.search.opensearch.audience import OpenSearchAudience
 
-FINALISTS = 30
-"""So many of the server's best are ranked again, by their words' positions too."""
+MIN_FINALISTS, FINALISTS_WORDS = 30, 30_000
+"""The server's best are ranked again, by their words' positions too: more than the least while they are short."""
 MAX_FOLDED = 10_000
 """Of the matches that have near-identical pages, the best so many are folded."""
 
@@ -85,9 +89,8 @@ class OpenSearchAnswer(Answer):
     def _scored(self) -> Json:
         """The matches, before any is folded or pinned."""
         request, terms = self._request, [(each, self._holders[key]) for key, each in self._sought.items()]
-        spent = sum(each.clauses for each in self._terms.values()) + len(self._pins)
-        spent += len(request.restrict) + len(request.exclude)
-        scores = list(scoring.term_scores(self._whole, terms, self._is_sentence, spent))
+        spent = clauses.clause_count(self._matching) + len(self._pins)
+        scores = scoring.term_scores(self._whole, terms, self._is_sentence, spent)
         query = {"bool": {"filter": self._matching, "should": scores}}
         return scoring.boosted(self._whole, query, request.preferred)
 
@@ -140,15 +143,16 @@ class OpenSearchAnswer(Answer):
             raise InputError(f"Only the first {MAX_WINDOW:,} results can be shown. Narrow the search.")
         if request.sort != "score":
             matches = self._between(start, stop, _order(request))
-            hits = self._hits(matches)
+            hits = self._hits([match.document for match in matches])
             return [hits[match.document.id] for match in matches if match.document.id in hits]
+        best = len(self._best_ids)
         if request.reverse:
-            others = max(0, total - FINALISTS)
+            others = max(0, total - best)
             finalists = list(self._finalists.values())[::-1] if stop > others else []
             hits = self._runners_up(self._between(start, min(stop, others), _order(request)))
             return [*hits.values(), *finalists[max(0, start - others) : stop - others]]
-        finalists = list(self._finalists.values()) if start < FINALISTS else []
-        hits = self._runners_up(self._between(max(start, FINALISTS), stop, _BY_SCORE))
+        finalists = list(self._finalists.values()) if start < best else []
+        hits = self._runners_up(self._between(max(start, best), stop, _BY_SCORE))
         return [*finalists[start:stop], *hits.values()]
 
     def _between(
@@ -161,33 +165,54 @@ class OpenSearchAnswer(Answer):
         return [_Match(document_of(hit), hit["_score"]) for hit in self._search(body)[0].hits]
 
     @cached_property
+    def _best_ids(self) -> list[int]:
+        lengths = list(map(length_field, self._whole.average_lengths))
+        body = {
+            "size": MAX_FINALISTS,
+            "sort": _BY_SCORE,
+            "stored_fields": "_none_",
+            "docvalue_fields": lengths,
+        }
+        hits = self._search(body | {"query": self._shown})[0].hits
+        words = accumulate(sum(length for (length,) in hit.get("fields", {}).values()) for hit in hits)
+        count = max(MIN_FINALISTS, bisect_right(list(words), FINALISTS_WORDS))
+        return [hit["sort"][1] for hit in hits[:count]]
+
+    def _best_documents(self) -> list[Document]:
+        # A page may have turned private since it was chosen.
+        query = all_of(self._pages.visible, with_ids(self._best_ids))
+        return list(map(document_of, self._search({"query": query, "size": len(self._best_ids)})[0].hits))
+
+    @cached_property
     def _finalists(self) -> dict[int, Hit]:
-        return self._hits(self._between(0, FINALISTS, _BY_SCORE))
+        return self._hits(self._best_documents())
 
     def _runners_up(self, matches: list[_Match]) -> dict[int, Hit]:
         """They keep the server's order, and its scores."""
-        hits = self._hits(matches)
+        hits = self._hits([match.document for match in matches])
         return {each.id: _rescored(hits[each.id], score) for each, score in matches if each.id in hits}
 
-    def _hits(self, matches: list[_Match]) -> dict[int, Hit]:
+    def _hits(self, documents: list[Document]) -> dict[int, Hit]:
         """By id, in the embedded engine's order."""
-        if not matches:
+        if not documents:
             return {}
-        ids = {url: match.document.id for match in matches for url in match.document.record.urls}
+        ids = {url: document.id for document in documents for url in document.record.urls}
         similar = Counter(self._folded.values())
         return {
-            ids[hit.url]: replace(hit, similar=similar[ids[hit.url]]) for hit in self._among(matches).page()
+            ids[hit.url]: replace(hit, similar=similar[ids[hit.url]]) for hit in self._among(documents).page()
         }
 
-    def _among(self, matches: list[_Match]) -> Answer:
-        view = FinalistsView([match.document for match in matches], self._whole, self._holders)
-        request = replace(self._request, fold=False, reverse=False, page=1, per_page=len(matches))
+    def _among(self, documents: list[Document]) -> Answer:
+        forms = (words for each in self._terms.values() for _, words in each.forms)
+        terms = {Token.read(token).term for words in forms for tokens in words for token in tokens}
+        view = FinalistsView(documents, self._whole, self._holders, terms)
+        request = replace(self._request, fold=False, reverse=False, page=1, per_page=len(documents))
         return EmbeddedAudience(view).answer(self._wording, request)
 
     def words_starting(self, prefix: str, count: int) -> Mapping[str, float]:
         """Of the finalists alone."""
-        matches = self._between(0, FINALISTS, _BY_SCORE)
-        return self._among(matches).words_starting(prefix, count) if matches else {}
+        documents = self._best_documents()
+        return self._among(documents).words_starting(prefix, count) if documents else {}
 
     def standing(self, url: str) -> Standing | None:
         at_url = all_of(self._pages.visible, clauses.labelled([page_label(typed_subtree(url))]))

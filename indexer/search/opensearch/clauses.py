@@ -70,7 +70,37 @@ def matching(node: Node, holding: Mapping[Term, Json]) -> Json:
         case All():
             return all_of(*(matching(child, holding) for child in node.required))
         case Either():
-            return any_of(matching(child, holding) for child in node.choices)
+            return _joined(matching(child, holding) for child in node.choices)
+
+
+def _joined(choices: Iterable[Json]) -> Json:
+    """As `any_of`, with one clause a field for all single words, so that a pasted paragraph stays within limits."""
+    tokens: dict[str, dict[str, None]] = {}
+    others = []
+    for choice in choices:
+        for clause in choice.get("bool", {}).get("should", [choice]):
+            if "terms" in clause:
+                ((field, more),) = clause["terms"].items()
+                tokens.setdefault(field, {}).update(dict.fromkeys(more))
+            else:
+                others.append(clause)
+    return any_of([*({"terms": {field: list(each)}} for field, each in tokens.items()), *others])
+
+
+def clause_count(query: object, by_token: bool = False) -> int:
+    """As the server counts them against its limit: a phrase by its words, and intervals by their tokens."""
+    match query:
+        case {"match_phrase": {**by_field}}:
+            return sum(str(text).count(" ") + 1 for text in by_field.values())
+        case {"match": {"query": str(text)}} if by_token:
+            return text.count(" ") + text.count(STACK) + 1
+        case {"terms": _} | {"match": _} | {"wildcard": _} | {"range": _} | {"exists": _} | {"match_none": _}:
+            return 1
+        case dict():
+            return sum(clause_count(inner, by_token or key == "intervals") for key, inner in query.items())
+        case list() | tuple():
+            return sum(clause_count(inner, by_token) for inner in query)
+    return 0
 
 
 def occurring(field: str, form: Form, words: Sequence[Iterable[str]]) -> Json:

@@ -11,13 +11,13 @@ from typing import NamedTuple
 from indexer.index.opensearch.mapping import length_field, text_field
 from indexer.index.opensearch.server import Json
 from indexer.query.tree import Form, Term
-from indexer.search.opensearch.clauses import Variants, any_of, labelled, occurring, stacked
+from indexer.search.opensearch.clauses import Variants, any_of, clause_count, labelled, occurring, stacked
 from indexer.search.opensearch.statistics import Statistics
 from indexer.search.ranking import PREFERENCE
-from indexer.search.view import HALF_LIFE, HALF_POPULAR, midnight, rarity
+from indexer.search.view import HALF_LIFE, HALF_POPULAR, midnight
 
 _MAX_CLAUSES = 1000
-"""A server takes 1,024 by default, and a few go to restrictions."""
+"""A server takes 1,024 by default, and a few go to folding and preferences."""
 _MAX_STACKED = 1000
 """Among more tokens than this, occurrences are not counted: a field has one or none."""
 _MAX_PHRASE_TOKENS = 40
@@ -46,44 +46,31 @@ class Sought(NamedTuple):
     def holding(self) -> Json:
         return any_of(occurring(text_field(n), *form) for n in self.fields for form in self.forms)
 
-    @property
-    def clauses(self) -> int:
-        """As the server counts those of `holding`."""
-        return len(self.fields) * sum(_matching_clauses(*form) for form in self.forms)
-
-    def scoring_clauses(self, tiers: int) -> int:
-        return len(self.fields) * sum(_scoring_clauses(*form, tiers) for form in self.forms)
-
-
-def _matching_clauses(form: Form, words: Sequence[Variants]) -> int:
-    return sum(map(len, words)) if form.match == "pieces" else len(words)
-
-
-def _scoring_clauses(form: Form, words: Sequence[Variants], tiers: int) -> int:
-    if len(words) == 1:
-        return min(tiers, len(set(words[0].values())))
-    return 2 * sum(map(len, words)) if _is_counted(form, words, tiers) else _matching_clauses(form, words)
-
-
-def _is_counted(form: Form, words: Sequence[Variants], tiers: int) -> bool:
-    return tiers > 1 and form.match != "pieces" and sum(map(len, words)) <= _MAX_PHRASE_TOKENS
-
 
 def term_scores(
     whole: Statistics, terms: Sequence[tuple[Sought, int]], is_sentence: bool, spent: int
-) -> Iterator[Json]:
+) -> list[Json]:
     """For terms with their numbers of holders, when `spent` clauses have gone into matching.
 
     A long query has room for fewer distinct weights of variants, and a very long one for its rarest terms only.
     """
-    room = _MAX_CLAUSES - spent
-    tiers = next((n for n in _TIERS if sum(sought.scoring_clauses(n) for sought, _ in terms) <= room), 1)
-    for sought, holders in sorted(terms, key=lambda pair: pair[1]):
-        if holders and (room := room - sought.scoring_clauses(tiers)) >= 0:
-            weight = rarity(whole.page_count, min(holders, whole.page_count))
-            weight *= whole.ranking.common_words if sought.term.common else 1
-            frequency = any_of(_in_field(whole, sought, n, tiers, is_sentence) for n in sought.fields)
-            yield _scripted(frequency, _SATURATED, weight=weight, k1=whole.ranking.saturation)
+    held = sorted((pair for pair in terms if pair[1]), key=lambda pair: pair[1])
+    for tiers in _TIERS:
+        scores, room = [], _MAX_CLAUSES - spent
+        for sought, holders in held:
+            score = _term_score(whole, sought, holders, tiers, is_sentence)
+            if (room := room - clause_count(score)) < 0:
+                break
+            scores.append(score)
+        else:
+            break
+    return scores
+
+
+def _term_score(whole: Statistics, sought: Sought, holders: int, tiers: int, is_sentence: bool) -> Json:
+    weight = whole.rarity(holders) * (whole.ranking.common_words if sought.term.common else 1)
+    frequency = any_of(_in_field(whole, sought, n, tiers, is_sentence) for n in sought.fields)
+    return _scripted(frequency, _SATURATED, weight=weight, k1=whole.ranking.saturation)
 
 
 def _in_field(whole: Statistics, sought: Sought, number: int, tiers: int, is_sentence: bool) -> Json:
@@ -109,7 +96,7 @@ def _occurrences(field: str, form: Form, words: Sequence[Variants], most: int) -
         return
     tiers = [_by_weight(word, 2) for word in words]
     best = form.weight * prod(each[0][0] for each in tiers)
-    if not _is_counted(form, words, most):
+    if most == 1 or form.match == "pieces" or sum(map(len, words)) > _MAX_PHRASE_TOKENS:
         yield _constant(
             occurring(field, form, words), best ** (1 / len(words) if form.match == "pieces" else 1)
         )
