@@ -90,16 +90,12 @@ def _costs(bench: Bench, site: str, meter: _Meter, opensearch: OpenSearch) -> It
     with meter.measuring():
         seconds = run([*SCAVO, "rebuild"], home.path).seconds
     yield f"rebuild, {pages / seconds:.0f} pages a second; CPU ms a page: {meter.per(pages)}"
-    fresh = status(home)
-    alias = fresh.index_path.rpartition("/")[2]
-    opensearch.call("POST", f"/{alias}/_forcemerge?max_num_segments=1")
-    opensearch.call("POST", f"/{alias}/_refresh")
     ((stored,),) = execute(os.environ["SCAVO_STORE_URL"], _STORE_SIZE)
-    yield (
-        f"KB a page: PostgreSQL {stored / pages / 1e3:.1f}; "
-        f"one copy in OpenSearch {fresh.index_bytes / pages / 1e3:.1f} after a rebuild, "
-        f"{status(home).index_bytes / pages / 1e3:.1f} once merged"
-    )
+    # The size that `status` shows may be ten seconds old.
+    alias = crawled.index_path.rpartition("/")[2]
+    segments = opensearch.call("GET", f"/_cat/segments/{alias}?format=json&bytes=b")
+    indexed = sum(int(segment["size"]) for segment in segments)
+    yield f"KB a page: PostgreSQL {stored / pages / 1e3:.1f}, one copy in OpenSearch {indexed / pages / 1e3:.1f}"
     texts = [text for text, _ in _known_items(bench, site)]
     searcher = Searcher(home, cached_hits=0)
     _latencies(searcher, texts[1::2][:_TIMED_QUERIES])  # the server compiles what it runs often
