@@ -20,7 +20,7 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--fail-on-skip", action="store_true", help="count a skipped test as a failure")
-    parser.addoption("--postgres", action="store_true", help="give the `scavo` fixture a store in PostgreSQL")
+    parser.addoption("--postgres", action="store_true", help="keep the tests' stores in PostgreSQL")
 
 
 def pytest_ignore_collect(collection_path, config):
@@ -41,6 +41,15 @@ def scavo(request, tmp_path):
     if request.config.getoption("--postgres"):
         return request.getfixturevalue("node")
     return Product(tmp_path / "data")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _store_of_the_module(request):
+    """For the fixtures that a module's tests share."""
+    with pytest.MonkeyPatch.context() as patch:
+        if request.config.getoption("--postgres"):
+            patch.setenv("SCAVO_STORE_URL", request.getfixturevalue("postgres").new_database())
+        yield
 
 
 @pytest.fixture

@@ -36,7 +36,7 @@ class Crawl(Struct, frozen=True):
     started_at: float
     finished_at: float | None
     searchable: int | None
-    """On the hosts that it visited, once it had ended; None if it visited none."""
+    """On the hosts that it visited, once it had ended; None if it visited none, or little of a large one."""
     new: int
     changed: int
     unchanged: int

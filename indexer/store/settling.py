@@ -19,6 +19,8 @@ from indexer.urls.scope import is_inside, is_same_site
 from indexer.visits import Outcome, Visit
 
 _NOTES_SECONDS, _EVENTS_SECONDS = 90 * 86400, 2 * 365 * 86400
+_COUNTED_ANYWAY = 20_000
+"""Counting a larger site's searchable pages would cost a run that saw few of them more than all else."""
 _VISIT = msgpack.Decoder(Visit)
 
 
@@ -112,11 +114,11 @@ def _apply(store: Store, chosen: ColumnElement[bool]) -> None:
 
 def _finish(connection: Connection, run: Run) -> None:
     changes = tallies.read(connection, run.id, Tally.CHANGE)
-    hosts = {
-        *tallies.read(connection, run.id, Tally.HOST_EXAMINED),
-        *tallies.read(connection, run.id, Tally.HOST_NEW),
-    }
-    hosts |= set(map(host_of, tallies.read(connection, run.id, Tally.SWEPT)))
+    visited = tallies.read(connection, run.id, Tally.HOST_EXAMINED) + tallies.read(
+        connection, run.id, Tally.HOST_NEW
+    )
+    hosts = {*visited, *map(host_of, tallies.read(connection, run.id, Tally.SWEPT))}
+    is_counted = hosts and not _has_more_pages(connection, hosts, _COUNTED_ANYWAY + 20 * visited.total())
     good = changes["new"] + changes["changed"] + changes["unchanged"]
     # A crawl that was given somewhere to start must come back with a page; a refresh may find only a 404 due.
     had_start = tallies.total(connection, run.id, Tally.FOUND) and run.spider(connection) != "refresh"
@@ -125,16 +127,28 @@ def _finish(connection: Connection, run: Run) -> None:
     if connection.scalar(select(holds.c.id).where(holds.c.crawl_id == run.id).limit(1)):
         state = State.HELD
     moment = now(connection)
+    if (connection.scalar(select(func.max(crawls.c.finished_at))) or 0) // 86400 != moment // 86400:
+        _expire(connection, moment)
     run.note(
         connection,
         state=state,
         finished_at=moment,
-        searchable=searchable_on(connection, hosts) if hosts else None,
+        searchable=searchable_on(connection, hosts) if is_counted else None,
     )
     tallies.forget_hosts(connection, run.id)
     connection.execute(frontier.delete().where(frontier.c.crawl_id == run.id))
 
-    # A store that is left alone for years must not grow by its own bookkeeping.
+
+def _has_more_pages(connection: Connection, hosts: Collection[str], limit: int) -> bool:
+    for some in batches(hosts):
+        rows = select(pages.c.id).where(pages.c.host.in_(some)).limit(limit + 1).subquery()
+        if (limit := limit - connection.execute(select(func.count()).select_from(rows)).scalar_one()) < 0:
+            return True
+    return False
+
+
+def _expire(connection: Connection, moment: float) -> None:
+    """Once a day. A store that is left alone for years must not grow by its own bookkeeping."""
     connection.execute(stops.delete().where(stops.c.at < moment - _NOTES_SECONDS))
     connection.execute(traps.delete().where(traps.c.at < moment - _NOTES_SECONDS))
     first_kept = (

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 from sqlalchemy import Connection, select
 
-from indexer.store.database import batches
+from indexer.store.database import batches, streamed
 from indexer.store.pages import as_visits, save
 from indexer.store.tables import pages
 from indexer.urls.identity import fingerprint, page_id
@@ -28,7 +28,7 @@ def stamps_under(connection: Connection, root: str) -> dict[str, Stamp]:
         has_copy | pages.c.etag.is_not(None),
     )
     # SQLite's LIKE ignores letter case.
-    rows = connection.execute(query).all()
+    rows = streamed(connection, query)
     return {url: Stamp(etag or "", *rest) for url, etag, *rest in rows if url.startswith(root)}
 
 
