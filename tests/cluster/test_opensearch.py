@@ -69,6 +69,10 @@ def test_the_commands_work_through_tls_and_a_password_which_they_never_show(gate
         (settings_for(gate, alias, password="mistaken"), "does not accept the user and password"),
         (settings_for(gate, alias, trusting=False), "is not trusted .* `index.ca_file`"),
         (settings_for(gate, alias).replace("ca.pem", "absent.pem"), "Cannot use .*absent.pem"),
+        (
+            settings_for(gate, alias).replace(f":{gate.server_port}/", f":{gate.behind}/"),
+            "does not speak TLS",
+        ),
     ]:
         gated.configure(settings)
         with pytest.raises(ScavoError, match=message) as raised:
@@ -184,7 +188,7 @@ def test_a_late_or_partial_answer_is_neither_shown_nor_cached(gated, gate):
 
         def spoil(path, body, forward, flaw=flaw):
             status, answer = forward(body)
-            if b'"from"' in body:
+            if b'"sort"' in body:
                 answer["responses"][0] |= flaw
             return status, answer
 

@@ -113,6 +113,8 @@ class Server:
                     f"The certificate of the index at {self.name} is not trusted ({error.error}). "
                     "Name its authority's in `index.ca_file`."
                 ) from None
+            if isinstance(error, SSLError) and "WRONG_VERSION_NUMBER" in error.error:
+                raise ScavoError(f"The index at {self.name} does not speak TLS on that port.") from None
             if isinstance(error.status_code, int):
                 raise self.failure(error.status_code, error.info or error.error) from None
             timed_out = error.status_code == "TIMEOUT"
