@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl
 from flask import Blueprint, request
 from werkzeug.datastructures import MultiDict
 
-from indexer.analysis.words import WORD
+from indexer.analysis.words import written_words
 from indexer.errors import InputError
 from indexer.search.request import MAX_PER_PAGE
 from indexer.urls.htdig_patterns import url_patterns
@@ -78,12 +78,12 @@ def search_parameters(form: Form, today: date) -> dict[str, list[str]]:
 
 def _query(words: str, keywords: str, mode: str) -> tuple[str, str]:
     """The query and its mode. A page needs the keywords besides the words, whatever the method."""
-    required = [word for word in re.sub(r'["()]', " ", keywords).split() if WORD.search(word)]
+    required = [word for word in re.sub(r'["()]', " ", keywords).split() if written_words(word)]
     if not (required and words and mode != "all"):
         return " ".join([words, *required]).strip(), mode if words else "all"
     if mode == "any":
         choices = re.findall(r'"[^"]+"|[^\s"()]+', words)
-        words = " or ".join(_literal(choice) for choice in choices if WORD.search(choice))
+        words = " or ".join(_literal(choice) for choice in choices if written_words(choice))
     return " and ".join([f"({words})", *map(_literal, required)]), "boolean"
 
 

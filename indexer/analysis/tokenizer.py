@@ -5,14 +5,14 @@ from typing import Any
 
 from whoosh.analysis import Token, Tokenizer
 
-from indexer.analysis.words import WORD, clean, fold
+from indexer.analysis.words import clean, fold, word_pattern
 
 
 class WordTokenizer(Tokenizer):
     def __call__(
         self, value: str, positions: bool = False, chars: bool = False, **options: Any
     ) -> Iterator[Token]:
-        for position, word in enumerate(WORD.finditer(clean(value))):
+        for position, word in enumerate(word_pattern(text := clean(value)).finditer(text)):
             yield Token(
                 positions, chars, text=fold(word[0]), pos=position, startchar=word.start(), endchar=word.end()
             )

@@ -7,16 +7,13 @@ character is a word, and a query looks for them in sequence.
 
 import re
 import unicodedata
+from functools import cache
+from itertools import chain
 
 MAX_WORD_LENGTH = 100
 
 # Patterns use the standard library's engine: it lacks Unicode properties, but is five times faster here.
-_MARKS = "".join(
-    character
-    for block in (range(0x300, 0x2100), range(0x302A, 0x309B), range(0xA800, 0xAC00), range(0xFB1E, 0xFB1F))
-    for character in map(chr, block)
-    if unicodedata.category(character).startswith("M")
-)
+_MARK_BLOCKS = (range(0x300, 0x2100), range(0x302A, 0x309B), range(0xA800, 0xAC00), range(0xFB1E, 0xFB1F))
 _UNSPACED = (
     r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Myanmar, Khmer
     r"\u3005-\u3007\u3040-\u30ff\u31f0-\u31ff\uff66-\uff9f"  # kana
@@ -25,10 +22,7 @@ _UNSPACED = (
 )
 _SPACED = rf"[^\Wʼ{_UNSPACED}]"
 _SIGNS = r"(?:(?:\+\+|#)(?![\w+#]))?"
-WORD = re.compile(rf"({_SPACED}++(?:[{_MARKS}]++{_SPACED}*+)*+{_SIGNS}|[^\Wʼ][{_MARKS}ﾞﾟ]*+)")
-ASCII_WORD = re.compile(rf"(\w++{_SIGNS})", re.ASCII)
-"""What WORD comes to in ASCII text, where it is three times faster."""
-UNSPACED = re.compile(f"[{_UNSPACED}]")
+_ASCII_WORD = re.compile(rf"(\w++{_SIGNS})", re.ASCII)
 
 _PIECE = re.compile(r"[A-Z]{2,}+s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 # Soft hyphens, wrap hints, joiners and direction marks sit inside words; controls are no text at all.
@@ -72,6 +66,26 @@ BLANK_OUT = bytes.maketrans(_NEVER_IN_A_WORD, b" " * len(_NEVER_IN_A_WORD))
 """Translates UTF-8 so that `split` yields chunks of whole words, at their original byte offsets."""
 
 
+def word_pattern(text: str) -> re.Pattern[str]:
+    """Finds the words of this text. That for ASCII is three times faster, and takes no time to compile."""
+    return _ASCII_WORD if text.isascii() else _any_word()
+
+
+@cache
+def _any_word() -> re.Pattern[str]:
+    marks = "".join(mark for mark in map(chr, chain(*_MARK_BLOCKS)) if unicodedata.category(mark)[0] == "M")
+    return re.compile(rf"({_SPACED}++(?:[{marks}]++{_SPACED}*+)*+{_SIGNS}|[^\Wʼ][{marks}ﾞﾟ]*+)")
+
+
+def written_words(text: str) -> list[str]:
+    return word_pattern(text).findall(text)
+
+
+def is_unspaced(word: str) -> bool:
+    """Whether it is a character of a script that is written without spaces."""
+    return not word.isascii() and re.match(f"[{_UNSPACED}]", word) is not None
+
+
 def clean(text: str) -> str:
     """Text as it is stored, shown and searched: composed, and without invisible characters."""
     if len(text) < 1000:
@@ -105,7 +119,7 @@ def fold(word: str) -> str:
 
 def terms(text: str) -> list[str]:
     """One term for each position of a clean text."""
-    return [fold(word) for word in (ASCII_WORD if text.isascii() else WORD).findall(text)]
+    return [fold(word) for word in written_words(text)]
 
 
 def name_lines(text: str) -> str:

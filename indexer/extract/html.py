@@ -17,7 +17,7 @@ from indexer.extract.directives import directives
 from indexer.extract.fields import selected_fields
 from indexer.extract.html_text import read_text
 from indexer.extract.local_links import resolve_link
-from indexer.extract.source import Reading, Source, one_line
+from indexer.extract.source import MAX_DESCRIPTION, MAX_KEYWORDS, Reading, Source, one_line
 from indexer.urls.identity import folder_of, page_id, resolve
 from indexer.visits import Hints, Link
 
@@ -74,9 +74,9 @@ def read_html(source: Source) -> Reading:
         title=one_line(clean(title.text) if title else "")
         or one_line(first("og:title"))
         or text.headings.partition("\n")[0],
-        description=one_line(first("description", "og:description", "dc.description"), 1000),
+        description=one_line(first("description", "og:description", "dc.description"), MAX_DESCRIPTION),
         keywords=one_line(
-            clean(", ".join([*meta.get("keywords", ()), *meta.get("htdig-keywords", ())])), 2000
+            clean(", ".join([*meta.get("keywords", ()), *meta.get("htdig-keywords", ())])), MAX_KEYWORDS
         ),
         headings=text.headings,
         terms=text.terms,

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from indexer.analysis.words import WORD
+from indexer.analysis.words import written_words
 from indexer.content import Content
 
 _DESCRIPTION_LENGTH = 300
@@ -45,5 +45,5 @@ def _opening(text: str) -> str:
 
 
 def _commonest(text: str) -> str:
-    words = Counter(word.lower() for word in WORD.findall(text) if len(word) >= _LEAST_LETTERS)
+    words = Counter(word.lower() for word in written_words(text) if len(word) >= _LEAST_LETTERS)
     return ", ".join(word for word, _ in words.most_common(_KEYWORDS))

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from indexer.analysis.words import WORD
+from indexer.analysis.words import word_pattern, written_words
 from indexer.content import Content, Passage
 
 MAX_CHARACTERS = 20_000_000
@@ -43,9 +43,9 @@ class _Room:
                 self.remark = f"only its first {MAX_CHARACTERS:,} characters are indexed"
                 step = step[: self._characters]
             self._characters -= len(step)
-            words = WORD.findall(" ".join(set(step.split())))
+            words = written_words(" ".join(set(step.split())))
             if max(map(len, words), default=0) > _LONGEST_WORD:
-                step = WORD.sub(lambda word: word[0][:_LONGEST_WORD], step)
+                step = word_pattern(step).sub(lambda word: word[0][:_LONGEST_WORD], step)
             self._words.update(words)
             taken.append(step)
         return "".join(taken).strip()

@@ -10,7 +10,7 @@ from zlib import crc32
 import numpy as np
 
 from indexer.analysis.variants import sounds, stems, unaccented
-from indexer.analysis.words import WORD, fold, pieces
+from indexer.analysis.words import fold, pieces, word_pattern
 from indexer.index.arrays import Array, offsets, ranges
 from indexer.index.vocabulary import LABEL, PIECE, Keys, key
 
@@ -64,8 +64,8 @@ class Lexicon:
         if chunk.isascii() and b"+" not in chunk and b"#" not in chunk and chunk != LINE_END:
             self.word_bytes.append(0)
             return [chunk.decode()]
-        gaps_and_words = WORD.split(chunk.decode())[:-1]
-        self.word_bytes.extend(islice(accumulate(len(text.encode()) for text in gaps_and_words), 0, None, 2))
+        gaps_and_words = word_pattern(text := chunk.decode()).split(text)[:-1]
+        self.word_bytes.extend(islice(accumulate(len(part.encode()) for part in gaps_and_words), 0, None, 2))
         return gaps_and_words[1::2]
 
     def label(self, label: str) -> int:

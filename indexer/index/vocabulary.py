@@ -11,8 +11,6 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
-from rapidfuzz.distance import OSA
-from rapidfuzz.process import extract
 from xxhash import xxh3_64_intdigest
 
 from indexer.analysis.variants import unaccented
@@ -177,6 +175,9 @@ class Vocabulary(_Lines):
 
         Length and the set of letters rule out nearly all others before any is compared.
         """
+        from rapidfuzz.distance import OSA  # most searches have no use for it
+        from rapidfuzz.process import extract
+
         encoded = np.frombuffer(word.encode(), np.uint8)
         letters = letter_sets(encoded, np.zeros(1, np.int64))[0]
         allowed = edits * (1 if word.isascii() else 3)

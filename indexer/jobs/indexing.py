@@ -1,6 +1,7 @@
 """Brings the index in line with the store: by its backlog, or from nothing."""
 
 import asyncio
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -19,6 +20,10 @@ from indexer.store.links import fold as fold_links
 from indexer.store.presence import has_stored
 from indexer.visits import Visit
 
+MEANWHILE = 1500
+"""About so many documents to an update while a crawl runs. Only a crawl of over a hundred pages a second gets
+ahead of that, and it needs the processor itself."""
+
 
 def update_meanwhile(home: Home) -> int:
     """Makes new and changed pages searchable while a crawl runs, unless the index is being written.
@@ -31,7 +36,9 @@ def update_meanwhile(home: Home) -> int:
                 hosts = backlog.pending(connection, Change.HOSTS).keys
                 unseen = [host for host in hosts if stored.template(connection, host) is None]
             learn_templates(store, unseen)
-            return _index(store, writer, links=False)
+            # An index on a server takes no processor from the crawl, and a crawl that needs one lasts long.
+            enough = math.inf if load_settings(home).index.url else MEANWHILE
+            return _index(store, writer, links=False, enough=enough)
     except IndexBusyError:
         return 0
 
@@ -78,11 +85,13 @@ def _settle_hosts(store: Store, settings: Settings) -> None:
         backlog.clear(connection, hosts.rows)
 
 
-def _index(store: Store, writer: Writer, links: bool, everything: bool = False) -> int:
+def _index(
+    store: Store, writer: Writer, links: bool, everything: bool = False, enough: float = math.inf
+) -> int:
     everything = everything or writer.is_new
     fold_links(store, whole=links)
     with store.reading() as connection:
-        rows, digests = backlog.pending(connection, Change.DOCUMENTS)
+        rows, digests = backlog.pending(connection, Change.DOCUMENTS, math.inf if everything else enough)
         if links:
             linked = backlog.pending(connection, Change.LINKS)
             rows += linked.rows

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from msgspec.structs import replace
 
-from indexer.analysis.words import UNSPACED
+from indexer.analysis.words import is_unspaced
 from indexer.errors import InputError
 from indexer.query.boolean import operator, parse_boolean
 from indexer.query.clauses import Clause, clauses
@@ -116,5 +116,5 @@ def _loosened(term: Term) -> Iterator[Term]:
     """A long run of Chinese or Thai is a sentence, not a word: in mode `any`, pairs of its characters count."""
     words, match = term.forms[0].words, term.forms[0].match
     yield term
-    if match != "exact" and len(words) > 3 and any(map(UNSPACED.match, words)):
+    if match != "exact" and len(words) > 3 and any(map(is_unspaced, words)):
         yield from (replace(term, forms=(Form(pair, match),)) for pair in pairwise(words))

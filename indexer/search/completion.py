@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from indexer.analysis.words import WORD, fold
+from indexer.analysis.words import fold, word_pattern
 from indexer.errors import InputError
 from indexer.query.parse import Wording
 from indexer.search.engine import Audience
@@ -11,7 +11,7 @@ from indexer.search.request import Request
 
 def completions(audience: Audience, wording: Wording, request: Request, count: int) -> list[str]:
     """Whole queries, the likeliest first. Each of them finds something."""
-    words = list(WORD.finditer(request.q))
+    words = list(word_pattern(request.q).finditer(request.q))
     if not words or words[-1].end() < len(request.q):
         return []
     head, prefix = request.q[: words[-1].start()], fold(words[-1][0])

@@ -25,7 +25,13 @@ class Ranking:
     """Ties go by document id, so the order depends on nothing but the documents."""
 
     def __init__(
-        self, view: View, matching: Matching, matches: Array, fold: bool, preferred: tuple[str, ...] = ()
+        self,
+        view: View,
+        matching: Matching,
+        matches: Array,
+        fold: bool,
+        preferred: tuple[str, ...] = (),
+        pins: tuple[str, ...] = (),
     ) -> None:
         self._view, self._matching = view, matching
         self._boosts = view.boosts
@@ -36,9 +42,9 @@ class Ranking:
         self.scores *= self._boosts.take(self.documents)
         self.pinned: list[int] = []
         self.folded = 0
-        self._family_sizes = self.documents[:0]
+        self._families = self._family_sizes = self.documents[:0]
         if fold and view.families is not None:
-            self._fold(view.families)
+            self._fold(view.families, pins)
 
         rows = np.arange(len(self.documents)) if len(self.documents) <= MIN_FINALISTS else self._best()
         self._finalist_rows = rows
@@ -48,6 +54,7 @@ class Ranking:
         self._nearness = proximity(view, self.places, self.term_weights, self._finalists)
         self._likeness = equality(view, self.places, self.term_weights, self._finalists)
         self.scores[rows] += (self._nearness + self._likeness) * self._boosts[self._finalists]
+        self._pin(pins)
 
     def _best(self) -> Array:
         """The finalists' rows, ascending."""
@@ -59,16 +66,17 @@ class Ranking:
         rows.sort()
         return rows
 
-    def pin(self, labels: tuple[str, ...]) -> None:
+    def _pin(self, labels: tuple[str, ...]) -> None:
         """Lifts the matches with these labels above all others, in this order."""
         for label in reversed(labels):
             rows = self._view.snapshot.labelled([label])[self.documents].nonzero()[0]
             self.scores[rows] = self.scores.max(initial=0) + 1
             self.pinned += self.documents[rows].tolist()
 
-    def _fold(self, families: Array) -> None:
-        """Keeps the best match of each family, without sorting them."""
-        family = families.take(self.documents)
+    def _fold(self, families: Array, pins: tuple[str, ...]) -> None:
+        """Keeps the best match of each family, without sorting them. A pinned page stands for itself."""
+        self._families = families * ~self._view.snapshot.labelled(pins) if pins else families
+        family = self._families.take(self.documents)
         rows = (family > 0).nonzero()[0]
         family = family[rows].astype(np.int64)
         sizes = np.bincount(family)
@@ -86,11 +94,10 @@ class Ranking:
 
     def similar(self, documents: Array) -> list[int]:
         """How many matches are folded into each."""
-        if not self.folded or self._view.families is None:
+        if not self.folded:
             return [0] * len(documents)
         return [
-            family and int(self._family_sizes[family]) - 1
-            for family in self._view.families[documents].tolist()
+            family and int(self._family_sizes[family]) - 1 for family in self._families[documents].tolist()
         ]
 
     def _top(self, values: Array, count: int) -> Array:
@@ -134,6 +141,12 @@ class Ranking:
             return title_key(snapshot.stored(document).record().title), snapshot.ids[document]
 
         return list(islice(merge(*runs, key=key, reverse=reverse), start, stop))
+
+    def stands_for(self, document: int) -> int:
+        """The result that a match is, or is folded into."""
+        if not (self.folded and self._families[document]):
+            return document
+        return int(self.documents[self._families[self.documents] == self._families[document]][0])
 
     def has_places_of(self, documents: list[int]) -> bool:
         return set(documents).issubset(self._finalists.tolist())

@@ -9,7 +9,7 @@ from itertools import islice
 
 import numpy as np
 
-from indexer.analysis.words import ASCII_WORD, WORD
+from indexer.analysis.words import word_pattern
 from indexer.index.arrays import Array
 from indexer.index.document import Record
 from indexer.index.postings import LENGTH_SHIFT
@@ -124,7 +124,7 @@ def _excerpt(
 def _spans(text: str, at: int, position: int, matches: _Matches, reach: int) -> list[Span]:
     """Where the matches lie, as far as `reach` characters past the first. Those that touch are joined."""
     is_ascii = text.isascii()
-    words = (ASCII_WORD if is_ascii else WORD).finditer(text, at)
+    words = word_pattern(text).finditer(text, at)
     spans: list[Span] = []
     end = 0
     for first, width in zip(*matches, strict=True):

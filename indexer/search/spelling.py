@@ -3,10 +3,8 @@
 import re
 from math import log
 
-from rapidfuzz.distance import OSA, Indel
-
 from indexer.analysis.variants import sounds, unaccented
-from indexer.analysis.words import UNSPACED, WORD, fold
+from indexer.analysis.words import fold, is_unspaced, word_pattern
 from indexer.query.tree import Term
 from indexer.search.engine import Audience
 
@@ -24,7 +22,7 @@ def corrected(audience: Audience, query: str, terms_found: list[tuple[Term, bool
         (word, _MAX_COST_IF_FOUND if is_found else _MAX_COST)
         for term, is_found in terms_found
         if term.forms[0].match in ("word", "exact") and not term.common
-        for word in WORD.finditer(query, *term.span)
+        for word in word_pattern(query).finditer(query, *term.span)
         if _may_be_misspelt(word[0]) and not audience.knows(fold(word[0]))
         # What makes a slip plain is known for Latin letters only.
         if sounds(fold(word[0])) or not is_found
@@ -37,7 +35,7 @@ def corrected(audience: Audience, query: str, terms_found: list[tuple[Term, bool
 
 
 def _may_be_misspelt(word: str) -> bool:
-    return len(word) >= 3 and not word.isdigit() and not UNSPACED.match(word)
+    return len(word) >= 3 and not word.isdigit() and not is_unspaced(word)
 
 
 def _correction(audience: Audience, word: str, max_cost: float) -> str | None:
@@ -51,6 +49,8 @@ def _correction(audience: Audience, word: str, max_cost: float) -> str | None:
 def _cost(typed: str, meant: str) -> float:
     """How unlikely the slip is. People double letters, confuse vowels, swap letters and leave them out; they
     seldom get the first or last letter wrong, or the sound."""
+    from rapidfuzz.distance import OSA, Indel  # most searches have no use for it
+
     typed, meant = unaccented(typed) or typed, unaccented(meant) or meant
     single, other = _DOUBLES.sub(r"\1", typed), _DOUBLES.sub(r"\1", meant)
     return (

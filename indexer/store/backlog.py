@@ -4,14 +4,16 @@ They are written in the transaction that makes them and deleted, by row, only af
 So a crash repeats work and loses none, in whatever order transactions commit.
 """
 
+import math
 from collections.abc import Collection, Iterable
+from contextlib import closing
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 from msgspec import msgpack
 from sqlalchemy import Connection, select
 
-from indexer.store.database import batches
+from indexer.store.database import batches, streamed
 from indexer.store.tables import backlog
 
 
@@ -34,13 +36,16 @@ def note(connection: Connection, kind: Change, keys: Collection[int] | Collectio
         connection.execute(backlog.insert(), {"kind": kind.value, "keys": msgpack.encode(list(keys))})
 
 
-def pending(connection: Connection, kind: Change) -> Pending:
+def pending(connection: Connection, kind: Change, enough: float = math.inf) -> Pending:
+    """The oldest rows first, until they have `enough` keys."""
     found = Pending([], set())
-    for row_id, keys in connection.execute(
-        select(backlog.c.id, backlog.c["keys"]).where(backlog.c.kind == kind)
-    ):
-        found.rows.append(row_id)
-        found.keys.update(msgpack.decode(keys))
+    query = select(backlog.c.id, backlog.c["keys"]).where(backlog.c.kind == kind).order_by(backlog.c.id)
+    with closing(streamed(connection, query)) as rows:
+        for row_id, keys in rows:
+            found.rows.append(row_id)
+            found.keys.update(msgpack.decode(keys))
+            if len(found.keys) >= enough:
+                break
     return found
 
 

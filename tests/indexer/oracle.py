@@ -5,7 +5,7 @@ from itertools import pairwise
 from math import log
 
 from indexer.analysis.variants import sounds, stems, unaccented
-from indexer.analysis.words import WORD, fold, name_lines, pieces
+from indexer.analysis.words import fold, name_lines, pieces, written_words
 from indexer.query.tree import All, Either, Label, Not, Term
 from indexer.schema import FIELDS
 
@@ -13,8 +13,8 @@ from indexer.schema import FIELDS
 def lines_of(document, field):
     text = document.fields.get(field.name, "")
     if not field.names:
-        return [WORD.findall(text)]
-    return [WORD.findall(line) for line in (text if field.name == "title" else name_lines(text)).split("\n")]
+        return [written_words(text)]
+    return [written_words(line) for line in (text if field.name == "title" else name_lines(text)).split("\n")]
 
 
 class Oracle:

@@ -151,6 +151,14 @@ def test_pins_and_preferred_sites(scavo):
     assert scavo.ranked("fees", site="other.test") == ["/c"]
 
 
+def test_a_pinned_page_is_not_folded_into_one_like_it(scavo):
+    text = " ".join(f"word{n}" for n in range(200))
+    scavo.index({"/a": page("Fees", f"fees {text}"), "/print": page("Fees print", f"fees {text} printed")})
+    assert scavo.ranked("fees") == ["/a"]
+    scavo.configure('[[pin]]\nquery = "fees"\nurls = ["example.org/print"]')
+    assert scavo.ranked("fees") == ["/print", "/a"]
+
+
 def test_explain_shows_parts_that_add_up(scavo):
     scavo.index({"/": page("Exam rules", "the exam rules")})
     (hit,) = json.loads(scavo.scavo("search", "exam", "rules", "--explain", "--json").stdout)["hits"]

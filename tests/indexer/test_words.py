@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from indexer.analysis.words import ASCII_WORD, BLANK_OUT, WORD, clean, terms
+from indexer.analysis.words import BLANK_OUT, clean, terms, word_pattern, written_words
 from tests.loopback import page
 from tests.product import Product
 
@@ -139,6 +139,6 @@ def test_chunks_hold_the_same_words_as_the_whole_text(text):
     """The index counts positions by chunks, and snippets count them in the text."""
     text = clean(text)
     chunks = text.encode().translate(BLANK_OUT).split()
-    assert [word for chunk in chunks for word in WORD.findall(chunk.decode())] == WORD.findall(text)
+    assert [word for chunk in chunks for word in written_words(chunk.decode())] == written_words(text)
     assert all(terms(text))
-    assert not text.isascii() or ASCII_WORD.findall(text) == WORD.findall(text)
+    assert not text.isascii() or word_pattern("é").findall(text) == written_words(text)

@@ -21,6 +21,6 @@ def visitor(app):
 @pytest.fixture
 def admin(app, scavo):
     client = app.test_client()
-    with client.session_transaction() as session:
+    with client.session_transaction("/admin") as session:
         session["token"] = accounts.issue(scavo.home, Grant.ADMIN)
     return Admin(client)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from indexer.analysis.variants import sounds, stems, unaccented
-from indexer.analysis.words import ASCII_WORD, WORD, fold, name_lines, pieces
+from indexer.analysis.words import fold, name_lines, pieces, written_words
 from indexer.index.opensearch.mapping import STACK
 from indexer.index.opensearch.server import Json, Write
 from indexer.schema import Field
@@ -57,7 +57,7 @@ class Speller:
         return [self._line(line, language) for line in text.split("\n")]
 
     def _line(self, text: str, language: str) -> str:
-        words = (ASCII_WORD if text.isascii() else WORD).findall(text)
+        words = written_words(text)
         stacks = self._stacks.setdefault(language, {})
         for word in set(words).difference(stacks):
             tokens = [

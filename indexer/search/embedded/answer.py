@@ -1,6 +1,6 @@
 """Answers one request from one view of the index."""
 
-from collections import Counter
+from collections import defaultdict
 from datetime import date
 from functools import cached_property, lru_cache
 
@@ -51,12 +51,9 @@ class EmbeddedAnswer(Answer):
 
     @cached_property
     def ranking(self) -> Ranking:
-        ranking = Ranking(
-            self._view, self.matching, self.matches, self._request.fold, self._request.preferred
-        )
-        if self._request.sort == "score":
-            ranking.pin(self._pins)
-        return ranking
+        request = self._request
+        pins = self._pins if request.sort == "score" else ()
+        return Ranking(self._view, self.matching, self.matches, request.fold, request.preferred, pins)
 
     def finds_any(self) -> bool:
         return bool(self.matches.any())
@@ -126,16 +123,13 @@ class EmbeddedAnswer(Answer):
         if not self.matches[document]:
             return Standing(total, lacks)
         rows = ranking.rows(request.sort, request.reverse, 0, total)
-        is_it = ranking.documents[rows] == document
-        if folded := not is_it.any():
-            assert view.families is not None
-            is_it = view.families[ranking.documents[rows]] == view.families[document]
-        place = int(np.argmax(is_it))
-        return Standing(total, lacks, place + 1, self.hits(rows[place : place + 1])[0], folded)
+        shown_as = ranking.stands_for(document)
+        place = int(np.argmax(ranking.documents[rows] == shown_as))
+        return Standing(total, lacks, place + 1, self.hits(rows[place : place + 1])[0], shown_as != document)
 
-    def words_starting(self, prefix: str, count: int) -> Counter[str]:
+    def words_starting(self, prefix: str, count: int) -> dict[str, float]:
         view, matches = self._view, self.matches
-        counts: Counter[str] = Counter()
+        counts: defaultdict[str, float] = defaultdict(float)
         for segment, base in zip(view.snapshot.segments, view.snapshot.bases, strict=False):
             vocabulary, postings = segment.vocabulary, segment.postings
             terms = vocabulary.starting_with(prefix, bool(view.fuzzy.accents))
@@ -148,7 +142,7 @@ class EmbeddedAnswer(Answer):
             totals = np.bincount(np.arange(len(terms)).repeat(sizes), worth, len(terms))
             for n in totals.argsort(kind="stable")[-count:].tolist():
                 if totals[n]:
-                    counts[vocabulary[terms[n]].decode()] += totals[n]
+                    counts[vocabulary[terms[n]].decode()] += float(totals[n])
         return counts
 
 

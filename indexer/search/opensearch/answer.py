@@ -100,7 +100,8 @@ class OpenSearchAnswer(Answer):
         if not (self._request.fold and self._pages.has_families):
             return {}
         field = self._pages.family_field
-        query = {"bool": {"must": self._scored, "filter": {"exists": {"field": field}}}}
+        pinned = clauses.labelled(self._pins if self._request.sort == "score" else ())
+        query = {"bool": {"must": self._scored, "filter": {"exists": {"field": field}}, "must_not": pinned}}
         body = {"size": MAX_FOLDED, "sort": _BY_SCORE, "stored_fields": "_none_", "docvalue_fields": [field]}
         best: dict[str, int] = {}
         shown_as = {
