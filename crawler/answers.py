@@ -15,6 +15,7 @@ from indexer.visits import Lead, Outcome, Via, Visit
 REDIRECTS = (301, 302, 303, 307, 308)
 _OUTCOMES = {401: Outcome.DENIED, 403: Outcome.DENIED, 404: Outcome.GONE, 410: Outcome.GONE}
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
+_TIMED_OUT, _TOO_LARGE = "it timed out (crawl.timeout)", "it is larger than the size limit"
 _UNTRUSTED, _NO_HANDSHAKE = "its TLS certificate cannot be trusted", "the TLS handshake failed"
 
 
@@ -68,6 +69,10 @@ def failure_visit(lead: Lead, error: BaseException | None) -> Visit:
     return Visit(lead.url, error.outcome if isinstance(error, RefusedError) else Outcome.FAILED, reason)
 
 
+def is_past_a_limit(visit: Visit) -> bool:
+    return visit.reason.startswith((_TIMED_OUT, _TOO_LARGE, headers.TOO_LONG))
+
+
 def is_of_the_host(error: BaseException) -> bool:
     """Whether any URL of the host would have failed like this."""
     unreached = RefusedError | exceptions.CannotResolveHostError | exceptions.DownloadConnectionRefusedError
@@ -83,10 +88,10 @@ def describe(error: BaseException | None, size_limit: str = "crawl.max_size_mb")
     if isinstance(error, exceptions.DownloadConnectionRefusedError):
         return "the connection was refused"
     if isinstance(error, exceptions.DownloadTimeoutError):
-        return "it timed out (crawl.timeout)"
+        return _TIMED_OUT
     is_cut_off = isinstance(error, exceptions.DownloadCancelledError) and not text  # how an endless body ends
     if is_cut_off or re.search("max ?size", text, re.IGNORECASE):
-        return f"it is larger than the size limit ({size_limit})"
+        return f"{_TOO_LARGE} ({size_limit})"
     if headers.TOO_LONG in text:
         return headers.TOO_LONG
     if isinstance(error, exceptions.DecompressionError) or "COMPRESSION_MAX_ENCODINGS" in text:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from crawler.answers import is_past_a_limit
 from indexer.visits import Known, Lead, Outcome, Via, Visit
 
 if TYPE_CHECKING:
@@ -36,7 +37,9 @@ class VisitItem:
         """Guesses may well be wrong: https before http, a folder above a page, /sitemap.xml."""
         lead, outcome = self.lead, self.visit.outcome
         if lead.via is Via.LISTING and self.entries is None:
-            is_bad_listing = outcome is Outcome.FAILED and self.visit.status in (None, 200)
+            is_bad_listing = outcome is Outcome.FAILED and (
+                self.visit.status == 200 or is_past_a_limit(self.visit)
+            )
             return outcome is Outcome.REDIRECT or (lead.url.endswith("/sitemap.xml") and not is_bad_listing)
         return (lead.via is Via.PARENT or self.is_wrong_guess) and outcome not in (
             Outcome.KEPT,
