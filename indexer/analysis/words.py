@@ -50,15 +50,6 @@ _OPTIONAL_MARKS = re.compile(
 _SECTION_NUMBER = re.compile(
     r"^((?:[^\W\d]++ )?(?:\d++|[A-Z]|[IVX]++)(?:\.\d++)*+\.|\d++(?:\.\d++)++) ", re.MULTILINE
 )
-_WHITE_SPACE = (
-    ("\t", " "),
-    ("\r", "\n"),
-    ("\f", "\n"),
-    ("  ", " "),
-    (" \n", "\n"),
-    ("\n ", "\n"),
-    ("\n\n", "\n"),
-)
 _NEVER_IN_A_WORD = bytes(b for b in range(128) if not chr(b).isalnum() and chr(b) not in "_+#")
 BLANK_OUT_LINES = bytes.maketrans(_NEVER_IN_A_WORD, bytes(b if b == 10 else 32 for b in _NEVER_IN_A_WORD))
 """As BLANK_OUT, but line ends stay."""
@@ -102,10 +93,10 @@ def clean(text: str) -> str:
 
 def tidy(text: str) -> str:
     """Clean text with single spaces, and no blank lines."""
-    text = clean(text)
-    for loose, tight in _WHITE_SPACE:
-        while loose in text:
-            text = text.replace(loose, tight)
+    text = clean(text).replace("\t", " ").replace("\r", "\n").replace("\f", "\n")
+    text = "\n".join(filter(None, [line.strip(" ") for line in text.split("\n")]))
+    while "  " in text:
+        text = text.replace("  ", " ")
     return text.strip()
 
 

@@ -14,6 +14,11 @@ MAX_URL_LENGTH = 8192
 MAX_HOST_LENGTH = 253
 """That of a name in the DNS."""
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
+_PLAIN = re.compile(
+    r"(?:https?://(?:[a-z0-9-]{1,60}\.){0,8}[a-z0-9-]{1,60}(?::\d{1,5})?|file://)(?=/)(?:/[\w~-][\w.~-]*+)*+/?",
+    re.ASCII,
+)
+"""Most URLs. w3lib would leave them as they are, and takes twenty times as long to say so."""
 
 
 def fingerprint(data: bytes) -> int:
@@ -24,9 +29,11 @@ def fingerprint(data: bytes) -> int:
 @lru_cache(maxsize=1 << 14)
 def page_id(url: str) -> int:
     """The same for spellings that differ only in parameter order or in optional escapes."""
-    from w3lib.url import canonicalize_url  # loads urllib's HTTP client, which a search has no use for
+    if not _PLAIN.fullmatch(url):
+        from w3lib.url import canonicalize_url  # loads urllib's HTTP client, which a search has no use for
 
-    return fingerprint(canonicalize_url(url).encode())
+        url = canonicalize_url(url)
+    return fingerprint(url.encode())
 
 
 def resolve(href: str, base: str | None = None) -> str | None:
@@ -47,12 +54,13 @@ def absolute(href: str, base: str | None) -> str | None:
 
 @lru_cache(maxsize=1 << 14)
 def _fetchable(address: str) -> str | None:
-    from w3lib.url import safe_url_string
-
     parts = URL(address)
     if parts.protocol not in ("http:", "https:") or len(parts.hostname) > MAX_HOST_LENGTH:
         return None
-    url = safe_url_string(parts.origin + parts.pathname + parts.search)
+    if not _PLAIN.fullmatch(url := parts.origin + parts.pathname + parts.search):
+        from w3lib.url import safe_url_string
+
+        url = safe_url_string(url)
     return url if len(url) <= MAX_URL_LENGTH else None
 
 

@@ -6,9 +6,13 @@ import secrets
 from types import SimpleNamespace
 
 import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from w3lib.url import canonicalize_url, safe_url_string
 
 from indexer.jobs import reports
 from indexer.jobs.why import why
+from indexer.urls import identity
 from tests.loopback import Reply, Site, page, prose, redirect, urlset
 from tests.product import Product
 
@@ -223,3 +227,10 @@ def test_a_recrawl_goes_no_further_into_a_trap_and_loses_nothing_real(world):
     world.scavo.crawl(world.site.url)
     assert abs(world.scavo.searcher.page_count(private=False) - before) < 40
     assert world.scavo.search("essay or orphan", mode="boolean", fold=0).total == 103
+
+
+@given(st.from_regex(identity._PLAIN, fullmatch=True))
+def test_w3lib_leaves_plain_urls_as_they_are(url):
+    port = url.split("/")[2].partition(":")[2]
+    assume(not port or port == str(int(port) % 65536))  # as every URL that has been resolved
+    assert canonicalize_url(url) == safe_url_string(url) == url
