@@ -34,7 +34,7 @@ _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",  # NumPy would start a busy thread a core
     "MALLOC_TOP_PAD_": str(32 << 20),  # glibc would hand back each batch's memory, and fault it in again
 }
-_FEW_CALLS = 3
+_FEW_CALLS = 16
 _PIPE_BYTES = 1 << 20
 _MEMORY_MB, _SCRATCH = "SCAVO_WORKER_MEMORY_MB", "SCAVO_WORKER_SCRATCH"
 
@@ -153,10 +153,12 @@ class Workers:
         self._workers = [Worker(seconds, memory_mb) for _ in range(count)]
 
     def call(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
-        # Waking a worker costs as much as a small page does, so one that is awake gets a few calls first.
-        return min(self._workers, key=lambda worker: worker.load // _FEW_CALLS).call(
-            function, *args, **kwargs
-        )
+        return min(self._workers, key=lambda worker: worker.load).call(function, *args, **kwargs)
+
+    def call_brief(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
+        """Waking a worker costs as much as a small page does, so one that is awake gets some calls first."""
+        worker = min(self._workers, key=lambda worker: worker.load // _FEW_CALLS)
+        return worker.call(function, *args, **kwargs)
 
     def call_each(self, count: int, function: Callable[[], object]) -> None:
         """In so many workers, which starts them."""

@@ -18,6 +18,7 @@ from indexer.workers import WorkerLostError, Workers, cores
 T = TypeVar("T")
 
 _MAX_WORKERS = 8
+_BRIEF_BYTES = 1 << 20
 
 
 def _read(source: Source | None, failure: str = "") -> list[Visit]:
@@ -71,9 +72,11 @@ class Readers:
     async def _read_one(self, source: Source, read: Callable[[str], list[Visit]]) -> Visit:
         """After a failure, a second call makes what can be made without opening the file."""
         failure = ""
+        is_page = "html" in source.content_type and len(source.body) < _BRIEF_BYTES
+        call = self._workers.call_brief if is_page else self._workers.call
         for _ in range(2):
             try:
-                return (await self._workers.call(read, failure))[0]
+                return (await call(read, failure))[0]
             except (WorkerLostError, RuntimeError) as error:
                 failure = failure or f"could not be read: {error}"
         return Visit(source.url, Outcome.FAILED, failure, source.status)

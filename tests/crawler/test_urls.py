@@ -6,6 +6,7 @@ import secrets
 from types import SimpleNamespace
 
 import pytest
+from ada_url import URL
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from w3lib.url import canonicalize_url, safe_url_string
@@ -231,6 +232,5 @@ def test_a_recrawl_goes_no_further_into_a_trap_and_loses_nothing_real(world):
 
 @given(st.from_regex(identity._PLAIN, fullmatch=True))
 def test_w3lib_leaves_plain_urls_as_they_are(url):
-    port = url.split("/")[2].partition(":")[2]
-    assume(not port or port == str(int(port) % 65536))  # as every URL that has been resolved
+    assume(URL.can_parse(url) and URL(url).href == url)  # as every URL that has been resolved
     assert canonicalize_url(url) == safe_url_string(url) == url
