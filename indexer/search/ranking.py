@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from indexer.index.arrays import Array
+from indexer.index.arrays import Array, run_starts
 from indexer.index.document import UNDATED
 from indexer.index.segment import title_key
 from indexer.search.closeness import equality, proximity
@@ -37,14 +37,14 @@ class Ranking:
         self._boosts = view.boosts
         if preferred:
             self._boosts = np.where(view.snapshot.labelled(preferred), PREFERENCE * view.boosts, view.boosts)
-        self.documents = matches.nonzero()[0]
-        self.scores = matching.scores(self.documents)
-        self.scores *= self._boosts.take(self.documents)
         self.pinned: list[int] = []
         self.folded = 0
-        self._families = self._family_sizes = self.documents[:0]
-        if fold and view.families is not None:
-            self._fold(view.families, pins)
+        self._kin = self._shown_as = np.zeros(0, np.int64)
+        """The matches that have near-identical pages; and the result that stands for each."""
+        if fold and len(view.kin.documents):
+            matches = self._without_folded(matches, pins)
+        self.documents = matches.nonzero()[0]
+        self.scores = self._first_scores(self.documents)
 
         rows = np.arange(len(self.documents)) if len(self.documents) <= MIN_FINALISTS else self._best()
         self._finalist_rows = rows
@@ -73,32 +73,34 @@ class Ranking:
             self.scores[rows] = self.scores.max(initial=0) + 1
             self.pinned += self.documents[rows].tolist()
 
-    def _fold(self, families: Array, pins: tuple[str, ...]) -> None:
-        """Keeps the best match of each family, without sorting them. A pinned page stands for itself."""
-        self._families = families * ~self._view.snapshot.labelled(pins) if pins else families
-        family = self._families.take(self.documents)
-        rows = (family > 0).nonzero()[0]
-        family = family[rows].astype(np.int64)
-        sizes = np.bincount(family)
-        self.folded = len(rows) - int(np.count_nonzero(sizes))
-        if not self.folded:
-            return
-        scores, best = self.scores[rows], np.zeros(len(sizes), np.float32)
-        np.maximum.at(best, family, scores)
-        is_best, least = scores == best[family], np.full(len(sizes), np.iinfo(np.int64).max)
-        ids = self._view.snapshot.ids[self.documents[rows]]
-        np.minimum.at(least, family[is_best], ids[is_best])
-        shown = np.ones(len(self.documents), bool)
-        shown[rows] = ids == least[family]
-        self.documents, self.scores, self._family_sizes = self.documents[shown], self.scores[shown], sizes
+    def _first_scores(self, documents: Array) -> Array:
+        scores = self._matching.scores(documents)
+        scores *= self._boosts.take(documents)
+        return scores
+
+    def _without_folded(self, matches: Array, pins: tuple[str, ...]) -> Array:
+        """Keeps the best match of each family. A pinned page stands for itself."""
+        kin, families = self._view.kin
+        rows = (matches & ~self._view.snapshot.labelled(pins) if pins else matches).take(kin).nonzero()[0]
+        if len(rows) < 2 or len(starts := run_starts(families[rows])) == len(rows):
+            return matches
+        self._kin, self.folded = kin[rows], len(rows) - len(starts)
+        scores, sizes = self._first_scores(self._kin), np.diff(starts, append=len(rows))
+        best = (scores == np.maximum.reduceat(scores, starts).repeat(sizes)).nonzero()[0]
+        self._shown_as = self._kin[best[best.searchsorted(starts)]].repeat(sizes)
+        matches = matches.copy()
+        matches[self._kin] = self._kin == self._shown_as
+        return matches
 
     def similar(self, documents: Array) -> list[int]:
         """How many matches are folded into each."""
         if not self.folded:
             return [0] * len(documents)
-        return [
-            family and int(self._family_sizes[family]) - 1 for family in self._families[documents].tolist()
-        ]
+        standing = np.sort(self._shown_as[self._kin != self._shown_as])
+        counts: list[int] = (
+            standing.searchsorted(documents, "right") - standing.searchsorted(documents)
+        ).tolist()
+        return counts
 
     def _top(self, values: Array, count: int) -> Array:
         """The rows with the greatest values, in order; then by score."""
@@ -144,9 +146,7 @@ class Ranking:
 
     def stands_for(self, document: int) -> int:
         """The result that a match is, or is folded into."""
-        if not (self.folded and self._families[document]):
-            return document
-        return int(self.documents[self._families[self.documents] == self._families[document]][0])
+        return int(next(iter(self._shown_as[self._kin == document]), document))
 
     def has_places_of(self, documents: list[int]) -> bool:
         return set(documents).issubset(self._finalists.tolist())

@@ -10,7 +10,7 @@ from copy import copy
 from datetime import UTC, date, datetime
 from functools import cached_property
 from math import log1p
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -47,6 +47,13 @@ def rarity(visible_count: int, holders: int) -> float:
 def main_languages(counts: Mapping[str, int]) -> list[str]:
     known = {code: count for code, count in sorted(counts.items()) if code and count}
     return [code for code, count in known.items() if count >= _MAIN_LANGUAGE_SHARE * sum(known.values())]
+
+
+class Kin(NamedTuple):
+    """The visible documents that have near-identical ones, by family and then by id."""
+
+    documents: Array
+    families: Array
 
 
 class View:
@@ -101,7 +108,7 @@ class View:
         flatter = copy(self)
         for weighed in ("slot_weights", "recent_terms"):
             vars(flatter).pop(weighed, None)
-        flatter.field_weights, flatter.families = np.sqrt(self.field_weights), self.families
+        flatter.field_weights, flatter.kin = np.sqrt(self.field_weights), self.kin
         return flatter
 
     def idf(self, term: Term, holders: int) -> float:
@@ -134,17 +141,15 @@ class View:
         return boosts
 
     @cached_property
-    def families(self) -> Array | None:
-        """For each document that has near-identical ones, a positive number that it shares with them; else 0."""
+    def kin(self) -> Kin:
         shown = self.visible.nonzero()[0]
         if not len(shown):
-            return None
+            return Kin(shown, shown)
         columns = (self.snapshot.column(name) for name in ("sketches", "titles", "ids"))
         family = families(*(c if len(c) == len(shown) else c.take(shown, axis=0) for c in columns))
-        is_shared = np.bincount(family) > 1
-        numbers = np.zeros(self.snapshot.count, np.int32)
-        numbers[shown] = (is_shared.cumsum() * is_shared)[family]
-        return numbers if is_shared.any() else None
+        rows = (np.bincount(family)[family] > 1).nonzero()[0]
+        rows = rows[np.lexsort((self.snapshot.ids[shown[rows]], family[rows]))]
+        return Kin(shown[rows], family[rows])
 
     @cached_property
     def main_languages(self) -> list[str]:

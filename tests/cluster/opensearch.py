@@ -12,7 +12,7 @@ from uuid import uuid4
 
 import pytest
 
-from tests.product import PROJECT, free_port, wait_for
+from tests.product import free_port, wait_for
 
 # With the quick compiler alone, it starts in half the time.
 _QUICK_START = ("-Xms512m", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
@@ -21,7 +21,7 @@ _NEEDED = ("-Djava.io.tmpdir=${OPENSEARCH_TMPDIR}", "-javaagent:agent/opensearch
 
 def _installation():
     """conda-forge's package, as .ci/run installs it."""
-    prefix = Path(os.environ.get("SCAVO_TEST_OPENSEARCH") or PROJECT / ".opensearch")
+    prefix = Path(os.environ.get("SCAVO_TEST_OPENSEARCH") or "/opt/scavo-opensearch")
     if not (prefix / "libexec/opensearch").exists():
         pytest.skip(f"OpenSearch is not installed in {prefix}")
     (prefix / "libexec/opensearch/plugins").mkdir(exist_ok=True)
