@@ -23,10 +23,11 @@ def proximity(view: View, places: Places, term_weights: Array, documents: Array)
     left = ((steps < _REACH) & (places.terms[1:] != places.terms[:-1])).nonzero()[0]
     one, other, slots = places.terms[left], places.terms[left + 1], places.places[left] >> 32
     distances = np.maximum(steps[left], 0) + 1 + (one > other)
-    worth = places.weights[left] * places.weights[left + 1] * view.slot_weights[slots] / distances**2
+    owners = slots // view.layout.slots
+    worth = places.weights[left] * places.weights[left + 1] * view.weights_of(slots, owners) / distances**2
     # A pair is filed under its lighter term, whose weight it gets.
     lighter = np.where(term_weights[one] < term_weights[other], one, other)
-    cells = documents.searchsorted(slots // view.layout.slots) * count + lighter
+    cells = documents.searchsorted(owners) * count + lighter
     meetings = np.bincount(cells, worth, len(documents) * count).reshape(-1, count)
     scores: Array = view.saturated(meetings, term_weights).sum(axis=1)
     return view.ranking.proximity * scores

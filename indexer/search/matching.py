@@ -43,7 +43,7 @@ class Matching:
     def scores(self, documents: Array) -> Array:
         scores = np.zeros(len(documents), np.float32)
         for weight, evidence in zip(self.weights, self.evidence, strict=True):
-            scores += self._view.saturated(evidence.frequencies().take(documents), weight)
+            scores += self._view.saturated(evidence.frequencies(documents), weight)
         return scores
 
     def places(self, documents: Array) -> Places:
@@ -65,7 +65,7 @@ class Matching:
     def _evaluate(self, node: Node) -> Array:
         match node:
             case Term():
-                return self._evidence_of(node).frequencies() > 0
+                return self._evidence_of(node).held()
             case Label():
                 return self._view.snapshot.labelled(node.labels)
             case Not():

@@ -124,6 +124,11 @@ class Located:
     def may_occur(self) -> bool:
         return len(self._words) == len(self._form.words)
 
+    @property
+    def size(self) -> int:
+        """It has at most so many postings."""
+        return min(word.size for word in self._words)
+
     def find(self, documents: Array | None = None) -> Found:
         """In all the segment's documents, or in some, which are ascending."""
         form, layout = self._form, self._segment.layout

@@ -61,7 +61,7 @@ class Ranking:
         rows = self._top(self.scores, MAX_FINALISTS)
         documents, spent = self.documents[rows], np.zeros(len(rows))
         for evidence in self._matching.evidence:
-            spent += evidence.frequencies()[documents]
+            spent += evidence.frequencies(documents)
         rows = rows[: max(MIN_FINALISTS, int(spent.cumsum().searchsorted(FINALISTS_BUDGET)))]
         rows.sort()
         return rows
@@ -156,10 +156,10 @@ class Ranking:
         view, parts = self._view, []
         matching, alone = self._matching, view.snapshot.by_segment(np.array([document]))
         for term, evidence, weight in zip(matching.terms, matching.evidence, matching.weights, strict=True):
-            score = float(view.saturated(evidence.frequencies()[document : document + 1], weight)[0])
+            score = float(view.saturated(evidence.frequencies(np.array([document])), weight)[0])
             by_field = np.zeros(view.layout.slots)
             for own in evidence.find(alone, view.layout.slots):
-                worth = own.weights * own.counts * view.slot_weights[own.slots]
+                worth = own.weights * own.counts * view.weights_of(own.slots, own.slots // view.layout.slots)
                 by_field += np.bincount(own.slots % view.layout.slots, worth, view.layout.slots)
             shares = zip(view.layout.fields, by_field.tolist(), strict=False)
             fields = {field.name: score * share / float(by_field.sum()) for field, share in shares if share}

@@ -90,23 +90,32 @@ class View:
         return np.where(holders > 0, totals / np.maximum(holders, 1), 1)
 
     @cached_property
-    def slot_weights(self) -> Array:
-        """What one occurrence in each slot adds to BM25F's term frequency (Robertson and Zaragoza, 2009)."""
+    def _slot_weights(self) -> Array:
+        """Field by field: most postings are in bodies, whose weights then lie close together in memory."""
         effects = np.array([field.length_effect for field in self.layout.fields] + [0.0])
-        weights = np.empty((self.snapshot.count, self.layout.slots), np.float32)
+        weights = np.empty((self.layout.slots, self.snapshot.count), np.float32)
         for segment, base in zip(self.snapshot.segments, self.snapshot.bases, strict=False):
             dilution = segment.columns.lengths * (effects / self.average_lengths)
             dilution += 1 - effects
-            np.divide(self.field_weights, dilution, out=weights[base : base + segment.count])
-        weights[(~self.visible).nonzero()[0]] = 0
+            np.divide(self.field_weights, dilution, out=weights.T[base : base + segment.count])
+        weights *= self.visible
         return weights.ravel()
+
+    def weights_of(self, slots: Array, owners: Array, base: int = 0) -> Array:
+        """What one occurrence in each slot adds to BM25F's term frequency (Robertson and Zaragoza, 2009).
+
+        `owners` are the slots' documents, numbered from `base` on.
+        """
+        cells = slots * self.snapshot.count
+        cells -= owners * (self.layout.slots * self.snapshot.count - 1)  # leaves field * count + document
+        return self._slot_weights[base:].take(cells)
 
     @cached_property
     def for_sentences(self) -> "View":
         """With the square root of each field's weight. A long query says what a page is about rather than what
         it is called, and one of its many words in a title means little."""
         flatter = copy(self)
-        for weighed in ("slot_weights", "recent_terms"):
+        for weighed in ("_slot_weights", "recent_terms"):
             vars(flatter).pop(weighed, None)
         flatter.field_weights, flatter.kin = np.sqrt(self.field_weights), self.kin
         return flatter

@@ -116,9 +116,7 @@ class EmbeddedAnswer(Answer):
         # Addresses that differ only in scheme or in a final slash share a label.
         document = max(candidates.tolist(), key=lambda each: url in view.snapshot.stored(each).record().urls)
         ranking, terms = self.ranking, zip(self.matching.terms, self.matching.evidence, strict=True)
-        lacks = [
-            " ".join(term.forms[0].words) for term, evidence in terms if not evidence.frequencies()[document]
-        ]
+        lacks = [" ".join(term.forms[0].words) for term, evidence in terms if not evidence.held()[document]]
         total = len(ranking.documents)
         if not self.matches[document]:
             return Standing(total, lacks)
