@@ -4,7 +4,7 @@ import os
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from statistics import mean, median, quantiles
 from unittest.mock import patch
 
@@ -54,11 +54,13 @@ class _Meter:
         self._servers = postmaster, psutil.Process(opensearch.pid)
 
     def _read(self) -> list[float]:
-        servers = [[server, *server.children()] for server in self._servers]
-        return [
-            sum(os.times()[:4]),
-            *(sum(sum(each.cpu_times()[:4]) for each in family) for family in servers),
-        ]
+        while True:
+            with suppress(psutil.NoSuchProcess):  # a connection has just closed
+                families = [[server, *server.children()] for server in self._servers]
+                return [
+                    sum(os.times()[:4]),
+                    *(sum(sum(p.cpu_times()[:4]) for p in each) for each in families),
+                ]
 
     @contextmanager
     def measuring(self) -> Iterator[None]:

@@ -14,10 +14,11 @@ from crawler.items import VisitItem
 from crawler.patience import AT_START, UNDER_WAY, Patience
 from crawler.recording import Recorder
 from crawler.rules import Exclusions
+from indexer.batching import batches
 from indexer.errors import UnavailableError
 from indexer.likeness import Gist
 from indexer.store import findings, history, hosts, pages, removals, revisits, tallies
-from indexer.store.database import Connection, Store, batches, now
+from indexer.store.database import Connection, Store, now
 from indexer.store.frontier import LEASED, QUEUED, Frontier, forget_ended
 from indexer.store.runs import RESUME_SECONDS, Run, State
 from indexer.store.settling import settle

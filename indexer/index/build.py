@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from indexer.analysis.words import BLANK_OUT, BLANK_OUT_LINES, name_lines
+from indexer.batching import batches_weighing
 from indexer.index import stored
 from indexer.index.arrayfile import ArrayFile, ArrayWriter, Shelf
 from indexer.index.arrays import Array, offsets, ranges
@@ -59,7 +60,7 @@ def _fill(
     lexicon, count, positions = Lexicon(wanted), 0, 0
     with writer.scratch() as file:
         shelf = Shelf(file)
-        for batch in _batches(documents):
+        for batch in batches_weighing(documents, Document.bulk, _BATCH_BYTES):
             part = _Batch(batch, layout, lexicon).write(writer, count)
             shelf.put(part.terms, part.documents, *part.postings)
             count += len(batch)
@@ -72,18 +73,6 @@ def _fill(
             parts = [Part(Postings(*rest), keys.places[terms], numbers) for terms, numbers, *rest in shelved]
             write_terms(writer, layout, ordered, parts, [keys])
     return count
-
-
-def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
-    batch, size = [], 0
-    for document in documents:
-        batch.append(document)
-        size += 500 + sum(map(len, document.fields.values()))
-        if size >= _BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
 
 
 class _Batch:

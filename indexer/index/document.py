@@ -34,3 +34,7 @@ class Document:
     anchors: tuple[tuple[int, str], ...] = ()
     """Offsets into the UTF-8 of the body, ascending, each with the URL fragment that leads there."""
     backlinks: int = 0
+
+    def bulk(self) -> int:
+        """Its characters, and an allowance for what any document takes."""
+        return 500 + sum(map(len, self.fields.values()))

@@ -10,6 +10,7 @@ from urllib.parse import unquote, urlsplit
 from msgspec import msgpack
 
 from indexer.analysis.words import clean
+from indexer.batching import batches
 from indexer.config.settings import Settings
 from indexer.content import PRIVATE_LINK, Content, unpack_content
 from indexer.extract.meta_only import meta_only
@@ -20,7 +21,7 @@ from indexer.index.labels import labels_of
 from indexer.store import backlog, contents
 from indexer.store import documents as stored
 from indexer.store.backlog import Change
-from indexer.store.database import Store, batches
+from indexer.store.database import Store
 from indexer.urls.places import typed_subtree
 
 _SAMPLE = 400

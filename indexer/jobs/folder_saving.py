@@ -1,5 +1,6 @@
 """The store's side of indexing a folder: what it knew of the files, and what it is told of them."""
 
+from indexer.batching import batches
 from indexer.config.home import Home
 from indexer.config.settings import load_settings
 from indexer.index import alarm
@@ -7,7 +8,7 @@ from indexer.jobs.crawls import hold_problem
 from indexer.jobs.folder_survey import Survey
 from indexer.store import backlog, history, links, removals
 from indexer.store.backlog import Change
-from indexer.store.database import Store, batches
+from indexer.store.database import Store
 from indexer.store.runs import FOLDER, Run
 from indexer.store.settling import settle
 from indexer.store.stamps import make_private, stamps_under

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from indexer.batching import batches
 from indexer.config.home import Home
 from indexer.config.settings import Settings, load_settings
 from indexer.errors import ScavoError
@@ -15,7 +16,7 @@ from indexer.jobs.writers import Writer, open_writer
 from indexer.store import backlog, pages
 from indexer.store import documents as stored
 from indexer.store.backlog import Change
-from indexer.store.database import Store, batches
+from indexer.store.database import Store
 from indexer.store.links import fold as fold_links
 from indexer.store.presence import has_stored
 from indexer.visits import Visit

@@ -58,9 +58,18 @@ def variants(segment: Segment, word: str, match: Match, fuzzy: FuzzySettings) ->
     vocabulary, is_loose = segment.vocabulary, match not in ("exact", "pieces")
     languages = segment.languages[0] if is_loose and fuzzy.endings else ()
     keys, kinds = word_keys(word, languages, is_loose and bool(fuzzy.soundex or fuzzy.metaphone))
-    weights = _lookalikes(vocabulary, word, match, fuzzy) if is_loose else {}
+    keyed = vocabulary.with_keys(keys)
+    word_share, piece_share = float(match != "pieces"), fuzzy.pieces * (match != "exact")
+    found, weights = Variants([], [], []), dict[int, float]()
+    if is_loose and (alike := _lookalikes(vocabulary, word, match, fuzzy)):
+        # There may be thousands, of which only the few that also match by a key need a closer look.
+        others, likeness = alike
+        is_keyed = np.isin(others, [term for terms in keyed for term in terms], kind="sort")
+        weights.update(zip(others[is_keyed].tolist(), likeness[is_keyed].tolist(), strict=True))
+        likeness *= np.where(vocabulary.word_lengths[others] > 0, word_share, piece_share) * ~is_keyed
+        found = Variants(others[likeness > 0].tolist(), likeness[likeness > 0].tolist(), [])
     stemmed: dict[int, set[int]] = {}
-    for kind, terms in zip(kinds, vocabulary.with_keys(keys), strict=True):
+    for kind, terms in zip(kinds, keyed, strict=True):
         for term in terms:
             if isinstance(kind, int):
                 stemmed.setdefault(term, set()).add(kind)
@@ -74,9 +83,7 @@ def variants(segment: Segment, word: str, match: Match, fuzzy: FuzzySettings) ->
             else:
                 confined[term] = numbers
 
-    found = Variants([], [], [])
     word_lengths = vocabulary.word_lengths.data
-    word_share, piece_share = float(match != "pieces"), fuzzy.pieces * (match != "exact")
     for term, weight in weights.items():
         if share := word_share if word_lengths[term] else piece_share:
             if term in confined:
@@ -96,7 +103,10 @@ def lookalike_weights(word: str, match: Match, fuzzy: FuzzySettings) -> tuple[fl
     )
 
 
-def _lookalikes(vocabulary: Vocabulary, word: str, match: Match, fuzzy: FuzzySettings) -> dict[int, float]:
+def _lookalikes(
+    vocabulary: Vocabulary, word: str, match: Match, fuzzy: FuzzySettings
+) -> tuple[Array, Array] | None:
+    """The terms, each once, and their weights."""
     prefix, substring, spelling = lookalike_weights(word, match, fuzzy)
     found: list[tuple[float, Array]] = []
     if prefix:
@@ -105,7 +115,8 @@ def _lookalikes(vocabulary: Vocabulary, word: str, match: Match, fuzzy: FuzzySet
         found.append((substring, vocabulary.containing(word, bool(fuzzy.accents))))
     if spelling:
         found.append((spelling, np.array(list(vocabulary.within(word, 1)), np.int64)))
-    weights: dict[int, float] = {}
-    for weight, terms in sorted(found, key=lambda pair: pair[0]):
-        weights.update(dict.fromkeys(terms.tolist(), weight))
-    return weights
+    if not found:
+        return None
+    weights, terms = zip(*sorted(found, key=lambda pair: -pair[0]), strict=True)
+    distinct, firsts = np.unique(np.concatenate(terms), return_index=True)
+    return distinct, np.repeat(weights, [len(each) for each in terms]).astype(float)[firsts]

@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 from msgspec import msgpack
 from sqlalchemy import Connection, select
 
-from indexer.store.database import batches, streamed
+from indexer.batching import batches
+from indexer.store.database import streamed
 from indexer.store.tables import backlog
 
 

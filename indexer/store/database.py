@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from itertools import islice
 from typing import Any, Self, TypeVar
 
 from sqlalchemy import Connection, Executable, Insert, Table, column, inspect, select, table
@@ -21,7 +20,6 @@ __all__ = [
     "Lock",
     "Store",
     "StoreError",
-    "batches",
     "has_company",
     "insert_new",
     "insert_plain",
@@ -210,10 +208,3 @@ def has_company(connection: Connection) -> bool:
 def _backend_of(connection: Connection) -> Backend:
     backend: Backend = connection.info["backend"]
     return backend
-
-
-def batches(values: Iterable[T], size: int = 500) -> Iterator[list[T]]:
-    """Short enough for an IN list."""
-    remaining = iter(values)
-    while batch := list(islice(remaining, size)):
-        yield batch

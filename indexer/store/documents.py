@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, Executable, func, select
 
+from indexer.batching import batches
 from indexer.store import links
-from indexer.store.database import batches, upsert
+from indexer.store.database import upsert
 from indexer.store.pages import unpack_links
 from indexer.store.tables import copies, pages, templates
 from indexer.urls.places import host_of

@@ -12,9 +12,10 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, bindparam, func, select
 
+from indexer.batching import batches
 from indexer.store import findings, tallies
 from indexer.store.crawl_tables import crawls, frontier
-from indexer.store.database import batches, insert_plain, now
+from indexer.store.database import insert_plain, now
 from indexer.store.owners import LEASE_SECONDS, is_dead, this_process
 from indexer.store.tallies import Tally
 from indexer.urls.places import host_of

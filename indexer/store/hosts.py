@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, func, select
 
+from indexer.batching import batches
 from indexer.store.crawl_tables import hosts, seats
-from indexer.store.database import batches, insert_new, now, upsert
+from indexer.store.database import insert_new, now, upsert
 from indexer.store.owners import LEASE_SECONDS, is_dead
 
 _LOOK_AGAIN = 0.05

@@ -8,11 +8,12 @@ from typing import Any
 
 from sqlalchemy import Connection, func, select
 
+from indexer.batching import batches
 from indexer.likeness import Gist
 from indexer.store import pages as stored
 from indexer.store import tallies
 from indexer.store.crawl_tables import holds, withheld
-from indexer.store.database import batches, now, streamed
+from indexer.store.database import now, streamed
 from indexer.store.runs import Harm, Run
 from indexer.store.tables import pages
 from indexer.store.tallies import Tally

@@ -10,9 +10,11 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from msgspec import msgpack
 from sqlalchemy import Connection, select
 
+from indexer.batching import batches
+from indexer.errors import UnavailableError
 from indexer.store import backlog
 from indexer.store.backlog import Change
-from indexer.store.database import Store, batches, insert_plain
+from indexer.store.database import Store, insert_plain
 from indexer.store.tables import link_changes, links
 
 LinkChange = tuple[int, int, str | None]
@@ -65,11 +67,13 @@ def _fold_some(store: Store, waiting: Iterator[int]) -> bool:
         ]
     if rows:
         with store.writing() as connection:
+            taken = [link_changes.delete().where(link_changes.c.id.in_(batch)) for batch in batches(rows)]
+            if sum(connection.execute(deletion).rowcount for deletion in taken) < len(rows):
+                # A restart of PostgreSQL has dropped the lock, and what was read above is out of date.
+                raise UnavailableError("Another process has taken over the writing of the index.")
             for batch in batches(sorted(by_target)):
                 connection.execute(links.delete().where(links.c.target_id.in_(batch)))
             insert_plain(connection, links, filed)
-            for batch in batches(rows):
-                connection.execute(link_changes.delete().where(link_changes.c.id.in_(batch)))
             backlog.note(connection, Change.LINKS, by_target.keys())
     return bool(rows)
 

@@ -8,12 +8,13 @@ from msgspec import msgpack
 from msgspec.structs import replace
 from sqlalchemy import Connection, select
 
+from indexer.batching import batches
 from indexer.compression import compress, decompress
 from indexer.content import PRIVATE_LINK
 from indexer.likeness import is_shell
 from indexer.store import backlog, links
 from indexer.store.backlog import Change
-from indexer.store.database import batches, insert_plain, streamed, upsert
+from indexer.store.database import insert_plain, streamed, upsert
 from indexer.store.tables import copies, pages
 from indexer.urls.identity import page_id
 from indexer.urls.places import host_of, subtrees_of

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from msgspec import Struct, msgpack
 from sqlalchemy import Connection, select
 
+from indexer.batching import batches
 from indexer.errors import InputError
 from indexer.store import pages as stored
 from indexer.store.crawl_tables import crawls, exclusions, removals, removed, withheld
-from indexer.store.database import batches, insert_new
+from indexer.store.database import insert_new
 from indexer.store.runs import record
 from indexer.store.tables import pages
 from indexer.visits import Outcome, Visit

@@ -5,8 +5,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from sqlalchemy import Connection, bindparam, exists, func, select
 
+from indexer.batching import batches
 from indexer.store.crawl_tables import listings
-from indexer.store.database import batches, insert_new, now, streamed, upsert
+from indexer.store.database import insert_new, now, streamed, upsert
 from indexer.store.tables import copies, links, pages
 from indexer.urls.identity import fingerprint
 from indexer.urls.places import host_of, subtrees_of

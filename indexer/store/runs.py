@@ -13,11 +13,12 @@ from typing import Any, NamedTuple, Self
 from msgspec import msgpack
 from sqlalchemy import Connection, case, func, select
 
+from indexer.batching import batches
 from indexer.likeness import Gist
 from indexer.store import pages as stored
 from indexer.store import tallies
 from indexer.store.crawl_tables import crawls, events, frontier, withheld
-from indexer.store.database import batches, has_company, insert_new, now, upsert
+from indexer.store.database import has_company, insert_new, now, upsert
 from indexer.store.tables import copies, pages
 from indexer.store.tallies import Tally
 from indexer.urls.identity import page_id

@@ -5,11 +5,12 @@ from collections.abc import Collection
 from msgspec import msgpack
 from sqlalchemy import ColumnElement, Connection, exists, func, select
 
+from indexer.batching import batches
 from indexer.errors import InputError
 from indexer.store import history, removals, tallies
 from indexer.store import pages as stored
 from indexer.store.crawl_tables import crawls, events, frontier, holds, stops, traps, withheld
-from indexer.store.database import Store, batches, now, streamed
+from indexer.store.database import Store, now, streamed
 from indexer.store.judging import judge, searchable_on
 from indexer.store.runs import FOLDER, Harm, Run, State, mark_checked, record, withhold
 from indexer.store.tables import pages

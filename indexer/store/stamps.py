@@ -6,7 +6,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 from sqlalchemy import Connection, select
 
-from indexer.store.database import batches, streamed
+from indexer.batching import batches
+from indexer.store.database import streamed
 from indexer.store.pages import as_visits, save
 from indexer.store.tables import pages
 from indexer.urls.identity import fingerprint, page_id

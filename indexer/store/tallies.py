@@ -6,8 +6,9 @@ from enum import StrEnum
 
 from sqlalchemy import Connection, func, select
 
+from indexer.batching import batches
 from indexer.store.crawl_tables import tallies
-from indexer.store.database import batches, upsert_sum
+from indexer.store.database import upsert_sum
 
 _ADD = upsert_sum(tallies, "amount")
 _MAX_NAME = 2000

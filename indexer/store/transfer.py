@@ -4,7 +4,8 @@ from collections.abc import Collection
 
 from sqlalchemy import JSON, Connection, Table, Text, cast, func, select
 
-from indexer.store.database import StoreError, batches, insert_plain, note_filled, streamed
+from indexer.batching import batches
+from indexer.store.database import StoreError, insert_plain, note_filled, streamed
 from indexer.store.tables import metadata
 
 _AT_ONCE = 100

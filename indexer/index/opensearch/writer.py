@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from itertools import islice
 from secrets import token_hex
 from typing import Protocol
 
+from indexer.batching import batches, batches_weighing
 from indexer.config.index import IndexSettings
 from indexer.errors import IndexUnusableError, ScavoError
 from indexer.index.document import Document
@@ -56,7 +56,7 @@ class OpenSearchWriter:
             "_version"
         ]
         families, unsettled = Families(self._server, self._index), set(digests)
-        for ids in _in_batches(digests):
+        for ids in batches(digests, _BATCH_IDS):
             unsettled |= families.relatives(ids)
             gone = set(ids) - self._write(self._origin.documents(ids))
             self._send([Write("delete", str(key)) for key in gone])
@@ -68,7 +68,7 @@ class OpenSearchWriter:
         self._index, self._turn, self._speller = f"{alias}-scavo-{token_hex(6)}", 0, Speller()
         try:
             self._ask("PUT", f"/{self._index}", definition(self._server.settings, self._layout))
-            for ids in _in_batches(self._origin.ids()):
+            for ids in batches(self._origin.ids(), _BATCH_IDS):
                 self._write(self._origin.documents(ids))
             self._publish()
             self._regroup(self._sketched())
@@ -91,14 +91,13 @@ class OpenSearchWriter:
 
     def _write(self, documents: Iterable[Document], kin: Mapping[int, Json] | None = None) -> set[int]:
         written: set[int] = set()
-        for batch in _by_size(documents):
+        for batch in batches_weighing(documents, Document.bulk, _BATCH_CHARACTERS):
             writes = [
                 Write("index", str(source["id"]), source | (kin[source["id"]] if kin else {}))
                 for source in sources(batch, self._layout, self._speller)
             ]
             # Words go first, so that no page is ever there with words that a query cannot find.
-            entries = self._speller.new_entries()
-            while some := list(islice(entries, _BATCH_ENTRIES)):
+            for some in batches(self._speller.new_entries(), _BATCH_ENTRIES):
                 self._send(some)
             self._send(writes)
             written.update(document.id for document in batch)
@@ -111,13 +110,13 @@ class OpenSearchWriter:
     def _regroup(self, ids: Iterable[int]) -> None:
         """Gives these pages, and those that are near-identical with them, their families."""
         families = Families(self._server, self._index)
-        for batch in _in_batches(ids):
+        for batch in batches(ids, _BATCH_IDS):
             if kin := families.changes(batch):
                 self._write(self._indexed(kin), kin)
                 self._publish()
 
     def _indexed(self, ids: Iterable[int]) -> Iterator[Document]:
-        for batch in _in_batches(ids, 50):
+        for batch in batches(ids, 50):
             yield from map(
                 document_of, self._search({"query": {"terms": {"id": batch}}, "size": len(batch)}).hits
             )
@@ -162,21 +161,3 @@ class OpenSearchWriter:
 
     def _search(self, body: Json) -> Reply:
         return self._server.search(body, index=self._index, patient=True)[0]
-
-
-def _in_batches(ids: Iterable[int], size: int = _BATCH_IDS) -> Iterator[list[int]]:
-    remaining = iter(ids)
-    while batch := list(islice(remaining, size)):
-        yield batch
-
-
-def _by_size(documents: Iterable[Document]) -> Iterator[list[Document]]:
-    batch, size = [], 0
-    for document in documents:
-        batch.append(document)
-        size += sum(map(len, document.fields.values()))
-        if size >= _BATCH_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

@@ -1,0 +1,27 @@
+"""Takes a long run of things a few at a time."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def batches(values: Iterable[T], size: int = 500) -> Iterator[list[T]]:
+    """By default, short enough for an IN list of SQL."""
+    remaining = iter(values)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
+def batches_weighing(values: Iterable[T], weight_of: Callable[[T], int], enough: int) -> Iterator[list[T]]:
+    """Each ends with the value that makes it heavy enough."""
+    batch, weight = [], 0
+    for value in values:
+        batch.append(value)
+        weight += weight_of(value)
+        if weight >= enough:
+            yield batch
+            batch, weight = [], 0
+    if batch:
+        yield batch
