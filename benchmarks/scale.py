@@ -3,6 +3,7 @@
 import statistics
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from urllib.request import urlopen
 
 from benchmarks.bench import SCAVO, Bench, Cost, median, megabytes, own_megabytes, ready_text, run, serving
@@ -49,7 +50,8 @@ def folder(bench: Bench) -> Iterator[str]:
 def query(bench: Bench) -> Iterator[str]:
     for site in bench.sites(*_SITES):
         home, starts = bench.crawled(site), []
-        pages = list(ready_text(home, _SAMPLE))
+        pages, peer = list(ready_text(home, _SAMPLE)), tantivy_index(bench, ready_text(home))
+        _bring_into_memory(peer, home.index_path)
         for _ in range(bench.runs):
             started = time.perf_counter()
             with serving(home) as (address, server):
@@ -59,5 +61,12 @@ def query(bench: Bench) -> Iterator[str]:
                     urlopen(f"{address}api/search?q={text.replace(' ', '+')}").read()
                 memory = own_megabytes(server)
         yield f"{site}: the server's first answer {statistics.median(starts):.2f} s after its start; {memory:.0f} MB"
-        peer = tantivy_engine(tantivy_index(bench, ready_text(home)))
-        yield from compared(bench, site, pages, {"tantivy": peer})
+        yield from compared(bench, site, pages, {"tantivy": tantivy_engine(peer)})
+
+
+def _bring_into_memory(*folders: Path) -> None:
+    """Or the disk would be measured, and for one engine more than the other."""
+    for path in (path for folder in folders for path in folder.iterdir()):
+        with path.open("rb") as file:
+            while file.read(1 << 24):
+                pass
