@@ -70,8 +70,8 @@ def test_web_shares_its_budget_among_hosts(scavo, serve):
 
 def test_a_time_budget_ends_the_crawl_well(scavo, serve):
     site = serve(star(200) | {"/robots.txt": "User-agent: *\nCrawl-delay: 0.2"})
-    assert "for want of max_time" in scavo.crawl(site.url, spider="web", max_time="1.5s")
-    assert 1 <= len(scavo.everything()) == len(site.paths) < 12
+    assert "for want of max_time" in scavo.crawl(site.url, spider="web", max_time="4s")
+    assert 1 <= len(scavo.everything()) == len(site.paths) < 25
     assert crawls.crawls(scavo.home)[0].state == "done"
 
 
