@@ -49,8 +49,8 @@ class _Meter:
     """The CPU time of this process, of the programs that it runs, and of the servers."""
 
     def __init__(self, postgres: Postgres, opensearch: OpenSearch) -> None:
-        helper = "SELECT pid FROM pg_stat_activity WHERE backend_type = 'checkpointer'"
-        postmaster = psutil.Process(execute(postgres.url("postgres"), helper)[0][0]).parent()
+        query = "SELECT pid FROM pg_stat_activity WHERE backend_type = 'checkpointer'"
+        postmaster = psutil.Process(execute(postgres.url("postgres"), query)[0][0]).parent()
         self._servers = postmaster, psutil.Process(opensearch.pid)
 
     def _read(self) -> list[float]:
