@@ -62,16 +62,15 @@ def _fold_some(store: Store, waiting: Iterator[int]) -> bool:
             for target, source, text in (changes := _journal(connection, batch)):
                 by_target[target][source] = text
             count += len(changes)
-        filed = [
-            row for batch in batches(sorted(by_target)) for row in _refiled(connection, batch, by_target)
-        ]
+        targets = list(batches(sorted(by_target)))
+        filed = [row for batch in targets for row in _refiled(connection, batch, by_target)]
     if rows:
         with store.writing() as connection:
             taken = [link_changes.delete().where(link_changes.c.id.in_(batch)) for batch in batches(rows)]
             if sum(connection.execute(deletion).rowcount for deletion in taken) < len(rows):
                 # A restart of PostgreSQL has dropped the lock, and what was read above is out of date.
                 raise UnavailableError("Another process has taken over the writing of the index.")
-            for batch in batches(sorted(by_target)):
+            for batch in targets:
                 connection.execute(links.delete().where(links.c.target_id.in_(batch)))
             insert_plain(connection, links, filed)
             backlog.note(connection, Change.LINKS, by_target.keys())

@@ -5,13 +5,13 @@ import os
 import shutil
 import subprocess
 import tempfile
-from contextlib import contextmanager
 from pathlib import Path
 from urllib.request import ProxyHandler, Request, build_opener
 from uuid import uuid4
 
 import pytest
 
+from tests.cluster.restarting import Restartable
 from tests.product import free_port, wait_for
 
 # With the quick compiler alone, it starts in half the time.
@@ -35,7 +35,7 @@ def call(method, url, body=None):
         return json.load(response)
 
 
-class OpenSearch:
+class OpenSearch(Restartable):
     """A cluster of its own; or, given another node to `join`, a data node of that one's."""
 
     def __init__(self, join=None, jvm=_QUICK_START):
@@ -108,18 +108,6 @@ class OpenSearch:
         if self._process:
             self._process.kill()
             self._process.wait()
-
-    def restart(self):
-        self.stop()
-        self.start()
-
-    @contextmanager
-    def stopped(self):
-        self.stop()
-        try:
-            yield
-        finally:
-            self.start()
 
     @property
     def pid(self):

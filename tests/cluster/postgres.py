@@ -5,11 +5,11 @@ import os
 import shutil
 import subprocess
 import tempfile
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
+from tests.cluster.restarting import Restartable
 from tests.product import free_port
 
 PASSWORD = "s3cret-of-the-store"
@@ -23,7 +23,7 @@ def _programs():
     return Path(found).resolve().parent
 
 
-class Postgres:
+class Postgres(Restartable):
     def __init__(self, durable=False):
         """Unless it is `durable` it never waits for the disk, which only a power cut would show."""
         self._durable = durable
@@ -63,18 +63,6 @@ class Postgres:
     def stop(self):
         """As a crash would: clients are cut off, and the next start recovers from the log."""
         self._run("pg_ctl", "stop", "--mode=immediate")
-
-    def restart(self):
-        self.stop()
-        self.start()
-
-    @contextmanager
-    def stopped(self):
-        self.stop()
-        try:
-            yield
-        finally:
-            self.start()
 
     def url(self, name):
         return f"postgresql://scavo:{PASSWORD}@127.0.0.1:{self.port}/{name}"
