@@ -10,8 +10,8 @@ from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, build_opener
 
 from benchmarks.bench import SCRAPY, Bench, run, serving
+from indexer.admin.accounts import set_password
 from indexer.config.home import Home
-from indexer.jobs.accounts import set_password
 
 _PAGES = ("", "sites", "jobs", "crawls/1", "queries", "words", "directory", "notices", "maintenance", "embed")
 _REPORTS = ("reports", "reports?kind=failures", "weights?q=string")

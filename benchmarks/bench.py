@@ -20,8 +20,8 @@ import psutil
 
 from benchmarks.made_site import make
 from indexer.config.home import Home
-from indexer.index.document import Document
-from indexer.jobs.documents import documents
+from indexer.indexing.documents import documents
+from indexer.model.document import Document
 from indexer.store.database import Store
 from indexer.store.documents import searchable
 

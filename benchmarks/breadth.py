@@ -12,7 +12,7 @@ from urllib.parse import parse_qs
 from benchmarks.bench import SCAVO, Bench, median, ready_text, run
 from benchmarks.querying import queries
 from indexer.errors import InputError
-from indexer.extract.reader import read
+from indexer.extract.extractor import extract
 from indexer.extract.source import Source
 from indexer.search.request import Request
 from indexer.search.searcher import Searcher
@@ -77,7 +77,7 @@ def formats(bench: Bench) -> Iterator[str]:
         source, times = Source(f"http://example.org/{path.name}", path.read_bytes(), ""), []
         for _ in range(1 + bench.runs):
             started = time.perf_counter()
-            read(source)
+            extract(source)
             times.append(time.perf_counter() - started)
         costs[path.suffix.lower()].append((statistics.median(times[1:]) * 1000, len(source.body)))
     for ending, files in sorted(costs.items()):

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import pytest
 
 from benchmarks.bench import PROJECT, SCRAPY, Bench, MissingError
-from tests.cluster.postgres import Postgres, execute
-from tests.loopback import page, prose
+from tests.support.loopback import page, prose
+from tests.support.postgres import Postgres, execute
 
 HOSTS, PAGES, LATENCY = 50, 80, 0.1
 CONCURRENCY = 4

@@ -12,13 +12,13 @@ import psutil
 
 from benchmarks.bench import SCAVO, SCRAPY, Bench, run
 from benchmarks.relevance import reciprocal_rank
+from indexer.admin.status import status
 from indexer.config.home import Home
-from indexer.jobs.indexing import rebuild
-from indexer.jobs.status import status
+from indexer.indexing.update import rebuild
 from indexer.search.request import Request
 from indexer.search.searcher import Searcher
-from tests.cluster.opensearch import OpenSearch
-from tests.cluster.postgres import Postgres, execute
+from tests.support.opensearch import OpenSearch
+from tests.support.postgres import Postgres, execute
 
 _JVM = ("-Xms1g", "-Xmx1g", "-XX:+UseG1GC")
 """The package's own choices, where the tests choose a quick start."""

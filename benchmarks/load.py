@@ -17,7 +17,7 @@ from urllib.request import urlopen
 from benchmarks.bench import SCAVO, Bench, own_megabytes, program, ready_text, run, serving
 from benchmarks.querying import queries, tantivy_index
 from indexer.config.home import Home
-from indexer.index.document import Document
+from indexer.model.document import Document
 
 _SECONDS, _LONG_SECONDS, _CONNECTIONS = 15, 600, 16
 _SCRIPT = """local paths, n = {{}}, 0

@@ -16,8 +16,8 @@ import tantivy
 
 from benchmarks.bench import Bench, ready_text
 from indexer.config.home import Home
-from indexer.index.document import Document
-from indexer.search import view
+from indexer.engines.embedded import scoring_context
+from indexer.model.document import Document
 from indexer.search.request import Request
 from indexer.search.searcher import Searcher
 
@@ -52,7 +52,9 @@ def timed(engine: Engine, pages: list[Document], seed: int = 1) -> tuple[float, 
 def scavo_engine(home: Home, keeps_terms: bool = True) -> Engine:
     """No result is cached. Unless it `keeps_terms`, nor is what it has worked out about a word."""
     searcher = Searcher(home, cached_hits=0)
-    with nullcontext() if keeps_terms else patch.multiple(view, TERM_ROOM=0, TERM_ROOM_A_DOCUMENT=0):
+    with (
+        nullcontext() if keeps_terms else patch.multiple(scoring_context, TERM_ROOM=0, TERM_ROOM_A_DOCUMENT=0)
+    ):
         searcher.search(Request("start"))
     return lambda text: searcher.search(Request(text))
 

@@ -3,23 +3,23 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from crawler.answers import is_past_a_limit
-from indexer.visits import Known, Lead, Outcome, Via, Visit
+from crawler.fetch.responses import is_past_a_limit
+from indexer.model.visit import FrontierEntry, Outcome, StoredPage, Via, Visit
 
 if TYPE_CHECKING:
-    from crawler.listings import Entry
-    from indexer.store.findings import Trap
+    from crawler.discovery.sitemaps import SitemapEntry
+    from indexer.store.reports import Trap
 
 
 @dataclass(slots=True)
 class VisitItem:
-    lead: Lead
+    lead: FrontierEntry
     visit: Visit
-    known: Known | None = None
-    entries: "list[Entry] | None" = None
+    known: StoredPage | None = None
+    entries: "list[SitemapEntry] | None" = None
     """What the answer lists, if it is a sitemap or a feed."""
     # The spider middlewares fill in the rest.
-    leads: list[Lead] = field(default_factory=list)
+    leads: list[FrontierEntry] = field(default_factory=list)
     """Where to go from here."""
     stops: dict[int, str] = field(default_factory=dict)
     """Where not, and why."""
@@ -36,7 +36,7 @@ class VisitItem:
     def is_idle_guess(self) -> bool:
         """Guesses may well be wrong: https before http, a folder above a page, /sitemap.xml."""
         lead, outcome = self.lead, self.visit.outcome
-        if lead.via is Via.LISTING and self.entries is None:
+        if lead.via is Via.SITEMAP and self.entries is None:
             is_bad_listing = outcome is Outcome.FAILED and (
                 self.visit.status == 200 or is_past_a_limit(self.visit)
             )
@@ -46,7 +46,7 @@ class VisitItem:
             Outcome.UNCHANGED,
         )
 
-    def stop(self, leads: list[Lead], reason: str) -> None:
+    def stop(self, leads: list[FrontierEntry], reason: str) -> None:
         stopped = dict.fromkeys((lead.id for lead in leads), reason)
         self.stops |= stopped
         self.leads = [lead for lead in self.leads if lead.id not in stopped]

@@ -12,10 +12,10 @@ from scrapy.utils.defer import deferred_from_coro
 from twisted.python.failure import Failure
 
 from crawler.items import VisitItem
-from crawler.patience import UNDER_WAY, Patience
+from crawler.retry import UNDER_WAY, Patience
 from crawler.spiders.base import spider_of
 from indexer.errors import ScavoError, UnavailableError
-from indexer.jobs.indexing_worker import IndexingWorker
+from indexer.indexing.background import IndexingWorker
 
 SEARCHABLE = "scavo/searchable"
 """The statistic that holds the number of pages in the index once the crawl has ended."""
@@ -133,7 +133,7 @@ class IndexPipeline(_Pipeline):
             count = await patience.outlast(lambda: self._worker.update(final=True), self._is_wanted)
             self._crawler.stats.set_value(SEARCHABLE, count)
             if self._spider.failure is None and self._spider.job.ended and not self._spider.options.explore:
-                from indexer.jobs.aftermath import after_crawl
+                from indexer.jobs.post_crawl import after_crawl
 
                 self._spider.remarks += patience.insist(lambda: after_crawl(self._spider.home))
         except Exception as error:

@@ -28,7 +28,7 @@ DOWNLOADER_MIDDLEWARES_BASE = {
     "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": 590,
     "crawler.middlewares.cookies.OfflineCookiesMiddleware": 700,
     "scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware": 750,
-    "crawler.middlewares.addresses.AddressMiddleware": 800,
+    "crawler.middlewares.private_addresses.AddressMiddleware": 800,
     "crawler.middlewares.politeness.PolitenessMiddleware": 900,
 }
 SPIDER_MIDDLEWARES_BASE = {
@@ -39,8 +39,8 @@ SPIDER_MIDDLEWARES_BASE = {
 EXTENSIONS_BASE = {
     "scrapy.extensions.corestats.CoreStats": 0,
     "scrapy.extensions.closespider.CloseSpider": 0,
-    "crawler.bodies.UnwantedBodies": 0,
-    "crawler.progress.Progress": 0,
+    "crawler.extensions.unwanted_bodies.UnwantedBodies": 0,
+    "crawler.extensions.progress.ProgressReporter": 0,
 }
 ITEM_PIPELINES = {"crawler.pipelines.StorePipeline": 100, "crawler.pipelines.IndexPipeline": 200}
 
@@ -52,6 +52,6 @@ WARN_ON_GENERATOR_RETURN_VALUE = False
 
 # The summary says what happened; `-L DEBUG` brings Scrapy's log back.
 LOG_LEVEL = "WARNING"
-LOG_FORMATTER = "crawler.progress.BriefLogFormatter"
+LOG_FORMATTER = "crawler.extensions.progress.BriefLogFormatter"
 LOG_VERSIONS: list[str] = []
 RETRY_GIVE_UP_LOG_LEVEL = "DEBUG"

@@ -14,7 +14,11 @@ class UnreadableError(ScavoError):
 
 
 class IndexUnusableError(ScavoError):
-    """The index is damaged or has another format. A rebuild mends it."""
+    """The index cannot be read, most likely because it is damaged. A rebuild mends it."""
+
+
+class IndexOutdatedError(IndexUnusableError):
+    """The index has the format of another version. Scavo builds it again by itself."""
 
 
 class UnavailableError(ScavoError):

@@ -35,6 +35,9 @@ LABELS = "labels"
 """The field of unscored `kind:value` terms, which filters and facets read."""
 NAMED_FIELD_WEIGHT = 2.0
 
+SIGNATURE = tuple(field.name for field in FIELDS)
+"""Part of the index's format: when it changes, the index is built again."""
+
 
 @dataclass(frozen=True)
 class Layout:

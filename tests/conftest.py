@@ -3,9 +3,9 @@ import shutil
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
-from tests.cluster.postgres import Postgres
-from tests.loopback import Site
-from tests.product import PROJECT, Product
+from tests.support.loopback import Site
+from tests.support.postgres import Postgres
+from tests.support.product import PROJECT, Product
 
 settings.register_profile(
     "seeded",

@@ -11,15 +11,15 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from indexer.config.settings import Settings
-from tests.product import PROJECT
-from tests.references import REFERENCES, current
+from tests.support.product import PROJECT
+from tests.support.references import REFERENCES, current
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
 
 
 @pytest.mark.parametrize("page", REFERENCES, ids=lambda page: page.name)
 def test_the_references_are_current_and_whole(page):
-    assert page.read_text() == current(page), "run python -m tests.references"
+    assert page.read_text() == current(page), "run python -m tests.support.references"
     assert "|  |" not in page.read_text(), "a setting or an option has no description"
 
 

@@ -13,21 +13,21 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from crawler.listings import read_listing
-from crawler.lists import parse_list
+from crawler.discovery.robots_txt import Robots
+from crawler.discovery.seed_lists import parse_list
+from crawler.discovery.sitemaps import read_listing
 from crawler.options import Options
-from crawler.robots_txt import Robots
 from indexer.config.home import Home
 from indexer.errors import InputError, UnreadableError
-from indexer.extract import formats
-from indexer.jobs.htdig_import import translate
+from indexer.extract import file_types
+from indexer.htdig.importer import translate
+from indexer.htdig.url_patterns import url_patterns
 from indexer.query.wordlists import read_common_words, read_synonyms
-from indexer.urls.htdig_patterns import url_patterns
 from indexer.urls.identity import page_id, resolve, typed_url
-from indexer.urls.places import sites_of, subtrees_of, typed_site, typed_subtree
 from indexer.urls.scope import first_match
-from tests.loopback import page, urlset
-from tests.product import Product
+from indexer.urls.subtrees import sites_of, subtrees_of, typed_site, typed_subtree
+from tests.support.loopback import page, urlset
+from tests.support.product import Product
 from webui import create_app
 
 fuzz = settings(max_examples=int(os.environ.get("SCAVO_FUZZ_EXAMPLES", 100)))
@@ -107,7 +107,7 @@ def test_addresses(typed):
     if url := resolve(typed, "http://a.test/b/"):
         assert page_id(resolve(url)) == page_id(url)
         assert subtrees_of(url)[0] == sites_of(url)[0]
-        assert "/" not in formats.extension(url)
+        assert "/" not in file_types.extension(url)
 
 
 @fuzz

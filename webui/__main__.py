@@ -9,13 +9,13 @@ from functools import partial
 import click
 from flask import Flask
 
+from indexer.admin.accounts import Grant, has_password, issue
 from indexer.cli.commands.serve import serving_options
+from indexer.cluster import mirror
 from indexer.config.home import Home
 from indexer.config.settings import load_settings
 from indexer.errors import ScavoError, UnavailableError
-from indexer.jobs import mirror
-from indexer.jobs.accounts import Grant, has_password, issue
-from indexer.programs import PYTHON_MODULE, become
+from indexer.processes.commands import PYTHON_MODULE, exec_command
 from indexer.search.searcher import Searcher
 from webui import create_app, server
 from webui.services import services
@@ -62,7 +62,7 @@ def _opened(home: Home) -> Iterator[Flask]:
 def _become_worker(home: Home, pipe: int) -> None:
     os.dup2(pipe, 0)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    become([*PYTHON_MODULE, "indexer", "--home", str(home.path), "worker", "--tied"])
+    exec_command([*PYTHON_MODULE, "indexer", "--home", str(home.path), "worker", "--tied"])
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})

@@ -7,39 +7,25 @@ from typing import Any
 
 from flask import Flask
 
+from indexer.admin.accounts import LIFETIMES
+from indexer.cluster.mirror import is_mirror
 from indexer.config.directory import Directory, load_directory
-from indexer.config.following import Followed
 from indexer.config.home import Home
+from indexer.config.reloading import Reloading
 from indexer.config.settings import load_settings
 from indexer.config.web import WebSettings
-from indexer.jobs.accounts import LIFETIMES
-from indexer.jobs.mirror import is_mirror
 from indexer.search.searcher import Searcher
-from webui import (
-    access,
-    admin,
-    api,
-    appearance,
-    caching,
-    directory,
-    embedding,
-    errors,
-    files,
-    headers,
-    htsearch,
-    languages,
-    preferences,
-    search_page,
-    sessions,
-    templating,
-)
-from webui.proxy import BehindProxy
+from webui import admin, languages, templating
+from webui.auth import access, sessions
+from webui.http import caching, errors, headers
+from webui.http.proxy import BehindProxy
 from webui.services import Services
+from webui.views import api, directory, files, htsearch, preferences, search, static_files, widget
 
 # In the order in which their hooks run before a request.
 _VIEWS = (
-    *(sessions, access, admin, api, appearance, directory, embedding),
-    *(errors, files, headers, htsearch, languages, preferences, search_page),
+    *(sessions, access, admin, api, static_files, directory, widget),
+    *(errors, files, headers, htsearch, languages, preferences, search),
 )
 
 
@@ -77,14 +63,14 @@ def create_app(home: str | Path | None = None) -> Flask:
 def _services(app: Flask, home: Home) -> Services:
     node = None
     if is_mirror(home):
-        from webui.node import Node
+        from webui.cluster_node import Node
 
         node = Node(home)
     return Services(
         home,
         Searcher(home),
-        Followed.file(home.settings_file, lambda: load_settings(home).web, WebSettings()),
-        Followed.file(home.directory_file, lambda: load_directory(home), Directory.empty()),
+        Reloading.file(home.settings_file, lambda: load_settings(home).web, WebSettings()),
+        Reloading.file(home.directory_file, lambda: load_directory(home), Directory.empty()),
         templating.install(app, home),
         node,
     )

@@ -20,7 +20,7 @@ import waitress
 from flask import Flask
 
 from indexer.errors import ScavoError
-from webui.keeper import Task, keep
+from webui.supervisor import Task, keep
 
 Opening = Callable[[], AbstractContextManager[Flask]]
 """Makes the app in each process, so that no two share a connection or a thread."""

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from flask import Flask, current_app, request
 
 from indexer.config.directory import Directory
-from indexer.config.following import Followed
 from indexer.config.home import Home
+from indexer.config.reloading import Reloading
 from indexer.config.web import WebSettings
 from indexer.search.searcher import Searcher
 
 if TYPE_CHECKING:
-    from webui.node import Node
+    from webui.cluster_node import Node
     from webui.templating import Overrides
 
 PROBLEM = "scavo.problem"
@@ -21,9 +21,9 @@ PROBLEM = "scavo.problem"
 class Services(NamedTuple):
     home: Home
     searcher: Searcher
-    settings: Followed[WebSettings]
-    directory: Followed[Directory]
-    overrides: "Followed[Overrides]"
+    settings: Reloading[WebSettings]
+    directory: Reloading[Directory]
+    overrides: "Reloading[Overrides]"
     node: "Node | None"
     """Only in a cluster."""
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from flask import Flask, current_app
 from jinja2 import ChoiceLoader, DictLoader, Environment, FileSystemLoader, PrefixLoader, TemplateSyntaxError
 
-from indexer.config.following import Followed, stamps_under
 from indexer.config.home import Home
+from indexer.config.reloading import Reloading, signatures_under
 from indexer.config.settings import read_text
 from indexer.errors import ScavoError
 
@@ -27,7 +27,7 @@ class Overrides(NamedTuple):
     """Why the others are not."""
 
 
-def install(app: Flask, home: Home) -> Followed[Overrides]:
+def install(app: Flask, home: Home) -> Reloading[Overrides]:
     """An operator's template can extend the one that it replaces, as `scavo/NAME`."""
     environment, theirs = app.jinja_env, DictLoader({})
     environment.loader = ChoiceLoader([theirs, _ours, PrefixLoader({"scavo": _ours})])
@@ -40,13 +40,13 @@ def install(app: Flask, home: Home) -> Followed[Overrides]:
             environment.cache.clear()
         return found
 
-    return Followed(partial(stamps_under, home.templates_path), reload, Overrides({}, []))
+    return Reloading(partial(signatures_under, home.templates_path), reload, Overrides({}, []))
 
 
 def _read(environment: Environment, folder: Path) -> Overrides:
     """A template with a mistake in it is left out, so that visitors get ours."""
     found = Overrides({}, [])
-    for path in map(Path, sorted(stamps_under(folder))):
+    for path in map(Path, sorted(signatures_under(folder))):
         try:
             environment.compile(text := read_text(path) or "")
             found.texts[path.relative_to(folder).as_posix()] = text

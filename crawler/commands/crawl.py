@@ -7,13 +7,13 @@ import sys
 from scrapy.commands import crawl
 
 from crawler.addon import ca_file, home_of
-from crawler.lists import read_list
+from crawler.discovery.seed_lists import read_list
 from crawler.options import Options
-from crawler.patience import AT_START, Patience
+from crawler.retry import AT_START, Patience
+from indexer.cluster.mirror import sync
 from indexer.config.home import Home
 from indexer.config.settings import load_settings, store_url
 from indexer.errors import InputError, ScavoError
-from indexer.jobs.mirror import sync
 
 
 class Command(crawl.Command):
@@ -49,6 +49,6 @@ def _check_settings(home: Home) -> None:
     if settings.crawl.ca_file:
         ca_file(home, settings.crawl)
     if any(site.text.keep or site.text.drop or site.text.fields for site in settings.site):
-        from indexer.extract.fields import check_selectors  # loads the HTML parser
+        from indexer.extract.named_fields import check_selectors  # loads the HTML parser
 
         check_selectors(settings)

@@ -6,7 +6,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from w3lib.http import basic_auth_header
 
-from crawler.logins import secret
+from crawler.fetch.login import secret
 from crawler.spiders.base import spider_of
 from indexer.urls.identity import origin_of
 

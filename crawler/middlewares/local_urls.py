@@ -12,7 +12,7 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from crawler.spiders.base import spider_of
-from indexer.extract.formats import Handling, extension, handling_on_disk
+from indexer.extract.file_types import Handling, extension, handling_on_disk
 from indexer.extract.local_files import open_unlinked
 
 

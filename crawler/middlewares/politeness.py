@@ -14,12 +14,12 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
-from crawler.answers import PostponedError, RefusedError, describe, header, status_text
+from crawler.fetch.responses import PostponedError, RefusedError, describe, header, status_text
 from crawler.spiders.base import spider_of
 from indexer.errors import ScavoError, UnavailableError
-from indexer.store.owners import this_process
+from indexer.store.lease_owners import this_process
 from indexer.urls.identity import origin_of
-from indexer.urls.places import host_of
+from indexer.urls.subtrees import host_of
 
 if TYPE_CHECKING:
     from indexer.store.database import Connection
@@ -172,7 +172,7 @@ class PolitenessMiddleware:
 
         try:
             wait = self._spider.job.write(
-                lambda connection: hosts.take_turn(connection, host.name, self._owner, delay or None)
+                lambda connection: hosts.acquire_delay_lock(connection, host.name, self._owner, delay or None)
             )
         except UnavailableError:
             return _TICK
@@ -183,7 +183,7 @@ class PolitenessMiddleware:
         from indexer.store import hosts
 
         def end(connection: "Connection") -> bool:
-            hosts.end_turn(connection, host.name, self._owner)
+            hosts.release_delay_lock(connection, host.name, self._owner)
             return True
 
         host.has_turn, host.answered_at = False, time.time()
@@ -218,9 +218,9 @@ class PolitenessMiddleware:
             host.wished = host.wish
             host.freed.set()
         now, most = time.time(), self._settings.parallel
-        wishes = {host.name: hosts.Wish(host.wish, host.busy, host.next_at - now) for host in seated}
+        wishes = {host.name: hosts.SlotDemand(host.wish, host.busy, host.next_at - now) for host in seated}
         if wishes and (
-            grants := self._tell(lambda connection: hosts.share(connection, self._owner, most, wishes))
+            grants := self._tell(lambda connection: hosts.share_slots(connection, self._owner, most, wishes))
         ):
             for host in seated:
                 host.seats, pause = grants[host.name]

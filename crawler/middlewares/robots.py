@@ -8,7 +8,8 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http.request import NO_CALLBACK
 
-from crawler.answers import (
+from crawler.discovery.robots_txt import Robots
+from crawler.fetch.responses import (
     PostponedError,
     RefusedError,
     describe,
@@ -16,10 +17,9 @@ from crawler.answers import (
     redirect_target,
     status_text,
 )
-from crawler.robots_txt import Robots
 from crawler.spiders.base import spider_of
+from indexer.model.visit import Outcome
 from indexer.urls.identity import origin_of
-from indexer.visits import Outcome
 
 FRESH_SECONDS, RETRY_SECONDS = 24 * 3600, 60
 _MAX_DOWNLOAD = 32 << 20

@@ -10,9 +10,9 @@ from scrapy.spidermiddlewares.base import BaseSpiderMiddleware
 
 from crawler.items import VisitItem
 from crawler.spiders.base import spider_of
+from indexer.model.visit import ANYWHERE, NOWHERE, FrontierEntry, Hints, Link, Outcome, Via, Visit
 from indexer.urls.identity import origin_of, page_id, resolve
 from indexer.urls.scope import is_same_site, root_after_redirect
-from indexer.visits import ANYWHERE, NOWHERE, Hints, Lead, Link, Outcome, Via, Visit
 
 MAX_REDIRECTS = 10
 _MAX_REMEMBERED = 1_000_000
@@ -75,7 +75,7 @@ class ScopeMiddleware(BaseSpiderMiddleware):
             self._first_origins[key] = self._first_origins.get(lead.id, origin_of(lead.url))
             if root not in (ANYWHERE, NOWHERE):
                 root = self._spider.strategy.root(target, root_after_redirect(root, lead.url, target))
-        elif via is not Via.LISTING:
+        elif via is not Via.SITEMAP:
             refusal = self._rules.refusal(
                 target, root or (ANYWHERE if is_same_site(lead.url, target) else NOWHERE)
             )
@@ -85,9 +85,9 @@ class ScopeMiddleware(BaseSpiderMiddleware):
             item.leads.append(lead._replace(id=key, url=target, root=root, via=via, trail=trail))
         return True
 
-    def _linked(self, item: VisitItem) -> Iterator[Lead]:
+    def _linked(self, item: VisitItem) -> Iterator[FrontierEntry]:
         lead = item.lead
-        if lead.via is Via.LISTING:
+        if lead.via is Via.SITEMAP:
             return
         links, hints = self._links_of(item)
         if hints.canonical:
@@ -118,20 +118,22 @@ class ScopeMiddleware(BaseSpiderMiddleware):
             item.visit = replace(item.visit, links=links)
         return links, hints
 
-    def _listed(self, item: VisitItem) -> Iterator[Lead]:
+    def _listed(self, item: VisitItem) -> Iterator[FrontierEntry]:
         lead, entries = item.lead, item.entries or []
         if lead.root == NOWHERE and not lead.is_start:
             return
-        nested = (e.url for e in entries if e.via is Via.LISTING and is_same_site(e.url, lead.url))
-        if lead.depth < _MAX_LISTING_DEPTH or lead.via is not Via.LISTING:
+        nested = (e.url for e in entries if e.via is Via.SITEMAP and is_same_site(e.url, lead.url))
+        if lead.depth < _MAX_LISTING_DEPTH or lead.via is not Via.SITEMAP:
             yield from self._listings(lead, nested)
         else:
             reason = f"it lies behind {_MAX_LISTING_DEPTH} sitemap indexes in a row"
             item.stops |= dict.fromkeys(map(page_id, nested), reason)
-        pages = ((self._rules.rewritten(url), via) for url, via, _ in entries if via is not Via.LISTING)
+        pages = ((self._rules.rewritten(url), via) for url, via, _ in entries if via is not Via.SITEMAP)
         yield from self._admitted(item, ((page_id(url), url, via) for url, via in pages))
 
-    def _admitted(self, item: VisitItem, candidates: Iterable[tuple[int, str, Via]]) -> Iterator[Lead]:
+    def _admitted(
+        self, item: VisitItem, candidates: Iterable[tuple[int, str, Via]]
+    ) -> Iterator[FrontierEntry]:
         lead, limit = item.lead, self._options.depth
         depth = lead.depth + 1
         for key, url, via in candidates:
@@ -141,12 +143,14 @@ class ScopeMiddleware(BaseSpiderMiddleware):
             if refusal:
                 item.stops[key] = refusal
             else:
-                yield Lead(key, url, lead.root, depth, via, priority=depth)
+                yield FrontierEntry(key, url, lead.root, depth, via, priority=depth)
 
-    def _listings(self, lead: Lead, urls: Iterable[str]) -> Iterator[Lead]:
+    def _listings(self, lead: FrontierEntry, urls: Iterable[str]) -> Iterator[FrontierEntry]:
         for url in urls:
             if not self._rules.by_pattern(url, including=False):
-                yield Lead(page_id(url), url, lead.root, lead.depth + 1, Via.LISTING, priority=lead.depth + 1)
+                yield FrontierEntry(
+                    page_id(url), url, lead.root, lead.depth + 1, Via.SITEMAP, priority=lead.depth + 1
+                )
 
     def _set_out(self, item: VisitItem) -> None:
         """The start's redirects are over, so the site is known: adds what its links might not lead to."""
@@ -160,7 +164,7 @@ class ScopeMiddleware(BaseSpiderMiddleware):
         item.leads += self._listings(lead, named or [f"{origin}/sitemap.xml"] * (lead.root == f"{origin}/"))
         if self._options.is_partial or not self._spider.names_hosts:
             return
-        known = self._spider.job.read(revisits.known_listings, lead.root)
+        known = self._spider.job.read(revisits.known_sitemaps, lead.root)
         item.leads += self._listings(lead, (each.url for each in known))
         anchored = self._spider.job.read(revisits.anchored, lead.root)
         item.leads += self._admitted(item, ((key, url, Via.LINK) for key, url in anchored if key != lead.id))

@@ -8,7 +8,7 @@ from scrapy.spidermiddlewares.base import BaseSpiderMiddleware
 
 from crawler.items import VisitItem
 from crawler.spiders.base import spider_of
-from indexer.visits import Via
+from indexer.model.visit import Via
 
 
 class StrategyMiddleware(BaseSpiderMiddleware):

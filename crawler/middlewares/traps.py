@@ -9,11 +9,11 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.spidermiddlewares.base import BaseSpiderMiddleware
 
+from crawler.discovery.url_filters import REPEATING
 from crawler.items import VisitItem
-from crawler.rules import REPEATING
 from crawler.spiders.base import spider_of
+from indexer.model.visit import Outcome
 from indexer.urls.identity import folder_of
-from indexer.visits import Outcome
 
 _DEEP, _MANY = 10, 1000
 """A page is looked into if it lies so many links from the start, or if its path has had so many queries."""
@@ -74,6 +74,6 @@ class TrapMiddleware(BaseSpiderMiddleware):
         return f"{self._limit} in a row said nothing new" if family.barren >= self._limit else ""
 
     def _report(self, item: VisitItem, pattern: str, reason: str) -> None:
-        from indexer.store.findings import Trap
+        from indexer.store.reports import Trap
 
         item.traps = (Trap(pattern, item.lead.url, reason, time.time()),)

@@ -11,27 +11,34 @@ from scrapy.http import Response
 from scrapy.utils.defer import deferred_from_coro
 from twisted.python.failure import Failure
 
-from crawler import listings
 from crawler.addon import home_of
-from crawler.answers import PostponedError, failure_visit, header, redirect_target, robots_tags, status_visit
-from crawler.impostors import Impostors
+from crawler.discovery import sitemaps
+from crawler.discovery.url_filters import UrlFilters
+from crawler.fetch.login import Logins
+from crawler.fetch.responses import (
+    PostponedError,
+    failure_visit,
+    header,
+    redirect_target,
+    robots_tags,
+    status_visit,
+)
+from crawler.fetch.soft404 import Impostors
 from crawler.items import VisitItem
-from crawler.logins import Logins
 from crawler.options import Options
-from crawler.rules import Rules
 from crawler.strategies import strategy_for
 from crawler.strategies.breadth import Breadth
 from indexer.config.home import Home
 from indexer.config.settings import Settings, Site, load_settings
 from indexer.errors import UnreadableError
-from indexer.extract.readers import Readers
-from indexer.extract.recipe import recipe_of
+from indexer.extract.pool import ExtractorPool
 from indexer.extract.source import Source
+from indexer.extract.version import extractor_version
+from indexer.model.visit import ANYWHERE, NOWHERE, FrontierEntry, Outcome, StoredPage, Via, Visit
 from indexer.urls.identity import folder_of, origin_of, page_id
-from indexer.visits import ANYWHERE, NOWHERE, Known, Lead, Outcome, Via, Visit
 
 if TYPE_CHECKING:
-    from crawler.job import Job
+    from crawler.frontier.session import CrawlSession
     from indexer.store.database import Connection
 
 _MAX_REPEATS, _MAX_REMARKS = 3, 10
@@ -59,12 +66,12 @@ class ScavoSpider(Spider):
         self.logins, self.impostors = Logins(self), Impostors(self)
         self.site_of = lru_cache(maxsize=4096)(self._site_of)
 
-    def starts(self, connection: "Connection") -> Iterable[Lead]:
+    def starts(self, connection: "Connection") -> Iterable[FrontierEntry]:
         raise NotImplementedError
 
-    def start_at(self, url: str, guessed: bool, root: str | None = None) -> Lead:
+    def start_at(self, url: str, guessed: bool, root: str | None = None) -> FrontierEntry:
         root = self.strategy.root(url, folder_of(url) if root is None else root)
-        return Lead(page_id(url), url, root, via=Via.GUESS if guessed else Via.START)
+        return FrontierEntry(page_id(url), url, root, via=Via.GUESS if guessed else Via.START)
 
     def pass_over(self, what: str) -> None:
         """Tells the operator of a start that is not used."""
@@ -74,7 +81,7 @@ class ScavoSpider(Spider):
         else:
             self.remarks[_MAX_REMARKS:] = [f"Passed over {self._passed_over - _MAX_REMARKS:,} more."]
 
-    def choose(self, item: VisitItem, leads: list[Lead]) -> list[Lead]:
+    def choose(self, item: VisitItem, leads: list[FrontierEntry]) -> list[FrontierEntry]:
         """A spider's say in which of a page's links, or of a listing's entries, are followed."""
         return leads
 
@@ -87,8 +94,8 @@ class ScavoSpider(Spider):
         return strategy_for(self.options)
 
     @cached_property
-    def rules(self) -> Rules:
-        return Rules(self)
+    def rules(self) -> UrlFilters:
+        return UrlFilters(self)
 
     @cached_property
     def home(self) -> Home:
@@ -102,16 +109,18 @@ class ScavoSpider(Spider):
         return self.operator_settings.site_of(url)
 
     @cached_property
-    def readers(self) -> Readers:
-        return Readers(self.operator_settings.reading)
+    def readers(self) -> ExtractorPool:
+        return ExtractorPool(self.operator_settings.reading)
 
     @cached_property
-    def job(self) -> "Job":
-        from crawler.job import Job  # loads SQLAlchemy, which the workers need not wait for
+    def job(self) -> "CrawlSession":
+        from crawler.frontier.session import (
+            CrawlSession,  # loads SQLAlchemy, which the workers need not wait for
+        )
 
         if self.failure is not None:  # most likely for want of a store, which would be waited for again
             raise self.failure
-        job = Job(self)
+        job = CrawlSession(self)
         gc.freeze()  # all that is imported by now stays, so the collector need not keep walking it
         return job
 
@@ -120,7 +129,7 @@ class ScavoSpider(Spider):
         for request in list[Request]():
             yield request
 
-    def request_for(self, lead: Lead, known: Known | None) -> Request:
+    def request_for(self, lead: FrontierEntry, known: StoredPage | None) -> Request:
         if lead.is_start or lead.root not in (ANYWHERE, NOWHERE):
             self.own_origins.add(origin_of(lead.url))
         headers = {}
@@ -128,8 +137,8 @@ class ScavoSpider(Spider):
             validators = {"If-None-Match": known.etag, "If-Modified-Since": known.last_modified}
             headers = {name: value.encode("latin-1") for name, value in validators.items() if value}
         meta = (
-            {"download_maxsize": listings.MAX_BYTES}
-            if lead.via is Via.LISTING
+            {"download_maxsize": sitemaps.MAX_BYTES}
+            if lead.via is Via.SITEMAP
             else {"conditional": bool(headers)}
         )
         arguments = {"lead": lead, "known": known}
@@ -137,17 +146,19 @@ class ScavoSpider(Spider):
             lead.url, self.visit, headers=headers, meta=meta, errback=self.miss, cb_kwargs=arguments
         )
 
-    def _may_keep(self, lead: Lead, known: Known) -> bool:
+    def _may_keep(self, lead: FrontierEntry, known: StoredPage) -> bool:
         """Whether the stored copy is what the same bytes would give today. A folder's files have no HTTP validators."""
         return (
             not (self.options.force and self.names_hosts)
-            and lead.via is not Via.LISTING
-            and known.recipe == recipe_of(self.site_of(lead.url).text, self.operator_settings.reading)
+            and lead.via is not Via.SITEMAP
+            and known.recipe == extractor_version(self.site_of(lead.url).text, self.operator_settings.reading)
             and known.private == self.logins.is_private(lead.url)
             and not (known.etag or "").startswith("file ")
         )
 
-    async def visit(self, response: Response, lead: Lead, known: Known | None) -> list[VisitItem | Request]:
+    async def visit(
+        self, response: Response, lead: FrontierEntry, known: StoredPage | None
+    ) -> list[VisitItem | Request]:
         request = response.request
         assert request is not None
         if response.status == 304 and known and request.meta.get("conditional"):
@@ -158,20 +169,20 @@ class ScavoSpider(Spider):
             return [VisitItem(lead, Visit(lead.url, Outcome.UNCHANGED), known)]
         visit = status_visit(lead, response)
         if visit is None and may_be_listing(lead, header(response, "Content-Type") or ""):
-            may_be_text = lead.via is Via.LISTING or lead.is_start
+            may_be_text = lead.via is Via.SITEMAP or lead.is_start
             try:
                 entries = await self.readers.run(
-                    partial(listings.read_listing, response.body, lead.url, may_be_text)
+                    partial(sitemaps.read_listing, response.body, lead.url, may_be_text)
                 )
             except UnreadableError as error:
                 return [VisitItem(lead, Visit(lead.url, Outcome.FAILED, str(error), response.status), known)]
             if entries is not None:
                 return [
                     VisitItem(
-                        lead, Visit(lead.url, Outcome.LISTING, "it is a sitemap or a feed"), known, entries
+                        lead, Visit(lead.url, Outcome.SITEMAP, "it is a sitemap or a feed"), known, entries
                     )
                 ]
-            if lead.via is Via.LISTING:
+            if lead.via is Via.SITEMAP:
                 visit = Visit(lead.url, Outcome.SKIPPED, "it is neither a sitemap nor a feed")
         try:
             return await self._examined(response, lead, known, visit or await self.read(lead.url, response))
@@ -179,7 +190,7 @@ class ScavoSpider(Spider):
             return []
 
     async def _examined(
-        self, response: Response, lead: Lead, known: Known | None, visit: Visit
+        self, response: Response, lead: FrontierEntry, known: StoredPage | None, visit: Visit
     ) -> list[VisitItem | Request]:
         """The visit, unless the answer only passes for the page, or asking again would get a better one."""
         request = response.request
@@ -217,7 +228,7 @@ class ScavoSpider(Spider):
             private=self.logins.is_private(url),
             size=response.request.meta.get("unread_size", 0),
         )
-        return await self.readers.read(source)
+        return await self.readers.extract(source)
 
     def miss(self, failure: Failure) -> list[VisitItem]:
         if isinstance(failure.value, PostponedError):
@@ -239,9 +250,9 @@ class ScavoSpider(Spider):
         await self.readers.close()
 
 
-def may_be_listing(lead: Lead, content_type: str) -> bool:
+def may_be_listing(lead: FrontierEntry, content_type: str) -> bool:
     is_xml = "xml" in content_type and not any(other in content_type for other in ("html", "office", "svg"))
-    return lead.via is Via.LISTING or is_xml or (lead.is_start and "sitemap" in lead.url.rpartition("/")[2])
+    return lead.via is Via.SITEMAP or is_xml or (lead.is_start and "sitemap" in lead.url.rpartition("/")[2])
 
 
 def spider_of(crawler: Crawler) -> ScavoSpider:

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from crawler.lists import read_list
+from crawler.discovery.seed_lists import read_list
 from crawler.spiders import base
-from indexer.visits import NOWHERE, Lead
+from indexer.model.visit import NOWHERE, FrontierEntry
 
 if TYPE_CHECKING:
     from indexer.store.database import Connection
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 class ListSpider(base.ScavoSpider):
     name = "list"
 
-    def starts(self, connection: "Connection") -> list[Lead]:
+    def starts(self, connection: "Connection") -> list[FrontierEntry]:
         options = self.options
         listed, passed_over = read_list(options.start)
         for line in passed_over:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from crawler.items import VisitItem
 from crawler.spiders import base
 from indexer.errors import InputError
-from indexer.urls.places import subtrees_of, typed_subtree
-from indexer.visits import Lead, Via
+from indexer.model.visit import FrontierEntry, Via
+from indexer.urls.subtrees import subtrees_of, typed_subtree
 
 if TYPE_CHECKING:
     from indexer.store.database import Connection
@@ -18,7 +18,7 @@ class RefreshSpider(base.ScavoSpider):
     name = "refresh"
     names_hosts = False
 
-    def starts(self, connection: "Connection") -> Iterable[Lead]:
+    def starts(self, connection: "Connection") -> Iterable[FrontierEntry]:
         from indexer.store import pages, revisits
 
         place = self.options.start and typed_subtree(self.options.start)
@@ -30,7 +30,7 @@ class RefreshSpider(base.ScavoSpider):
         )
         listings = [
             lead
-            for lead in revisits.known_listings(connection)
+            for lead in revisits.known_sitemaps(connection)
             if not place
             or place in subtrees_of(lead.root)
             or subtrees_of(lead.root)[-1] in subtrees_of(self.options.start)
@@ -42,7 +42,7 @@ class RefreshSpider(base.ScavoSpider):
         days = self.operator_settings.crawl.refresh_days if days is None else days
         return 0 if self.options.force else days * 86400
 
-    def choose(self, item: VisitItem, leads: list[Lead]) -> list[Lead]:
+    def choose(self, item: VisitItem, leads: list[FrontierEntry]) -> list[FrontierEntry]:
         """Pages that are new, and those that a listing says have changed since they were last asked for."""
         from indexer.store import pages, revisits
 
@@ -51,7 +51,7 @@ class RefreshSpider(base.ScavoSpider):
             leads = [lead for lead in leads if lead.id not in had]
         if self.options.start:
             place = typed_subtree(self.options.start)
-            leads = [lead for lead in leads if lead.via is Via.LISTING or place in subtrees_of(lead.url)]
+            leads = [lead for lead in leads if lead.via is Via.SITEMAP or place in subtrees_of(lead.url)]
         if not leads:
             return leads
         checked = self.job.read(revisits.checked, [lead.id for lead in leads])

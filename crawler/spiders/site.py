@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from crawler.options import Options
 from crawler.spiders import base
+from indexer.model.visit import FrontierEntry
 from indexer.urls.identity import has_scheme, origin_of, typed_url
-from indexer.urls.places import subtrees_of, typed_subtree
-from indexer.visits import Lead
+from indexer.urls.subtrees import subtrees_of, typed_subtree
 
 if TYPE_CHECKING:
     from indexer.store.database import Connection
@@ -25,7 +25,7 @@ class SiteSpider(base.ScavoSpider):
         depth = rules.depth if asked.depth is None else asked.depth
         return replace(asked, depth=depth, max_pages=asked.max_pages or rules.max_pages)
 
-    def starts(self, connection: "Connection") -> list[Lead]:
+    def starts(self, connection: "Connection") -> list[FrontierEntry]:
         site, start = self.site_of(self.options.start), self.options.start
         if (
             not (site.crawl.start and typed_subtree(site.url) == typed_subtree(start))

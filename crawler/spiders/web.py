@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from crawler.spiders import base
-from indexer.visits import ANYWHERE, Lead
+from indexer.model.visit import ANYWHERE, FrontierEntry
 
 if TYPE_CHECKING:
     from indexer.store.database import Connection
@@ -12,5 +12,5 @@ if TYPE_CHECKING:
 class WebSpider(base.ScavoSpider):
     name = "web"
 
-    def starts(self, connection: "Connection") -> list[Lead]:
+    def starts(self, connection: "Connection") -> list[FrontierEntry]:
         return [self.start_at(self.options.start, self.options.scheme_guessed, ANYWHERE)]

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from crawler.items import VisitItem
 from crawler.strategies.breadth import Breadth
-from indexer.likeness import Gist
+from indexer.model.similarity import PageText
+from indexer.model.visit import ANYWHERE, FrontierEntry, Outcome, Via
 from indexer.urls.identity import folder_of, origin_of, page_id
 from indexer.urls.scope import parents_of
-from indexer.visits import ANYWHERE, Lead, Outcome, Via
 
 
 class Ascend(Breadth):
@@ -17,9 +17,9 @@ class Ascend(Breadth):
     def root(self, start: str, root: str) -> str:
         return root if root == ANYWHERE else origin_of(start) + "/"
 
-    def steer(self, item: VisitItem, gist: Callable[[], Gist]) -> None:
+    def steer(self, item: VisitItem, gist: Callable[[], PageText]) -> None:
         lead = item.lead
-        if lead.via is Via.LISTING or (item.visit.outcome is Outcome.FAILED and item.visit.status is None):
+        if lead.via is Via.SITEMAP or (item.visit.outcome is Outcome.FAILED and item.visit.status is None):
             return
         # Images and downloads are not fetched, but their folders are worth a look too.
         urls = [lead.url] * (not item.visit.redirect) + [
@@ -30,6 +30,8 @@ class Ascend(Breadth):
                 fresh = [parent for parent in parents_of(url) if parent not in self._tried]
                 self._tried.update(fresh)
                 item.leads += [
-                    Lead(page_id(parent), parent, lead.root, lead.depth, Via.PARENT, priority=lead.depth + 1)
+                    FrontierEntry(
+                        page_id(parent), parent, lead.root, lead.depth, Via.PARENT, priority=lead.depth + 1
+                    )
                     for parent in fresh
                 ]

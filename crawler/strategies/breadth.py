@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from crawler.items import VisitItem
-from indexer.likeness import Gist
+from indexer.model.similarity import PageText
 
 
 class Breadth:
@@ -14,5 +14,5 @@ class Breadth:
         """The folder that a crawl from `start` stays inside, where the spider would have it be `root`."""
         return root
 
-    def steer(self, item: VisitItem, gist: Callable[[], Gist]) -> None:
+    def steer(self, item: VisitItem, gist: Callable[[], PageText]) -> None:
         """May change the item's leads, whose priority is their depth, and its visit."""

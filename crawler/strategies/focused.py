@@ -9,9 +9,9 @@ from crawler.items import VisitItem
 from crawler.strategies.breadth import Breadth
 from indexer.analysis.variants import stems, unaccented
 from indexer.analysis.words import clean, terms
-from indexer.likeness import Gist
+from indexer.model.similarity import PageText
+from indexer.model.visit import Outcome, Via, Visit
 from indexer.query.wordlists import default_common_words
-from indexer.visits import Outcome, Via, Visit
 
 MAX_STRAYS = 3
 """Off-topic pages in a row that the crawl crosses, besides the start."""
@@ -48,7 +48,7 @@ class Focused(Breadth):
     def _share(self, text: str) -> float:
         return len(self._mentions(terms(text))) / len(self._words)
 
-    def relevance(self, gist: Gist, link_text: str) -> float:
+    def relevance(self, gist: PageText, link_text: str) -> float:
         """From 0 to 1. A page is on the topic from one half."""
         body = terms(gist.text)
         mentions, in_title = self._mentions(body), self._mentions(terms(gist.title))
@@ -58,7 +58,7 @@ class Focused(Breadth):
         # A long topic lists related words, of which no page has all.
         return min(1, sum(strengths) / min(len(strengths), 4))
 
-    def steer(self, item: VisitItem, gist: Callable[[], Gist]) -> None:
+    def steer(self, item: VisitItem, gist: Callable[[], PageText]) -> None:
         lead, visit = item.lead, item.visit
         is_page = visit.outcome in (Outcome.KEPT, Outcome.UNCHANGED)
         texts = {link.id: link.text for link in visit.links}
@@ -67,7 +67,7 @@ class Focused(Breadth):
         strays = 0 if on_topic or lead.is_start else lead.strays + is_page
         leads, too_far = [], []
         for onward in item.leads:
-            if not onward.trail and onward.via is not Via.LISTING:
+            if not onward.trail and onward.via is not Via.SITEMAP:
                 address = unquote(urlsplit(onward.url).path).replace("_", " ")
                 promise = 2 * self._share(texts.get(onward.id, "")) + self._share(address)
                 if strays > MAX_STRAYS and not promise:

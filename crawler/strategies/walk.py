@@ -9,7 +9,7 @@ from random import Random, getrandbits
 
 from crawler.items import VisitItem
 from crawler.strategies.breadth import Breadth
-from indexer.likeness import Gist
+from indexer.model.similarity import PageText
 from indexer.urls.identity import origin_of
 
 RESTART_CHANCE = 0.15
@@ -23,7 +23,7 @@ class Walk(Breadth):
         self._seed = getrandbits(64) if seed is None else seed
         self._visited: set[int] = set()
 
-    def steer(self, item: VisitItem, gist: Callable[[], Gist]) -> None:
+    def steer(self, item: VisitItem, gist: Callable[[], PageText]) -> None:
         url = item.lead.url
         self._visited.add(item.lead.id)
         # Drawn afresh for each page, so that the dice do not depend on what one process has seen.

@@ -5,7 +5,7 @@ from typing import Any
 
 from whoosh.analysis import Token, Tokenizer
 
-from indexer.analysis.words import clean, fold, word_pattern
+from indexer.analysis.words import clean, normalize, word_pattern
 
 
 class WordTokenizer(Tokenizer):
@@ -14,5 +14,10 @@ class WordTokenizer(Tokenizer):
     ) -> Iterator[Token]:
         for position, word in enumerate(word_pattern(text := clean(value)).finditer(text)):
             yield Token(
-                positions, chars, text=fold(word[0]), pos=position, startchar=word.start(), endchar=word.end()
+                positions,
+                chars,
+                text=normalize(word[0]),
+                pos=position,
+                startchar=word.start(),
+                endchar=word.end(),
             )

@@ -100,7 +100,7 @@ def tidy(text: str) -> str:
     return text.strip()
 
 
-def fold(word: str) -> str:
+def normalize(word: str) -> str:
     """The term for a word: no letter case, no optional marks. Accents stay, so the exact word can win."""
     if word.isascii():
         return word[:MAX_WORD_LENGTH].lower()
@@ -110,7 +110,7 @@ def fold(word: str) -> str:
 
 def terms(text: str) -> list[str]:
     """One term for each position of a clean text."""
-    return [fold(word) for word in written_words(text)]
+    return [normalize(word) for word in written_words(text)]
 
 
 def name_lines(text: str) -> str:
@@ -128,7 +128,7 @@ def pieces(word: str) -> list[str]:
     else:
         cased = [word[slice(*piece.span())] for piece in _PIECE.finditer("".join(map(_ascii_stand_in, word)))]
     found = dict.fromkeys(
-        map(fold, [word, "", *word.rstrip("+#").split("_"), *(piece for piece in cased if piece[1:])])
+        map(normalize, [word, "", *word.rstrip("+#").split("_"), *(piece for piece in cased if piece[1:])])
     )
     return list(found)[2:]
 

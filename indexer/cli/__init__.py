@@ -56,7 +56,7 @@ def scavo(context: click.Context, /, home: str | None) -> None:
         os.environ["SCAVO_HOME"] = home
     # The server and the worker keep up with a cluster's files by themselves, and start while its store is away.
     if not context.meta["wants_help"] and context.invoked_subcommand not in ("serve", "worker"):
+        from indexer.cluster.mirror import sync_if_possible
         from indexer.config.home import Home
-        from indexer.jobs.mirror import sync_if_possible
 
         sync_if_possible(Home.locate())

@@ -11,14 +11,14 @@ from indexer.config.home import Home
 from indexer.config.settings import read_text
 from indexer.errors import InputError, ScavoError
 from indexer.urls.identity import folder_of, typed_url
-from indexer.urls.places import typed_subtree
+from indexer.urls.subtrees import typed_subtree
 
 SEPARATOR = " > "
 """Between the names of a category's path."""
 TEXTS = ("title", "description", "keywords")
 
 
-class Entry(Struct, omit_defaults=True):
+class DirectoryEntry(Struct, omit_defaults=True):
     url: str
     title: str = ""
     description: str = ""
@@ -35,7 +35,7 @@ class Entry(Struct, omit_defaults=True):
         except InputError as error:
             raise ValueError(error) from None
 
-    def without_page_text(self) -> "Entry":
+    def without_page_text(self) -> "DirectoryEntry":
         return replace(self, **{name: "" for name in TEXTS if name not in self.written})
 
     def places(self) -> set[str]:
@@ -57,14 +57,14 @@ class Category(Struct, omit_defaults=True):
     id: int
     name: str
     categories: list["Category"] = []
-    sites: list[Entry] = []
+    sites: list[DirectoryEntry] = []
 
     def branch(self) -> Iterator["Category"]:
         yield self
         for category in self.categories:
             yield from category.branch()
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[DirectoryEntry]:
         """Of the whole branch, each site once."""
         return list({entry.url: entry for category in self.branch() for entry in category.sites}.values())
 

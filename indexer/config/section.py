@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from indexer.errors import InputError
-from indexer.urls.places import typed_subtree
+from indexer.urls.subtrees import typed_subtree
 
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True):

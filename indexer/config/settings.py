@@ -18,7 +18,7 @@ from indexer.config.store import StoreSettings
 from indexer.config.web import MailSettings, WebSettings
 from indexer.errors import InputError, ScavoError
 from indexer.schema import Layout
-from indexer.urls.places import subtrees_of, typed_subtree
+from indexer.urls.subtrees import subtrees_of, typed_subtree
 
 T = TypeVar("T")
 

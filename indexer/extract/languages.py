@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 from turbohtml.detect import detect_language
 
-from indexer.content import Content
+from indexer.model.content import Content
 
 # The detector answers in ISO 639-3.
 _TWO_LETTERS = dict(

@@ -16,7 +16,7 @@ from indexer.extract.source import Source
 _HIDDEN = (".", "~$", "__MACOSX")
 
 
-class Entry(NamedTuple):
+class FolderEntry(NamedTuple):
     path: str
     status: os.stat_result | OSError
     """An error stands for a file, or a folder and all that is in it."""
@@ -31,7 +31,7 @@ class LocalFile(NamedTuple):
     needs_body: bool
 
 
-def entries(folder: str, leave_out: str) -> Iterator[Entry]:
+def entries(folder: str, leave_out: str) -> Iterator[FolderEntry]:
     """Regular files alone: what a symbolic link leads to is either listed anyway, or outside."""
     folders = [folder]
     while folders:
@@ -42,7 +42,7 @@ def entries(folder: str, leave_out: str) -> Iterator[Entry]:
         except FileNotFoundError:
             continue
         except OSError as error:
-            yield Entry(folder, error)
+            yield FolderEntry(folder, error)
             continue
         for entry in found:
             try:
@@ -50,10 +50,10 @@ def entries(folder: str, leave_out: str) -> Iterator[Entry]:
             except FileNotFoundError:
                 continue
             except OSError as error:
-                yield Entry(entry.path, error)
+                yield FolderEntry(entry.path, error)
                 continue
             if stat.S_ISREG(status.st_mode):
-                yield Entry(entry.path, status)
+                yield FolderEntry(entry.path, status)
             elif stat.S_ISDIR(status.st_mode) and entry.path != leave_out:
                 folders.append(entry.path)
 

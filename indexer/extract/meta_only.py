@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from indexer.analysis.words import written_words
-from indexer.content import Content
+from indexer.model.content import Content
 
 _DESCRIPTION_LENGTH = 300
 _KEYWORDS = 20

@@ -2,7 +2,7 @@
 
 import re
 
-from indexer.extract.formats import media_type, stated_type
+from indexer.extract.file_types import media_type, stated_type
 from indexer.extract.source import Source
 
 _TEXTUAL = ("html", "txt", "md", "csv", "xml")
@@ -23,7 +23,7 @@ def true_type(source: Source) -> str:
         # An encrypted DOCX is such a file too. The reader tells Word, Excel and PowerPoint apart.
         return stated if stated in ("xls", "ppt", "docx", "xlsx", "pptx") else "doc"
     if head.startswith(b"PK\x03\x04"):
-        from indexer.extract.packages import package_type
+        from indexer.extract.formats.zip_packages import package_type
 
         return package_type(source.body) or (stated if stated not in ("", *_TEXTUAL) else "zip")
     if stated not in ("txt", "md", "csv") and _HTML.match(head):

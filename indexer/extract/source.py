@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from indexer.analysis.words import clean, tidy
 from indexer.config.reading import ReadingSettings, SiteTextSettings
-from indexer.content import Content, Passage
 from indexer.errors import UnreadableError
-from indexer.visits import Hints, Link
+from indexer.model.content import Content, Passage
+from indexer.model.visit import Hints, Link
 
 MAX_LINE, MAX_DESCRIPTION, MAX_KEYWORDS = 300, 1000, 2000
 ENCRYPTED = "it is encrypted, and needs a password"
@@ -36,7 +36,7 @@ class Source(Struct, frozen=True):
     reading: ReadingSettings = ReadingSettings()
 
 
-class Reading(Struct, frozen=True):
+class Extraction(Struct, frozen=True):
     content: Content
     links: tuple[Link, ...] = ()
     date: datetime | None = None
@@ -56,7 +56,7 @@ def document(
     keywords: str = "",
     headings: Iterable[str] = (),
     date: datetime | None = None,
-) -> Reading:
+) -> Extraction:
     """Makes a reading of raw text, or of pairs of anchor and raw text."""
     parts = [("", text)] if isinstance(text, str) else text
     passages = tuple(Passage(anchor, tidied) for anchor, raw in parts if (tidied := tidy(raw)))
@@ -70,7 +70,7 @@ def document(
         delimited=True,
     )
     no_text = "it has no text, only images (a scan needs OCR)" if file_type == "pdf" else "it has no text"
-    return Reading(content, date=date, remark="" if passages else no_text)
+    return Extraction(content, date=date, remark="" if passages else no_text)
 
 
 def one_line(text: str, limit: int = MAX_LINE) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from urllib.parse import urlsplit
 
 from indexer.analysis.words import clean
-from indexer.content import Content
-from indexer.extract.formats import file_name
+from indexer.extract.file_types import file_name
 from indexer.extract.source import one_line
+from indexer.model.content import Content
 
 _PLACEHOLDER = re.compile(
     r"""

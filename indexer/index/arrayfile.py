@@ -77,7 +77,7 @@ class ArrayWriter:
         yield footer + len(footer).to_bytes(8, "little")
 
 
-class Shelf:
+class SpillFile:
     """Keeps arrays in a temporary file, and so out of memory, until they are all wanted back."""
 
     def __init__(self, file: IO[bytes]) -> None:

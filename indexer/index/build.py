@@ -8,11 +8,11 @@ import numpy as np
 
 from indexer.analysis.words import BLANK_OUT, BLANK_OUT_LINES, name_lines
 from indexer.batching import batches_weighing
-from indexer.index import stored
-from indexer.index.arrayfile import ArrayFile, ArrayWriter, Shelf
+from indexer.index import stored_fields
+from indexer.index.arrayfile import ArrayFile, ArrayWriter, SpillFile
 from indexer.index.arrays import Array, offsets, ranges
-from indexer.index.document import UNDATED, Document
 from indexer.index.lexicon import LINE_END, Lexicon, Wanted
+from indexer.index.near_duplicates import sketch, title_sketch
 from indexer.index.postings import (
     LENGTH_SHIFT,
     LINE_SHIFT,
@@ -24,7 +24,7 @@ from indexer.index.postings import (
     invert,
 )
 from indexer.index.segment import Columns, Segment, write_documents, write_terms
-from indexer.index.sketches import sketch, title_sketch
+from indexer.model.document import UNDATED, Document
 from indexer.schema import LABELS, Field, Layout
 
 # These bound the memory that building takes: about 2 bytes a position and 200 a distinct word.
@@ -59,7 +59,7 @@ def _fill(
 ) -> int:
     lexicon, count, positions = Lexicon(wanted), 0, 0
     with writer.scratch() as file:
-        shelf = Shelf(file)
+        shelf = SpillFile(file)
         for batch in batches_weighing(documents, Document.bulk, _BATCH_BYTES):
             part = _Batch(batch, layout, lexicon).write(writer, count)
             shelf.put(part.terms, part.documents, *part.postings)
@@ -129,7 +129,7 @@ class _Batch:
             ),
             titles=np.array([title_sketch(document.record.title) for document in documents], np.uint64),
         )
-        write_documents(writer, columns, map(stored.pack, documents, self._bodies, self._marks()))
+        write_documents(writer, columns, map(stored_fields.pack, documents, self._bodies, self._marks()))
 
         labels = [
             (lexicon.label(label), n * stride + self._layout.numbers[LABELS])
@@ -165,8 +165,8 @@ class _Batch:
     def _marks(self) -> list[Array]:
         lines = (self._line_slots % self._layout.slots == _BODY).nonzero()[0]
         first_chunks = self._line_starts[lines]
-        counts = -(-self._line_lengths[lines] // stored.MARK_STEP)
-        words = ranges(np.zeros_like(counts), counts) * stored.MARK_STEP
+        counts = -(-self._line_lengths[lines] // stored_fields.MARK_STEP)
+        words = ranges(np.zeros_like(counts), counts) * stored_fields.MARK_STEP
         words += self._words_before[first_chunks].repeat(counts)
         # A body begins two bytes after the line end before it; other fields always precede it.
         body_offsets = self._chunk_offsets[first_chunks - 1] + 2

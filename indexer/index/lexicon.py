@@ -10,7 +10,7 @@ from zlib import crc32
 import numpy as np
 
 from indexer.analysis.variants import sounds, stems, unaccented
-from indexer.analysis.words import fold, pieces, word_pattern
+from indexer.analysis.words import normalize, pieces, word_pattern
 from indexer.index.arrays import Array, offsets, ranges
 from indexer.index.vocabulary import LABEL, PIECE, Keys, key
 
@@ -48,7 +48,7 @@ class Lexicon:
         for chunk in reversed(list(islice(reversed(self._chunks), len(self._chunks) - len(self.widths)))):
             words = self._words_of(chunk)
             for offset, word in enumerate(words if self._wanted is None or self._wanted(chunk) else ()):
-                entry_terms.append(terms[fold(word)])
+                entry_terms.append(terms[normalize(word)])
                 entry_offsets.append(offset)
                 for piece in pieces(word):
                     entry_terms.append(terms[piece + PIECE])

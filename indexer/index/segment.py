@@ -11,7 +11,7 @@ from indexer.analysis.variants import unaccented
 from indexer.index.arrayfile import ArrayFile, ArrayWriter
 from indexer.index.arrays import Array, narrowed, offsets
 from indexer.index.postings import Part, Postings, combine
-from indexer.index.stored import Stored
+from indexer.index.stored_fields import StoredFields
 from indexer.index.vocabulary import LABEL, Keys, Vocabulary, write_vocabulary
 from indexer.schema import Layout
 
@@ -27,7 +27,7 @@ class Columns(NamedTuple):
     """Words in each slot: `Layout.slots` to a row."""
     sketches: Array
     titles: Array
-    """These two: see `indexer.index.sketches`."""
+    """These two: see `indexer.index.near_duplicates`."""
 
     def rows(self, chosen: Array) -> "Columns":
         return Columns(*(column[chosen] for column in self))
@@ -53,7 +53,7 @@ def write_documents(writer: ArrayWriter, columns: Columns, stored: Iterable[byte
     stored = list(stored)
     for name, column in columns._asdict().items():
         writer.append(name, column.ravel())
-    records = [Stored(memoryview(each)).record() for each in stored]
+    records = [StoredFields(memoryview(each)).record() for each in stored]
     for name, lines in (
         ("urls", [" ".join(record.urls) for record in records]),
         ("title_keys", [title_key(record.title) for record in records]),
@@ -109,8 +109,8 @@ class Segment:
     def stored_bytes(self, document: int) -> memoryview:
         return self._stored[self._stored_starts[document] : self._stored_starts[document + 1]]
 
-    def stored(self, document: int) -> Stored:
-        return Stored(self.stored_bytes(document))
+    def stored(self, document: int) -> StoredFields:
+        return StoredFields(self.stored_bytes(document))
 
     @cached_property
     def languages(self) -> tuple[tuple[str, ...], Array]:

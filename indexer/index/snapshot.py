@@ -10,14 +10,14 @@ from typing import Self
 
 import numpy as np
 
-from indexer.index import alarm, contents
+from indexer.index import corruption_marker, toc
 from indexer.index.arrays import Array
+from indexer.index.checksums import open_segments, verify
 from indexer.index.codec import SegmentEntry
-from indexer.index.damage import open_segments, verify
-from indexer.index.document import Document
 from indexer.index.segment import Segment
-from indexer.index.stored import Stored
+from indexer.index.stored_fields import StoredFields
 from indexer.index.vocabulary import key
+from indexer.model.document import Document
 from indexer.schema import Layout
 
 State = tuple[int, int]
@@ -25,11 +25,11 @@ State = tuple[int, int]
 
 def _state_of(folder: Path) -> State:
     """Changes whenever the index does, even if its folder is deleted and made again."""
-    while (generation := contents.latest_generation(folder)) >= 0:
+    while (generation := toc.latest_generation(folder)) >= 0:
         try:
-            return generation, os.stat(contents.table_path(folder, generation)).st_mtime_ns  # noqa: PTH116
+            return generation, os.stat(toc.table_path(folder, generation)).st_mtime_ns  # noqa: PTH116
         except FileNotFoundError:
-            if contents.latest_generation(folder) == generation:
+            if toc.latest_generation(folder) == generation:
                 break
     return -1, 0
 
@@ -53,12 +53,12 @@ class Snapshot:
         while True:
             state = _state_of(folder)
             try:
-                entries = contents.read_entries(folder, state[0]) if state[0] >= 0 else []
+                entries = toc.read_entries(folder, state[0]) if state[0] >= 0 else []
                 opened = known | dict(open_segments(folder, [e for e in entries if e not in known]))
                 return cls(state, entries, [opened[entry] for entry in entries])
             except (OSError, ValueError, KeyError) as error:
                 if _state_of(folder) == state:  # otherwise a writer has just moved on
-                    raise alarm.unusable(folder, f"is damaged ({error})") from error
+                    raise corruption_marker.mark_unusable(folder, f"is damaged ({error})") from error
 
     @classmethod
     def of(
@@ -80,8 +80,8 @@ class Snapshot:
         try:
             return (
                 generation >= 0
-                and os.stat(contents.table_path(folder, generation)).st_mtime_ns == written  # noqa: PTH116
-                and not os.access(contents.table_path(folder, generation + 1), os.F_OK)
+                and os.stat(toc.table_path(folder, generation)).st_mtime_ns == written  # noqa: PTH116
+                and not os.access(toc.table_path(folder, generation + 1), os.F_OK)
             )
         except OSError:
             return False
@@ -97,7 +97,7 @@ class Snapshot:
         bounds = pairwise(documents.searchsorted(self.bases).tolist())
         return [documents[start:stop] - base for (start, stop), base in zip(bounds, self.bases, strict=False)]
 
-    def stored(self, document: int) -> Stored:
+    def stored(self, document: int) -> StoredFields:
         segment, number = self.locate(document)
         return segment.stored(number)
 

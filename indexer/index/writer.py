@@ -8,15 +8,15 @@ import numpy as np
 from whoosh.filedb.filestore import FileStorage
 
 from indexer.errors import IndexUnusableError, ScavoError
-from indexer.index import alarm, contents
+from indexer.index import corruption_marker, toc
 from indexer.index.arrayfile import ArrayFile
 from indexer.index.build import build_segment
+from indexer.index.checksums import verify
 from indexer.index.codec import SegmentEntry
-from indexer.index.damage import verify
-from indexer.index.document import Document
 from indexer.index.merge import choose_merge, merge_segments
 from indexer.index.segment import Segment
 from indexer.index.snapshot import Snapshot
+from indexer.model.document import Document
 from indexer.schema import Layout
 
 
@@ -29,7 +29,7 @@ def write_segments(folder: Path, layout: Layout, documents: Iterable[Document]) 
     remaining = iter(documents)
     entries: list[SegmentEntry] = []
     while True:
-        entry = SegmentEntry(contents.NAME)
+        entry = SegmentEntry(toc.NAME)
         entry.count = build_segment(entry.path(folder), layout, remaining)
         if not entry.count:
             return entries
@@ -42,17 +42,19 @@ class IndexWriter:
     def __init__(self, folder: Path, layout: Layout, wait: bool = True) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self._folder, self.layout = folder, layout
-        self._lock = FileStorage(str(folder)).lock(f"{contents.NAME}_WRITELOCK")
+        self._lock = FileStorage(str(folder)).lock(f"{toc.NAME}_WRITELOCK")
         if not self._lock.acquire(blocking=wait):
             raise IndexBusyError(f"Another process is writing the index in {folder}.")
         self._segments: list[tuple[SegmentEntry, Segment]] = []
         self._is_cleared = False
-        self.is_new = contents.latest_generation(folder) < 0
+        self.is_new = toc.latest_generation(folder) < 0
         """There was no usable index with these fields, so this writer must be given every document."""
         try:
             snapshot = Snapshot.open(folder)
             self._segments = list(zip(snapshot.entries, snapshot.segments, strict=True))
-            alarm.clear(folder)  # it was raised by something that has passed, such as a lack of memory
+            corruption_marker.clear(
+                folder
+            )  # it was raised by something that has passed, such as a lack of memory
             self.is_new = self.is_new or (bool(self._segments) and snapshot.layout != layout)
         except IndexUnusableError:
             self.is_new = True
@@ -68,7 +70,7 @@ class IndexWriter:
             self._lock.release()
 
     def _remove_uncommitted(self) -> None:
-        committed = contents.read_entries(self._folder, contents.latest_generation(self._folder))
+        committed = toc.read_entries(self._folder, toc.latest_generation(self._folder))
         for path in set(self._folder.glob("*.arrays")) - {entry.path(self._folder) for entry in committed}:
             path.unlink()
 
@@ -97,10 +99,10 @@ class IndexWriter:
         ):
             for entry, segment in map(self._segments.__getitem__, chosen):
                 verify(self._folder, entry, segment.file)  # or the damage would get a new checksum
-            merged = SegmentEntry(contents.NAME)
+            merged = SegmentEntry(toc.NAME)
             merged.count = merge_segments(merged.path(self._folder), [live[n] for n in chosen])
             self._segments = [pair for n, pair in enumerate(self._segments) if n not in chosen]
             self.add([merged])
-        contents.write_entries(self._folder, self.layout, [entry for entry, _ in self._segments])
+        toc.write_entries(self._folder, self.layout, [entry for entry, _ in self._segments])
         if self._is_cleared:
-            alarm.clear(self._folder)
+            corruption_marker.clear(self._folder)

@@ -1,1 +1,1 @@
-"""Actions that the terminal, the crawler and the web pages share."""
+"""Work in the background: the queue of jobs, schedules, and the worker that runs them."""

@@ -4,16 +4,18 @@ from collections.abc import Mapping
 
 from indexer.config.home import Home
 from indexer.errors import InputError
-from indexer.jobs.doorbell import ring
+from indexer.jobs.wakeup import wake_worker
 from indexer.store import jobs
 from indexer.store.database import Connection, Store
-from indexer.store.jobs import OPEN, Job, State
+from indexer.store.jobs import OPEN, Job, JobState
 from indexer.urls.identity import typed_url
 
 _MOVES = {
-    "pause": {State.QUEUED: State.PAUSED, State.RUNNING: State.PAUSING},
-    "resume": {State.PAUSED: State.QUEUED, State.FAILED: State.QUEUED},
-    "cancel": dict.fromkeys((State.QUEUED, State.RUNNING, State.PAUSING, State.PAUSED), State.CANCELLING),
+    "pause": {JobState.QUEUED: JobState.PAUSED, JobState.RUNNING: JobState.PAUSING},
+    "resume": {JobState.PAUSED: JobState.QUEUED, JobState.FAILED: JobState.QUEUED},
+    "cancel": dict.fromkeys(
+        (JobState.QUEUED, JobState.RUNNING, JobState.PAUSING, JobState.PAUSED), JobState.CANCELLING
+    ),
 }
 
 
@@ -32,7 +34,7 @@ def crawl_arguments(start: str, **options: str | None) -> dict[str, str]:
 def add_once(connection: Connection, task: str, arguments: Mapping[str, str]) -> int:
     """A job that is already waiting or running stands for its double."""
     for job in jobs.latest(connection, OPEN):
-        if (job.task, job.arguments) == (task, arguments) and job.state is not State.CANCELLING:
+        if (job.task, job.arguments) == (task, arguments) and job.state is not JobState.CANCELLING:
             return job.id
     return jobs.add(connection, task, dict(arguments))
 
@@ -40,7 +42,7 @@ def add_once(connection: Connection, task: str, arguments: Mapping[str, str]) ->
 def enqueue(home: Home, task: str, arguments: Mapping[str, str] | None = None) -> int:
     with Store(home) as store, store.writing() as connection:
         key = add_once(connection, task, arguments or {})
-    ring(home)
+    wake_worker(home)
     return key
 
 
@@ -65,7 +67,7 @@ def actions_for(job: Job) -> list[str]:
     """Only a crawl can stop halfway and leave nothing half done."""
     if job.is_crawl:
         return [action for action, moves in _MOVES.items() if job.state in moves]
-    return ["cancel"] if job.state is State.QUEUED else []
+    return ["cancel"] if job.state is JobState.QUEUED else []
 
 
 def steer(home: Home, key: int, action: str) -> None:
@@ -74,6 +76,6 @@ def steer(home: Home, key: int, action: str) -> None:
         if action not in actions_for(job):
             raise InputError(f"Cannot {action} job {key}: it is {job.state}.")
         state = _MOVES[action][job.state]
-        never_ran = state is State.CANCELLING and job.started_at is None
-        jobs.move(connection, job, State.CANCELLED if never_ran else state, finished_at=None, report="")
-    ring(home)
+        never_ran = state is JobState.CANCELLING and job.started_at is None
+        jobs.move(connection, job, JobState.CANCELLED if never_ran else state, finished_at=None, report="")
+    wake_worker(home)

@@ -1,226 +1,96 @@
-"""Runs the queued jobs. All that it knows is in their rows, so another worker can take over at any moment."""
+"""The worker's life: when it looks for work, and when it stops."""
 
+import logging
 import time
+from contextlib import ExitStack, closing, suppress
 from math import inf
+from threading import Event
+from typing import TYPE_CHECKING
 
+from indexer.cluster.mirror import is_mirror, sync
 from indexer.config.home import Home
-from indexer.config.settings import Settings, load_settings
-from indexer.errors import ScavoError
-from indexer.index import alarm
-from indexer.jobs.crawls import abandon, progress
-from indexer.jobs.mirror import is_mirror
-from indexer.jobs.queries import count_spooled
-from indexer.jobs.queue import add_once
-from indexer.jobs.runs import Ending, LocalRun, Run, ScrapydError, ScrapydRun, least_busy, log_file
-from indexer.jobs.schedules import enqueue_due
-from indexer.store import jobs
-from indexer.store.database import Store, now
-from indexer.store.jobs import UNDER_WAY, Job, State
+from indexer.errors import ScavoError, UnavailableError
+from indexer.index import corruption_marker
+from indexer.jobs.wakeup import LEAD, as_the_worker, last_wakeup
 
-_STOP_SECONDS = 20
-_NOTIFY_SECONDS, _REPAIR_SECONDS = 86400, 300
-_SIGN_SECONDS, _LOST_SECONDS = 10, 60
-"""How often a worker shows that it follows a job, and after how long a silent node is given up."""
+if TYPE_CHECKING:
+    from indexer.store.database import Lock
+
+_TICK = 0.25
+_IDLE_SECONDS = 10
+"""How late a schedule may be noticed."""
+_CLUSTER_SECONDS = 1.5
+"""Other nodes cannot ring, so a cluster's worker looks this often, and no oftener for being busy."""
+
+logger = logging.getLogger(__name__)
 
 
-class Worker:
+class _Lead:
+    """One worker of a cluster starts the jobs: the one that holds a lock in the store."""
+
     def __init__(self, home: Home) -> None:
-        self._home = home
-        self._settings = Settings()
-        self._runs: dict[str, Run] = {}
-        self._interrupted: set[str] = set()
-        self._signed_at = -inf
-        self._silent: dict[str, tuple[float | None, float]] = {}
-        """For jobs on other nodes: their last sign of life, and since when it has been the last."""
+        self._home, self._holding = home, ExitStack()
+        self._lock: Lock | None = None
 
-    @property
-    def is_busy(self) -> bool:
-        return bool(self._runs)
+    def is_ours(self) -> bool:
+        from indexer.store.database import Store
 
-    def step(self, leads: bool = True) -> None:
-        """A worker of a cluster that does not lead only sees its own processes through."""
-        self._settings = settings = load_settings(self._home)
-        silent, self._silent = self._silent, {}
+        if self._lock is not None:
+            with suppress(UnavailableError):
+                self._lock.check()
+                return True
+        self.close()
         with Store(self._home) as store:
-            count_spooled(self._home, store)
-            under_way = _jobs(store, *UNDER_WAY)
-            self._let_go(under_way if leads else list(filter(self._is_here, under_way)))
-            self._sign(store, under_way)
-            for job in under_way:
-                if self._is_here(job):
-                    self._follow(store, job, settings)
-                elif leads:
-                    self._follow_elsewhere(store, job, settings, silent.get(job.tag))
-            if leads:
-                enqueue_due(store)
-                if settings.mail.host:
-                    _enqueue_after(store, "notify", _NOTIFY_SECONDS)
-                if not settings.index.url and alarm.is_raised(self._home.index_path):
-                    _enqueue_after(store, "rebuild", _REPAIR_SECONDS)
-                while job_to_start := _next(store, settings):
-                    self._start(store, job_to_start, settings)
+            self._lock = self._holding.enter_context(store.lock(LEAD, wait=False))
+        return self._lock is not None
 
-    def lose_touch(self) -> None:
-        """While the store is away nobody can give a sign of life, so that time must not count."""
-        self._silent = {}
+    def close(self) -> None:
+        self._lock = None
+        self._holding.close()
 
-    def _is_here(self, job: Job) -> bool:
-        return not job.is_on_scrapyd and (log_file(self._home, job).exists() or not is_mirror(self._home))
 
-    def _let_go(self, ours: list[Job]) -> None:
-        """Of runs that are now another worker's, or whose node was given up while it could not be heard."""
-        runners = {job.tag: job.runner for job in ours}
-        for tag, run in list(self._runs.items()):
-            if runners.get(tag) not in (run.runner, ""):
-                del self._runs[tag]
-                self._interrupted.discard(tag)
-                if isinstance(run, LocalRun):
-                    run.interrupt()
-                    run.forget()
+def work(home: Home, stopping: Event, until_idle: bool = False) -> None:
+    """A data folder has one worker. A second stands by, and takes over when the first ends."""
+    while not stopping.is_set():
+        with as_the_worker(home) as is_ours:
+            if is_ours:
+                with closing(_Lead(home)) as lead:
+                    _work(home, lead, stopping, until_idle)
+                return
+        if until_idle:
+            raise ScavoError(f"Another worker is running the jobs of {home.path}.")
+        stopping.wait(1)
 
-    def _sign(self, store: Store, under_way: list[Job]) -> None:
-        if time.monotonic() - self._signed_at > _SIGN_SECONDS and is_mirror(self._home):
-            for job in filter(self._is_here, under_way):
-                with store.writing() as connection:
-                    jobs.note_runner(connection, job, job.runner)
-            self._signed_at = time.monotonic()
 
-    def _follow_elsewhere(
-        self, store: Store, job: Job, settings: Settings, silence: tuple[float | None, float] | None
-    ) -> None:
-        since = silence[1] if silence and silence[0] == job.seen_at else time.monotonic()
-        is_lost = time.monotonic() - since > _LOST_SECONDS
-        if job.is_on_scrapyd:
+def _work(home: Home, lead: _Lead, stopping: Event, until_idle: bool) -> None:
+    # An empty data folder stays without a store, which is how `scavo up` knows a first start.
+    while not (home.store_file.exists() or is_mirror(home)):
+        if until_idle or stopping.wait(_TICK):
+            return
+    from indexer.jobs.dispatcher import Dispatcher
+
+    worker = Dispatcher(home)
+    heard, looked_at, last_problem, is_shared = (0, False), -inf, "", False
+    while not stopping.is_set():
+        pause = _CLUSTER_SECONDS if is_shared else 0 if worker.is_busy else _IDLE_SECONDS
+        signs = last_wakeup(home), corruption_marker.is_set(home.index_path)
+        if signs != heard or time.monotonic() - looked_at >= pause:
+            heard, looked_at, is_shared = signs, time.monotonic(), is_mirror(home)
             try:
-                self._follow(store, job, settings)
+                sync(home)
+                leads = not is_shared or lead.is_ours()
+                if until_idle and not (leads or worker.is_busy):
+                    raise ScavoError("A worker on another node is running the jobs.")
+                worker.step(leads)
+                last_problem = ""
+            except (ScavoError, OSError) as error:
+                worker.lose_touch()
+                if until_idle:
+                    raise
+                if str(error) != last_problem:
+                    logger.error("Jobs are waiting. %s", last_problem := str(error))
+            if until_idle and not worker.is_busy:
                 return
-            except ScrapydError as error:
-                # It may come back. If it never does, cancelling must still end the job.
-                has_stand_in = bool(set(settings.web.jobs.nodes) - {job.runner})
-                is_lost = job.state is State.CANCELLING or (is_lost and has_stand_in)
-                if not is_lost and job.report != str(error):
-                    with store.writing() as connection:
-                        jobs.move(connection, job, job.state, report=str(error))
-        if is_lost:
-            self._end(store, job, Ending(None, ""), has_crashed=False)
-        else:
-            self._silent[job.tag] = job.seen_at, since
-
-    def _follow(self, store: Store, job: Job, settings: Settings) -> None:
-        if job.tag not in self._runs:
-            self._runs[job.tag] = (
-                ScrapydRun(job, job.runner, settings.web.jobs.project)
-                if job.is_on_scrapyd
-                else LocalRun(self._home, job, job.runner)
-            )
-        run = self._runs[job.tag]
-        if ending := run.ending():
-            self._end(store, job, ending, has_crashed=job.is_on_scrapyd)
-        elif job.state is not State.RUNNING:
-            self._interrupt(job.tag)
-
-    def _interrupt(self, tag: str) -> None:
-        if tag not in self._interrupted:
-            self._runs[tag].interrupt()
-            self._interrupted.add(tag)
-
-    def _end(self, store: Store, job: Job, ending: Ending, has_crashed: bool) -> None:
-        """`has_crashed` says what to make of an unfinished job whose exit status is not known."""
-        found = progress(self._home, job.tag) if job.is_crawl else None
-        # A crawl that ended before this run began is that of an earlier try.
-        crawl = found.crawl if found and (found.crawl.finished_at or inf) >= (job.started_at or 0) else None
-        report = ending.report
-        if crawl and crawl.finished_at:
-            state = State.DONE if crawl.state == "done" and ending.succeeded is not False else State.FAILED
-        elif ending.succeeded and job.tag not in self._interrupted:
-            state = State.DONE
-        elif job.state is State.CANCELLING:
-            if crawl:
-                abandon(self._home, crawl.id)
-            state, report = State.CANCELLED, ""
-        elif job.state is State.PAUSING:
-            state, report = State.PAUSED, ""
-        elif job.task == "restore" and ending.succeeded is None:
-            # Run again, perhaps days later, it would undo whatever was crawled since.
-            state, report = State.FAILED, f"The worker stopped before this restore had ended.\n{report}"
-        elif job.tag in self._interrupted or (ending.succeeded is None and not has_crashed):
-            state, report = State.QUEUED, ""  # its worker stopped, or the machine did
-        else:
-            state = State.FAILED
-        with store.writing() as connection:
-            if not jobs.move(connection, job, state, report=report, runner=""):
-                return  # it was steered just now; the next step ends it
-        if run := self._runs.pop(job.tag, None):
-            run.forget()
-        self._interrupted.discard(job.tag)
-
-    def _start(self, store: Store, job: Job, settings: Settings) -> None:
-        scrapyd = least_busy(nodes) if job.is_crawl and (nodes := settings.web.jobs.nodes) else ""
-        with store.writing() as connection:
-            if not jobs.move(connection, job, State.RUNNING, started_at=now(connection), runner=scrapyd):
-                return
-        try:
-            run: Run = (
-                ScrapydRun.start(self._home, job, scrapyd, settings.web.jobs.project)
-                if scrapyd
-                else LocalRun.start(self._home, job)
-            )
-        except (ScavoError, OSError) as error:
-            with store.writing() as connection:
-                jobs.move(
-                    connection,
-                    jobs.get(connection, job.id) or job,
-                    State.FAILED,
-                    report=str(error),
-                    runner="",
-                )
-        else:
-            self._runs[job.tag] = run
-            with store.writing() as connection:
-                jobs.note_runner(connection, job, run.runner)
-
-    def stop(self) -> None:
-        """Crawls of this machine save their work and wait in the queue. Other jobs carry on without us."""
-        settings, deadline = self._settings, time.monotonic() + _STOP_SECONDS
-        with Store(self._home) as store:
-            while time.monotonic() < deadline:
-                ours = [
-                    job
-                    for job in _jobs(store, *UNDER_WAY)
-                    if job.is_crawl and isinstance(self._runs.get(job.tag), LocalRun)
-                ]
-                if not ours:
-                    return
-                for job in ours:
-                    self._interrupt(job.tag)
-                    self._follow(store, job, settings)
-                time.sleep(0.1)
-
-
-def _jobs(store: Store, *states: State) -> list[Job]:
-    with store.reading() as connection:
-        return jobs.latest(connection, states)[::-1]
-
-
-def _next(store: Store, settings: Settings) -> Job | None:
-    """Jobs start in order. Crawls of different sites run side by side; a restore runs alone."""
-    running = _jobs(store, *UNDER_WAY)
-    if any(job.task == "restore" for job in running):
-        return None
-    for job in _jobs(store, State.QUEUED):
-        if job.task == "restore":
-            return None if running else job
-        peers = [other for other in running if other.is_crawl == job.is_crawl]
-        is_taken = any(other.arguments.get("start") == job.arguments.get("start") for other in peers)
-        if not is_taken and len(peers) < (settings.web.jobs.parallel if job.is_crawl else 1):
-            return job
-    return None
-
-
-def _enqueue_after(store: Store, task: str, seconds: float) -> None:
-    """Unless it was last asked for less long ago."""
-    with store.reading() as connection:
-        is_due = now(connection) - jobs.last_added(connection, task) > seconds
-    if is_due:
-        with store.writing() as connection:
-            add_once(connection, task, {})
+        stopping.wait(_TICK)
+    if worker.is_busy:
+        worker.stop()

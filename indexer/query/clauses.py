@@ -8,7 +8,7 @@ from typing import NamedTuple
 from indexer.analysis.words import terms
 from indexer.errors import InputError
 from indexer.query.tree import Form, Label, Match, Term
-from indexer.urls.places import typed_site, typed_subtree
+from indexer.urls.subtrees import typed_site, typed_subtree
 
 _OPENERS, _CLOSERS = '"“„«「”', '"”“»」'
 # A quote opens only where a clause begins: inside a word it is an inch sign, or Hebrew's gershayim.

@@ -21,7 +21,7 @@ MAX_WORDS = 300
 _LONGEST_SYNONYM = 6
 
 
-class Wording(NamedTuple):
+class QueryOptions(NamedTuple):
     common_words: frozenset[str] = frozenset()
     synonyms: Synonyms = MappingProxyType({})
     synonym_weight: float = 0.0
@@ -30,7 +30,7 @@ class Wording(NamedTuple):
     """For a query's unaccented words, the labels of the pages that come first."""
 
 
-def parse(query: str, mode: Mode, match: Match, wording: Wording) -> Node:
+def parse(query: str, mode: Mode, match: Match, wording: QueryOptions) -> Node:
     """`query` is clean text. In modes `all` and `any` only its size can be at fault."""
     if len(query) > MAX_CHARACTERS:
         raise InputError(f"The query has {len(query):,} characters; the limit is {MAX_CHARACTERS:,}.")
@@ -65,7 +65,7 @@ def _with_common_words(found: list[Clause], common_words: frozenset[str]) -> lis
     ]
 
 
-def _with_synonyms(found: list[Clause], wording: Wording) -> list[Clause]:
+def _with_synonyms(found: list[Clause], wording: QueryOptions) -> list[Clause]:
     """Each word of an entry gets the entry's synonyms: (motor or car) and (vehicle or car)."""
     if not (wording.synonyms and wording.synonym_weight):
         return found

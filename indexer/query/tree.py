@@ -30,7 +30,7 @@ class Term(Struct, frozen=True):
 
 
 class Label(Struct, frozen=True):
-    """Documents with any of these labels (`indexer.index.labels`)."""
+    """Documents with any of these labels (`indexer.model.filters`)."""
 
     labels: tuple[str, ...]
 

@@ -7,16 +7,16 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from indexer.analysis.words import terms
+from indexer.engines.protocol import FilteredReader
 from indexer.errors import InputError
-from indexer.index.labels import page_label
-from indexer.query.parse import Wording, parse
+from indexer.model.filters import page_label
+from indexer.query.parse import QueryOptions, parse
 from indexer.query.tree import All, Either, Label, Not, Term, sought
 from indexer.query.wordlists import synonym_key
-from indexer.search.engine import Audience
 from indexer.search.request import Request
-from indexer.search.results import Hit, Results, Standing
+from indexer.search.results import Hit, RankExplanation, Results
 from indexer.search.spelling import corrected
-from indexer.urls.places import typed_subtree
+from indexer.urls.subtrees import typed_subtree
 
 SENTENCE = 6
 """So many terms, common words aside, make a query a sentence."""
@@ -25,7 +25,7 @@ SENTENCE = 6
 class Answer(ABC):
     """An engine matches `tree`, within the request's dates and URL texts. It works out only what it is asked."""
 
-    def __init__(self, audience: Audience, wording: Wording, request: Request) -> None:
+    def __init__(self, audience: FilteredReader, wording: QueryOptions, request: Request) -> None:
         tree = parse(request.q, request.mode, request.match, wording)
         self._audience, self._wording, self._request = audience, wording, request
         self._is_sentence = sum(not term.common for term in sought(tree)) >= SENTENCE
@@ -54,7 +54,7 @@ class Answer(ABC):
     def facets(self) -> dict[str, dict[str, int]]: ...
 
     @abstractmethod
-    def standing(self, url: str) -> Standing | None:
+    def standing(self, url: str) -> RankExplanation | None:
         """None if the audience has no such page."""
 
     @abstractmethod
@@ -84,7 +84,7 @@ class Answer(ABC):
         return self._audience.answer(self._wording, replace(self._request, **changes))
 
 
-def _pins(wording: Wording, query: str) -> tuple[str, ...]:
+def _pins(wording: QueryOptions, query: str) -> tuple[str, ...]:
     """The labels of the pages that come first: the operator's choice, or the page whose address was pasted."""
     if query.startswith(("http://", "https://", "www.")) and " " not in query:
         with suppress(InputError):

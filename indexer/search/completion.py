@@ -2,19 +2,19 @@
 
 from msgspec.structs import replace
 
-from indexer.analysis.words import fold, word_pattern
+from indexer.analysis.words import normalize, word_pattern
+from indexer.engines.protocol import FilteredReader
 from indexer.errors import InputError
-from indexer.query.parse import Wording
-from indexer.search.engine import Audience
+from indexer.query.parse import QueryOptions
 from indexer.search.request import Request
 
 
-def completions(audience: Audience, wording: Wording, request: Request, count: int) -> list[str]:
+def completions(audience: FilteredReader, wording: QueryOptions, request: Request, count: int) -> list[str]:
     """Whole queries, the likeliest first. Each of them finds something."""
     words = list(word_pattern(request.q).finditer(request.q))
     if not words or words[-1].end() < len(request.q):
         return []
-    head, prefix = request.q[: words[-1].start()], fold(words[-1][0])
+    head, prefix = request.q[: words[-1].start()], normalize(words[-1][0])
     starred = replace(request, q=request.q + "*", mode="all", match="word", fold=False)
     try:
         counts = audience.answer(wording, starred).words_starting(prefix, 4 * count)

@@ -12,7 +12,7 @@ from indexer.analysis.words import clean
 from indexer.errors import InputError
 from indexer.query.clauses import type_label
 from indexer.query.parse import Mode
-from indexer.urls.places import typed_site, typed_subtree
+from indexer.urls.subtrees import typed_site, typed_subtree
 
 T = TypeVar("T")
 Sort = Literal["score", "date", "title"]
@@ -34,7 +34,7 @@ class Request(Struct, frozen=True):
     excluded: tuple[str, ...] = ()
     """Labels that a page must not have."""
     restrict: tuple[str, ...] = ()
-    """Texts of which a page's URL must hold one (`indexer.search.addresses`)."""
+    """Texts of which a page's URL must hold one (`indexer.engines.embedded.url_filters`)."""
     exclude: tuple[str, ...] = ()
     preferred: tuple[str, ...] = ()
     """Labels that double a page's score."""

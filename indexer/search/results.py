@@ -48,7 +48,7 @@ class Results(Struct, frozen=True, omit_defaults=True):
     closest: list[Hit] | None = None
 
 
-class Standing(Struct, frozen=True):
+class RankExplanation(Struct, frozen=True):
     """Where one page stands among a query's results, and why."""
 
     total: int

@@ -7,13 +7,15 @@ from threading import Lock
 from msgspec.structs import replace
 
 from indexer.analysis.words import clean, terms
-from indexer.config.following import stamp_of
 from indexer.config.home import Home
 from indexer.config.ranking import FuzzySettings, RankingSettings
+from indexer.config.reloading import file_signature
 from indexer.config.settings import Settings, load_settings, read_text
+from indexer.engines.protocol import FilteredReader, Index
+from indexer.engines.registry import open_index
 from indexer.errors import ScavoError
-from indexer.index.labels import page_label
-from indexer.query.parse import Wording
+from indexer.model.filters import page_label
+from indexer.query.parse import QueryOptions
 from indexer.query.wordlists import (
     Synonyms,
     default_common_words,
@@ -22,12 +24,10 @@ from indexer.query.wordlists import (
     synonym_key,
 )
 from indexer.search.completion import completions
-from indexer.search.engine import Audience, Index
-from indexer.search.engines import open_index
 from indexer.search.recent import Recent
 from indexer.search.request import Access, Request
-from indexer.search.results import Results, Standing
-from indexer.urls.places import typed_subtree
+from indexer.search.results import RankExplanation, Results
+from indexer.urls.subtrees import typed_subtree
 
 CACHED_HITS = 10_000
 """The cache holds results up to so many hits in all: about 10 MB."""
@@ -35,7 +35,7 @@ CACHED_HITS = 10_000
 logger = logging.getLogger(__name__)
 
 
-class Rules:
+class SearchSettings:
     """The operator's files, read together."""
 
     def __init__(self, home: Home) -> None:
@@ -52,12 +52,12 @@ class Rules:
 class _Edition:
     """Everything that holds until the index, the operator's files or the day change."""
 
-    def __init__(self, index: Index, rules: Rules, today: date, cached_hits: int) -> None:
+    def __init__(self, index: Index, rules: SearchSettings, today: date, cached_hits: int) -> None:
         self.index, self.rules, self.today = index, rules, today
-        self._audiences: dict[Access, tuple[Audience, Wording]] = {}
+        self._audiences: dict[Access, tuple[FilteredReader, QueryOptions]] = {}
         self.cache: Recent[Results] = Recent(cached_hits)
 
-    def seen_by(self, private: Access) -> tuple[Audience, Wording]:
+    def seen_by(self, private: Access) -> tuple[FilteredReader, QueryOptions]:
         if private not in self._audiences:
             self._audiences[private] = self.weighed(
                 private, self.rules.settings.ranking, self.rules.settings.fuzzy
@@ -66,14 +66,14 @@ class _Edition:
 
     def weighed(
         self, private: Access, ranking: RankingSettings, fuzzy: FuzzySettings
-    ) -> tuple[Audience, Wording]:
+    ) -> tuple[FilteredReader, QueryOptions]:
         audience, rules = self.index.audience(private, ranking, fuzzy, self.today), self.rules
         common_words = (
             default_common_words(audience.main_languages)
             if rules.common_words is None
             else rules.common_words
         )
-        return audience, Wording(
+        return audience, QueryOptions(
             common_words, rules.synonyms, fuzzy.synonyms, audience.layout.named, rules.pins
         )
 
@@ -84,7 +84,7 @@ class Searcher:
         self._files = [str(path) for path in (home.settings_file, home.synonyms_file, home.common_words_file)]
         self._lock = Lock()
         self._stamps: object = None
-        self._rules: Rules | None = None
+        self._rules: SearchSettings | None = None
         self._edition: _Edition | None = None
 
     def search(self, request: Request) -> Results:
@@ -106,7 +106,7 @@ class Searcher:
         audience, wording = self._current().weighed(request.private, ranking, fuzzy)
         return audience.answer(wording, request).results()
 
-    def standing(self, request: Request, url: str) -> Standing | None:
+    def standing(self, request: Request, url: str) -> RankExplanation | None:
         """In the order of scores. None if the page is not in the index."""
         audience, wording = self._current().seen_by(request.private)
         return audience.answer(wording, replace(request, explain=True, sort="score", reverse=False)).standing(
@@ -130,12 +130,12 @@ class Searcher:
         """They can be had while the index is away."""
         return self._current_rules().settings
 
-    def _current_rules(self) -> Rules:
-        stamps = [stamp_of(path) for path in self._files]
+    def _current_rules(self) -> SearchSettings:
+        stamps = [file_signature(path) for path in self._files]
         with self._lock:
             if self._rules is None or stamps != self._stamps:
                 try:
-                    self._rules = Rules(self._home)
+                    self._rules = SearchSettings(self._home)
                 except ScavoError as error:
                     if self._rules is None:
                         raise

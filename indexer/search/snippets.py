@@ -10,12 +10,12 @@ from itertools import islice
 import numpy as np
 
 from indexer.analysis.words import word_pattern
+from indexer.engines.embedded.matching import Places
 from indexer.index.arrays import Array
-from indexer.index.document import Record
 from indexer.index.postings import LENGTH_SHIFT
-from indexer.index.stored import MARK_STEP, Stored
+from indexer.index.stored_fields import MARK_STEP, StoredFields
+from indexer.model.document import Record
 from indexer.schema import Layout
-from indexer.search.matching import Places
 from indexer.search.results import Span
 
 _WINDOW = 18
@@ -35,7 +35,7 @@ _Matches = tuple[Sequence[int], Sequence[int]]
 
 
 def snippets(
-    first_slots: Array, pages: list[tuple[Stored, Record]], places: Places, term_weights: Array
+    first_slots: Array, pages: list[tuple[StoredFields, Record]], places: Places, term_weights: Array
 ) -> Iterator[Snippet]:
     bounds = places.places.searchsorted((first_slots << 32)[:, None] + _FIELD_BOUNDS).tolist()
     worth = _window_worth(places, term_weights)
@@ -78,7 +78,7 @@ def _window_worth(places: Places, term_weights: Array) -> Array:
     return worth
 
 
-def _from_body(page: Stored, matches: _Matches, in_title: list[Span]) -> Snippet:
+def _from_body(page: StoredFields, matches: _Matches, in_title: list[Span]) -> Snippet:
     positions = matches[0]
     mark = positions[0] // MARK_STEP if positions else 0
     marked = page.mark(mark) if positions else 0

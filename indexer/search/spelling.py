@@ -4,9 +4,9 @@ import re
 from math import log
 
 from indexer.analysis.variants import sounds, unaccented
-from indexer.analysis.words import fold, is_unspaced, word_pattern
+from indexer.analysis.words import is_unspaced, normalize, word_pattern
+from indexer.engines.protocol import FilteredReader
 from indexer.query.tree import Term
-from indexer.search.engine import Audience
 
 _MAX_CORRECTIONS = 6
 _MAX_COST = 16.0
@@ -16,21 +16,21 @@ _DOUBLES = re.compile(r"(.)\1+")
 _NO_VOWELS = str.maketrans("", "", "aeiouy")
 
 
-def corrected(audience: Audience, query: str, terms_found: list[tuple[Term, bool]]) -> str | None:
+def corrected(audience: FilteredReader, query: str, terms_found: list[tuple[Term, bool]]) -> str | None:
     """The query with its unknown words replaced, and all else as it was typed."""
     unknown = [
         (word, _MAX_COST_IF_FOUND if is_found else _MAX_COST)
         for term, is_found in terms_found
         if term.forms[0].match in ("word", "exact") and not term.common
         for word in word_pattern(query).finditer(query, *term.span)
-        if _may_be_misspelt(word[0]) and not audience.knows(fold(word[0]))
+        if _may_be_misspelt(word[0]) and not audience.knows(normalize(word[0]))
         # What makes a slip plain is known for Latin letters only.
-        if sounds(fold(word[0])) or not is_found
+        if sounds(normalize(word[0])) or not is_found
     ]
     corrections = {word.span(): (word[0], most) for word, most in unknown}
     fixed = query
     for (start, stop), (word, most) in sorted(corrections.items(), reverse=True)[-_MAX_CORRECTIONS:]:
-        fixed = fixed[:start] + (_correction(audience, fold(word), most) or word) + fixed[stop:]
+        fixed = fixed[:start] + (_correction(audience, normalize(word), most) or word) + fixed[stop:]
     return fixed if fixed != query else None
 
 
@@ -38,7 +38,7 @@ def _may_be_misspelt(word: str) -> bool:
     return len(word) >= 3 and not word.isdigit() and not is_unspaced(word)
 
 
-def _correction(audience: Audience, word: str, max_cost: float) -> str | None:
+def _correction(audience: FilteredReader, word: str, max_cost: float) -> str | None:
     edits = 1 if len(word) < 4 else 2 if len(word) < 7 else 3
     neighbours = audience.neighbours(word, edits).items()
     costs = [(_cost(word, candidate), candidate, count) for candidate, count in neighbours]

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, select
 
+from indexer.model.visit import Link
 from indexer.store.pages import unpack_links
 from indexer.store.tables import copies, pages
-from indexer.visits import Link
 
 
 def links_of(connection: Connection, key: int) -> tuple[Link, ...]:

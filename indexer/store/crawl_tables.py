@@ -12,7 +12,7 @@ crawls = Table(
     Column("options", Text, nullable=False),
     Column("start", Text, nullable=False),
     Column("job", Text),  # the name that the admin's worker or scrapyd knows it by
-    Column("state", Text, nullable=False),  # indexer.store.runs.State
+    Column("state", Text, nullable=False),  # indexer.store.crawl_runs.CrawlState
     Column("started_at", Double, nullable=False),
     Column("active_at", Double, nullable=False),
     Column("finished_at", Double),
@@ -23,11 +23,11 @@ crawls = Table(
 )
 
 # Counted as the crawl goes, so that nothing has to scan its frontier.
-tallies = Table(
+counters = Table(
     "tallies",
     metadata,
     Column("crawl_id", BigInteger, primary_key=True),
-    Column("kind", Text, primary_key=True),  # indexer.store.tallies.Tally
+    Column("kind", Text, primary_key=True),  # indexer.store.counters.CounterKind
     Column("name", Text, primary_key=True),
     Column("amount", BigInteger, nullable=False),
     sqlite_with_rowid=False,
@@ -68,14 +68,14 @@ events = Table(
 )
 
 # Visits that would change or remove a searchable page, until their crawl has been judged as a whole.
-withheld = Table(
+pending_changes = Table(
     "withheld",
     metadata,
     Column("page_id", Id, primary_key=True, autoincrement=False),
     Column("crawl_id", BigInteger, nullable=False),
     Column("hold_id", BigInteger),
     Column("host", Text, nullable=False),
-    Column("harm", Integer, nullable=False),  # indexer.store.runs.Harm
+    Column("harm", Integer, nullable=False),  # indexer.store.crawl_runs.Harm
     Column("reason", Text, nullable=False),
     Column("old_stamp", BigInteger),
     Column("new_stamp", BigInteger),
@@ -122,12 +122,12 @@ removed = Table(
 exclusions = Table(
     "exclusions",
     metadata,
-    Column("place", Text, primary_key=True),  # indexer.urls.places.typed_subtree
+    Column("place", Text, primary_key=True),  # indexer.urls.subtrees.typed_subtree
     Column("url", Text, nullable=False),
 )
 
 # Why the last crawl that met a link did not follow it.
-stops = Table(
+skip_reasons = Table(
     "stops",
     metadata,
     Column("page_id", Id, primary_key=True, autoincrement=False),
@@ -145,7 +145,7 @@ traps = Table(
 )
 
 # The sitemaps and feeds that have answered, by the root of the crawl that read them.
-listings = Table(
+sitemaps = Table(
     "listings",
     metadata,
     # Two URLs may be longer than a key can be in PostgreSQL.
@@ -168,7 +168,7 @@ hosts = Table(
 )
 
 # How many requests each crawler process may have open to a host.
-seats = Table(
+slots = Table(
     "seats",
     metadata,
     Column("host", Text, primary_key=True),

@@ -10,19 +10,19 @@ from typing import NamedTuple
 from sqlalchemy import Connection, Executable, func, select
 
 from indexer.batching import batches
+from indexer.model.visit import Link
 from indexer.store import links
 from indexer.store.database import upsert
 from indexer.store.pages import unpack_links
-from indexer.store.tables import copies, pages, templates
-from indexer.urls.places import host_of
-from indexer.visits import Link
+from indexer.store.tables import boilerplate, copies, pages
+from indexer.urls.subtrees import host_of
 
 _REDIRECT_HOPS = 5
 """How far link text is passed along redirects."""
 _AFTER_URL = Struct("=xqq")
 
 
-class Twin(NamedTuple):
+class Duplicate(NamedTuple):
     id: int
     url: str
     host: str
@@ -32,11 +32,11 @@ class Twin(NamedTuple):
     canonical_id: int | None
 
 
-class Twins(NamedTuple):
+class DuplicateGroup(NamedTuple):
     """The pages that read the same."""
 
     digest: int
-    pages: list[Twin]
+    pages: list[Duplicate]
     """The one with the best address first."""
     content: bytes
     link_texts: Counter[str]
@@ -91,14 +91,14 @@ def reached_from(connection: Connection, page_ids: Iterable[int]) -> set[int]:
     return digests
 
 
-def twins(connection: Connection, digests: Collection[int]) -> list[Twins]:
+def duplicate_groups(connection: Connection, digests: Collection[int]) -> list[DuplicateGroup]:
     """For at most a few hundred digests; those that no page has any more are left out."""
-    groups: defaultdict[int, list[Twin]] = defaultdict(list)
-    columns = [pages.c[name] for name in Twin._fields]
+    groups: defaultdict[int, list[Duplicate]] = defaultdict(list)
+    columns = [pages.c[name] for name in Duplicate._fields]
     for digest, *row in connection.execute(
         select(pages.c.digest, *columns).where(pages.c.digest.in_(digests))
     ):
-        groups[digest].append(Twin(*row))
+        groups[digest].append(Duplicate(*row))
     for group in groups.values():
         # rel=canonical only chooses among pages that read the same, so a wrong one can lose nothing.
         votes = Counter(page.canonical_id for page in group)
@@ -107,7 +107,10 @@ def twins(connection: Connection, digests: Collection[int]) -> list[Twins]:
     query = select(copies.c.page_id, copies.c.content).where(copies.c.page_id.in_(firsts))
     contents = dict(connection.execute(query).all())
     texts = _link_texts(connection, {page.id: digest for digest, group in groups.items() for page in group})
-    return [Twins(digest, group, contents[group[0].id], texts[digest]) for digest, group in groups.items()]
+    return [
+        DuplicateGroup(digest, group, contents[group[0].id], texts[digest])
+        for digest, group in groups.items()
+    ]
 
 
 def _plainness(url: str) -> tuple[bool, bool, int, str]:
@@ -153,9 +156,9 @@ def sample(connection: Connection, host: str, size: int) -> list[Sampled]:
 
 
 def template(connection: Connection, host: str) -> bytes | None:
-    packed: bytes | None = connection.scalar(select(templates.c.template).where(templates.c.host == host))
+    packed: bytes | None = connection.scalar(select(boilerplate.c.template).where(boilerplate.c.host == host))
     return packed
 
 
 def save_template(connection: Connection, host: str, packed: bytes) -> None:
-    connection.execute(upsert(templates, ["template"]), {"host": host, "template": packed})
+    connection.execute(upsert(boilerplate, ["template"]), {"host": host, "template": packed})

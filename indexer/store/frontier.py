@@ -13,16 +13,16 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, bindparam, func, select
 
 from indexer.batching import batches
-from indexer.store import findings, tallies
+from indexer.model.visit import FrontierEntry, Outcome, Via
+from indexer.store import counters, reports
+from indexer.store.counters import CounterKind
 from indexer.store.crawl_tables import crawls, frontier
 from indexer.store.database import insert_plain, now
-from indexer.store.owners import LEASE_SECONDS, is_dead, this_process
-from indexer.store.tallies import Tally
-from indexer.urls.places import host_of
-from indexer.visits import Lead, Outcome, Via
+from indexer.store.lease_owners import LEASE_SECONDS, is_dead, this_process
+from indexer.urls.subtrees import host_of
 
 QUEUED, LEASED = "queued", "leased"
-_LEAD = [frontier.c.page_id, *(frontier.c[name] for name in Lead._fields[1:])]
+_LEAD = [frontier.c.page_id, *(frontier.c[name] for name in FrontierEntry._fields[1:])]
 # On the bare column, the states would tempt the planner to walk the whole queue.
 _IS_OPEN = (frontier.c.state + "").in_([LEASED, QUEUED])
 
@@ -34,7 +34,7 @@ class Frontier:
     """Whether hosts take turns: a URL's priority is then its number among those of its host."""
     owner: str = field(default_factory=this_process)
 
-    def add(self, connection: Connection, leads: Iterable[Lead]) -> None:
+    def add(self, connection: Connection, leads: Iterable[FrontierEntry]) -> None:
         """A URL that the crawl knows already may move up the queue. Only a redirect back to it repeats it."""
         for batch in batches(leads):
             query = select(
@@ -42,7 +42,7 @@ class Frontier:
             )
             rows = connection.execute(query.where(self._among([lead.id for lead in batch]))).all()
             known = {row.page_id: row for row in rows}
-            new: dict[int, Lead] = {}
+            new: dict[int, FrontierEntry] = {}
             sooner = []
             for lead in batch:
                 if (row := known.get(lead.id)) is None:
@@ -65,14 +65,14 @@ class Frontier:
             if new:
                 self._insert(connection, list(new.values()))
 
-    def _insert(self, connection: Connection, leads: list[Lead]) -> None:
+    def _insert(self, connection: Connection, leads: list[FrontierEntry]) -> None:
         if self.by_turns:
             hosts = [host_of(lead.url) for lead in leads]
-            turns = tallies.read(connection, self.crawl_id, Tally.HOST_FOUND, set(hosts))
+            turns = counters.read(connection, self.crawl_id, CounterKind.HOST_FOUND, set(hosts))
             for n, host in enumerate(hosts):
                 leads[n] = leads[n]._replace(priority=0 if leads[n].trail else turns[host])
                 turns[host] += 1
-            tallies.add(connection, self.crawl_id, Tally.HOST_FOUND, Counter(hosts))
+            counters.add(connection, self.crawl_id, CounterKind.HOST_FOUND, Counter(hosts))
         rows = [
             (
                 self.crawl_id,
@@ -89,20 +89,24 @@ class Frontier:
             for key, url, root, depth, via, trail, priority, strays in leads
         ]
         insert_plain(connection, frontier, rows, ["crawl_id", *(column.name for column in _LEAD), "state"])
-        tallies.add(connection, self.crawl_id, Tally.FOUND, Counter(str(lead.depth) for lead in leads))
+        counters.add(connection, self.crawl_id, CounterKind.FOUND, Counter(str(lead.depth) for lead in leads))
 
     def _forget(self, connection: Connection, row: Any) -> None:
         connection.execute(frontier.delete().where(frontier.c.id == row.id))
-        for kind, name in ((Tally.FOUND, row.depth), (Tally.DONE, row.depth), (Tally.OUTCOME, row.state)):
-            tallies.add(connection, self.crawl_id, kind, {str(name): -1})
+        for kind, name in (
+            (CounterKind.FOUND, row.depth),
+            (CounterKind.DONE, row.depth),
+            (CounterKind.OUTCOME, row.state),
+        ):
+            counters.add(connection, self.crawl_id, kind, {str(name): -1})
 
-    def lease(self, connection: Connection, count: int, by_level: bool) -> list[Lead]:
+    def lease(self, connection: Connection, count: int, by_level: bool) -> list[FrontierEntry]:
         """The most urgent queued URLs. `by_level` waits until the level above is done, which makes depths exact."""
         query = (
             select(*_LEAD).where(self._in(QUEUED)).order_by(frontier.c.priority, frontier.c.id).limit(count)
         )
         leads = [
-            Lead(key, url, root, depth, Via(via), tuple(map(int, trail.split())), priority, strays)
+            FrontierEntry(key, url, root, depth, Via(via), tuple(map(int, trail.split())), priority, strays)
             for key, url, root, depth, via, trail, priority, strays in connection.execute(query).all()
         ]
         if by_level and leads:
@@ -129,8 +133,8 @@ class Frontier:
                 depths = connection.scalars(update.returning(frontier.c.depth)).all()
                 done.update(map(str, depths))
                 amounts[state] += len(depths)
-        tallies.add(connection, self.crawl_id, Tally.DONE, done)
-        tallies.add(connection, self.crawl_id, Tally.OUTCOME, amounts)
+        counters.add(connection, self.crawl_id, CounterKind.DONE, done)
+        counters.add(connection, self.crawl_id, CounterKind.OUTCOME, amounts)
 
     def renew(self, connection: Connection) -> None:
         """Extends this crawler's leases, and queues again those of crawlers that are dead or silent."""
@@ -153,9 +157,9 @@ class Frontier:
 
     def counts(self, connection: Connection) -> Counter[str]:
         """URLs by state. The time that it takes does not grow with the crawl."""
-        counts = tallies.read(connection, self.crawl_id, Tally.OUTCOME)
+        counts = counters.read(connection, self.crawl_id, CounterKind.OUTCOME)
         counts[LEASED] = connection.scalar(select(func.count()).where(self._in(LEASED))) or 0
-        found = tallies.total(connection, self.crawl_id, Tally.FOUND)
+        found = counters.total(connection, self.crawl_id, CounterKind.FOUND)
         counts[QUEUED] = found - counts.total()
         return counts
 
@@ -164,7 +168,9 @@ class Frontier:
 
     def explain_rest(self, connection: Connection, reason: str) -> None:
         """Notes why the URLs that are still queued will not be fetched."""
-        findings.note_stop_of_all(connection, select(frontier.c.page_id).where(self._in(QUEUED)), reason)
+        reports.note_skip_reason_of_all(
+            connection, select(frontier.c.page_id).where(self._in(QUEUED)), reason
+        )
 
     def _among(self, keys: Sequence[int]) -> ColumnElement[bool]:
         return (frontier.c.crawl_id == self.crawl_id) & frontier.c.page_id.in_(keys)

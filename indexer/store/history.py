@@ -6,13 +6,13 @@ from msgspec import Struct
 from sqlalchemy import ColumnElement, Connection, exists, func, select
 
 from indexer.errors import InputError
-from indexer.store import tallies
-from indexer.store.crawl_tables import crawls, events, frontier, holds, withheld
+from indexer.model.visit import Outcome
+from indexer.store import counters
+from indexer.store.counters import CounterKind
+from indexer.store.crawl_runs import CrawlState
+from indexer.store.crawl_tables import crawls, events, frontier, holds, pending_changes
 from indexer.store.database import now
-from indexer.store.runs import State
 from indexer.store.tables import pages
-from indexer.store.tallies import Tally
-from indexer.visits import Outcome
 
 _SILENT_SECONDS = 120
 """A running crawl writes every second. One that has not for so long was killed."""
@@ -78,9 +78,13 @@ def crawl(connection: Connection, crawl_id: int) -> Crawl:
 def _crawls(connection: Connection, rows: Any) -> list[Crawl]:
     found, waiting = [], open_holds(connection)
     for row in rows:
-        changes, state = tallies.read(connection, row.id, Tally.CHANGE), row.state
-        if state in (State.RUNNING, State.JUDGED):
-            state = State.RUNNING if row.active_at > now(connection) - _SILENT_SECONDS else State.INTERRUPTED
+        changes, state = counters.read(connection, row.id, CounterKind.CHANGE), row.state
+        if state in (CrawlState.RUNNING, CrawlState.JUDGED):
+            state = (
+                CrawlState.RUNNING
+                if row.active_at > now(connection) - _SILENT_SECONDS
+                else CrawlState.INTERRUPTED
+            )
         found.append(
             Crawl(
                 **{name: getattr(row, name) for name in ("id", "spider", "start", "job", "searchable")},
@@ -102,11 +106,11 @@ def progress(connection: Connection, job: str) -> Progress | None:
     row = connection.execute(select(crawls).where(crawls.c.job == job).order_by(crawls.c.id.desc())).first()
     if row is None:
         return None
-    found, done = (tallies.read(connection, row.id, kind) for kind in (Tally.FOUND, Tally.DONE))
+    found, done = (counters.read(connection, row.id, kind) for kind in (CounterKind.FOUND, CounterKind.DONE))
     return Progress(
         _crawls(connection, [row])[0],
         sorted((int(depth), done[depth], total) for depth, total in found.items()),
-        dict(+tallies.read(connection, row.id, Tally.OUTCOME)),
+        dict(+counters.read(connection, row.id, CounterKind.OUTCOME)),
         row.recent or [],
     )
 
@@ -117,16 +121,20 @@ def explored(connection: Connection, crawl_id: int) -> list[str]:
 
 
 def open_holds(connection: Connection) -> list[Hold]:
-    counted = select(withheld.c.hold_id, func.count().label("pages")).where(withheld.c.hold_id > 0)
-    counts = counted.group_by(withheld.c.hold_id).subquery()
+    counted = select(pending_changes.c.hold_id, func.count().label("pages")).where(
+        pending_changes.c.hold_id > 0
+    )
+    counts = counted.group_by(pending_changes.c.hold_id).subquery()
     query = select(holds.c.id, holds.c.crawl_id, holds.c.site, holds.c.reason, counts.c.pages, holds.c.at)
     query = query.join(counts, counts.c.hold_id == holds.c.id).order_by(holds.c.id)
     return [Hold(*row) for row in connection.execute(query)]
 
 
 def held_pages(connection: Connection, hold_id: int, limit: int) -> list[tuple[str, str]]:
-    query = select(pages.c.url, withheld.c.reason).join(withheld, withheld.c.page_id == pages.c.id)
-    rows = connection.execute(query.where(withheld.c.hold_id == hold_id).limit(limit))
+    query = select(pages.c.url, pending_changes.c.reason).join(
+        pending_changes, pending_changes.c.page_id == pages.c.id
+    )
+    rows = connection.execute(query.where(pending_changes.c.hold_id == hold_id).limit(limit))
     return sorted((url, reason or "its text changed") for url, reason in rows)
 
 
@@ -138,7 +146,7 @@ def changes(connection: Connection, crawl_id: int, limit: int, kind: str | None)
             pages.c.crawl_id == crawl_id,
             pages.c.outcome == Outcome.KEPT,
             ~exists().where(its, events.c.page_id == pages.c.id),
-            ~exists().where(withheld.c.page_id == pages.c.id),
+            ~exists().where(pending_changes.c.page_id == pages.c.id),
         )
         return [Event(crawl_id, url, kind, "", at) for url, at in connection.execute(query.limit(limit))]
     return _events(connection, its & (events.c.kind == kind) if kind else its, limit)

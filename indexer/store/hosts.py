@@ -10,16 +10,16 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, func, select
 
 from indexer.batching import batches
-from indexer.store.crawl_tables import hosts, seats
+from indexer.store.crawl_tables import hosts, slots
 from indexer.store.database import insert_new, now, upsert
-from indexer.store.owners import LEASE_SECONDS, is_dead
+from indexer.store.lease_owners import LEASE_SECONDS, is_dead
 
 _LOOK_AGAIN = 0.05
-_SIT, _PAUSE = upsert(seats, ["count", "until"]), upsert(hosts, ["next_at"])
+_SIT, _PAUSE = upsert(slots, ["count", "until"]), upsert(hosts, ["next_at"])
 
 
-class Wish(NamedTuple):
-    seats: int
+class SlotDemand(NamedTuple):
+    slots: int
     """Requests that the crawler would have open. With none, it leaves the host."""
     busy: int = 0
     """Those that are open. They stay its own until they are answered."""
@@ -27,13 +27,13 @@ class Wish(NamedTuple):
     """Seconds for which the host has asked to be left alone."""
 
 
-class Grant(NamedTuple):
-    seats: int
+class SlotGrant(NamedTuple):
+    slots: int
     pause: float
     """What is left of the pause that crawlers had told of before."""
 
 
-def name(connection: Connection, named: Iterable[str]) -> None:
+def add_named(connection: Connection, named: Iterable[str]) -> None:
     if rows := [{"host": host, "named": True} for host in named]:
         connection.execute(upsert(hosts, ["named"]), rows)
 
@@ -57,13 +57,15 @@ def _is_present(seat: Any, moment: float) -> bool:
     return seat is not None and seat.until >= moment and not is_dead(seat.owner)
 
 
-def share(connection: Connection, owner: str, total: int, wishes: Mapping[str, Wish]) -> dict[str, Grant]:
+def share_slots(
+    connection: Connection, owner: str, total: int, wishes: Mapping[str, SlotDemand]
+) -> dict[str, SlotGrant]:
     """Divides each host's `total` seats among the crawlers that want them, and passes on its pauses."""
     grants = {}
     for names in batches(sorted(wishes)):
         rows, moment = _locked(connection, names), now(connection)
         others, absent = defaultdict(list), set()
-        for seat in connection.execute(select(seats).where(seats.c.host.in_(names), seats.c.owner != owner)):
+        for seat in connection.execute(select(slots).where(slots.c.host.in_(names), slots.c.owner != owner)):
             if _is_present(seat, moment):
                 others[seat.host].append(seat._mapping["count"])
             else:
@@ -71,11 +73,11 @@ def share(connection: Connection, owner: str, total: int, wishes: Mapping[str, W
         taken, left, pauses = [], [], []
         for host in names:
             wish, counts, pause = wishes[host], others[host], rows[host].next_at - moment
-            allowed = max(0, min(wish.seats, max(1, total // (len(counts) + 1)), total - sum(counts)))
-            grants[host] = Grant(allowed, pause)
+            allowed = max(0, min(wish.slots, max(1, total // (len(counts) + 1)), total - sum(counts)))
+            grants[host] = SlotGrant(allowed, pause)
             if wish.pause > max(pause, 0):
                 pauses.append({"host": host, "next_at": moment + wish.pause})
-            if wish.seats:
+            if wish.slots:
                 count, until = max(allowed, wish.busy), moment + LEASE_SECONDS
                 taken.append({"host": host, "owner": owner, "count": count, "until": until})
             else:
@@ -84,27 +86,27 @@ def share(connection: Connection, owner: str, total: int, wishes: Mapping[str, W
             if values:
                 connection.execute(statement, values)
         if left:
-            connection.execute(seats.delete().where(seats.c.owner == owner, seats.c.host.in_(left)))
+            connection.execute(slots.delete().where(slots.c.owner == owner, slots.c.host.in_(left)))
         for other, host in absent:
-            connection.execute(seats.delete().where(seats.c.owner == other, seats.c.host == host))
+            connection.execute(slots.delete().where(slots.c.owner == other, slots.c.host == host))
     return grants
 
 
-def leave_seats(connection: Connection, owner: str) -> None:
-    connection.execute(seats.delete().where(seats.c.owner == owner))
+def release_slots(connection: Connection, owner: str) -> None:
+    connection.execute(slots.delete().where(slots.c.owner == owner))
 
 
-def take_turn(connection: Connection, host: str, owner: str, delay: float | None) -> float:
+def acquire_delay_lock(connection: Connection, host: str, owner: str, delay: float | None) -> float:
     """Zero if `owner`, who has a seat, may ask now; else the seconds after which to try again.
 
-    All others then wait for `end_turn`, and a delay counts from there. So it holds however late the request
+    All others then wait for `release_delay_lock`, and a delay counts from there. So it holds however late the request
     leaves. A crawler that has yet to read robots.txt gives no `delay`, and keeps to that of the last turn.
     """
     row, moment = _locked(connection, [host])[host], now(connection)
     delay, answered_at = row.delay if delay is None else delay, row.answered_at
     here = hosts.update().where(hosts.c.host == host)
     if row.asker not in (None, owner):
-        seat = connection.execute(select(seats).where(seats.c.host == host, seats.c.owner == row.asker))
+        seat = connection.execute(select(slots).where(slots.c.host == host, slots.c.owner == row.asker))
         if _is_present(seat.first(), moment):
             return max(delay, _LOOK_AGAIN)
         connection.execute(here.values(asker=None, answered_at=(answered_at := moment)))
@@ -113,14 +115,14 @@ def take_turn(connection: Connection, host: str, owner: str, delay: float | None
         return wait
     connection.execute(here.values(asker=owner, delay=delay))
     connection.execute(
-        seats.update()
-        .where(seats.c.host == host, seats.c.owner == owner)
+        slots.update()
+        .where(slots.c.host == host, slots.c.owner == owner)
         .values(until=moment + LEASE_SECONDS)
     )
     return 0
 
 
-def end_turn(connection: Connection, host: str, owner: str) -> None:
+def release_delay_lock(connection: Connection, host: str, owner: str) -> None:
     asker = func.nullif(hosts.c.asker, owner)  # another may have given this one up for dead
     connection.execute(
         hosts.update().where(hosts.c.host == host).values(asker=asker, answered_at=now(connection))

@@ -14,7 +14,7 @@ _KEPT = 1000
 """Ended jobs beyond so many are forgotten."""
 
 
-class State(StrEnum):
+class JobState(StrEnum):
     QUEUED = "queued"
     RUNNING = "running"
     PAUSING = "pausing"
@@ -25,9 +25,9 @@ class State(StrEnum):
     FAILED = "failed"
 
 
-ENDED = (State.CANCELLED, State.DONE, State.FAILED)
-OPEN = tuple(state for state in State if state not in ENDED)
-UNDER_WAY = (State.RUNNING, State.PAUSING, State.CANCELLING)
+ENDED = (JobState.CANCELLED, JobState.DONE, JobState.FAILED)
+OPEN = tuple(state for state in JobState if state not in ENDED)
+UNDER_WAY = (JobState.RUNNING, JobState.PAUSING, JobState.CANCELLING)
 SPIDERS = ("site", "refresh")
 
 
@@ -38,7 +38,7 @@ class Job(Struct, frozen=True):
     task: str
     """A spider, or a command of `scavo`."""
     arguments: dict[str, str]
-    state: State
+    state: JobState
     created_at: float
     started_at: float | None
     finished_at: float | None
@@ -77,7 +77,7 @@ class Schedule(Struct, frozen=True):
 def add(connection: Connection, task: str, arguments: dict[str, str]) -> int:
     row = {"tag": uuid.uuid4().hex, "task": task, "arguments": arguments, "created_at": now(connection)}
     key: int = connection.execute(
-        jobs.insert().values(state=State.QUEUED, **row).returning(jobs.c.id)
+        jobs.insert().values(state=JobState.QUEUED, **row).returning(jobs.c.id)
     ).scalar_one()
     connection.execute(jobs.delete().where(jobs.c.id <= key - _KEPT, jobs.c.state.in_(ENDED)))
     return key
@@ -89,7 +89,7 @@ def get(connection: Connection, key: int) -> Job | None:
 
 
 def latest(
-    connection: Connection, states: Collection[State] = tuple(State), limit: int | None = None
+    connection: Connection, states: Collection[JobState] = tuple(JobState), limit: int | None = None
 ) -> list[Job]:
     query = select(jobs).where(jobs.c.state.in_(states)).order_by(jobs.c.id.desc()).limit(limit)
     return convert(connection.execute(query).all(), list[Job], from_attributes=True)
@@ -101,7 +101,7 @@ def last_added(connection: Connection, task: str) -> float:
     return next((at for at, arguments in connection.execute(query.limit(50)).all() if not arguments), 0.0)
 
 
-def move(connection: Connection, job: Job, state: State, **changes: object) -> bool:
+def move(connection: Connection, job: Job, state: JobState, **changes: object) -> bool:
     """False if someone else has changed its state since `job` was read."""
     if state in ENDED:
         changes["finished_at"] = now(connection)

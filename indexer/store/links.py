@@ -1,7 +1,7 @@
 """What leads to each page: the pages' own links, turned round.
 
 Filing each link under its target as it comes would write to as many places of the table as a page has links.
-So a save only adds to a journal, sorted into buckets by target, and `fold` files one bucket at a time.
+So a save only adds to a journal, sorted into buckets by target, and `apply_journal` files one bucket at a time.
 """
 
 from collections import defaultdict
@@ -12,9 +12,9 @@ from sqlalchemy import Connection, select
 
 from indexer.batching import batches
 from indexer.errors import UnavailableError
-from indexer.store import backlog
-from indexer.store.backlog import Change
+from indexer.store import outbox
 from indexer.store.database import Store, insert_plain
+from indexer.store.outbox import Change
 from indexer.store.tables import link_changes, links
 
 LinkChange = tuple[int, int, str | None]
@@ -43,7 +43,7 @@ def has_unfiled(connection: Connection) -> bool:
     return connection.scalar(select(link_changes.c.id).limit(1)) is not None
 
 
-def fold(store: Store, whole: bool) -> None:
+def apply_journal(store: Store, whole: bool) -> None:
     """Files the journal, or its first part, and puts the targets in the backlog. Needs the index's write lock."""
     with store.reading() as connection:
         journal = select(link_changes.c.id).order_by(link_changes.c.bucket, link_changes.c.id)
@@ -73,7 +73,7 @@ def _fold_some(store: Store, waiting: Iterator[int]) -> bool:
             for batch in targets:
                 connection.execute(links.delete().where(links.c.target_id.in_(batch)))
             insert_plain(connection, links, filed)
-            backlog.note(connection, Change.LINKS, by_target.keys())
+            outbox.note(connection, Change.LINKS, by_target.keys())
     return bool(rows)
 
 
@@ -109,7 +109,7 @@ def _changed(packed: bytes | None, changes: Mapping[int, str | None]) -> Sources
 
 
 def texts(connection: Connection, targets: Collection[int]) -> Iterator[tuple[int, dict[str, int]]]:
-    """For each target, how many pages link to it with each `Link.text`, as of the last `fold`."""
+    """For each target, how many pages link to it with each `Link.text`, as of the last `apply_journal`."""
     query = select(links.c.target_id, links.c.counts)
     for batch in batches(targets):
         for target, packed in connection.execute(query.where(links.c.target_id.in_(batch))).all():
@@ -117,6 +117,6 @@ def texts(connection: Connection, targets: Collection[int]) -> Iterator[tuple[in
 
 
 def sources(connection: Connection, target: int) -> Sources:
-    """As of the last `fold`."""
+    """As of the last `apply_journal`."""
     packed = connection.scalar(select(links.c.sources).where(links.c.target_id == target))
     return _SOURCES.decode(packed) if packed else {}

@@ -10,15 +10,15 @@ from sqlalchemy import Connection, select
 
 from indexer.batching import batches
 from indexer.compression import compress, decompress
-from indexer.content import PRIVATE_LINK
-from indexer.likeness import is_shell
-from indexer.store import backlog, links
-from indexer.store.backlog import Change
+from indexer.model.content import PRIVATE_LINK
+from indexer.model.similarity import is_shell
+from indexer.model.visit import Hints, Link, Outcome, PageCopy, Visit
+from indexer.store import links, outbox
 from indexer.store.database import insert_plain, streamed, upsert
+from indexer.store.outbox import Change
 from indexer.store.tables import copies, pages
 from indexer.urls.identity import page_id
-from indexer.urls.places import host_of, subtrees_of
-from indexer.visits import Copy, Hints, Link, Outcome, Visit
+from indexer.urls.subtrees import host_of, subtrees_of
 
 _LINKS = msgpack.Decoder(tuple[Link, ...])
 _HINTS = msgpack.Decoder(Hints)
@@ -88,9 +88,9 @@ def _replace(connection: Connection, visits: dict[int, Visit]) -> None:
         ],
     )
     links.note(connection, link_changes)
-    backlog.note(connection, Change.DOCUMENTS, [key for key in documents if key is not None])
-    backlog.note(connection, Change.LINKS, [key for key in linked if key is not None])
-    backlog.note(connection, Change.HOSTS, hosts)
+    outbox.note(connection, Change.DOCUMENTS, [key for key in documents if key is not None])
+    outbox.note(connection, Change.LINKS, [key for key in linked if key is not None])
+    outbox.note(connection, Change.HOSTS, hosts)
 
 
 def _link_changes(key: int, visit: Visit, packed: bytes | None, was_private: bool) -> list[links.LinkChange]:
@@ -163,7 +163,9 @@ def as_visits(connection: Connection, keys: Sequence[int]) -> dict[int, Visit]:
     query = select(pages, copies).outerjoin(copies, copies.c.page_id == pages.c.id)
     visits = {}
     for row in connection.execute(query.where(pages.c.id.in_(keys))).mappings():
-        copy = None if row["original"] is None else Copy(*(row[name] for name in Copy.__struct_fields__))
+        copy = (
+            None if row["original"] is None else PageCopy(*(row[name] for name in PageCopy.__struct_fields__))
+        )
         outcome = Outcome.KEPT if row["digest"] is not None else Outcome(row["outcome"])
         hints = unpack_hints(row["hints"])
         visits[row["id"]] = Visit(

@@ -8,7 +8,7 @@ def has_stored(home: Home) -> bool:
     """False on a first start: there is no store's file yet, or its database holds no page, crawl or job."""
     if not store_url(home):
         return home.store_file.exists()
-    from indexer.store.copying import is_in_use
+    from indexer.store.backup import is_in_use
     from indexer.store.database import Store
 
     with Store(home) as store, store.reading() as connection:

@@ -8,12 +8,12 @@ from sqlalchemy import Connection, select
 
 from indexer.batching import batches
 from indexer.errors import InputError
+from indexer.model.visit import Outcome, Visit
 from indexer.store import pages as stored
-from indexer.store.crawl_tables import crawls, exclusions, removals, removed, withheld
+from indexer.store.crawl_runs import record
+from indexer.store.crawl_tables import crawls, exclusions, pending_changes, removals, removed
 from indexer.store.database import insert_new
-from indexer.store.runs import record
 from indexer.store.tables import pages
-from indexer.visits import Outcome, Visit
 
 UNDO_DAYS = 90
 EXCLUDED = "the operator excluded its branch"
@@ -80,7 +80,7 @@ def remove(connection: Connection, url: str, keys: Sequence[int], reason: str) -
         visits = keep(connection, removal_id, batch)
         stored.save(connection, [Visit(visit.url, Outcome.REMOVED, reason) for visit in visits.values()])
         connection.execute(pages.update().where(pages.c.id.in_(batch)).values(root=None, anchor=None))
-        connection.execute(withheld.delete().where(withheld.c.page_id.in_(batch)))
+        connection.execute(pending_changes.delete().where(pending_changes.c.page_id.in_(batch)))
         record(
             connection, None, [(key, "gone", reason) for key in batch if visits[key].outcome is Outcome.KEPT]
         )

@@ -6,13 +6,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from sqlalchemy import Connection, bindparam, exists, func, select
 
 from indexer.batching import batches
-from indexer.store.crawl_tables import listings
+from indexer.model.visit import NOWHERE, FrontierEntry, Outcome, StoredPage, Via
+from indexer.store.crawl_tables import sitemaps
 from indexer.store.database import insert_new, now, streamed, upsert
 from indexer.store.tables import copies, links, pages
 from indexer.urls.identity import fingerprint
-from indexer.urls.places import host_of, subtrees_of
 from indexer.urls.scope import is_inside
-from indexer.visits import NOWHERE, Known, Lead, Outcome, Via
+from indexer.urls.subtrees import host_of, subtrees_of
 
 _RETRY_SECONDS = 3600
 _ABSENT = (Outcome.GONE, Outcome.UNREACHED)
@@ -24,9 +24,11 @@ _KNOWN = (
 )
 
 
-def known(connection: Connection, keys: Collection[int]) -> dict[int, Known]:
+def stored_pages(connection: Connection, keys: Collection[int]) -> dict[int, StoredPage]:
     """Of a few hundred pages, those that are stored."""
-    return {row[0]: Known(*row[1:]) for row in connection.execute(_KNOWN.where(pages.c.id.in_(keys))).all()}
+    return {
+        row[0]: StoredPage(*row[1:]) for row in connection.execute(_KNOWN.where(pages.c.id.in_(keys))).all()
+    }
 
 
 def checked(connection: Connection, keys: Iterable[int]) -> dict[int, float]:
@@ -40,7 +42,9 @@ def checked(connection: Connection, keys: Iterable[int]) -> dict[int, float]:
     }
 
 
-def due(connection: Connection, place: str | None, period_of: Callable[[str], float]) -> Iterator[Lead]:
+def due(
+    connection: Connection, place: str | None, period_of: Callable[[str], float]
+) -> Iterator[FrontierEntry]:
     """The crawled pages whose period has passed. One that is gone is asked for while something leads to it."""
     wanted = pages.c.outcome.not_in(_ABSENT) | pages.c.anchor.is_not(None)
     needed = ("id", "url", "root", "outcome", "anchor", "haste", "visited_at", "checked_at")
@@ -57,16 +61,16 @@ def due(connection: Connection, place: str | None, period_of: Callable[[str], fl
             continue
         period = period_of(page.url) / 2**page.haste
         if page.outcome == Outcome.WAITING:
-            yield Lead(page.id, page.url, page.root, via=Via(page.anchor))
+            yield FrontierEntry(page.id, page.url, page.root, via=Via(page.anchor))
         elif page.outcome == Outcome.FAILED:
             if page.visited_at + min(period, _RETRY_SECONDS) <= moment:
                 via = Via(page.anchor or 0) if page.checked_at is None else Via.LINK
-                yield Lead(page.id, page.url, page.root, via=via)
+                yield FrontierEntry(page.id, page.url, page.root, via=via)
         elif (page.checked_at or 0) + period <= moment:
-            yield Lead(page.id, page.url, page.root)
+            yield FrontierEntry(page.id, page.url, page.root)
 
 
-def queue(connection: Connection, leads: Sequence[Lead]) -> None:
+def queue(connection: Connection, leads: Sequence[FrontierEntry]) -> None:
     """Makes pages due. Those that are searchable stay so."""
     waiting = {
         "outcome": Outcome.WAITING,
@@ -92,29 +96,29 @@ def anchored(connection: Connection, root: str) -> list[tuple[int, str]]:
     return [(key, url) for key, url in connection.execute(query) if is_inside(url, root)]
 
 
-def known_listings(connection: Connection, root: str | None = None) -> list[Lead]:
-    query = select(listings.c.page_id, listings.c.url, listings.c.root)
+def known_sitemaps(connection: Connection, root: str | None = None) -> list[FrontierEntry]:
+    query = select(sitemaps.c.page_id, sitemaps.c.url, sitemaps.c.root)
     if root is not None:
-        query = query.where(listings.c.root == root)
+        query = query.where(sitemaps.c.root == root)
     # Of several roots that share a listing, the widest comes first, and a frontier takes the first.
     rows = sorted(connection.execute(query).all(), key=lambda row: len(row.root))
-    return [Lead(*row, via=Via.LISTING) for row in rows]
+    return [FrontierEntry(*row, via=Via.SITEMAP) for row in rows]
 
 
-def note_listing(connection: Connection, lead: Lead) -> None:
+def note_sitemap(connection: Connection, lead: FrontierEntry) -> None:
     row = {"page_id": lead.id, "root_id": fingerprint(lead.root.encode()), "url": lead.url, "root": lead.root}
-    connection.execute(insert_new(listings), row)
+    connection.execute(insert_new(sitemaps), row)
 
 
-def forget_listing(connection: Connection, lead: Lead) -> None:
-    connection.execute(listings.delete().where(listings.c.page_id == lead.id))
+def forget_sitemap(connection: Connection, lead: FrontierEntry) -> None:
+    connection.execute(sitemaps.delete().where(sitemaps.c.page_id == lead.id))
 
 
-def is_listing(connection: Connection, lead: Lead) -> bool:
-    return connection.scalar(select(listings.c.url).where(listings.c.page_id == lead.id).limit(1)) is not None
+def is_sitemap(connection: Connection, lead: FrontierEntry) -> bool:
+    return connection.scalar(select(sitemaps.c.url).where(sitemaps.c.page_id == lead.id).limit(1)) is not None
 
 
 def forget_under(connection: Connection, place: str) -> None:
     """Sitemaps would bring new pages to a site that was removed."""
-    roots = [root for root in connection.scalars(select(listings.c.root)) if place in subtrees_of(root)]
-    connection.execute(listings.delete().where(listings.c.root.in_(roots)))
+    roots = [root for root in connection.scalars(select(sitemaps.c.root)) if place in subtrees_of(root)]
+    connection.execute(sitemaps.delete().where(sitemaps.c.root.in_(roots)))

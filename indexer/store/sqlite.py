@@ -11,8 +11,8 @@ from sqlalchemy.exc import DBAPIError
 
 from indexer.config.home import Home
 from indexer.errors import UnavailableError
+from indexer.processes.file_locks import file_lock, is_locked
 from indexer.store.backend import Lock, Mode, StoreError
-from indexer.store.file_locks import file_lock, is_locked
 
 
 class _FileLock:

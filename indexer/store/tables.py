@@ -98,7 +98,7 @@ link_changes = Table(
     sqlite_autoincrement=True,
 )
 
-templates = Table(
+boilerplate = Table(
     "templates",
     metadata,
     Column("host", Text, primary_key=True),
@@ -106,7 +106,7 @@ templates = Table(
 )
 
 # What the index has yet to catch up with: one row a transaction, deleted by id once it is indexed.
-backlog = Table(
+outbox = Table(
     "backlog",
     metadata,
     Column("id", Id, primary_key=True),

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from urllib.parse import unquote
 
 from indexer.urls.identity import folder_of, origin_of
-from indexer.urls.places import host_of
+from indexer.urls.subtrees import host_of
 
 
 def root_after_redirect(root: str, source: str, target: str) -> str:

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.cluster.opensearch import OpenSearch
+from tests.support.opensearch import OpenSearch
 
 
 @pytest.fixture(scope="session")

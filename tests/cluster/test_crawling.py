@@ -9,19 +9,20 @@ from urllib.request import urlopen
 
 import pytest
 
-from crawler.job import Job
+from crawler.frontier.session import CrawlSession
 from crawler.spiders.site import SiteSpider
+from indexer.admin import crawls
 from indexer.errors import UnavailableError
-from indexer.jobs import crawls, queue
-from indexer.jobs import worker as workers
-from indexer.jobs.doorbell import has_worker
+from indexer.jobs import dispatcher as workers
+from indexer.jobs import queue
+from indexer.jobs.wakeup import has_worker
 from indexer.store.database import Store
 from indexer.store.tables import pages
-from tests.cluster.postgres import PASSWORD, execute
 from tests.crawler.test_manners import Crowd
-from tests.loopback import page, prose, star
-from tests.product import Product, scrapyd, wait_for
-from tests.webui.commands import run
+from tests.support.commands import run
+from tests.support.loopback import page, prose, star
+from tests.support.postgres import PASSWORD, execute
+from tests.support.product import Product, scrapyd, wait_for
 from tests.webui.test_jobs import CHAIN, goes_on, reaches, slow_site, worker  # noqa: F401
 
 DELAY = 0.2
@@ -119,7 +120,7 @@ def test_three_crawlers_on_two_nodes_outlast_a_kill_and_both_servers_restarts(
 def test_a_commit_that_the_crawler_never_heard_of_loses_no_lease(node, monkeypatch):
     spider = SiteSpider(start="https://example.org/")
     spider.home = node.home
-    job, alongside = Job(spider), Store.alongside
+    job, alongside = CrawlSession(spider), Store.alongside
 
     def unheard(store, work):
         alongside(store, work)
@@ -164,7 +165,7 @@ def test_the_job_of_a_silent_node_goes_to_another(node, database, serve, tmp_pat
     with scrapyd(tmp_path / "there", node.environment) as there:
         node.configure(f'web.jobs.scrapyd = ["{gone}", "{there}"]')
         execute(database, f"UPDATE jobs SET state = 'running', runner = '{runner.replace('scrapyd', gone)}'")
-        leader = workers.Worker(node.home)
+        leader = workers.Dispatcher(node.home)
         leader.step()
         assert queue.find_job(node.home, 1).runner != there
         monkeypatch.setattr(workers, "_LOST_SECONDS", 0)

@@ -6,15 +6,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from indexer.admin.site_tree import branches, indexed_among
+from indexer.admin.status import status
+from indexer.engines.opensearch import answer
 from indexer.errors import InputError
-from indexer.jobs.indexing import rebuild
-from indexer.jobs.status import status
-from indexer.jobs.tree import branches, indexed_among
-from indexer.search.opensearch import answer
+from indexer.indexing.update import rebuild
+from indexer.model.visit import Outcome, Visit
 from indexer.search.request import Request
-from indexer.visits import Outcome, Visit
-from tests.loopback import page, prose
-from tests.product import Product
+from tests.support.loopback import page, prose
+from tests.support.product import Product
 
 WRITTEN = """
     run Runs running città citta cat cats kat chat chats run_cat catRun getHTTPServer C++ 図 書 館 7 the of

@@ -6,14 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from indexer.admin import directory, tuning
+from indexer.cluster import mirror, shared_files
+from indexer.cluster import sync as reconciling
 from indexer.config.directory import load_directory
 from indexer.config.home import Home
 from indexer.config.settings import load_settings
 from indexer.errors import InputError, UnavailableError
-from indexer.jobs import directory, mirror, reconciling, shared_files, tuning
-from tests.cluster.postgres import PASSWORD, execute
-from tests.product import Product
-from tests.webui.commands import run
+from tests.support.commands import run
+from tests.support.postgres import PASSWORD, execute
+from tests.support.product import Product
 
 
 @pytest.fixture

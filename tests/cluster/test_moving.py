@@ -4,13 +4,16 @@ from zipfile import ZipFile
 
 import pytest
 
+from indexer.admin import crawls
+from indexer.cluster import move
 from indexer.config.settings import load_settings
 from indexer.errors import ScavoError
-from indexer.jobs import crawls, indexing, moving, schedules
+from indexer.indexing import update
+from indexer.jobs import schedules
 from indexer.store.database import Store
-from tests.cluster.postgres import PASSWORD, execute
-from tests.loopback import page, star
-from tests.product import Product, wait_for
+from tests.support.loopback import page, star
+from tests.support.postgres import PASSWORD, execute
+from tests.support.product import Product, wait_for
 
 
 @pytest.fixture
@@ -74,13 +77,13 @@ def test_a_move_that_fails_changes_nothing_and_can_be_repeated(scavo, site, data
         rebuild(home)
         raise ScavoError("The power went.")
 
-    rebuild = indexing.rebuild
+    rebuild = update.rebuild
     with monkeypatch.context() as patch, pytest.raises(ScavoError, match="power"):  # noqa: PT012
-        patch.setattr(indexing, "rebuild", fail)
-        moving.move(scavo.home, targets)
+        patch.setattr(update, "rebuild", fail)
+        move.move(scavo.home, targets)
     assert scavo.home.settings_file.read_text() == settings
     scavo.scavo("remove", f"{site.url}p1")
-    assert moving.move(scavo.home, targets).searchable == 11
+    assert move.move(scavo.home, targets).searchable == 11
 
 
 def test_a_target_that_is_in_use_is_refused(scavo, site, database, index_url, tmp_path):

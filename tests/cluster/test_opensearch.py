@@ -6,20 +6,19 @@ from urllib.parse import quote
 
 import pytest
 
+from indexer.engines.opensearch import answer, client, mapping
 from indexer.errors import IndexUnusableError, InputError, ScavoError, UnavailableError
-from indexer.index.opensearch import mapping, server
-from indexer.jobs.indexing import compact, rebuild, update, update_meanwhile
-from indexer.search.opensearch import answer
+from indexer.indexing.update import compact, rebuild, update, update_during_crawl
+from indexer.model.visit import Outcome, Visit
 from indexer.search.request import Request
 from indexer.search.searcher import Searcher
-from indexer.store import backlog
-from indexer.store.backlog import Change
+from indexer.store import outbox
 from indexer.store.database import Store
-from indexer.visits import Outcome, Visit
-from tests.cluster.gate import PASSWORD, USER, Gate
-from tests.cluster.opensearch import OpenSearch
-from tests.loopback import page
-from tests.product import ORIGIN, Product
+from indexer.store.outbox import Change
+from tests.support.gate import PASSWORD, USER, Gate
+from tests.support.loopback import page
+from tests.support.opensearch import OpenSearch
+from tests.support.product import ORIGIN, Product
 
 PAGES = {f"/{n}": page(f"Notice {n}", f"late fees of kind{n}") for n in range(12)}
 
@@ -43,7 +42,7 @@ def settings_for(gate, alias, password=PASSWORD, trusting=True):
 
 @pytest.fixture
 def gated(scavo, gate, alias, monkeypatch):
-    monkeypatch.setattr(server, "_PAUSES", (0, 0, 0))
+    monkeypatch.setattr(client, "_PAUSES", (0, 0, 0))
     scavo.configure(settings_for(gate, alias))
     scavo.index(PAGES)
     return scavo
@@ -51,7 +50,7 @@ def gated(scavo, gate, alias, monkeypatch):
 
 def backlog_of(scavo):
     with Store(scavo.home) as store, store.reading() as connection:
-        return backlog.pending(connection, Change.DOCUMENTS).keys
+        return outbox.pending(connection, Change.DOCUMENTS).keys
 
 
 def indexes_of(opensearch, alias):
@@ -121,7 +120,7 @@ def test_a_refused_write_stays_in_the_backlog(gated, gate, status, kind):
 def test_there_is_one_writer_and_one_that_was_overtaken_overwrites_nothing(gated, gate):
     gated.save({"/0": page("Changed", "anew")})
     with Store(gated.home) as store, store.lock("index"):
-        assert update_meanwhile(gated.home) == 0
+        assert update_during_crawl(gated.home) == 0
     delayed = []
 
     def remember(path, body, forward):
@@ -133,7 +132,7 @@ def test_there_is_one_writer_and_one_that_was_overtaken_overwrites_nothing(gated
     gate.mend()
     gated.index({"/0": Visit(ORIGIN + "/0", Outcome.GONE)})
     ((path, body),) = delayed
-    writing = server.server_of(gated.searcher.settings().index)
+    writing = client.server_of(gated.searcher.settings().index)
     late = writing.ask("POST", path, list(map(json.loads, body.splitlines())))
     assert late["items"][0]["index"]["status"] == 409
 

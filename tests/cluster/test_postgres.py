@@ -10,19 +10,19 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from indexer.errors import ScavoError, UnavailableError
-from indexer.jobs.indexing import update
-from indexer.store import backlog, hosts, pages
-from indexer.store.backlog import Change
+from indexer.indexing.update import update
+from indexer.model.visit import FrontierEntry, Outcome
+from indexer.store import hosts, outbox, pages
 from indexer.store.database import Store
+from indexer.store.finalize import finalize
 from indexer.store.frontier import Frontier
-from indexer.store.hosts import Wish
-from indexer.store.settling import settle
-from indexer.visits import Lead, Outcome
-from tests.cluster.postgres import PASSWORD, execute
-from tests.indexer.test_store import *  # noqa: F403
-from tests.indexer.test_store import ROOT, at_once, begin, lead, visit
-from tests.loopback import page
-from tests.product import wait_for
+from indexer.store.hosts import SlotDemand
+from indexer.store.outbox import Change
+from tests.indexer.store.test_store import *  # noqa: F403
+from tests.indexer.store.test_store import ROOT, at_once, begin, lead, visit
+from tests.support.loopback import page
+from tests.support.postgres import PASSWORD, execute
+from tests.support.product import wait_for
 
 
 @pytest.fixture
@@ -44,12 +44,12 @@ def test_the_index_misses_no_change_that_commits_out_of_order(scavo, store):
         assert saved.wait(60)
         store.alongside(lambda connection: pages.save(connection, [visit("/quick", page("Quick"))]))
         with store.reading() as connection:
-            indexed = backlog.pending(connection, Change.DOCUMENTS)
+            indexed = outbox.pending(connection, Change.DOCUMENTS)
         seen.set()
         first.result()
     with store.writing() as connection:
-        backlog.clear(connection, indexed.rows)
-        (earlier,) = backlog.pending(connection, Change.DOCUMENTS).rows
+        outbox.clear(connection, indexed.rows)
+        (earlier,) = outbox.pending(connection, Change.DOCUMENTS).rows
     assert earlier < max(indexed.rows)
     update(scavo.home)
     assert scavo.found("slow") == {"/slow"}
@@ -60,10 +60,10 @@ def test_the_loser_of_a_deadlock_runs_again(store):
 
     def work(connection, number):
         tries.append(number)
-        hosts.name(connection, ["ab"[number]])
+        hosts.add_named(connection, ["ab"[number]])
         if len(tries) <= 2:
             both.wait(60)
-        hosts.name(connection, ["ba"[number]])
+        hosts.add_named(connection, ["ba"[number]])
 
     at_once(2, lambda number: store.alongside(lambda connection: work(connection, number)))
     assert len(tries) >= 3
@@ -76,22 +76,24 @@ def test_a_node_whose_clock_is_wrong_steals_no_lease_or_turn_and_loses_no_page(
     run, true_time = begin(store, [lead("/")]), time.time
     with store.writing() as connection:
         Frontier(run.id, owner="1@far").lease(connection, 1, by_level=False)
-        hosts.take_turn(connection, "h", "1@far", 100)
-        hosts.end_turn(connection, "h", "1@far")
+        hosts.acquire_delay_lock(connection, "h", "1@far", 100)
+        hosts.release_delay_lock(connection, "h", "1@far")
     monkeypatch.setattr(time, "time", lambda: true_time() + skew)
     with store.writing() as connection:
         Frontier(run.id).renew(connection)
         assert Frontier(run.id).lease(connection, 1, by_level=False) == []
-        assert 40 < hosts.take_turn(connection, "h", "1@near", 100) <= 100
+        assert 40 < hosts.acquire_delay_lock(connection, "h", "1@near", 100) <= 100
         run.save(connection, [visit("/", page("Home"))])
-    assert settle(store, run, [ROOT], hold_share=1).gone == 0
+    assert finalize(store, run, [ROOT], hold_share=1).gone == 0
 
 
 def test_a_lease_costs_the_same_in_a_long_crawl_that_the_planner_has_not_seen(store, database):
     def rows_read(size):
         frontier = Frontier(size)
         with store.writing() as connection:
-            frontier.add(connection, (Lead(size + n, f"http://h/{n}", "http://h/") for n in range(size)))
+            frontier.add(
+                connection, (FrontierEntry(size + n, f"http://h/{n}", "http://h/") for n in range(size))
+            )
 
         def one_round(connection):
             def count():
@@ -118,7 +120,9 @@ def test_a_store_says_that_it_is_away_and_comes_back_without_its_locks(store, po
         with postgres.stopped(), pytest.raises(UnavailableError) as raised:
             store.size()
         assert PASSWORD not in str(raised.value)
-        assert store.alongside(lambda connection: hosts.share(connection, "1@a", 4, {"h": Wish(1)}))
+        assert store.alongside(
+            lambda connection: hosts.share_slots(connection, "1@a", 4, {"h": SlotDemand(1)})
+        )
         with pytest.raises(UnavailableError):
             lock.check()
 

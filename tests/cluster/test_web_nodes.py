@@ -8,13 +8,13 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from indexer.jobs import accounts, queries, tuning
-from tests.cluster import postgres as store
-from tests.loopback import page
-from tests.nginx import nginx
-from tests.product import Product, free_port, wait_for
-from tests.webui.pages import PASSWORD, Admin, hits, parsed, text_of
-from tests.webui.remote import Remote
+from indexer.admin import accounts, query_log, tuning
+from tests.support import postgres as store
+from tests.support.loopback import page
+from tests.support.nginx import nginx
+from tests.support.pages import PASSWORD, Admin, hits, parsed, text_of
+from tests.support.product import Product, free_port, wait_for
+from tests.support.remote import Remote
 
 PAGE, API = "/search?q=fees", "/api/search?q=fees"
 PUBLIC = [PAGE, API, "/api/suggest?q=fe", "/feed.atom?q=fees", "/cgi-bin/htsearch?words=fees", "/directory"]
@@ -91,7 +91,9 @@ def test_nodes_answer_alike_and_share_sessions_edits_and_counts(operator, start_
     (tmp_path / "two/templates/hit.html").write_text("<li>By hand")
     wait_for(lambda: "By hand" in one.get(f"{PAGE}&log=0").text)
     wait_for(
-        lambda: [(asked.query, asked.searches) for asked in queries.commonest(operator.home)] == [("fees", 7)]
+        lambda: (
+            [(asked.query, asked.searches) for asked in query_log.commonest(operator.home)] == [("fees", 7)]
+        )
     )
 
     accounts.set_password(operator.home, PASSWORD)  # which ends every session
@@ -165,7 +167,7 @@ def test_while_postgres_is_away_only_public_searching_goes_on(operator, start_no
     admin.see("/")
     tuning.set_word_list(operator.home, "synonyms", "fees, dues")
     wait_for(lambda: Remote(restarted).get("/api/search?q=dues&log=0").json["total"])
-    wait_for(lambda: [asked.searches for asked in queries.commonest(operator.home)] == [2])
+    wait_for(lambda: [asked.searches for asked in query_log.commonest(operator.home)] == [2])
 
 
 def test_servers_that_hang_hold_up_no_request_for_good(start_node, database):

@@ -6,15 +6,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from indexer.extract.reader import read
+from indexer.admin import crawls, removals, reports
+from indexer.admin.why import why
+from indexer.extract.extractor import extract
 from indexer.extract.source import Source
-from indexer.jobs import crawls, removals, reports
-from indexer.jobs.why import why
+from indexer.store.crawl_runs import CrawlRun
 from indexer.store.database import Store
-from indexer.store.runs import Run
-from indexer.store.settling import settle
-from tests.loopback import Reply, Site, page, prose, redirect, star, urlset
-from tests.product import ORIGIN, Product
+from indexer.store.finalize import finalize
+from tests.support.loopback import Reply, Site, page, prose, redirect, star, urlset
+from tests.support.product import ORIGIN, Product
 
 
 def everywhere(reply):
@@ -235,14 +235,14 @@ def test_old_records_are_forgotten(scavo, monkeypatch):
     def walk(visits):
         with Store(scavo.home) as store:
             with store.writing() as connection:
-                run = Run.begin(connection, "folder", ORIGIN + "/")
+                run = CrawlRun.begin(connection, "folder", ORIGIN + "/")
                 run.save(connection, visits)
-            settle(store, run, [], hold_share=0.3)
+            finalize(store, run, [], hold_share=0.3)
 
-    walk([read(Source(f"{ORIGIN}/{name}", page(name).encode(), "text/html")) for name in "ab"])
+    walk([extract(Source(f"{ORIGIN}/{name}", page(name).encode(), "text/html")) for name in "ab"])
     removals.remove(scavo.home, ORIGIN + "/a", subtree=False)
     later = time.time() + 3 * 365 * 86400
     monkeypatch.setattr(time, "time", lambda: later)
-    walk([read(Source(f"{ORIGIN}/c", page("c").encode(), "text/html"))])
+    walk([extract(Source(f"{ORIGIN}/c", page("c").encode(), "text/html"))])
     assert [crawl.id for crawl in crawls.crawls(scavo.home)] == [2]
     assert removals.removals(scavo.home) == crawls.history(scavo.home, ORIGIN + "/a") == []

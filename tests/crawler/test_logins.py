@@ -4,9 +4,9 @@ import base64
 import secrets
 from urllib.parse import parse_qs
 
-from indexer.jobs import reports
+from indexer.admin import reports
 from indexer.search.request import Request
-from tests.loopback import Reply, page, prose, redirect, star
+from tests.support.loopback import Reply, page, prose, redirect, star
 
 PASSWORD, TOKEN, COOKIE = "hunter-città", "token-5ec2e7", "cookie-91bd04"
 FORM = page(

@@ -15,13 +15,13 @@ import trustme
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.middlewares.addresses import is_allowed
+from crawler.discovery.robots_txt import Robots
 from crawler.middlewares.politeness import Pace, retry_after
-from crawler.robots_txt import Robots
-from indexer.jobs.why import why
+from crawler.middlewares.private_addresses import is_allowed
+from indexer.admin.why import why
 from indexer.urls.identity import resolve
-from tests.loopback import Reply, page, redirect, star
-from tests.product import outside_data
+from tests.support.loopback import Reply, page, redirect, star
+from tests.support.product import outside_data
 
 
 def gaps(requests):

@@ -9,13 +9,13 @@ import sys
 import time
 from contextlib import closing
 
-from indexer.jobs import crawls
+from indexer.admin import crawls
+from indexer.model.visit import FrontierEntry, Outcome
 from indexer.store.database import Store
 from indexer.store.frontier import Frontier
-from indexer.visits import Lead, Outcome
 from tests.crawler.test_manners import Crowd
-from tests.loopback import page, prose, star
-from tests.product import wait_for
+from tests.support.loopback import page, prose, star
+from tests.support.product import wait_for
 
 
 def maze(count, edition=""):
@@ -117,7 +117,7 @@ def test_a_lease_costs_the_same_in_a_long_crawl(scavo):
     def steps(connection, size):
         """SQLite's instructions for one round of a crawler, in hundreds."""
         frontier, counted = Frontier(size), []
-        frontier.add(connection, (Lead(n, f"http://h/{n}", "http://h/") for n in range(size)))
+        frontier.add(connection, (FrontierEntry(n, f"http://h/{n}", "http://h/") for n in range(size)))
         frontier.complete(connection, ((n, Outcome.KEPT) for n in range(size // 2)))
         connection.connection.set_progress_handler(lambda: counted.append(1), 100)
         leads = frontier.lease(connection, 100, by_level=True)

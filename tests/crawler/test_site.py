@@ -10,9 +10,9 @@ import threading
 import pytest
 import trustme
 
-from indexer.jobs.crawls import crawls
-from tests.loopback import Reply, page, redirect
-from tests.product import PROJECT, free_port, wait_for
+from indexer.admin.crawls import crawls
+from tests.support.loopback import Reply, page, redirect
+from tests.support.product import PROJECT, free_port, wait_for
 
 
 def chain(length):

@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from crawler.lists import parse_list
-from indexer.jobs import crawls
-from indexer.jobs.why import why
-from tests.loopback import Reply, page, prose, star, urlset
+from crawler.discovery.seed_lists import parse_list
+from indexer.admin import crawls
+from indexer.admin.why import why
+from tests.support.loopback import Reply, page, prose, star, urlset
 
 A, B = "https://example.org/a", "https://example.org/b?x=1,2;3"
 

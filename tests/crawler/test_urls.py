@@ -11,11 +11,11 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from w3lib.url import canonicalize_url, safe_url_string
 
-from indexer.jobs import reports
-from indexer.jobs.why import why
+from indexer.admin import reports
+from indexer.admin.why import why
 from indexer.urls import identity
-from tests.loopback import Reply, Site, page, prose, redirect, urlset
-from tests.product import Product
+from tests.support.loopback import Reply, Site, page, prose, redirect, urlset
+from tests.support.product import Product
 
 MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
 SETTINGS = """

@@ -9,13 +9,13 @@ from threading import Event
 import pytest
 import zstandard
 
+from indexer.admin import reports
+from indexer.admin.why import why
 from indexer.extract import local_files
-from indexer.jobs import reports
-from indexer.jobs.folders import index_folder
-from indexer.jobs.why import why
-from tests.loopback import Raw, Reply, Site, page, redirect, urlset
-from tests.product import Product, wait_for
-from tests.samples import LAUGHS, bomb, docx, odt, pdf
+from indexer.sources.folders import index_folder
+from tests.support.loopback import Raw, Reply, Site, page, redirect, urlset
+from tests.support.product import Product, wait_for
+from tests.support.samples import LAUGHS, bomb, docx, odt, pdf
 
 SETTINGS = "[crawl]\nmax_size_mb = 2\n[reading]\nmemory_mb = 300\n"
 OK = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"

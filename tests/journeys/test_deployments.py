@@ -12,8 +12,8 @@ from urllib.request import urlopen
 
 import pytest
 
-from tests.loopback import page
-from tests.product import PROJECT, free_port, serving, wait_for
+from tests.support.loopback import page
+from tests.support.product import PROJECT, free_port, serving, wait_for
 
 PAGES = {"/": page("Home", "welcome", ["/fees"]), "/fees": page("Fees", "tuition")}
 TOOLS = Path(sys.executable).parent

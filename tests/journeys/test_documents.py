@@ -5,8 +5,8 @@ import unicodedata
 
 import pytest
 
-from tests.loopback import Reply, page
-from tests.product import outside_data
+from tests.support.loopback import Reply, page
+from tests.support.product import outside_data
 
 
 def rows(name):

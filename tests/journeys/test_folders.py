@@ -4,12 +4,12 @@ import sys
 
 import pytest
 
+from indexer.admin import crawls
 from indexer.errors import ScavoError
-from indexer.jobs import crawls
-from indexer.jobs.folders import catch_up, index_folder
-from tests.loopback import page
-from tests.product import ORIGIN, PROJECT, serving
-from tests.samples import pdf
+from indexer.sources.folders import catch_up, index_folder
+from tests.support.loopback import page
+from tests.support.product import ORIGIN, PROJECT, serving
+from tests.support.samples import pdf
 from webui import create_app
 
 

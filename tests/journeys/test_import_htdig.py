@@ -6,8 +6,8 @@ import pytest
 
 from indexer.config.settings import load_settings
 from indexer.errors import InputError
-from indexer.jobs.htdig_import import translate, write
-from tests.loopback import Reply, page
+from indexer.htdig.importer import translate, write
+from tests.support.loopback import Reply, page
 
 CONF = r"""
 # Größe: a comment

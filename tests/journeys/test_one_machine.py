@@ -4,12 +4,12 @@ import ssl
 
 import trustme
 
-from indexer.jobs.accounts import set_password
-from tests.loopback import page
-from tests.nginx import nginx
-from tests.product import free_port
-from tests.webui.pages import PASSWORD, Admin, hits, parsed, text_of
-from tests.webui.remote import Remote
+from indexer.admin.accounts import set_password
+from tests.support.loopback import page
+from tests.support.nginx import nginx
+from tests.support.pages import PASSWORD, Admin, hits, parsed, text_of
+from tests.support.product import free_port
+from tests.support.remote import Remote
 
 
 def test_visitors_and_the_admin_come_through_nginx_over_tls(scavo, tmp_path):

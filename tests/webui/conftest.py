@@ -1,8 +1,8 @@
 import pytest
 
-from indexer.jobs import accounts
-from indexer.jobs.accounts import Grant
-from tests.webui.pages import Admin
+from indexer.admin import accounts
+from indexer.admin.accounts import Grant
+from tests.support.pages import Admin
 from webui import create_app
 
 

@@ -7,11 +7,11 @@ import time
 import pytest
 from flask import url_for
 
-from indexer.jobs import accounts, directory, removals
-from indexer.jobs.accounts import Grant
-from indexer.jobs.tuning import set_pin
-from tests.loopback import page
-from tests.webui.pages import PASSWORD, hits, parsed, press, text_of
+from indexer.admin import accounts, directory, removals
+from indexer.admin.accounts import Grant
+from indexer.admin.tuning import set_pin
+from tests.support.loopback import page
+from tests.support.pages import PASSWORD, hits, parsed, press, text_of
 
 WAYS_IN = {"/admin/sign-in", "/admin/setup"}
 SECRET = "https://example.org/hr/pay"

@@ -10,18 +10,19 @@ from hypothesis import strategies as st
 from lxml import html
 from sqlalchemy import Engine, event
 
+from indexer.admin import directory, tuning
+from indexer.admin.checks import set_check
+from indexer.admin.query_log import commonest
+from indexer.admin.query_spool import spool
+from indexer.admin.site_tree import branches
 from indexer.config.settings import load_settings
-from indexer.jobs import directory, queue, tuning
-from indexer.jobs.checks import set_check
-from indexer.jobs.queries import commonest
-from indexer.jobs.query_spool import spool
-from indexer.jobs.tree import branches
-from indexer.store.queries import MAX_A_DAY
-from indexer.visits import Outcome, Visit
-from tests.loopback import page
-from tests.product import ORIGIN, Product
-from tests.webui.commands import run
-from tests.webui.pages import MARKUP, assert_inert, hits, link, parsed, text_of
+from indexer.jobs import queue
+from indexer.model.visit import Outcome, Visit
+from indexer.store.query_log import MAX_A_DAY
+from tests.support.commands import run
+from tests.support.loopback import page
+from tests.support.pages import MARKUP, assert_inert, hits, link, parsed, text_of
+from tests.support.product import ORIGIN, Product
 
 
 @pytest.fixture(autouse=True)

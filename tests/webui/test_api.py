@@ -8,9 +8,9 @@ from defusedxml import ElementTree
 from jinja2 import Environment, PackageLoader
 from lxml import html
 
-from tests.loopback import page
-from tests.product import PROJECT
-from tests.webui.pages import MARKUP, hits, parsed, text_of
+from tests.support.loopback import page
+from tests.support.pages import MARKUP, hits, parsed, text_of
+from tests.support.product import PROJECT
 from webui import create_app
 
 ATOM = {"": "http://www.w3.org/2005/Atom"}

@@ -8,14 +8,15 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from indexer.jobs import accounts, directory, queue
-from indexer.jobs.checks import set_check
-from indexer.jobs.doorbell import has_worker
-from indexer.jobs.tuning import set_pin
-from tests.loopback import Reply, page
-from tests.product import wait_for
-from tests.webui.commands import run
-from tests.webui.pages import PASSWORD
+from indexer.admin import accounts, directory
+from indexer.admin.checks import set_check
+from indexer.admin.tuning import set_pin
+from indexer.jobs import queue
+from indexer.jobs.wakeup import has_worker
+from tests.support.commands import run
+from tests.support.loopback import Reply, page
+from tests.support.pages import PASSWORD
+from tests.support.product import wait_for
 
 PAGES = {
     "/": page(

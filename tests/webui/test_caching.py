@@ -4,10 +4,11 @@ import shutil
 
 import pytest
 
-from indexer.jobs import directory, tuning
+from indexer.admin import directory, tuning
 from indexer.search.searcher import Searcher
-from tests.loopback import page
-from webui import caching, create_app
+from tests.support.loopback import page
+from webui import create_app
+from webui.http import caching
 
 PATHS = [
     "/",

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from werkzeug.datastructures import MultiDict
 
 from indexer.errors import InputError
-from tests.loopback import page
-from tests.webui.pages import MARKUP, assert_inert, hits, link, parsed
-from webui.htsearch import search_parameters
+from tests.support.loopback import page
+from tests.support.pages import MARKUP, assert_inert, hits, link, parsed
+from webui.views.htsearch import search_parameters
 
 HTSEARCH = "/cgi-bin/htsearch"
 PAGES = {

@@ -11,16 +11,17 @@ from zipfile import ZipFile
 
 import pytest
 
-from indexer.jobs import crawls, queue, removals, schedules
-from indexer.jobs.doorbell import has_worker
-from indexer.jobs.maintenance import backups
-from indexer.jobs.worker import Worker
+from indexer.admin import crawls, removals
+from indexer.admin.backup import backups
+from indexer.jobs import queue, schedules
+from indexer.jobs.dispatcher import Dispatcher
+from indexer.jobs.wakeup import has_worker
 from indexer.store import jobs
 from indexer.store.database import Store
-from tests.loopback import page
-from tests.product import ORIGIN, Product, free_port, scrapyd, wait_for
-from tests.webui.commands import run
-from tests.webui.pages import text_of
+from tests.support.commands import run
+from tests.support.loopback import page
+from tests.support.pages import text_of
+from tests.support.product import ORIGIN, Product, free_port, scrapyd, wait_for
 from webui.app import create_app
 
 CHAIN = 40
@@ -163,7 +164,7 @@ def test_jobs_that_were_running_when_the_machine_went_down_run_again_but_for_a_r
     queue.enqueue(scavo.home, "restore", {"file": "old.zip"})
     with Store(scavo.home) as store, store.writing() as connection:
         for job in jobs.latest(connection):
-            jobs.move(connection, job, jobs.State.RUNNING, started_at=time.time())
+            jobs.move(connection, job, jobs.JobState.RUNNING, started_at=time.time())
     run(scavo, "worker", "--until-idle")
     assert scavo.everything() == {"/"}
     assert "worker stopped before this restore" in run(scavo, "jobs", "show", 2)
@@ -204,12 +205,12 @@ def test_a_job_on_a_scrapyd_that_has_gone_says_so_and_can_be_cancelled(scavo):
     with Store(scavo.home) as store, store.writing() as connection:
         gone = f"http://127.0.0.1:{free_port()}"
         jobs.move(
-            connection, jobs.get(connection, 1), jobs.State.RUNNING, started_at=time.time(), runner=gone
+            connection, jobs.get(connection, 1), jobs.JobState.RUNNING, started_at=time.time(), runner=gone
         )
-    Worker(scavo.home).step()
+    Dispatcher(scavo.home).step()
     assert "Cannot use the scrapyd" in run(scavo, "jobs", "show", 1)
     run(scavo, "jobs", "cancel", 1)
-    Worker(scavo.home).step()
+    Dispatcher(scavo.home).step()
     assert queue.find_job(scavo.home, 1).state == "cancelled"
 
 

@@ -12,12 +12,12 @@ from aiosmtpd.smtp import AuthResult
 from hypothesis import given
 from hypothesis import strategies as st
 
+from indexer.admin.notices import notification_date
 from indexer.jobs import queue
-from indexer.jobs.notices import notification_date
-from tests.loopback import Reply, page
-from tests.product import ORIGIN, free_port
-from tests.webui.commands import run
-from tests.webui.pages import MARKUP, link, parsed, text_of
+from tests.support.commands import run
+from tests.support.loopback import Reply, page
+from tests.support.pages import MARKUP, link, parsed, text_of
+from tests.support.product import ORIGIN, free_port
 
 
 class Postbox:

@@ -13,8 +13,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import webui
-from tests.loopback import page
-from tests.webui.pages import MARKUP, assert_inert, hits, link, parsed, text_of
+from tests.support.loopback import page
+from tests.support.pages import MARKUP, assert_inert, hits, link, parsed, text_of
 
 OTHER = "https://other.example/fees"
 

@@ -10,8 +10,8 @@ from urllib.request import urlopen
 
 import pytest
 
-from tests.loopback import page
-from tests.product import wait_for
+from tests.support.loopback import page
+from tests.support.product import wait_for
 
 pytestmark = pytest.mark.skipif(
     not (shutil.which("pgrep") and Path("/proc/self/maps").exists()), reason="pgrep or /proc is absent"

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.loopback import page
-from tests.webui.pages import hits, parsed, text_of
+from tests.support.loopback import page
+from tests.support.pages import hits, parsed, text_of
 
 BANNER = '{%% extends "scavo/base.html" %%}{%% block banner %%}<aside>%s</aside>{%% endblock %%}'
 

@@ -3,11 +3,11 @@
 from flask import Response, render_template, request
 from flask.typing import ResponseReturnValue
 
-from indexer.jobs import crawls, reports
-from indexer.jobs.checks import try_checks
-from indexer.jobs.queries import KEPT_DAYS, as_csv, commonest, forget_queries, set_counting
+from indexer.admin import crawls, reports
+from indexer.admin.checks import try_checks
+from indexer.admin.query_log import KEPT_DAYS, as_csv, commonest, forget_queries, set_counting
+from indexer.admin.site_tree import counts_below
 from indexer.jobs.queue import recent_jobs
-from indexer.jobs.tree import counts_below
 from webui.admin import plots
 from webui.admin.showing import done
 from webui.services import services

@@ -4,12 +4,12 @@ from flask import render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import BadRequest
 
+from indexer.admin import directory
 from indexer.config.directory import load_directory, path_of
-from indexer.jobs import directory
 from indexer.jobs.queue import crawl_arguments, enqueue
 from webui.admin.showing import done
-from webui.directory import withdrawn
 from webui.services import services
+from webui.views.directory import withdrawn
 
 
 def show(key: int = 0) -> str:

@@ -3,12 +3,12 @@
 from flask import Response, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from indexer.admin import crawls, reports
+from indexer.admin.why import why as explain
 from indexer.errors import InputError
-from indexer.jobs import crawls, reports
-from indexer.jobs.why import why as explain
 from indexer.store import pages
 from indexer.urls.identity import page_id
-from indexer.urls.places import typed_page
+from indexer.urls.subtrees import typed_page
 from webui.admin.showing import done
 from webui.services import services
 

@@ -3,7 +3,7 @@
 from flask import Blueprint, abort, redirect, request, url_for
 from werkzeug.wrappers import Response
 
-from webui.access import is_admin, is_from_elsewhere
+from webui.auth.access import is_admin, is_from_elsewhere
 
 _WAYS_IN = {f"admin.signing_in:{view}" for view in ("form", "sign_in", "setup_form", "set_up")}
 

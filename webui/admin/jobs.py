@@ -3,11 +3,12 @@
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from indexer.admin import crawls, removals
+from indexer.admin.site_tree import ExploredFolder, folders_of
 from indexer.errors import InputError
-from indexer.jobs import crawls, queue, removals, schedules
-from indexer.jobs.doorbell import has_worker
-from indexer.jobs.tree import Folder, folders_of
-from indexer.store.jobs import Job, State
+from indexer.jobs import queue, schedules
+from indexer.jobs.wakeup import has_worker
+from indexer.store.jobs import Job, JobState
 from webui.admin.showing import done
 from webui.admin.sites import watch_job
 from webui.services import services
@@ -24,8 +25,8 @@ def show() -> str:
     )
 
 
-def _explored(job: Job) -> list[Folder]:
-    is_ready = "explore" in job.arguments and job.state in (State.DONE, State.PAUSED)
+def _explored(job: Job) -> list[ExploredFolder]:
+    is_ready = "explore" in job.arguments and job.state in (JobState.DONE, JobState.PAUSED)
     return folders_of(crawls.explored(services().home, job.tag)) if is_ready else []
 
 
@@ -59,7 +60,7 @@ def index_explored(key: int) -> ResponseReturnValue:
             waiting += folder.folders.values()
         else:
             removals.exclude(home, folder.url)
-    if job.state is State.PAUSED:
+    if job.state is JobState.PAUSED:
         queue.steer(home, key, "cancel")
     return watch_job("site", {name: value for name, value in job.arguments.items() if name != "explore"})
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from math import floor, log10
 from typing import NamedTuple
 
-from indexer.jobs.crawls import Crawl
-from indexer.urls.places import host_of
+from indexer.admin.crawls import Crawl
+from indexer.urls.subtrees import host_of
 
 WIDTH, HEIGHT = 420, 150
 CHANGES = ("new", "changed", "gone")

@@ -9,11 +9,11 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 from werkzeug.wrappers import Response
 
+from indexer.cluster import mirror
 from indexer.config.settings import load_settings
 from indexer.errors import InputError, ScavoError, UnavailableError
-from indexer.jobs import mirror
-from webui.access import is_admin, local_path
-from webui.errors import refusal
+from webui.auth.access import is_admin, local_path
+from webui.http.errors import refusal
 from webui.services import services
 
 

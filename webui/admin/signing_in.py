@@ -3,11 +3,11 @@
 from flask import abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from indexer.admin import accounts
+from indexer.admin.accounts import Grant, TooManyAttemptsError
 from indexer.errors import InputError
-from indexer.jobs import accounts
-from indexer.jobs.accounts import Grant, TooManyAttemptsError
-from webui.access import begin_session, end_session, is_admin, local_path
 from webui.admin.showing import done
+from webui.auth.access import begin_session, end_session, is_admin, local_path
 from webui.services import services
 
 

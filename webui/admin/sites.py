@@ -3,13 +3,13 @@
 from flask import abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from indexer.admin import removals
+from indexer.admin.crawls import crawls
+from indexer.admin.site_tree import branch_at, branches
 from indexer.errors import InputError
-from indexer.jobs import removals
-from indexer.jobs.crawls import crawls
 from indexer.jobs.queue import crawl_arguments, enqueue
 from indexer.jobs.schedules import schedules
-from indexer.jobs.tree import branch_at, branches
-from indexer.urls.places import host_of, subtrees_of, typed_subtree
+from indexer.urls.subtrees import host_of, subtrees_of, typed_subtree
 from webui.admin.showing import done
 from webui.services import services
 

@@ -6,10 +6,10 @@ from flask import g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from msgspec.structs import replace
 
+from indexer.admin import tuning
+from indexer.admin.site_tree import indexed_among
 from indexer.config.settings import load_settings
 from indexer.errors import InputError
-from indexer.jobs import tuning
-from indexer.jobs.tree import indexed_among
 from indexer.search.request import Request
 from webui.admin.showing import done
 from webui.services import services

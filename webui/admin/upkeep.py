@@ -5,9 +5,9 @@ from pathlib import Path
 from flask import Response, abort, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 
+from indexer.admin.backup import backups, disk_use
+from indexer.admin.checks import set_check, try_checks
 from indexer.config.settings import load_settings
-from indexer.jobs.checks import set_check, try_checks
-from indexer.jobs.maintenance import backups, disk_use
 from webui.admin.showing import done
 from webui.admin.sites import watch_job
 from webui.services import services

@@ -9,8 +9,8 @@ from indexer.cli.options import ID
 @click.argument("hold", type=ID)
 def command(hold: int) -> None:
     """Let a held crawl remove and change its pages."""
+    from indexer.admin.crawls import approve
     from indexer.config.home import Home
-    from indexer.jobs.crawls import approve
 
     approve(Home.locate(), hold)
     click.echo(f"Applied hold {hold}. `scavo undo` lists the removals that can be undone.")

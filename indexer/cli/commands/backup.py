@@ -12,8 +12,8 @@ def command(file: Path | None) -> None:
 
     With no FILE, it goes into `backups` in the data folder.
     """
+    from indexer.admin.backup import back_up
     from indexer.config.home import Home
-    from indexer.jobs.maintenance import back_up
 
     made = back_up(Home.locate(), file)
     click.echo(f"Wrote {made} ({made.stat().st_size / 1e6:,.1f} MB).")

@@ -16,8 +16,8 @@ from indexer.errors import InputError
 @json_option
 def command(crawl: int | None, kind: str | None, limit: int, as_json: bool) -> None:
     """List the pages that a crawl, by default the latest, found new, changed or gone."""
+    from indexer.admin import crawls
     from indexer.config.home import Home
-    from indexer.jobs import crawls
 
     home = Home.locate()
     latest = [crawls.crawl(home, crawl)] if crawl else crawls.crawls(home, 1)
@@ -26,7 +26,7 @@ def command(crawl: int | None, kind: str | None, limit: int, as_json: bool) -> N
     its = latest[0]
     if not as_json:
         counts = "".join(crawls.summary_lines(its))
-        click.echo(f"Crawl {its.id}, {crawls.when(its.started_at)}, {its.state}.{counts}", err=True)
+        click.echo(f"Crawl {its.id}, {crawls.local_time(its.started_at)}, {its.state}.{counts}", err=True)
     found = crawls.changes(home, its.id, limit, kind)
     ordered = sorted(found, key=lambda event: (event.kind, event.url))
     lines = (f"{event.kind:<9} {event.url}  {event.reason}".rstrip() for event in ordered)

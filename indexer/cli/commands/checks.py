@@ -10,7 +10,7 @@ from indexer.config.home import Home
 def command(context: click.Context) -> None:
     """Try the standing checks; the exit status is 1 if any fails."""
     if context.invoked_subcommand is None:
-        from indexer.jobs.checks import try_checks
+        from indexer.admin.checks import try_checks
         from indexer.search.searcher import Searcher
 
         verdicts = try_checks(Searcher(Home.locate()))
@@ -25,7 +25,7 @@ def command(context: click.Context) -> None:
 @click.option("--top", type=click.IntRange(1, 100), default=3, show_default=True)
 def add(query: str, url: str, top: int) -> None:
     """Check after each crawl that QUERY shows URL among the first results."""
-    from indexer.jobs.checks import set_check
+    from indexer.admin.checks import set_check
 
     set_check(Home.locate(), query, url, top)
 
@@ -35,6 +35,6 @@ def add(query: str, url: str, top: int) -> None:
 @click.argument("url")
 def remove(query: str, url: str) -> None:
     """Stop checking that."""
-    from indexer.jobs.checks import set_check
+    from indexer.admin.checks import set_check
 
     set_check(Home.locate(), query, url, None)

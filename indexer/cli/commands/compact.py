@@ -6,8 +6,8 @@ import click
 @click.command("compact")
 def command() -> None:
     """Drop deleted pages and unused words from the index, and shrink the store."""
+    from indexer.admin.backup import compact, disk_use
     from indexer.config.home import Home
-    from indexer.jobs.maintenance import compact, disk_use
 
     home = Home.locate()
     before, count = disk_use(home), compact(home)

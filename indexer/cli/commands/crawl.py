@@ -6,7 +6,7 @@ import click
 
 from indexer.cli.options import crawl_options
 from indexer.errors import InputError
-from indexer.programs import become, crawl_command
+from indexer.processes.commands import crawl_command, exec_command
 
 
 @click.command("crawl")
@@ -34,7 +34,7 @@ def command(
     if file and (start or web):
         raise InputError("--list goes with neither a URL nor --web.")
     if file or start or web:
-        become(
+        exec_command(
             crawl_command("list" if file else "web" if web else "site", {"start": file or start, **arguments})
         )
 

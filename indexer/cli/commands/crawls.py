@@ -14,14 +14,14 @@ from indexer.cli.options import ID, json_option, limit_option
 @json_option
 def command(abandon: int | None, limit: int, as_json: bool) -> None:
     """List the latest crawls, with what each one changed."""
+    from indexer.admin import crawls
     from indexer.config.home import Home
-    from indexer.jobs import crawls
 
     if abandon:
         crawls.abandon(Home.locate(), abandon)
     found = crawls.crawls(Home.locate(), limit)
     lines = (
-        f"{crawl.id:>4}  {crawls.when(crawl.started_at)}  {crawl.state:<11}  {crawl.spider} {crawl.start}"
+        f"{crawl.id:>4}  {crawls.local_time(crawl.started_at)}  {crawl.state:<11}  {crawl.spider} {crawl.start}"
         + "".join(crawls.summary_lines(crawl))
         + f"  {crawl.failed:,} failed" * bool(crawl.failed)
         for crawl in found

@@ -3,7 +3,7 @@
 import click
 
 from indexer.config.home import Home
-from indexer.programs import become, crawl_command
+from indexer.processes.commands import crawl_command, exec_command
 
 
 @click.group("directory", invoke_without_command=True)
@@ -35,12 +35,12 @@ def _split(path: str) -> tuple[str, str]:
 @click.option("--depth", metavar="N", type=click.IntRange(0), help="Follow at most N links from URL.")
 def add(category: str, url: str | None, depth: int | None) -> None:
     """Add a category; or list URL in one, and crawl it unless that has been done."""
-    from indexer.jobs.directory import add_category, list_site
+    from indexer.admin.directory import add_category, list_site
 
     if url is None:
         add_category(Home.locate(), *_split(category))
     elif list_site(Home.locate(), category, url):
-        become(crawl_command("site", {"start": url, "depth": depth}))
+        exec_command(crawl_command("site", {"start": url, "depth": depth}))
 
 
 @command.command()
@@ -51,7 +51,7 @@ def add(category: str, url: str | None, depth: int | None) -> None:
 @click.option("--keywords", help="Further words that find it.")
 def edit(category: str, url: str, **texts: str | None) -> None:
     """Change what the directory says about a site."""
-    from indexer.jobs.directory import edit_site
+    from indexer.admin.directory import edit_site
 
     edit_site(Home.locate(), category, url, **texts)
 
@@ -61,7 +61,7 @@ def edit(category: str, url: str, **texts: str | None) -> None:
 @click.argument("new")
 def move(category: str, new: str) -> None:
     """Give a category a NEW path."""
-    from indexer.jobs.directory import move_category
+    from indexer.admin.directory import move_category
 
     move_category(Home.locate(), category, *_split(new))
 
@@ -71,7 +71,7 @@ def move(category: str, new: str) -> None:
 @click.argument("url", required=False)
 def remove(category: str, url: str | None) -> None:
     """Remove an empty category, or take URL out of one. Its pages stay searchable."""
-    from indexer.jobs.directory import remove_category, unlist_site
+    from indexer.admin.directory import remove_category, unlist_site
 
     if url is None:
         remove_category(Home.locate(), category)

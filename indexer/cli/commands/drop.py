@@ -9,8 +9,8 @@ from indexer.cli.options import ID
 @click.argument("hold", type=ID)
 def command(hold: int) -> None:
     """Discard what a held crawl found. Its pages stay as they were."""
+    from indexer.admin.crawls import drop
     from indexer.config.home import Home
-    from indexer.jobs.crawls import drop
 
     drop(Home.locate(), hold)
     click.echo(f"Dropped hold {hold}.")

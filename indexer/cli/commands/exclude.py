@@ -11,8 +11,8 @@ from indexer.errors import InputError
 @click.option("--lift", is_flag=True, help="Let crawls into the branch again.")
 def command(url: str | None, lift: bool) -> None:
     """Remove the branch at URL and keep crawls out of it. With no URL, list such branches."""
+    from indexer.admin import removals
     from indexer.config.home import Home
-    from indexer.jobs import removals
 
     home = Home.locate()
     if url is None:

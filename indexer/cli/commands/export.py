@@ -20,8 +20,8 @@ from indexer.errors import ScavoError
 @click.option("--private", is_flag=True, help="Include private pages.")
 def command(file: Path, file_format: str | None, under: tuple[str, ...], private: bool) -> None:
     """Write the searchable pages to FILE, or to standard output, as JSON Lines or CSV."""
+    from indexer.admin.export import export
     from indexer.config.home import Home
-    from indexer.jobs.export import export
 
     home, as_csv = Home.locate(), (file_format or file.suffix.lower()[1:]) == "csv"
     if str(file) == "-":

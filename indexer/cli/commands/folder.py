@@ -12,7 +12,7 @@ from indexer.errors import InputError, ScavoError
 
 if TYPE_CHECKING:
     from indexer.config.home import Home
-    from indexer.jobs.folders import FolderReport
+    from indexer.sources.folders import FolderReport
 
 _TROUBLES_SHOWN = 20
 
@@ -32,7 +32,7 @@ def command(paths: Sequence[Path], url: str | None, public: bool) -> None:
     """
     from indexer.config.home import Home
     from indexer.config.settings import load_settings
-    from indexer.jobs.folders import catch_up
+    from indexer.sources.folders import catch_up
 
     home = Home.locate()
     if (url and len(paths) != 1) or (public and not paths):
@@ -57,7 +57,7 @@ def command(paths: Sequence[Path], url: str | None, public: bool) -> None:
 
 
 def _index(home: "Home", path: Path, url: str | None, public: bool) -> None:
-    from indexer.jobs.folders import index_folder
+    from indexer.sources.folders import index_folder
 
     meter = None
     if sys.stderr.isatty():

@@ -12,12 +12,12 @@ from indexer.cli.options import json_option, limit_option
 @json_option
 def command(url: str, limit: int, as_json: bool) -> None:
     """Show when a page came, changed and went."""
+    from indexer.admin.crawls import history, local_time
     from indexer.config.home import Home
-    from indexer.jobs.crawls import history, when
 
     found = history(Home.locate(), url, limit)
     lines = (
-        f"{when(event.at)}  {event.kind:<8}"
+        f"{local_time(event.at)}  {event.kind:<8}"
         + f"  crawl {event.crawl_id}" * bool(event.crawl_id)
         + f"  {event.reason}" * bool(event.reason)
         for event in found

@@ -12,13 +12,13 @@ from indexer.cli.options import ID, json_option, limit_option
 @json_option
 def command(hold: int | None, limit: int, as_json: bool) -> None:
     """List the crawls that are held because they would wreck a site, or the pages of one HOLD."""
+    from indexer.admin.crawls import held_pages, holds, local_time
     from indexer.config.home import Home
-    from indexer.jobs.crawls import held_pages, holds, when
 
     if hold:
         pages = held_pages(Home.locate(), hold, limit)
         show(pages, as_json, (f"{url}  {reason}" for url, reason in pages), f"Hold {hold} holds no page.")
     else:
         found = holds(Home.locate())[:limit]
-        lines = (f"{each.id:>4}  {when(each.at)}  {each.site}: {each.reason}" for each in found)
+        lines = (f"{each.id:>4}  {local_time(each.at)}  {each.site}: {each.reason}" for each in found)
         show(found, as_json, lines, "No crawl is held.")

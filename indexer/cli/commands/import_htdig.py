@@ -12,7 +12,7 @@ import click
 def command(file: Path, only_print: bool, force: bool) -> None:
     """Turn an htdig.conf into scavo.toml."""
     from indexer.config.home import Home
-    from indexer.jobs.htdig_import import translate, write
+    from indexer.htdig.importer import translate, write
 
     home = Home.locate()
     files, left_out, to_do = translate(home, file)

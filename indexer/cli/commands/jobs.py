@@ -25,8 +25,8 @@ def command(context: click.Context) -> None:
 @click.option("--explore", flag_value="1", help="Only find out what is there; index nothing.")
 def add(url: str, **options: str | None) -> None:
     """Queue a crawl."""
-    from indexer.jobs.doorbell import has_worker
     from indexer.jobs.queue import crawl_arguments, enqueue
+    from indexer.jobs.wakeup import has_worker
 
     home = Home.locate()
     click.echo(f"Job {enqueue(home, 'site', crawl_arguments(url, **options))} is queued.")
@@ -38,9 +38,9 @@ def add(url: str, **options: str | None) -> None:
 @click.argument("job", type=int)
 def show(job: int) -> None:
     """Show a job's progress, level by level, and its report."""
-    from indexer.jobs.crawls import explored, progress
+    from indexer.admin.crawls import explored, progress
+    from indexer.admin.site_tree import folders_of
     from indexer.jobs.queue import find_job
-    from indexer.jobs.tree import folders_of
 
     home = Home.locate()
     found = find_job(home, job)

@@ -12,8 +12,8 @@ def command(store: str | None, index: str | None) -> None:
     The URLs are saved in scavo.toml once everything is there. With no options, SCAVO_STORE_URL and
     SCAVO_INDEX_URL say where to, which keeps passwords out of that file and of the list of processes.
     """
+    from indexer.cluster.move import move
     from indexer.config.home import Home
-    from indexer.jobs.moving import move
 
     home = Home.locate()
     done = move(home, {part: url for part, url in (("store", store), ("index", index)) if url})

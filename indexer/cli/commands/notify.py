@@ -8,8 +8,8 @@ import click
 @click.option("--again", is_flag=True, help="Include owners who have been told all of it lately.")
 def command(dry_run: bool, again: bool) -> None:
     """Mail each owner one digest of stale pages, broken links, held crawls and failed checks."""
+    from indexer.admin.mail import due_digests, send_digests
     from indexer.config.home import Home
-    from indexer.jobs.mailing import due_digests, send_digests
 
     home, is_quiet = Home.locate(), True
     for line in (

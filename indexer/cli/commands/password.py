@@ -11,8 +11,8 @@ def command() -> None:
 
     It is asked for on a terminal, and otherwise read from standard input.
     """
+    from indexer.admin.accounts import set_password
     from indexer.config.home import Home
-    from indexer.jobs.accounts import set_password
 
     if sys.stdin.isatty():
         password = click.prompt("New password", hide_input=True, confirmation_prompt=True)

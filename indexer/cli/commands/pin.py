@@ -9,11 +9,11 @@ import click
 @click.option("--remove", is_flag=True, help="Remove the query's pin.")
 def command(query: str | None, urls: tuple[str, ...], remove: bool) -> None:
     """Put indexed pages first for a query. With no arguments, list the pins."""
+    from indexer.admin.site_tree import indexed_among
+    from indexer.admin.tuning import set_pin
     from indexer.config.home import Home
     from indexer.config.settings import load_settings
-    from indexer.jobs.tree import indexed_among
-    from indexer.jobs.tuning import set_pin
-    from indexer.search.engines import open_index
+    from indexer.engines.registry import open_index
 
     home = Home.locate()
     if query is not None or remove:

@@ -11,8 +11,8 @@ import click
 @click.option("--on/--off", "is_on", default=None, help="Start or stop counting.")
 def command(no_result: bool, days: int, is_csv: bool, forget: bool, is_on: bool | None) -> None:
     """Show what visitors search for most."""
+    from indexer.admin.query_log import as_csv, commonest, forget_queries, set_counting
     from indexer.config.home import Home
-    from indexer.jobs.queries import as_csv, commonest, forget_queries, set_counting
 
     home = Home.locate()
     if is_on is not None:

@@ -12,7 +12,7 @@ def command() -> None:
     The old index answers searches until the new one is complete.
     """
     from indexer.config.home import Home
-    from indexer.jobs.indexing import rebuild
+    from indexer.indexing.update import rebuild
 
     started = time.monotonic()
     count = rebuild(Home.locate())

@@ -2,7 +2,7 @@
 
 import click
 
-from indexer.programs import become, crawl_command
+from indexer.processes.commands import crawl_command, exec_command
 
 
 @click.command("refresh")
@@ -12,4 +12,4 @@ from indexer.programs import become, crawl_command
 @click.option("--max-time", metavar="TIME", help="Stop after a time such as 90, 15m or 2h.")
 def command(**arguments: str | None) -> None:
     """Fetch what is due: of everything, or of the site or branch at URL."""
-    become(crawl_command("refresh", arguments))
+    exec_command(crawl_command("refresh", arguments))

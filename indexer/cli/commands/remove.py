@@ -8,8 +8,8 @@ import click
 @click.option("--subtree", is_flag=True, help="Everything under URL too: a branch, or a whole site.")
 def command(url: str, subtree: bool) -> None:
     """Take a page, a branch or a site out of the index, until a crawl finds it again."""
+    from indexer.admin.removals import remove
     from indexer.config.home import Home
-    from indexer.jobs.removals import remove
 
     removal = remove(Home.locate(), url, subtree)
     click.echo(f"Pages removed: {removal.count:,}. `scavo undo {removal.id}` puts them back.")

@@ -15,8 +15,8 @@ _KINDS = ("broken", "failures", "traps", "shells")
 @json_option
 def command(kind: str | None, under: str | None, limit: int, as_json: bool) -> None:
     """List broken links, failures, traps and empty JavaScript shells."""
+    from indexer.admin import reports
     from indexer.config.home import Home
-    from indexer.jobs import reports
 
     asked = Home.locate(), under, limit
     kinds = [kind] if kind else _KINDS

@@ -3,7 +3,7 @@
 import click
 
 from indexer.cli.options import F, server_options
-from indexer.programs import become, serve_command
+from indexer.processes.commands import exec_command, serve_command
 
 
 def serving_options(function: F) -> F:
@@ -29,4 +29,4 @@ def serving_options(function: F) -> F:
 def command(host: str, port: int | None, processes: int | None, sign_in: bool, no_worker: bool) -> None:
     """Serve the search page, the API and the admin."""
     more = ["--no-worker"] * no_worker + [f"--processes={processes}"] * bool(processes)
-    become([*serve_command(host, port, sign_in), *more])
+    exec_command([*serve_command(host, port, sign_in), *more])

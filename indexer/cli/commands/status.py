@@ -9,8 +9,8 @@ def command(as_json: bool) -> None:
     """Show what is searchable, and where it is kept."""
     from msgspec import json
 
+    from indexer.admin.status import status
     from indexer.config.home import Home
-    from indexer.jobs.status import status
 
     found = status(Home.locate())
     if as_json:

@@ -9,11 +9,11 @@ from indexer.errors import InputError
 @click.argument("url", required=False)
 def command(url: str | None) -> None:
     """List the searchable folders and pages one step below URL. With no URL, list the sites."""
+    from indexer.admin.site_tree import branch_at, branches
     from indexer.config.home import Home
     from indexer.config.settings import load_settings
-    from indexer.jobs.tree import branch_at, branches
-    from indexer.search.engines import open_index
-    from indexer.urls.places import typed_subtree
+    from indexer.engines.registry import open_index
+    from indexer.urls.subtrees import typed_subtree
 
     home = Home.locate()
     index = open_index(home, load_settings(home))

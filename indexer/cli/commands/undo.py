@@ -12,16 +12,16 @@ from indexer.cli.options import ID, json_option, limit_option
 @json_option
 def command(removal: int | None, limit: int, as_json: bool) -> None:
     """Put back the pages of a removal, yours or a crawl's. With no REMOVAL, list them."""
+    from indexer.admin.crawls import local_time
+    from indexer.admin.removals import removals, undo
     from indexer.config.home import Home
-    from indexer.jobs.crawls import when
-    from indexer.jobs.removals import removals, undo
 
     if removal:
         click.echo(f"Pages put back: {undo(Home.locate(), removal):,}.")
         return
     found = removals(Home.locate(), limit)
     lines = (
-        f"{each.id:>4}  {when(each.at)}  {each.count:>7,}  {each.url}  {each.reason}"
+        f"{each.id:>4}  {local_time(each.at)}  {each.count:>7,}  {each.url}  {each.reason}"
         + " (undone)" * each.undone
         for each in found
     )

@@ -9,7 +9,7 @@ import click
 from indexer.cli.commands import folder
 from indexer.cli.options import crawl_options, server_options
 from indexer.errors import InputError
-from indexer.programs import become, crawl_command, serve_command
+from indexer.processes.commands import crawl_command, exec_command, serve_command
 
 
 @click.command("up")
@@ -47,8 +47,8 @@ def command(
     elif status := subprocess.call(crawl_command("site", {"start": target, **arguments})):
         context.exit(status)
     if target is not None and manual is not None and not manual.is_relative_to(Path(target).resolve()):
-        from indexer.jobs.removals import remove
+        from indexer.admin.removals import remove
 
         with suppress(InputError):  # it is there only if `./run` was first tried with no argument
             remove(Home.locate(), manual.resolve().as_uri(), subtree=True)
-    become(serve_command(host, port, sign_in=is_folder))
+    exec_command(serve_command(host, port, sign_in=is_folder))

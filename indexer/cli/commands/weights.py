@@ -11,9 +11,9 @@ def command(changes: tuple[str, ...], reset: bool) -> None:
 
     `title=12` sets one, and `title=` puts it back to its default.
     """
+    from indexer.admin.tuning import reset_weights, set_weights, weights
     from indexer.config.home import Home
     from indexer.config.settings import load_settings
-    from indexer.jobs.tuning import reset_weights, set_weights, weights
 
     home = Home.locate()
     if bare := [change for change in changes if "=" not in change]:

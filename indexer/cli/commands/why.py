@@ -12,8 +12,8 @@ from indexer.cli.options import json_option
 @json_option
 def command(url: str, query: tuple[str, ...], as_json: bool) -> None:
     """Tell why a page is or is not found, and why it ranks where it does for QUERY."""
+    from indexer.admin.why import why
     from indexer.config.home import Home
-    from indexer.jobs.why import why
 
     found = why(Home.locate(), url, " ".join(query))
     lines = [found.url, found.verdict]

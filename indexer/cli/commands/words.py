@@ -11,9 +11,9 @@ import click
 @click.option("--clear", is_flag=True, help="Remove the list.")
 def command(kind: str, file: Path | None, clear: bool) -> None:
     """Print the synonyms or the common words, or replace them with those of FILE."""
+    from indexer.admin.tuning import set_word_list, word_list
     from indexer.config.home import Home
     from indexer.config.settings import read_text
-    from indexer.jobs.tuning import set_word_list, word_list
 
     if file:
         if not (text := read_text(file) or "").strip():

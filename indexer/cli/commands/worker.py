@@ -16,7 +16,7 @@ import click
 def command(until_idle: bool, tied: bool) -> None:
     """Run queued and scheduled jobs. `scavo serve` starts one of these by itself."""
     from indexer.config.home import Home
-    from indexer.jobs.working import work
+    from indexer.jobs.worker import work
 
     def watch() -> None:
         os.read(0, 1)

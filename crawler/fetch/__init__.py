@@ -1,0 +1,1 @@
+"""Turns a response or a failed download into a visit, and signs in where a site needs that."""

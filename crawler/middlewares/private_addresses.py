@@ -1,0 +1,130 @@
+"""Keeps links, redirects and DNS answers from leading to private addresses that the operator did not name.
+
+Twisted is given only the addresses that were checked here, so a name cannot answer one way to the check and
+another to the connection.
+"""
+
+import asyncio
+import socket
+import time
+from collections.abc import Sequence
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
+from typing import Any, Self
+from urllib.parse import urlsplit
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import CannotResolveHostError
+from scrapy.resolver import HostResolution
+from twisted.internet import address as twisted_address
+from twisted.internet.interfaces import IHostnameResolver
+from zope.interface import implementer  # type: ignore[import-untyped]
+
+from crawler.fetch.responses import RefusedError
+from crawler.spiders.base import spider_of
+from indexer.urls.identity import origin_of
+
+Address = IPv4Address | IPv6Address
+_FRESH_SECONDS = 300
+_NAT64 = IPv6Network("64:ff9b::/96")
+
+
+def is_allowed(address: Address, networks: Sequence[IPv4Network | IPv6Network]) -> bool:
+    """Whether it is public, or in one of the networks. An IPv6 address that wraps an IPv4 one is judged as that."""
+    if isinstance(address, IPv6Address):
+        wrapped = IPv4Address(address.packed[-4:]) if address in _NAT64 else None
+        address = address.ipv4_mapped or address.sixtofour or wrapped or address
+    is_special = address.is_multicast or address.is_reserved or getattr(address, "is_site_local", False)
+    return (address.is_global and not is_special) or any(address in network for network in networks)
+
+
+@implementer(IHostnameResolver)
+class _CheckedNames:
+    def __init__(self) -> None:
+        self.addresses: dict[str, list[Address]] = {}
+
+    def resolveHostName(self, receiver: Any, name: str, portNumber: int = 0, *_: Any, **__: Any) -> Any:  # noqa: N802, N803
+        resolution = HostResolution(name)
+        receiver.resolutionBegan(resolution)
+        for address in self.addresses.get(name.strip("[]").lower(), ()):
+            kind = twisted_address.IPv4Address if address.version == 4 else twisted_address.IPv6Address
+            receiver.addressResolved(kind("TCP", str(address), portNumber))
+        receiver.resolutionComplete()
+        return resolution
+
+
+class AddressMiddleware:
+    def __init__(self, crawler: Crawler) -> None:
+        self._spider = spider = spider_of(crawler)
+        self._networks = [
+            ip_network(each, strict=False) for each in spider.operator_settings.crawl.allow_networks
+        ]
+        self._checked = _CheckedNames()
+        self._fresh_until: dict[str, float] = {}
+        self._named: set[str] = set()
+        crawler.signals.connect(self._install, signals.spider_opened)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def _install(self) -> None:
+        from twisted.internet import reactor
+
+        reactor.installNameResolver(self._checked)
+
+    async def process_request(self, request: Request) -> None:
+        origin = origin_of(request.url)
+        if self._fresh_until.get(origin, 0) > time.monotonic():
+            return
+        name = _name(origin)
+        if proxy := request.meta.get("proxy"):
+            self._checked.addresses[_name(proxy)] = await _resolve(_name(proxy))
+        try:
+            addresses = await _resolve(name)
+        except CannotResolveHostError:
+            if not proxy:
+                raise
+        else:
+            allowed = await self._allowed(origin, addresses)
+            if not allowed or (proxy and allowed != addresses):  # a proxy would pick for itself
+                private = next(address for address in addresses if address not in allowed)
+                raise RefusedError(
+                    f"{private} is a private address that you did not name (crawl.allow_networks)"
+                )
+            self._checked.addresses[name] = allowed
+        self._fresh_until[origin] = time.monotonic() + _FRESH_SECONDS
+
+    async def _allowed(self, origin: str, addresses: list[Address]) -> list[Address]:
+        spider, name = self._spider, _name(origin)
+        if not self._named:
+            hosts = [*spider.job.named_hosts, *(site.url for site in spider.operator_settings.site)]
+            self._named = set(map(_name, hosts))
+        if name in self._named:
+            return addresses
+        allowed = [address for address in addresses if is_allowed(address, self._networks)]
+        if not allowed and origin in spider.own_origins:
+            # A start may redirect to another name of the very machine that was named.
+            named = {address for each in self._named for address in await self._addresses_of(each, name)}
+            allowed = [address for address in addresses if address in named]
+        return allowed
+
+    async def _addresses_of(self, named: str, other: str) -> list[Address]:
+        """Only names that are in use or akin to `other` are looked up: a list may have named thousands."""
+        if named not in self._checked.addresses and (
+            other.endswith(f".{named}") or named.endswith(f".{other}")
+        ):
+            return await _resolve(named)
+        return self._checked.addresses.get(named, [])
+
+
+def _name(url: str) -> str:
+    return urlsplit(url if "//" in url else f"//{url}").hostname or ""
+
+
+async def _resolve(name: str) -> list[Address]:
+    try:
+        found = await asyncio.get_running_loop().getaddrinfo(name, None, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError):
+        raise CannotResolveHostError(name) from None
+    return list(dict.fromkeys(ip_address(entry[4][0]) for entry in found))

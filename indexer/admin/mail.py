@@ -1,0 +1,86 @@
+"""Sends the digests by SMTP: when one has news, or as a reminder."""
+
+import os
+import smtplib
+import ssl
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from email.message import EmailMessage
+from email.utils import formatdate, make_msgid
+
+from indexer.admin.crawls import reading
+from indexer.admin.notices import Digest, digests
+from indexer.config.home import Home
+from indexer.config.settings import load_settings
+from indexer.config.web import MailSettings
+from indexer.errors import ScavoError
+from indexer.store import notices
+from indexer.store.database import Store
+
+_PORTS = {"starttls": 587, "tls": 465, "none": 25}
+_PASSWORD = "SCAVO_MAIL_PASSWORD"
+
+
+def due_digests(home: Home, again: bool = False) -> list[Digest]:
+    # An hour early, or a daily run would miss the day by seconds.
+    long_ago = time.time() - load_settings(home).mail.repeat_days * 86400 + 3600
+    with reading(home) as connection:
+        sent = {} if again else notices.last_sent(connection)
+    return [
+        digest
+        for digest in digests(home)
+        if (last := sent.get(digest.address)) is None
+        or last.at < long_ago
+        or digest.fingerprints - last.matters
+    ]
+
+
+def send_digests(home: Home, again: bool = False) -> Iterator[str]:
+    """Yields each address as its digest is sent. One that is refused costs the others nothing."""
+    mail = load_settings(home).mail
+    if not mail.host:
+        raise ScavoError(f"Mail is off. Set `host` and `sender` under [mail] in {home.settings_file}.")
+    refused = []
+    if due := due_digests(home, again):
+        with _connected(mail) as server, Store(home) as store:
+            for digest in due:
+                try:
+                    server.send_message(_message(mail, digest))
+                except (smtplib.SMTPRecipientsRefused, smtplib.SMTPDataError) as error:
+                    refused.append(f"{digest.address} ({error})")
+                else:
+                    with store.writing() as connection:
+                        notices.note_sent(connection, digest.address, digest.fingerprints)
+                    yield digest.address
+    if refused:
+        raise ScavoError(f"{mail.host} refused the mail for {', '.join(refused)}.")
+
+
+def _message(mail: MailSettings, digest: Digest) -> EmailMessage:
+    message = EmailMessage()
+    message["From"], message["To"], message["Subject"] = mail.sender, digest.address, digest.subject
+    message["Date"], message["Message-ID"] = formatdate(), make_msgid(domain=mail.sender.partition("@")[2])
+    message["Auto-Submitted"] = "auto-generated"
+    message.set_content(digest.text, cte="quoted-printable")
+    return message
+
+
+@contextmanager
+def _connected(mail: MailSettings) -> Iterator[smtplib.SMTP]:
+    port, context = mail.port or _PORTS[mail.security], ssl.create_default_context()
+    if mail.user and _PASSWORD not in os.environ:
+        raise ScavoError(f"`mail.user` is set, but the environment variable {_PASSWORD} is not.")
+    try:
+        with (
+            smtplib.SMTP_SSL(mail.host, port, timeout=30, context=context)
+            if mail.security == "tls"
+            else smtplib.SMTP(mail.host, port, timeout=30)
+        ) as server:
+            if mail.security == "starttls":
+                server.starttls(context=context)
+            if mail.user:
+                server.login(mail.user, os.environ[_PASSWORD])
+            yield server
+    except (OSError, UnicodeError) as error:  # smtplib's own errors are OSErrors
+        raise ScavoError(f"Cannot send mail through {mail.host}, port {port}: {error}") from error

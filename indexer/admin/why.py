@@ -1,0 +1,181 @@
+"""Explains why a page is or is not found, and why it ranks where it does."""
+
+from msgspec import Struct
+
+from indexer.admin.crawls import local_time
+from indexer.config.home import Home
+from indexer.indexing.documents import documents
+from indexer.model.content import unpack_content
+from indexer.model.visit import Outcome
+from indexer.search.request import Request
+from indexer.search.searcher import Searcher
+from indexer.store import documents as stored
+from indexer.store import history, pages, removals, reports
+from indexer.store.database import Connection, Store
+from indexer.store.reports import Page
+from indexer.urls.identity import page_id
+from indexer.urls.subtrees import spellings_of, subtrees_of
+
+_TEXT_SHOWN = 600
+_MAX_HOPS, _MAX_LINES = 12, 20
+Section = tuple[str, list[str]]
+
+
+class Explanation(Struct, frozen=True):
+    url: str
+    verdict: str
+    searchable: bool
+    sections: list[Section]
+
+
+def why(home: Home, url: str, query: str = "") -> Explanation:
+    """It tells of private pages too, so it is for the operator alone."""
+    with Store(home) as store:
+        with store.reading() as connection:
+            url = max(spellings_of(url), key=lambda each: _acquaintance(connection, page_id(each)))
+            key = page_id(url)
+            page = reports.page(connection, key)
+            verdict = _verdict(connection, url, page)
+            sections = [
+                ("Visits", _visits(connection, key, page)),
+                ("Linked from", _sources(connection, key)),
+                ("Redirects", _redirects(connection, key, page)),
+                ("Duplicates", _duplicates(connection, page)),
+            ]
+            packed = pages.content(connection, key)
+        digest = page.digest if page else None
+        if digest is not None:
+            sections.append(("Text kept", _text(store, digest, packed)))
+    if query.strip() and digest is not None:
+        sections.append((f"For “{query}”", _standing(home, url, query)))
+    return Explanation(url, verdict, digest is not None, [section for section in sections if section[1]])
+
+
+def _acquaintance(connection: Connection, key: int) -> tuple[bool, ...]:
+    page = reports.page(connection, key)
+    return (
+        bool(page and page.digest),
+        bool(page and page.checked_at),
+        bool(reports.skip_reason(connection, key)),
+        bool(page),
+    )
+
+
+def _verdict(connection: Connection, url: str, page: Page | None) -> str:
+    key = page_id(url)
+    if page and page.digest is not None:
+        verdict = "It is searchable" + ", but only for those who may see private pages" * page.private
+        if page.outcome == Outcome.FAILED:
+            return f"{verdict}, as its last good copy. The last visit failed: {page.reason}."
+        if page.shell:
+            return f"{verdict}, but it is an empty shell: its text is made by JavaScript, which Scavo does not run."
+        return f"{verdict}, but {page.reason}." if page.reason else f"{verdict}."
+    excluded = removals.excluded(connection)
+    for place in excluded.keys() & subtrees_of(url):
+        return f"It is not searchable: the branch {excluded[place]} is excluded."
+    stop = reports.skip_reason(connection, key)
+    if page and page.outcome == Outcome.REDIRECT:
+        return f"It is not searchable itself: it redirects ({page.reason})."
+    if page and not (stop and page.outcome == Outcome.UNREACHED):
+        return f"It is not searchable: {page.reason}."
+    unfinished = [crawl.id for crawl in history.latest(connection, 50) if crawl.finished_at is None]
+    if crawl_id := reports.queued_in(connection, key, unfinished):
+        return f"It is not searchable yet: it is queued in crawl {crawl_id}, which has not ended."
+    if stop:
+        return f"It is not searchable, because the crawl did not go there: {stop}."
+    if reports.linking(connection, key)[0]:
+        return "It is not searchable: pages link to it, but no crawl has followed their links."
+    return "It is not searchable: no crawled page, sitemap or feed links to it. Links marked nofollow do not count."
+
+
+def _visits(connection: Connection, key: int, page: Page | None) -> list[str]:
+    if page is None:
+        return []
+    lines = [
+        f"{local_time(max(page.visited_at, page.checked_at or 0))}  last asked for: {page.reason or page.outcome}"
+    ]
+    if waiting := reports.pending(connection, key):
+        crawl_id, hold_id, reason = waiting
+        until = f"waits in hold {hold_id}" if hold_id else "takes effect when that crawl ends"
+        lines.append(f"Crawl {crawl_id} found a change ({reason or 'new text'}), which {until}.")
+    for event in history.of_page(connection, key, 10):
+        lines.append(f"{local_time(event.at)}  {event.kind}" + f": {event.reason}" * bool(event.reason))
+    return lines
+
+
+def _sources(connection: Connection, key: int) -> list[str]:
+    count, sources = reports.linking(connection, key)
+    lines = [url + "".join(f"  “{line}”" for line in text.splitlines()[:3]) for url, text in sources]
+    return lines + [f"and {count - len(lines):,} more"] * (count > len(lines))
+
+
+def _redirects(connection: Connection, key: int, page: Page | None) -> list[str]:
+    lines = [f"from {url}" for url in reports.redirecting(connection, key)]
+    seen = {key}
+    while page and (target := page.redirect_id) is not None and len(seen) < _MAX_HOPS:
+        if target in seen:
+            return [*lines, "and back, in a circle"]
+        seen.add(target)
+        before, page = page, reports.page(connection, target)
+        if page is None:
+            stop = reports.skip_reason(connection, target) or "its turn has not come"
+            lines.append(f"to {pages.unpack_hints(before.hints).redirect}, which was not fetched: {stop}")
+        else:
+            lines.append(f"to {page.url}: {'searchable' if page.digest is not None else page.reason}")
+    return lines
+
+
+def _duplicates(connection: Connection, page: Page | None) -> list[str]:
+    if page is None or page.digest is None:
+        return []
+    urls = [twin.url for twin in stored.duplicate_groups(connection, [page.digest])[0].pages]
+    lines = [f"It has the same text as {url}" for url in urls[:_MAX_LINES] if url != page.url]
+    if lines:
+        lines.append(f"All {len(urls):,} are one result, shown as {urls[0]}")
+    canonical = pages.unpack_hints(page.hints).canonical
+    if canonical and canonical not in urls:
+        lines.append(
+            f"It names {canonical} as canonical, but no such page has its text, so it stands on its own."
+        )
+    return lines
+
+
+def _text(store: Store, digest: int, packed: bytes) -> list[str]:
+    """As the index has it, without what the site's template takes away."""
+    lines = []
+    for document in documents(store, [digest]):
+        record, body = document.record, " ".join(document.fields["body"].split())
+        left_out = sum(len(passage.text.split()) for passage in unpack_content(packed).passages) - len(
+            body.split()
+        )
+        lines += [f"Title: {record.title}", f"Type: {record.type}; language: {record.language or 'unknown'}"]
+        lines.append(
+            f"Words: {len(body.split()):,}"
+            + f"; {left_out:,} more belong to the site's template" * (left_out > 0)
+        )
+        lines += [body[:_TEXT_SHOWN] + "…" * (len(body) > _TEXT_SHOWN)] * bool(body)
+    return lines
+
+
+def _standing(home: Home, url: str, query: str) -> list[str]:
+    standing = Searcher(home).standing(Request.from_parameters({"q": [query]}, private=True), url)
+    if standing is None:
+        return [
+            "The index has not caught up with the store. The next crawl, or `scavo rebuild`, adds the page."
+        ]
+    if standing.hit is None:
+        cause = (
+            f"it lacks {', '.join(standing.lacks)}"
+            if standing.lacks
+            else "a phrase, filter or NOT rules it out"
+        )
+        return [f"It is not among the {standing.total:,} results: {cause}."]
+    lines = [f"It ranks {standing.rank:,} of {standing.total:,}, with a score of {standing.hit.score:.2f}."]
+    if standing.folded:
+        lines.append(f"It is folded into {standing.hit.url}, which is nearly the same.")
+    for part in standing.hit.explanation or ():
+        fields = ", ".join(f"{name} {score:.2f}" for name, score in part.fields.items())
+        lines += [f"{part.score:6.2f}  {part.name}" + f" ({fields})" * bool(fields)] * bool(
+            round(part.score, 2)
+        )
+    return lines

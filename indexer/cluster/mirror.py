@@ -1,0 +1,47 @@
+"""In a cluster the store holds the operator's files, and a node's data folder mirrors them.
+
+So whatever reads those files reads them the same way on one machine and on many. With an embedded store,
+nothing here loads any store machinery.
+"""
+
+import logging
+
+from indexer.config.home import Home
+from indexer.config.settings import store_url
+from indexer.errors import InputError, ScavoError, UnavailableError
+
+logger = logging.getLogger(__name__)
+
+
+def is_mirror(home: Home) -> bool:
+    try:
+        return bool(store_url(home))
+    except InputError:  # the variable of the environment
+        raise
+    except ScavoError:  # a slip in scavo.toml must not lock the admin out of one machine
+        return home.mirror_file.exists()
+
+
+def sync(home: Home) -> None:
+    """Takes what other nodes have changed, and hands in what was changed here by hand."""
+    if is_mirror(home):
+        from indexer.cluster.sync import reconcile
+        from indexer.store.database import Store
+
+        with Store(home) as store:
+            reconcile(home, store)
+
+
+def sync_if_possible(home: Home) -> None:
+    """For work that may need no store. A node that has never seen the files cannot go on without them."""
+    try:
+        sync(home)
+    except UnavailableError as error:
+        if not home.mirror_file.exists():
+            raise
+        logger.warning("Going on with the settings that this node saw last. %s", error)
+
+
+def conflicts(home: Home) -> list[str]:
+    """Where this node has put edits by hand that another node's edit overtook."""
+    return sorted(str(path) for path in home.conflicts_path.rglob("*") if path.is_file())

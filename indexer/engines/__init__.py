@@ -1,0 +1,1 @@
+"""The two search engines, embedded and OpenSearch, behind one protocol."""

@@ -1,0 +1,137 @@
+"""Spells what a page must have in the server's query language. Nothing here is scored."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TypeAlias
+
+from indexer.engines.embedded.facets import MAX_VALUES
+from indexer.engines.embedded.scoring_context import midnight
+from indexer.engines.opensearch.client import Json
+from indexer.engines.opensearch.mapping import IS_PAGE, STACK
+from indexer.model.filters import PRIVATE
+from indexer.query.tree import All, Either, Form, Label, Node, Not, Term
+from indexer.search.request import Access, Request
+from indexer.urls.scope import glob_of
+
+Variants: TypeAlias = Mapping[str, float]
+"""The tokens that one word of a query stands for, with their weights."""
+
+_DAY = 86400
+_COUNTED_VALUES = 5000
+"""Of a facet, on each shard. A value that is rarer than so many others there is undercounted."""
+_WILDCARDS = {"[[]": "[", "[?]": "\\?", "\\": "\\\\"}
+
+
+def all_of(*clauses: Json) -> Json:
+    return {"bool": {"filter": clauses}}
+
+
+def any_of(clauses: Iterable[Json]) -> Json:
+    """Its score is the sum of theirs."""
+    clauses = list(clauses)
+    return {"bool": {"should": clauses}} if clauses else {"match_none": {}}
+
+
+def none_of(*clauses: Json) -> Json:
+    return {"bool": {"must_not": clauses}}
+
+
+def labelled(labels: Sequence[str]) -> Json:
+    return {"terms": {"labels": labels}}
+
+
+def with_ids(ids: Iterable[int]) -> Json:
+    return {"terms": {"id": list(ids)}}
+
+
+def visible_to(private: Access) -> Json:
+    if private is True:
+        return IS_PAGE
+    return all_of(IS_PAGE, any_of([none_of(labelled([PRIVATE])), labelled(private or ())]))
+
+
+def counting(*clauses: Json) -> Json:
+    """The body of a search for the number of pages that satisfy them all."""
+    return {"query": all_of(*clauses), "size": 0, "track_total_hits": True}
+
+
+def facet(name: str) -> Json:
+    return {"terms": {"field": name, "size": MAX_VALUES, "shard_size": _COUNTED_VALUES}}
+
+
+def matching(node: Node, holding: Mapping[Term, Json]) -> Json:
+    match node:
+        case Term():
+            return holding[node]
+        case Label():
+            return labelled(node.labels)
+        case Not():
+            return none_of(matching(node.excluded, holding))
+        case All():
+            return all_of(*(matching(child, holding) for child in node.required))
+        case Either():
+            return _joined(matching(child, holding) for child in node.choices)
+
+
+def _joined(choices: Iterable[Json]) -> Json:
+    """As `any_of`, with one clause a field for all single words, so that a pasted paragraph stays within limits."""
+    tokens: dict[str, dict[str, None]] = {}
+    others = []
+    for choice in choices:
+        for clause in choice.get("bool", {}).get("should", [choice]):
+            if "terms" in clause:
+                ((field, more),) = clause["terms"].items()
+                tokens.setdefault(field, {}).update(dict.fromkeys(more))
+            else:
+                others.append(clause)
+    return any_of([*({"terms": {field: list(each)}} for field, each in tokens.items()), *others])
+
+
+def clause_count(query: object, by_token: bool = False) -> int:
+    """As the server counts them against its limit: a phrase by its words, and intervals by their tokens."""
+    match query:
+        case {"match_phrase": {**by_field}}:
+            return sum(str(text).count(" ") + 1 for text in by_field.values())
+        case {"match": {"query": str(text)}} if by_token:
+            return text.count(" ") + text.count(STACK) + 1
+        case {"terms": _} | {"match": _} | {"wildcard": _} | {"range": _} | {"exists": _} | {"match_none": _}:
+            return 1
+        case dict():
+            return sum(clause_count(inner, by_token or key == "intervals") for key, inner in query.items())
+        case list() | tuple():
+            return sum(clause_count(inner, by_token) for inner in query)
+    return 0
+
+
+def occurring(field: str, form: Form, words: Sequence[Iterable[str]]) -> Json:
+    """Where a field has one token of each word in turn; or, for pieces, all in one name."""
+    if len(words) == 1:
+        return {"terms": {field: list(words[0])}}
+    if form.match != "pieces":
+        return {"match_phrase": {field: stacked(words)}}
+    rule: Json = {}
+    for tokens in words:
+        choices = {"intervals": [{"match": {"query": token}} for token in tokens]}
+        rule = {"any_of": choices | ({"filter": {"containing": rule}} if rule else {})}
+    return {"intervals": {field: rule}}
+
+
+def stacked(words: Sequence[Iterable[str]]) -> str:
+    """A text with each word's tokens at one position."""
+    return " ".join(map(STACK.join, words))
+
+
+def restrictions(request: Request) -> Iterator[Json]:
+    if request.since:
+        yield {"range": {"date": {"gte": midnight(request.since)}}}
+    if request.until:
+        yield {"range": {"date": {"lt": midnight(request.until) + _DAY}}}
+    if request.restrict:
+        yield any_of(map(_url_holding, request.restrict))
+    if request.exclude:
+        yield none_of(*map(_url_holding, request.exclude))
+
+
+def _url_holding(text: str) -> Json:
+    pattern = re.sub(r"\[[\[?]\]|\\", lambda found: _WILDCARDS[found[0]], glob_of(text.lower()))
+    return {"wildcard": {"urls": pattern}}

@@ -1,0 +1,65 @@
+"""Turns documents into what the server indexes, and its hits back into documents."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from msgspec import convert
+from xxhash import xxh3_64_hexdigest
+
+from indexer.engines.opensearch.client import Json
+from indexer.engines.opensearch.mapping import length_field, text_field
+from indexer.engines.opensearch.near_duplicates import sketch_fields
+from indexer.engines.opensearch.tokens import Speller
+from indexer.index.segment import title_key
+from indexer.index.snapshot import Snapshot
+from indexer.model.document import Document
+from indexer.model.filters import FACETS
+from indexer.schema import Layout
+from indexer.urls.subtrees import subtrees_of
+
+_SORTED_CHARACTERS = 500
+
+
+def sources(documents: Sequence[Document], layout: Layout, speller: Speller) -> Iterator[Json]:
+    # The embedded builder measures and sketches them, so that both engines agree.
+    built = Snapshot.of(layout, documents)
+    lengths = built.column("lengths").reshape(-1, layout.slots).tolist()
+    for document, own_lengths, sketch, title in zip(
+        documents, lengths, built.column("sketches"), built.column("titles"), strict=True
+    ):
+        record = document.record
+        source = {
+            "id": document.id,
+            "document": document,
+            "date": record.date,
+            "backlinks": document.backlinks,
+            "title": title_key(record.title)[:_SORTED_CHARACTERS],
+            "labels": document.labels,
+            "urls": [url.lower() for url in record.urls],
+            "steps": {step for url in record.urls for step in _steps(subtrees_of(url))},
+            **sketch_fields(sketch, title),
+        }
+        for name, kind in FACETS.items():
+            source[name] = [
+                label.partition(":")[2] for label in document.labels if label.startswith(f"{kind}:")
+            ]
+        for number, (field, length) in enumerate(zip(layout.fields, own_lengths, strict=False)):
+            if length:
+                source[length_field(number)] = length
+                source[text_field(number)] = speller.lines(
+                    field, document.fields[field.name], record.language
+                )
+        yield source
+
+
+def document_of(hit: Json) -> Document:
+    return convert(hit["_source"]["document"], Document)
+
+
+def step_from(place: str | None) -> str:
+    """What the `steps` to the places just below this one begin with. None is above all hosts."""
+    return xxh3_64_hexdigest(repr(place).encode())
+
+
+def _steps(places: list[str]) -> list[str]:
+    return [step_from(None) + places[0], *(step_from(above) + place for above, place in pairwise(places))]

@@ -1,0 +1,109 @@
+"""What the index holds: pages, the entries of their vocabulary, and a stamp that says which state it is in."""
+
+from msgspec import Struct, convert
+
+from indexer.config.index import IndexSettings
+from indexer.engines.opensearch.client import Json, Server
+from indexer.errors import IndexOutdatedError
+from indexer.index import toc
+from indexer.model.filters import FACETS
+from indexer.schema import Layout
+
+FORMAT = f"1 {toc.FORMAT}"
+"""Raise the number when the mapping, or what goes into it, changes. The index is then built again."""
+MAX_WINDOW = 50_000
+"""The deepest result that can be asked for."""
+IS_PAGE: Json = {"exists": {"field": "id"}}
+STACK = "|"
+"""Joins tokens that share a position, in pages and in queries alike."""
+
+_LONGEST_KEYWORD = 8000  # characters; Lucene refuses a term of more than 32,766 bytes
+
+
+class IndexMetadata(Struct, frozen=True):
+    format: str
+    named: tuple[str, ...]
+    """The operator's fields."""
+    state: str
+
+
+def read_metadata(server: Server) -> IndexMetadata | None:
+    """None if nothing has been indexed yet."""
+    found = server.ask("GET", f"/{server.alias}/_doc/stamp", allowing=[404])
+    if "found" not in found:
+        if "index_not_found_exception" in str(found.get("error")):
+            return None
+        raise server.failure(404, None)
+    stamp = found.get("_source", {}).get("stamp", {})
+    if stamp.get("format") != FORMAT:
+        raise IndexOutdatedError(
+            f"The index at {server.name} was not written by this version. "
+            "`scavo rebuild` makes it again from the stored pages."
+        )
+    return convert(stamp, IndexMetadata)
+
+
+def text_field(number: int) -> str:
+    return f"text{number}"
+
+
+def length_field(number: int) -> str:
+    return f"length{number}"
+
+
+def definition(settings: IndexSettings, layout: Layout) -> Json:
+    sought = {"type": "keyword", "doc_values": False, "ignore_above": _LONGEST_KEYWORD}
+    counted = {"type": "keyword", "index": False, "ignore_above": _LONGEST_KEYWORD}
+    read, kept = {"type": "long", "index": False}, {"type": "object", "enabled": False}
+    text = {
+        "type": "text",
+        "analyzer": "tokens",
+        "similarity": "frequency",
+        "norms": False,  # lengths are kept exactly, beside the text
+        "position_increment_gap": 1,
+    }
+    numbers = range(len(layout.fields))
+    page = {
+        "id": {"type": "long"},
+        "date": {"type": "long"},
+        "backlinks": read,
+        "document": kept,
+        **dict.fromkeys(["labels", "urls", "bands"], sought),
+        **dict.fromkeys([*FACETS, "title", "steps", "sketch"], counted),
+        "family": {"type": "keyword"},
+        "public_family": {"type": "keyword"},
+        **dict.fromkeys(map(text_field, numbers), text),
+        **dict.fromkeys(map(length_field, numbers), read),
+    }
+    entry = {
+        "token": counted,
+        **dict.fromkeys(["word", "piece", "plain_word", "plain_piece", "keys"], sought),
+    }
+    return {
+        "settings": {
+            "number_of_shards": settings.shards,
+            "auto_expand_replicas": f"0-{settings.replicas}",  # as many as there are nodes for
+            "refresh_interval": -1,  # the writer says when, and stamps the new state
+            "max_result_window": MAX_WINDOW,
+            "codec": "best_compression",
+            "similarity": {
+                "frequency": {"type": "scripted", "script": {"source": "return query.boost * doc.freq;"}}
+            },
+            "analysis": {
+                "tokenizer": {"blanks": {"type": "whitespace", "max_token_length": 1 << 20}},
+                "filter": {
+                    "unstack": {
+                        "type": "pattern_capture",
+                        "patterns": [f"([^{STACK}]+)"],
+                        "preserve_original": False,
+                    }
+                },
+                "analyzer": {"tokens": {"tokenizer": "blanks", "filter": ["unstack"]}},
+            },
+        },
+        "mappings": {
+            "dynamic": "strict",
+            "_source": {"includes": ["document", "stamp"]},
+            "properties": {**page, **entry, "stamp": kept},
+        },
+    }

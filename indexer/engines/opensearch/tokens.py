@@ -1,0 +1,87 @@
+"""Spells a page's words as the tokens that the server indexes, and describes each token for the vocabulary.
+
+A token is a language, a sign and a term: `en:running` for a word, `en;run` for a piece of a name. So a query
+can ask for a word's other forms in just the languages in which they are that. The vocabulary has one entry
+for each token, and only ever grows: what it lists may be on no page, or only on private ones.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from indexer.analysis.variants import sounds, stems, unaccented
+from indexer.analysis.words import name_lines, normalize, pieces, written_words
+from indexer.engines.opensearch.client import Json, Write
+from indexer.engines.opensearch.mapping import STACK
+from indexer.schema import Field
+
+_MAX_REMEMBERED = 300_000
+_BLANK = "\xa0"
+"""Stands for the blanks that a few ligatures unfold into. The server does not split at it."""
+
+
+class Token(NamedTuple):
+    language: str
+    is_piece: bool
+    term: str
+
+    def __str__(self) -> str:
+        return f"{self.language}{';' if self.is_piece else ':'}{self.term.replace(' ', _BLANK)}"
+
+    @classmethod
+    def read(cls, text: str) -> "Token":
+        language = text.partition(":")[0].partition(";")[0]
+        return cls(language, text[len(language)] == ";", text[len(language) + 1 :].replace(_BLANK, " "))
+
+
+def stem_keys(term: str, language: str) -> list[str]:
+    return [f"{language} {stem}" for stem in stems(term, language)]
+
+
+def sound_keys(term: str) -> dict[str, str]:
+    return {algorithm: f"{algorithm} {code}" for algorithm, code in sounds(term).items()}
+
+
+class Speller:
+    """Remembers the words that it has met, up to a limit, so that each is analysed and listed about once."""
+
+    def __init__(self) -> None:
+        self._stacks: dict[str, dict[str, str]] = {}
+        self._listed: set[Token] = set()
+        self._unlisted: set[Token] = set()
+
+    def lines(self, field: Field, text: str, language: str) -> list[str]:
+        """No phrase crosses from one to the next."""
+        if not field.names:
+            return [self._line(text, language)]
+        text = text if field.name == "title" else name_lines(text)
+        return [self._line(line, language) for line in text.split("\n")]
+
+    def _line(self, text: str, language: str) -> str:
+        words = written_words(text)
+        stacks = self._stacks.setdefault(language, {})
+        for word in set(words).difference(stacks):
+            tokens = [
+                Token(language, False, normalize(word)),
+                *(Token(language, True, each) for each in pieces(word)),
+            ]
+            stacks[word] = STACK.join(map(str, tokens))
+            self._unlisted.update(tokens)
+        return " ".join(map(stacks.__getitem__, words))
+
+    def new_entries(self) -> Iterator[Write]:
+        """For the tokens spelled since the last call."""
+        new, self._unlisted = self._unlisted - self._listed, set()
+        self._listed |= new
+        if len(self._listed) > _MAX_REMEMBERED:
+            self._stacks, self._listed = {}, set()
+        return (Write("create", str(token), _entry(token)) for token in new)
+
+
+def _entry(token: Token) -> Json:
+    kind = "piece" if token.is_piece else "word"
+    return {
+        "token": str(token),
+        kind: token.term,
+        f"plain_{kind}": unaccented(token.term),
+        "keys": [*stem_keys(token.term, token.language), *sound_keys(token.term).values()],
+    }

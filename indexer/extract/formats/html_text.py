@@ -1,0 +1,154 @@
+"""Takes an HTML page's own text apart from its menus, and finds its headings, terms and anchors."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from turbohtml import Document, Element, Node, Text
+
+from indexer.analysis.words import clean, tidy
+from indexer.config.reading import SiteTextSettings
+from indexer.extract.source import lines
+from indexer.model.content import Passage
+
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+# The text renderer would number these, align them in columns, or run them into their neighbours.
+_BLOCKS = (
+    *("table", "thead", "tbody", "tfoot", "tr", "td", "th", "caption", "ul", "ol", "li", "menu", "dir"),
+    *("pre", "blockquote", "option", "button", "center", "form", "fieldset", "legend", "dialog", "noframes"),
+)
+_TEMPLATE = (
+    "nav, noscript, search, [role=navigation], [role=banner], [role=contentinfo], [role=search], "
+    ":is(header, footer, aside, [role=complementary]):not(:is(article, section, main, [role=main]) *)"
+)
+_ITEMS = ("td", "li")
+_TERM_HOLDERS = ("dt", "dfn", "caption", "th", *_ITEMS)
+_LONGEST_TERM = 100
+_STRESSED = frozenset(("b", "code", "em", "i", "kbd", "samp", "strong", "tt", "var"))
+# Noncharacters, which no text holds, carry each anchor through the renderer.
+_ANCHOR = re.compile("\ufdd0([^\ufdd0\ufdd1]*)\ufdd1")
+
+
+class HtmlText(NamedTuple):
+    passages: tuple[Passage, ...]
+    headings: str
+    terms: str
+    alt: str
+    template: str
+    delimited: bool
+
+
+def read_text(document: Document, rules: SiteTextSettings) -> HtmlText:
+    """Takes the document apart in doing so."""
+    if rules.drop:
+        document.remove(rules.drop)
+    body = document.find("body")
+    if body is None:
+        return HtmlText((), "", "", "", "", False)
+    chosen = _outermost(body.select(rules.keep)) if rules.keep else []
+    menus = [] if chosen else _outermost(body.select(_TEMPLATE))
+    # A page's own heading often sits in its banner.
+    top_headings = [heading.to_text() for heading in body.iter_elements("h1")]
+    template = [_take_text(menu) for menu in menus]
+    chosen = chosen or [main for main in _outermost(body.select("main, [role=main]")) if len(main)]
+    parts = chosen or [body]
+
+    headings = [heading for part in parts for heading in part.iter_elements(_HEADINGS, include_self=True)]
+    heading_texts = [heading.to_text() for heading in headings]
+    if not any(heading.tag == "h1" for heading in headings):
+        heading_texts = top_headings + heading_texts
+    terms = lines(term for part in parts for term in _terms(part))
+    alt = lines(image.attr("alt") or "" for part in parts for image in part.iter_elements(("img", "area")))
+
+    starts = [(heading, _anchor(heading)) for heading in headings]
+    starts += [(term, term.attr("id")) for part in parts for term in part.iter_elements("dt")]
+    for element, anchor in starts:
+        if anchor:
+            element.insert(0, Text(f"\ufdd0{anchor}\ufdd1"))
+    passages = _passages("\n".join(_take_text(part) for part in parts))
+    template.append(_take_text(body))
+    return HtmlText(
+        passages=passages,
+        headings=clean(lines(heading_texts)),
+        terms=clean(terms),
+        alt=clean(alt),
+        template="\n".join(filter(None, template)),
+        delimited=bool(chosen and passages),
+    )
+
+
+def _terms(part: Element) -> Iterator[str]:
+    """What the page defines or lists: its terms, the cell that opens a row, the stressed start of an item.
+
+    A link is about another page. What follows a bracket is a signature or an aside.
+    """
+    for holder in part.iter_elements(_TERM_HOLDERS):
+        term: Element | None = holder
+        if holder.tag in _ITEMS:
+            if holder.tag == "td" and any(isinstance(cell, Element) for cell in holder.previous_siblings):
+                continue
+            term = _stressed_opening(holder) or (holder if holder.tag == "td" else None)
+            if term is not None and holder.tag == "li" and len(holder.text.strip()) <= len(term.text) + 2:
+                continue  # a bare list of names explains none of them
+        if term is not None:
+            text = term.to_text().partition("(")[0].partition("\n")[0]
+            link = term.select_one("a[href]:not([href^='#'])")
+            if len(text) <= _LONGEST_TERM and (link is None or len(link.text) < len(text) - 2):
+                yield text
+
+
+def _stressed_opening(node: Node) -> Element | None:
+    for _ in range(4):
+        for child in node:
+            if isinstance(child, Element):
+                if child.tag in _STRESSED:
+                    return child
+                if child.tag == "a" and "href" in child.attrs:
+                    return None
+                if len(child):
+                    node = child
+                    break
+            elif isinstance(child, Text) and not child.data.isspace():
+                return None
+        else:
+            break
+    return None
+
+
+def _outermost(elements: list[Element]) -> list[Element]:
+    found = set(elements)
+    return [element for element in elements if found.isdisjoint(element.ancestors)]
+
+
+def _take_text(element: Element) -> str:
+    """Empties the element, and returns what it said: one block a line."""
+    for block in list(element.iter_elements(_BLOCKS, include_self=True)):
+        block.tag = "div"
+    text = element.to_text()
+    element.clear()
+    return tidy(text)
+
+
+def _passages(text: str) -> tuple[Passage, ...]:
+    parts = ["", *_ANCHOR.split(text)]
+    passages = (Passage(anchor, text.strip()) for anchor, text in zip(parts[::2], parts[1::2], strict=True))
+    return tuple(passage for passage in passages if passage.text)
+
+
+def _anchor(heading: Element) -> str | None:
+    """The id of the heading, of something in it, or of what opens right before it."""
+    if anchor := heading.attr("id"):
+        return anchor
+    if inner := heading.select_one("[id], a[name]"):
+        return inner.attr("id") or inner.attr("name")
+    node: Node | None = heading
+    for _ in range(8):
+        if node is None:
+            break
+        before = node.previous_sibling
+        if before is not None and before.text.strip():
+            break
+        node = before if before is not None else node.parent
+        if isinstance(node, Element) and (anchor := node.attr("id") or node.attr("name")):
+            return anchor
+    return None

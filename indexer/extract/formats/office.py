@@ -1,0 +1,49 @@
+"""Reads Word, Excel and PowerPoint files, old and new."""
+
+import re
+from typing import Any, cast
+
+from msgspec import Struct, json
+from office_oxide import Document, OfficeOxideError
+from turbohtml import parse
+
+from indexer.errors import UnreadableError
+from indexer.extract.dates import parse_date
+from indexer.extract.formats.zip_packages import open_package
+from indexer.extract.source import ENCRYPTED, Extraction, Source, document
+
+
+class _Metadata(Struct):
+    title: str | None = None
+    subject: str | None = None
+    description: str | None = None
+    keywords: list[str] = []
+    modified: str | None = None
+    """`created` is often the day on which the template was."""
+
+
+class _Summary(Struct):
+    metadata: _Metadata
+
+
+def read_office(source: Source, file_type: str) -> Extraction:
+    if source.body.startswith(b"PK"):
+        open_package(source.body).close()
+    try:
+        office = Document.from_bytes(source.body, cast(Any, file_type))
+    except OfficeOxideError as error:
+        if re.search("encrypt|password", str(error), re.IGNORECASE):
+            raise UnreadableError(ENCRYPTED) from None
+        raise
+    metadata = json.decode(office.to_ir_json(), type=_Summary).metadata
+    # A workbook's headings would be the names of its sheets.
+    html = parse("" if office.format.startswith("xls") else office.to_html())
+    return document(
+        office.format,
+        office.plain_text(),
+        title=metadata.title or "",
+        description=metadata.description or metadata.subject or "",
+        keywords=", ".join(metadata.keywords),
+        headings=[heading.text for heading in html.select("h1, h2, h3, h4, h5, h6")],
+        date=parse_date(metadata.modified),
+    )

@@ -1,0 +1,65 @@
+"""Pulls a site's named fields from a page."""
+
+import re
+from collections.abc import Iterable, Mapping
+from itertools import islice
+
+from turbohtml import Document, Element, parse
+
+from indexer.analysis.words import clean
+from indexer.config.reading import FieldRule
+from indexer.config.settings import Settings
+from indexer.errors import ScavoError
+from indexer.extract.source import one_line
+from indexer.model.content import Content
+
+MAX_VALUES = 100
+_MAX_LENGTH = 1000
+
+
+def selected_fields(document: Document, rules: Mapping[str, FieldRule]) -> dict[str, str]:
+    fields = {}
+    for name, rule in rules.items():
+        if rule.selector:
+            fields[name] = _values(
+                (clean(_text(found, rule)) for found in document.select(rule.selector)), rule
+            )
+    return {name: values for name, values in fields.items() if values}
+
+
+def _text(element: Element, rule: FieldRule) -> str:
+    if rule.attribute or element.tag == "meta":
+        return element.attr(rule.attribute or "content") or ""
+    # Rendered outside their table, a row's cells would run together.
+    cells = element.select("th, td") if element.tag in ("tr", "tbody", "thead", "tfoot") else [element]
+    return " ".join(cell.to_text() or cell.text for cell in cells)
+
+
+def matched_fields(content: Content, rules: Mapping[str, FieldRule]) -> dict[str, str]:
+    """The fields of rules without a selector, which suit documents too."""
+    text = "\n".join([*(passage.text for passage in content.passages), content.template])
+    fields = {name: _values([text], rule) for name, rule in rules.items() if not rule.selector}
+    return {name: values for name, values in fields.items() if values}
+
+
+def _values(texts: Iterable[str], rule: FieldRule) -> str:
+    if rule.pattern:
+        pattern = re.compile(rule.pattern, re.MULTILINE)
+        texts = (found[min(1, pattern.groups)] or "" for text in texts for found in pattern.finditer(text))
+    values = filter(None, (one_line(text, _MAX_LENGTH) for text in texts))
+    return "\n".join(islice(dict.fromkeys(values), MAX_VALUES))
+
+
+def check_selectors(settings: Settings) -> None:
+    """Stops a job before a mistyped selector makes every page of its site fail."""
+    for site in settings.site:
+        rules = site.text
+        for selector in filter(
+            None, (rules.keep, rules.drop, *(rule.selector for rule in rules.fields.values()))
+        ):
+            try:
+                parse("").select(selector)
+            except ValueError as error:
+                raise ScavoError(
+                    f"scavo.toml: `{selector}` for {site.url} is not valid CSS: {error}"
+                ) from None

@@ -1,0 +1,86 @@
+"""Finds near-identical documents by a short sketch of each body.
+
+The sketch is a one-permutation MinHash (Li, Owen and Zhang, 2012) of the body's three-word runs, cut to a
+byte a bin: the share of bins in which two sketches agree estimates the share of runs that the bodies share.
+"""
+
+from zlib import crc32
+
+import numpy as np
+
+from indexer.analysis.words import terms
+from indexer.index.arrays import Array
+
+BINS = 64
+_MIN_WORDS = 50
+_MIN_AGREEMENT = 0.88
+_BANDS = 6
+"""Documents are compared if they agree in all eight bins of one of so many bands."""
+_NEIGHBOURS = 3
+"""Each with only so many of those, in the order of their titles, which keeps the work linear."""
+_EMPTY = np.iinfo(np.uint32).max
+
+
+def sketch(hashes: Array, documents: Array, lengths: Array) -> Array:
+    """BINS bytes for each body, from the uint32 hash of each word and its document. 0 is an empty bin."""
+    count = len(lengths)
+    runs: Array = hashes[2:] * np.uint32(0x9E3779B1) + hashes[1:-1] * np.uint32(0x85EBCA6B) + hashes[:-2]
+    runs[documents[2:] != documents[:-2]] = _EMPTY
+    least = np.full(count * BINS, _EMPTY, np.uint32)
+    np.minimum.at(least, documents[2:] * BINS + (runs & (BINS - 1)), runs)
+    rows = np.where(least == _EMPTY, 0, least % 251 + 1).astype(np.uint8).reshape(count, BINS)
+    rows[lengths < _MIN_WORDS] = 0
+    return rows
+
+
+def title_sketch(title: str) -> tuple[int, int]:
+    """Two bits for each word; and the number of words above a hash of them all."""
+    words = sorted(set(terms(title)))
+    hashes = [crc32(word.encode()) for word in words]
+    bits = sum({1 << (each >> shift) % 64 for each in hashes for shift in (0, 8)})
+    return bits, len(words) << 32 | crc32(" ".join(words).encode())
+
+
+def near_duplicate_groups(sketches: Array, titles: Array, ids: Array) -> Array:
+    """For each document, the least number among those that it is near-identical with, itself included.
+
+    Two must also have titles of which one holds all the other's words: a print view does, while two products
+    with the same small print do not.
+    """
+    title_bits, title_keys = titles.T
+    family = np.arange(len(ids))
+    pairs = []
+    for band in np.ascontiguousarray(sketches).view(np.uint64).T[:_BANDS]:
+        suspects = _repeated(np.ascontiguousarray(band))
+        suspects = suspects[np.lexsort((ids[suspects], title_keys[suspects], band[suspects]))]
+        one = np.concatenate([suspects[:-step] for step in range(1, _NEIGHBOURS + 1)])
+        other = np.concatenate([suspects[step:] for step in range(1, _NEIGHBOURS + 1)])
+        extends = (title_keys[one] >> 32 < title_keys[other] >> 32) & (
+            title_bits[one] & ~title_bits[other] == 0
+        )
+        likely = (band[one] == band[other]) & (extends | (title_keys[one] == title_keys[other]))
+        one, other = one[likely], other[likely]
+        filled = (sketches[one] | sketches[other]) > 0
+        alike = ((sketches[one] == sketches[other]) & filled).sum(axis=1) >= _MIN_AGREEMENT * filled.sum(
+            axis=1
+        )
+        pairs.append((one[alike], other[alike]))
+    one, other = (np.concatenate(side) for side in zip(*pairs, strict=True))
+    while (family[one] != family[other]).any():
+        least = np.minimum(family[one], family[other])
+        np.minimum.at(family, family[one], least)
+        np.minimum.at(family, family[other], least)
+        family = family[family]
+    return family
+
+
+def _repeated(values: Array) -> Array:
+    """Where the values other than 0 lie that come more than once. A table of hashes spares sorting their places."""
+    ordered = np.sort(values)
+    repeated = ordered[1:][(ordered[1:] == ordered[:-1]) & (ordered[1:] != 0)]
+    bits = len(values).bit_length() + 2
+    spread, shift = np.uint64(0x9E3779B97F4A7C15), np.uint64(64 - bits)
+    table = np.zeros(1 << bits, bool)
+    table[repeated * spread >> shift] = True
+    likely: Array = table[values * spread >> shift].nonzero()[0]
+    return likely.compress(np.isin(values[likely], repeated))

@@ -1,0 +1,82 @@
+"""A document's stored bytes: its record, and its body in blocks, so that a snippet unpacks only what it shows.
+
+Layout, all numbers being 32-bit: six sizes; the marks; where each block ends; where each anchor leads;
+where each anchor's name ends; the record; the anchors' names; the compressed blocks.
+"""
+
+import struct
+from bisect import bisect_right
+from itertools import accumulate
+from urllib.parse import quote
+
+import numpy as np
+from msgspec import msgpack
+
+from indexer.compression import compress, decompress
+from indexer.index.arrays import Array
+from indexer.model.document import Document, Record
+
+MARK_STEP = 16
+"""Mark n is the byte offset in the body of word n * MARK_STEP."""
+_BLOCK = 2048
+_SIZES = struct.Struct("=6I")
+_RECORD = msgpack.Decoder(Record)
+
+
+def pack(document: Document, body: bytes, marks: Array) -> bytes:
+    record = msgpack.encode(document.record)
+    blocks = [compress(body[start : start + _BLOCK]) for start in range(0, len(body), _BLOCK)]
+    names = [quote(name, safe="=(),:/").encode() for _, name in document.anchors]
+    numbers = [
+        *accumulate(map(len, blocks), initial=0),
+        *(offset for offset, _ in document.anchors),
+        *accumulate(map(len, names), initial=0),
+    ]
+    sizes = _SIZES.pack(len(body), len(marks), len(blocks), len(names), len(record), numbers[-1])
+    tables = marks.astype(np.uint32).tobytes() + struct.pack(f"={len(numbers)}I", *numbers)
+    return b"".join([sizes, tables, record, *names, *blocks])
+
+
+class StoredFields:
+    __slots__ = (
+        "_anchor_count",
+        "_anchors_at",
+        "_blocks",
+        "_ends_at",
+        "_names",
+        "_numbers",
+        "_record",
+        "size",
+    )
+
+    def __init__(self, data: memoryview) -> None:
+        self.size, marks, blocks, self._anchor_count, record_size, names_size = _SIZES.unpack_from(data)
+        self._ends_at, self._anchors_at = marks, marks + blocks + 1
+        record_at = _SIZES.size + 4 * (self._anchors_at + 2 * self._anchor_count + 1)
+        names_at = record_at + record_size
+        self._numbers = data[_SIZES.size : record_at].cast("I")
+        self._record = data[record_at:names_at]
+        self._names = data[names_at : names_at + names_size]
+        self._blocks = data[names_at + names_size :]
+
+    def record(self) -> Record:
+        return _RECORD.decode(self._record)
+
+    def mark(self, number: int) -> int:
+        return self._numbers[number]
+
+    def body(self, start: int, stop: int) -> bytes:
+        text, ends = b"", self._numbers
+        for n in range(self._ends_at + start // _BLOCK, self._ends_at - -min(stop, self.size) // _BLOCK):
+            text += decompress(self._blocks[ends[n] : ends[n + 1]])
+        return text[start % _BLOCK : start % _BLOCK + stop - start]
+
+    def anchor_before(self, offset: int) -> str:
+        """Escaped, ready for a URL."""
+        names_at = self._anchors_at + self._anchor_count
+        passed = bisect_right(self._numbers, offset, self._anchors_at, names_at) - self._anchors_at
+        if not passed:
+            return ""
+        return str(
+            self._names[self._numbers[names_at + passed - 1] : self._numbers[names_at + passed]], "utf-8"
+        )

@@ -1,0 +1,86 @@
+"""Whoosh's table of contents, which names the segments of one generation of the index."""
+
+import os
+from io import BytesIO
+from pathlib import Path
+
+from whoosh.filedb.filestore import FileStorage
+from whoosh.filedb.structfile import StructFile
+from whoosh.index import TOC, clean_files
+
+from indexer.errors import IndexOutdatedError
+from indexer.index.codec import SegmentEntry
+from indexer.index.corruption_marker import mark_unusable
+from indexer.schema import SIGNATURE, Layout
+
+NAME = "MAIN"
+"""The name that `whoosh.index.open_dir` looks for."""
+FORMAT = (2, *SIGNATURE)
+"""Raise the number when segments, or the words that go into them, change. The index is then built again."""
+
+
+class _DurableStorage(FileStorage):
+    """Whoosh renames a new table into place without syncing it, which a power cut would turn into an empty one."""
+
+    def rename_file(self, oldname: str, newname: str, safe: bool = False) -> None:
+        folder = Path(self.folder)
+        _sync(folder / oldname)
+        _sync(folder)
+        super().rename_file(oldname, newname, safe)
+        _sync(folder)
+
+    def open_file(self, name: str, **_: object) -> StructFile:
+        """Read whole, because Whoosh leaves a table open if it turns out to be damaged."""
+        return StructFile(BytesIO(Path(self.folder, name).read_bytes()), name)
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def latest_generation(folder: Path) -> int:
+    """-1 if there is no index."""
+    try:
+        names = [path.name for path in folder.iterdir()]
+    except (FileNotFoundError, NotADirectoryError):
+        return -1
+    return max((int(name[len(NAME) + 2 : -4]) for name in names if name.endswith(".toc")), default=-1)
+
+
+def table_path(folder: Path | str, generation: int) -> str:
+    return f"{folder}/_{NAME}_{generation}.toc"
+
+
+def read_entries(folder: Path, generation: int) -> list[SegmentEntry]:
+    """Raises FileNotFoundError if a later generation has replaced this one."""
+    try:
+        table = TOC.read(_DurableStorage(str(folder), readonly=True), NAME, generation)
+    except FileNotFoundError:
+        raise
+    except Exception as error:  # a damaged pickle raises nearly anything
+        raise mark_unusable(folder, f"is damaged ({error})") from error
+    entries: list[SegmentEntry] = table.segments
+    if getattr(table.schema, "format", None) != FORMAT or not all(
+        isinstance(e, SegmentEntry) for e in entries
+    ):
+        mark_unusable(folder, "is outdated")
+        raise IndexOutdatedError(f"The index in {folder} was written by another version.")
+    return entries
+
+
+def write_entries(folder: Path, layout: Layout, entries: list[SegmentEntry]) -> None:
+    """Makes these segments the next generation, then deletes all other files. Needs the write lock."""
+    storage, generation, schema = (
+        _DurableStorage(str(folder)),
+        latest_generation(folder) + 1,
+        layout.whoosh_schema(),
+    )
+    schema.format = FORMAT
+    TOC(schema, entries, generation).write(storage, NAME)
+    clean_files(storage, NAME, generation, entries)
+    for abandoned in folder.glob("*.toc.*"):
+        abandoned.unlink()

@@ -1,0 +1,27 @@
+"""Indexes in a process of its own, so that its caller loads neither NumPy nor Whoosh, and never waits."""
+
+from indexer.config.home import Home
+from indexer.processes.pool import WorkerProcess
+
+
+def _run(home: Home | None, final: bool) -> int:
+    from indexer.indexing import update
+
+    if home is None:
+        return 0
+    return update.update(home) if final else update.update_during_crawl(home)
+
+
+class IndexingWorker:
+    def __init__(self, home: Home) -> None:
+        self._home, self._worker = home, WorkerProcess()
+
+    def warm_up(self) -> None:
+        self._worker.call(_run, None, False)
+
+    async def update(self, final: bool) -> int:
+        """`update.update` if `final`, else `update.update_meanwhile`."""
+        return await self._worker.call(_run, self._home, final)
+
+    async def close(self) -> None:
+        await self._worker.close()

@@ -1,0 +1,23 @@
+"""What follows every crawl. With no directory and no standing checks, it loads nothing more."""
+
+from indexer.config.home import Home
+from indexer.config.settings import load_settings
+
+
+def after_crawl(home: Home) -> list[str]:
+    """Returns lines for the crawl's summary."""
+    if home.directory_file.exists():
+        from indexer.admin.directory import describe_new_sites
+
+        describe_new_sites(home)
+    mail = load_settings(home).mail
+    if not mail.check:
+        return []
+    from indexer.admin.checks import try_checks
+    from indexer.jobs.queue import enqueue
+    from indexer.search.searcher import Searcher
+
+    failed = [f"Check failed: {verdict}" for verdict in try_checks(Searcher(home)) if not verdict.passed]
+    if failed and mail.host:
+        enqueue(home, "notify")
+    return failed

@@ -1,0 +1,173 @@
+"""The two places where a job can run: a process of this machine, and a scrapyd."""
+
+import fcntl
+import json
+import os
+import signal
+import subprocess
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol, Self
+from urllib.parse import urlencode
+from urllib.request import ProxyHandler, build_opener
+
+from indexer.cluster.mirror import is_mirror
+from indexer.config.home import Home
+from indexer.errors import ScavoError
+from indexer.processes.commands import PYTHON_MODULE, crawl_command
+from indexer.processes.file_locks import is_locked
+from indexer.store.jobs import Job
+
+_REPORT_BYTES = 50_000
+
+
+class ScrapydError(ScavoError):
+    """The scrapyd is out of reach, or refused."""
+
+
+class JobResult(NamedTuple):
+    succeeded: bool | None
+    """None if no exit status is known."""
+    report: str
+
+
+class Runner(Protocol):
+    runner: str
+    """What a later worker needs to find this run again."""
+
+    def ending(self) -> JobResult | None:
+        """None while it runs."""
+
+    def interrupt(self) -> None:
+        """Asks it to save its work and stop."""
+
+    def forget(self) -> None:
+        """Once its ending is in the store."""
+
+
+def log_file(home: Home, job: Job) -> Path:
+    """It exists only on the node that runs the job, until its report is in the store."""
+    return home.path / "jobs" / f"{job.tag}.log"
+
+
+def _text(log: bytes) -> str:
+    return log[-_REPORT_BYTES:].decode(errors="replace").replace("\0", "").strip()
+
+
+def _command(job: Job) -> list[str]:
+    if job.is_crawl:
+        return crawl_command(job.task, job.arguments | {"_job": job.tag})
+    options = [f"--{name}" for name in job.arguments if name != "file"]
+    files = ["--", job.arguments["file"]] if "file" in job.arguments else []
+    return [*PYTHON_MODULE, "indexer", job.task, *options, *files]
+
+
+class LocalRunner:
+    """The process holds a lock on its log, which tells a later worker that it lives and its id is still its own."""
+
+    def __init__(
+        self, home: Home, job: Job, runner: str, process: subprocess.Popen[bytes] | None = None
+    ) -> None:
+        self.runner, self._log, self._process = runner, log_file(home, job), process
+
+    @classmethod
+    def start(cls, home: Home, job: Job) -> Self:
+        path = log_file(home, job)
+        path.parent.mkdir(exist_ok=True)
+        path.unlink(missing_ok=True)
+        with path.open("wb") as log:
+            fcntl.flock(log, fcntl.LOCK_EX)
+            process = subprocess.Popen(
+                _command(job),
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                env=os.environ | {"SCAVO_HOME": str(home.path)},
+                # Ctrl-C at the server reaches it once, through the worker. A second would abort it.
+                start_new_session=True,
+            )
+        return cls(home, job, str(process.pid), process)
+
+    def ending(self) -> JobResult | None:
+        if self._process.poll() is None if self._process else is_locked(self._log):
+            return None
+        report = b""
+        with suppress(FileNotFoundError), self._log.open("rb") as log:
+            log.seek(max(0, self._log.stat().st_size - _REPORT_BYTES))
+            report = log.read()
+        succeeded = self._process.returncode == 0 if self._process else None
+        return JobResult(succeeded, _text(report))
+
+    def interrupt(self) -> None:
+        if self._process:
+            self._process.terminate()
+        elif self.runner and is_locked(self._log):
+            with suppress(ProcessLookupError):
+                os.kill(int(self.runner), signal.SIGTERM)
+
+    def forget(self) -> None:
+        self._log.unlink(missing_ok=True)
+
+
+class ScrapydRunner:
+    def __init__(self, job: Job, runner: str, project: str) -> None:
+        self.runner, self._job, self._project = runner, job, project
+
+    @classmethod
+    def start(cls, home: Home, job: Job, address: str, project: str) -> Self:
+        run = cls(job, address, project)
+        # A node of a cluster has a data folder of its own.
+        setting = "SCAVO_IN_CLUSTER=1" if is_mirror(home) else f"SCAVO_HOME={home.path}"
+        run._ask("schedule", spider=job.task, jobid=job.tag, setting=setting, **job.arguments)
+        return run
+
+    def ending(self) -> JobResult | None:
+        # status.json would answer for an earlier run of a resumed job. Crashed jobs are listed as finished too.
+        listed = self._ask("listjobs")
+        if any(job["id"] == self._job.tag for job in listed["pending"] + listed["running"]):
+            return None
+        where = f"The log is on {self.runner}, under job {self._job.tag}."
+        with suppress(OSError):
+            log = _fetch(self.runner, f"logs/{self._project}/{self._job.task}/{self._job.tag}.log")
+            return JobResult(None, f"{_text(log)}\n{where}".strip())
+        return JobResult(None, where)
+
+    def interrupt(self) -> None:
+        self._ask("cancel", job=self._job.tag)
+
+    def forget(self) -> None:
+        """A scrapyd clears out old logs by itself."""
+
+    def _ask(self, service: str, **form: str) -> Any:
+        parameters = urlencode({"project": self._project, **form})
+        if form:
+            return _ask(self.runner, f"{service}.json", parameters.encode())
+        return _ask(self.runner, f"{service}.json?{parameters}")
+
+
+def least_busy(addresses: Sequence[str]) -> str:
+    """Of the scrapyds that answer; the first if none does."""
+    loads = {}
+    for address in addresses:
+        with suppress(ScrapydError):
+            status = _ask(address, "daemonstatus.json")
+            loads[address] = status["pending"] + status["running"]
+    return min(loads, key=loads.__getitem__, default=addresses[0])
+
+
+def _ask(address: str, path: str, form: bytes | None = None) -> Any:
+    try:
+        answer = json.loads(_fetch(address, path, form))
+    except (OSError, ValueError) as error:
+        raise ScrapydError(f"Cannot use the scrapyd at {address}: {error}.") from error
+    if answer.get("status") != "ok":
+        raise ScrapydError(f"The scrapyd at {address} refused: {answer.get('message')}.")
+    return answer
+
+
+def _fetch(address: str, path: str, form: bytes | None = None) -> bytes:
+    # The proxy of the environment is for crawling.
+    with build_opener(ProxyHandler({})).open(f"{address.rstrip('/')}/{path}", form, timeout=30) as response:
+        content: bytes = response.read()
+        return content

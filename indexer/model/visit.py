@@ -1,0 +1,134 @@
+"""What passes between the crawler, the extractors and the store."""
+
+from enum import IntEnum, StrEnum
+from typing import NamedTuple
+
+from msgspec import Struct
+
+ANYWHERE, NOWHERE = "http", ""
+"""The roots of a crawl that follows every link, and of one that follows none."""
+
+
+class Via(IntEnum):
+    """How a crawl came by a URL."""
+
+    LINK = 0
+    START = 1
+    GUESS = 2
+    """A start that was typed without its scheme: https is tried, then http."""
+    ENTRY = 3
+    """Known without a link: from a feed, or from an earlier crawl that was given it."""
+    PARENT = 4
+    """A folder above another URL. It need not exist."""
+    SITEMAP = 5
+    """A sitemap or a feed."""
+
+
+class FrontierEntry(NamedTuple):
+    """A URL in a crawl's frontier."""
+
+    id: int
+    url: str
+    root: str
+    """The folder that links from this URL must stay inside."""
+    depth: int = 0
+    """Links followed from the start URL. A redirect adds none."""
+    via: Via = Via.LINK
+    trail: tuple[int, ...] = ()
+    """The ids of the URLs that redirected here, in order."""
+    priority: float = 0
+    """The least is fetched first."""
+    strays: int = 0
+    """Off-topic pages in a row on the way here."""
+
+    @property
+    def is_start(self) -> bool:
+        return self.via in (Via.START, Via.GUESS)
+
+
+class Link(Struct, frozen=True, array_like=True, gc=False):
+    """All the links from one page to one other."""
+
+    id: int
+    url: str
+    text: str
+    """Their distinct texts, one a line."""
+
+
+class Outcome(StrEnum):
+    KEPT = "kept"
+    NOINDEX = "noindex"
+    REDIRECT = "redirect"
+    GONE = "gone"
+    BLOCKED = "blocked"
+    SKIPPED = "skipped"
+    DENIED = "denied"
+    UNREACHED = "unreached"
+    REMOVED = "removed"
+    """By the operator."""
+    # The rest leave the page's last good copy as it is.
+    FAILED = "failed"
+    UNCHANGED = "unchanged"
+    OFF_TOPIC = "off topic"
+    SITEMAP = "listing"
+    WAITING = "waiting"
+    """Queued for the next refresh."""
+
+
+class PageCopy(Struct, frozen=True):
+    """A page as the store keeps it."""
+
+    original: bytes
+    """The response body, compressed."""
+    content_type: str
+    size: int
+    content: bytes
+    """The packed `indexer.model.content.Content`; empty if the page may not be indexed."""
+    digest: int | None
+    """Equal for pages that read the same, which are then one document of the index."""
+    date: int | None
+    recipe: int
+    """Identifies the extractor and rules that made `content`."""
+
+
+class Hints(Struct, frozen=True, omit_defaults=True):
+    """What a page's markup tells a crawler, besides its links."""
+
+    canonical: str | None = None
+    feeds: tuple[str, ...] = ()
+    asks_for_password: bool = False
+    has_scripts: bool = False
+    redirect: str | None = None
+    """Filled in by the store, which otherwise knows a redirect's target only once that was fetched."""
+
+
+class Visit(Struct, frozen=True):
+    """The result of asking for one URL."""
+
+    url: str
+    outcome: Outcome
+    reason: str = ""
+    status: int | None = None
+    etag: str | None = None
+    last_modified: str | None = None
+    robots: str = ""
+    """The X-Robots-Tag headers, one a line."""
+    redirect: str | None = None
+    copy: PageCopy | None = None
+    links: tuple[Link, ...] = ()
+    hints: Hints = Hints()
+    private: bool = False
+
+
+class StoredPage(NamedTuple):
+    """What the store has of a page that is about to be visited again."""
+
+    etag: str | None
+    last_modified: str | None
+    searchable: bool
+    private: bool
+    has_answered: bool
+    recipe: int | None
+    robots: str
+    packed_hints: bytes | None
+    packed_links: bytes | None

@@ -1,0 +1,1 @@
+"""Ways for pages to come in other than a crawl: local folders."""

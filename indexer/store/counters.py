@@ -1,0 +1,70 @@
+"""A crawl's counters. They change in the same transactions as what they count."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from enum import StrEnum
+
+from sqlalchemy import Connection, func, select
+
+from indexer.batching import batches
+from indexer.store.crawl_tables import counters
+from indexer.store.database import upsert_sum
+
+_ADD = upsert_sum(counters, "amount")
+_MAX_NAME = 2000
+"""A key holds 2,704 bytes in PostgreSQL. Only a URL can be so long, and its root then counts as not swept."""
+
+
+class CounterKind(StrEnum):
+    FOUND = "found"
+    """URLs by depth."""
+    DONE = "done"
+    """URLs by depth."""
+    OUTCOME = "outcome"
+    CHANGE = "change"
+    """Pages that are new, changed, unchanged, gone or failed; and stale: failed, with a copy that stays."""
+    SWEPT = "swept"
+    """The roots that the crawl set out to cover."""
+    MISSED = "missed"
+    """The roots of which a sitemap or feed failed, so that pages may have been missed."""
+    HOST_FOUND = "host found"
+    HOST_ASKED = "host asked"
+    HOST_NEW = "host new"
+    HOST_EXAMINED = "host examined"
+    """Pages that were searchable when the crawl came to them."""
+
+
+def add(connection: Connection, crawl_id: int, kind: CounterKind, amounts: Mapping[str, int]) -> None:
+    key = {"crawl_id": crawl_id, "kind": kind.value}
+    counted = ((name, amount) for name, amount in amounts.items() if amount and len(name) <= _MAX_NAME)
+    if rows := [key | {"name": name, "amount": amount} for name, amount in counted]:
+        connection.execute(_ADD, rows)
+
+
+def read(
+    connection: Connection, crawl_id: int, kind: CounterKind, names: Iterable[str] | None = None
+) -> Counter[str]:
+    query = select(counters.c.name, counters.c.amount).where(
+        counters.c.crawl_id == crawl_id, counters.c.kind == kind.value
+    )
+    queries = (
+        [query] if names is None else [query.where(counters.c.name.in_(some)) for some in batches(names)]
+    )
+    return Counter({name: amount for each in queries for name, amount in connection.execute(each)})
+
+
+def total(connection: Connection, crawl_id: int, kind: CounterKind) -> int:
+    query = select(func.sum(counters.c.amount)).where(
+        counters.c.crawl_id == crawl_id, counters.c.kind == kind.value
+    )
+    return int(connection.scalar(query) or 0)
+
+
+def forget(connection: Connection, crawl_id: int) -> None:
+    connection.execute(counters.delete().where(counters.c.crawl_id == crawl_id))
+
+
+def forget_hosts(connection: Connection, crawl_id: int) -> None:
+    connection.execute(
+        counters.delete().where(counters.c.crawl_id == crawl_id, counters.c.kind.like("host %"))
+    )

@@ -1,0 +1,57 @@
+"""Reads what the directory and the notices need of stored pages, and remembers which notices were sent."""
+
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sqlalchemy import Connection, select
+
+from indexer.model.content import Content, unpack_content
+from indexer.store.admin_tables import notices
+from indexer.store.database import streamed, upsert
+from indexer.store.tables import copies, pages
+from indexer.urls.identity import page_id
+
+_REDIRECT_HOPS = 10
+
+
+class Sent(NamedTuple):
+    at: float
+    matters: set[int]
+
+
+def public_page(connection: Connection, url: str) -> tuple[str, Content] | None:
+    """Where `url` leads, and what is there, unless that is private or not searchable."""
+    key = page_id(url)
+    query = select(pages, copies.c.content).outerjoin(copies, copies.c.page_id == pages.c.id)
+    for _ in range(_REDIRECT_HOPS):
+        row = connection.execute(query.where(pages.c.id == key)).first()
+        if row is None or row.private:
+            break
+        if row.digest is not None:
+            return row.url, unpack_content(row.content)
+        key = row.redirect_id
+    return None
+
+
+def dated_before(connection: Connection, moment: float) -> list[tuple[str, int]]:
+    """Searchable pages with their dates, the oldest first."""
+    query = select(pages.c.url, pages.c.date).where(pages.c.digest.is_not(None), pages.c.date < moment)
+    return [(url, date) for url, date in connection.execute(query.order_by(pages.c.date, pages.c.url))]
+
+
+def notice_tags(connection: Connection) -> Iterator[tuple[str, dict[str, str]]]:
+    """Reads every searchable page."""
+    query = select(pages.c.url, copies.c.content).join(copies, copies.c.page_id == pages.c.id)
+    for url, content in streamed(connection, query.where(pages.c.digest.is_not(None))):
+        if tags := unpack_content(content).notice:
+            yield url, tags
+
+
+def last_sent(connection: Connection) -> dict[str, Sent]:
+    return {row.address: Sent(row.sent_at, set(row.matters)) for row in connection.execute(select(notices))}
+
+
+def note_sent(connection: Connection, address: str, matters: set[int]) -> None:
+    row = {"address": address, "sent_at": time.time(), "matters": sorted(matters)}
+    connection.execute(upsert(notices, ["sent_at", "matters"]), row)

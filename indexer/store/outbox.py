@@ -1,0 +1,55 @@
+"""The changes that the index has yet to catch up with.
+
+They are written in the transaction that makes them and deleted, by row, only after the index is on disk.
+So a crash repeats work and loses none, in whatever order transactions commit.
+"""
+
+import math
+from collections.abc import Collection, Iterable
+from contextlib import closing
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from msgspec import msgpack
+from sqlalchemy import Connection, select
+
+from indexer.batching import batches
+from indexer.store.database import streamed
+from indexer.store.tables import outbox
+
+
+class Change(StrEnum):
+    DOCUMENTS = "documents"
+    """Digests that gained or lost a page, or one of whose pages changed."""
+    LINKS = "links"
+    """Ids of pages whose incoming links changed."""
+    HOSTS = "hosts"
+    """Hosts whose template may have changed."""
+
+
+class Pending(NamedTuple):
+    rows: list[int]
+    keys: set[Any]
+
+
+def note(connection: Connection, kind: Change, keys: Collection[int] | Collection[str]) -> None:
+    if keys:
+        connection.execute(outbox.insert(), {"kind": kind.value, "keys": msgpack.encode(list(keys))})
+
+
+def pending(connection: Connection, kind: Change, enough: float = math.inf) -> Pending:
+    """The oldest rows first, until they have `enough` keys."""
+    found = Pending([], set())
+    query = select(outbox.c.id, outbox.c["keys"]).where(outbox.c.kind == kind).order_by(outbox.c.id)
+    with closing(streamed(connection, query)) as rows:
+        for row_id, keys in rows:
+            found.rows.append(row_id)
+            found.keys.update(msgpack.decode(keys))
+            if len(found.keys) >= enough:
+                break
+    return found
+
+
+def clear(connection: Connection, rows: Iterable[int]) -> None:
+    for batch in batches(rows):
+        connection.execute(outbox.delete().where(outbox.c.id.in_(batch)))

@@ -1,0 +1,164 @@
+"""What crawls found wrong, and all that is known of one URL."""
+
+import time
+from collections.abc import Iterable, Mapping
+from contextlib import closing
+from itertools import islice
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import asdict
+from sqlalchemy import Connection, Executable, Select, and_, exists, func, literal, select, true
+
+from indexer.model.content import PRIVATE_LINK
+from indexer.model.visit import Outcome
+from indexer.store.crawl_tables import frontier, pending_changes, skip_reasons, traps
+from indexer.store.database import streamed, upsert
+from indexer.store.links import sources
+from indexer.store.tables import links, pages
+from indexer.urls.subtrees import subtrees_of
+
+_SOURCES = 20
+_MAX_PATTERN = 600
+"""Characters. A key holds 2,704 bytes in PostgreSQL."""
+# A page that fails but still has its last good copy is a failure of its site, not of the links to it.
+_IS_BROKEN = and_(
+    pages.c.outcome.in_([Outcome.GONE, Outcome.FAILED]),
+    pages.c.recipe.is_(None),
+    exists().where(links.c.target_id == pages.c.id),
+)
+_SHELL = "it has scripts and next to no text"
+
+
+class BrokenLink(Struct, frozen=True):
+    url: str
+    reason: str
+    sources: list[str]
+    """The first few of the pages that hold the link."""
+    source_count: int
+
+
+class Finding(Struct, frozen=True):
+    url: str
+    reason: str
+    at: float
+
+
+class Trap(Struct, frozen=True):
+    pattern: str
+    example: str
+    reason: str
+    at: float
+
+
+class Page(Struct, frozen=True):
+    url: str
+    outcome: str
+    reason: str
+    visited_at: float
+    checked_at: float | None
+    redirect_id: int | None
+    digest: int | None
+    private: bool
+    shell: bool
+    hints: bytes | None
+
+
+def note_skip_reasons(connection: Connection, reasons: Mapping[int, str]) -> None:
+    now = time.time()
+    if rows := [{"page_id": key, "reason": reason, "at": now} for key, reason in sorted(reasons.items())]:
+        connection.execute(upsert(skip_reasons, ["reason", "at"]), rows)
+
+
+def note_skip_reason_of_all(connection: Connection, keys: Select[Any], reason: str) -> None:
+    rows = keys.add_columns(literal(reason), literal(time.time()))
+    connection.execute(upsert(skip_reasons, ["reason", "at"]).from_select(["page_id", "reason", "at"], rows))
+
+
+def note_traps(connection: Connection, found: Iterable[Trap]) -> None:
+    if rows := [asdict(trap) | {"pattern": trap.pattern[:_MAX_PATTERN]} for trap in found]:
+        connection.execute(upsert(traps, ["example", "reason", "at"]), rows)
+
+
+def _under(connection: Connection, query: Executable, place: str | None, limit: int) -> list[Any]:
+    """The query's first column is a URL."""
+    with closing(streamed(connection, query)) as rows:
+        return list(islice((row for row in rows if not place or place in subtrees_of(row[0])), limit))
+
+
+def broken_links(connection: Connection, place: str | None, limit: int) -> list[BrokenLink]:
+    query = select(pages.c.url, pages.c.reason, pages.c.id).where(_IS_BROKEN)
+    found = []
+    for url, reason, key in _under(connection, query.order_by(pages.c.url), place, limit):
+        count, first = linking(connection, key)
+        found.append(BrokenLink(url, reason, [source for source, _ in first], count))
+    return found
+
+
+def count_broken_links(connection: Connection) -> int:
+    return connection.scalar(select(func.count()).select_from(pages).where(_IS_BROKEN)) or 0
+
+
+def failures(connection: Connection, place: str | None, limit: int) -> list[Finding]:
+    query = select(pages.c.url, pages.c.reason, pages.c.visited_at).order_by(pages.c.url)
+    unread = (pages.c.outcome == Outcome.KEPT) & (
+        pages.c.reason > ""
+    )  # a document that is found by name alone
+    query = query.where(pages.c.outcome.in_([Outcome.FAILED, Outcome.DENIED]) | unread)
+    return [Finding(*row) for row in _under(connection, query, place, limit)]
+
+
+def shells(connection: Connection, place: str | None, limit: int) -> list[Finding]:
+    query = select(pages.c.url, pages.c.visited_at).where(pages.c.shell == true())
+    return [
+        Finding(url, _SHELL, at) for url, at in _under(connection, query.order_by(pages.c.url), place, limit)
+    ]
+
+
+def known_traps(connection: Connection, place: str | None, limit: int) -> list[Trap]:
+    query = select(traps.c.example, traps.c.pattern, traps.c.reason, traps.c.at).order_by(traps.c.pattern)
+    return [Trap(pattern, url, *rest) for url, pattern, *rest in _under(connection, query, place, limit)]
+
+
+def linking(connection: Connection, key: int) -> tuple[int, list[tuple[str, str]]]:
+    """How many pages link to this one; the URL and link text of the first few."""
+    by_text = sources(connection, key)
+    texts = dict(islice(((page, text) for text, held in by_text.items() for page in held), _SOURCES))
+    found = connection.execute(select(pages.c.url, pages.c.id).where(pages.c.id.in_(texts)))
+    first = sorted((url, texts[page].removeprefix(PRIVATE_LINK)) for url, page in found)
+    return sum(map(len, by_text.values())), first
+
+
+def page(connection: Connection, key: int) -> Page | None:
+    row = connection.execute(
+        select(*(pages.c[name] for name in Page.__struct_fields__)).where(pages.c.id == key)
+    ).first()
+    return Page(*row) if row else None
+
+
+def redirecting(connection: Connection, key: int) -> list[str]:
+    return sorted(connection.scalars(select(pages.c.url).where(pages.c.redirect_id == key).limit(_SOURCES)))
+
+
+def skip_reason(connection: Connection, key: int) -> str | None:
+    """Why a crawl did not follow a link here."""
+    reason: str | None = connection.scalar(select(skip_reasons.c.reason).where(skip_reasons.c.page_id == key))
+    return reason
+
+
+def queued_in(connection: Connection, key: int, crawl_ids: Iterable[int]) -> int | None:
+    waits = frontier.c.state.in_(["queued", "leased"])
+    query = select(frontier.c.crawl_id).where(
+        frontier.c.crawl_id.in_(crawl_ids), frontier.c.page_id == key, waits
+    )
+    crawl_id: int | None = connection.scalar(query)
+    return crawl_id
+
+
+def pending(connection: Connection, key: int) -> tuple[int, int | None, str] | None:
+    """The crawl, hold and reason of a change to this page that has not been applied."""
+    query = select(pending_changes.c.crawl_id, pending_changes.c.hold_id, pending_changes.c.reason).where(
+        pending_changes.c.page_id == key
+    )
+    row = connection.execute(query).first()
+    return (row[0], row[1], row[2]) if row else None

@@ -1,0 +1,32 @@
+"""`search`, `status` and `rebuild` in a terminal."""
+
+import json
+
+from tests.support.loopback import page
+
+
+def test_search_prints_hits_or_the_apis_answer(scavo):
+    scavo.index({"/a": page("Fees\x1b[2J", "late fees"), "/b": page("Law", "law fees")})
+    assert (
+        scavo.scavo("search", "fees", "-law").stdout
+        == "1 result\n\n1. Fees[2J\n   https://example.org/a\n   late fees\n"
+    )
+    answer = json.loads(
+        scavo.scavo("search", "--json", "--sort", "title", "--per-page", "1", "--page", "2", "fees").stdout
+    )
+    assert (answer["total"], answer["suggestion"]) == (2, None)
+    assert (
+        answer["hits"][0].items() >= {"title": "Law", "snippet": "law fees", "highlights": [[4, 8]]}.items()
+    )
+
+
+def test_mistakes_are_pointed_at(scavo):
+    assert "a and\n    ^^^" in scavo.scavo("search", "--mode", "boolean", "a and", status=2).stderr
+    assert "--mod" in scavo.scavo("search", "--mod", "any", "a", status=2).stderr
+
+
+def test_commands_on_an_empty_data_folder_say_so_and_create_nothing(scavo):
+    assert "Nothing is indexed" in scavo.scavo("search", "a").stderr
+    assert json.loads(scavo.scavo("status", "--json").stdout)["pages"] == 0
+    assert "nothing to rebuild" in scavo.scavo("rebuild", status=1).stderr
+    assert not scavo.home.path.exists()

@@ -1,0 +1,209 @@
+"""The index follows the store: by updates, through damage, and during a rebuild."""
+
+import json
+import os
+import tempfile
+import threading
+from pathlib import Path
+from unittest.mock import patch
+
+import msgspec
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from whoosh.index import open_dir
+from whoosh.qparser import QueryParser
+
+from indexer.errors import IndexUnusableError
+from indexer.index import build, checksums, corruption_marker, toc
+from indexer.indexing import segments
+from indexer.indexing.update import compact, rebuild, update, update_during_crawl
+from indexer.model.visit import Outcome, Visit
+from tests.support.loopback import page
+from tests.support.product import ORIGIN, Product
+
+PATHS = [f"/{folder}/{n}" for folder in "ab" for n in range(4)]
+WORDS = ["fees", "fee", "exam", "rules", "library"]
+
+words = st.lists(st.sampled_from(WORDS), max_size=3).map(" ".join)
+paths = st.sampled_from(PATHS)
+pages = st.builds(
+    lambda title, text, menu, links: page(
+        title,
+        f"<div>{menu}</div><p>{text}</p>" + "".join(f'<p><a href="{to}">{label}</a>' for to, label in links),
+    ),
+    words,
+    words,
+    st.sampled_from(["Campus menu", "Campus menu", ""]),
+    st.lists(st.tuples(paths, words), max_size=2),
+)
+
+
+def visits(path):
+    url = ORIGIN + path
+    return st.one_of(
+        pages,
+        pages,
+        st.just(page("Twin", "library rules")),
+        paths.map(lambda to: Visit(url, Outcome.REDIRECT, redirect=ORIGIN + to)),
+        st.sampled_from([Visit(url, Outcome.GONE), Visit(url, Outcome.FAILED)]),
+    )
+
+
+rounds = st.fixed_dictionaries({}, optional={path: visits(path) for path in PATHS})
+
+
+def answers(scavo):
+    """Scores are rounded: segments sum them in different orders."""
+    asked = [(word, {}) for word in [*WORDS, "campus", "exam rules", '"library rules"', "fess"]]
+    asked += [
+        ("fees or not exam", {"mode": "boolean", "sort": sort, "facets": 1}) for sort in ("title", "date")
+    ]
+    asked.append(("library", {"under": ORIGIN + "/b"}))
+    results = msgspec.json.encode([scavo.search(q, **parameters) for q, parameters in asked])
+    return json.loads(results, parse_float=lambda number: round(float(number), 6))
+
+
+@settings(max_examples=30)
+@given(
+    st.fixed_dictionaries(dict.fromkeys(PATHS, pages)),
+    st.lists(
+        st.tuples(rounds, st.sampled_from([update, update, update_during_crawl, None])),
+        min_size=1,
+        max_size=4,
+    ),
+)
+def test_an_updated_index_answers_as_a_rebuilt_one(first, history):
+    with tempfile.TemporaryDirectory() as folder, patch("os.fsync"):
+        scavo = Product(Path(folder))
+        scavo.index(first)
+        for visited, indexing in history:
+            scavo.save(visited)
+            if indexing:
+                indexing(scavo.home)
+        update(scavo.home)
+        updated = answers(scavo)
+        rebuild(scavo.home)
+        assert updated == answers(scavo)
+
+
+def test_identical_pages_are_one_result_shown_in_the_subtree_asked_for(scavo):
+    scavo.index(dict.fromkeys(["/library/index.html", "/library", "/old/books"], page("Library", "books")))
+    assert scavo.ranked("books") == ["/library"]
+    assert scavo.ranked("books", under=ORIGIN + "/old") == ["/old/books"]
+    scavo.index({"/library": Visit(ORIGIN + "/library", Outcome.GONE)})
+    assert scavo.ranked("books") == ["/old/books"]
+
+
+def test_link_text_follows_redirects_and_goes_with_its_link(scavo):
+    moved = Visit(ORIGIN + "/old", Outcome.REDIRECT, redirect=ORIGIN + "/new")
+    scavo.index({"/": page("Top", '<a href="/old">bursary</a>'), "/old": moved, "/new": page("Money")})
+    assert scavo.found("bursary") == {"/", "/new"}
+    scavo.index({"/": page("Top")})
+    assert scavo.found("bursary") == set()
+
+
+def test_segments_stay_few_and_compacting_drops_unused_words(scavo):
+    for n in range(25):
+        scavo.index({f"/{n}": page(f"Page {n}", f"word{n}")})
+        assert len(scavo.searcher.index().snapshot.segments) <= 3
+    scavo.index({"/3": Visit(ORIGIN + "/3", Outcome.GONE)})
+    assert compact(scavo.home) == 24
+    (segment,) = scavo.searcher.index().snapshot.segments
+    assert b"word4" in list(segment.vocabulary)
+    assert b"word3" not in list(segment.vocabulary)
+
+
+def test_a_full_segment_is_followed_by_another(scavo):
+    with patch.multiple(build, _BATCH_BYTES=1, _MAX_POSITIONS=20), patch("indexer.index.merge._MAX_BYTES", 0):
+        scavo.index({f"/{n}": page(f"Page {n}", f"common word{n}") for n in range(12)})
+    assert len(scavo.searcher.index().snapshot.segments) > 2
+    assert scavo.search("common").total == 12
+    assert [hit.title for hit in scavo.search("common", sort="title", per_page=3).hits] == [
+        "Page 0",
+        "Page 1",
+        "Page 10",
+    ]
+
+
+def test_a_build_on_several_cores_answers_as_one_on_a_single_core(scavo):
+    scavo.index({f"/a/{n}": page(f"Page {n}", " ".join(WORDS[n % 4 :])) for n in range(12)})
+    alone = answers(scavo)
+    with patch.multiple(segments, _LEAST_SHARE=4, cores=lambda: 3):
+        assert rebuild(scavo.home) == 12
+    assert answers(scavo) == alone
+
+
+def test_searching_never_stops_during_rebuilds(scavo):
+    scavo.index({f"/{n}": page(f"Page {n}", f"common word{n}") for n in range(50)})
+    rebuilding = threading.Thread(target=lambda: [scavo.scavo("rebuild") for _ in range(2)])
+    rebuilding.start()
+    totals, states = set(), set()
+    while rebuilding.is_alive():
+        totals.add(scavo.search("common").total)
+        states.add(scavo.searcher.index().snapshot.state)
+    assert totals == {50}
+    assert len(states) > 1
+
+
+@pytest.mark.parametrize("pattern", ["*.toc", "*.arrays"])
+@pytest.mark.parametrize("keep", [0, 0.5])
+def test_a_damaged_index_says_so_and_the_next_update_mends_it(scavo, pattern, keep):
+    scavo.index({"/": page("Top", "fees")})
+    (path,) = scavo.home.index_path.glob(pattern)
+    path.write_bytes(path.read_bytes()[: int(path.stat().st_size * keep)])
+    with pytest.raises(IndexUnusableError, match="rebuild"):
+        scavo.search("fees")
+    update(scavo.home)
+    assert scavo.found("fees") == {"/"}
+
+
+def flip_a_bit(path, share):
+    """As a failing disk does, which leaves the file's time as it was."""
+    before, data = path.stat(), bytearray(path.read_bytes())
+    data[int(len(data) * share)] ^= 4
+    path.write_bytes(data)
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+@pytest.mark.parametrize("share", [0, 0.3, 0.6, 0.9, 0.9999])
+def test_one_wrong_bit_is_noticed_and_mended(scavo, share):
+    scavo.index({"/": page("Top", "fees")})
+    flip_a_bit(*scavo.home.index_path.glob("*.arrays"), share)
+    with pytest.raises(IndexUnusableError, match="is damaged"):
+        scavo.search("fees")
+    assert corruption_marker.is_set(scavo.home.index_path)
+    update(scavo.home)
+    assert scavo.found("fees") == {"/"}
+    assert not corruption_marker.is_set(scavo.home.index_path)
+
+
+def test_damage_to_a_large_index_is_not_merged_into_a_new_segment(scavo, monkeypatch):
+    monkeypatch.setattr(checksums, "VERIFIED_BYTES", 0)
+    scavo.index({"/": page("Top", "fees")})
+    (path,) = scavo.home.index_path.glob("*.arrays")
+    flip_a_bit(path, path.read_bytes().rindex(b"fees\n") / path.stat().st_size + 1e-9)
+    assert scavo.found("fees") == {"/"}
+    scavo.index({"/new": page("New", "feet")})
+    assert scavo.found("fee*") == {"/", "/new"}
+    assert not corruption_marker.is_set(scavo.home.index_path)
+
+
+def test_an_index_of_another_format_is_built_again_from_the_store(scavo):
+    with patch.object(toc, "FORMAT", (0,)):
+        scavo.index({"/": page("Top", "fees")})
+    scavo.index({"/new": page("New", "fees")})
+    assert scavo.found("fees") == {"/", "/new"}
+
+
+def test_whoosh_opens_the_index_that_status_names(scavo):
+    scavo.index({"/a": page("Exam rules", "Late Fees apply"), "/b": page("Other", "fees, late or not")})
+    status = json.loads(scavo.scavo("status", "--json").stdout)
+    with open_dir(status["index_path"]).searcher() as searcher:
+        parse = QueryParser("body", searcher.schema).parse
+        assert searcher.doc_count() == status["pages"] == 2
+        assert [dict(hit) for hit in searcher.search(parse('"late FEES"'))] == [
+            {"url": ORIGIN + "/a", "title": "Exam rules"}
+        ]
+        assert len(searcher.search(parse("fe* AND (title:exam OR title:other)"))) == 2
+        assert list(searcher.lexicon("title")) == [b"exam", b"other", b"rules"]

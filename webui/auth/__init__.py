@@ -1,0 +1,1 @@
+"""Who is asking: sessions, and which private pages a visitor may see."""

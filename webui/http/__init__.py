@@ -1,0 +1,1 @@
+"""What every request and answer passes through: proxies, headers, caching and errors."""

@@ -1,0 +1,68 @@
+"""The headers of every answer: what a browser may do with it, who may keep it, and which origins may read it."""
+
+from functools import lru_cache
+
+from flask import Blueprint, Response, request
+
+from indexer.config.web import WebSettings
+from webui.admin.gate import is_in_admin
+from webui.auth.access import audience, is_personal
+from webui.services import web_settings
+
+_ADMIN = (
+    (
+        "Content-Security-Policy",
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+    ),
+    ("Referrer-Policy", "same-origin"),
+    ("Cross-Origin-Resource-Policy", "same-origin"),
+    ("Cache-Control", "private, no-store"),
+)
+
+blueprint = Blueprint("headers", __name__)
+
+
+@blueprint.after_app_request
+def _finish(response: Response) -> Response:
+    headers, path, settings = response.headers, request.path, web_settings()
+    is_api = path.startswith("/api/")
+    headers.add("X-Content-Type-Options", "nosniff")
+    if is_in_admin(path):
+        headers.update(_ADMIN)
+    elif not is_api:  # JSON is never drawn, so it needs no policy
+        headers.setdefault("Content-Security-Policy", _policy(settings.asset_origins))
+        headers.add("Referrer-Policy", "strict-origin-when-cross-origin")
+    if path.startswith("/static/"):
+        return response
+    varies = ["Cookie", *settings.naming_headers]
+    if not is_api:
+        varies.append("Accept-Language")
+        if not settings.public_url:  # then the links of a feed are made from it
+            varies.append("Host")
+    elif settings.cors_origins:
+        varies.append("Origin")
+        _share(response, settings)
+    headers.add("Vary", ", ".join(varies))
+    if is_personal():
+        headers["Cache-Control"] = "private, no-store"
+    elif "Cache-Control" not in headers:
+        headers.add("Cache-Control", "no-store")
+    return response
+
+
+@lru_cache(maxsize=1)
+def _policy(asset_origins: tuple[str, ...]) -> str:
+    sources = " ".join(["'self'", *asset_origins])
+    return (
+        f"default-src {sources}; img-src {sources} data:; object-src 'none'; base-uri 'none'; "
+        f"form-action {sources}; frame-ancestors {sources}"
+    )
+
+
+def _share(response: Response, settings: WebSettings) -> None:
+    """Credentials are never allowed, so another origin reads only what an anonymous visitor could."""
+    allowed = {origin.rstrip("/").lower() for origin in settings.cors_origins}
+    # A proxy may name the user by something other than a cookie, such as their address.
+    if (request.origin in allowed or "*" in allowed) and not audience():
+        response.access_control_allow_origin = "*" if "*" in allowed else request.origin

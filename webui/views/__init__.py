@@ -1,0 +1,1 @@
+"""The pages and endpoints that visitors use, one blueprint a file."""

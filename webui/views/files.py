@@ -1,0 +1,92 @@
+"""Opens indexed local files, which have no address that a browser could follow."""
+
+import os
+from io import BytesIO
+from typing import TYPE_CHECKING, BinaryIO
+from urllib.parse import unquote_to_bytes
+
+from flask import Blueprint, Response, abort, request, send_file, url_for
+
+from indexer.analysis.words import clean
+from indexer.urls.identity import page_id
+from webui.auth.access import may_see
+from webui.services import services
+
+if TYPE_CHECKING:
+    from indexer.store.pages import Original
+
+blueprint = Blueprint("files", __name__)
+
+# The page gets an origin of its own, runs no script and loads nothing.
+_SANDBOX = {
+    "Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+}
+_STYLE = "<style>body{font:1rem/1.5 system-ui,sans-serif;max-width:50rem;margin:auto;padding:1rem}</style>"
+
+
+@blueprint.get("/file")
+def file() -> Response:
+    """Sends a file that was indexed, never a path of the visitor's choosing."""
+    from indexer.extract.file_types import file_name, stated_type
+
+    original = _original(request.args.get("url", ""))
+    file_type = stated_type(original.url, "")
+    if original.body and file_type in ("html", "md", "txt"):
+        text = _as_text(original, file_type)
+        return Response(text, mimetype="text/plain" if file_type == "txt" else "text/html", headers=_SANDBOX)
+    is_pdf = file_type == "pdf"
+    response = send_file(
+        BytesIO(original.body) if original.body else _from_disk(original.url),
+        "application/pdf" if is_pdf else "application/octet-stream",
+        as_attachment=not is_pdf,
+        download_name=" ".join(clean(file_name(original.url)).split()),
+    )
+    if is_pdf:  # the usual `object-src` can block a browser's own viewer
+        response.headers["Content-Security-Policy"] = "frame-ancestors 'self'"
+    return response
+
+
+def _original(url: str) -> "Original":
+    from indexer.store import pages
+    from indexer.store.database import Store
+    from indexer.store.presence import has_stored
+
+    home, original = services().home, None
+    if url.startswith("file:///") and has_stored(home):
+        with Store(home) as store, store.reading() as connection:
+            original = pages.original(connection, page_id(url + "index.html" if url.endswith("/") else url))
+    if original is None or (original.private and not may_see(original.url)):
+        abort(404)
+    return original
+
+
+def _as_text(original: "Original", file_type: str) -> str:
+    """A page's links to other local files lead here again."""
+    from turbohtml import parse
+
+    from indexer.extract.formats.plain import decode, markdown_as_html
+    from indexer.urls.local_links import resolve_link
+
+    if file_type == "txt":
+        return decode(original.body, "")
+    if file_type == "md":
+        page = parse(f"<!doctype html>{_STYLE}{markdown_as_html(decode(original.body, ''))}")
+    else:
+        page = parse(original.body, detect_encoding=True)
+    page.remove("script, base, meta, form, object, embed")
+    for link in page.select("a[href]:not([href^='#'])"):
+        address, mark, fragment = (link.attr("href") or "").partition("#")
+        target = resolve_link(address, original.url, is_local=True) or ""
+        if target.startswith("file:"):
+            link.attrs["href"] = url_for("files.file", url=target) + mark + fragment
+    return page.html
+
+
+def _from_disk(url: str) -> BinaryIO:
+    """For a file that is catalogued or too large, and so has no stored copy."""
+    from indexer.extract.local_files import open_unlinked
+
+    try:
+        return os.fdopen(open_unlinked(os.fsdecode(unquote_to_bytes(url.removeprefix("file://")))), "rb")
+    except OSError:
+        abort(404)

@@ -1,0 +1,122 @@
+"""Answers the search forms that were written for ht://Dig's `htsearch`."""
+
+import calendar
+import re
+from datetime import UTC, date, datetime, timedelta
+from urllib.parse import parse_qsl
+
+from flask import Blueprint, request
+from werkzeug.datastructures import MultiDict
+
+from indexer.analysis.words import written_words
+from indexer.errors import InputError
+from indexer.htdig.url_patterns import url_patterns
+from indexer.search.request import MAX_PER_PAGE
+from webui.auth.access import search_request
+from webui.http.caching import cached_page
+from webui.views.search import results_page
+
+blueprint = Blueprint("htsearch", __name__)
+
+Form = MultiDict[str, str]
+
+_MAX_BYTES = 1 << 16
+_MODES = {"and": "all", "or": "any", "boolean": "boolean"}
+_SORTS = {"score": "score", "time": "date", "date": "date", "title": "title"}
+_PATTERN = re.compile(r"\[.*?\](?=\||\s|$)|[^|\s]+")
+
+
+@blueprint.route("/cgi-bin/htsearch", methods=["GET", "POST"])
+@blueprint.route("/cgi-bin/htsearch.cgi", methods=["GET", "POST"])
+@cached_page
+def htsearch() -> tuple[str, int]:
+    parameters = search_parameters(_form(), datetime.now(UTC).date())
+    return results_page(search_request(parameters), parameters)
+
+
+def _form() -> Form:
+    """htsearch's own links separate with `;`, and a form on a Latin-1 page, its default, sends Latin-1."""
+    request.max_content_length = _MAX_BYTES
+    if request.mimetype == "multipart/form-data":
+        return request.form
+    raw = b"&".join([request.query_string, request.get_data()]).replace(b";", b"&")
+    form = Form()
+    for name, value in parse_qsl(raw.decode("latin-1"), encoding="latin-1"):
+        try:
+            form.add(name, value.encode("latin-1").decode())
+        except UnicodeDecodeError:
+            form.add(name, value)
+    return form
+
+
+def search_parameters(form: Form, today: date) -> dict[str, list[str]]:
+    """The same search in the parameters of /search."""
+    method, sort = (form.get(name, "").strip().lower() for name in ("method", "sort"))
+    if method and method not in _MODES:
+        raise InputError(f"method must be and, or or boolean, not {method!r}.")
+    if sort and sort.removeprefix("rev") not in _SORTS:
+        raise InputError(f"sort must be score, time, date or title, with or without rev, not {sort!r}.")
+    per_page = _number(form, "matchesperpage")
+    words, keywords = (" ".join(form.getlist(name)).strip() for name in ("words", "keywords"))
+    query, mode = _query(words, keywords, _MODES.get(method, "all"))
+    parameters = {
+        "q": [query],
+        "mode": [mode],
+        "sort": [_SORTS.get(sort.removeprefix("rev"), "")],
+        "reverse": ["1" * sort.startswith("rev")],
+        "per_page": [str(min(per_page, MAX_PER_PAGE)) if per_page > 0 else ""],
+        "page": [str(max(_number(form, "page"), 1))],
+        "format": ["short" * form.get("format", "").lower().endswith("short")],
+        "since": [_day(form, "start", today)],
+        "until": [_day(form, "end", today)],
+    }
+    for name in ("restrict", "exclude"):
+        patterns = _PATTERN.findall(" ".join(form.getlist(name))[:10_000])
+        parameters[name] = [ours for pattern in patterns for ours in url_patterns(pattern)]
+    return {name: values for name, values in parameters.items() if any(values)}
+
+
+def _query(words: str, keywords: str, mode: str) -> tuple[str, str]:
+    """The query and its mode. A page needs the keywords besides the words, whatever the method."""
+    required = [word for word in re.sub(r'["()]', " ", keywords).split() if written_words(word)]
+    if not (required and words and mode != "all"):
+        return " ".join([words, *required]).strip(), mode if words else "all"
+    if mode == "any":
+        choices = re.findall(r'"[^"]+"|[^\s"()]+', words)
+        words = " or ".join(_literal(choice) for choice in choices if written_words(choice))
+    return " and ".join([f"({words})", *map(_literal, required)]), "boolean"
+
+
+def _literal(word: str) -> str:
+    return f'"{word}"' if word.lower() in ("and", "or", "not") else word
+
+
+def _number(form: Form, name: str) -> int:
+    """0 where it is left out."""
+    text = form.get(name, "").strip() or "0"
+    if not re.fullmatch(r"[-+]?[0-9]{1,6}", text):
+        raise InputError(f"{name} must be a whole number, not {text!r}.")
+    return int(text)
+
+
+def _day(form: Form, edge: str, today: date) -> str:
+    """The first or last day of the range. A negative part counts back from today."""
+    year, month, day = (_number(form, edge + part) for part in ("year", "month", "day"))
+    has_year = bool(form.get(f"{edge}year", "").strip())
+    if not (has_year or month < 0 or day < 0):
+        return ""
+    try:
+        base = today + timedelta(days=min(day, 0))
+        if not has_year or year < 0:
+            year += base.year
+        elif year < 100:
+            year += 1900 if year >= 70 else 2000
+        if month < 0 or (day < 0 and not month):
+            year, month = divmod(year * 12 + base.month - 1 + month, 12)
+            month += 1
+        month = month or (1 if edge == "start" else 12)
+        last = calendar.monthrange(year, month)[1]
+        day = base.day if day < 0 else day or (1 if edge == "start" else last)
+        return date(year, month, min(day, last)).isoformat()
+    except (ValueError, OverflowError):
+        raise InputError(f"{edge}year, {edge}month and {edge}day make no date.") from None

@@ -1,0 +1,19 @@
+"""Notes visitors' queries for the dashboard, after their answer has been sent."""
+
+from flask import Response, after_this_request, request
+
+from indexer.admin.query_spool import spool
+from indexer.search.request import Request
+from indexer.search.results import Results
+from webui.auth.access import is_admin
+from webui.services import services, web_settings
+
+
+def count_query(asked: Request, results: Results) -> None:
+    if web_settings().log_queries and asked.page == 1 and request.args.get("log") != "0" and not is_admin():
+        home = services().home
+
+        @after_this_request
+        def afterwards(response: Response) -> Response:
+            response.call_on_close(lambda: spool(home, asked.q, found=results.total > 0))
+            return response
