@@ -12,6 +12,16 @@ FACETS = {"site": "host", "type": "type", "language": "language", "year": "year"
 """Each facet's name, and the kind of label that it counts."""
 
 
+def under_label(place: str) -> str:
+    """The label of every page at or under a place (`indexer.urls.subtrees.typed_subtree`)."""
+    return f"under:{place}"
+
+
+def site_label(site: str) -> str:
+    """The label of every page on a site or its subdomains (`indexer.urls.subtrees.typed_site`)."""
+    return f"site:{site}"
+
+
 def page_label(place: str) -> str:
     """Of the page at this place itself (`indexer.urls.subtrees.typed_subtree`), not of those under it."""
     return f"page:{xxh3_64_hexdigest(place.encode())}"
@@ -21,9 +31,9 @@ def labels_of(record: Record, private: bool) -> frozenset[str]:
     labels = {f"type:{record.type}"}
     for url in record.urls:
         places = subtrees_of(url)
-        labels.update([page_label(places[-1])], (f"under:{place}" for place in places))
+        labels.update([page_label(places[-1])], map(under_label, places))
         if host := host_of(url):
-            labels.update([f"host:{host}"], (f"site:{site}" for site in sites_of(url)))
+            labels.update([f"host:{host}"], map(site_label, sites_of(url)))
     if record.language:
         labels.add(f"language:{record.language}")
     if record.date is not None:
