@@ -14,7 +14,8 @@ from indexer.config.settings import Settings
 from tests.support.product import PROJECT
 from tests.support.references import REFERENCES, current
 
-PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+MANUAL = sorted((PROJECT / "docs").rglob("*.md"))
+PAGES = [*sorted(PROJECT.glob("*.md")), *MANUAL]
 
 
 @pytest.mark.parametrize("page", REFERENCES, ids=lambda page: page.name)
@@ -23,12 +24,26 @@ def test_the_references_are_current_and_whole(page):
     assert "|  |" not in page.read_text(), "a setting or an option has no description"
 
 
+def _anchors(page):
+    """The anchors that GitHub gives to the page's headings."""
+    prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+    headings = re.findall(r"^#+ (.+)", prose, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere_and_examples_are_valid_settings(page):
-    text = page.read_text()
-    for target in re.findall(r"\]\((?!https?:)([^)#]+)", text):
-        assert (page.parent / target).exists(), target
-    for example in re.findall(r"```toml\n(.*?)```", text, re.DOTALL):
+def test_links_lead_to_files_and_headings_that_exist(page):
+    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text()):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        assert target.exists(), link
+        if anchor:
+            assert anchor in _anchors(target), link
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_are_valid_settings(page):
+    for example in re.findall(r"```toml\n(.*?)```", page.read_text(), re.DOTALL):
         msgspec.convert(tomllib.loads(example), Settings)
 
 
@@ -45,22 +60,25 @@ def _value_of(name):
 
 def test_the_limits_are_those_of_the_program():
     """Each figure on the page is followed by a comment that says where it is set."""
-    text = (PROJECT / "docs/limits.md").read_text()
+    text = (PROJECT / "docs/reference/limits.md").read_text()
     figures = re.findall(r"(\d[\d,]*) ?([A-Za-z]*)<!-- (\S+) -->", text)
     assert len(figures) == text.count("<!--") > 0
     for figure, unit, name in figures:
         number = int(figure.replace(",", ""))
-        assert _value_of(name) in (number, number * _UNITS.get(unit, 1)), f"docs/limits.md misstates {name}"
+        assert _value_of(name) in (number, number * _UNITS.get(unit, 1)), (
+            f"docs/reference/limits.md misstates {name}"
+        )
 
 
 def test_the_readme_lists_every_page():
-    readme = PAGES[0].read_text()
-    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
+    readme = (PROJECT / "README.md").read_text()
+    assert [page.name for page in MANUAL if f"({page.relative_to(PROJECT)})" not in readme] == []
 
 
 def test_the_architecture_names_only_files_that_exist():
     named = re.findall(
-        r"`((?:crawler|indexer|webui|tests)/[\w/.]*)`", (PROJECT / "docs/architecture.md").read_text()
+        r"`((?:crawler|indexer|webui|tests)/[\w/.]*)`",
+        (PROJECT / "docs/internals/architecture.md").read_text(),
     )
     assert named
     assert [name for name in named if not (PROJECT / name).exists()] == []

@@ -5,8 +5,8 @@ from pathlib import Path
 from indexer.cli.reference import commands_reference
 from indexer.config.reference import settings_reference
 
-DOCS = Path(__file__).parents[2] / "docs"
-REFERENCES = {DOCS / "commands.md": commands_reference, DOCS / "settings.md": settings_reference}
+FOLDER = Path(__file__).parents[2] / "docs" / "reference"
+REFERENCES = {FOLDER / "commands.md": commands_reference, FOLDER / "settings.md": settings_reference}
 MARK = "<!-- The rest is written by `python -m tests.support.references`. -->\n\n"
 
 
