@@ -14,9 +14,11 @@ from benchmarks.bench import SCAVO, SCRAPY, Bench, run
 from benchmarks.relevance import reciprocal_rank
 from indexer.admin.status import status
 from indexer.config.home import Home
+from indexer.config.settings import load_settings
 from indexer.indexing.update import rebuild
 from indexer.search.request import Request
 from indexer.search.searcher import Searcher
+from indexer.store.database import Store
 from tests.support.opensearch import OpenSearch
 from tests.support.postgres import Postgres, execute
 
@@ -36,7 +38,8 @@ def known_items(bench: Bench) -> Iterator[str]:
             embedded, home = bench.crawled(site), Home(bench.scratch("home-cluster"))
             shutil.copytree(embedded.path, home.path, dirs_exist_ok=True)
             home.settings_file.write_text(f'[index]\nurl = "{server.new_index()}"\n')
-            rebuild(home)
+            with Store(home) as store:
+                rebuild(store, load_settings(home))
             rows = _known_items(bench, site)
             ours, theirs = (
                 mean(reciprocal_rank(searcher, text, pages.split()) for text, pages in rows)
@@ -86,7 +89,7 @@ def _costs(bench: Bench, site: str, meter: _Meter, opensearch: OpenSearch) -> It
     home = Home(bench.scratch("home-cluster"))
     with bench.served(site) as url, meter.measuring():
         run([*SCRAPY, "crawl", "site", "-a", f"start={url}"], home.path)
-    crawled = status(home)
+    crawled = status(home, load_settings(home))
     pages = crawled.pages
     yield f"{pages:,} pages. Crawl and index, CPU ms a page: {meter.per(pages)}"
     with meter.measuring():

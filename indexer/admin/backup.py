@@ -15,7 +15,7 @@ from zipfile import BadZipFile, ZipFile
 from indexer.cluster import shared_files
 from indexer.cluster.editing import editing
 from indexer.config.home import Home
-from indexer.config.settings import load_settings, store_url
+from indexer.config.settings import Settings, load_settings, store_url
 from indexer.errors import InputError, ScavoError
 from indexer.indexing import update
 from indexer.store import jobs
@@ -46,17 +46,16 @@ def _new_name(home: Home, note: str = "") -> Path:
     return folder / f"scavo-{stamp}{f'-{earlier}' if earlier else ''}{note}.zip"
 
 
-def back_up(home: Home, target: Path | None = None) -> Path:
+def back_up(store: Store, target: Path | None = None) -> Path:
     """Safe during a crawl. An existing file is never overwritten."""
-    if not has_stored(home):
-        raise ScavoError(f"Nothing has been crawled into {home.path}, so there is nothing to back up.")
+    home = store.home
     if target is not None and target.exists():
         raise InputError(f"{target} exists already; name a new file.")
     try:
         target = target or _new_name(home)
         with TemporaryDirectory(dir=target.parent, prefix=".backup-") as folder:
             copy, draft = Home(Path(folder)), Path(folder, "draft")
-            _copy_out(home, copy)
+            _copy_out(store, copy)
             draft.touch(0o600)  # it holds private pages
             with ZipFile(draft, "w", strict_timestamps=False) as archive:
                 archive.write(copy.store_file, copy.store_file.name)
@@ -71,17 +70,16 @@ def back_up(home: Home, target: Path | None = None) -> Path:
         raise ScavoError(f"Cannot write the backup {target or ''}: {error.strerror}.") from error
 
 
-def _copy_out(home: Home, copy: Home) -> None:
-    if store_url(home):
+def _copy_out(store: Store, copy: Home) -> None:
+    if store_url(store.home):
         with (
-            Store(home) as ours,
             Store(copy, "") as theirs,
-            ours.reading() as source,
+            store.reading() as source,
             theirs.writing() as target,
         ):
             copy_tables(source, target)
     else:
-        copy_store(home.store_file, copy.store_file)
+        copy_store(store.home.store_file, copy.store_file)
 
 
 def _settings_without_urls(home: Home) -> bytes:
@@ -109,7 +107,8 @@ def restore(home: Home, backup: Path) -> tuple[int, Path | None]:
                     _move_if_there(theirs, ours)
     except OSError as error:
         raise ScavoError(f"Cannot restore into {home.path}: {error.strerror}.") from error
-    return update.rebuild(home), previous
+    with Store(home) as store:
+        return update.rebuild(store, load_settings(home)), previous
 
 
 def _copy_in(unpacked: Home, home: Home) -> None:
@@ -160,28 +159,21 @@ def _set_aside(home: Home) -> Path | None:
             else:
                 _move_if_there(path, kept / path.name)
         return kept
-    with Store(home) as store, store.reading() as connection:
-        if is_being_crawled(connection):
-            raise ScavoError("A crawl is running, or was killed a moment ago. Restore when it has ended.")
-    return back_up(home, _new_name(home, "-before-restore"))
-
-
-def disk_use(home: Home) -> int:
-    """Of the store, and of the index unless OpenSearch holds it."""
-    size = (
-        0 if load_settings(home).index.url else sum(path.stat().st_size for path in home.index_path.glob("*"))
-    )
-    if has_stored(home):
-        with Store(home) as store:
-            size += store.size()
-    return size
-
-
-def compact(home: Home) -> int:
-    """Drops deleted pages and unused words from the index, and gives the store's free space back to the disk."""
-    if not has_stored(home):
-        raise ScavoError(f"Nothing has been crawled into {home.path}, so there is nothing to compact.")
-    count = update.compact(home)
     with Store(home) as store:
-        store.shrink()
+        with store.reading() as connection:
+            if is_being_crawled(connection):
+                raise ScavoError("A crawl is running, or was killed a moment ago. Restore when it has ended.")
+        return back_up(store, _new_name(home, "-before-restore"))
+
+
+def disk_use(store: Store, settings: Settings) -> int:
+    """The bytes of the store, and of the index unless OpenSearch holds it."""
+    index_files = [] if settings.index.url else store.home.index_path.glob("*")
+    return store.size() + sum(path.stat().st_size for path in index_files)
+
+
+def compact(store: Store, settings: Settings) -> int:
+    """Drops deleted pages and unused words from the index, and gives the store's free space back to the disk."""
+    count = update.compact(store, settings)
+    store.shrink()
     return count

@@ -83,15 +83,15 @@ def remove_category(home: Home, category: int | str) -> None:
         above.categories.remove(removed)
 
 
-def list_site(home: Home, category: int | str, url: str) -> bool:
+def list_site(store: Store, category: int | str, url: str) -> bool:
     """Returns whether the site is yet to be crawled."""
     address = typed_url(url)
-    with _editing(home) as directory:
+    with _editing(store.home) as directory:
         sites = _below_root(directory, category)[1].sites
         if any(_is_same(entry, address) for entry in sites):
             raise InputError(f"{address} is listed there already.")
         sites.append(entry := DirectoryEntry(address, scheme_guessed=not has_scheme(url)))
-        _describe(home, [entry])
+        _describe(store, [entry])
     return not entry.found_at
 
 
@@ -123,19 +123,19 @@ def unlist_site(home: Home, category: int | str, url: str) -> None:
         directory.trail(category)[-1].sites.remove(_entry(directory, category, url))
 
 
-def describe_new_sites(home: Home) -> None:
+def describe_new_sites(store: Store) -> None:
     def waiting(directory: Directory) -> list[DirectoryEntry]:
         return [
             entry for category in directory.root.branch() for entry in category.sites if not entry.found_at
         ]
 
-    if waiting(load_directory(home)):
-        with _editing(home) as directory:
-            _describe(home, waiting(directory))
+    if waiting(load_directory(store.home)):
+        with _editing(store.home) as directory:
+            _describe(store, waiting(directory))
 
 
-def _describe(home: Home, entries: list[DirectoryEntry]) -> None:
-    with Store(home) as store, store.reading() as connection:
+def _describe(store: Store, entries: list[DirectoryEntry]) -> None:
+    with store.reading() as connection:
         for entry in entries:
             urls = [entry.url, *[entry.url.replace("https:", "http:", 1)] * entry.scheme_guessed]
             for url in urls:

@@ -6,56 +6,50 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any, TextIO
 
-from indexer.config.home import Home
-from indexer.config.settings import load_settings
-from indexer.errors import ScavoError
+from indexer.config.settings import Settings
 from indexer.indexing.documents import documents
 from indexer.model.filters import PRIVATE
 from indexer.store import documents as stored
 from indexer.store.database import Store
-from indexer.store.presence import has_stored
 from indexer.urls.subtrees import subtrees_of, typed_subtree
 
 _COLUMNS = ("url", "other_urls", "title", "description", "keywords", "type", "language", "date", "size")
 _FORMULA_SIGNS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def exported_pages(home: Home, under: Sequence[str], private: bool) -> Iterator[dict[str, Any]]:
+def exported_pages(store: Store, under: Sequence[str], private: bool) -> Iterator[dict[str, Any]]:
     """Each as it is indexed: twins once, without the site's template, and meta-only where the site is."""
     places = set(map(typed_subtree, under))
-    if not has_stored(home):
-        raise ScavoError(f"Nothing has been crawled into {home.path}, so there is nothing to export.")
-    with Store(home) as store:
-        with store.reading() as connection:
-            digests = sorted(stored.searchable(connection))
-        for document in documents(store, digests):
-            record = document.record
-            urls = [url for url in record.urls if not places or places.intersection(subtrees_of(url))]
-            if urls and (private or PRIVATE not in document.labels):
-                yield {
-                    "url": urls[0],
-                    "other_urls": urls[1:],
-                    "title": record.title,
-                    "description": record.description,
-                    "keywords": document.fields["keywords"],
-                    "type": record.type,
-                    "language": record.language or None,
-                    "date": None
-                    if record.date is None
-                    else datetime.fromtimestamp(record.date, UTC).isoformat(),
-                    "size": record.size,
-                    "fields": {name: values.split("\n") for name, values in record.fields.items()},
-                    "text": document.fields["body"],
-                }
+    with store.reading() as connection:
+        digests = sorted(stored.searchable(connection))
+    for document in documents(store, digests):
+        record = document.record
+        urls = [url for url in record.urls if not places or places.intersection(subtrees_of(url))]
+        if urls and (private or PRIVATE not in document.labels):
+            yield {
+                "url": urls[0],
+                "other_urls": urls[1:],
+                "title": record.title,
+                "description": record.description,
+                "keywords": document.fields["keywords"],
+                "type": record.type,
+                "language": record.language or None,
+                "date": None if record.date is None else datetime.fromtimestamp(record.date, UTC).isoformat(),
+                "size": record.size,
+                "fields": {name: values.split("\n") for name, values in record.fields.items()},
+                "text": document.fields["body"],
+            }
 
 
-def export(home: Home, output: TextIO, as_csv: bool, under: Sequence[str], private: bool) -> int:
+def export(
+    store: Store, settings: Settings, output: TextIO, as_csv: bool, under: Sequence[str], private: bool
+) -> int:
     """Returns the number of pages."""
-    names = sorted({name for site in load_settings(home).site for name in site.text.fields})
+    names = sorted({name for site in settings.site for name in site.text.fields})
     table, count = csv.writer(output), 0
     if as_csv:
         table.writerow([*_COLUMNS, *(f"field:{name}" for name in names), "text"])
-    for page in exported_pages(home, under, private):
+    for page in exported_pages(store, under, private):
         if as_csv:
             cells = [*(page[name] for name in _COLUMNS), *map(page["fields"].get, names), page["text"]]
             table.writerow(map(_cell, cells))

@@ -9,10 +9,9 @@ from contextlib import contextmanager
 from email.message import EmailMessage
 from email.utils import formatdate, make_msgid
 
-from indexer.admin.crawls import reading
 from indexer.admin.notices import Digest, digests
 from indexer.config.home import Home
-from indexer.config.settings import load_settings
+from indexer.config.settings import Settings
 from indexer.config.web import MailSettings
 from indexer.errors import ScavoError
 from indexer.store import notices
@@ -22,28 +21,31 @@ _PORTS = {"starttls": 587, "tls": 465, "none": 25}
 _PASSWORD = "SCAVO_MAIL_PASSWORD"
 
 
-def due_digests(home: Home, again: bool = False) -> list[Digest]:
+def due_digests(store: Store, settings: Settings, again: bool = False) -> list[Digest]:
     # An hour early, or a daily run would miss the day by seconds.
-    long_ago = time.time() - load_settings(home).mail.repeat_days * 86400 + 3600
-    with reading(home) as connection:
+    long_ago = time.time() - settings.mail.repeat_days * 86400 + 3600
+    with store.reading() as connection:
         sent = {} if again else notices.last_sent(connection)
     return [
         digest
-        for digest in digests(home)
+        for digest in digests(store, settings)
         if (last := sent.get(digest.address)) is None
         or last.at < long_ago
         or digest.fingerprints - last.matters
     ]
 
 
-def send_digests(home: Home, again: bool = False) -> Iterator[str]:
-    """Yields each address as its digest is sent. One that is refused costs the others nothing."""
-    mail = load_settings(home).mail
-    if not mail.host:
+def require_mail(home: Home, settings: Settings) -> None:
+    if not settings.mail.host:
         raise ScavoError(f"Mail is off. Set `host` and `sender` under [mail] in {home.settings_file}.")
+
+
+def send_digests(store: Store, settings: Settings, again: bool = False) -> Iterator[str]:
+    """Yields each address as its digest is sent. One that is refused costs the others nothing."""
+    mail = settings.mail
     refused = []
-    if due := due_digests(home, again):
-        with _connected(mail) as server, Store(home) as store:
+    if due := due_digests(store, settings, again):
+        with _connected(mail) as server:
             for digest in due:
                 try:
                     server.send_message(_message(mail, digest))

@@ -11,14 +11,14 @@ from enum import Enum
 from typing import NamedTuple
 
 from indexer.admin.checks import try_checks
-from indexer.admin.crawls import holds, reading
+from indexer.admin.crawls import holds
 from indexer.admin.reports import broken_links
-from indexer.config.home import Home
-from indexer.config.settings import load_settings
+from indexer.config.settings import Settings
 from indexer.config.web import MAIL_ADDRESS, MailSettings, Owner
 from indexer.errors import ScavoError
 from indexer.search.searcher import Searcher
 from indexer.store import notices
+from indexer.store.database import Store
 from indexer.urls.identity import fingerprint
 from indexer.urls.subtrees import subtrees_of, typed_subtree
 
@@ -90,40 +90,42 @@ class _Owners:
         return {mail.admin: mail.stale_days} if mail.admin else {}
 
 
-def digests(home: Home) -> list[Digest]:
-    mail = load_settings(home).mail
+def digests(store: Store, settings: Settings) -> list[Digest]:
+    mail = settings.mail
     if not (mail.admin or mail.owner or mail.page_domains):
-        raise ScavoError(f"There is nobody to write to. Set `admin` under [mail] in {home.settings_file}.")
+        raise ScavoError(
+            f"There is nobody to write to. Set `admin` under [mail] in {store.home.settings_file}."
+        )
     by_address: defaultdict[str, dict[Matter, None]] = defaultdict(dict)
-    for address, matter in _matters(home, mail, _Owners(mail)):
+    for address, matter in _matters(store, mail, _Owners(mail)):
         by_address[address.lower()][matter] = None
     return [Digest(address, list(matters)) for address, matters in sorted(by_address.items())]
 
 
-def _matters(home: Home, mail: MailSettings, owners: _Owners) -> Iterator[tuple[str, Matter]]:
-    for hold in holds(home):
+def _matters(store: Store, mail: MailSettings, owners: _Owners) -> Iterator[tuple[str, Matter]]:
+    for hold in holds(store):
         matter = Matter(Kind.HELD, f"{hold.site} (hold {hold.id})", f"{hold.reason}.")
         # Only the admin can approve it.
         yield from ((address, matter) for address in filter(None, [*owners.of(hold.site), mail.admin]))
-    for verdict in try_checks(Searcher(home)):
+    for verdict in try_checks(Searcher(store.home)):
         if not verdict.passed:
             matter = Matter(Kind.CHECK, verdict.check.query, str(verdict))
             yield from ((address, matter) for address in owners.of(verdict.check.url))
-    for link in broken_links(home, limit=_MAX_BROKEN_LINKS):
+    for link in broken_links(store, limit=_MAX_BROKEN_LINKS):
         for source in link.sources:  # whoever owns the page that holds the link can mend it
             matter = Matter(Kind.BROKEN, f"{source} links to {link.url}", link.reason)
             yield from ((address, matter) for address in owners.of(source))
-    yield from _stale(home, mail, owners)
-    yield from _due(home, mail, owners)
+    yield from _stale(store, mail, owners)
+    yield from _due(store, mail, owners)
 
 
-def _stale(home: Home, mail: MailSettings, owners: _Owners) -> Iterator[tuple[str, Matter]]:
+def _stale(store: Store, mail: MailSettings, owners: _Owners) -> Iterator[tuple[str, Matter]]:
     thresholds, now = (
         [days for days in (mail.stale_days, *(o.stale_days for o in mail.owner)) if days],
         time.time(),
     )
     if thresholds:
-        with reading(home) as connection:
+        with store.reading() as connection:
             old = notices.dated_before(connection, now - min(thresholds) * 86400)
         for url, dated in old:
             matter = Matter(Kind.STALE, url, f"dated {datetime.fromtimestamp(dated, UTC).date()}")
@@ -132,9 +134,9 @@ def _stale(home: Home, mail: MailSettings, owners: _Owners) -> Iterator[tuple[st
                     yield address, matter
 
 
-def _due(home: Home, mail: MailSettings, owners: _Owners) -> Iterator[tuple[str, Matter]]:
+def _due(store: Store, mail: MailSettings, owners: _Owners) -> Iterator[tuple[str, Matter]]:
     domains = {domain.lower().lstrip("@") for domain in mail.page_domains}
-    with reading(home) as connection:
+    with store.reading() as connection:
         tagged = [
             (url, tags) for url, tags in notices.notice_tags(connection) if tags.get("notification-date")
         ]

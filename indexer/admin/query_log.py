@@ -45,16 +45,15 @@ def _count(store: Store, lines: list[tuple[str, str, str]]) -> None:
         query_log.forget_before(connection, today() - KEPT_DAYS)
 
 
-def commonest(home: Home, days: int = 30, missed: bool = False, limit: int | None = 20) -> list[Asked]:
-    with Store(home) as store:
-        count_spooled(home, store)
-        with store.reading() as connection:
-            return query_log.commonest(connection, today() - days + 1, missed, limit)
+def commonest(store: Store, days: int = 30, missed: bool = False, limit: int | None = 20) -> list[Asked]:
+    count_spooled(store.home, store)
+    with store.reading() as connection:
+        return query_log.commonest(connection, today() - days + 1, missed, limit)
 
 
-def forget_queries(home: Home) -> None:
-    spool_file(home).unlink(missing_ok=True)
-    with Store(home) as store, store.writing() as connection:
+def forget_queries(store: Store) -> None:
+    spool_file(store.home).unlink(missing_ok=True)
+    with store.writing() as connection:
         query_log.forget_before(connection, today() + 2)
 
 

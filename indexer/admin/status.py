@@ -1,10 +1,15 @@
 """What is searchable, and where it is kept."""
 
+from typing import TYPE_CHECKING
+
 from msgspec import Struct
 
 from indexer.config.home import Home
-from indexer.config.settings import Settings, load_settings
+from indexer.config.settings import Settings
 from indexer.engines.registry import open_index
+
+if TYPE_CHECKING:
+    from indexer.store.database import Store
 
 
 class Status(Struct, frozen=True):
@@ -16,17 +21,13 @@ class Status(Struct, frozen=True):
     store_bytes: int
 
 
-def status(home: Home) -> Status:
-    settings = load_settings(home)
+def status(home: Home, settings: Settings, store: "Store | None" = None) -> Status:
+    """Without `store`, the SQLite file is measured and not opened, since opening it would create it."""
     index = open_index(home, settings)
     index.verify()
-    return Status(*index.census(), index.location, index.size(), *_store(home, settings))
-
-
-def _store(home: Home, settings: Settings) -> tuple[str, int]:
-    if not settings.store.url:  # opening it would make it
-        return str(home.store_file), home.store_file.stat().st_size if home.store_file.exists() else 0
-    from indexer.store.database import Store
-
-    with Store(home) as store:
-        return store.name, store.size()
+    if store:
+        store_path, store_bytes = store.name, store.size()
+    else:
+        store_path = str(home.store_file)
+        store_bytes = home.store_file.stat().st_size if home.store_file.exists() else 0
+    return Status(*index.census(), index.location, index.size(), store_path, store_bytes)

@@ -3,7 +3,6 @@
 from msgspec import Struct
 
 from indexer.admin.crawls import local_time
-from indexer.config.home import Home
 from indexer.indexing.documents import documents
 from indexer.model.content import unpack_content
 from indexer.model.visit import Outcome
@@ -28,26 +27,25 @@ class Explanation(Struct, frozen=True):
     sections: list[Section]
 
 
-def why(home: Home, url: str, query: str = "") -> Explanation:
+def why(store: Store, searcher: Searcher, url: str, query: str = "") -> Explanation:
     """It tells of private pages too, so it is for the operator alone."""
-    with Store(home) as store:
-        with store.reading() as connection:
-            url = max(spellings_of(url), key=lambda each: _acquaintance(connection, page_id(each)))
-            key = page_id(url)
-            page = reports.page(connection, key)
-            verdict = _verdict(connection, url, page)
-            sections = [
-                ("Visits", _visits(connection, key, page)),
-                ("Linked from", _sources(connection, key)),
-                ("Redirects", _redirects(connection, key, page)),
-                ("Duplicates", _duplicates(connection, page)),
-            ]
-            packed = pages.content(connection, key)
-        digest = page.digest if page else None
-        if digest is not None:
-            sections.append(("Text kept", _text(store, digest, packed)))
+    with store.reading() as connection:
+        url = max(spellings_of(url), key=lambda each: _acquaintance(connection, page_id(each)))
+        key = page_id(url)
+        page = reports.page(connection, key)
+        verdict = _verdict(connection, url, page)
+        sections = [
+            ("Visits", _visits(connection, key, page)),
+            ("Linked from", _sources(connection, key)),
+            ("Redirects", _redirects(connection, key, page)),
+            ("Duplicates", _duplicates(connection, page)),
+        ]
+        packed = pages.content(connection, key)
+    digest = page.digest if page else None
+    if digest is not None:
+        sections.append(("Text kept", _text(store, digest, packed)))
     if query.strip() and digest is not None:
-        sections.append((f"For “{query}”", _standing(home, url, query)))
+        sections.append((f"For “{query}”", _standing(searcher, url, query)))
     return Explanation(url, verdict, digest is not None, [section for section in sections if section[1]])
 
 
@@ -157,8 +155,8 @@ def _text(store: Store, digest: int, packed: bytes) -> list[str]:
     return lines
 
 
-def _standing(home: Home, url: str, query: str) -> list[str]:
-    standing = Searcher(home).standing(Request.from_parameters({"q": [query]}, private=True), url)
+def _standing(searcher: Searcher, url: str, query: str) -> list[str]:
+    standing = searcher.standing(Request.from_parameters({"q": [query]}, private=True), url)
     if standing is None:
         return [
             "The index has not caught up with the store. The next crawl, or `scavo rebuild`, adds the page."

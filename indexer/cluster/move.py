@@ -48,10 +48,11 @@ def move(home: Home, given: Mapping[str, str]) -> Move:
         with _environment(targets):
             searchable = _fill(home, source, targets)
         _switch(home, given)
-    with Store(home) as store, store.reading() as connection:
-        is_behind = source is None and history.last_change(connection) != last_change
-    if is_behind:  # a crawl got in between, and the old index took its pages
-        searchable = update.rebuild(home)
+    with Store(home) as store:
+        with store.reading() as connection:
+            is_behind = source is None and history.last_change(connection) != last_change
+        if is_behind:  # a crawl got in between, and the old index took its pages
+            searchable = update.rebuild(store, load_settings(home))
     return Move({part: without_password(url) for part, url in targets.items()}, searchable)
 
 
@@ -78,17 +79,19 @@ def _check_idle(connection: Connection) -> None:
 
 def _fill(home: Home, source: Connection | None, targets: Mapping[str, str]) -> int:
     """Returns the number of searchable pages."""
+    settings = load_settings(home)
     if "index" in targets:
-        _check_target(home, targets["index"], is_empty=not open_index(home, load_settings(home)).census()[0])
-    if source is not None:
-        with Store(home) as new, new.writing() as target:
-            _check_target(home, targets["store"], is_empty=not is_in_use(target))
-            copy_tables(source, target)
-            _claim(home, targets["store"])
-    if "index" not in targets:
-        return update.update(home)
-    _claim(home, targets["index"])
-    return update.rebuild(home)
+        _check_target(home, targets["index"], is_empty=not open_index(home, settings).census()[0])
+    with Store(home) as store:
+        if source is not None:
+            with store.writing() as target:
+                _check_target(home, targets["store"], is_empty=not is_in_use(target))
+                copy_tables(source, target)
+                _claim(home, targets["store"])
+        if "index" not in targets:
+            return update.update(store, settings)
+        _claim(home, targets["index"])
+        return update.rebuild(store, settings)
 
 
 def _claims_file(home: Home) -> Path:

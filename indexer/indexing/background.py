@@ -1,7 +1,9 @@
 """Indexes in a process of its own, so that its caller loads neither NumPy nor Whoosh, and never waits."""
 
 from indexer.config.home import Home
+from indexer.config.settings import load_settings
 from indexer.processes.pool import WorkerProcess
+from indexer.store.database import Store
 
 
 def _run(home: Home | None, final: bool) -> int:
@@ -9,7 +11,9 @@ def _run(home: Home | None, final: bool) -> int:
 
     if home is None:
         return 0
-    return update.update(home) if final else update.update_during_crawl(home)
+    settings = load_settings(home)
+    with Store(home) as store:
+        return update.update(store, settings) if final else update.update_during_crawl(store, settings)
 
 
 class IndexingWorker:

@@ -35,13 +35,13 @@ def naming_disk_errors(home: Home) -> Iterator[None]:
 
 
 def segments_of(
-    home: Home, store: Store, layout: Layout, digests: Iterable[int], beside_crawl: bool
+    store: Store, layout: Layout, digests: Iterable[int], beside_crawl: bool
 ) -> list[SegmentEntry]:
     """A crawl needs the other cores, and their memory, itself."""
     shares = _shares(store, digests, 1 if beside_crawl else min(cores(), _MAX_SHARES))
     if len(shares) == 1:
-        return write_segments(home.index_path, layout, documents(store, shares[0]))
-    return asyncio.run(_in_shares(home, store, layout, shares))
+        return write_segments(store.home.index_path, layout, documents(store, shares[0]))
+    return asyncio.run(_in_shares(store, layout, shares))
 
 
 def _shares(store: Store, digests: Iterable[int], most: int) -> list[Sequence[int]]:
@@ -54,19 +54,17 @@ def _shares(store: Store, digests: Iterable[int], most: int) -> list[Sequence[in
     return [ordered[start:stop] for start, stop in pairwise(cuts)]
 
 
-async def _in_shares(
-    home: Home, store: Store, layout: Layout, shares: list[Sequence[int]]
-) -> list[SegmentEntry]:
+async def _in_shares(store: Store, layout: Layout, shares: list[Sequence[int]]) -> list[SegmentEntry]:
     """This process takes the first share, in a thread that stops if another share fails or Ctrl-C comes."""
     workers, stop = ProcessPool(len(shares) - 1), Event()
     own = takewhile(lambda _: not stop.is_set(), documents(store, shares[0]))
     try:
-        others = [workers.call(_write_share, home, layout, share) for share in shares[1:]]
+        others = [workers.call(_write_share, store.home, layout, share) for share in shares[1:]]
         await asyncio.sleep(
             0.01
         )  # or they would have to share the interpreter with the thread to get started
         written = await asyncio.gather(
-            asyncio.to_thread(write_segments, home.index_path, layout, own), *others
+            asyncio.to_thread(write_segments, store.home.index_path, layout, own), *others
         )
     finally:
         stop.set()

@@ -2,13 +2,9 @@
 
 import asyncio
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from indexer.batching import batches
-from indexer.config.home import Home
-from indexer.config.settings import Settings, load_settings
-from indexer.errors import ScavoError
+from indexer.config.settings import Settings
 from indexer.extract.version import extractor_version
 from indexer.index.writer import IndexBusyError
 from indexer.indexing.documents import learn_boilerplate, note_borrowers
@@ -19,62 +15,51 @@ from indexer.store import outbox, pages
 from indexer.store.database import Store
 from indexer.store.links import apply_journal as fold_links
 from indexer.store.outbox import Change
-from indexer.store.presence import has_stored
 
 MEANWHILE = 1500
 """About so many documents to an update while a crawl runs. Only a crawl of over a hundred pages a second gets
 ahead of that, and it needs the processor itself."""
 
 
-def update_during_crawl(home: Home) -> int:
+def update_during_crawl(store: Store, settings: Settings) -> int:
     """Makes new and changed pages searchable while a crawl runs, unless the index is being written.
 
     Links and templates keep changing until the crawl ends, so following them is left to `update`.
     """
     try:
-        with _open(home, wait=False) as (store, writer):
+        with open_writer(store, settings, wait=False) as writer:
             with store.reading() as connection:
                 hosts = outbox.pending(connection, Change.HOSTS).keys
                 unseen = [host for host in hosts if stored.template(connection, host) is None]
             learn_boilerplate(store, unseen)
             # An index on a server takes no processor from the crawl, and a crawl that needs one lasts long.
-            enough = math.inf if load_settings(home).index.url else MEANWHILE
+            enough = math.inf if settings.index.url else MEANWHILE
             return _index(store, writer, links=False, enough=enough)
     except IndexBusyError:
         return 0
 
 
-def update(home: Home) -> int:
+def update(store: Store, settings: Settings) -> int:
     """Afterwards the index answers as a rebuilt one would. Returns the number of searchable pages."""
-    with _open(home) as (store, writer):
-        _settle_hosts(store, load_settings(home))
+    with open_writer(store, settings, wait=True) as writer:
+        _settle_hosts(store, settings)
         return _index(store, writer, links=True)
 
 
-def rebuild(home: Home) -> int:
+def rebuild(store: Store, settings: Settings) -> int:
     """Writes a new generation beside the live one, then switches. Returns the number of searchable pages."""
-    if not has_stored(home):
-        raise ScavoError(f"Nothing has been crawled into {home.path}, so there is nothing to rebuild from.")
-    settings = load_settings(home)
-    with _open(home) as (store, writer):
+    with open_writer(store, settings, wait=True) as writer:
         _read_again(store, settings)
         _settle_hosts(store, settings)
         return _index(store, writer, links=True, everything=True)
 
 
-def compact(home: Home) -> int:
+def compact(store: Store, settings: Settings) -> int:
     """Rids the index of deleted documents, and of words that only they had. Returns the number of searchable pages."""
-    with _open(home) as (store, writer):
+    with open_writer(store, settings, wait=True) as writer:
         _index(store, writer, links=True)
         writer.compact()
         return writer.document_count
-
-
-@contextmanager
-def _open(home: Home, wait: bool = True) -> Iterator[tuple[Store, Writer]]:
-    settings = load_settings(home)
-    with Store(home) as store, open_writer(home, store, settings, wait) as writer:
-        yield store, writer
 
 
 def _settle_hosts(store: Store, settings: Settings) -> None:

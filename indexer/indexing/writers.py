@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
-from indexer.config.home import Home
 from indexer.config.settings import Settings
 from indexer.errors import IndexUnusableError
 from indexer.index.writer import IndexBusyError, IndexWriter
@@ -39,8 +38,8 @@ class Writer(Protocol):
 
 
 class _EmbeddedWriter:
-    def __init__(self, home: Home, store: Store, writer: IndexWriter, beside_crawl: bool) -> None:
-        self._home, self._store, self._writer, self._beside_crawl = home, store, writer, beside_crawl
+    def __init__(self, store: Store, writer: IndexWriter, beside_crawl: bool) -> None:
+        self._store, self._writer, self._beside_crawl = store, writer, beside_crawl
         self.is_new = writer.is_new
 
     @property
@@ -60,9 +59,7 @@ class _EmbeddedWriter:
         self._writer.commit()
 
     def _add(self, digests: Collection[int]) -> None:
-        self._writer.add(
-            segments_of(self._home, self._store, self._writer.layout, digests, self._beside_crawl)
-        )
+        self._writer.add(segments_of(self._store, self._writer.layout, digests, self._beside_crawl))
 
     def _commit(self, compact: bool) -> None:
         try:
@@ -95,11 +92,14 @@ class _StoredDocuments:
 
 
 @contextmanager
-def open_writer(home: Home, store: Store, settings: Settings, wait: bool) -> Iterator[Writer]:
+def open_writer(store: Store, settings: Settings, wait: bool) -> Iterator[Writer]:
     """There is one at a time. Unless it may `wait` for its turn, it raises IndexBusyError."""
     if not settings.index.url:
-        with naming_disk_errors(home), IndexWriter(home.index_path, settings.layout(), wait) as writer:
-            yield _EmbeddedWriter(home, store, writer, beside_crawl=not wait)
+        with (
+            naming_disk_errors(store.home),
+            IndexWriter(store.home.index_path, settings.layout(), wait) as writer,
+        ):
+            yield _EmbeddedWriter(store, writer, beside_crawl=not wait)
         return
     from indexer.engines.opensearch.writer import OpenSearchWriter
 

@@ -3,7 +3,8 @@
 import time
 from math import inf
 
-from indexer.admin.crawls import abandon, progress
+from indexer.admin.approval import abandon
+from indexer.admin.crawls import progress
 from indexer.admin.query_log import count_spooled
 from indexer.cluster.mirror import is_mirror
 from indexer.config.home import Home
@@ -134,7 +135,7 @@ class Dispatcher:
 
     def _end(self, store: Store, job: Job, ending: JobResult, has_crashed: bool) -> None:
         """`has_crashed` says what to make of an unfinished job whose exit status is not known."""
-        found = progress(self._home, job.tag) if job.is_crawl else None
+        found = progress(store, job.tag) if job.is_crawl else None
         # A crawl that ended before this run began is that of an earlier try.
         crawl = found.crawl if found and (found.crawl.finished_at or inf) >= (job.started_at or 0) else None
         report = ending.report
@@ -146,7 +147,7 @@ class Dispatcher:
             state = JobState.DONE
         elif job.state is JobState.CANCELLING:
             if crawl:
-                abandon(self._home, crawl.id)
+                abandon(store, self._settings, crawl.id)
             state, report = JobState.CANCELLED, ""
         elif job.state is JobState.PAUSING:
             state, report = JobState.PAUSED, ""

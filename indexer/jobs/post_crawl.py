@@ -2,6 +2,7 @@
 
 from indexer.config.home import Home
 from indexer.config.settings import load_settings
+from indexer.store.database import Store
 
 
 def after_crawl(home: Home) -> list[str]:
@@ -9,7 +10,8 @@ def after_crawl(home: Home) -> list[str]:
     if home.directory_file.exists():
         from indexer.admin.directory import describe_new_sites
 
-        describe_new_sites(home)
+        with Store(home) as store:
+            describe_new_sites(store)
     mail = load_settings(home).mail
     if not mail.check:
         return []
@@ -19,5 +21,6 @@ def after_crawl(home: Home) -> list[str]:
 
     failed = [f"Check failed: {verdict}" for verdict in try_checks(Searcher(home)) if not verdict.passed]
     if failed and mail.host:
-        enqueue(home, "notify")
+        with Store(home) as store:
+            enqueue(store, "notify")
     return failed

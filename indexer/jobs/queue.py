@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from indexer.config.home import Home
 from indexer.errors import InputError
 from indexer.jobs.wakeup import wake_worker
 from indexer.store import jobs
@@ -39,21 +38,21 @@ def add_once(connection: Connection, task: str, arguments: Mapping[str, str]) ->
     return jobs.add(connection, task, dict(arguments))
 
 
-def enqueue(home: Home, task: str, arguments: Mapping[str, str] | None = None) -> int:
-    with Store(home) as store, store.writing() as connection:
+def enqueue(store: Store, task: str, arguments: Mapping[str, str] | None = None) -> int:
+    with store.writing() as connection:
         key = add_once(connection, task, arguments or {})
-    wake_worker(home)
+    wake_worker(store.home)
     return key
 
 
-def recent_jobs(home: Home, limit: int = 50) -> list[Job]:
+def recent_jobs(store: Store, limit: int = 50) -> list[Job]:
     """All that are open, and the last that ended."""
-    with Store(home) as store, store.reading() as connection:
+    with store.reading() as connection:
         return jobs.latest(connection, OPEN) + jobs.latest(connection, jobs.ENDED, limit)
 
 
-def find_job(home: Home, key: int) -> Job:
-    with Store(home) as store, store.reading() as connection:
+def find_job(store: Store, key: int) -> Job:
+    with store.reading() as connection:
         return _existing(connection, key)
 
 
@@ -70,12 +69,12 @@ def actions_for(job: Job) -> list[str]:
     return ["cancel"] if job.state is JobState.QUEUED else []
 
 
-def steer(home: Home, key: int, action: str) -> None:
-    with Store(home) as store, store.writing() as connection:
+def steer(store: Store, key: int, action: str) -> None:
+    with store.writing() as connection:
         job = _existing(connection, key)
         if action not in actions_for(job):
             raise InputError(f"Cannot {action} job {key}: it is {job.state}.")
         state = _MOVES[action][job.state]
         never_ran = state is JobState.CANCELLING and job.started_at is None
         jobs.move(connection, job, JobState.CANCELLED if never_ran else state, finished_at=None, report="")
-    wake_worker(home)
+    wake_worker(store.home)

@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from indexer.config.home import Home
 from indexer.errors import InputError
 from indexer.jobs.queue import add_once, crawl_arguments
 from indexer.store import jobs
@@ -23,7 +22,7 @@ PERIODS = {
 
 
 def set_schedule(
-    home: Home, url: str, every: str, at: str = "03:00", only_due: bool = False, **options: str | None
+    store: Store, url: str, every: str, at: str = "03:00", only_due: bool = False, **options: str | None
 ) -> Schedule:
     """It first runs when the clock next shows `at`; an hourly one heeds only the minutes."""
     if every not in PERIODS:
@@ -35,14 +34,14 @@ def set_schedule(
     now = time.time()
     first = _following(now - 2 * 86400, at, min(PERIODS[every], PERIODS["day"]), now)
     schedule = Schedule(typed_url(url), "refresh" if only_due else "site", arguments, every, at, first)
-    with Store(home) as store, store.writing() as connection:
+    with store.writing() as connection:
         _forget(connection, url)
         jobs.save_schedule(connection, schedule)
     return schedule
 
 
-def remove_schedule(home: Home, url: str) -> None:
-    with Store(home) as store, store.writing() as connection:
+def remove_schedule(store: Store, url: str) -> None:
+    with store.writing() as connection:
         if not _forget(connection, url):
             raise InputError(f"{url} has no schedule.")
 
@@ -53,8 +52,8 @@ def _forget(connection: Connection, url: str) -> bool:
     return sum(jobs.delete_schedule(connection, f"{scheme}:{rest}") for scheme in ("http", "https")) > 0
 
 
-def schedules(home: Home) -> list[Schedule]:
-    with Store(home) as store, store.reading() as connection:
+def schedules(store: Store) -> list[Schedule]:
+    with store.reading() as connection:
         return jobs.all_schedules(connection)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from indexer.cluster.mirror import is_mirror
 from indexer.config.home import Home
 from indexer.processes.file_locks import file_lock, is_locked
+from indexer.store.database import Store
 
 LEAD = "jobs"
 """The name of the lock that one worker of a cluster holds."""
@@ -15,16 +16,9 @@ def _bell(home: Home) -> Path:
     return home.path / "worker.lock"
 
 
-def has_worker(home: Home) -> bool:
+def has_worker(store: Store) -> bool:
     """On any node."""
-    if is_locked(_bell(home)):
-        return True
-    if not is_mirror(home):
-        return False
-    from indexer.store.database import Store
-
-    with Store(home) as store:
-        return store.is_locked(LEAD)
+    return is_locked(_bell(store.home)) or (is_mirror(store.home) and store.is_locked(LEAD))
 
 
 def as_the_worker(home: Home) -> AbstractContextManager[bool]:

@@ -3,7 +3,7 @@
 from indexer.admin.crawls import hold_problem
 from indexer.batching import batches
 from indexer.config.home import Home
-from indexer.config.settings import load_settings
+from indexer.config.settings import Settings
 from indexer.index import corruption_marker
 from indexer.model.visit import Visit
 from indexer.sources.folder_scan import FolderScan
@@ -53,13 +53,13 @@ class FolderRun:
         return settled.gone, hold_problem(settled)
 
 
-def is_index_behind(home: Home) -> bool:
+def is_index_behind(store: Store, settings: Settings) -> bool:
     """An index on a server is not asked, and is taken to be."""
     if (
-        load_settings(home).index.url
-        or not home.index_path.exists()
-        or corruption_marker.is_set(home.index_path)
+        settings.index.url
+        or not store.home.index_path.exists()
+        or corruption_marker.is_set(store.home.index_path)
     ):
         return True
-    with Store(home) as store, store.reading() as connection:
+    with store.reading() as connection:
         return links.has_unfiled(connection) or any(outbox.pending(connection, kind).rows for kind in Change)

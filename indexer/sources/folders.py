@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from indexer.config.home import Home
-from indexer.config.settings import Settings, load_settings
+from indexer.config.settings import Settings
 from indexer.errors import InputError, ScavoError
 from indexer.extract.local_files import LocalFile
 from indexer.extract.pool import ExtractorPool
@@ -19,6 +19,7 @@ from indexer.store.presence import has_stored
 
 if TYPE_CHECKING:
     from indexer.sources.folder_run import FolderRun
+    from indexer.store.database import Store
 
 Progress = Callable[[int, int, str], None]
 
@@ -43,10 +44,17 @@ class FolderReport:
 
 
 def index_folder(
-    home: Home, folder: Path, url: str | None, public: bool, progress: Progress | None = None
+    home: Home,
+    settings: Settings,
+    folder: Path,
+    url: str | None,
+    public: bool,
+    progress: Progress | None = None,
 ) -> FolderReport:
-    """Brings the store in line with the folder. `catch_up` then does the same for the index."""
-    settings = load_settings(home)
+    """Brings the store in line with the folder. `catch_up` then does the same for the index.
+
+    It opens the store itself, and only once there is something to save or to compare with.
+    """
     survey = FolderScan(folder := folder.expanduser().resolve(), url, public, settings)
     is_held = False
     if has_stored(home):
@@ -149,12 +157,12 @@ def _batches(files: list[LocalFile]) -> Iterator[tuple[list[LocalFile], int]]:
         yield batch, size
 
 
-def catch_up(home: Home) -> int | None:
+def catch_up(store: "Store", settings: Settings) -> int | None:
     """Updates the index, and returns its number of pages; None if it was up to date, which is told quickly."""
     from indexer.sources.folder_run import is_index_behind
 
-    if not (has_stored(home) and is_index_behind(home)):
+    if not is_index_behind(store, settings):
         return None
     from indexer.indexing.update import update
 
-    return update(home)
+    return update(store, settings)

@@ -43,6 +43,7 @@ class Store:
         """`url` takes the place of the setting; an empty one means the SQLite file."""
         may_move = url is None
         url = store_url(home) if url is None else url
+        self.home = home
         self._home = home if may_move and not url else None
         self._backend = _postgres(url) if url else SQLite(home)
         self.name = self._backend.name

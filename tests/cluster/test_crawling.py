@@ -88,7 +88,7 @@ def test_three_crawlers_on_two_nodes_outlast_a_kill_and_both_servers_restarts(
             form = {"project": "scavo", "spider": "list", "start": urls, "follow": "site"}
             # So few that no one crawler can keep all five sites busy.
             assert ask(f"{node}/schedule.json", **form, setting="CONCURRENT_REQUESTS=6")["status"] == "ok"
-        wait_for(lambda: crawls.crawls(web.home))
+        wait_for(lambda: crawls.crawls(web.store))
         wait_for(lambda: len(execute(database, "SELECT DISTINCT owner FROM frontier WHERE owner > ''")) == 3)
         goes_on_crawling()
         paced_hosts = ", ".join(f"'{site.host}'" for site in paced)
@@ -109,7 +109,7 @@ def test_three_crawlers_on_two_nodes_outlast_a_kill_and_both_servers_restarts(
     assert sum("Searchable in" in log and "Error" not in log for log in logs) == 2, logs
     assert not any(PASSWORD in log for log in logs)
     assert (stored(web), searchable(web)) == expected
-    assert [(crawl.state, crawl.new) for crawl in crawls.crawls(web.home)] == [("done", 590)]
+    assert [(crawl.state, crawl.new) for crawl in crawls.crawls(web.store)] == [("done", 590)]
     for site in paced:
         # No crawler can know of the delay before the first has read robots.txt.
         times = [asked.at for asked in site.requests]
@@ -143,9 +143,9 @@ def test_a_budget_of_pages_holds_across_crawlers(node, serve):
 
 def test_one_worker_leads_and_a_job_outlives_a_restart_of_the_store(node, tmp_path, postgres, slow_site):  # noqa: F811
     other, web = Product(tmp_path / "other"), Product(tmp_path / "web")
-    assert not has_worker(web.home)
+    assert not has_worker(web.store)
     with worker(node), worker(other):
-        wait_for(lambda: has_worker(web.home))
+        wait_for(lambda: has_worker(web.store))
         assert "another node" in run(web, "worker", "--until-idle", status=1)
         run(web, "jobs", "add", slow_site.url)
         goes_on(slow_site)
@@ -159,7 +159,7 @@ def test_one_worker_leads_and_a_job_outlives_a_restart_of_the_store(node, tmp_pa
 
 @pytest.mark.parametrize("runner", ["12345", "scrapyd"])
 def test_the_job_of_a_silent_node_goes_to_another(node, database, serve, tmp_path, monkeypatch, runner):
-    queue.enqueue(node.home, "site", {"start": serve(star(3)).url})
+    queue.enqueue(node.store, "site", {"start": serve(star(3)).url})
     with scrapyd(tmp_path / "gone", node.environment) as gone:
         pass
     with scrapyd(tmp_path / "there", node.environment) as there:
@@ -167,10 +167,10 @@ def test_the_job_of_a_silent_node_goes_to_another(node, database, serve, tmp_pat
         execute(database, f"UPDATE jobs SET state = 'running', runner = '{runner.replace('scrapyd', gone)}'")
         leader = workers.Dispatcher(node.home)
         leader.step()
-        assert queue.find_job(node.home, 1).runner != there
+        assert queue.find_job(node.store, 1).runner != there
         monkeypatch.setattr(workers, "_LOST_SECONDS", 0)
-        wait_for(lambda: leader.step() or queue.find_job(node.home, 1).state == "done")
-    assert "Fetched 3 pages" in queue.find_job(node.home, 1).report
+        wait_for(lambda: leader.step() or queue.find_job(node.store, 1).state == "done")
+    assert "Fetched 3 pages" in queue.find_job(node.store, 1).report
 
 
 def test_a_scrapyd_that_is_no_node_of_the_cluster_refuses_its_jobs(node, serve, tmp_path):

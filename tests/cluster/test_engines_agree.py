@@ -217,7 +217,7 @@ def test_the_tree_and_status_are_equal(engines):
     assert walk(theirs, None) == walk(ours, None) != []
     for private in (False, True):
         assert indexed_among(theirs, URLS, private) == indexed_among(ours, URLS, private)
-    ours, theirs = (status(product.home) for product in engines)
+    ours, theirs = (status(product.home, product.settings) for product in engines)
     assert (theirs.pages, theirs.sites) == (ours.pages, ours.sites)
 
 
@@ -229,5 +229,5 @@ def test_an_updated_index_answers_as_a_rebuilt_one(engines):
     asked = [(q, private) for q in ("copy", "run cat", "ru*") for private in (False, True)]
     updated = answers()
     assert any(similar for _, similar, _ in updated[0])
-    rebuild(engines[1].home)
+    rebuild(engines[1].store, engines[1].settings)
     assert answers() == updated

@@ -22,7 +22,8 @@ def site(scavo, serve):
     served = serve(star(12), validates=True)
     scavo.configure('# ours\n[web]\ntitle = "Campus"\n')
     scavo.crawl(served.url)
-    schedules.set_schedule(scavo.home, served.url, "week")
+    with Store(scavo.home) as store:
+        schedules.set_schedule(store, served.url, "week")
     served.requests.clear()
     return served
 
@@ -47,7 +48,7 @@ def test_both_move_with_no_crawl_and_everything_carries_on(scavo, site, database
     assert "1 changed, 11 unchanged" in other.crawl(site.url)
     moved = Product(scavo.home.path)
     assert (moved.everything(), moved.found("edited")) == (everything, {"/p1"})
-    assert [crawl.id for crawl in crawls.crawls(scavo.home)] == [2, 1]
+    assert [crawl.id for crawl in crawls.crawls(scavo.store)] == [2, 1]
     assert len(scavo.scavo("export").stdout.splitlines()) == 12
 
     with ZipFile(backup.args[-1]) as archive:
@@ -73,8 +74,8 @@ def test_they_move_one_at_a_time(scavo, site, database, index_url):
 def test_a_move_that_fails_changes_nothing_and_can_be_repeated(scavo, site, database, index_url, monkeypatch):
     targets, settings = {"store": database, "index": index_url}, scavo.home.settings_file.read_text()
 
-    def fail(home):
-        rebuild(home)
+    def fail(store, settings):
+        rebuild(store, settings)
         raise ScavoError("The power went.")
 
     rebuild = update.rebuild

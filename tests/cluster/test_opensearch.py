@@ -113,14 +113,14 @@ def test_a_refused_write_stays_in_the_backlog(gated, gate, status, kind):
     assert len(backlog_of(gated)) == 5
     assert gated.search("fresh").total == 0
     gate.mend()
-    assert update(gated.home) == 17
+    assert update(gated.store, gated.settings) == 17
     assert gated.search("fresh").total == 5
 
 
 def test_there_is_one_writer_and_one_that_was_overtaken_overwrites_nothing(gated, gate):
     gated.save({"/0": page("Changed", "anew")})
     with Store(gated.home) as store, store.lock("index"):
-        assert update_during_crawl(gated.home) == 0
+        assert update_during_crawl(gated.store, gated.settings) == 0
     delayed = []
 
     def remember(path, body, forward):
@@ -128,7 +128,7 @@ def test_there_is_one_writer_and_one_that_was_overtaken_overwrites_nothing(gated
         return forward(body)
 
     gate.meddle = remember
-    update(gated.home)
+    update(gated.store, gated.settings)
     gate.mend()
     gated.index({"/0": Visit(ORIGIN + "/0", Outcome.GONE)})
     ((path, body),) = delayed
@@ -148,14 +148,14 @@ def test_a_rebuild_switches_the_alias_and_leaves_nothing_behind(gated, gate, ope
 
     gate.meddle = search_then_fail
     with pytest.raises(UnavailableError):
-        rebuild(gated.home)
+        rebuild(gated.store, gated.settings)
     gate.mend()
     assert meanwhile == {12}
     assert len(indexes_of(opensearch, alias)) == 2
     assert gated.searcher.state() == state
 
     gated.save({"/0": Visit(ORIGIN + "/0", Outcome.GONE)})
-    assert compact(gated.home) == 11
+    assert compact(gated.store, gated.settings) == 11
     (after,) = indexes_of(opensearch, alias)
     assert after not in before
     assert gated.searcher.state() != state

@@ -51,7 +51,7 @@ def test_the_index_misses_no_change_that_commits_out_of_order(scavo, store):
         outbox.clear(connection, indexed.rows)
         (earlier,) = outbox.pending(connection, Change.DOCUMENTS).rows
     assert earlier < max(indexed.rows)
-    update(scavo.home)
+    update(scavo.store, scavo.settings)
     assert scavo.found("slow") == {"/slow"}
 
 

@@ -92,7 +92,7 @@ def test_nodes_answer_alike_and_share_sessions_edits_and_counts(operator, start_
     wait_for(lambda: "By hand" in one.get(f"{PAGE}&log=0").text)
     wait_for(
         lambda: (
-            [(asked.query, asked.searches) for asked in query_log.commonest(operator.home)] == [("fees", 7)]
+            [(asked.query, asked.searches) for asked in query_log.commonest(operator.store)] == [("fees", 7)]
         )
     )
 
@@ -167,7 +167,7 @@ def test_while_postgres_is_away_only_public_searching_goes_on(operator, start_no
     admin.see("/")
     tuning.set_word_list(operator.home, "synonyms", "fees, dues")
     wait_for(lambda: Remote(restarted).get("/api/search?q=dues&log=0").json["total"])
-    wait_for(lambda: [asked.searches for asked in query_log.commonest(operator.home)] == [2])
+    wait_for(lambda: [asked.searches for asked in query_log.commonest(operator.store)] == [2])
 
 
 def test_servers_that_hang_hold_up_no_request_for_good(start_node, database):

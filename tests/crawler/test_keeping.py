@@ -102,7 +102,7 @@ def world(tmp_path_factory):
         scavo=scavo,
         sites=sites,
         report=report,
-        holds={hold.site: hold for hold in crawls.holds(scavo.home)},
+        holds={hold.site: hold for hold in crawls.holds(scavo.store)},
         paths=lambda name, q="not nowordatall": scavo.found(q, mode="boolean", fold=0, site=sites[name].host),
     )
     for site in sites.values():
@@ -117,8 +117,8 @@ def test_a_broken_site_keeps_all_its_pages_and_their_text(world, name):
     if name in WRECKING:
         assert f"held for {site.host}" in world.report
     else:
-        assert len(reports.failures(world.scavo.home, site.url)) == 20
-        assert reports.broken_links(world.scavo.home, site.url) == []
+        assert len(reports.failures(world.scavo.store, site.url)) == 20
+        assert reports.broken_links(world.scavo.store, site.url) == []
 
 
 def test_no_healthy_site_is_held(world):
@@ -137,7 +137,10 @@ def test_denied_access_is_named(world):
 
 def test_single_pages_go_on_404_410_and_403_and_stay_on_500(world):
     assert world.paths("gone") == star(20).keys() - {"/p1", "/p2", "/p3"}
-    assert "last good copy" in why(world.scavo.home, world.sites["gone"].url + "p4").verdict
+    assert (
+        "last good copy"
+        in why(world.scavo.store, world.scavo.searcher, world.sites["gone"].url + "p4").verdict
+    )
 
 
 def test_a_small_site_may_lose_pages_but_not_all(world):
@@ -152,7 +155,7 @@ def test_a_change_behind_an_unchanged_page_is_found(world):
     assert world.paths("edited", "word1") == set()
     assert world.paths("edited") == {*star(20), "/new"}
     assert {asked.path for asked in site.requests if asked.status == 200} == {"/p1", "/new"}
-    assert [event.kind for event in crawls.history(world.scavo.home, site.url + "p1")] == ["changed", "new"]
+    assert [event.kind for event in crawls.history(world.scavo.store, site.url + "p1")] == ["changed", "new"]
 
 
 def test_an_unreached_page_goes_unless_the_way_to_it_failed(world):
@@ -167,16 +170,16 @@ def test_a_hold_can_be_dropped_or_approved_and_undone(scavo, serve):
     scavo.crawl(site.url)
     site.pages = star(5)
     assert "15 of 20 pages" in scavo.crawl(site.url, status=1)
-    assert "hold 1" in str(why(scavo.home, site.url + "p9").sections)
+    assert "hold 1" in str(why(scavo.store, scavo.searcher, site.url + "p9").sections)
     scavo.scavo("drop", 1)
-    assert (len(scavo.everything()), crawls.holds(scavo.home)) == (20, [])
+    assert (len(scavo.everything()), crawls.holds(scavo.store)) == (20, [])
     scavo.crawl(site.url, status=1)
     (hold,) = json.loads(scavo.scavo("holds", "--json").stdout)
     assert "no hold 1" in scavo.scavo("approve", 1, status=2).stderr
     scavo.scavo("approve", hold["id"])
     assert scavo.everything() == star(5).keys()
     assert f"gone      {site.url}p9" in scavo.scavo("changes").stdout
-    assert "15" in scavo.scavo("undo", removals.removals(scavo.home)[0].id).stdout
+    assert "15" in scavo.scavo("undo", removals.removals(scavo.store)[0].id).stdout
     assert scavo.found("word9") == {"/p9"}
 
 
@@ -196,8 +199,8 @@ def test_a_failed_crawl_says_so_and_a_later_good_one_clears_a_hold(scavo, serve)
         index.items()
         <= {file.name: file.stat().st_mtime_ns for file in scavo.home.index_path.iterdir()}.items()
     )
-    assert (crawls.holds(scavo.home), reports.failures(scavo.home)) == ([], [])
-    assert [crawl.state for crawl in crawls.crawls(scavo.home)] == ["done", "held", "failed", "done"]
+    assert (crawls.holds(scavo.store), reports.failures(scavo.store)) == ([], [])
+    assert [crawl.state for crawl in crawls.crawls(scavo.store)] == ["done", "held", "failed", "done"]
 
 
 def test_partial_crawls_remove_nothing_and_a_listed_page_needs_no_link(scavo, serve):
@@ -226,9 +229,9 @@ def test_removing_a_site_leaves_the_site_that_it_redirects_to(scavo, serve):
     scavo.crawl(b.url)
     assert "is excluded" in scavo.crawl(b.url + "old/", status=1)
     assert sorted(b.paths) == ["/", "/p1", "/p2"]
-    assert "is excluded" in why(scavo.home, b.url + "old/p1").verdict
-    assert removals.undo(scavo.home, removals.removals(scavo.home)[0].id) == 3
-    assert (removals.exclusions(scavo.home), scavo.found("word1", under=b.url + "old")) == ([], {"/old/p1"})
+    assert "is excluded" in why(scavo.store, scavo.searcher, b.url + "old/p1").verdict
+    assert removals.undo(scavo.store, scavo.settings, removals.removals(scavo.store)[0].id) == 3
+    assert (removals.exclusions(scavo.store), scavo.found("word1", under=b.url + "old")) == ([], {"/old/p1"})
 
 
 def test_old_records_are_forgotten(scavo, monkeypatch):
@@ -240,9 +243,9 @@ def test_old_records_are_forgotten(scavo, monkeypatch):
             finalize(store, run, [], hold_share=0.3)
 
     walk([extract(Source(f"{ORIGIN}/{name}", page(name).encode(), "text/html")) for name in "ab"])
-    removals.remove(scavo.home, ORIGIN + "/a", subtree=False)
+    removals.remove(scavo.store, scavo.settings, ORIGIN + "/a", subtree=False)
     later = time.time() + 3 * 365 * 86400
     monkeypatch.setattr(time, "time", lambda: later)
     walk([extract(Source(f"{ORIGIN}/c", page("c").encode(), "text/html"))])
-    assert [crawl.id for crawl in crawls.crawls(scavo.home)] == [2]
-    assert removals.removals(scavo.home) == crawls.history(scavo.home, ORIGIN + "/a") == []
+    assert [crawl.id for crawl in crawls.crawls(scavo.store)] == [2]
+    assert removals.removals(scavo.store) == crawls.history(scavo.store, ORIGIN + "/a") == []

@@ -84,7 +84,7 @@ def test_an_expired_cookie_is_reported_and_the_form_replaces_no_page(scavo, serv
     assert "credentials were not accepted" in scavo.crawl(portal.site.url, status=1)
     assert scavo.everything() == {"/", "/open", *portal.staff}
     assert (scavo.found("word3"), scavo.found("accesso")) == ({"/staff/p3"}, set())
-    assert len(reports.failures(scavo.home)) == 12
+    assert len(reports.failures(scavo.store)) == 12
 
 
 def test_secrets_reach_no_other_origin_log_or_file_and_their_pages_leave_no_trace(scavo, serve):

@@ -94,7 +94,7 @@ def test_hosts_are_treated_as_each_one_asks(scavo, serve, tmp_path):
     assert gaps(asked for asked in sites["later"].requests if asked.path == "/")[0] > 0.95
     assert scavo.found("top") == {"/"}
     assert len(sites["much later"].paths) <= 5
-    assert "Retry-After" in why(scavo.home, sites["much later"].url + "p8").verdict
+    assert "Retry-After" in why(scavo.store, scavo.searcher, sites["much later"].url + "p8").verdict
     assert scavo.search("page", site=sites["broken branch"].host).total == 30
     assert len(sites["collapsing"].paths) < 100
     assert sorted(sites["redirected"].paths) == ["/", "/p2"]
@@ -147,7 +147,7 @@ def test_strangers_get_one_request_a_second_and_private_ones_none(scavo, serve):
     scavo.configure('crawl.allow_networks = ["127.0.0.3"]')
     scavo.crawl(site.url, spider="web")
     assert private.requests == by_name.requests == []
-    assert "127.0.0.2 is a private address" in why(scavo.home, private.url + "p1").verdict
+    assert "127.0.0.2 is a private address" in why(scavo.store, scavo.searcher, private.url + "p1").verdict
     assert allowed.paths == ["/", "/p1"]
     assert min(gaps(allowed.requests)) > 0.9
 

@@ -9,7 +9,7 @@ import sys
 import time
 from contextlib import closing
 
-from indexer.admin import crawls
+from indexer.admin import approval, crawls
 from indexer.model.visit import FrontierEntry, Outcome
 from indexer.store.database import Store
 from indexer.store.frontier import Frontier
@@ -55,7 +55,7 @@ def test_a_stopped_crawl_resumes_unless_that_was_long_ago(scavo, serve):
             wait_for(lambda: len(site.paths) > 10)
             process.send_signal(signal.SIGTERM)
             assert "The same command resumes it" in process.communicate()[1]
-        assert (process.returncode, crawls.crawls(scavo.home)[0].state) == (1, "interrupted")
+        assert (process.returncode, crawls.crawls(scavo.store)[0].state) == (1, "interrupted")
 
     stopped()
     assert "Took up crawl 1" in scavo.crawl(site.url)
@@ -66,8 +66,8 @@ def test_a_stopped_crawl_resumes_unless_that_was_long_ago(scavo, serve):
         store.execute("UPDATE crawls SET active_at = active_at - 2 * 86400")
     stopped()
     assert "/" in site.paths
-    crawls.abandon(scavo.home, 3)
-    assert [crawl.state for crawl in crawls.crawls(scavo.home)] == ["abandoned", "abandoned", "done"]
+    approval.abandon(scavo.store, scavo.settings, 3)
+    assert [crawl.state for crawl in crawls.crawls(scavo.store)] == ["abandoned", "abandoned", "done"]
     assert count(scavo, "page") == 119
 
 
@@ -87,7 +87,7 @@ def test_crawlers_share_a_job_and_its_limits(scavo, serve):
     together(scavo, paced)
     asked = sorted(each.at for each in paced.requests if each.path.startswith("/p"))
     assert asked[-1] - asked[0] > 0.15 * (len(asked) - 2)
-    assert len(crawls.crawls(scavo.home)) == 2
+    assert len(crawls.crawls(scavo.store)) == 2
 
 
 def test_a_full_disk_is_named_and_loses_nothing(scavo, serve):

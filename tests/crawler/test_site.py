@@ -55,7 +55,7 @@ def test_an_address_without_its_scheme_works(scavo, serve):
     report = scavo.crawl(f"{site.host}/docs")
     assert scavo.everything() == {"/docs/", "/docs/a"}
     assert "failed" not in report
-    (crawl,) = crawls(scavo.home)
+    (crawl,) = crawls(scavo.store)
     assert (crawl.start, crawl.failed) == (site.url + "docs", 0)
 
 
@@ -144,7 +144,7 @@ def test_pages_are_searchable_while_the_crawl_runs(scavo, serve):
 )
 def test_a_crawl_that_fetches_nothing_fails_and_names_the_cause(scavo, serve, pages, cause):
     assert cause in scavo.crawl(serve(pages).url, status=1)
-    assert crawls(scavo.home)[0].state == "failed"
+    assert crawls(scavo.store)[0].state == "failed"
 
 
 def test_a_server_that_is_down_is_named(scavo):

@@ -47,7 +47,7 @@ def test_list_fetches_its_addresses_alone_or_queues_them(scavo, serve, tmp_path)
     file.write_text(second.url)
     scavo.scavo("crawl", "--list", file, "--follow", "--queue")
     assert second.requests == []
-    assert "queued" in why(scavo.home, second.url).verdict
+    assert "queued" in why(scavo.store, scavo.searcher, second.url).verdict
     scavo.scavo("refresh")
     assert (sorted(second.paths), len(first.paths)) == (["/", "/p1"], 2)
 
@@ -72,7 +72,7 @@ def test_a_time_budget_ends_the_crawl_well(scavo, serve):
     site = serve(star(200) | {"/robots.txt": "User-agent: *\nCrawl-delay: 0.2"})
     assert "for want of max_time" in scavo.crawl(site.url, spider="web", max_time="4s")
     assert 1 <= len(scavo.everything()) == len(site.paths) < 25
-    assert crawls.crawls(scavo.home)[0].state == "done"
+    assert crawls.crawls(scavo.store)[0].state == "done"
 
 
 def let_pass(scavo, days):
@@ -161,8 +161,8 @@ def test_focused_follows_promise_crosses_a_few_pages_and_indexes_only_its_topic(
 def test_exploring_lists_pages_and_indexes_none(scavo, serve):
     site = serve(star(3))
     scavo.crawl(site.url, explore=1, _job="look")
-    assert crawls.explored(scavo.home, "look") == [site.origin + path for path in sorted(star(3))]
-    progress = crawls.progress(scavo.home, "look")
+    assert crawls.explored(scavo.store, "look") == [site.origin + path for path in sorted(star(3))]
+    progress = crawls.progress(scavo.store, "look")
     assert (progress.levels[0], progress.outcomes["kept"]) == ((0, 1, 1), 3)
     assert progress.crawl.finished_at <= time.time()
     assert scavo.everything() == set()

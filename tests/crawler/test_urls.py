@@ -128,7 +128,10 @@ def world(tmp_path_factory):
     scavo.configure(SETTINGS.format(url=site.url))
     report = scavo.crawl(site.url)
     yield SimpleNamespace(
-        scavo=scavo, site=site, report=report, why=lambda path, *q: why(scavo.home, site.origin + path, *q)
+        scavo=scavo,
+        site=site,
+        report=report,
+        why=lambda path, *q: why(scavo.store, scavo.searcher, site.origin + path, *q),
     )
     site.stop()
 
@@ -172,7 +175,7 @@ def test_twins_are_one_result_and_are_found_in_each_subtree(world):
 
 def test_traps_end_and_are_named_and_a_long_chain_is_none(world):
     assert world.scavo.search("essay", fold=0).total == 99
-    patterns = {trap.pattern.removeprefix(world.site.origin) for trap in reports.traps(world.scavo.home)}
+    patterns = {trap.pattern.removeprefix(world.site.origin) for trap in reports.traps(world.scavo.store)}
     assert patterns == {"/cal?y=*", "/deep/more/more/more/*"}
     assert "/cal?y=*" in world.report
     assert sum(path.startswith("/cal") for path in world.site.paths) < 120
@@ -218,7 +221,7 @@ def test_the_reports(world):
     found = json.loads(world.scavo.scavo("report", "--json").stdout)
     broken = {link["url"].removeprefix(world.site.origin): link["sources"] for link in found["broken"]}
     assert broken.items() >= {"/missing": [world.site.url], "/nowhere": [world.site.url]}.items()
-    assert reports.count_broken_links(world.scavo.home) == len(broken)
+    assert reports.count_broken_links(world.scavo.store) == len(broken)
     assert [shell["url"] for shell in found["shells"]] == [world.site.url + "app"]
     assert world.site.url + "loop" in [failure["url"] for failure in found["failures"]]
 

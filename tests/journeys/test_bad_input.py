@@ -93,7 +93,7 @@ SITEMAPS = {
 
 
 def reasons(scavo):
-    return {found.url.rpartition("/")[2]: found.reason for found in reports.failures(scavo.home)}
+    return {found.url.rpartition("/")[2]: found.reason for found in reports.failures(scavo.store)}
 
 
 @pytest.fixture(scope="module")
@@ -120,13 +120,13 @@ def test_a_crawl_names_each_bad_answer_and_goes_on(crawled):
     found = reasons(scavo)
     for name, (_, reason) in (FILES | ANSWERS | SITEMAPS).items():
         assert reason in found.pop(name), name
-        assert reason in why(scavo.home, site.url + name).verdict
+        assert reason in why(scavo.store, scavo.searcher, site.url + name).verdict
     assert found == {}
     assert scavo.found("survivor") == {f"/{name}" for name in READABLE}
     assert f"{len(FILES) - 1} not read, or only in part" in summary
     assert f"{len(ANSWERS) + len(SITEMAPS) + 1} failed" in summary
     assert "WARNING" not in summary
-    assert "3 sitemap indexes in a row" in why(scavo.home, site.url + "index3").verdict
+    assert "3 sitemap indexes in a row" in why(scavo.store, scavo.searcher, site.url + "index3").verdict
     assert max(len(asked.headers.get("Cookie", "").split(";")) for asked in site.requests) == 100
 
 
@@ -185,7 +185,7 @@ def test_files_in_a_subfolder_that_cannot_be_listed_stay(scavo, tmp_path, monkey
         return scandir(path)
 
     monkeypatch.setattr(local_files.os, "scandir", refusing)
-    report = index_folder(scavo.home, inner.parent, None, False, None)
+    report = index_folder(scavo.home, scavo.settings, inner.parent, None, False, None)
     assert (report.removed, report.unchanged) == (0, 1)
     assert [reason for _, reason in report.troubles if "Permission denied" in reason]
     assert len(scavo.found("survivor", private=True)) == 2

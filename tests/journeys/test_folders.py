@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from indexer.admin import crawls
+from indexer.admin import approval, crawls
 from indexer.errors import ScavoError
 from indexer.sources.folders import catch_up, index_folder
 from tests.support.loopback import page
@@ -25,8 +25,8 @@ def write(folder, files):
 
 
 def index(scavo, folder, url=None, public=False):
-    report = index_folder(scavo.home, folder, url, public)
-    catch_up(scavo.home)
+    report = index_folder(scavo.home, scavo.settings, folder, url, public)
+    catch_up(scavo.store, scavo.settings)
     return report
 
 
@@ -75,7 +75,7 @@ def test_a_folder_that_is_suddenly_empty_is_held(scavo, folder, unmount):
     unmount(folder)
     assert "held" in scavo.scavo("folder", folder, status=1).stderr
     assert names(scavo, "quince") == {"a.txt", "b.txt"}
-    crawls.approve(scavo.home, crawls.holds(scavo.home)[0].id)
+    approval.approve(scavo.store, scavo.settings, crawls.holds(scavo.store)[0].id)
     assert names(scavo, "quince") == set()
 
 
@@ -85,7 +85,7 @@ def test_a_hold_ends_when_the_folder_is_back(scavo, folder, tmp_path):
     folder.rename(tmp_path / "away")
     assert index(scavo, folder).problem
     (tmp_path / "away").rename(folder)
-    assert (index(scavo, folder).problem, crawls.holds(scavo.home)) == ("", [])
+    assert (index(scavo, folder).problem, crawls.holds(scavo.store)) == ("", [])
 
 
 def test_a_folder_that_turns_private_hides_even_the_files_that_are_away(scavo, folder):

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+import weakref
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -14,7 +15,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from indexer.config.home import Home
-from indexer.config.settings import load_settings
+from indexer.config.settings import load_settings, store_url
 from indexer.extract.extractor import extract
 from indexer.extract.source import Source
 from indexer.indexing.update import update
@@ -86,6 +87,20 @@ class Product:
         self.home = Home(folder)
         self.environment = os.environ | {"SCAVO_HOME": str(folder), "PYTHONPATH": str(PROJECT)}
         self.searcher = Searcher(self.home)
+        self._stores = {}
+
+    @property
+    def settings(self):
+        return load_settings(self.home)
+
+    @property
+    def store(self):
+        """The store that the settings name now. It stays open as long as this object lives."""
+        url = store_url(self.home)
+        if url not in self._stores:
+            self._stores[url] = Store(self.home)
+            weakref.finalize(self, self._stores[url].close)
+        return self._stores[url]
 
     def configure(self, toml):
         self.home.create()
@@ -149,7 +164,8 @@ class Product:
 
     def index(self, visited, **source):
         self.save(visited, **source)
-        update(self.home)
+        with Store(self.home) as store:
+            update(store, self.settings)
 
     def search(self, q, private=False, **parameters):
         """Takes the API's parameters."""

@@ -167,7 +167,7 @@ def secrets(scavo):
 @pytest.mark.usefixtures("secrets")
 def test_a_private_word_gives_an_anonymous_visitor_nothing_by_any_route(app, scavo, admin, visitor):
     set_pin(scavo.home, "welcome", [SECRET])
-    directory.list_site(scavo.home, directory.add_category(scavo.home, 0, "Staff"), SECRET)
+    directory.list_site(scavo.store, directory.add_category(scavo.home, 0, "Staff"), SECRET)
     questions = [
         dict.fromkeys(("q", "words"), query) | {"url": SECRET, "facets": 1, "closest": 1, "private": 1} | more
         for query in ("zanzibar", "zanz", "zanzibra", "zanz*", "welcome", "welcome zanzibar")
@@ -242,7 +242,7 @@ def test_the_directory_withdraws_what_it_took_from_a_page_that_is_no_longer_publ
 ):
     html = page("Zanzibar bonus", "Paid in cloves")
     scavo.index({SECRET: html})
-    directory.list_site(scavo.home, directory.add_category(scavo.home, 0, "Staff"), SECRET)
+    directory.list_site(scavo.store, directory.add_category(scavo.home, 0, "Staff"), SECRET)
     admin.press("/directory/1", "Save the entry", keywords="payroll")
 
     def shown(client):
@@ -257,7 +257,7 @@ def test_the_directory_withdraws_what_it_took_from_a_page_that_is_no_longer_publ
     if fate == "private":
         scavo.index({SECRET: html}, private=True)
     else:
-        removals.remove(scavo.home, SECRET, subtree=False)
+        removals.remove(scavo.store, scavo.settings, SECRET, subtree=False)
     assert shown(visitor) == ["example.org/hr/pay example.org payroll"] * 2 + [""] * 2
     assert shown(admin.client) == whole
     assert "private or gone" in text_of(admin.see("/directory/1"))

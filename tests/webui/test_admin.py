@@ -127,7 +127,7 @@ def test_a_branch_or_page_is_crawled_again_by_one_job(scavo, admin, button, task
     for _ in range(2):
         shown = admin.press(admin.see("/tree", url=f"{ORIGIN}/law/"), button)
     assert "No worker is running" in text_of(shown)
-    assert [(job.task, job.arguments) for job in queue.recent_jobs(scavo.home)] == [
+    assert [(job.task, job.arguments) for job in queue.recent_jobs(scavo.store)] == [
         (task, {"start": f"{ORIGIN}/law/", **options})
     ]
 
@@ -137,7 +137,7 @@ def test_a_refused_form_comes_back_as_it_was_typed(scavo, admin):
     assert "is not a web address" in text_of(refusal, "[role=alert]")
     assert [found.value for found in refusal.cssselect("input[name=depth]")] == ["2"]
     assert "whole number" in text_of(admin.press(refusal, "Crawl", 400, url="example.org", depth="-1"))
-    assert not queue.recent_jobs(scavo.home)
+    assert not queue.recent_jobs(scavo.store)
 
 
 def test_weights_are_previewed_then_saved_beside_the_operators_comments(scavo, admin):
@@ -204,7 +204,7 @@ def test_a_flood_of_queries_cannot_fill_the_store(scavo):
     for _ in range(2):
         for query in ("fees", "fees", *(f"noise{n}" for n in range(MAX_A_DAY + 10))):
             spool(scavo.home, query, found=True)
-        counted = commonest(scavo.home, limit=None)
+        counted = commonest(scavo.store, limit=None)
     assert (len(counted), counted[0]) == (MAX_A_DAY, ("fees", 4, 0))
 
 
@@ -215,9 +215,9 @@ def test_the_directory_is_built_described_edited_and_searched(scavo, admin, visi
     admin.press("/directory/2", "Add the site", site="example.org/law/")
     assert text_of(parsed(visitor.get("/directory/2")), ".hit") == "example.org/law Law The law school"
     admin.press("/directory/2", "Save the entry", description="Learn to argue", keywords="attorneys")
-    directory.describe_new_sites(scavo.home)
+    directory.describe_new_sites(scavo.store)
     assert "Law 1 site" in text_of(parsed(visitor.get("/directory/1")))
-    assert not queue.recent_jobs(scavo.home)
+    assert not queue.recent_jobs(scavo.store)
 
     assert hits(parsed(visitor.get("/search?q=marked+archived&mode=any&category=1"))) == ["/law/rules/exams"]
     assert "Learn to argue" in text_of(parsed(visitor.get("/search?q=attorneys&category=1")), ".listed")
@@ -241,8 +241,8 @@ def test_markup_stays_text_on_every_page_and_a_copy_is_never_live(scavo, admin, 
     tuning.set_pin(scavo.home, MARKUP, [url])
     tuning.set_word_list(scavo.home, "synonyms", f"</textarea>{MARKUP}")
     set_check(scavo.home, MARKUP + " absent", url, 3)
-    directory.list_site(scavo.home, directory.add_category(scavo.home, 0, MARKUP), url)
-    queue.enqueue(scavo.home, "site", {"start": f"{ORIGIN}/{MARKUP}"})
+    directory.list_site(scavo.store, directory.add_category(scavo.home, 0, MARKUP), url)
+    queue.enqueue(scavo.store, "site", {"start": f"{ORIGIN}/{MARKUP}"})
     asked = {"q": MARKUP, "url": url, "under": url}
     for path in (
         "/",

@@ -126,7 +126,7 @@ def test_from_an_empty_install_to_searching_deleting_and_undoing(scavo, serve, b
         finally:
             go_on.set()
             server.kill()
-    wait_for(lambda: not has_worker(scavo.home))
+    wait_for(lambda: not has_worker(scavo.store))
 
 
 @pytest.fixture
@@ -240,8 +240,8 @@ def test_every_page_is_accessible_and_fits_its_screen(scavo, serve, browser):
     site = serve(
         PAGES | fleeting | {"/art/fees": page("שכר לימוד", "Tuition for painters", fleeting, lang="he")}
     )
-    queue.enqueue(scavo.home, "site", {"start": site.url, "explore": "1"})
-    directory.list_site(scavo.home, directory.add_category(scavo.home, 0, "Schools"), site.url)
+    queue.enqueue(scavo.store, "site", {"start": site.url, "explore": "1"})
+    directory.list_site(scavo.store, directory.add_category(scavo.home, 0, "Schools"), site.url)
     run(scavo, "worker", "--until-idle")
     scavo.crawl(site.url)
     site.pages.update(dict.fromkeys(fleeting, Reply(status=404)))

@@ -71,7 +71,7 @@ def test_whatever_changes_an_answer_changes_its_tag(scavo, visitor, monkeypatch)
     assert tag(visitor, PAGE, **{"Accept-Language": "it"}) != tag(visitor, PAGE)
     assert "Accept-Language" in visitor.get(PAGE).vary
     before = tag(visitor, f"{API}&category=1")
-    directory.list_site(scavo.home, 1, "example.org")
+    directory.list_site(scavo.store, 1, "example.org")
     assert tag(visitor, f"{API}&category=1") != before
 
 

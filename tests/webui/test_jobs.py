@@ -55,7 +55,7 @@ def worker(scavo):
 
 
 def reaches(scavo, state, key=1):
-    wait_for(lambda: queue.find_job(scavo.home, key).state == state)
+    wait_for(lambda: queue.find_job(scavo.store, key).state == state)
 
 
 def goes_on(site):
@@ -73,17 +73,17 @@ def test_a_crawl_is_paused_resumed_and_outlives_two_workers(scavo, slow_site):
         assert "it is paused" in run(scavo, "jobs", "pause", 1, status=2)
         run(scavo, "jobs", "resume", 1)
         goes_on(slow_site)
-    assert queue.find_job(scavo.home, 1).state == "queued"
+    assert queue.find_job(scavo.store, 1).state == "queued"
     with worker(scavo) as doomed:
         goes_on(slow_site)
         doomed.kill()
     with worker(scavo):
-        wait_for(lambda: has_worker(scavo.home))
+        wait_for(lambda: has_worker(scavo.store))
         slow_site.hurry.set()
         reaches(scavo, "done")
     assert len(scavo.everything()) == CHAIN
     assert slow_site.paths.count("/1") == 1
-    assert len(crawls.crawls(scavo.home)) == 1
+    assert len(crawls.crawls(scavo.store)) == 1
 
 
 @pytest.mark.skipif(not shutil.which("pgrep"), reason="pgrep is absent")
@@ -91,16 +91,16 @@ def test_the_server_replaces_a_worker_that_has_died_and_takes_the_last_one_with_
     scavo.index({"/": page("Home")})
     with scavo.start("webui", "--port", "0") as server:
         try:
-            wait_for(lambda: has_worker(scavo.home))
+            wait_for(lambda: has_worker(scavo.store))
             os.kill(
                 int(subprocess.check_output(["pgrep", "-P", str(server.pid), "-f", "worker"])), signal.SIGKILL
             )
             assert "The worker ended with status -9" in server.stderr.readline()
-            queue.enqueue(scavo.home, "compact")
+            queue.enqueue(scavo.store, "compact")
             reaches(scavo, "done")
         finally:
             server.terminate()
-    assert not has_worker(scavo.home)
+    assert not has_worker(scavo.store)
 
 
 def test_a_backup_during_a_crawl_restores_and_a_cancelled_crawl_keeps_its_pages(
@@ -115,13 +115,13 @@ def test_a_backup_during_a_crawl_restores_and_a_cancelled_crawl_keeps_its_pages(
         admin.press("/jobs/1", "Cancel")
         reaches(scavo, "cancelled")
     assert {"/", "/1", "/2"} <= scavo.everything()
-    assert crawls.crawls(scavo.home)[0].state == "abandoned"
+    assert crawls.crawls(scavo.store)[0].state == "abandoned"
 
     elsewhere = Product(tmp_path / "elsewhere")
     run(elsewhere, "restore", tmp_path / "backup.zip")
     assert elsewhere.found("word2") == {"/2"}
     assert elsewhere.searcher.settings().web.title == "Campus"
-    assert not queue.recent_jobs(elsewhere.home)
+    assert not queue.recent_jobs(elsewhere.store)
     slow_site.hurry.set()
     run(elsewhere, "restore", tmp_path / "backup.zip")  # the restored crawl is no running one
     elsewhere.crawl(slow_site.url)
@@ -155,13 +155,13 @@ def test_reindexing_exploring_from_a_page_and_refreshing_remove_nothing(scavo, s
     ]:
         admin.press(admin.see("/tree", url=site.origin + path), button)
         run(scavo, "worker", "--until-idle")
-        assert queue.recent_jobs(scavo.home)[0].state == "done"
+        assert queue.recent_jobs(scavo.store)[0].state == "done"
         assert (scavo.found("after"), scavo.everything()) == ({"/a"}, pages)
 
 
 def test_jobs_that_were_running_when_the_machine_went_down_run_again_but_for_a_restore(scavo, serve):
-    queue.enqueue(scavo.home, "site", {"start": serve({"/": page("Home", "welcome")}).url})
-    queue.enqueue(scavo.home, "restore", {"file": "old.zip"})
+    queue.enqueue(scavo.store, "site", {"start": serve({"/": page("Home", "welcome")}).url})
+    queue.enqueue(scavo.store, "restore", {"file": "old.zip"})
     with Store(scavo.home) as store, store.writing() as connection:
         for job in jobs.latest(connection):
             jobs.move(connection, job, jobs.JobState.RUNNING, started_at=time.time())
@@ -201,7 +201,7 @@ def test_a_scrapyd_runs_the_crawls_when_one_is_set(scavo, slow_site, tmp_path):
 
 
 def test_a_job_on_a_scrapyd_that_has_gone_says_so_and_can_be_cancelled(scavo):
-    queue.enqueue(scavo.home, "site", {"start": ORIGIN})
+    queue.enqueue(scavo.store, "site", {"start": ORIGIN})
     with Store(scavo.home) as store, store.writing() as connection:
         gone = f"http://127.0.0.1:{free_port()}"
         jobs.move(
@@ -211,7 +211,7 @@ def test_a_job_on_a_scrapyd_that_has_gone_says_so_and_can_be_cancelled(scavo):
     assert "Cannot use the scrapyd" in run(scavo, "jobs", "show", 1)
     run(scavo, "jobs", "cancel", 1)
     Dispatcher(scavo.home).step()
-    assert queue.find_job(scavo.home, 1).state == "cancelled"
+    assert queue.find_job(scavo.store, 1).state == "cancelled"
 
 
 def test_the_worker_has_a_damaged_index_rebuilt(scavo, caplog):
@@ -223,26 +223,26 @@ def test_the_worker_has_a_damaged_index_rebuilt(scavo, caplog):
     assert "is damaged" in caplog.text
     run(scavo, "worker", "--until-idle")
     assert client.get("/api/search?q=fees").json["total"] == 1
-    assert [job.task for job in queue.recent_jobs(scavo.home)] == ["rebuild"]
+    assert [job.task for job in queue.recent_jobs(scavo.store)] == ["rebuild"]
 
 
 def test_a_schedule_adds_one_job_however_many_turns_were_missed(scavo, admin, monkeypatch):
     admin.press("/jobs", "Schedule", url="example.org/law/", every="week", at="4:30", depth="2")
     run(scavo, "schedule", "example.org/news/", "--every", "hour", "--at", "00:15", "--only-due")
-    weekly, hourly = schedules.schedules(scavo.home)
+    weekly, hourly = schedules.schedules(scavo.store)
     assert 0 < hourly.next_at - time.time() <= 3600
     assert 0 < weekly.next_at - time.time() <= 25 * 3600
     with Store(scavo.home) as store:
         schedules.enqueue_due(store)
-        assert not queue.recent_jobs(scavo.home)
+        assert not queue.recent_jobs(scavo.store)
         monkeypatch.setattr(time, "time", lambda: weekly.next_at + 20 * 86400)
         schedules.enqueue_due(store)
         monkeypatch.undo()
-    assert [(job.task, job.arguments) for job in queue.recent_jobs(scavo.home)] == [
+    assert [(job.task, job.arguments) for job in queue.recent_jobs(scavo.store)] == [
         ("refresh", {"start": "example.org/news/"}),
         ("site", {"start": "example.org/law/", "depth": "2"}),
     ]
-    then = schedules.schedules(scavo.home)[0].next_at
+    then = schedules.schedules(scavo.store)[0].next_at
     assert round((then - weekly.next_at) / 86400) == 21
     assert time.strftime("%H:%M", time.localtime(then)) == "04:30"
     assert "like 03:00" in run(scavo, "schedule", "example.org", "--at", "25:00", status=2)
@@ -273,7 +273,7 @@ def test_the_admin_backs_up_compacts_and_restores(scavo, admin):
     assert (
         admin.client.get(f"/admin/backups/{backup.path.name}", buffered=True).data == backup.path.read_bytes()
     )
-    removals.remove(scavo.home, f"{ORIGIN}/law/", subtree=True)
+    removals.remove(scavo.store, scavo.settings, f"{ORIGIN}/law/", subtree=True)
     scavo.home.synonyms_file.write_text("later, afterwards")
     assert "Searchable pages: 3" in run(scavo, "compact")
     assert not [path for path in scavo.home.index_path.iterdir() if b"lawword" in path.read_bytes()]

@@ -144,7 +144,7 @@ def test_crawls_bring_broken_links_holds_and_failed_checks_to_the_mail_and_the_a
     postbox = post("")
     run(scavo, "checks", "add", "tuition", site.origin + "/p1")
     assert "Check failed: “tuition”" in scavo.crawl(site.url)
-    assert [job.task for job in queue.recent_jobs(scavo.home)] == ["notify"]
+    assert [job.task for job in queue.recent_jobs(scavo.store)] == ["notify"]
     assert "FAILED" in run(scavo, "checks", status=1)
     site.pages.update(dict.fromkeys(paths, Reply(status=404)))
     scavo.crawl(site.url, status=1)

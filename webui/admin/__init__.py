@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from flask import Blueprint, request
+from flask import Blueprint, g, request
 from flask.typing import ResponseReturnValue
 
 from webui.admin import gate, showing
@@ -56,6 +56,13 @@ POST /backups/<name>             upkeep:use_backup
 blueprint = Blueprint("admin", __name__, url_prefix="/admin")
 gate.install(blueprint)
 showing.install(blueprint)
+
+
+@blueprint.teardown_request
+def _return_store(_error: BaseException | None) -> None:
+    if "store" in g:
+        del g.store
+        g.borrowed.close()
 
 
 def _view(**arguments: object) -> ResponseReturnValue:

@@ -9,6 +9,7 @@ from indexer.admin.query_log import KEPT_DAYS, as_csv, commonest, forget_queries
 from indexer.admin.site_tree import counts_below
 from indexer.jobs.queue import recent_jobs
 from webui.admin import plots
+from webui.admin.data_folder import store
 from webui.admin.showing import done
 from webui.services import services
 
@@ -16,8 +17,8 @@ _PLOTTED = 30
 
 
 def show() -> str:
-    home, searcher = services().home, services().searcher
-    latest = crawls.crawls(home, _PLOTTED)
+    searcher = services().searcher
+    latest = crawls.crawls(store(), _PLOTTED)
     ended = [crawl for crawl in reversed(latest) if crawl.finished_at and crawl.searchable is not None]
     return render_template(
         "admin/dashboard.html",
@@ -27,30 +28,30 @@ def show() -> str:
         plotted=ended,
         pages_plot=ended and plots.pages_plot(ended),
         changes_plot=ended and plots.changes_plot(ended),
-        holds=crawls.holds(home),
+        holds=crawls.holds(store()),
         failed_checks=[verdict for verdict in try_checks(searcher) if not verdict.passed],
-        jobs=recent_jobs(home, 0),
-        broken=reports.count_broken_links(home),
-        popular=commonest(home, limit=6),
-        missed=commonest(home, missed=True, limit=6),
+        jobs=recent_jobs(store(), 0),
+        broken=reports.count_broken_links(store()),
+        popular=commonest(store(), limit=6),
+        missed=commonest(store(), missed=True, limit=6),
     )
 
 
 def queries() -> str:
-    home, days = services().home, min(max(1, request.args.get("days", 30, int)), KEPT_DAYS)
-    popular, missed = (commonest(home, days, missed, 50) for missed in (False, True))
+    days = min(max(1, request.args.get("days", 30, int)), KEPT_DAYS)
+    popular, missed = (commonest(store(), days, missed, 50) for missed in (False, True))
     return render_template("admin/queries.html", days=days, popular=popular, missed=missed)
 
 
 def queries_csv() -> Response:
-    text = as_csv(commonest(services().home, KEPT_DAYS, limit=None))
+    text = as_csv(commonest(store(), KEPT_DAYS, limit=None))
     # Without the byte order mark, Excel misreads UTF-8.
     return Response("\ufeff" + text, mimetype="text/csv", headers={"Content-Disposition": "attachment"})
 
 
 def change_counting() -> ResponseReturnValue:
     if request.form["action"] == "forget":
-        forget_queries(services().home)
+        forget_queries(store())
         return done("The counts are deleted.")
     set_counting(services().home, is_on := request.form["action"] == "on")
     return done(f"Queries are {'now' if is_on else 'no longer'} counted.")

@@ -7,6 +7,7 @@ from werkzeug.exceptions import BadRequest
 from indexer.admin import directory
 from indexer.config.directory import load_directory, path_of
 from indexer.jobs.queue import crawl_arguments, enqueue
+from webui.admin.data_folder import store
 from webui.admin.showing import done
 from webui.services import services
 from webui.views.directory import withdrawn
@@ -40,9 +41,9 @@ def change(key: int) -> ResponseReturnValue:
             return done("The category is removed.", url_for("admin.directory:show", key=trail[-2].id))
         case "add-site":
             arguments = crawl_arguments(form["site"], depth=form.get("depth"))
-            if not directory.list_site(home, key, form["site"]):
+            if not directory.list_site(store(), key, form["site"]):
                 return done("The site is listed.")
-            enqueue(home, "site", arguments)
+            enqueue(store(), "site", arguments)
             return done("The site is listed. Its description follows once it is crawled.")
         case "edit-site":
             texts = {name: form.get(name) for name in ("title", "description", "keywords")}

@@ -9,49 +9,47 @@ from indexer.errors import InputError
 from indexer.jobs import queue, schedules
 from indexer.jobs.wakeup import has_worker
 from indexer.store.jobs import Job, JobState
+from webui.admin.data_folder import settings, store
 from webui.admin.showing import done
 from webui.admin.sites import watch_job
-from webui.services import services
 
 
 def show() -> str:
-    home = services().home
     return render_template(
         "admin/jobs.html",
-        jobs=queue.recent_jobs(home, 25),
-        has_worker=has_worker(home),
-        schedules=schedules.schedules(home),
+        jobs=queue.recent_jobs(store(), 25),
+        has_worker=has_worker(store()),
+        schedules=schedules.schedules(store()),
         periods=schedules.PERIODS,
     )
 
 
 def _explored(job: Job) -> list[ExploredFolder]:
     is_ready = "explore" in job.arguments and job.state in (JobState.DONE, JobState.PAUSED)
-    return folders_of(crawls.explored(services().home, job.tag)) if is_ready else []
+    return folders_of(crawls.explored(store(), job.tag)) if is_ready else []
 
 
 def watch(key: int) -> str:
-    home = services().home
-    job = queue.find_job(home, key)
+    job = queue.find_job(store(), key)
     return render_template(
         "admin/job.html",
         job=job,
         actions=queue.actions_for(job),
-        has_worker=has_worker(home),
-        progress=crawls.progress(home, job.tag) if job.is_crawl else None,
+        has_worker=has_worker(store()),
+        progress=crawls.progress(store(), job.tag) if job.is_crawl else None,
         folders=_explored(job),
     )
 
 
 def steer(key: int) -> ResponseReturnValue:
-    queue.steer(services().home, key, request.form["action"])
+    queue.steer(store(), key, request.form["action"])
     return redirect(url_for("admin.jobs:watch", key=key), 303)
 
 
 def index_explored(key: int) -> ResponseReturnValue:
     """Unticked folders become exclusions, so that later crawls keep out of them too."""
-    home, kept = services().home, set(request.form.getlist("keep"))
-    job = queue.find_job(home, key)
+    kept = set(request.form.getlist("keep"))
+    job = queue.find_job(store(), key)
     if not (tops := _explored(job)):
         raise InputError(f"Job {key} has explored nothing.")
     waiting = [folder for top in tops for folder in top.folders.values()]
@@ -59,20 +57,20 @@ def index_explored(key: int) -> ResponseReturnValue:
         if (folder := waiting.pop()).url in kept:
             waiting += folder.folders.values()
         else:
-            removals.exclude(home, folder.url)
+            removals.exclude(store(), settings(), folder.url)
     if job.state is JobState.PAUSED:
-        queue.steer(home, key, "cancel")
+        queue.steer(store(), key, "cancel")
     return watch_job("site", {name: value for name, value in job.arguments.items() if name != "explore"})
 
 
 def schedule() -> ResponseReturnValue:
     form = request.form
     saved = schedules.set_schedule(
-        services().home, form["url"], form["every"], form["at"], "only_due" in form, depth=form.get("depth")
+        store(), form["url"], form["every"], form["at"], "only_due" in form, depth=form.get("depth")
     )
     return done(f"{saved.arguments['start']} is crawled every {saved.every}.")
 
 
 def unschedule() -> ResponseReturnValue:
-    schedules.remove_schedule(services().home, request.form["url"])
+    schedules.remove_schedule(store(), request.form["url"])
     return done("The schedule is removed.")

@@ -10,6 +10,7 @@ from indexer.errors import InputError
 from indexer.jobs.queue import crawl_arguments, enqueue
 from indexer.jobs.schedules import schedules
 from indexer.urls.subtrees import host_of, subtrees_of, typed_subtree
+from webui.admin.data_folder import settings, store
 from webui.admin.showing import done
 from webui.services import services
 
@@ -28,21 +29,20 @@ def _listing(place: str | None) -> dict[str, object]:
 
 
 def show() -> str:
-    home = services().home
     return render_template(
         "admin/sites.html",
         **_listing(None),
         last_crawls={
-            host_of(crawl.start): crawl for crawl in reversed(crawls(home, 100)) if "://" in crawl.start
+            host_of(crawl.start): crawl for crawl in reversed(crawls(store(), 100)) if "://" in crawl.start
         },
-        schedules={host_of(schedule.url): schedule for schedule in schedules(home)},
-        removals=removals.removals(home, 10),
-        exclusions=removals.exclusions(home),
+        schedules={host_of(schedule.url): schedule for schedule in schedules(store())},
+        removals=removals.removals(store(), 10),
+        exclusions=removals.exclusions(store()),
     )
 
 
 def watch_job(task: str, arguments: dict[str, str]) -> ResponseReturnValue:
-    return redirect(url_for("admin.jobs:watch", key=enqueue(services().home, task, arguments)), 303)
+    return redirect(url_for("admin.jobs:watch", key=enqueue(store(), task, arguments)), 303)
 
 
 def add() -> ResponseReturnValue:
@@ -64,16 +64,19 @@ def tree() -> ResponseReturnValue:
 
 
 def act() -> ResponseReturnValue:
-    home, url, action = services().home, request.form["url"], request.form["action"]
+    url, action = request.form["url"], request.form["action"]
     if action in _CRAWLS:
         if url.startswith("file:"):
             raise InputError("Local files are read again by `scavo folder`.")
         task, options = _CRAWLS[action]
         return watch_job(task, crawl_arguments(url, **options))
     if action == "exclude":
-        removal, news = removals.exclude(home, url), "Excluded"
+        removal, news = removals.exclude(store(), settings(), url), "Excluded"
     elif action in ("delete-branch", "delete-page"):
-        removal, news = removals.remove(home, url, subtree=action == "delete-branch"), "Deleted"
+        removal, news = (
+            removals.remove(store(), settings(), url, subtree=action == "delete-branch"),
+            "Deleted",
+        )
     else:
         abort(400)
     count = removal.count if removal else 0
@@ -81,10 +84,10 @@ def act() -> ResponseReturnValue:
 
 
 def undo(key: int) -> ResponseReturnValue:
-    count = removals.undo(services().home, key)
+    count = removals.undo(store(), settings(), key)
     return done(f"{count:,} page{' is' if count == 1 else 's are'} back.")
 
 
 def lift() -> ResponseReturnValue:
-    removals.lift(services().home, request.form["url"])
+    removals.lift(store(), request.form["url"])
     return done("Crawls may enter that branch again.")

@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 from indexer.admin.backup import backups, disk_use
 from indexer.admin.checks import set_check, try_checks
 from indexer.config.settings import load_settings
+from webui.admin.data_folder import settings, store
 from webui.admin.showing import done
 from webui.admin.sites import watch_job
 from webui.services import services
@@ -20,7 +21,9 @@ _TASKS: dict[str, tuple[str, dict[str, str]]] = {
 
 def maintenance() -> str:
     home = services().home
-    return render_template("admin/maintenance.html", backups=backups(home), disk_use=disk_use(home))
+    return render_template(
+        "admin/maintenance.html", backups=backups(home), disk_use=disk_use(store(), settings())
+    )
 
 
 def start() -> ResponseReturnValue:

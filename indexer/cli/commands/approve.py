@@ -2,6 +2,7 @@
 
 import click
 
+from indexer.cli.data_folder import open_store, read_settings
 from indexer.cli.options import ID
 
 
@@ -9,8 +10,7 @@ from indexer.cli.options import ID
 @click.argument("hold", type=ID)
 def command(hold: int) -> None:
     """Let a held crawl remove and change its pages."""
-    from indexer.admin.crawls import approve
-    from indexer.config.home import Home
+    from indexer.admin.approval import approve
 
-    approve(Home.locate(), hold)
+    approve(open_store(), read_settings(), hold)
     click.echo(f"Applied hold {hold}. `scavo undo` lists the removals that can be undone.")

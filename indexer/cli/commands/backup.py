@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from indexer.cli.data_folder import open_existing_store
+
 
 @click.command("backup")
 @click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
@@ -13,7 +15,6 @@ def command(file: Path | None) -> None:
     With no FILE, it goes into `backups` in the data folder.
     """
     from indexer.admin.backup import back_up
-    from indexer.config.home import Home
 
-    made = back_up(Home.locate(), file)
+    made = back_up(open_existing_store("back up"), file)
     click.echo(f"Wrote {made} ({made.stat().st_size / 1e6:,.1f} MB).")

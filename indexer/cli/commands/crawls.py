@@ -2,6 +2,7 @@
 
 import click
 
+from indexer.cli.data_folder import open_store, read_settings
 from indexer.cli.listing import show
 from indexer.cli.options import ID, json_option, limit_option
 
@@ -15,11 +16,13 @@ from indexer.cli.options import ID, json_option, limit_option
 def command(abandon: int | None, limit: int, as_json: bool) -> None:
     """List the latest crawls, with what each one changed."""
     from indexer.admin import crawls
-    from indexer.config.home import Home
 
+    store = open_store()
     if abandon:
-        crawls.abandon(Home.locate(), abandon)
-    found = crawls.crawls(Home.locate(), limit)
+        from indexer.admin import approval
+
+        approval.abandon(store, read_settings(), abandon)
+    found = crawls.crawls(store, limit)
     lines = (
         f"{crawl.id:>4}  {crawls.local_time(crawl.started_at)}  {crawl.state:<11}  {crawl.spider} {crawl.start}"
         + "".join(crawls.summary_lines(crawl))

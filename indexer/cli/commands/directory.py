@@ -2,6 +2,7 @@
 
 import click
 
+from indexer.cli.data_folder import open_store
 from indexer.config.home import Home
 from indexer.processes.commands import crawl_command, exec_command
 
@@ -39,7 +40,7 @@ def add(category: str, url: str | None, depth: int | None) -> None:
 
     if url is None:
         add_category(Home.locate(), *_split(category))
-    elif list_site(Home.locate(), category, url):
+    elif list_site(open_store(), category, url):
         exec_command(crawl_command("site", {"start": url, "depth": depth}))
 
 

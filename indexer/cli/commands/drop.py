@@ -2,6 +2,7 @@
 
 import click
 
+from indexer.cli.data_folder import open_store
 from indexer.cli.options import ID
 
 
@@ -9,8 +10,7 @@ from indexer.cli.options import ID
 @click.argument("hold", type=ID)
 def command(hold: int) -> None:
     """Discard what a held crawl found. Its pages stay as they were."""
-    from indexer.admin.crawls import drop
-    from indexer.config.home import Home
+    from indexer.admin.approval import drop
 
-    drop(Home.locate(), hold)
+    drop(open_store(), hold)
     click.echo(f"Dropped hold {hold}.")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from indexer.cli.data_folder import open_existing_store, read_settings
 from indexer.errors import ScavoError
 
 
@@ -21,18 +22,18 @@ from indexer.errors import ScavoError
 def command(file: Path, file_format: str | None, under: tuple[str, ...], private: bool) -> None:
     """Write the searchable pages to FILE, or to standard output, as JSON Lines or CSV."""
     from indexer.admin.export import export
-    from indexer.config.home import Home
 
-    home, as_csv = Home.locate(), (file_format or file.suffix.lower()[1:]) == "csv"
+    store, settings = open_existing_store("export"), read_settings()
+    as_csv = (file_format or file.suffix.lower()[1:]) == "csv"
     if str(file) == "-":
         with open(sys.stdout.fileno(), "w", encoding="utf-8", newline="", closefd=False) as output:
-            count = export(home, output, as_csv, under, private)
+            count = export(store, settings, output, as_csv, under, private)
     else:
         # An earlier export stays until this one is whole. Excel needs the byte order mark.
         draft = file.with_name(f".{file.name}.part") if file.is_file() or not file.exists() else file
         try:
             with draft.open("w", encoding="utf-8-sig" if as_csv else "utf-8", newline="") as output:
-                count = export(home, output, as_csv, under, private)
+                count = export(store, settings, output, as_csv, under, private)
             if draft != file:
                 draft.replace(file)
         except OSError as error:

@@ -8,10 +8,12 @@ from urllib.parse import unquote
 
 import click
 
+from indexer.cli.data_folder import open_store, read_settings
 from indexer.errors import InputError, ScavoError
 
 if TYPE_CHECKING:
     from indexer.config.home import Home
+    from indexer.config.settings import Settings
     from indexer.sources.folders import FolderReport
 
 _TROUBLES_SHOWN = 20
@@ -31,15 +33,16 @@ def command(paths: Sequence[Path], url: str | None, public: bool) -> None:
     A later run reads only the files that have changed, and drops those that are gone.
     """
     from indexer.config.home import Home
-    from indexer.config.settings import load_settings
     from indexer.sources.folders import catch_up
+    from indexer.store.presence import has_stored
 
     home = Home.locate()
     if (url and len(paths) != 1) or (public and not paths):
         raise InputError("--url takes exactly one PATH, and --public at least one.")
+    settings = read_settings()
     folders = [(path, url, public) for path in paths] or [
         (home.path / Path(folder.path).expanduser(), folder.url, folder.public)
-        for folder in load_settings(home).reading.folders
+        for folder in settings.reading.folders
     ]
     if not folders:
         raise InputError(f"Name a folder, or list some as [[reading.folders]] in {home.settings_file}.")
@@ -47,16 +50,16 @@ def command(paths: Sequence[Path], url: str | None, public: bool) -> None:
     failures: list[ScavoError] = []
     for folder in folders:
         try:
-            _index(home, *folder)
+            _index(home, settings, *folder)
         except ScavoError as error:
             failures.append(error)
-    if (searchable := catch_up(home)) is not None:
+    if has_stored(home) and (searchable := catch_up(open_store(), settings)) is not None:
         click.echo(f"Searchable in {home.path}: {searchable:,}.", err=True)
     if failures:
         raise type(failures[0])("\n".join(dict.fromkeys(map(str, failures))))
 
 
-def _index(home: "Home", path: Path, url: str | None, public: bool) -> None:
+def _index(home: "Home", settings: "Settings", path: Path, url: str | None, public: bool) -> None:
     from indexer.sources.folders import index_folder
 
     meter = None
@@ -65,7 +68,7 @@ def _index(home: "Home", path: Path, url: str | None, public: bool) -> None:
 
         meter = Meter("Reading")
     try:
-        report = index_folder(home, path, url, public, meter.show if meter else None)
+        report = index_folder(home, settings, path, url, public, meter.show if meter else None)
     finally:
         if meter:
             meter.stop()

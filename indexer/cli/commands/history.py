@@ -2,6 +2,7 @@
 
 import click
 
+from indexer.cli.data_folder import open_store
 from indexer.cli.listing import show
 from indexer.cli.options import json_option, limit_option
 
@@ -13,9 +14,8 @@ from indexer.cli.options import json_option, limit_option
 def command(url: str, limit: int, as_json: bool) -> None:
     """Show when a page came, changed and went."""
     from indexer.admin.crawls import history, local_time
-    from indexer.config.home import Home
 
-    found = history(Home.locate(), url, limit)
+    found = history(open_store(), url, limit)
     lines = (
         f"{local_time(event.at)}  {event.kind:<8}"
         + f"  crawl {event.crawl_id}" * bool(event.crawl_id)

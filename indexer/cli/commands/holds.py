@@ -2,6 +2,7 @@
 
 import click
 
+from indexer.cli.data_folder import open_store
 from indexer.cli.listing import show
 from indexer.cli.options import ID, json_option, limit_option
 
@@ -13,12 +14,11 @@ from indexer.cli.options import ID, json_option, limit_option
 def command(hold: int | None, limit: int, as_json: bool) -> None:
     """List the crawls that are held because they would wreck a site, or the pages of one HOLD."""
     from indexer.admin.crawls import held_pages, holds, local_time
-    from indexer.config.home import Home
 
     if hold:
-        pages = held_pages(Home.locate(), hold, limit)
+        pages = held_pages(open_store(), hold, limit)
         show(pages, as_json, (f"{url}  {reason}" for url, reason in pages), f"Hold {hold} holds no page.")
     else:
-        found = holds(Home.locate())[:limit]
+        found = holds(open_store())[:limit]
         lines = (f"{each.id:>4}  {local_time(each.at)}  {each.site}: {each.reason}" for each in found)
         show(found, as_json, lines, "No crawl is held.")

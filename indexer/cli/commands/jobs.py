@@ -2,7 +2,7 @@
 
 import click
 
-from indexer.config.home import Home
+from indexer.cli.data_folder import open_store
 
 
 @click.group("jobs", invoke_without_command=True)
@@ -12,7 +12,7 @@ def command(context: click.Context) -> None:
     if context.invoked_subcommand is None:
         from indexer.jobs.queue import recent_jobs
 
-        found = recent_jobs(Home.locate(), 20)
+        found = recent_jobs(open_store(), 20)
         click.echo(
             "\n".join(f"{job.id:>5}  {job.state:<10}  {job.title}" for job in found) or "There are no jobs."
         )
@@ -28,9 +28,10 @@ def add(url: str, **options: str | None) -> None:
     from indexer.jobs.queue import crawl_arguments, enqueue
     from indexer.jobs.wakeup import has_worker
 
-    home = Home.locate()
-    click.echo(f"Job {enqueue(home, 'site', crawl_arguments(url, **options))} is queued.")
-    if not has_worker(home):
+    arguments = crawl_arguments(url, **options)
+    store = open_store()
+    click.echo(f"Job {enqueue(store, 'site', arguments)} is queued.")
+    if not has_worker(store):
         click.echo("It waits for `scavo serve` or `scavo worker`.", err=True)
 
 
@@ -42,14 +43,14 @@ def show(job: int) -> None:
     from indexer.admin.site_tree import folders_of
     from indexer.jobs.queue import find_job
 
-    home = Home.locate()
-    found = find_job(home, job)
+    store = open_store()
+    found = find_job(store, job)
     click.echo(f"{found.title}: {found.state}")
-    so_far = progress(home, found.tag)
+    so_far = progress(store, found.tag)
     for depth, done, total in so_far.levels if so_far else ():
         click.echo(f"  level {depth}: {done:,} of {total:,}")
     if "explore" in found.arguments:
-        for top in folders_of(explored(home, found.tag)):
+        for top in folders_of(explored(store, found.tag)):
             for folder in top.branch():
                 click.echo(f"{folder.pages:>9,}  {folder.url}")
     if found.report:
@@ -62,8 +63,9 @@ def _steering(action: str, explanation: str) -> None:
     def steering(job: int) -> None:
         from indexer.jobs.queue import find_job, steer
 
-        steer(Home.locate(), job, action)
-        click.echo(f"Job {job} is {find_job(Home.locate(), job).state}.")
+        store = open_store()
+        steer(store, job, action)
+        click.echo(f"Job {job} is {find_job(store, job).state}.")
 
 
 _steering("pause", "Stop a crawl so that it can carry on later.")

@@ -2,6 +2,8 @@
 
 import click
 
+from indexer.cli.data_folder import open_store
+
 
 @click.command("queries")
 @click.option("--no-result", is_flag=True, help="Only those that found nothing.")
@@ -19,9 +21,9 @@ def command(no_result: bool, days: int, is_csv: bool, forget: bool, is_on: bool 
         set_counting(home, is_on)
         click.echo(f"Queries are {'now' if is_on else 'no longer'} counted.")
     if forget:
-        forget_queries(home)
+        forget_queries(open_store())
         click.echo("The counts are deleted.")
     if is_on is None and not forget:
-        rows = commonest(home, days, no_result, None if is_csv else 50)
+        rows = commonest(open_store(), days, no_result, None if is_csv else 50)
         lines = [f"{row.misses if no_result else row.searches:>7,}  {row.query}" for row in rows]
         click.echo(as_csv(rows) if is_csv else "\n".join(lines) or "No queries were counted.", nl=not is_csv)

@@ -2,6 +2,8 @@
 
 import click
 
+from indexer.cli.data_folder import open_store, read_settings
+
 
 @click.command("remove")
 @click.argument("url")
@@ -9,7 +11,6 @@ import click
 def command(url: str, subtree: bool) -> None:
     """Take a page, a branch or a site out of the index, until a crawl finds it again."""
     from indexer.admin.removals import remove
-    from indexer.config.home import Home
 
-    removal = remove(Home.locate(), url, subtree)
+    removal = remove(open_store(), read_settings(), url, subtree)
     click.echo(f"Pages removed: {removal.count:,}. `scavo undo {removal.id}` puts them back.")

@@ -2,6 +2,7 @@
 
 import click
 
+from indexer.cli.data_folder import open_store
 from indexer.cli.listing import show
 from indexer.cli.options import json_option, limit_option
 
@@ -16,9 +17,8 @@ _KINDS = ("broken", "failures", "traps", "shells")
 def command(kind: str | None, under: str | None, limit: int, as_json: bool) -> None:
     """List broken links, failures, traps and empty JavaScript shells."""
     from indexer.admin import reports
-    from indexer.config.home import Home
 
-    asked = Home.locate(), under, limit
+    asked = open_store(), under, limit
     kinds = [kind] if kind else _KINDS
     broken = reports.broken_links(*asked) if "broken" in kinds else []
     failures = reports.failures(*asked) if "failures" in kinds else []

@@ -4,6 +4,8 @@ import time
 
 import click
 
+from indexer.cli.data_folder import open_store
+
 
 @click.command("schedule")
 @click.argument("url", required=False)
@@ -17,19 +19,18 @@ def command(
     url: str | None, every: str, at: str, only_due: bool, remove: bool, **options: str | None
 ) -> None:
     """Have the worker crawl URL again and again. With no URL, list the schedules."""
-    from indexer.config.home import Home
     from indexer.jobs.schedules import remove_schedule, schedules, set_schedule
 
-    home = Home.locate()
+    store = open_store()
     if remove:
         if url is None:
             raise click.UsageError("--remove needs the URL of a schedule.")
-        remove_schedule(home, url)
+        remove_schedule(store, url)
     elif url:
-        set_schedule(home, url, every, at, only_due, **options)
+        set_schedule(store, url, every, at, only_due, **options)
     lines = [
         f"{each.arguments['start']}  every {each.every}, next at "
         + time.strftime("%Y-%m-%d %H:%M", time.localtime(each.next_at))
-        for each in schedules(home)
+        for each in schedules(store)
     ]
     click.echo("\n".join(lines) or "There are no schedules.")

@@ -2,6 +2,8 @@
 
 import click
 
+from indexer.cli.data_folder import open_store, read_settings
+
 
 @click.command("status")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -12,7 +14,8 @@ def command(as_json: bool) -> None:
     from indexer.admin.status import status
     from indexer.config.home import Home
 
-    found = status(Home.locate())
+    settings = read_settings()
+    found = status(Home.locate(), settings, open_store() if settings.store.url else None)
     if as_json:
         click.echo(json.encode(found))
         return

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from indexer.cli.commands import folder
+from indexer.cli.data_folder import open_store, read_settings
 from indexer.cli.options import crawl_options, server_options
 from indexer.errors import InputError
 from indexer.processes.commands import crawl_command, exec_command, serve_command
@@ -50,5 +51,5 @@ def command(
         from indexer.admin.removals import remove
 
         with suppress(InputError):  # it is there only if `./run` was first tried with no argument
-            remove(Home.locate(), manual.resolve().as_uri(), subtree=True)
+            remove(open_store(), read_settings(), manual.resolve().as_uri(), subtree=True)
     exec_command(serve_command(host, port, sign_in=is_folder))

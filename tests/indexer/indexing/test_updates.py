@@ -80,10 +80,10 @@ def test_an_updated_index_answers_as_a_rebuilt_one(first, history):
         for visited, indexing in history:
             scavo.save(visited)
             if indexing:
-                indexing(scavo.home)
-        update(scavo.home)
+                indexing(scavo.store, scavo.settings)
+        update(scavo.store, scavo.settings)
         updated = answers(scavo)
-        rebuild(scavo.home)
+        rebuild(scavo.store, scavo.settings)
         assert updated == answers(scavo)
 
 
@@ -108,7 +108,7 @@ def test_segments_stay_few_and_compacting_drops_unused_words(scavo):
         scavo.index({f"/{n}": page(f"Page {n}", f"word{n}")})
         assert len(scavo.searcher.index().snapshot.segments) <= 3
     scavo.index({"/3": Visit(ORIGIN + "/3", Outcome.GONE)})
-    assert compact(scavo.home) == 24
+    assert compact(scavo.store, scavo.settings) == 24
     (segment,) = scavo.searcher.index().snapshot.segments
     assert b"word4" in list(segment.vocabulary)
     assert b"word3" not in list(segment.vocabulary)
@@ -130,7 +130,7 @@ def test_a_build_on_several_cores_answers_as_one_on_a_single_core(scavo):
     scavo.index({f"/a/{n}": page(f"Page {n}", " ".join(WORDS[n % 4 :])) for n in range(12)})
     alone = answers(scavo)
     with patch.multiple(segments, _LEAST_SHARE=4, cores=lambda: 3):
-        assert rebuild(scavo.home) == 12
+        assert rebuild(scavo.store, scavo.settings) == 12
     assert answers(scavo) == alone
 
 
@@ -154,7 +154,7 @@ def test_a_damaged_index_says_so_and_the_next_update_mends_it(scavo, pattern, ke
     path.write_bytes(path.read_bytes()[: int(path.stat().st_size * keep)])
     with pytest.raises(IndexUnusableError, match="rebuild"):
         scavo.search("fees")
-    update(scavo.home)
+    update(scavo.store, scavo.settings)
     assert scavo.found("fees") == {"/"}
 
 
@@ -173,7 +173,7 @@ def test_one_wrong_bit_is_noticed_and_mended(scavo, share):
     with pytest.raises(IndexUnusableError, match="is damaged"):
         scavo.search("fees")
     assert corruption_marker.is_set(scavo.home.index_path)
-    update(scavo.home)
+    update(scavo.store, scavo.settings)
     assert scavo.found("fees") == {"/"}
     assert not corruption_marker.is_set(scavo.home.index_path)
 

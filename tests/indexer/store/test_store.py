@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from indexer.admin import backup, crawls, removals, reports
+from indexer.admin import approval, backup, crawls, removals, reports
 from indexer.config.home import Home
 from indexer.extract.extractor import extract
 from indexer.extract.source import Source
@@ -60,9 +60,9 @@ def begin(store, leads=(), start=ROOT):
 
 def test_a_new_store_is_made_once_however_many_open_it(scavo):
     assert not has_stored(scavo.home)
-    at_once(4, lambda n: queue.enqueue(scavo.home, "compact"))
+    at_once(4, lambda n: queue.enqueue(scavo.store, "compact"))
     assert has_stored(scavo.home)
-    assert len(queue.recent_jobs(scavo.home)) == 1
+    assert len(queue.recent_jobs(scavo.store)) == 1
 
 
 def test_a_reader_sees_one_moment_and_a_failed_writer_leaves_nothing(store):
@@ -186,7 +186,7 @@ def test_crawls_that_meet_on_the_same_pages_leave_the_index_as_a_rebuilt_one(sca
             ]
             store.alongside(lambda connection: run.save(connection, visits))  # noqa: B023
             if number == 0:
-                update(scavo.home)
+                update(scavo.store, scavo.settings)
         finalize(store, run, (), hold_share=1)
 
     def answer():
@@ -196,9 +196,9 @@ def test_crawls_that_meet_on_the_same_pages_leave_the_index_as_a_rebuilt_one(sca
         ]
 
     at_once(3, crawl)
-    update(scavo.home)
+    update(scavo.store, scavo.settings)
     updated = answer()
-    rebuild(scavo.home)
+    rebuild(scavo.store, scavo.settings)
     assert updated == answer() != []
 
 
@@ -208,9 +208,9 @@ def test_a_run_that_several_settle_is_held_once(scavo, store):
     second = begin(store)
     store.alongside(lambda c: second.save(c, [visit(f"/{n}", page("Down", "for works")) for n in range(9)]))
     assert {crawl.state for crawl in at_once(3, lambda _: finalize(store, second, [ROOT], 0.2))} == {"held"}
-    (hold,) = crawls.holds(scavo.home)
+    (hold,) = crawls.holds(scavo.store)
     assert (hold.count, "same text" in hold.reason) == (9, True)
-    crawls.approve(scavo.home, hold.id)
+    approval.approve(scavo.store, scavo.settings, hold.id)
     assert scavo.search("works").total == 1
 
 
@@ -227,25 +227,27 @@ def test_odd_text_long_keys_and_large_numbers_are_kept(scavo, store):
         assert counters.total(connection, run.id, CounterKind.SWEPT) == 2**40
         assert [each[:3] for each in revisits.known_sitemaps(connection)] == [(2**63 - 1, long, long)]
         assert Frontier(run.id).lease(connection, 1, by_level=True) == [FrontierEntry(-(2**63), long, long)]
-    (failure,) = reports.failures(scavo.home)
+    (failure,) = reports.failures(scavo.store)
     assert (failure.url, failure.reason[0:3:2]) == (long, "ab")
-    assert reports.traps(scavo.home)[0].example == long
+    assert reports.traps(scavo.store)[0].example == long
 
 
 def test_urls_are_in_the_order_of_their_bytes(scavo):
     urls = [ROOT + name for name in ("b", "B", "a", "_", "a-b", "ab", "~")]
     scavo.save({url: Visit(url, Outcome.FAILED, "down") for url in urls})
-    assert [failure.url for failure in reports.failures(scavo.home)] == sorted(urls)
+    assert [failure.url for failure in reports.failures(scavo.store)] == sorted(urls)
 
 
 def test_a_backup_restores_and_new_rows_follow_the_restored_ones(scavo, store, tmp_path, monkeypatch):
     scavo.index({f"/{n}": page("Page", prose(n)) for n in range(3)})
-    removals.remove(scavo.home, f"{ROOT}0", subtree=False)
-    made = backup.back_up(scavo.home)
-    removals.remove(scavo.home, f"{ROOT}1", subtree=False)
-    assert backup.restore(scavo.home, made)[0] == backup.compact(scavo.home) == 2
-    removals.remove(scavo.home, f"{ROOT}2", subtree=False)
-    assert [removals.undo(scavo.home, each.id) for each in removals.removals(scavo.home)] == [1, 1]
+    removals.remove(scavo.store, scavo.settings, f"{ROOT}0", subtree=False)
+    made = backup.back_up(scavo.store)
+    removals.remove(scavo.store, scavo.settings, f"{ROOT}1", subtree=False)
+    assert backup.restore(scavo.home, made)[0] == backup.compact(scavo.store, scavo.settings) == 2
+    removals.remove(scavo.store, scavo.settings, f"{ROOT}2", subtree=False)
+    assert [
+        removals.undo(scavo.store, scavo.settings, each.id) for each in removals.removals(scavo.store)
+    ] == [1, 1]
     assert scavo.everything() == {"/0", "/1", "/2"}
     monkeypatch.delenv("SCAVO_STORE_URL", raising=False)
     assert backup.restore(Home(tmp_path / "embedded"), made)[0] == 2

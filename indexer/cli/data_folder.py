@@ -1,0 +1,35 @@
+"""Opens the data folder's store and settings for a command. The imports wait, so that `--help` loads nothing."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from indexer.config.home import Home
+from indexer.errors import ScavoError
+
+if TYPE_CHECKING:
+    from indexer.config.settings import Settings
+    from indexer.store.database import Store
+
+
+def read_settings() -> "Settings":
+    from indexer.config.settings import load_settings
+
+    return load_settings(Home.locate())
+
+
+def open_store() -> "Store":
+    """Opens the store until the command ends, and creates it if there is none."""
+    from indexer.store.database import Store
+
+    return click.get_current_context().with_resource(Store(Home.locate()))
+
+
+def open_existing_store(purpose: str) -> "Store":
+    """Like `open_store`, but refuses an empty data folder, and creates nothing in it."""
+    from indexer.store.presence import has_stored
+
+    home = Home.locate()
+    if not has_stored(home):
+        raise ScavoError(f"Nothing has been crawled into {home.path}, so there is nothing to {purpose}.")
+    return open_store()
