@@ -75,11 +75,9 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in MANUAL if f"({page.relative_to(PROJECT)})" not in readme] == []
 
 
-def test_the_architecture_names_only_files_that_exist():
-    named = re.findall(
-        r"`((?:crawler|indexer|webui|tests)/[\w/.]*)`",
-        (PROJECT / "docs/internals/architecture.md").read_text(),
-    )
+def test_the_manual_names_only_source_files_that_exist():
+    text = "\n".join(page.read_text() for page in PAGES)
+    named = re.findall(r"`((?:benchmarks|crawler|indexer|webui|tests)/[\w/.]*)`", text)
     assert named
     assert [name for name in named if not (PROJECT / name).exists()] == []
 
