@@ -13,7 +13,7 @@ from webui import server
 
 
 @contextmanager
-def _opened() -> Iterator[Flask]:
+def _open_app() -> Iterator[Flask]:
     app, search = Flask(__name__), tantivy_engine(Path(sys.argv[1]))
 
     @app.get("/api/search")
@@ -25,4 +25,4 @@ def _opened() -> Iterator[Flask]:
 
 listener = server.listen("127.0.0.1", 0)
 print(f"Search at http://127.0.0.1:{listener.getsockname()[1]}/", flush=True)
-server.serve(_opened, listener, server.default_processes())
+server.serve(_open_app, listener, Path(sys.argv[1]))

@@ -1,7 +1,6 @@
 """`python -m webui` serves the search page with a production server, and starts the worker."""
 
 import logging
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -15,7 +14,7 @@ from indexer.cluster import mirror
 from indexer.config.home import Home
 from indexer.config.settings import load_settings
 from indexer.errors import ScavoError, UnavailableError
-from indexer.processes.commands import PYTHON_MODULE, exec_command
+from indexer.processes.commands import PYTHON_MODULE
 from indexer.search.searcher import Searcher
 from webui import create_app, server
 from webui.services import services
@@ -42,7 +41,7 @@ def _announce(home: Home, address: str, sign_in: bool) -> None:
 
 
 @contextmanager
-def _opened(home: Home) -> Iterator[Flask]:
+def _open_app(home: Home) -> Iterator[Flask]:
     app = create_app(home.path)
     searcher, node = services(app).searcher, services(app).node
     if node:
@@ -59,12 +58,6 @@ def _opened(home: Home) -> Iterator[Flask]:
             node.stop()
 
 
-def _become_worker(home: Home, pipe: int) -> None:
-    os.dup2(pipe, 0)
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    exec_command([*PYTHON_MODULE, "indexer", "--home", str(home.path), "worker", "--tied"])
-
-
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
 @serving_options
 def serve(host: str, port: int | None, processes: int | None, sign_in: bool, no_worker: bool) -> None:
@@ -73,14 +66,15 @@ def serve(host: str, port: int | None, processes: int | None, sign_in: bool, no_
     home = Home.locate()
     try:
         Searcher(home).settings()  # a slip in the files is best heard of now
+        home.create()
         listener = server.listen(host, port)
         _announce(
             home, f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/", sign_in
         )
     except ScavoError as error:
         raise click.ClickException(str(error)) from error
-    worker = [] if no_worker else [("The worker", partial(_become_worker, home))]
-    server.serve(partial(_opened, home), listener, processes or server.default_processes(), worker)
+    job_command = [] if no_worker else [*PYTHON_MODULE, "indexer", f"--home={home.path}", "worker", "--tied"]
+    server.serve(partial(_open_app, home), listener, home.path, processes, job_command)
 
 
 serve(prog_name="python -m webui")

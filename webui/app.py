@@ -18,6 +18,7 @@ from indexer.search.searcher import Searcher
 from webui import admin, languages, templating
 from webui.auth import access, sessions
 from webui.http import caching, errors, headers
+from webui.http.connections import MAX_BODY_BYTES
 from webui.http.proxy import BehindProxy
 from webui.services import Services
 from webui.views import api, directory, files, htsearch, preferences, search, static_files, widget
@@ -48,8 +49,8 @@ def create_app(home: str | Path | None = None) -> Flask:
         SESSION_REFRESH_EACH_REQUEST=False,
         PERMANENT_SESSION_LIFETIME=timedelta(seconds=max(LIFETIMES.values())),
         WTF_CSRF_TIME_LIMIT=None,  # a token lasts as long as its session
-        MAX_CONTENT_LENGTH=4 << 20,
-        MAX_FORM_MEMORY_SIZE=4 << 20,
+        MAX_CONTENT_LENGTH=MAX_BODY_BYTES,
+        MAX_FORM_MEMORY_SIZE=MAX_BODY_BYTES,
     )
     app.extensions["scavo"] = shared = _services(app, located)
     languages.install(app)

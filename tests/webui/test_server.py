@@ -31,7 +31,7 @@ def test_a_serving_process_is_replaced_and_none_outlives_the_server(scavo, endin
             address = server.stdout.readline().split()[-1]
             wait_for(lambda: len(children(server)) == 3)
             os.kill(doomed := min(children(server)), signal.SIGKILL)
-            assert "A serving process ended with status -9" in server.stderr.readline()
+            assert f"(pid:{doomed}) was sent SIGKILL" in server.stderr.readline()
             with urlopen(f"{address}healthz") as answer:
                 assert answer.read() == b'{"pages":1}'
             wait_for(lambda: len(children(server) - {doomed}) == 3)
