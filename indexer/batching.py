@@ -1,4 +1,4 @@
-"""Takes a long run of things a few at a time."""
+"""Splits an iterable into batches."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
@@ -8,14 +8,14 @@ T = TypeVar("T")
 
 
 def batches(values: Iterable[T], size: int = 500) -> Iterator[list[T]]:
-    """By default, short enough for an IN list of SQL."""
+    """Lists of up to `size` values. The default is short enough for an IN list of SQL."""
     remaining = iter(values)
     while batch := list(islice(remaining, size)):
         yield batch
 
 
 def batches_weighing(values: Iterable[T], weight_of: Callable[[T], int], enough: int) -> Iterator[list[T]]:
-    """Each ends with the value that makes it heavy enough."""
+    """Lists that each end with the value that brings their total weight to `enough`."""
     batch, weight = [], 0
     for value in values:
         batch.append(value)

@@ -6,7 +6,7 @@ from zstandard import ZstdCompressor, ZstdDecompressor
 
 
 class _Contexts(local):
-    """Making a context costs more than a small text does, and threads cannot share one."""
+    """One pair for each thread. Making a context costs more than compressing a small text."""
 
     def __init__(self) -> None:
         self.compressor, self.decompressor = ZstdCompressor(level=1), ZstdDecompressor()

@@ -32,7 +32,7 @@ def unaccented(term: str) -> str:
 
 
 def stems(term: str, language: str) -> set[str]:
-    """Two words are forms of each other in a language if they share a stem. Names and numbers have none.
+    """A term's stems in a language; words that share one are forms of each other. Names and numbers have none.
 
     A page whose language is unknown is taken for English.
     """
@@ -50,19 +50,18 @@ def stems(term: str, language: str) -> set[str]:
 
 
 def _hebrew_stems(term: str) -> set[str]:
-    """Hebrew writes "and", "the" and "in" as part of the next word, and many words begin with the same
-    letters, so each reading that leaves three letters is kept, with and without its plural ending."""
-    readings = {term} | {term[n:] for n in range(min(5, len(term) - 3) + 1) if term[:n] in _HEBREW_PREFIXES}
-    singulars = {word[:-2] for word in readings if len(word) > 4 and word.endswith(("ים", "ות"))}
-    return {word.translate(_HEBREW_FINALS) for word in readings | singulars}
+    """Strips prefixes and plural endings. Hebrew writes "and", "the" and "in" as part of the next word, and
+    many words begin with the same letters, so each form that leaves three letters is kept."""
+    forms = {term} | {term[n:] for n in range(min(5, len(term) - 3) + 1) if term[:n] in _HEBREW_PREFIXES}
+    singulars = {word[:-2] for word in forms if len(word) > 4 and word.endswith(("ים", "ות"))}
+    return {word.translate(_HEBREW_FINALS) for word in forms | singulars}
 
 
 @cache
 def _stemmer(language: str) -> Callable[[str], str] | None:
+    algorithm = "no" if language in ("nb", "nn") else language
     try:
-        stem: Callable[[str], str] = Stemmer.Stemmer(
-            {"nb": "no", "nn": "no"}.get(language, language), 0
-        ).stemWord
+        stem: Callable[[str], str] = Stemmer.Stemmer(algorithm, 0).stemWord
     except KeyError:
         return None
     return stem

@@ -26,24 +26,11 @@ _ASCII_WORD = re.compile(rf"(\w++{_SIGNS})", re.ASCII)
 
 _PIECE = re.compile(r"[A-Z]{2,}+s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 # Soft hyphens, wrap hints, joiners and direction marks sit inside words; controls are no text at all.
-_INVISIBLES = (
-    "".join(
-        map(
-            chr,
-            [
-                *range(9),
-                *range(0x0E, 0x20),
-                *range(0x7F, 0xA0),
-                *range(0x202A, 0x202F),
-                *range(0x2066, 0x206A),
-            ],
-        )
-    )
-    + "\xad\u200b\u200d\u200e\u200f\u2060\ufeff\ufffe"
-)
+_CONTROLS = (range(9), range(0x0E, 0x20), range(0x7F, 0xA0), range(0x202A, 0x202F), range(0x2066, 0x206A))
+_INVISIBLES = "".join(map(chr, chain(*_CONTROLS))) + "\xad\u200b\u200d\u200e\u200f\u2060\ufeff\ufffe"
 _INVISIBLE = re.compile(f"[{_INVISIBLES}]")
 _LONG_RUN = re.compile(r"([^\w\s\x00-\x7f]{64})")
-# Hebrew points, Arabic vowel marks and tatweel are optional in writing; the dot is left by folding İ.
+# Hebrew points, Arabic vowel marks and tatweel are optional in writing; the dot is left by case-folding İ.
 _OPTIONAL_MARKS = re.compile(
     r"[\u0591-\u05c7\u0610-\u061a\u0640\u064b-\u0652\u0656-\u065f\u0670]|(?<=i)\u0307"
 )
@@ -58,7 +45,7 @@ BLANK_OUT = bytes.maketrans(_NEVER_IN_A_WORD, b" " * len(_NEVER_IN_A_WORD))
 
 
 def word_pattern(text: str) -> re.Pattern[str]:
-    """Finds the words of this text. That for ASCII is three times faster, and takes no time to compile."""
+    """The pattern that finds this text's words. The one for ASCII is three times faster, and compiles at once."""
     return _ASCII_WORD if text.isascii() else _any_word()
 
 
@@ -104,8 +91,8 @@ def normalize(word: str) -> str:
     """The term for a word: no letter case, no optional marks. Accents stay, so the exact word can win."""
     if word.isascii():
         return word[:MAX_WORD_LENGTH].lower()
-    folded = unicodedata.normalize("NFKC", word[: 2 * MAX_WORD_LENGTH]).casefold()
-    return unicodedata.normalize("NFC", _OPTIONAL_MARKS.sub("", folded) or folded)[:MAX_WORD_LENGTH]
+    caseless = unicodedata.normalize("NFKC", word[: 2 * MAX_WORD_LENGTH]).casefold()
+    return unicodedata.normalize("NFC", _OPTIONAL_MARKS.sub("", caseless) or caseless)[:MAX_WORD_LENGTH]
 
 
 def terms(text: str) -> list[str]:
@@ -127,19 +114,15 @@ def pieces(word: str) -> list[str]:
         cased = _PIECE.findall(word)
     else:
         cased = [word[slice(*piece.span())] for piece in _PIECE.finditer("".join(map(_ascii_stand_in, word)))]
-    found = dict.fromkeys(
-        map(normalize, [word, "", *word.rstrip("+#").split("_"), *(piece for piece in cased if piece[1:])])
-    )
-    return list(found)[2:]
+    parts = [*word.rstrip("+#").split("_"), *(piece for piece in cased if len(piece) > 1)]
+    whole = normalize(word)
+    return [term for term in dict.fromkeys(map(normalize, parts)) if term and term != whole]
 
 
 def _ascii_stand_in(character: str) -> str:
-    return (
-        character
-        if character.isascii()
-        else "A"
-        if character.isupper()
-        else "0"
-        if character.isdigit()
-        else "a"
-    )
+    """An ASCII character of the same class, which _PIECE can match."""
+    if character.isascii():
+        return character
+    if character.isupper():
+        return "A"
+    return "0" if character.isdigit() else "a"

@@ -20,10 +20,10 @@ from indexer.index.arrays import Array
 
 
 class ArrayWriter:
-    """Pieces of several arrays may come in any order, so each array waits in a file of its own."""
+    """Writes an array file. Pieces may come in any order, so each array waits in a temporary file."""
 
     def __init__(self, folder: Path | None) -> None:
-        """With no folder, they wait in memory."""
+        """With no folder, the arrays wait in memory."""
         self._folder = folder
         self._spools: dict[str, tuple[IO[bytes], list[tuple[np.dtype[Any], int]]]] = {}
 
@@ -34,26 +34,26 @@ class ArrayWriter:
         for spool, _pieces in self._spools.values():
             spool.close()
 
-    def scratch(self) -> IO[bytes]:
+    def temporary_file(self) -> IO[bytes]:
         return TemporaryFile(dir=self._folder) if self._folder else BytesIO()
 
     def append(self, name: str, piece: Array) -> None:
-        """The array gets the widest type among its pieces."""
+        """Adds a piece to an array, which gets the widest type among its pieces."""
         if name not in self._spools:
-            self._spools[name] = self.scratch(), []
+            self._spools[name] = self.temporary_file(), []
         spool, pieces = self._spools[name]
         spool.write(np.ascontiguousarray(piece).data)
         pieces.append((piece.dtype, piece.nbytes))
 
     def save(self, path: Path) -> None:
-        """Returns once the file is on disk."""
+        """Writes the file, and returns once it is on disk."""
         with path.open("wb") as file:
             file.writelines(self.pieces())
             file.flush()
             os.fsync(file.fileno())
 
     def pieces(self) -> Iterator[bytes]:
-        """The file's content. Can be read once."""
+        """The file's bytes. They can be read only once."""
         checksum = xxh3_64()
         for piece in self._unchecked_pieces():
             checksum.update(piece)
@@ -82,25 +82,25 @@ class SpillFile:
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
-        self._places: list[tuple[np.dtype[Any], int, int]] = []
+        self._extents: list[tuple[np.dtype[Any], int, int]] = []
 
     def put(self, *arrays: Array) -> None:
         for values in arrays:
-            self._places.append((values.dtype, len(values), self._file.tell()))
+            self._extents.append((values.dtype, len(values), self._file.tell()))
             self._file.write(values.data)
             self._file.write(bytes(-values.nbytes % 8))
 
-    def taken(self) -> Iterator[Array]:
+    def arrays(self) -> Iterator[Array]:
         self._file.flush()
         if isinstance(self._file, BytesIO):
             data: bytes | mmap.mmap = self._file.getvalue()
         else:
             data = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
-        return (np.frombuffer(data, *place) for place in self._places)
+        return (np.frombuffer(data, *extent) for extent in self._extents)
 
 
 class ArrayFile:
-    """Stays readable after the file is deleted. A file whose end is damaged raises ValueError."""
+    """Reads an array file, even after it is deleted. A file whose end is damaged raises ValueError."""
 
     def __init__(self, source: Path | bytes) -> None:
         self.bytes: mmap.mmap | bytes
@@ -112,7 +112,7 @@ class ArrayFile:
         self._table = json.loads(self.bytes[-16 - int.from_bytes(self.bytes[-16:-8], "little") : -16])
 
     def is_intact(self) -> bool:
-        """Reads all of it."""
+        """Whether the checksum matches. Reads the whole file."""
         return xxh3_64_digest(memoryview(self.bytes)[:-8]) == self.bytes[-8:]
 
     def __getitem__(self, name: str) -> Array:

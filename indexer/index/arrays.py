@@ -9,7 +9,7 @@ Array = NDArray[Any]
 
 
 def ranges(starts: Array, counts: Array) -> Array:
-    """`range(start, start + count)` for each pair, end to end. Both are of a signed type."""
+    """`range(start, start + count)` for each pair, concatenated. Both must be of a signed type."""
     ends = counts.cumsum()
     indexes: Array = (starts - ends + counts).repeat(counts)
     indexes += np.arange(len(indexes))
@@ -17,7 +17,7 @@ def ranges(starts: Array, counts: Array) -> Array:
 
 
 def offsets(counts: Array) -> Array:
-    """Where each of a row of runs starts, and after them the total."""
+    """The start of each of consecutive runs of these lengths, followed by their total."""
     starts = np.zeros(len(counts) + 1, np.int64)
     np.cumsum(counts, out=starts[1:], dtype=np.int64)
     return starts

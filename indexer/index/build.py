@@ -1,4 +1,4 @@
-"""Turns documents into a segment: a batch at a time into postings, which are combined at the end."""
+"""Turns documents into a segment: each batch is inverted by itself, and all are combined at the end."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -36,7 +36,7 @@ _BODY = Layout().numbers["body"]
 
 
 def build_segment(path: Path, layout: Layout, documents: Iterator[Document]) -> int:
-    """Takes documents until they end or the segment is full. Returns their number; 0 leaves no file."""
+    """Writes documents until they end or the segment is full. Returns their number; 0 leaves no file."""
     with ArrayWriter(path.parent) as writer:
         if count := _fill(writer, layout, documents):
             writer.save(path)
@@ -57,20 +57,22 @@ def segments_in_memory(
 def _fill(
     writer: ArrayWriter, layout: Layout, documents: Iterator[Document], wanted: Wanted | None = None
 ) -> int:
-    lexicon, count, positions = Lexicon(wanted), 0, 0
-    with writer.scratch() as file:
-        shelf = SpillFile(file)
+    lexicon = Lexicon(wanted)
+    count = positions = 0
+    with writer.temporary_file() as file:
+        spill = SpillFile(file)
         for batch in batches_weighing(documents, Document.bulk, _BATCH_BYTES):
             part = _Batch(batch, layout, lexicon).write(writer, count)
-            shelf.put(part.terms, part.documents, *part.postings)
+            spill.put(part.terms, part.documents, *part.postings)
             count += len(batch)
             positions += len(part.postings.positions)
             if positions > _MAX_POSITIONS or len(lexicon) > _MAX_LEXICON:
                 break
         if count:
             ordered, keys = lexicon.finish()
-            shelved = zip(*[shelf.taken()] * (2 + len(Postings._fields)), strict=True)
-            parts = [Part(Postings(*rest), keys.places[terms], numbers) for terms, numbers, *rest in shelved]
+            # Regroups the arrays as they were put: terms, documents, and the postings' own.
+            spilled = zip(*[spill.arrays()] * (2 + len(Postings._fields)), strict=True)
+            parts = [Part(Postings(*rest), keys.numbers[terms], numbers) for terms, numbers, *rest in spilled]
             write_terms(writer, layout, ordered, parts, [keys])
     return count
 
@@ -112,7 +114,7 @@ class _Batch:
         languages = np.array([document.record.language for document in documents], "S4")
         for language in {document.record.language for document in documents}:
             used = entry_terms[(languages == language.encode())[owners]]
-            lexicon.met_in(language, np.bincount(used).nonzero()[0])
+            lexicon.note_language(language, np.bincount(used).nonzero()[0])
 
         in_body = slots - owners * stride == _BODY
         lengths = np.bincount(self._line_slots, self._line_lengths, len(documents) * stride)
@@ -163,6 +165,7 @@ class _Batch:
         return np.asarray(lexicon.entry_terms)[entries], self._line_slots.repeat(per_line), positions
 
     def _marks(self) -> list[Array]:
+        """For each body, the byte offset of every MARK_STEP-th word."""
         lines = (self._line_slots % self._layout.slots == _BODY).nonzero()[0]
         first_chunks = self._line_starts[lines]
         counts = -(-self._line_lengths[lines] // stored_fields.MARK_STEP)
@@ -170,9 +173,11 @@ class _Batch:
         words += self._words_before[first_chunks].repeat(counts)
         # A body begins two bytes after the line end before it; other fields always precede it.
         body_offsets = self._chunk_offsets[first_chunks - 1] + 2
-        holders = self._words_before.searchsorted(words, "right") - 1
-        words += np.asarray(self._lexicon.word_starts)[self._chunks[holders]] - self._words_before[holders]
-        marks = self._chunk_offsets[holders] + np.asarray(self._lexicon.word_bytes)[words]
+        word_chunks = self._words_before.searchsorted(words, "right") - 1
+        words += (
+            np.asarray(self._lexicon.word_starts)[self._chunks[word_chunks]] - self._words_before[word_chunks]
+        )
+        marks = self._chunk_offsets[word_chunks] + np.asarray(self._lexicon.word_bytes)[words]
         return np.split(marks - body_offsets.repeat(counts), counts.cumsum()[:-1])
 
 

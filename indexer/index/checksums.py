@@ -1,4 +1,4 @@
-"""Notices a segment whose bytes are no longer those that were written."""
+"""Detects corrupt segments by their checksums."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -9,12 +9,13 @@ from indexer.index.codec import SegmentEntry
 from indexer.index.segment import Segment
 
 VERIFIED_BYTES = 128 << 20
-"""So much of an index is read whole when it is opened, which takes a few hundredths of a second."""
+"""How much of an index is verified when it is opened. That takes a few hundredths of a second."""
 
 
 def open_segments(folder: Path, entries: Sequence[SegmentEntry]) -> Iterator[tuple[SegmentEntry, Segment]]:
-    """Verifies the smallest, any whose file has been touched since it was written, and all after an alarm."""
-    read, is_suspect = 0, corruption_marker.is_set(folder)
+    """Opens segments. Verifies the smallest, any touched since it was written, and all if corruption is marked."""
+    is_suspect = corruption_marker.is_set(folder)
+    read = 0
     for entry in sorted(entries, key=lambda entry: entry.count):
         file = ArrayFile(path := entry.path(folder))
         read += len(file.bytes)

@@ -1,36 +1,68 @@
-"""Lets Whoosh's own readers and searchers use our segments. The table of contents names `SegmentEntry`.
+"""Lets Whoosh's own readers and searchers use our segments.
 
-They see whole words, as indexed; variants and the pieces of names are Scavo's search's own.
+They see whole words only, with no variants and no pieces of names. The table of contents pickles
+`SegmentEntry`, `TextField` and `LabelField`, so those names must stay.
 """
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from whoosh.codec import base
+from whoosh.fields import KEYWORD, STORED, TEXT, Schema
 from whoosh.matching import ListMatcher
 from whoosh.reading import TermInfo, TermNotFound
+from whoosh.system import pack_uint
 
+from indexer.analysis.tokenizer import WordTokenizer
+from indexer.errors import ScavoError
 from indexer.index.arrayfile import ArrayFile
 from indexer.index.arrays import Array
 from indexer.index.segment import Segment
 from indexer.index.vocabulary import LABEL, PIECE, key
-from indexer.schema import LABELS
+from indexer.schema import LABELS, Layout
 
 Term = tuple[str, bytes]
 
 
+class _Unsortable:
+    def sortable_terms(self, _reader: Any, fieldname: str) -> NoReturn:
+        """Refuses `sortedby` and `groupedby`, which would use one arbitrary word of each document."""
+        raise ScavoError(
+            f"Whoosh cannot sort or group by `{fieldname}`. Use a StoredFieldFacet of title or url."
+        )
+
+
+class TextField(_Unsortable, TEXT):
+    pass
+
+
+class LabelField(_Unsortable, KEYWORD):
+    pass
+
+
+def whoosh_schema(layout: Layout) -> Schema:
+    texts = {
+        field.name: TextField(WordTokenizer(), field_boost=field.weight, stored=field.name == "title")
+        for field in layout.fields
+    }
+    return Schema(url=STORED(), **{LABELS: LabelField()}, **texts)
+
+
 class SegmentEntry(base.Segment):
-    """A segment's line in the table of contents."""
+    """A segment's entry in the table of contents."""
+
+    has_stock_fields = True
+    """Whether the table's schema has Whoosh's own field types, as in the first release, which sort wrongly."""
 
     def __init__(self, indexname: str) -> None:
         super().__init__(indexname)
         self.count = 0
         self.deleted = b""
-        """One bit a document."""
+        """One bit for each document."""
         self.written = 0
-        """The time of its file, in nanoseconds. Another time shows that something else has written to it."""
+        """The file's modification time in nanoseconds. Any other time means that it was touched since."""
 
     def path(self, folder: Path) -> Path:
         return folder / str(self.make_filename(".arrays"))
@@ -65,29 +97,26 @@ class SegmentEntry(base.Segment):
 
 
 class ArrayCodec(base.Codec):
-    """For reading. Segments are written whole, by `indexer.index.writer`."""
+    """Only reads. Segments are written whole, by `indexer.index.writer`."""
 
     def terms_reader(self, storage: Any, segment: SegmentEntry) -> "_Terms":
-        return _Terms(Segment(ArrayFile(segment.path(Path(storage.folder)))))
+        return _Terms(Segment(ArrayFile(segment.path(Path(storage.folder)))), segment)
 
     def per_document_reader(self, storage: Any, segment: SegmentEntry) -> "_Documents":
         return _Documents(Segment(ArrayFile(segment.path(Path(storage.folder)))), segment)
 
 
 class _Terms(base.TermsReader):
-    def __init__(self, segment: Segment) -> None:
-        self._segment, self._layout = segment, segment.layout
+    def __init__(self, segment: Segment, entry: SegmentEntry) -> None:
+        self._segment, self._entry = segment, entry
+        self._layout = segment.layout
         self._weights = {field.name: field.weight for field in segment.layout.fields}
 
     def _postings(self, field: str, number: int) -> Array:
-        starts, slots = self._segment.postings.starts, self._segment.postings.slots
-        first = int(starts[number])
-        return (
-            np.flatnonzero(
-                slots[first : starts[number + 1]] % self._layout.slots == self._layout.numbers.get(field)
-            )
-            + first
-        )
+        """The numbers of a term's postings in one field."""
+        start, stop = self._segment.start_of[number : number + 2]
+        fields = self._segment.postings.slots[start:stop] % self._layout.slots
+        return np.flatnonzero(fields == self._layout.numbers.get(field)) + int(start)
 
     def _find(self, field: str, text: bytes) -> Array:
         vocabulary = self._segment.vocabulary
@@ -105,6 +134,8 @@ class _Terms(base.TermsReader):
         return self.terms_from("", b"")
 
     def terms_from(self, fieldname: str, prefix: bytes) -> Iterator[Term]:
+        if self._entry.has_stock_fields and fieldname and not prefix:  # the one sign of a sort that we get
+            raise ScavoError("Run `scavo compact` before Whoosh sorts by a field or lists all of its terms.")
         vocabulary = self._segment.vocabulary
         for field in (name for name in self.indexed_field_names() if name >= fieldname):
             start = (LABEL if field == LABELS else "") + (prefix.decode() if field == fieldname else "")
@@ -112,6 +143,9 @@ class _Terms(base.TermsReader):
                 term = vocabulary[number]
                 if not term.endswith(PIECE.encode()) and len(self._postings(field, number)):
                     yield field, term.removeprefix(LABEL.encode())
+
+    def cursor(self, fieldname: str, fieldobj: Any) -> NoReturn:
+        raise ScavoError("Whoosh's fuzzy terms and spelling do not work on Scavo's index.")
 
     def items(self) -> Iterator[tuple[Term, TermInfo]]:
         return self.items_from("", b"")
@@ -145,7 +179,8 @@ class _Terms(base.TermsReader):
             raise TermNotFound(f"No term {fieldname}:{text!r}")
         documents, weights = self._documents_and_weights(fieldname, chosen)
         positions = [postings.positions[postings.firsts[n] : postings.firsts[n + 1]].tolist() for n in chosen]
-        values = [format_.encode(each) for each in positions] if format_.supports("positions") else None
+        has_positions = format_.supports("positions")
+        values = [format_.encode(each) if has_positions else pack_uint(len(each)) for each in positions]
         info = self.term_info(fieldname, text)
         return ListMatcher(
             documents.tolist(),

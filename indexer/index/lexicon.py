@@ -1,4 +1,4 @@
-"""Numbers the terms of a segment in the making. Whatever is done to a word is done here, once."""
+"""Numbers the terms of a segment while it is built, so that each distinct word is analysed only once."""
 
 from array import array
 from collections import defaultdict
@@ -21,7 +21,7 @@ Wanted = Callable[[bytes], object]
 
 
 class Lexicon:
-    """A chunk is what stands between blanks and ASCII punctuation: mostly one word, at times none or many.
+    """Maps chunks to terms. A chunk stands between blanks and ASCII punctuation, and is usually one word.
 
     Chunk c fills `widths[c]` positions and yields the entries `entry_starts[c]:entry_starts[c + 1]`, each a
     term and its offset among those positions. The pieces of a name share its position. Its word n begins
@@ -43,6 +43,7 @@ class Lexicon:
         return len(self._chunks) + len(self._terms)
 
     def number(self, chunks: Sequence[bytes]) -> Array:
+        """The number of each chunk. New chunks are analysed into terms."""
         numbers = np.fromiter(map(self._chunks.__getitem__, chunks), np.int64, len(chunks))
         terms, entry_terms, entry_offsets = self._terms, self.entry_terms, self.entry_offsets
         for chunk in reversed(list(islice(reversed(self._chunks), len(self._chunks) - len(self.widths)))):
@@ -60,7 +61,7 @@ class Lexicon:
         return numbers
 
     def _words_of(self, chunk: bytes) -> list[str]:
-        """Notes where each begins."""
+        """Splits a chunk into words, and notes the byte at which each begins."""
         if chunk.isascii() and b"+" not in chunk and b"#" not in chunk and chunk != LINE_END:
             self.word_bytes.append(0)
             return [chunk.decode()]
@@ -75,11 +76,11 @@ class Lexicon:
         new = list(islice(reversed(self._terms), len(self._terms) - len(self.term_hashes)))
         self.term_hashes.extend(crc32(term.encode()) for term in reversed(new))
 
-    def met_in(self, language: str, terms: Array) -> None:
+    def note_language(self, language: str, terms: Array) -> None:
         self._stemmable[language].update(terms.tolist())
 
     def finish(self) -> tuple[list[bytes], Keys]:
-        """The terms in order, and their keys. The lexicon is spent then."""
+        """The terms in order, and their keys. The lexicon cannot be used afterwards."""
         terms = list(self._terms)
         self._chunks.clear()
         self._terms.clear()
@@ -99,8 +100,8 @@ class Lexicon:
         by_hash = hashes.argsort()
         # Code points sort as their UTF-8 does.
         order = sorted(range(len(terms)), key=terms.__getitem__)
-        places = np.argsort(np.array(order, np.int64)).astype(np.int32)
-        return [terms[n].encode() for n in order], Keys(hashes[by_hash], owners[by_hash], places)
+        ranks = np.argsort(np.array(order, np.int64)).astype(np.int32)
+        return [terms[n].encode() for n in order], Keys(hashes[by_hash], owners[by_hash], ranks)
 
 
 def _keyed(

@@ -1,4 +1,4 @@
-"""Joins segments into one, without their deleted documents, and decides when that is worth doing."""
+"""Merges segments into one, without their deleted documents, and decides when that is worth doing."""
 
 from array import array
 from collections.abc import Iterator, Sequence
@@ -27,35 +27,36 @@ Live = tuple[Segment, Array]
 
 
 def choose_merge(segments: Sequence[Live], compact: bool) -> list[int]:
-    """The segments to join next, if any. `compact` leaves as few as can be, with no deleted document.
+    """The segments to merge next, if any. `compact` leaves as few as can be, with no deleted document.
 
     Each segment is kept several times larger than all smaller ones together. So there are few of them, and
     a document is rewritten a number of times that grows only with the logarithm of the index's size.
     """
     sizes = [segment.size * live.mean() for segment, live in segments]
     chosen: list[int] = []
-    joined, size, terms = 0, 0.0, 0
+    merge_count = terms = 0
+    size = 0.0
     for n in sorted(range(len(segments)), key=sizes.__getitem__):
         terms += len(segments[n][0].vocabulary)
         if chosen and (size + sizes[n] > _MAX_BYTES or terms > _MAX_TERMS):
             break
         chosen.append(n)
         if size and (compact or sizes[n] < _GROWTH * size):
-            joined = len(chosen)
+            merge_count = len(chosen)
         size += sizes[n]
-    return (
-        chosen[:joined]
-        or [n for n, (_, live) in enumerate(segments) if live.mean() < (1 if compact else 0.7)][:1]
-    )
+    if merge_count:
+        return chosen[:merge_count]
+    # Otherwise, rewrite one segment that has too many deleted documents.
+    return [n for n, (_, live) in enumerate(segments) if live.mean() < (1 if compact else 0.7)][:1]
 
 
 def merge_segments(path: Path, segments: Sequence[Live]) -> int:
-    terms, all_places = _united([segment.vocabulary for segment, _ in segments])
+    terms, all_numbers = _merged_terms([segment.vocabulary for segment, _ in segments])
     parts, keys, count = [], [], 0
     with ArrayWriter(path.parent) as writer:
-        for (segment, live), places in zip(segments, all_places, strict=True):
-            parts.append(Part(segment.postings, places, np.where(live, live.cumsum() - 1 + count, -1)))
-            keys.append(Keys(segment.vocabulary.keys, segment.vocabulary.keyed_terms, places))
+        for (segment, live), numbers in zip(segments, all_numbers, strict=True):
+            parts.append(Part(segment.postings, numbers, np.where(live, live.cumsum() - 1 + count, -1)))
+            keys.append(Keys(segment.vocabulary.keys, segment.vocabulary.keyed_terms, numbers))
             kept = live.nonzero()[0]
             for start in range(0, len(kept), _DOCUMENTS_AT_ONCE):
                 rows = kept[start : start + _DOCUMENTS_AT_ONCE]
@@ -66,14 +67,14 @@ def merge_segments(path: Path, segments: Sequence[Live]) -> int:
     return count
 
 
-def _united(vocabularies: Sequence[Vocabulary]) -> tuple[Iterator[bytes], list[Array]]:
-    """All terms in order, and the place among them of each vocabulary's."""
-    text, places = BytesIO(), [array("i") for _ in vocabularies]
-    last, place = None, -1
+def _merged_terms(vocabularies: Sequence[Vocabulary]) -> tuple[Iterator[bytes], list[Array]]:
+    """All terms in order, and for each vocabulary the new numbers of its terms."""
+    text, numbers = BytesIO(), [array("i") for _ in vocabularies]
+    last, number = None, -1
     for term, n in merge(*(zip(vocabulary, repeat(n)) for n, vocabulary in enumerate(vocabularies))):
         if term != last:
-            last, place = term, place + 1
+            last, number = term, number + 1
             text.write(term + b"\n")
-        places[n].append(place)
+        numbers[n].append(number)
     text.seek(0)
-    return (line[:-1] for line in text), [np.asarray(each) for each in places]
+    return (line[:-1] for line in text), [np.asarray(each) for each in numbers]

@@ -1,4 +1,4 @@
-"""Finds near-identical documents by a short sketch of each body.
+"""Finds near-duplicate documents by a short sketch of each body.
 
 The sketch is a one-permutation MinHash (Li, Owen and Zhang, 2012) of the body's three-word runs, cut to a
 byte a bin: the share of bins in which two sketches agree estimates the share of runs that the bodies share.
@@ -15,9 +15,9 @@ BINS = 64
 _MIN_WORDS = 50
 _MIN_AGREEMENT = 0.88
 _BANDS = 6
-"""Documents are compared if they agree in all eight bins of one of so many bands."""
+"""Documents are compared if they agree in all eight bins of one of this many bands."""
 _NEIGHBOURS = 3
-"""Each with only so many of those, in the order of their titles, which keeps the work linear."""
+"""Each is compared with only this many others, in the order of their titles, which keeps the work linear."""
 _EMPTY = np.iinfo(np.uint32).max
 
 
@@ -34,7 +34,7 @@ def sketch(hashes: Array, documents: Array, lengths: Array) -> Array:
 
 
 def title_sketch(title: str) -> tuple[int, int]:
-    """Two bits for each word; and the number of words above a hash of them all."""
+    """A Bloom filter of a title's words; and a key, with their number in the high half and a hash in the low."""
     words = sorted(set(terms(title)))
     hashes = [crc32(word.encode()) for word in words]
     bits = sum({1 << (each >> shift) % 64 for each in hashes for shift in (0, 8)})
@@ -42,40 +42,38 @@ def title_sketch(title: str) -> tuple[int, int]:
 
 
 def near_duplicate_groups(sketches: Array, titles: Array, ids: Array) -> Array:
-    """For each document, the least number among those that it is near-identical with, itself included.
+    """For each document, the least number among its near-duplicates, itself included.
 
     Two must also have titles of which one holds all the other's words: a print view does, while two products
     with the same small print do not.
     """
     title_bits, title_keys = titles.T
-    family = np.arange(len(ids))
+    groups = np.arange(len(ids))
     pairs = []
     for band in np.ascontiguousarray(sketches).view(np.uint64).T[:_BANDS]:
-        suspects = _repeated(np.ascontiguousarray(band))
-        suspects = suspects[np.lexsort((ids[suspects], title_keys[suspects], band[suspects]))]
-        one = np.concatenate([suspects[:-step] for step in range(1, _NEIGHBOURS + 1)])
-        other = np.concatenate([suspects[step:] for step in range(1, _NEIGHBOURS + 1)])
-        extends = (title_keys[one] >> 32 < title_keys[other] >> 32) & (
-            title_bits[one] & ~title_bits[other] == 0
-        )
+        candidates = _repeated(np.ascontiguousarray(band))
+        candidates = candidates[np.lexsort((ids[candidates], title_keys[candidates], band[candidates]))]
+        one = np.concatenate([candidates[:-step] for step in range(1, _NEIGHBOURS + 1)])
+        other = np.concatenate([candidates[step:] for step in range(1, _NEIGHBOURS + 1)])
+        has_fewer_words = title_keys[one] >> 32 < title_keys[other] >> 32
+        extends = has_fewer_words & (title_bits[one] & ~title_bits[other] == 0)
         likely = (band[one] == band[other]) & (extends | (title_keys[one] == title_keys[other]))
         one, other = one[likely], other[likely]
         filled = (sketches[one] | sketches[other]) > 0
-        alike = ((sketches[one] == sketches[other]) & filled).sum(axis=1) >= _MIN_AGREEMENT * filled.sum(
-            axis=1
-        )
+        agreeing = (sketches[one] == sketches[other]) & filled
+        alike = agreeing.sum(axis=1) >= _MIN_AGREEMENT * filled.sum(axis=1)
         pairs.append((one[alike], other[alike]))
     one, other = (np.concatenate(side) for side in zip(*pairs, strict=True))
-    while (family[one] != family[other]).any():
-        least = np.minimum(family[one], family[other])
-        np.minimum.at(family, family[one], least)
-        np.minimum.at(family, family[other], least)
-        family = family[family]
-    return family
+    while (groups[one] != groups[other]).any():
+        least = np.minimum(groups[one], groups[other])
+        np.minimum.at(groups, groups[one], least)
+        np.minimum.at(groups, groups[other], least)
+        groups = groups[groups]
+    return groups
 
 
 def _repeated(values: Array) -> Array:
-    """Where the values other than 0 lie that come more than once. A table of hashes spares sorting their places."""
+    """The indexes of the non-zero values that occur more than once. A hash table is faster than an argsort."""
     ordered = np.sort(values)
     repeated = ordered[1:][(ordered[1:] == ordered[:-1]) & (ordered[1:] != 0)]
     bits = len(values).bit_length() + 2

@@ -30,7 +30,7 @@ class Postings(NamedTuple):
 
 
 class Part(NamedTuple):
-    """Postings on their way into a new segment."""
+    """Postings to be written into a new segment."""
 
     postings: Postings
     terms: Array

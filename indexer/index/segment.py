@@ -17,7 +17,7 @@ from indexer.schema import Layout
 
 
 class Columns(NamedTuple):
-    """One row a document."""
+    """One row for each document."""
 
     ids: Array
     dates: Array
@@ -27,14 +27,14 @@ class Columns(NamedTuple):
     """Words in each slot: `Layout.slots` to a row."""
     sketches: Array
     titles: Array
-    """These two: see `indexer.index.near_duplicates`."""
+    """`sketches` and `titles` are explained in `indexer.index.near_duplicates`."""
 
     def rows(self, chosen: Array) -> "Columns":
         return Columns(*(column[chosen] for column in self))
 
 
 class LabelValues(NamedTuple):
-    """One kind of label by document, where the postings have it by value. Values are indexes into `names`."""
+    """Each document's values of one kind of label. Values are indexes into `names`."""
 
     names: list[str]
     first: Array
@@ -49,7 +49,7 @@ def title_key(title: str) -> str:
 
 
 def write_documents(writer: ArrayWriter, columns: Columns, stored: Iterable[bytes | memoryview]) -> None:
-    """Appends some documents."""
+    """Appends the columns and stored fields of some documents."""
     stored = list(stored)
     for name, column in columns._asdict().items():
         writer.append(name, column.ravel())
@@ -68,7 +68,8 @@ def write_terms(
 ) -> None:
     """Writes the postings of the sorted `terms`, and the vocabulary of those that some document still has."""
     writer.append("named_fields", np.frombuffer(" ".join(layout.named).encode(), np.uint8))
-    per_term, written = [np.zeros(0, np.int64)], 0
+    per_term = [np.zeros(0, np.int64)]
+    written = 0
     # Wide enough for any slot, so that one can be looked for without converting all the others.
     slot_count = (max(int(part.documents.max()) for part in parts) + 1) * layout.slots
     writer.append("slots", np.zeros(0, np.min_scalar_type(slot_count)))
@@ -84,7 +85,7 @@ def write_terms(
     used = counts > 0
     writer.append("starts", narrowed(offsets(counts[used])))
     renumbered = np.where(used, used.cumsum() - 1, -1).astype(np.int32)
-    keys = [each._replace(places=renumbered[each.places]) for each in keys]
+    keys = [each._replace(numbers=renumbered[each.numbers]) for each in keys]
     write_vocabulary(writer, compress(terms, used.data), keys)
 
 
@@ -127,7 +128,7 @@ class Segment:
 
     @cached_property
     def title_ranks(self) -> Array:
-        """Each document's place in the order of titles, then ids."""
+        """Each document's rank in the order of titles, then ids."""
         by_id = self.columns.ids.argsort().tolist()
         return np.argsort(sorted(by_id, key=self._lines("title_keys").__getitem__))
 

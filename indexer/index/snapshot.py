@@ -12,6 +12,7 @@ import numpy as np
 
 from indexer.index import corruption_marker, toc
 from indexer.index.arrays import Array
+from indexer.index.build import segments_in_memory
 from indexer.index.checksums import open_segments, verify
 from indexer.index.codec import SegmentEntry
 from indexer.index.segment import Segment
@@ -24,7 +25,7 @@ State = tuple[int, int]
 
 
 def _state_of(folder: Path) -> State:
-    """Changes whenever the index does, even if its folder is deleted and made again."""
+    """The generation and its time. They change with the index, even if its folder is deleted and made again."""
     while (generation := toc.latest_generation(folder)) >= 0:
         try:
             return generation, os.stat(toc.table_path(folder, generation)).st_mtime_ns  # noqa: PTH116
@@ -35,7 +36,7 @@ def _state_of(folder: Path) -> State:
 
 
 class Snapshot:
-    """Documents are numbered through all segments, the deleted ones included."""
+    """Reads one generation. Documents are numbered through all segments, the deleted ones included."""
 
     def __init__(self, state: State, entries: Sequence[SegmentEntry], segments: Sequence[Segment]) -> None:
         self.state, self.entries, self.segments = state, entries, segments
@@ -64,9 +65,7 @@ class Snapshot:
     def of(
         cls, layout: Layout, documents: Iterable[Document], wanted: Callable[[bytes], object] | None = None
     ) -> Self:
-        """In memory, with the documents numbered in their order. For `wanted`, see `indexer.index.lexicon`."""
-        from indexer.index.build import segments_in_memory  # a search of the folder has no use for it
-
+        """Indexes documents in memory, numbered in their order. For `wanted`, see `indexer.index.lexicon`."""
         return cls((-1, 0), (), list(segments_in_memory(layout, documents, wanted)))
 
     def verify(self, folder: Path) -> None:
@@ -75,7 +74,7 @@ class Snapshot:
             verify(folder, entry, segment.file)
 
     def is_latest(self, folder: str) -> bool:
-        """Asked before every search, and quicker than listing the folder."""
+        """Whether no later generation exists. Every search asks, so this avoids listing the folder."""
         generation, written = self.state
         try:
             return (
@@ -91,7 +90,7 @@ class Snapshot:
         return self.segments[n], document - self.bases[n]
 
     def by_segment(self, documents: Array) -> list[Array]:
-        """Shares out ascending documents, and gives them their segment's own numbers."""
+        """Splits ascending document numbers by segment, and makes them relative to their segment."""
         if len(self.segments) == 1:
             return [documents]
         bounds = pairwise(documents.searchsorted(self.bases).tolist())

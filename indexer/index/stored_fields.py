@@ -67,12 +67,13 @@ class StoredFields:
 
     def body(self, start: int, stop: int) -> bytes:
         text, ends = b"", self._numbers
-        for n in range(self._ends_at + start // _BLOCK, self._ends_at - -min(stop, self.size) // _BLOCK):
+        end_block = (min(stop, self.size) + _BLOCK - 1) // _BLOCK
+        for n in range(self._ends_at + start // _BLOCK, self._ends_at + end_block):
             text += decompress(self._blocks[ends[n] : ends[n + 1]])
         return text[start % _BLOCK : start % _BLOCK + stop - start]
 
     def anchor_before(self, offset: int) -> str:
-        """Escaped, ready for a URL."""
+        """The last anchor at or before a byte offset of the body, escaped for a URL."""
         names_at = self._anchors_at + self._anchor_count
         passed = bisect_right(self._numbers, offset, self._anchors_at, names_at) - self._anchors_at
         if not passed:

@@ -9,7 +9,7 @@ from whoosh.filedb.structfile import StructFile
 from whoosh.index import TOC, clean_files
 
 from indexer.errors import IndexOutdatedError
-from indexer.index.codec import SegmentEntry
+from indexer.index.codec import SegmentEntry, whoosh_schema
 from indexer.index.corruption_marker import mark_unusable
 from indexer.schema import SIGNATURE, Layout
 
@@ -20,7 +20,7 @@ FORMAT = (2, *SIGNATURE)
 
 
 class _DurableStorage(FileStorage):
-    """Whoosh renames a new table into place without syncing it, which a power cut would turn into an empty one."""
+    """Syncs a new table as it is renamed into place. Whoosh does not, so a power cut would leave it empty."""
 
     def rename_file(self, oldname: str, newname: str, safe: bool = False) -> None:
         folder = Path(self.folder)
@@ -30,7 +30,7 @@ class _DurableStorage(FileStorage):
         _sync(folder)
 
     def open_file(self, name: str, **_: object) -> StructFile:
-        """Read whole, because Whoosh leaves a table open if it turns out to be damaged."""
+        """Reads the file whole, because Whoosh leaves a table open if it turns out to be damaged."""
         return StructFile(BytesIO(Path(self.folder, name).read_bytes()), name)
 
 
@@ -43,7 +43,7 @@ def _sync(path: Path) -> None:
 
 
 def latest_generation(folder: Path) -> int:
-    """-1 if there is no index."""
+    """The number of the newest table; -1 if there is no index."""
     try:
         names = [path.name for path in folder.iterdir()]
     except (FileNotFoundError, NotADirectoryError):
@@ -56,7 +56,7 @@ def table_path(folder: Path | str, generation: int) -> str:
 
 
 def read_entries(folder: Path, generation: int) -> list[SegmentEntry]:
-    """Raises FileNotFoundError if a later generation has replaced this one."""
+    """The segments of a generation. Raises FileNotFoundError if a later one has replaced it."""
     try:
         table = TOC.read(_DurableStorage(str(folder), readonly=True), NAME, generation)
     except FileNotFoundError:
@@ -64,9 +64,8 @@ def read_entries(folder: Path, generation: int) -> list[SegmentEntry]:
     except Exception as error:  # a damaged pickle raises nearly anything
         raise mark_unusable(folder, f"is damaged ({error})") from error
     entries: list[SegmentEntry] = table.segments
-    if getattr(table.schema, "format", None) != FORMAT or not all(
-        isinstance(e, SegmentEntry) for e in entries
-    ):
+    is_ours = all(isinstance(entry, SegmentEntry) for entry in entries)
+    if not is_ours or getattr(table.schema, "format", None) != FORMAT:
         mark_unusable(folder, "is outdated")
         raise IndexOutdatedError(f"The index in {folder} was written by another version.")
     return entries
@@ -74,12 +73,12 @@ def read_entries(folder: Path, generation: int) -> list[SegmentEntry]:
 
 def write_entries(folder: Path, layout: Layout, entries: list[SegmentEntry]) -> None:
     """Makes these segments the next generation, then deletes all other files. Needs the write lock."""
-    storage, generation, schema = (
-        _DurableStorage(str(folder)),
-        latest_generation(folder) + 1,
-        layout.whoosh_schema(),
-    )
+    storage = _DurableStorage(str(folder))
+    generation = latest_generation(folder) + 1
+    schema = whoosh_schema(layout)
     schema.format = FORMAT
+    for entry in entries:
+        entry.has_stock_fields = False
     TOC(schema, entries, generation).write(storage, NAME)
     clean_files(storage, NAME, generation, entries)
     for abandoned in folder.glob("*.toc.*"):

@@ -1,4 +1,4 @@
-"""A segment's terms, searched where they lie on disk: by key, by prefix, by substring and by likeness.
+"""A segment's terms, searched where they lie on disk: by key, by prefix, by substring and by edit distance.
 
 Terms are UTF-8, sorted, one a line. A word is its own term; a piece of a longer name ends in PIECE, and a
 label begins with LABEL. A key is the hash of something that several terms may share, such as a stem.
@@ -22,7 +22,7 @@ _AT_ONCE = 50_000
 
 
 def key(kind: str, text: str) -> int:
-    """`kind` is "word", "label", "accents", "soundex", "metaphone", or a language for its stems."""
+    """Hashes a key. `kind` is "word", "label", "accents", "soundex", "metaphone", or a language for its stems."""
     return xxh3_64_intdigest(f"{kind} {text}".encode())
 
 
@@ -35,27 +35,27 @@ def letter_sets(text: Array, starts: Array) -> Array:
 
 
 class Keys(NamedTuple):
-    """Keys on their way into a new segment."""
+    """Keys to be written into a new segment."""
 
     keys: Array
     """Ascending."""
     terms: Array
     """Each key's term."""
-    places: Array
+    numbers: Array
     """Each term's number in the new segment; -1 if it is left out."""
 
 
 def _write_lines(writer: ArrayWriter, name: str, terms: Sequence[bytes], written: int) -> tuple[Array, Array]:
-    """Appends to so many bytes. Returns the new ones, and where each line starts among them, then their end."""
+    """Appends lines after `written` bytes. Returns the new bytes, and the `offsets` of the lines in them."""
     starts = offsets(np.fromiter(map(len, terms), np.int64, len(terms)) + 1)
     text = np.frombuffer(b"\n".join([*terms, b""]), np.uint8)
     writer.append(f"{name}s", text)
-    writer.append(f"{name}_starts", narrowed(starts[bool(written) :] + written))
+    writer.append(f"{name}_starts", narrowed((starts[1:] if written else starts) + written))
     return text, starts
 
 
 def write_vocabulary(writer: ArrayWriter, terms: Iterator[bytes], keys: Sequence[Keys]) -> None:
-    """A slice at a time, so that only the accented terms are all in memory at once."""
+    """Writes terms and keys a slice at a time, so that only the accented terms are all in memory at once."""
     count = written = 0
     spellings: list[tuple[bytes, int]] = []
     while (some := list(islice(terms, _AT_ONCE))) or not count:
@@ -66,7 +66,8 @@ def write_vocabulary(writer: ArrayWriter, terms: Iterator[bytes], keys: Sequence
         writer.append("letter_sets", letter_sets(text, starts[:-1]))
         accented = [(n, t) for n, t in enumerate(some, count) if not t.isascii() and t[0] != ord(LABEL)]
         spellings += [(plain, n) for n, t in accented if (plain := unaccented(t.decode()).encode()) != t]
-        count, written = count + _AT_ONCE, written + len(text)
+        count += _AT_ONCE
+        written += len(text)
     spellings.sort()
     _write_lines(writer, "plain_term", [plain for plain, _ in spellings], 0)
     writer.append("plain_term_numbers", narrowed(np.array([n for _, n in spellings], np.int64)))
@@ -74,12 +75,12 @@ def write_vocabulary(writer: ArrayWriter, terms: Iterator[bytes], keys: Sequence
 
 
 def _write_keys(writer: ArrayWriter, parts: Sequence[Keys]) -> None:
-    """Keys are hashes, so equal ranges of them are about equally full."""
+    """Merges keys one range at a time. They are hashes, so equal ranges are about equally full."""
     count = sum(len(part.keys) for part in parts) // _AT_ONCE + 1
     cuts = np.array([(n << 64) // count for n in range(count)], np.uint64)
     slices = [pairwise([*part.keys.searchsorted(cuts).tolist(), len(part.keys)]) for part in parts]
     for bounds in zip(*slices, strict=True):
-        taken = [(p.keys[a:b], p.places[p.terms[a:b]]) for p, (a, b) in zip(parts, bounds, strict=True)]
+        taken = [(p.keys[a:b], p.numbers[p.terms[a:b]]) for p, (a, b) in zip(parts, bounds, strict=True)]
         keys, terms = (np.concatenate(column) for column in zip(*taken, strict=True))
         order = np.lexsort((terms, keys))
         keys, terms = keys[order], terms[order]
@@ -151,18 +152,16 @@ class Vocabulary(_Lines):
         return found
 
     def starting_with(self, prefix: str, any_accents: bool) -> Array:
-        """Words and pieces, ascending."""
+        """The numbers of the words and pieces with a prefix, ascending."""
         prefix = (unaccented(prefix) or prefix) if any_accents else prefix
-        own, accented = self.range_of(prefix), self._plain.range_of(prefix) if any_accents else range(0)
+        own = self.range_of(prefix)
         terms = np.arange(own.start, own.stop)
-        return (
-            np.union1d(terms, self._plain_numbers[accented.start : accented.stop].astype(np.int64))
-            if accented
-            else terms
-        )
+        if any_accents and (accented := self._plain.range_of(prefix)):
+            return np.union1d(terms, self._plain_numbers[accented.start : accented.stop].astype(np.int64))
+        return terms
 
     def containing(self, text: str, any_accents: bool) -> Array:
-        """Words, ascending."""
+        """The numbers of the words that contain a text, ascending."""
         text = (unaccented(text) or text) if any_accents else text
         terms = self.holding(text)
         if any_accents and len(accented := self._plain.holding(text)):
@@ -171,11 +170,11 @@ class Vocabulary(_Lines):
         return words
 
     def within(self, word: str, edits: int) -> dict[int, str]:
-        """The words that so many insertions, deletions, changes or swaps turn `word` into.
+        """The words that up to `edits` insertions, deletions, changes or swaps turn `word` into.
 
         Length and the set of letters rule out nearly all others before any is compared.
         """
-        from rapidfuzz.distance import OSA  # most searches have no use for it
+        from rapidfuzz.distance import OSA  # late, so that `scavo search` loads it only to correct a word
         from rapidfuzz.process import extract
 
         encoded = np.frombuffer(word.encode(), np.uint8)

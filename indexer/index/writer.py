@@ -25,7 +25,7 @@ class IndexBusyError(ScavoError):
 
 
 def write_segments(folder: Path, layout: Layout, documents: Iterable[Document]) -> list[SegmentEntry]:
-    """Segments for `IndexWriter.add`. Any process may write them while that writer is open."""
+    """Writes segments for `IndexWriter.add`. Any process may do so while that writer is open."""
     remaining = iter(documents)
     entries: list[SegmentEntry] = []
     while True:
@@ -37,7 +37,7 @@ def write_segments(folder: Path, layout: Layout, documents: Iterable[Document]) 
 
 
 class IndexWriter:
-    """Holds Whoosh's write lock while it is open."""
+    """Adds and deletes documents. Holds Whoosh's write lock while it is open."""
 
     def __init__(self, folder: Path, layout: Layout, wait: bool = True) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -52,9 +52,7 @@ class IndexWriter:
         try:
             snapshot = Snapshot.open(folder)
             self._segments = list(zip(snapshot.entries, snapshot.segments, strict=True))
-            corruption_marker.clear(
-                folder
-            )  # it was raised by something that has passed, such as a lack of memory
+            corruption_marker.clear(folder)  # its cause has passed: a lack of memory, for example
             self.is_new = self.is_new or (bool(self._segments) and snapshot.layout != layout)
         except IndexUnusableError:
             self.is_new = True
@@ -78,13 +76,13 @@ class IndexWriter:
         self._segments, self._is_cleared = [], True
 
     def delete(self, ids: Collection[int]) -> None:
-        doomed = np.fromiter(ids, np.int64, len(ids))
+        deleted = np.fromiter(ids, np.int64, len(ids))
         for entry, segment in self._segments:
-            entry.set_live(entry.live() & ~np.isin(segment.columns.ids, doomed))
+            entry.set_live(entry.live() & ~np.isin(segment.columns.ids, deleted))
         self._segments = [(entry, segment) for entry, segment in self._segments if entry.doc_count()]
 
     def add(self, entries: Iterable[SegmentEntry]) -> None:
-        """Their documents must not be in the index: delete them first."""
+        """Adds segments. Their documents must not be in the index: delete them first."""
         for entry in entries:
             entry.written = entry.path(self._folder).stat().st_mtime_ns
             self._segments.append((entry, Segment(ArrayFile(entry.path(self._folder)))))
@@ -94,9 +92,10 @@ class IndexWriter:
         return sum(entry.doc_count() for entry, _ in self._segments)
 
     def commit(self, compact: bool = False) -> None:
-        while chosen := choose_merge(
-            live := [(segment, entry.live()) for entry, segment in self._segments], compact
-        ):
+        while True:
+            live = [(segment, entry.live()) for entry, segment in self._segments]
+            if not (chosen := choose_merge(live, compact)):
+                break
             for entry, segment in map(self._segments.__getitem__, chosen):
                 verify(self._folder, entry, segment.file)  # or the damage would get a new checksum
             merged = SegmentEntry(toc.NAME)
