@@ -14,7 +14,7 @@ from indexer.urls.identity import folder_of, typed_url
 from indexer.urls.subtrees import typed_subtree
 
 SEPARATOR = " > "
-"""Between the names of a category's path."""
+"""Stands between the names of a category's path."""
 TEXTS = ("title", "description", "keywords")
 
 
@@ -65,28 +65,28 @@ class Category(Struct, omit_defaults=True):
             yield from category.branch()
 
     def entries(self) -> list[DirectoryEntry]:
-        """Of the whole branch, each site once."""
+        """The entries of the whole branch, each site once."""
         return list({entry.url: entry for category in self.branch() for entry in category.sites}.values())
 
 
 class Directory(Struct):
     root: Category
     last_id: int = 0
-    """Ids are in visitors' links, so that of a deleted category is not given out again."""
+    """Ids appear in visitors' links, so a deleted category's id is never used again."""
 
     @classmethod
     def empty(cls) -> "Directory":
         return cls(Category(0, ""))
 
     def trails(self) -> Iterator[list[Category]]:
-        """For each category, those from the root down to it."""
+        """For each category, the categories from the root down to it."""
         waiting = [[self.root]]
         while waiting:
             yield (trail := waiting.pop())
             waiting += [[*trail, category] for category in reversed(trail[-1].categories)]
 
     def trail(self, wanted: int | str) -> list[Category]:
-        """By id, or by a path such as `Science > Physics`."""
+        """A category's trail, by its id or by a path such as `Science > Physics`."""
         key = wanted if isinstance(wanted, int) else names_in(wanted.casefold())
         for trail in self.trails():
             if key in (trail[-1].id, names_in(path_of(trail).casefold())):
@@ -107,7 +107,7 @@ def path_of(trail: list[Category]) -> str:
 
 
 def names_in(path: str) -> list[str]:
-    """However the separators are spaced."""
+    """Splits a category's path into names, however the separators are spaced."""
     return [" ".join(name.split()) for name in path.split(SEPARATOR.strip())]
 
 

@@ -1,4 +1,4 @@
-"""Where things lie in the data folder."""
+"""The paths of the data folder's files."""
 
 import os
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ class Home:
         return cls(Path(path or os.environ.get("SCAVO_HOME") or "scavo-data").expanduser().resolve())
 
     def create(self) -> None:
-        """Only its owner may enter a new data folder: it holds private pages and secrets."""
+        """Creates the folder if need be. Only its owner may enter: it holds private pages and secrets."""
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
@@ -68,7 +68,7 @@ class Home:
 
     @property
     def mirror_file(self) -> Path:
-        """Only a node of a cluster has one, once it has read the operator's files from the store."""
+        """Records which of the operator's files a cluster node has read from the store."""
         return self.path / "mirror.json"
 
     @property

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from indexer.config.section import Section
+from indexer.config.section import Section, about
 from indexer.config.store import check_server_url
 
 _EXAMPLE = "https://host:9200/name"
@@ -15,32 +15,26 @@ _URL = re.compile(r"\w+://([^@/]*@)?([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?/[a-z0-
 class IndexSettings(Section, frozen=True):
     url: Annotated[
         str,
-        Meta(
-            description="An OpenSearch alias, as `https://host:9200/name`, in place of the embedded index. "
+        about(
+            "An OpenSearch alias, as `https://host:9200/name`, in place of the embedded index. "
             "SCAVO_INDEX_URL overrides it."
         ),
     ] = ""
     nodes: Annotated[
         tuple[Annotated[str, Meta(pattern=r"^([\w.-]+|\[[\da-fA-F:]+\]):\d{1,5}$")], ...],
-        Meta(
-            description="More nodes of that cluster, each as `host:9200`. Requests go to those that answer."
-        ),
+        about("More nodes of that cluster, each as `host:9200`. Requests go to those that answer."),
     ] = ()
     ca_file: Annotated[
         str,
-        Meta(
-            description="The certificates, in PEM, of those who signed the nodes' own. Empty: the system's."
-        ),
+        about("A PEM file of the authorities that signed the nodes' certificates. Default: the system's."),
     ] = ""
     shards: Annotated[
-        int, Meta(ge=1, le=1024, description="Parts that the index is split into, from the next rebuild on.")
+        int, about("The number of shards. It applies from the next rebuild.", ge=1, le=1024)
     ] = 2
     replicas: Annotated[
-        int, Meta(ge=0, le=100, description="Spare copies of each part, from the next rebuild on.")
+        int, about("Spare copies of each shard. It applies from the next rebuild.", ge=0, le=100)
     ] = 1
-    timeout: Annotated[
-        float, Meta(gt=0, le=600, description="Seconds that a search waits for one node's answer.")
-    ] = 5.0
+    timeout: Annotated[float, about("Seconds that a search waits for one node's answer.", gt=0, le=600)] = 5.0
 
     def __post_init__(self) -> None:
         if self.url:

@@ -4,47 +4,49 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from indexer.config.section import Section, check_places
+from indexer.config.section import Section, about, check_urls
 
 Weight = Annotated[float, Meta(ge=0, le=10_000)]
 
 
 class RankingSettings(Section, frozen=True):
     weights: Annotated[
-        dict[str, Weight], Meta(description="A weight for each field; 0 leaves it unsearched.")
+        dict[str, Weight], about("A weight for each field; a field with 0 is not searched.")
     ] = {}  # noqa: RUF012 (msgspec copies it)
     saturation: Annotated[
-        float, Meta(gt=0, le=1000, description="BM25's k1: the higher, the longer repeats keep counting.")
+        float, about("BM25's k1. A higher value rewards repeated words more.", gt=0, le=1000)
     ] = 1.1
-    proximity: Annotated[Weight, Meta(description="Reward for query words near each other.")] = 0.5
+    proximity: Annotated[Weight, about("Reward for query words near each other.")] = 0.5
     equality: Annotated[
-        Weight, Meta(description="Reward for a title, heading, term or link text that equals the query.")
+        Weight, about("Reward for a title, heading, term or link text that equals the query.")
     ] = 0.5
-    backlinks: Annotated[Weight, Meta(description="Greatest share added for incoming links.")] = 0.05
-    date: Annotated[Weight, Meta(description="Greatest share added for being recent.")] = 0.02
-    common_words: Annotated[Weight, Meta(description="Weight of a common word beside other words.")] = 0.2
+    backlinks: Annotated[Weight, about("The most that incoming links add, as a share of the score.")] = 0.05
+    date: Annotated[Weight, about("The most that a recent date adds, as a share of the score.")] = 0.02
+    common_words: Annotated[Weight, about("The weight of a common word in a query that has other words.")] = (
+        0.2
+    )
 
 
 class Pin(Section, frozen=True):
     """One `[[pin]]` table: pages that come first for a query."""
 
-    query: Annotated[str, Meta(pattern=r"\w", description="The query, in any letter case.")]
-    urls: Annotated[tuple[str, ...], Meta(description="Indexed pages, in the order to show them.")]
+    query: Annotated[str, about("The query, in any letter case.", pattern=r"\w")]
+    urls: Annotated[tuple[str, ...], about("Indexed pages, in the order to show them.")]
 
     def __post_init__(self) -> None:
-        check_places(*self.urls)
+        check_urls(*self.urls)
 
 
 class FuzzySettings(Section, frozen=True):
     """How much a page's word counts for each way in which it can match a query's word; 0 is off."""
 
-    exact: Annotated[float, Meta(gt=0, le=10_000, description="The word itself, in any letter case.")] = 1.0
-    accents: Annotated[Weight, Meta(description="The word with other accents, or none.")] = 0.85
-    endings: Annotated[Weight, Meta(description="Other forms of the word in the page's language.")] = 0.7
-    pieces: Annotated[Weight, Meta(description="A piece of a snake_case or camelCase name.")] = 0.3
-    synonyms: Annotated[Weight, Meta(description="Entries of synonyms.txt.")] = 0.5
-    soundex: Annotated[Weight, Meta(description="Words with the same Soundex code.")] = 0.0
-    metaphone: Annotated[Weight, Meta(description="Words with the same Metaphone code.")] = 0.0
-    prefix: Annotated[Weight, Meta(description="Words that start with the word.")] = 0.0
-    substring: Annotated[Weight, Meta(description="Words that contain the word.")] = 0.0
-    spelling: Annotated[Weight, Meta(description="Words one typing slip away.")] = 0.0
+    exact: Annotated[float, about("The word itself, in any letter case.", gt=0, le=10_000)] = 1.0
+    accents: Annotated[Weight, about("The word with other accents, or none.")] = 0.85
+    endings: Annotated[Weight, about("Other forms of the word in the page's language.")] = 0.7
+    pieces: Annotated[Weight, about("A piece of a snake_case or camelCase name.")] = 0.3
+    synonyms: Annotated[Weight, about("Entries of synonyms.txt.")] = 0.5
+    soundex: Annotated[Weight, about("Words with the same Soundex code.")] = 0.0
+    metaphone: Annotated[Weight, about("Words with the same Metaphone code.")] = 0.0
+    prefix: Annotated[Weight, about("Words that start with the word.")] = 0.0
+    substring: Annotated[Weight, about("Words that contain the word.")] = 0.0
+    spelling: Annotated[Weight, about("Words that differ by one typing mistake.")] = 0.0

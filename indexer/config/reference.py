@@ -24,12 +24,10 @@ def _tables(section: inspect.StructType, path: str, heading: str = "") -> Iterat
     inner: list[str] = []
     for field in section.fields:
         kind, name = field.type, f"{path}{field.encode_name}"
-        described = (
-            (kind.extra_json_schema or {}).get("description", "")
-            if isinstance(kind, inspect.Metadata)
-            else ""
-        )
-        kind = kind.type if isinstance(kind, inspect.Metadata) else kind
+        described = ""
+        if isinstance(kind, inspect.Metadata):
+            described = (kind.extra_json_schema or {}).get("description", "")
+            kind = kind.type
         if table := _table_in(kind, name):
             inner += _tables(*table)
         if described or not table:
@@ -57,8 +55,6 @@ def _default(field: inspect.Field) -> str:
     if field.required:
         return "required"
     value: Any = field.default if field.default_factory is msgspec.NODEFAULT else field.default_factory()
-    return (
-        "none"
-        if value in (None, "", (), {})
-        else f"`{msgspec.json.format(msgspec.json.encode(value), indent=0).decode()}`"
-    )
+    if value in (None, "", (), {}):
+        return "none"
+    return f"`{msgspec.json.format(msgspec.json.encode(value), indent=0).decode()}`"

@@ -17,8 +17,8 @@ logger = logging.getLogger(__name__)
 
 
 def file_signature(path: Path | str) -> FileSignature | None:
-    """Changes when the file does. Every search asks, mostly about files that are not there, and `access`
-    says so without an exception."""
+    """A value that changes when the file does. Every search asks, mostly about missing files, which `access`
+    reports without the cost of an exception."""
     if os.access(path, os.F_OK):
         with suppress(OSError):
             status = os.stat(path)  # noqa: PTH116
@@ -27,20 +27,20 @@ def file_signature(path: Path | str) -> FileSignature | None:
 
 
 def signatures_under(*tops: Path) -> dict[str, FileSignature]:
-    """Of these files, and of those in these folders, by path. What editors leave beside a file is passed over."""
+    """The signatures of these files and of those in these folders, by path. Editors' backups are skipped."""
     paths = [str(top) for top in tops if not top.is_dir()]
     for top in tops:
         for folder, folders, names in os.walk(top):
             folders[:] = [name for name in folders if not name.startswith(".")]
             paths += [f"{folder}/{name}" for name in names if not name.startswith(".") and name[-1] != "~"]
-    return {path: stamp for path in paths if (stamp := file_signature(path))}
+    return {path: signature for path in paths if (signature := file_signature(path))}
 
 
 class Reloading(Generic[T]):
-    """A file that turns invalid is reported once, and what it said before still holds."""
+    """Call it for a file's current value. If the file turns invalid, that is logged once and the old value holds."""
 
-    def __init__(self, stamp: Callable[[], object], read: Callable[[], T], otherwise: T) -> None:
-        self._stamp, self._read = stamp, read
+    def __init__(self, signature: Callable[[], object], read: Callable[[], T], otherwise: T) -> None:
+        self._signature, self._read = signature, read
         self._known: tuple[object, T] = (), otherwise
 
     @classmethod
@@ -48,12 +48,12 @@ class Reloading(Generic[T]):
         return cls(partial(file_signature, str(path)), read, otherwise)
 
     def __call__(self) -> T:
-        stamp = self._stamp()
+        signature = self._signature()
         known, value = self._known
-        if stamp != known:
+        if signature != known:
             try:
                 value = self._read()
             except ScavoError as error:
                 logger.error("%s", error)
-            self._known = stamp, value
+            self._known = signature, value
         return value

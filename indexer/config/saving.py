@@ -1,6 +1,5 @@
 """Changes files of the data folder: one writer at a time, and never half a file."""
 
-import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from filelock import FileLock
 
 from indexer.config.home import Home
 from indexer.config.settings import Settings
@@ -16,18 +16,17 @@ from indexer.errors import InputError, ScavoError
 
 @contextmanager
 def locked(home: Home) -> Iterator[None]:
-    """Keeps out other threads and processes from reading a file until it is written back. Not reentrant."""
+    """Holds the lock under which a file is read, changed and written back. It is not reentrant."""
     home.create()
     try:
-        with (home.path / "edit.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with FileLock(home.path / "edit.lock"):  # a new one each time, so threads exclude each other too
             yield
     except OSError as error:
         raise ScavoError(f"Cannot write in {home.path}: {error.strerror}.") from error
 
 
 def replace_file(path: Path, content: bytes) -> None:
-    """Call it under `locked`. A new file is for its owner alone; an old one keeps its mode and its links."""
+    """Writes a file atomically, under `locked`. A new file is private; an old one keeps its mode and links."""
     path = path.resolve()
     draft = path.with_name(f".{path.name}.new")
     with draft.open("wb") as file:

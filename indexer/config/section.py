@@ -1,17 +1,24 @@
 """What all tables of scavo.toml share."""
 
-from msgspec import Struct
+from typing import Any
+
+from msgspec import Meta, Struct
 
 from indexer.errors import InputError
 from indexer.urls.subtrees import typed_subtree
 
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True):
-    """A misspelt name is an error. Each setting's help text is its `Meta(description=...)`."""
+    """A table of scavo.toml, in which a misspelt name is an error."""
 
 
-def check_places(*urls: str) -> None:
-    """For `__post_init__`, where msgspec adds to a ValueError which setting it is about."""
+def about(help_text: str, **limits: Any) -> Meta:
+    """A setting's annotation: its help text, and the limits that msgspec checks."""
+    return Meta(description=help_text, **limits)
+
+
+def check_urls(*urls: str) -> None:
+    """Checks URLs in a `__post_init__`. Raises ValueError, to which msgspec adds the name of the setting."""
     try:
         for url in urls:
             typed_subtree(url)

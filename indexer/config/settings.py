@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from indexer.config.crawl import CrawlSettings, SiteCrawlSettings
 from indexer.config.home import Home
 from indexer.config.index import IndexSettings
 from indexer.config.ranking import FuzzySettings, Pin, RankingSettings
 from indexer.config.reading import ReadingSettings, SiteTextSettings
-from indexer.config.section import Section, check_places
+from indexer.config.section import Section, about, check_urls
 from indexer.config.store import StoreSettings
 from indexer.config.web import MailSettings, WebSettings
 from indexer.errors import InputError, ScavoError
@@ -29,12 +29,12 @@ SERVER_VARIABLES = {"store": "SCAVO_STORE_URL", "index": "SCAVO_INDEX_URL"}
 class Site(Section, frozen=True):
     """One `[[site]]` table: settings for the pages under a URL."""
 
-    url: Annotated[str, Meta(description="The site, or the folder of it, that the table is about.")]
+    url: Annotated[str, about("The site, or the folder of it, that the table is about.")]
     crawl: SiteCrawlSettings = SiteCrawlSettings()
     text: SiteTextSettings = SiteTextSettings()
 
     def __post_init__(self) -> None:
-        check_places(*filter(None, [self.url]))
+        check_urls(*filter(None, [self.url]))
 
 
 _RESERVED_NAMES = {*Layout().numbers, "url", "self", "site", "type", "filetype", "lang"}
@@ -70,9 +70,9 @@ class Settings(Section, frozen=True):
         """The `[[site]]` table whose URL lies closest above `url`; defaults if there is none."""
         if self.site:
             tables = {typed_subtree(site.url): site for site in self.site if site.url}
-            for place in reversed(subtrees_of(url)):
-                if place in tables:
-                    return tables[place]
+            for subtree in reversed(subtrees_of(url)):
+                if subtree in tables:
+                    return tables[subtree]
         return _ANY_SITE
 
 
@@ -86,7 +86,7 @@ def load_settings(home: Home) -> Settings:
 
 
 def store_url(home: Home) -> str:
-    """Empty for the SQLite file. A mistake among the other settings is no matter here."""
+    """The URL of the PostgreSQL store; empty for SQLite. Mistakes in other settings are ignored."""
     text = read_text(home.settings_file) or ""
     is_needed = "store" in text and not os.environ.get(SERVER_VARIABLES["store"])
     return _parse(home, text if is_needed else "", _Servers).store.url
@@ -108,7 +108,7 @@ def _overridden(tables: dict[str, Any]) -> dict[str, Any]:
 
 
 def check_server(table: str, url: str, source: str) -> None:
-    """For a URL that is not from the file. `source` tells the operator where it is from."""
+    """Checks a server's URL that is not from the file. `source` names its origin in the error."""
     try:
         msgspec.convert({table: {"url": url}}, _Servers)
     except msgspec.ValidationError as error:

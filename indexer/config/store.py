@@ -3,16 +3,14 @@
 import re
 from typing import Annotated
 
-from msgspec import Meta
-
-from indexer.config.section import Section
+from indexer.config.section import Section, about
 
 
 class StoreSettings(Section, frozen=True):
     url: Annotated[
         str,
-        Meta(
-            description="A PostgreSQL database, as `postgresql://user@host/name`, in place of the SQLite file. "
+        about(
+            "A PostgreSQL database, as `postgresql://user@host/name`, in place of the SQLite file. "
             "SCAVO_STORE_URL overrides it."
         ),
     ] = ""
@@ -23,7 +21,7 @@ class StoreSettings(Section, frozen=True):
 
 
 def check_server_url(url: str, schemes: tuple[str, ...], example: str) -> None:
-    """The messages leave the URL out, for in a faulty one there is no telling which part is the password."""
+    """Checks a server's URL. The messages leave it out, since any part of a faulty one may be the password."""
     scheme, _, rest = url.partition("://")
     if scheme not in schemes or not rest or re.search(r"\s", url):
         raise ValueError(f"The URL must be written like {example}")

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from indexer.config.section import Section, check_places
+from indexer.config.section import Section, about, check_urls
 
 Language = Literal["en", "it", "fr", "he"]
 
@@ -22,27 +22,23 @@ def _must_match(name: str, values: Iterable[str], pattern: str, example: str) ->
 
 
 class AccessRule(Section, frozen=True):
-    """One `[[web.access]]` table: whom, of those that the proxy names, private pages are shown to."""
+    """One `[[web.access]]` table: the users and groups, as the proxy names them, who see private pages."""
 
-    users: Annotated[tuple[str, ...], Meta(description="User names; `*` is anyone who is named.")] = ()
-    groups: Annotated[tuple[str, ...], Meta(description="Group names.")] = ()
-    under: Annotated[
-        tuple[str, ...], Meta(description="The sites or folders that they see. Default: all.")
-    ] = ()
+    users: Annotated[tuple[str, ...], about("User names; `*` is every user that the proxy names.")] = ()
+    groups: Annotated[tuple[str, ...], about("Group names.")] = ()
+    under: Annotated[tuple[str, ...], about("The sites or folders that they see. Default: all.")] = ()
 
     def __post_init__(self) -> None:
-        check_places(*self.under)
+        check_urls(*self.under)
 
 
 class JobSettings(Section, frozen=True):
-    parallel: Annotated[int, Meta(ge=1, le=64, description="Crawls that run at once.")] = 2
+    parallel: Annotated[int, about("Crawls that run at once.", ge=1, le=64)] = 2
     scrapyd: Annotated[
         str | tuple[str, ...],
-        Meta(
-            description="The address of a scrapyd that runs the crawls, or a list of several. Default: this machine."
-        ),
+        about("The address of a scrapyd that runs the crawls, or a list of several. Default: this machine."),
     ] = ""
-    project: Annotated[str, Meta(description="Scavo's project name on that scrapyd.")] = "scavo"
+    project: Annotated[str, about("Scavo's project name on that scrapyd.")] = "scavo"
 
     def __post_init__(self) -> None:
         _must_match("scrapyd", self.nodes, _ORIGIN + r"(?:/\S*)?", "http://127.0.0.1:6800")
@@ -53,38 +49,34 @@ class JobSettings(Section, frozen=True):
 
 
 class WebSettings(Section, frozen=True):
-    title: Annotated[str, Meta(description="The name at the top of the search page.")] = ""
+    title: Annotated[str, about("The name at the top of the search page.")] = ""
     language: Annotated[
-        Language, Meta(description="The page's language for browsers that ask for none of the four.")
+        Language, about("The page's language if the browser asks for none of en, it, fr and he.")
     ] = "en"
     public_url: Annotated[
-        str, Meta(description="The address at which visitors reach Scavo, with its path prefix if any.")
+        str, about("The address at which visitors reach Scavo, with its path prefix if any.")
     ] = ""
     cors_origins: Annotated[
-        tuple[str, ...], Meta(description="Origins whose scripts may call the API; `*` is any.")
+        tuple[str, ...], about("Origins whose scripts may call the API; `*` is any.")
     ] = ()
     asset_origins: Annotated[
         tuple[str, ...],
-        Meta(description="Origins from which your own templates load styles, scripts, fonts and images."),
+        about("Origins from which your own templates load styles, scripts, fonts and images."),
     ] = ()
     trusted_proxies: Annotated[
-        tuple[str, ...], Meta(description="Addresses or networks whose forwarded headers are believed.")
+        tuple[str, ...], about("Addresses or networks whose forwarded headers are trusted.")
     ] = ()
-    user_header: Annotated[str, Meta(description="The header in which a trusted proxy names the user.")] = ""
+    user_header: Annotated[str, about("The header in which a trusted proxy names the user.")] = ""
     groups_header: Annotated[
-        str, Meta(description="The header in which it lists the user's groups, separated by commas.")
+        str, about("The header in which that proxy lists the user's groups, separated by commas.")
     ] = ""
     access: tuple[AccessRule, ...] = ()
     log_queries: Annotated[
-        bool, Meta(description="Count queries by day for the dashboard. Addresses are never kept.")
+        bool, about("Count queries by day for the dashboard. IP addresses are never kept.")
     ] = True
     cache_seconds: Annotated[
         int,
-        Meta(
-            ge=0,
-            le=86400,
-            description="How long a caching proxy may repeat a public answer without asking; 0 forbids it to.",
-        ),
+        about("Seconds that a caching proxy may reuse a public answer; 0 turns this off.", ge=0, le=86400),
     ] = 5
     jobs: JobSettings = JobSettings()
 
@@ -103,51 +95,41 @@ class WebSettings(Section, frozen=True):
 
 
 class Owner(Section, frozen=True):
-    """One `[[mail.owner]]` table: who hears about a site or a folder of it."""
+    """One `[[mail.owner]]` table: who gets the notices about a site or a folder of it."""
 
-    url: Annotated[str, Meta(description="The site or folder.")]
-    address: Annotated[str, Meta(min_length=1, description="Its owner's mail address.")]
-    stale_days: Annotated[
-        Annotated[int, Meta(ge=0)] | None, Meta(description="In place of `mail.stale_days`.")
-    ] = None
+    url: Annotated[str, about("The site or folder.")]
+    address: Annotated[str, about("Its owner's mail address.", min_length=1)]
+    stale_days: Annotated[Annotated[int, Meta(ge=0)] | None, about("Overrides `mail.stale_days`.")] = None
 
     def __post_init__(self) -> None:
-        check_places(self.url)
+        check_urls(self.url)
         _must_match("address", [self.address], MAIL_ADDRESS.pattern, "name@example.org")
 
 
 class Check(Section, frozen=True):
     """One `[[mail.check]]` table: a search that must keep working. It is tried after each crawl."""
 
-    query: Annotated[str, Meta(min_length=1, description="What a visitor types.")]
-    url: Annotated[str, Meta(description="The page that it must show.")]
-    top: Annotated[int, Meta(ge=1, le=100, description="Among so many first results.")] = 3
+    query: Annotated[str, about("What a visitor types.", min_length=1)]
+    url: Annotated[str, about("The page that it must show.")]
+    top: Annotated[int, about("The page must be among this many first results.", ge=1, le=100)] = 3
 
     def __post_init__(self) -> None:
-        check_places(self.url)
+        check_urls(self.url)
 
 
 class MailSettings(Section, frozen=True):
-    host: Annotated[str, Meta(description="The SMTP server. No mail is sent until it is set.")] = ""
-    port: Annotated[
-        int, Meta(ge=0, le=65535, description="Its port. Default: 587, 465 or 25, by `security`.")
-    ] = 0
-    security: Annotated[
-        Literal["starttls", "tls", "none"], Meta(description="How the connection is encrypted.")
-    ] = "starttls"
-    user: Annotated[
-        str, Meta(description="The name to sign in with. SCAVO_MAIL_PASSWORD holds the password.")
-    ] = ""
-    sender: Annotated[str, Meta(description="The address that notices come from.")] = ""
-    admin: Annotated[str, Meta(description="Who hears about whatever has no owner.")] = ""
-    stale_days: Annotated[
-        int, Meta(ge=0, description="Report pages not updated for so many days; 0 is never.")
-    ] = 0
-    repeat_days: Annotated[
-        int, Meta(ge=1, description="Days before an owner is reminded of the same things.")
-    ] = 7
+    host: Annotated[str, about("The SMTP server. No mail is sent until it is set.")] = ""
+    port: Annotated[int, about("Its port. Default: 587, 465 or 25, by `security`.", ge=0, le=65535)] = 0
+    security: Annotated[Literal["starttls", "tls", "none"], about("How the connection is encrypted.")] = (
+        "starttls"
+    )
+    user: Annotated[str, about("The name to sign in with. SCAVO_MAIL_PASSWORD holds the password.")] = ""
+    sender: Annotated[str, about("The address that notices come from.")] = ""
+    admin: Annotated[str, about("The address for notices about pages that have no owner.")] = ""
+    stale_days: Annotated[int, about("Report pages not updated for this many days; 0 is never.", ge=0)] = 0
+    repeat_days: Annotated[int, about("Days before an owner is reminded of the same things.", ge=1)] = 7
     page_domains: Annotated[
-        tuple[str, ...], Meta(description="Mail domains to which a page's `htdig-email` may send notices.")
+        tuple[str, ...], about("Mail domains to which a page's `htdig-email` may send notices.")
     ] = ()
     owner: tuple[Owner, ...] = ()
     check: tuple[Check, ...] = ()

@@ -1,1 +1,1 @@
-"""Bytes in; text, fields and links out. `reader.read` is the door; each format family has a file."""
+"""Extracts text, fields and links from pages and files. Start at `extractor.extract`."""

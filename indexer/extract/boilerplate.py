@@ -30,63 +30,58 @@ class Boilerplate(Struct, frozen=True):
     repeats: dict[str, dict[str, int]] = {}
     """By field: the lines that no markup sets apart, and how often a page typically holds each."""
     owners: dict[str, int] = {}
-    """For each line of the template, the one page on which it stays findable."""
+    """For each line of boilerplate, the one page on which it stays findable."""
     idle_links: frozenset[str] = frozenset()
     """Link texts such as "Next" that lead all over the site, and so describe no page."""
     language: str = ""
-    """That of most pages, if there is one."""
+    """The language of most pages, if there is one."""
 
 
-def learn(specimens: Sequence[SamplePage]) -> Boilerplate:
-    specimens = sorted(specimens, key=lambda page: (len(page.url), page.url))
-    learnable = [_learnable_lines(page.content) for page in specimens]
+def learn(samples: Sequence[SamplePage]) -> Boilerplate:
+    samples = sorted(samples, key=lambda page: (len(page.url), page.url))
+    learnable = [_learnable_lines(page.content) for page in samples]
     groups: defaultdict[str, list[int]] = defaultdict(list)
-    for number, page in enumerate(specimens):
+    for number, page in enumerate(samples):
         for group in {*subtrees_of(page.url)[:2], "language " + page.content.language}:
             groups[group].append(number)
-    repeats = {
-        field: found
-        for field in ("description", "keywords", "alt", "body")
-        if (
-            found := _repeats(
-                [Counter(filter(None, lines.get(field, ()))) for lines in learnable], groups.values()
-            )
-        )
-    }
+    repeats = {}
+    for field in ("description", "keywords", "alt", "body"):
+        counted = [Counter(filter(None, lines.get(field, ()))) for lines in learnable]
+        if found := _repeats(counted, groups.values()):
+            repeats[field] = found
 
-    declared = [set(page.content.template.split("\n")) for page in specimens]
-    holders = Counter(line for lines in declared for line in lines)
-    shared = {line for line, count in holders.items() if count >= _MIN_PAGES_IF_DECLARED}.union(
-        *repeats.values()
-    )
+    declared = [set(page.content.template.split("\n")) for page in samples]
+    page_counts = Counter(line for lines in declared for line in lines)
+    shared = {line for line, count in page_counts.items() if count >= _MIN_PAGES_IF_DECLARED}
+    shared.update(*repeats.values())
     owners: dict[str, int] = {}
-    for page, lines, others in zip(specimens, declared, learnable, strict=True):
+    for page, lines, others in zip(samples, declared, learnable, strict=True):
         for line in shared & lines.union(*others.values()):
             owners.setdefault(line, page.id)
-    return Boilerplate(repeats, owners, _idle_links(specimens), _main_language(specimens))
+    return Boilerplate(repeats, owners, _navigation_links(samples), _main_language(samples))
 
 
 def _repeats(counted: list[Counter[str]], groups: Iterable[list[int]]) -> dict[str, int]:
-    """A line is template if half the pages of the site, of a top folder or of a language hold it."""
+    """The lines that half the pages of the site, of a top folder or of a language hold, with their counts."""
     repeats: dict[str, int] = {}
     for group in set(map(tuple, groups)):
         needed = max(_MIN_PAGES, round(len(group) * _MIN_SHARE))
         if len(group) >= needed:
-            holders = Counter(chain.from_iterable(counted[number] for number in group))
-            for line in (line for line, count in holders.items() if count >= needed):
+            page_counts = Counter(chain.from_iterable(counted[number] for number in group))
+            for line in (line for line, count in page_counts.items() if count >= needed):
                 typical = sorted((counted[number][line] for number in group), reverse=True)[needed - 1]
                 repeats[line] = max(typical, repeats.get(line, 0))
     return repeats
 
 
-def _main_language(specimens: Sequence[SamplePage]) -> str:
-    """Pages are in doubt only if they are in Latin letters, so only such pages have a say."""
+def _main_language(samples: Sequence[SamplePage]) -> str:
+    """The language of most pages in Latin letters. Only such pages are ever in doubt, so only they count."""
     known = Counter(
         page.content.language
-        for page in specimens
+        for page in samples
         if not page.content.language_guessed and _is_latin(page.content)
     )
-    needed = max(_MAIN_LANGUAGE_SHARE * known.total(), len(specimens) / 10)
+    needed = max(_MAIN_LANGUAGE_SHARE * known.total(), len(samples) / 10)
     return next((code for code, count in known.items() if count > needed), "")
 
 
@@ -108,41 +103,43 @@ def _body_lines(content: Content) -> list[str]:
     return [line for passage in content.passages for line in passage.text.split("\n")]
 
 
-def _idle_links(specimens: Sequence[SamplePage]) -> frozenset[str]:
+def _navigation_links(samples: Sequence[SamplePage]) -> frozenset[str]:
     targets: defaultdict[str, set[int]] = defaultdict(set)
-    for page in specimens:
+    for page in samples:
         for link in page.links:
             targets[link.text].add(link.id)
-    needed = max(_MIN_TARGETS, len(specimens) // 20)
+    needed = max(_MIN_TARGETS, len(samples) // 20)
     return frozenset(line for text, ids in targets.items() if len(ids) >= needed for line in text.split("\n"))
 
 
-def without_boilerplate(content: Content, template: Boilerplate, page_ids: Collection[int]) -> Content:
-    """The content with only its own text. Its `template` then holds the lines that it is to be found by."""
-    taken = content.template.split("\n")
-    if content.type == "html" and template.repeats:
-        content = _without_repeats(content, template.repeats, taken)
-    shared = template.owners.keys() & taken
+def without_boilerplate(content: Content, boilerplate: Boilerplate, page_ids: Collection[int]) -> Content:
+    """The content with only its own text. Its `template` then holds the boilerplate that should find it."""
+    removed = content.template.split("\n")
+    if content.type == "html" and boilerplate.repeats:
+        content = _without_repeats(content, boilerplate.repeats, removed)
+    shared = boilerplate.owners.keys() & removed
     headings = content.headings.split("\n")
     if menu_headings := shared.intersection(headings):
         menu_headings -= set(_body_lines(content))
     return replace(
         content,
         headings="\n".join(line for line in headings if line not in menu_headings),
-        template="\n".join(line for line in taken if line not in shared or template.owners[line] in page_ids),
+        template="\n".join(
+            line for line in removed if line not in shared or boilerplate.owners[line] in page_ids
+        ),
     )
 
 
-def _without_repeats(content: Content, repeats: dict[str, dict[str, int]], taken: list[str]) -> Content:
-    """Adds the lines that it removes to `taken`."""
+def _without_repeats(content: Content, repeats: dict[str, dict[str, int]], removed: list[str]) -> Content:
+    """Removes the repeated lines, and appends them to `removed`."""
     left = {field: dict(lines) for field, lines in repeats.items()}
 
     def keeps(field: str, line: str) -> bool:
-        # Only as often as the template has it: the page about "Admissions" keeps its own heading.
+        # Only as often as the boilerplate has it: the page about "Admissions" keeps its own heading.
         if not left.get(field, {}).get(line):
             return True
         left[field][line] -= 1
-        taken.append(line)
+        removed.append(line)
         return False
 
     content = replace(
@@ -155,25 +152,22 @@ def _without_repeats(content: Content, repeats: dict[str, dict[str, int]], taken
     content = replace(content, alt="\n".join(line for line in content.alt.split("\n") if keeps("alt", line)))
     repeated = repeats.get("body", {})
     blocks = [(n, line) for n, passage in enumerate(content.passages) for line in passage.text.split("\n")]
-    own = [place for place, (_, line) in enumerate(blocks) if line not in repeated]
+    own = [position for position, (_, line) in enumerate(blocks) if line not in repeated]
     if not own:
         return content
 
     # "Prerequisites" above each course's own text is repeated, but it is no menu.
     labels = {*content.headings.split("\n"), *content.terms.split("\n")}
+
+    def is_label(position: int, line: str) -> bool:
+        precedes_own_text = own[0] < position < own[-1] and blocks[position + 1][1] not in repeated
+        return precedes_own_text and (line in labels or line.endswith(":"))
+
     kept: defaultdict[int, list[str]] = defaultdict(list)
-    for place, (number, line) in enumerate(blocks):
-        if (
-            line not in repeated
-            or (
-                own[0] < place < own[-1]
-                and blocks[place + 1][1] not in repeated
-                and (line in labels or line.endswith(":"))
-            )
-            or keeps("body", line)
-        ):
+    for position, (number, line) in enumerate(blocks):
+        if line not in repeated or is_label(position, line) or keeps("body", line):
             kept[number].append(line)
-    menus = set(taken).difference(*kept.values())
+    menus = set(removed).difference(*kept.values())
     return replace(
         content,
         passages=tuple(Passage(content.passages[n].anchor, "\n".join(text)) for n, text in kept.items()),

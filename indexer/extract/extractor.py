@@ -1,4 +1,4 @@
-"""Reads a fetched page or a file into a visit for the store. Runs in worker processes."""
+"""Turns a fetched page or a file into a visit for the store. Runs in worker processes."""
 
 from msgspec import msgpack
 from msgspec.structs import replace
@@ -7,13 +7,10 @@ from xxhash import xxh3_128_digest
 from indexer.compression import compress
 from indexer.errors import UnreadableError
 from indexer.extract import file_types
-from indexer.extract.dates import page_date
 from indexer.extract.file_types import Handling
-from indexer.extract.formats.html import read_html
-from indexer.extract.formats.plain import read_csv, read_markdown, read_plain
-from indexer.extract.languages import with_detected_language
+from indexer.extract.metadata import header_directives, page_date, with_detected_language
 from indexer.extract.named_fields import matched_fields
-from indexer.extract.robots_meta import header_directives
+from indexer.extract.registry import CONVERTED, extractor_for
 from indexer.extract.sniffing import true_type
 from indexer.extract.source import Extraction, NoDocumentError, Source, one_line
 from indexer.extract.truncation import truncated
@@ -22,11 +19,12 @@ from indexer.model.content import Content
 from indexer.model.visit import Outcome, PageCopy, Visit
 from indexer.urls.identity import fingerprint
 
-_TEXT_READERS = {"html": read_html, "txt": read_plain, "csv": read_csv, "md": read_markdown}
+_TEXT_TYPES = ("html", "txt", "csv", "md")
+"""Files of these types may be empty, and the setting `first_bytes` applies to them."""
 
 
 def extract(source: Source, failure: str = "") -> Visit:
-    """`failure` is why an earlier attempt never came back; the file is then not opened again.
+    """Extracts a page or file. `failure` is why an earlier attempt died; the file is then not opened again.
 
     A document that cannot be read is kept, with the reason, to be found by its name and the links to it.
     A web page that cannot be read has failed, so its last good copy stays.
@@ -34,7 +32,7 @@ def extract(source: Source, failure: str = "") -> Visit:
     handling = file_types.handling(source.url, source.content_type, source.rules, source.reading)
     file_type = file_types.stated_type(source.url, source.content_type) or file_types.extension(source.url)
     if handling is Handling.SKIP:
-        return _passed_over(source, file_types.skip_reason(source.url, source.content_type))
+        return _skipped(source, file_types.skip_reason(source.url, source.content_type))
     if handling is Handling.LIST:
         return _kept(source, Extraction(Content(file_type)))
     if converter := file_types.converter_for(source.url, source.content_type, source.reading):
@@ -45,18 +43,16 @@ def extract(source: Source, failure: str = "") -> Visit:
         if source.size and not source.body:
             raise UnreadableError("it is larger than the size limit (crawl.max_size_mb)")
         if converter:
-            from indexer.extract.formats.converters import read_through
-
-            reading = read_through(source, converter)
+            extraction = extractor_for(CONVERTED)(source, file_type)
         else:
             file_type = true_type(source)
             if not file_types.is_readable(file_type):
                 if file_type and source.rules.catalogue is True:
                     return _kept(source, Extraction(Content(file_type)))
                 raise NoDocumentError(f"Scavo does not read {file_type or 'this kind of'} files")
-            reading = _read_as(file_type, source)
+            extraction = _extract_as(file_type, source)
     except NoDocumentError as error:
-        return _passed_over(source, str(error))
+        return _skipped(source, str(error))
     except UnreadableError as error:
         failure = str(error)
     except Exception as error:  # each parser has its own ways to choke on a damaged file
@@ -64,43 +60,22 @@ def extract(source: Source, failure: str = "") -> Visit:
         if isinstance(error, MemoryError) or "out of memory" in str(error):  # expat's words for it
             failure = f"it needs more than {source.reading.memory_mb} MB of memory (reading.memory_mb)"
     else:
-        return _kept(source, reading)
+        return _kept(source, extraction)
     if file_type in ("html", ""):
         return replace(_visit(source), outcome=Outcome.FAILED, reason=failure)
     return _kept(source, Extraction(Content(file_type)), failure)
 
 
-def _read_as(file_type: str, source: Source) -> Extraction:
-    """A parser is loaded when it is first needed: most sites have few kinds of document."""
-    if file_type in _TEXT_READERS:
-        if 0 < (limit := source.rules.first_bytes) < len(source.body):
-            # At a space, since half a character would hide the encoding.
-            start = source.body[:limit]
-            reading = _TEXT_READERS[file_type](replace(source, body=start.rpartition(b" ")[0] or start))
-            return replace(reading, remark=f"only its first {limit:,} bytes are indexed (first_bytes)")
-        return _TEXT_READERS[file_type](source)
-    if not source.body:
+def _extract_as(file_type: str, source: Source) -> Extraction:
+    if not source.body and file_type not in _TEXT_TYPES:
         raise UnreadableError("it is empty")
-    if file_type == "pdf":
-        from indexer.extract.formats.pdf import read_pdf
-
-        return read_pdf(source)
-    if file_type == "ps":
-        from indexer.extract.formats.converters import read_postscript
-
-        return read_postscript(source)
-    if file_type in ("xml", "epub", "odt", "ods", "odp"):
-        from indexer.extract.formats.xml_formats import read_epub, read_open_document, read_xml
-
-        reader = {"xml": read_xml, "epub": read_epub}.get(file_type)
-        return reader(source) if reader else read_open_document(source, file_type)
-    if file_type == "rtf":
-        from indexer.extract.formats.rtf import read_rtf
-
-        return read_rtf(source)
-    from indexer.extract.formats.office import read_office
-
-    return read_office(source, file_type)
+    extractor, limit = extractor_for(file_type), source.rules.first_bytes
+    if file_type in _TEXT_TYPES and limit and len(source.body) > limit:
+        # Cut at a space, since half a character would hide the encoding.
+        start = source.body[:limit]
+        extraction = extractor(replace(source, body=start.rpartition(b" ")[0] or start), file_type)
+        return replace(extraction, remark=f"only its first {limit:,} bytes are indexed (first_bytes)")
+    return extractor(source, file_type)
 
 
 def _visit(source: Source) -> Visit:
@@ -115,33 +90,34 @@ def _visit(source: Source) -> Visit:
     )
 
 
-def _copy(source: Source, reading: Extraction | None = None) -> PageCopy:
+def _copy(source: Source, extraction: Extraction | None = None) -> PageCopy:
     return PageCopy(
         original=compress(source.body),
         content_type=source.content_type,
         size=len(source.body) or source.size,
         content=b"",
         digest=None,
-        date=page_date(reading.date if reading else None, source.last_modified),
+        date=page_date(extraction.date if extraction else None, source.last_modified),
         recipe=extractor_version(source.rules, source.reading),
     )
 
 
-def _passed_over(source: Source, reason: str) -> Visit:
-    """What a setting rules out keeps its original, so that `rebuild` can follow when the setting changes."""
-    has_reader = file_types.is_readable(file_types.stated_type(source.url, source.content_type))
-    copy = _copy(source) if has_reader and source.body else None
+def _skipped(source: Source, reason: str) -> Visit:
+    """A skipped visit. A readable file keeps its original, so that `rebuild` can follow a change of settings."""
+    has_extractor = file_types.is_readable(file_types.stated_type(source.url, source.content_type))
+    copy = _copy(source) if has_extractor and source.body else None
     return replace(_visit(source), outcome=Outcome.SKIPPED, reason=reason, copy=copy)
 
 
-def _kept(source: Source, reading: Extraction, failure: str = "") -> Visit:
-    visit, rules, content = _visit(source), source.rules, reading.content
-    if reading.redirect:
-        return replace(visit, outcome=Outcome.REDIRECT, reason="meta refresh", redirect=reading.redirect)
-    robots = reading.robots | header_directives(source.robots)
-    copy = replace(_copy(source, reading), recipe=UNREAD) if failure else _copy(source, reading)
+def _kept(source: Source, extraction: Extraction, failure: str = "") -> Visit:
+    visit = _visit(source)
+    rules, content = source.rules, extraction.content
+    if extraction.redirect:
+        return replace(visit, outcome=Outcome.REDIRECT, reason="meta refresh", redirect=extraction.redirect)
+    robots = extraction.robots | header_directives(source.robots)
+    copy = replace(_copy(source, extraction), recipe=UNREAD) if failure else _copy(source, extraction)
     visit = replace(
-        visit, links=() if "nofollow" in robots else reading.links, hints=reading.hints, copy=copy
+        visit, links=() if "nofollow" in robots else extraction.links, hints=extraction.hints, copy=copy
     )
     if "noindex" in robots:
         return replace(visit, outcome=Outcome.NOINDEX, reason="the page asks not to be indexed")
@@ -152,7 +128,7 @@ def _kept(source: Source, reading: Extraction, failure: str = "") -> Visit:
         content = replace(content, meta_only=rules.missing_meta)
 
     content, cut = truncated(content)
-    reason = failure or cut or reading.remark
+    reason = failure or cut or extraction.remark
     if rules.fields:
         content = replace(content, fields=content.fields | matched_fields(content, rules.fields))
     content = content if content.language else with_detected_language(content)
@@ -161,14 +137,14 @@ def _kept(source: Source, reading: Extraction, failure: str = "") -> Visit:
 
 
 def _digest(source: Source, content: Content, visit: Visit) -> int:
-    """Pages are the same if their own text is: menus mark the current page, and footers hold clocks."""
-    marks: list[object] = [source.private]
+    """The hash that duplicates share. It leaves out boilerplate, which may mark the current page or hold a clock."""
+    extras: list[object] = [source.private]
     if content.passages:
         content = replace(content, template="")
     elif source.body:
-        marks += [xxh3_128_digest(source.body), content.title or file_types.file_name(source.url)]
+        extras += [xxh3_128_digest(source.body), content.title or file_types.file_name(source.url)]
     else:
-        marks.append(source.url)
+        extras.append(source.url)
     if content.meta_only == "links":
-        marks.append([link.id for link in visit.links])
-    return fingerprint(msgpack.encode((content, marks)))
+        extras.append([link.id for link in visit.links])
+    return fingerprint(msgpack.encode((content, extras)))

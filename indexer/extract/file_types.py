@@ -102,7 +102,7 @@ def converter_for(url: str, content_type: str, reading: ReadingSettings) -> Conv
     # An error page or a sign-in form may answer at a document's address.
     ending = "" if _TYPES.get(media) == "html" else extension(url)
     for converter in reading.converters:
-        if _names_any(converter.types, media, ending, stated_type(url, content_type)):
+        if _lists_any(converter.types, media, ending, stated_type(url, content_type)):
             return converter
     return None
 
@@ -114,13 +114,13 @@ def converted_type(url: str, content_type: str, converter: Converter) -> str:
 
 
 def handling(url: str, content_type: str, rules: SiteTextSettings, reading: ReadingSettings) -> Handling:
-    """With no Content-Type, as before a request, only the name counts. What may be a document is read."""
+    """Decides whether to read, list or skip a file. With no Content-Type, as before a request, the name decides."""
     stated, ending, media = stated_type(url, content_type), extension(url), media_type(content_type)
-    if _names_any(rules.skip_types, stated, ending):
+    if _lists_any(rules.skip_types, stated, ending):
         return Handling.SKIP
     if stated == "html":
         return Handling.READ
-    if not isinstance(rules.catalogue, bool) and _names_any(rules.catalogue, stated, ending):
+    if not isinstance(rules.catalogue, bool) and _lists_any(rules.catalogue, stated, ending):
         return Handling.LIST
     if converter_for(url, content_type, reading):
         return Handling.READ
@@ -129,12 +129,12 @@ def handling(url: str, content_type: str, rules: SiteTextSettings, reading: Read
         return Handling.LIST if rules.catalogue is True else Handling.SKIP
     if not stated:
         return Handling.SKIP if media.endswith(_CODE) else Handling.READ
-    wanted = not rules.only_types or _names_any(rules.only_types, stated)
+    wanted = not rules.only_types or _lists_any(rules.only_types, stated)
     return Handling.READ if wanted else Handling.SKIP
 
 
 def handling_on_disk(url: str, rules: SiteTextSettings, reading: ReadingSettings) -> Handling:
-    """An unknown name may be a page on a server. On a disk it is more likely a program's source, or a key."""
+    """As `handling`, but skips unknown names: on a disk they are more likely source code or keys than pages."""
     verdict = handling(url, "", rules, reading)
     if verdict is Handling.READ and not (stated_type(url, "") or converter_for(url, "", reading)):
         return Handling.SKIP
@@ -148,7 +148,7 @@ def skip_reason(url: str, content_type: str) -> str:
     return f"Scavo does not read {media_type(content_type) or f'{stated or extension(url)} files'}"
 
 
-def _names_any(listed: Iterable[str], *names: str) -> bool:
-    """People write `pdf`, `.PDF`, `*.pdf` and `application/pdf`."""
+def _lists_any(listed: Iterable[str], *names: str) -> bool:
+    """Whether a setting's list has any of the names. People write `pdf`, `.PDF`, `*.pdf` and `application/pdf`."""
     spelt = (entry.strip().lower().lstrip("*.") for entry in listed)
     return any(entry and (entry in names or _TYPES.get(entry) in names) for entry in spelt)

@@ -32,7 +32,7 @@ class LocalFile(NamedTuple):
 
 
 def entries(folder: str, leave_out: str) -> Iterator[FolderEntry]:
-    """Regular files alone: what a symbolic link leads to is either listed anyway, or outside."""
+    """Lists the regular files of a tree. A symbolic link's target is either listed anyway, or outside it."""
     folders = [folder]
     while folders:
         folder = folders.pop()
@@ -59,7 +59,7 @@ def entries(folder: str, leave_out: str) -> Iterator[FolderEntry]:
 
 
 def open_unlinked(path: str) -> int:
-    """A descriptor, unless the file or a folder above it has been swapped for a link since it was listed."""
+    """Opens a file, unless it or a folder above it has been swapped for a link since it was listed."""
     descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
     with suppress(OSError):
         status = os.fstat(descriptor)
@@ -70,7 +70,7 @@ def open_unlinked(path: str) -> int:
 
 
 def _real_path(descriptor: int, path: str) -> str:
-    """Linux says where an open file lies, which leaves no moment in which to swap it."""
+    """The path of an open file. Linux tells it from the descriptor, so there is no race with a swap."""
     try:
         return os.readlink(f"/proc/self/fd/{descriptor}")  # noqa: PTH115 (a Path costs more than the call)
     except FileNotFoundError:

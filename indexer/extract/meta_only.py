@@ -1,7 +1,7 @@
 """Cuts a page down to title, description and keywords, and fills in those that it lacks."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from indexer.analysis.words import written_words
 from indexer.model.content import Content
@@ -13,20 +13,18 @@ _LEAST_LETTERS = 5
 
 
 def meta_only(content: Content, linked: Sequence[Content]) -> Content:
-    """`linked` are the pages to fill from, if the page is filled from its links."""
+    """The reduced content. `linked` are the pages that it links to, which `missing_meta` may fill it from."""
     description, keywords = content.description, content.keywords
     if content.meta_only == "text":
         text = "\n".join(passage.text for passage in content.passages)
         description = description or _opening(text.removeprefix(content.title + "\n"))
-        keywords = keywords or _commonest(text)
+        long_words = (word.lower() for word in written_words(text) if len(word) >= _LEAST_LETTERS)
+        keywords = keywords or _commonest(long_words)
     elif content.meta_only == "links":
-        description = description or _opening(
-            "; ".join(filter(None, (p.description or p.title for p in linked)))
-        )
+        summaries = filter(None, (page.description or page.title for page in linked))
+        description = description or _opening("; ".join(summaries))
         words = (word.strip() for page in linked for word in (page.keywords or page.title).split(","))
-        keywords = keywords or ", ".join(
-            word for word, _ in Counter(filter(None, words)).most_common(_KEYWORDS)
-        )
+        keywords = keywords or _commonest(filter(None, words))
     return Content(
         content.type,
         title=content.title,
@@ -44,6 +42,5 @@ def _opening(text: str) -> str:
     return text if len(text) <= _DESCRIPTION_LENGTH else text.rpartition(" ")[0] or text
 
 
-def _commonest(text: str) -> str:
-    words = Counter(word.lower() for word in written_words(text) if len(word) >= _LEAST_LETTERS)
-    return ", ".join(word for word, _ in words.most_common(_KEYWORDS))
+def _commonest(words: Iterable[str]) -> str:
+    return ", ".join(word for word, _ in Counter(words).most_common(_KEYWORDS))

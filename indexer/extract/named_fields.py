@@ -1,4 +1,4 @@
-"""Pulls a site's named fields from a page."""
+"""Extracts a site's named fields from a page."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -18,12 +18,11 @@ _MAX_LENGTH = 1000
 
 
 def selected_fields(document: Document, rules: Mapping[str, FieldRule]) -> dict[str, str]:
-    fields = {}
-    for name, rule in rules.items():
-        if rule.selector:
-            fields[name] = _values(
-                (clean(_text(found, rule)) for found in document.select(rule.selector)), rule
-            )
+    fields = {
+        name: _values((clean(_text(found, rule)) for found in document.select(rule.selector)), rule)
+        for name, rule in rules.items()
+        if rule.selector
+    }
     return {name: values for name, values in fields.items() if values}
 
 
@@ -54,12 +53,10 @@ def check_selectors(settings: Settings) -> None:
     """Stops a job before a mistyped selector makes every page of its site fail."""
     for site in settings.site:
         rules = site.text
-        for selector in filter(
-            None, (rules.keep, rules.drop, *(rule.selector for rule in rules.fields.values()))
-        ):
+        selectors = (rules.keep, rules.drop, *(rule.selector for rule in rules.fields.values()))
+        for selector in filter(None, selectors):
             try:
                 parse("").select(selector)
             except ValueError as error:
-                raise ScavoError(
-                    f"scavo.toml: `{selector}` for {site.url} is not valid CSS: {error}"
-                ) from None
+                problem = f"`{selector}` for {site.url} is not valid CSS: {error}"
+                raise ScavoError(f"scavo.toml: {problem}") from None

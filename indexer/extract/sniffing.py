@@ -3,6 +3,7 @@
 import re
 
 from indexer.extract.file_types import media_type, stated_type
+from indexer.extract.formats.zip_packages import package_type
 from indexer.extract.source import Source
 
 _TEXTUAL = ("html", "txt", "md", "csv", "xml")
@@ -14,17 +15,15 @@ _HTML = re.compile(
 
 
 def true_type(source: Source) -> str:
-    """Empty if nothing tells."""
+    """The type that the bytes show, or else the stated one; empty if neither tells."""
     stated, head = stated_type(source.url, source.content_type), source.body[:1024]
     for signature, name in _SIGNATURES.items():
         if head.startswith(signature):
             return name
     if head.startswith(_COMPOUND_FILE):
-        # An encrypted DOCX is such a file too. The reader tells Word, Excel and PowerPoint apart.
+        # An encrypted DOCX is such a file too. The extractor tells Word, Excel and PowerPoint apart.
         return stated if stated in ("xls", "ppt", "docx", "xlsx", "pptx") else "doc"
     if head.startswith(b"PK\x03\x04"):
-        from indexer.extract.formats.zip_packages import package_type
-
         return package_type(source.body) or (stated if stated not in ("", *_TEXTUAL) else "zip")
     if stated not in ("txt", "md", "csv") and _HTML.match(head):
         return "html"

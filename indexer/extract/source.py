@@ -1,4 +1,4 @@
-"""What a format's reader is given, and what it gives back."""
+"""An extractor's input and output."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -32,7 +32,7 @@ class Source(Struct, frozen=True):
     robots: str = ""
     private: bool = False
     size: int = 0
-    """That of a file whose body was left unread, because it is catalogued or too large."""
+    """The size of a file whose body was left unread, because it is catalogued or too large."""
     reading: ReadingSettings = ReadingSettings()
 
 
@@ -57,7 +57,7 @@ def document(
     headings: Iterable[str] = (),
     date: datetime | None = None,
 ) -> Extraction:
-    """Makes a reading of raw text, or of pairs of anchor and raw text."""
+    """Makes an extraction from raw text, or from pairs of anchor and raw text."""
     parts = [("", text)] if isinstance(text, str) else text
     passages = tuple(Passage(anchor, tidied) for anchor, raw in parts if (tidied := tidy(raw)))
     content = Content(

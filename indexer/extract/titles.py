@@ -1,4 +1,4 @@
-"""Chooses what a result is called, since a document's metadata often holds a program's leavings."""
+"""Chooses a result's title, since a document's metadata often holds only a placeholder."""
 
 import re
 from collections.abc import Iterable
@@ -24,7 +24,7 @@ _PLACEHOLDER = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 # Words that say what a link does, and nothing of where it leads.
-_IDLE_WORDS = frozenset(
+_GENERIC_WORDS = frozenset(
     """
     click here download view open read more link file document attachment full text version the this as in
     kb mb gb bytes pages pdf doc docx word xls xlsx excel ppt pptx odt ods odp rtf epub ps csv xml txt zip
@@ -36,16 +36,16 @@ _FORMAT_NOTE = re.compile(r"[(\[][^()\[\]]*(?:\d\s*[kmg]i?[bo]|\bpdf)\b[^()\[\]]
 
 
 def best_title(content: Content, url: str, link_texts: Iterable[str]) -> str:
-    """The first that says something, of metadata, link texts (commonest first), first heading and file name."""
+    """The first informative one of: metadata, link texts (commonest first), first heading, file name."""
     name = one_line(clean(file_name(url.rstrip("/"))))
     if content.title and (content.type in ("html", "md") or not _PLACEHOLDER.fullmatch(content.title)):
         return content.title
     for text in link_texts:
         text = _FORMAT_NOTE.sub("", one_line(text)).rstrip()
-        says_something = not _IDLE_WORDS.issuperset(re.findall(r"[^\W\d_]{2,}", text.lower()))
+        is_informative = not _GENERIC_WORDS.issuperset(re.findall(r"[^\W\d_]{2,}", text.lower()))
         # A server's listing of a folder cuts long names short, as in `annual-rep..>`.
         is_address = "://" in text or text == name or text.endswith("..>") or _PLACEHOLDER.fullmatch(text)
-        if says_something and not is_address:
+        if is_informative and not is_address:
             return text
     heading = content.headings.partition("\n")[0]
     return (name or urlsplit(url).netloc) if _PLACEHOLDER.fullmatch(heading) else heading

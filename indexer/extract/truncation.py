@@ -7,25 +7,25 @@ from indexer.model.content import Content, Passage
 
 MAX_CHARACTERS = 20_000_000
 MAX_WORDS = 300_000
-"""Different ones. An unabridged dictionary has about as many."""
+"""Different words. An unabridged dictionary has about as many."""
 _LONGEST_WORD = 1000
 _STEP = 1 << 16
 _OTHER_TEXTS = ("headings", "terms", "alt", "template")
 
 
 def truncated(content: Content) -> tuple[Content, str]:
-    """With what was left out, if anything was."""
+    """The content within the limits, and a remark on what was left out, if anything was."""
     others = {name: getattr(content, name) for name in _OTHER_TEXTS}
     size = sum(len(passage.text) for passage in content.passages) + sum(map(len, others.values()))
     if size <= min(MAX_CHARACTERS, 2 * MAX_WORDS):
         return content, ""
-    room = _Room()
-    passages = [Passage(each.anchor, text) for each in content.passages if (text := room.take(each.text))]
-    others = {name: room.take(text) for name, text in others.items()}
-    return replace(content, passages=tuple(passages), **others), room.remark
+    budget = _Budget()
+    passages = [Passage(each.anchor, text) for each in content.passages if (text := budget.take(each.text))]
+    others = {name: budget.take(text) for name, text in others.items()}
+    return replace(content, passages=tuple(passages), **others), budget.remark
 
 
-class _Room:
+class _Budget:
     def __init__(self) -> None:
         self.remark = ""
         self._characters = MAX_CHARACTERS

@@ -1,4 +1,4 @@
-"""Tells whether a stored page was read by today's extractors under today's rules."""
+"""Tells whether a stored page was extracted by today's code under today's settings."""
 
 from msgspec import msgpack
 
@@ -6,9 +6,9 @@ from indexer.config.reading import ReadingSettings, SiteTextSettings
 from indexer.urls.identity import fingerprint
 
 VERSION = 1
-"""Raise it when the same bytes would now be read differently: `rebuild` then reads the originals again."""
+"""Raise it when the same bytes would now be extracted differently: `rebuild` then extracts the originals again."""
 UNREAD = 0
-"""The recipe of a file that could not be read. Each rebuild tries again: a limit or a program may have changed."""
+"""The version of a file that could not be read. Each rebuild tries again: a limit or a program may have changed."""
 
 
 def extractor_version(rules: SiteTextSettings, reading: ReadingSettings = ReadingSettings()) -> int:  # noqa: B008

@@ -42,11 +42,11 @@ class HtdigConf:
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
         self.attributes: dict[str, str] = {}
-        """Unexpanded, since a variable may be set after it is used."""
+        """The values before expansion, since a variable may be set after it is used."""
         self.blocks: dict[str, dict[str, str]] = {}
-        """By server or URL."""
+        """The attributes of each block, by its server or URL."""
         self.stray_lines: list[str] = []
-        """The places of lines that are neither comment nor attribute."""
+        """The file and number of the lines that are neither comment nor attribute."""
         self.used: set[str] = set()
         """The attributes that have been asked for, or that another one has drawn on."""
         folder = self.path.parent
@@ -93,9 +93,8 @@ class HtdigConf:
         def expand(found: re.Match[str]) -> str:
             escaped, *variable, file = found.groups()
             if file is not None:
-                return " ".join(
-                    read_file(self.path.parent / _EXPANSION.sub(expand_within_limit, file)).split()
-                )
+                path = self.path.parent / _EXPANSION.sub(expand_within_limit, file)
+                return " ".join(read_file(path).split())
             if escaped is not None:
                 return escaped
             return self._value("".join(filter(None, variable)).lower(), table, (*above, name), done)
@@ -114,7 +113,7 @@ class HtdigConf:
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:
-    """Without comments, and with continued lines joined."""
+    """Yields numbered lines, without comments and with continued lines joined."""
     parts: list[str] = []
     for number, line in enumerate([*map(str.strip, text.splitlines()), ""], 1):
         if not parts and (not line or line.startswith("#")):

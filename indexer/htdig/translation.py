@@ -54,8 +54,8 @@ class Translation:
         wants_synonyms = fuzzy.get("synonyms") or "synonym_dictionary" in conf.attributes
         self.synonyms = self._word_list("synonym_dictionary") if wants_synonyms else None
         self.bad_words = self._word_list("bad_word_list")
-        for place in conf.blocks.keys() - self._blocks_used:
-            self.notes.append(f"The block for {place}: no start URL lies there.")
+        for scope in conf.blocks.keys() - self._blocks_used:
+            self.notes.append(f"The block for {scope}: no start URL lies there.")
 
     def _number(self, name: str, block: dict[str, str] | None = None) -> float | None:
         text = self._conf.get(name, block)
@@ -88,7 +88,8 @@ class Translation:
                 limits[origin].append(limit)
             else:
                 self.notes.append(f"limit_urls_to: {limit} applies only on the hosts of the start URLs.")
-                anywhere += [limit] * (not re.match(r"\^https?://[^/*]+/", limit))
+                if not re.match(r"\^https?://[^/*]+/", limit):
+                    anywhere.append(limit)
         return [
             self._site(origin, list(dict.fromkeys(urls)), limits[origin] + anywhere)
             for origin, urls in starts.items()
@@ -101,12 +102,11 @@ class Translation:
         if not own and self._has_limits:
             own = [f"^{start}" for start in starts]  # an empty list would lift the limit
         block: dict[str, str] = {}
-        for place, attributes in self._conf.blocks.items():
-            if place in (host_of(url), host_of(url).partition(":")[0]) or all(
-                s.startswith(place) for s in starts
-            ):
+        for scope, attributes in self._conf.blocks.items():
+            is_host = scope in (host_of(url), host_of(url).partition(":")[0])
+            if is_host or all(start.startswith(scope) for start in starts):
                 block |= attributes
-                self._blocks_used.add(place)
+                self._blocks_used.add(scope)
         size = self._number("max_doc_size", block) or 0
         self._largest = max(self._largest, size)
         hops, pages = self._number("max_hop_count", block), self._number("server_max_docs", block)
@@ -175,7 +175,7 @@ class Translation:
         return converters
 
     def _ranking(self) -> Table:
-        """The two formulas differ, so a weight moves from our default as far as it had from ht://Dig's."""
+        """Translates the factors. The formulas differ, so each weight keeps its ratio to the default."""
         ours = {field.name: field.weight for field in FIELDS}
         weights = {
             field: _weight(ours[field] * factor / default)
@@ -197,9 +197,8 @@ class Translation:
         if not any(entries):
             return {}
         weights: Table = dict.fromkeys(_ALGORITHMS, 0.0)
-        for name, _, text in (
-            entry.replace("speling", "spelling").partition(":") for entry in entries if entry
-        ):
+        for entry in filter(None, entries):
+            name, _, text = entry.replace("speling", "spelling").partition(":")
             weight = _weight(_number("search_algorithm", text or "1"))
             if name not in ("exact", *_ALGORITHMS) or (name == "exact" and not weight):
                 self.notes.append(f"search_algorithm: {name}:{text} has no counterpart.")
@@ -217,14 +216,14 @@ class Translation:
 
 
 def _anchored(pattern: str) -> str:
-    """A whole address is a prefix, in the spelling in which a crawl meets it."""
+    """Turns a whole address into a prefix pattern, spelled as a crawl meets it."""
     if not re.match(r"https?://[\w.:-]+(?:/[^*$]*)?$", pattern, re.IGNORECASE):
         return pattern
     return "^" + typed_url(pattern)
 
 
 def _number(name: str, text: str) -> float:
-    """ht://Dig follows the locale, which may write a comma."""
+    """Parses a number. ht://Dig follows the locale, so the decimal mark may be a comma."""
     if re.fullmatch(r"[1-9]\d{0,2}(?:,\d{3})+", text):
         raise InputError(f"{name}: in {text}, a comma may mark thousands or decimals. Write it without one.")
     if not re.fullmatch(r"[-+]?(?:\d{1,15}[.,]?\d*|[.,]\d+)", text):

@@ -8,9 +8,9 @@ _TOKEN = re.compile(r"\.[*+]|\\[^\w*]|[^\\*+?()\[\]{}|^$]")
 
 
 def url_patterns(pattern: str) -> list[str]:
-    """ht://Dig takes plain text, or a regular expression in square brackets.
+    """Translates a pattern: plain text, or a regular expression in square brackets.
 
-    Of those, only text, `.*`, anchors and `|` are taken: a visitor's expression must not run for ever.
+    An expression may hold only text, `.*`, anchors and `|`: a visitor's expression must not run for ever.
     """
     if not (pattern.startswith("[") and pattern.endswith("]")):
         return [pattern]
@@ -24,6 +24,7 @@ def _translated(expression: str, pattern: str) -> str:
         raise InputError(
             f"{pattern} is not supported: a regular expression may hold only text, .*, ^, $ and |."
         )
-    # In an address, a bare dot is all but always meant as a dot.
+    # In an address, a bare dot is nearly always meant as a dot.
     text = "".join("*" if token in (".*", ".+") else token[-1] for token in tokens)
-    return "^" * expression.startswith("^") + text + "$" * expression.endswith("$")
+    start = "^" if expression.startswith("^") else ""
+    return start + text + ("$" if expression.endswith("$") else "")

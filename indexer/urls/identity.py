@@ -12,7 +12,7 @@ from indexer.urls.parameters import without_noise
 MAX_URL_LENGTH = 8192
 """Common servers take no longer request line."""
 MAX_HOST_LENGTH = 253
-"""That of a name in the DNS."""
+"""The limit of the DNS."""
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _PLAIN = re.compile(
     r"(?:https?://(?:[a-z0-9-]{1,60}\.){0,8}[a-z0-9-]{1,60}(?::\d{1,5})?|file://)(?=/)(?:/[\w~-][\w.~-]*+)*+/?",
@@ -28,16 +28,16 @@ def fingerprint(data: bytes) -> int:
 
 @lru_cache(maxsize=1 << 14)
 def page_id(url: str) -> int:
-    """The same for spellings that differ only in parameter order or in optional escapes."""
+    """A URL's id, which is the same for spellings that differ only in parameter order or in optional escapes."""
     if not _PLAIN.fullmatch(url):
-        from w3lib.url import canonicalize_url  # loads urllib's HTTP client, which a search has no use for
+        from w3lib.url import canonicalize_url  # late, to keep w3lib and urllib out of `scavo search`
 
         url = canonicalize_url(url)
     return fingerprint(url.encode())
 
 
 def resolve(href: str, base: str | None = None) -> str | None:
-    """Where a browser would go, without fragment, password, session or campaign; None unless that is a web address."""
+    """Resolves a link as a browser does, without fragment, password, session or campaign. None unless http(s)."""
     url = absolute(href.partition("#")[0].strip(), base)
     return url and without_noise(url)
 
@@ -58,14 +58,14 @@ def _fetchable(address: str) -> str | None:
     if parts.protocol not in ("http:", "https:") or len(parts.hostname) > MAX_HOST_LENGTH:
         return None
     if not _PLAIN.fullmatch(url := parts.origin + parts.pathname + parts.search):
-        from w3lib.url import safe_url_string
+        from w3lib.url import safe_url_string  # late, as in `page_id`
 
         url = safe_url_string(url)
     return url if len(url) <= MAX_URL_LENGTH else None
 
 
 def has_scheme(typed: str) -> bool:
-    """False for `example.org/a`, and for `localhost:8000`, where a port follows the colon."""
+    """Whether it has a scheme. False for `example.org/a`, and for `localhost:8000`, where a port follows the colon."""
     return _SCHEME.match(typed.strip()) is not None
 
 
@@ -85,11 +85,11 @@ def typed_url(typed: str) -> str:
 
 
 def origin_of(url: str) -> str:
-    """Of a URL that `resolve` made, which always has a path."""
+    """The scheme and host of a URL that `resolve` made, which always has a path."""
     return "/".join(url.split("/", 3)[:3])
 
 
 def folder_of(url: str) -> str:
-    """The URL up to and with the last slash of its path."""
+    """The URL up to and including the last slash of its path."""
     path = url.partition("?")[0]
     return path[: path.rfind("/") + 1]

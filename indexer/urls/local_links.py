@@ -1,4 +1,4 @@
-"""Resolves links between local files, which `indexer.urls.identity.resolve` refuses for the web's sake."""
+"""Resolves links between local files, which `indexer.urls.identity.resolve` refuses."""
 
 from indexer.urls.identity import resolve
 
@@ -7,7 +7,7 @@ _STAND_IN = "http://local.invalid"
 
 
 def resolve_link(href: str, base: str, is_local: bool) -> str | None:
-    """`is_local`: the link is a local file's. No other can lead to one, whatever its base."""
+    """Resolves a link. Only one in a local file (`is_local`) can lead to a local file, whatever its base."""
     if not (is_local and base.startswith(_FILE + "/")):
         return resolve(href, base)
     target = resolve(

@@ -36,7 +36,7 @@ def with_chosen(url: str, keep: Sequence[str] | None, drop: Sequence[str]) -> st
 
 
 def _keeping(url: str, is_wanted: Callable[[str], bool]) -> str:
-    """What stays is spelled as it was: servers differ on order and escapes."""
+    """Filters the parameters. Those that stay keep their order and escapes, which matter to some servers."""
     path, _, query = url.partition("?")
     if not query:
         return url

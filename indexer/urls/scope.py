@@ -22,7 +22,7 @@ def root_after_redirect(root: str, source: str, target: str) -> str:
 
 
 def is_inside(url: str, root: str) -> bool:
-    """`root` ends in a slash; the folder's own address without it counts as inside."""
+    """Whether the URL lies under `root`, which ends in a slash. `root` without the slash counts too."""
     return url.startswith(root) or url == root[:-1] or unquote(url).startswith(unquote(root))
 
 
@@ -32,7 +32,7 @@ def is_same_site(url: str, other: str) -> bool:
 
 
 def glob_of(pattern: str) -> str:
-    """A URL pattern for `fnmatch`. `*` is any text; `^` and `$` are the ends. Nothing else has a meaning."""
+    """Translates a URL pattern for `fnmatch`. `*` is any text; `^` and `$` are the ends. Nothing else has a meaning."""
     glob = pattern.replace("[", "[[]").replace("?", "[?]")
     glob = glob[1:] if glob.startswith("^") else "*" + glob
     return glob[:-1] if glob.endswith("$") else glob + "*"

@@ -21,14 +21,14 @@ def sites_of(url: str) -> list[str]:
 
 
 def subtrees_of(url: str) -> list[str]:
-    """From the host down to the page itself, on whole path segments and without the scheme."""
+    """A URL's subtrees, from the host down to the page, on whole path segments and without the scheme."""
     parts = urlsplit(url)
-    places = [parts.netloc]
+    subtrees = [parts.netloc]
     for segment in filter(None, parts.path.split("/")):
-        places.append(f"{places[-1]}/{_plain(segment)}")
+        subtrees.append(f"{subtrees[-1]}/{_unescaped(segment)}")
     if parts.query:
-        places.append(f"{places[-1]}?{_plain(parts.query)}")
-    return places
+        subtrees.append(f"{subtrees[-1]}?{_unescaped(parts.query)}")
+    return subtrees
 
 
 def typed_site(typed: str) -> str:
@@ -44,7 +44,7 @@ def typed_page(typed: str) -> str:
 
 
 def spellings_of(typed: str) -> list[str]:
-    """The URLs that a person may mean: without a scheme, either."""
+    """The URLs that a person may mean: both https and http if they left out the scheme."""
     url = typed_page(typed)
     return [url] if has_scheme(typed) else [url, typed_url("http://" + typed.strip().removeprefix("//"))]
 
@@ -54,5 +54,5 @@ def typed_subtree(typed: str) -> str:
     return subtrees_of(typed_page(typed))[-1]
 
 
-def _plain(escaped: str) -> str:
+def _unescaped(escaped: str) -> str:
     return " ".join(unquote(escaped, errors="backslashreplace").split()).replace("/", "%2F")

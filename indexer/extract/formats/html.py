@@ -1,4 +1,4 @@
-"""Reads an HTML page in one parse: what its head says, its links, and its text."""
+"""Extracts an HTML page in one parse: what its head says, its links, and its text."""
 
 import re
 from collections import defaultdict
@@ -10,11 +10,9 @@ from turbohtml import Document, Element, parse
 from indexer import AGENT
 from indexer.analysis.words import clean
 from indexer.errors import UnreadableError
-from indexer.extract import languages
-from indexer.extract.dates import parse_date
-from indexer.extract.formats.html_text import read_text
+from indexer.extract.formats.html_text import extract_text
+from indexer.extract.metadata import declared_language, directives, parse_date
 from indexer.extract.named_fields import selected_fields
-from indexer.extract.robots_meta import directives
 from indexer.extract.source import MAX_DESCRIPTION, MAX_KEYWORDS, Extraction, Source, one_line
 from indexer.model.content import Content
 from indexer.model.visit import Hints, Link
@@ -44,7 +42,7 @@ def charset_of(content_type: str) -> str | None:
         return None
 
 
-def read_html(source: Source) -> Extraction:
+def extract_html(source: Source, file_type: str) -> Extraction:
     document = parse(
         _HTDIG_NOINDEX.sub(b" ", source.body),
         encoding=charset_of(source.content_type),
@@ -60,7 +58,7 @@ def read_html(source: Source) -> Extraction:
     links = _links(document, base, source.url)
     try:
         fields = selected_fields(document, source.rules.fields)
-        text = read_text(document, source.rules)
+        text = extract_text(document, source.rules)
     except ValueError as error:
         raise UnreadableError(f"a selector in scavo.toml is not valid CSS: {error}") from None
 
@@ -70,7 +68,7 @@ def read_html(source: Source) -> Extraction:
     root = document.root
     language = root and (root.attr("lang") or root.attr("xml:lang"))
     content = Content(
-        "html",
+        file_type,
         title=one_line(clean(title.text) if title else "")
         or one_line(first("og:title"))
         or text.headings.partition("\n")[0],
@@ -81,9 +79,9 @@ def read_html(source: Source) -> Extraction:
         headings=text.headings,
         terms=text.terms,
         alt=text.alt,
-        language=languages.declared(language or first("content-language", "dc.language")),
+        language=declared_language(language or first("content-language", "dc.language")),
         passages=text.passages,
-        template=text.template,
+        template=text.boilerplate,
         delimited=text.delimited,
         fields=fields,
         notice={name: one_line(first(f"htdig-{name}")) for name in _NOTICE_TAGS if f"htdig-{name}" in meta},
@@ -105,7 +103,7 @@ def _meta_tags(document: Document) -> dict[str, list[str]]:
 
 
 def _date(document: Document, meta: dict[str, list[str]]) -> datetime | None:
-    """Publication before modification. A page with several `<time>`s lists other pages' dates."""
+    """The date of publication, or else of modification. Several `<time>`s are taken for other pages' dates."""
     stated: list[str | None] = [meta[name][0] for name in _DATE_TAGS if name in meta]
     for script in document.iter_elements("script"):
         if script.attr("type") == "application/ld+json":
@@ -121,7 +119,9 @@ def _date(document: Document, meta: dict[str, list[str]]) -> datetime | None:
 
 
 def _hints(document: Document, base: str) -> Hints:
-    canonical, feeds, asks_for_password, has_scripts = None, [], False, False
+    canonical = None
+    feeds = []
+    asks_for_password = has_scripts = False
     for element in document.iter_elements(("link", "input", "script")):
         kind, relations = (element.attr("type") or "").lower(), (element.attr("rel") or "").lower().split()
         if "canonical" in relations:
@@ -134,14 +134,14 @@ def _hints(document: Document, base: str) -> Hints:
 
 
 def _refresh(document: Document, base: str, url: str) -> str | None:
-    """Only an immediate refresh is a redirect; a page that waits has something to say."""
+    """The target of an immediate meta refresh. A page that waits has something to say, and is no redirect."""
     delay, target = document.meta_refresh(base) or (1, "")
     destination = resolve_link(target, base, url.startswith("file:")) if delay == 0 else None
     return destination if destination != url else None
 
 
 def _links(document: Document, base: str, url: str) -> tuple[Link, ...]:
-    """Also takes permalink signs (¶, #, §) out of the document, where they would end up in snippets."""
+    """Collects the links. Also removes permalink signs (¶, #, §), which would end up in snippets."""
     by_href: defaultdict[str, dict[str, None]] = defaultdict(dict)
     for element in list(document.iter_elements(("a", "area", "frame", "iframe"))):
         href = element.attr("href")

@@ -1,4 +1,4 @@
-"""Takes an HTML page's own text apart from its menus, and finds its headings, terms and anchors."""
+"""Separates an HTML page's own text from its boilerplate, and finds its headings, terms and anchors."""
 
 import re
 from collections.abc import Iterator
@@ -17,14 +17,14 @@ _BLOCKS = (
     *("table", "thead", "tbody", "tfoot", "tr", "td", "th", "caption", "ul", "ol", "li", "menu", "dir"),
     *("pre", "blockquote", "option", "button", "center", "form", "fieldset", "legend", "dialog", "noframes"),
 )
-_TEMPLATE = (
+_BOILERPLATE = (
     "nav, noscript, search, [role=navigation], [role=banner], [role=contentinfo], [role=search], "
     ":is(header, footer, aside, [role=complementary]):not(:is(article, section, main, [role=main]) *)"
 )
 _ITEMS = ("td", "li")
-_TERM_HOLDERS = ("dt", "dfn", "caption", "th", *_ITEMS)
+_TERM_TAGS = ("dt", "dfn", "caption", "th", *_ITEMS)
 _LONGEST_TERM = 100
-_STRESSED = frozenset(("b", "code", "em", "i", "kbd", "samp", "strong", "tt", "var"))
+_EMPHASIS = frozenset(("b", "code", "em", "i", "kbd", "samp", "strong", "tt", "var"))
 # Noncharacters, which no text holds, carry each anchor through the renderer.
 _ANCHOR = re.compile("\ufdd0([^\ufdd0\ufdd1]*)\ufdd1")
 
@@ -34,22 +34,22 @@ class HtmlText(NamedTuple):
     headings: str
     terms: str
     alt: str
-    template: str
+    boilerplate: str
     delimited: bool
 
 
-def read_text(document: Document, rules: SiteTextSettings) -> HtmlText:
-    """Takes the document apart in doing so."""
+def extract_text(document: Document, rules: SiteTextSettings) -> HtmlText:
+    """Extracts the text, and empties the document while doing so."""
     if rules.drop:
         document.remove(rules.drop)
     body = document.find("body")
     if body is None:
         return HtmlText((), "", "", "", "", False)
     chosen = _outermost(body.select(rules.keep)) if rules.keep else []
-    menus = [] if chosen else _outermost(body.select(_TEMPLATE))
+    menus = [] if chosen else _outermost(body.select(_BOILERPLATE))
     # A page's own heading often sits in its banner.
     top_headings = [heading.to_text() for heading in body.iter_elements("h1")]
-    template = [_take_text(menu) for menu in menus]
+    boilerplate = [_take_text(menu) for menu in menus]
     chosen = chosen or [main for main in _outermost(body.select("main, [role=main]")) if len(main)]
     parts = chosen or [body]
 
@@ -66,29 +66,29 @@ def read_text(document: Document, rules: SiteTextSettings) -> HtmlText:
         if anchor:
             element.insert(0, Text(f"\ufdd0{anchor}\ufdd1"))
     passages = _passages("\n".join(_take_text(part) for part in parts))
-    template.append(_take_text(body))
+    boilerplate.append(_take_text(body))
     return HtmlText(
         passages=passages,
         headings=clean(lines(heading_texts)),
         terms=clean(terms),
         alt=clean(alt),
-        template="\n".join(filter(None, template)),
+        boilerplate="\n".join(filter(None, boilerplate)),
         delimited=bool(chosen and passages),
     )
 
 
 def _terms(part: Element) -> Iterator[str]:
-    """What the page defines or lists: its terms, the cell that opens a row, the stressed start of an item.
+    """What the page defines or lists: its terms, the cell that opens a row, the emphasized start of an item.
 
     A link is about another page. What follows a bracket is a signature or an aside.
     """
-    for holder in part.iter_elements(_TERM_HOLDERS):
-        term: Element | None = holder
-        if holder.tag in _ITEMS:
-            if holder.tag == "td" and any(isinstance(cell, Element) for cell in holder.previous_siblings):
+    for element in part.iter_elements(_TERM_TAGS):
+        term: Element | None = element
+        if element.tag in _ITEMS:
+            if element.tag == "td" and any(isinstance(cell, Element) for cell in element.previous_siblings):
                 continue
-            term = _stressed_opening(holder) or (holder if holder.tag == "td" else None)
-            if term is not None and holder.tag == "li" and len(holder.text.strip()) <= len(term.text) + 2:
+            term = _emphasized_opening(element) or (element if element.tag == "td" else None)
+            if term is not None and element.tag == "li" and len(element.text.strip()) <= len(term.text) + 2:
                 continue  # a bare list of names explains none of them
         if term is not None:
             text = term.to_text().partition("(")[0].partition("\n")[0]
@@ -97,11 +97,11 @@ def _terms(part: Element) -> Iterator[str]:
                 yield text
 
 
-def _stressed_opening(node: Node) -> Element | None:
+def _emphasized_opening(node: Node) -> Element | None:
     for _ in range(4):
         for child in node:
             if isinstance(child, Element):
-                if child.tag in _STRESSED:
+                if child.tag in _EMPHASIS:
                     return child
                 if child.tag == "a" and "href" in child.attrs:
                     return None
@@ -121,7 +121,7 @@ def _outermost(elements: list[Element]) -> list[Element]:
 
 
 def _take_text(element: Element) -> str:
-    """Empties the element, and returns what it said: one block a line."""
+    """Empties the element, and returns its text with one block on each line."""
     for block in list(element.iter_elements(_BLOCKS, include_self=True)):
         block.tag = "div"
     text = element.to_text()

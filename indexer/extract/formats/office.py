@@ -1,4 +1,4 @@
-"""Reads Word, Excel and PowerPoint files, old and new."""
+"""Extracts Word, Excel and PowerPoint files, old and new."""
 
 import re
 from typing import Any, cast
@@ -8,8 +8,8 @@ from office_oxide import Document, OfficeOxideError
 from turbohtml import parse
 
 from indexer.errors import UnreadableError
-from indexer.extract.dates import parse_date
 from indexer.extract.formats.zip_packages import open_package
+from indexer.extract.metadata import parse_date
 from indexer.extract.source import ENCRYPTED, Extraction, Source, document
 
 
@@ -19,14 +19,14 @@ class _Metadata(Struct):
     description: str | None = None
     keywords: list[str] = []
     modified: str | None = None
-    """`created` is often the day on which the template was."""
+    """`created` is often the date of the document's template, so it is not used."""
 
 
 class _Summary(Struct):
     metadata: _Metadata
 
 
-def read_office(source: Source, file_type: str) -> Extraction:
+def extract_office(source: Source, file_type: str) -> Extraction:
     if source.body.startswith(b"PK"):
         open_package(source.body).close()
     try:

@@ -1,4 +1,4 @@
-"""Reads a PDF, a passage a page."""
+"""Extracts a PDF, with one passage for each page."""
 
 import re
 from contextlib import closing
@@ -17,7 +17,7 @@ _HEADING_SCALE = 1.2
 """How much taller than the first page's usual line its heading is, at least."""
 
 
-def read_pdf(source: Source) -> Extraction:
+def extract_pdf(source: Source, file_type: str) -> Extraction:
     try:
         pdf = PdfDocument(source.body)
     except PdfiumError as error:
@@ -34,7 +34,7 @@ def read_pdf(source: Source) -> Extraction:
         bookmarks = [bookmark.get_title() for bookmark in islice(pdf.get_toc(), _MAX_BOOKMARKS)]
         metadata = pdf.get_metadata_dict()
     return document(
-        "pdf",
+        file_type,
         pages,
         title=metadata["Title"],
         description=metadata["Subject"],

@@ -1,4 +1,4 @@
-"""Reads RTF."""
+"""Extracts RTF."""
 
 import re
 
@@ -13,18 +13,18 @@ _FONT = re.compile(r"(\\f\d{1,9})[^;]{0,200}?(\\fcharset\d{1,3})")
 _FIELD = re.compile(r"\{\\field(?=\{)", re.IGNORECASE)
 
 
-def read_rtf(source: Source) -> Extraction:
+def extract_rtf(source: Source, file_type: str) -> Extraction:
     rtf = source.body.decode("latin-1")
     if not rtf.lstrip().startswith("{\\rtf"):
         raise ValueError("it does not start as RTF does")
     title, code_page = _TITLE.search(rtf), _CODE_PAGE.search(rtf)
     heading = f"{{\\rtf1{code_page[0] if code_page else ''} {title[1] if title else ''}}}"
-    reading = document("rtf", _text(_tamed(rtf)), title=_text(heading))
+    extraction = document(file_type, _text(_without_backtracking(rtf)), title=_text(heading))
     is_whole = rtf.rstrip(" \t\r\n\0").endswith("}")
-    return reading if is_whole else replace(reading, remark="it is cut short")
+    return extraction if is_whole else replace(extraction, remark="it is cut short")
 
 
-def _tamed(rtf: str) -> str:
+def _without_backtracking(rtf: str) -> str:
     """The same text, spelled so that striprtf's patterns for fonts and hyperlinks cannot backtrack."""
     if table := font_table_group(rtf):  # type: ignore[no-untyped-call]
         fonts = "".join(f"{{{font}{charset} font;}}" for font, charset in _FONT.findall(table))

@@ -11,7 +11,7 @@ _OFFICE_FOLDERS = {"word": "docx", "xl": "xlsx", "ppt": "pptx"}
 
 
 def open_package(body: bytes) -> ZipFile:
-    """`zipfile` reads no more of a member than the size that is checked here."""
+    """Opens an archive unless it unpacks too large. `zipfile` reads no more of a member than its stated size."""
     package = ZipFile(BytesIO(body))
     if sum(member.file_size for member in package.infolist()) > MAX_UNPACKED_MB << 20:
         raise UnreadableError(f"it unpacks to more than {MAX_UNPACKED_MB} MB")
@@ -19,7 +19,7 @@ def open_package(body: bytes) -> ZipFile:
 
 
 def package_type(body: bytes) -> str:
-    """Empty for a plain archive, or a broken one."""
+    """The type of document in an archive; empty for a plain or a broken archive."""
     try:
         with ZipFile(BytesIO(body)) as package:
             names = package.namelist()

@@ -16,9 +16,9 @@ def python(ending, program, *arguments, output="text"):
 
 def read_all(names, *converters, **limits):
     async def run():
-        async with ExtractorPool(ReadingSettings(converters=converters, **limits)) as readers:
+        async with ExtractorPool(ReadingSettings(converters=converters, **limits)) as pool:
             sources = [Source(f"{ORIGIN}/{name}", b"quince", "application/octet-stream") for name in names]
-            return await asyncio.gather(*map(readers.read, sources))
+            return await asyncio.gather(*map(pool.extract, sources))
 
     return asyncio.run(run())
 

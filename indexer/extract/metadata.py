@@ -1,0 +1,96 @@
+"""Interprets what a page or its headers state: its date, its language, and its robots directives."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+
+from msgspec.structs import replace
+from turbohtml.detect import detect_language
+
+from indexer import AGENT
+from indexer.model.content import Content
+
+# The detector answers in ISO 639-3.
+_TWO_LETTERS = dict(
+    pair.split(":")
+    for pair in """
+    afr:af aka:ak amh:am ara:ar aze:az bel:be ben:bn bul:bg cat:ca ces:cs cmn:zh cym:cy dan:da deu:de ell:el
+    eng:en epo:eo est:et fin:fi fra:fr guj:gu heb:he hin:hi hrv:hr hun:hu hye:hy ind:id ita:it jav:jv jpn:ja
+    kan:kn kat:ka khm:km kor:ko lat:la lav:lv lit:lt mal:ml mar:mr mkd:mk mya:my nep:ne nld:nl nob:nb ori:or
+    pan:pa pes:fa pol:pl por:pt ron:ro rus:ru sin:si slk:sk slv:sl sna:sn spa:es srp:sr swe:sv tam:ta tel:te
+    tgl:tl tha:th tuk:tk tur:tr ukr:uk urd:ur uzb:uz vie:vi yid:yi zul:zu iw:he in:id
+    """.split()  # noqa: SIM905
+)
+_SAMPLE = 500
+_ENGLISH = frozenset(("the", "and", "that", "this", "with", "which", "from", "when", "you"))
+"""Words that are frequent in English, and exist in hardly any other language."""
+_RULES_WITH_VALUES = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
+
+
+def parse_date(text: str | None) -> datetime | None:
+    """Parses an ISO 8601 or HTTP date. One that names no zone is in UTC."""
+    text = (text or "").strip()[:100]
+    for parse in (datetime.fromisoformat, parsedate_to_datetime):
+        try:
+            date = parse(text)
+        except (ValueError, OverflowError):
+            continue
+        return date if date.tzinfo else date.replace(tzinfo=UTC)
+    return None
+
+
+def page_date(stated: datetime | None, last_modified: str | None) -> int | None:
+    """The page's own date, or else the header's, in Unix time. A date in the future or at the epoch is ignored."""
+    date = stated or parse_date(last_modified)
+    if date is None or date > datetime.now(UTC) + timedelta(days=1) or date.year < 1000:
+        return None
+    return int(date.timestamp()) or None
+
+
+def declared_language(tag: str | None) -> str:
+    """The language of a tag such as `pt-BR`, in two letters where ISO 639-1 has them; empty if it names none."""
+    code = re.match(r"\s*([a-z]{2,3})(?![a-z])", (tag or "").lower())
+    return "" if code is None or code[1] in ("und", "mul", "zxx") else _TWO_LETTERS.get(code[1], code[1])
+
+
+def with_detected_language(content: Content) -> Content:
+    """Detects the language from the longest lines, since menus and code are short. Leaves it empty if in doubt."""
+    blocks = [line for passage in content.passages[:20] for line in _middle(passage.text).split("\n")]
+    sample = " ".join([*sorted(blocks, key=len, reverse=True)[:10], content.title])[:_SAMPLE]
+    words = sample.lower().split()
+    # The detector takes as long as parsing the page, and most pages that declare nothing are plainly English.
+    english = sum(map(_ENGLISH.__contains__, words))
+    if english >= max(2, len(words) / 12):
+        return replace(content, language="en")
+    match = detect_language(sample)
+    # It is confident of nonsense too, such as a list of class names; prose has short words.
+    short = [word for word in sample.split() if len(word) < 4 and word.isalpha() and word.islower()]
+    is_prose = match.script != "Latin" or (len(set(short)) >= 3 and len(short) >= len(words) / 8)
+    language = declared_language(match.language) if match.confidence >= (0.4 if is_prose else 0.9) else ""
+    is_certain = is_prose and match.confidence >= 0.9 and (english < 2 or match.language == "eng")
+    return replace(content, language=language, language_guessed=not is_certain)
+
+
+def _middle(text: str) -> str:
+    start = max(0, len(text) // 2 - 4 * _SAMPLE)
+    return text[start : start + 8 * _SAMPLE]
+
+
+def directives(value: str) -> frozenset[str]:
+    """Which of `noindex` and `nofollow` the content of a robots meta tag holds."""
+    words = set(re.split(r"[\s,;]+", re.sub(r":\s*", ":", value.lower())))
+    return frozenset({"noindex", "nofollow"} if "none" in words else words & {"noindex", "nofollow"})
+
+
+def header_directives(headers: str) -> frozenset[str]:
+    """The same of X-Robots-Tag headers, one on each line. After `agent:`, rules bind that agent alone."""
+    found: set[str] = set()
+    for header in headers.lower().splitlines():
+        agent = AGENT
+        for rule in header.split(","):
+            name, colon, rest = (part.strip() for part in rule.partition(":"))
+            if colon and name not in _RULES_WITH_VALUES and " " not in name:
+                agent, rule = name, rest
+            if agent in (AGENT, "*"):
+                found |= directives(rule)
+    return frozenset(found)

@@ -1,0 +1,32 @@
+"""Maps each file type to its extractor."""
+
+from collections.abc import Callable
+from pkgutil import resolve_name
+
+from indexer.extract.source import Extraction, Source
+
+Extractor = Callable[[Source, str], Extraction]
+"""Takes a file and its type."""
+
+CONVERTED = "converted"
+"""Stands for any type for which the operator has set a converter."""
+
+_EXTRACTORS = {
+    "html": "html:extract_html",
+    "md": "plain:extract_markdown",
+    **dict.fromkeys(("txt", "csv"), "plain:extract_plain"),
+    "pdf": "pdf:extract_pdf",
+    "ps": "postscript:extract_postscript",
+    "rtf": "rtf:extract_rtf",
+    **dict.fromkeys(("doc", "xls", "ppt", "docx", "xlsx", "pptx"), "office:extract_office"),
+    "xml": "xml_formats:extract_xml",
+    "epub": "xml_formats:extract_epub",
+    **dict.fromkeys(("odt", "ods", "odp"), "xml_formats:extract_open_document"),
+    CONVERTED: "converters:extract_with_converter",
+}
+
+
+def extractor_for(file_type: str) -> Extractor:
+    """Imports the extractor when it is first needed, since most sites have few types of document."""
+    extractor: Extractor = resolve_name(f"indexer.extract.formats.{_EXTRACTORS[file_type]}")
+    return extractor
