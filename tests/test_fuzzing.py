@@ -34,7 +34,7 @@ fuzz = settings(max_examples=int(os.environ.get("SCAVO_FUZZ_EXAMPLES", 100)))
 
 
 def texts(pieces, *more, most=12):
-    """Strung together from pieces of a syntax, with a little of anything between them."""
+    """A strategy for texts made of pieces of a syntax, with a little of anything between them."""
     piece = st.sampled_from([*pieces.split(), *more, " "])
     return st.lists(st.one_of(piece, piece, piece, st.text(max_size=2)), max_size=most).map("".join)
 
@@ -78,7 +78,7 @@ def status_of(visitor, path, parameters):
     st.sampled_from(["all", "any", "boolean"]),
     st.sampled_from(["word", "prefix", "part"]),
 )
-def test_queries(visitor, path, q, mode, match):
+def test_any_query_is_answered_or_refused(visitor, path, q, mode, match):
     asked = {"q": q, "mode": mode, "match": match, "closest": 1, "facets": 1, "explain": 1}
     assert status_of(visitor, path, asked) in (200, 302, 400)
 
@@ -94,13 +94,13 @@ PARAMETERS = (
     st.sampled_from(["/api/search", "/search", "/feed.atom", "/cgi-bin/htsearch"]),
     st.dictionaries(st.sampled_from(PARAMETERS.split()), values, min_size=1, max_size=2),
 )
-def test_parameters(visitor, path, parameters):
+def test_any_parameter_is_accepted_or_refused(visitor, path, parameters):
     assert status_of(visitor, path, {"q": "fees", "words": "fees"} | parameters) in (200, 400)
 
 
 @fuzz
 @given(addresses)
-def test_addresses(typed):
+def test_any_address_is_normalized_or_refused(typed):
     for read in (typed_site, typed_subtree, typed_url):
         with suppress(InputError):
             assert isinstance(read(typed), str)
@@ -112,7 +112,7 @@ def test_addresses(typed):
 
 @fuzz
 @given(texts("[ ] | \\ . .* .+ ^ $ ( ) ? * a / -"), addresses)
-def test_url_patterns(pattern, url):
+def test_any_url_pattern_is_translated_or_refused(pattern, url):
     with suppress(InputError):
         patterns = url_patterns(pattern) + url_patterns(f"[{pattern}]")
         assert first_match(url, patterns) in (None, *patterns)
@@ -120,21 +120,21 @@ def test_url_patterns(pattern, url):
 
 @fuzz
 @given(texts(URL_PIECES + ' , " < > ( ) ]( - 1.', "\n", "\r\n", "\t", "\ufeff", most=20))
-def test_lists_of_addresses(text):
+def test_any_list_yields_only_usable_addresses(text):
     for url in parse_list(text).urls:
         assert isinstance(page_id(url), int)
 
 
 @fuzz
 @given(st.sampled_from(["start", "depth", "max_pages", "max_time", "seed", "topic", "include"]), values)
-def test_a_spiders_arguments(name, value):
+def test_any_argument_of_a_spider_is_accepted_or_refused(name, value):
     with suppress(InputError):
         assert Options.read("site", {"start": "a.test", name: value}).start.startswith("http")
 
 
 @fuzz
 @given(texts(", ; => = # a b é 東 C++", "\n", "\t", "\r\n", "\ufeff", "\u0301"))
-def test_word_lists(text):
+def test_no_word_list_yields_an_empty_entry(text):
     assert all(read_common_words(text))
     assert all(words and all(map(all, synonyms)) for words, synonyms in read_synonyms(text).items())
 
@@ -155,7 +155,7 @@ conf_values = texts(
 @fuzz
 @given(st.lists(st.tuples(st.sampled_from(ATTRIBUTES.split()), conf_values), max_size=3))
 @example([("include", "\0")])
-def test_htdig_conf(tmp_path_factory, attributes):
+def test_any_htdig_conf_is_imported_or_refused(tmp_path_factory, attributes):
     conf = tmp_path_factory.getbasetemp() / "fuzzed.conf"
     lines = [("start_url", "http://a.test/"), ("common_dir", "."), *attributes]
     conf.write_text("".join(f"{name}: {value}\n" for name, value in lines))
@@ -175,7 +175,7 @@ def test_htdig_conf(tmp_path_factory, attributes):
     ),
     addresses,
 )
-def test_robots_txt(text, typed):
+def test_any_robots_txt_gives_a_bounded_delay_and_quotes_its_refusals(text, typed):
     robots = Robots.parse(f"User-agent: *\n{text}".encode())
     assert 0 <= robots.delay <= 60
     if refusal := robots.refusal(resolve(typed, "http://a.test/") or "http://a.test/"):
@@ -188,7 +188,7 @@ def test_robots_txt(text, typed):
     texts("< > </ & &a; <url> </url> <loc> <![CDATA[ ]]> 0000- 9999-12-31 \" encoding='x'", most=3),
     st.booleans(),
 )
-def test_sitemaps(place, damage, is_zipped):
+def test_a_damaged_sitemap_yields_web_addresses_or_a_reason(place, damage, is_zipped):
     body = urlset(("/a", "2020-01-01"), "/b").encode()
     body = gzip.compress(body, mtime=0) if is_zipped else body
     with suppress(UnreadableError):

@@ -27,6 +27,7 @@ def endless(start, piece):
 
 
 def dripping(_):
+    """An answer that never ends, and is never silent for long."""
     return Raw(chain([OK + b"\r\n"], (time.sleep(0.05) or b" " for _ in repeat(None))))
 
 
@@ -115,18 +116,34 @@ def crawled(tmp_path_factory):
     site.stop()
 
 
-def test_a_crawl_names_each_bad_answer_and_goes_on(crawled):
-    scavo, site, summary = crawled
+def test_a_crawl_names_each_bad_answer(crawled):
+    scavo, site, _ = crawled
     found = reasons(scavo)
     for name, (_, reason) in (FILES | ANSWERS | SITEMAPS).items():
         assert reason in found.pop(name), name
         assert reason in why(scavo.store, scavo.searcher, site.url + name).verdict
     assert found == {}
+
+
+def test_a_crawl_goes_on_to_what_can_be_read(crawled):
+    scavo, _, _ = crawled
     assert scavo.found("survivor") == {f"/{name}" for name in READABLE}
+
+
+def test_the_summary_counts_the_bad_answers(crawled):
+    _, _, summary = crawled
     assert f"{len(FILES) - 1} not read, or only in part" in summary
     assert f"{len(ANSWERS) + len(SITEMAPS) + 1} failed" in summary
     assert "WARNING" not in summary
+
+
+def test_a_chain_of_sitemap_indexes_is_cut(crawled):
+    scavo, site, _ = crawled
     assert "3 sitemap indexes in a row" in why(scavo.store, scavo.searcher, site.url + "index3").verdict
+
+
+def test_only_a_hundred_cookies_are_sent_back(crawled):
+    _, site, _ = crawled
     assert max(len(asked.headers.get("Cookie", "").split(";")) for asked in site.requests) == 100
 
 
@@ -143,7 +160,7 @@ def test_a_folder_names_each_bad_file_and_goes_on(scavo, tmp_path):
     assert len(scavo.found("survivor", private=True)) == len(READABLE)
 
 
-def test_answers_that_drip_time_out_and_a_mended_sitemap_leaves_the_report(scavo, serve, tmp_path):
+def test_answers_that_drip_time_out(scavo, serve, tmp_path):
     good = serve({"/": page("Home", "survivor", ["/drip"]), "/drip": dripping, "/sitemap.xml": dripping})
     slow, long = serve({"/robots.txt": dripping}), serve({"/robots.txt": endless(OK + b"\r\n", b"#" * 2**20)})
     (starts := tmp_path / "starts.txt").write_text(f"{good.url}\n{slow.url}slow\n{long.url}long")
@@ -155,9 +172,19 @@ def test_answers_that_drip_time_out_and_a_mended_sitemap_leaves_the_report(scavo
         "slow": "robots.txt could not be read: it timed out (crawl.timeout)",
         "long": f"robots.txt could not be read: it is {TOO_LARGE} (32 MB)",
     }
-    good.pages |= {"/drip": page("Dry"), "/sitemap.xml": urlset("/drip")}
-    scavo.crawl(good.url)
-    assert reasons(scavo).keys() == {"slow", "long"}
+
+
+def test_a_mended_page_and_sitemap_leave_the_report(scavo, serve):
+    mended = serve(
+        {"/": page("Home", "", ["/bad"]), "/bad": Reply("", 400), "/sitemap.xml": urlset("/a")[:-20]}
+    )
+    other = serve({"/": page("Other", "", ["/still-bad"]), "/still-bad": Reply("", 400)})
+    scavo.crawl(mended.url)
+    scavo.crawl(other.url)
+    assert reasons(scavo).keys() == {"bad", "sitemap.xml", "still-bad"}
+    mended.pages |= {"/bad": page("Good"), "/sitemap.xml": urlset("/bad")}
+    scavo.crawl(mended.url)
+    assert reasons(scavo).keys() == {"still-bad"}
 
 
 def test_a_resumed_crawl_tells_of_its_earlier_failures(scavo, serve):

@@ -1,3 +1,5 @@
+"""`scavo import-htdig`: what carries over from an htdig.conf, and what is refused."""
+
 import sys
 from pathlib import Path
 

@@ -1,6 +1,10 @@
+"""The operator's converters, run by real worker processes."""
+
 import asyncio
 import sys
 from pathlib import Path
+
+import pytest
 
 from indexer.config.reading import Converter, ReadingSettings
 from indexer.extract.pool import ExtractorPool
@@ -14,7 +18,7 @@ def python(ending, program, *arguments, output="text"):
     return Converter((ending,), (sys.executable, "-S", "-c", program, *arguments), output)
 
 
-def read_all(names, *converters, **limits):
+def extract_all(names, *converters, **limits):
     async def run():
         async with ExtractorPool(ReadingSettings(converters=converters, **limits)) as pool:
             sources = [Source(f"{ORIGIN}/{name}", b"quince", "application/octet-stream") for name in names]
@@ -24,7 +28,7 @@ def read_all(names, *converters, **limits):
 
 
 def test_converters_get_the_file_and_print_text_html_or_records():
-    visits = read_all(
+    visits = extract_all(
         ["a.one", "$(b);.two", "c.three"],
         python("one", "print(input().upper())"),
         python(
@@ -44,33 +48,38 @@ def test_converters_get_the_file_and_print_text_html_or_records():
     ]
 
 
-def test_a_converter_that_hangs_fails_or_takes_too_much_costs_only_its_file(tmp_path):
+def assert_only_the_first_failed(visits, reason):
+    failed, healthy = visits
+    assert failed.outcome == healthy.outcome == Outcome.KEPT
+    assert reason in failed.reason
+    assert unpack_content(healthy.copy.content).passages[0].text == "quince"
+
+
+@pytest.mark.parametrize(
+    ("converter", "reason"),
+    [
+        (python("bad", "raise SystemExit('bad header')"), "bad header"),
+        (
+            python("bad", "try: bytearray(500 << 20)\nexcept MemoryError: raise SystemExit('out of memory')"),
+            "out of memory",
+        ),
+        (python("bad", "while True: print('x' * 999999)"), "printed more than"),
+        (Converter(("bad",), ("no-such-program",)), "cannot be run"),
+    ],
+    ids=["fails", "takes too much memory", "prints too much", "is absent"],
+)
+def test_a_bad_converter_costs_only_its_file(converter, reason):
+    assert_only_the_first_failed(extract_all(["a.bad", "a.txt"], converter, memory_mb=400), reason)
+
+
+def test_a_converter_that_hangs_is_killed_and_its_file_removed(tmp_path):
     note = tmp_path / "note"
     hang = (
         "import os, sys, time; open(sys.argv[1], 'w').write(f'{os.getpid()} {sys.argv[2]}'); time.sleep(99)"
     )
-    visits = read_all(
-        ["a.hang", "a.fail", "a.hog", "a.flood", "a.absent", "a.txt"],
-        python("hang", hang, str(note), "{file}"),
-        python("fail", "raise SystemExit('bad header')"),
-        python("hog", "try: bytearray(500 << 20)\nexcept MemoryError: raise SystemExit('out of memory')"),
-        python("flood", "while True: print('x' * 999999)"),
-        Converter(("absent",), ("no-such-program",)),
-        seconds=5,
-        memory_mb=400,
-    )
-    expected = [
-        "longer than 5 seconds",
-        "bad header",
-        "out of memory",
-        "printed more than",
-        "cannot be run",
-        "",
-    ]
-    for visit, reason in zip(visits, expected, strict=True):
-        assert (visit.outcome, reason in visit.reason) == (Outcome.KEPT, True), visit.reason
-    assert unpack_content(visits[-1].copy.content).passages[0].text == "quince"
+    visits = extract_all(["a.hang", "a.txt"], python("hang", hang, str(note), "{file}"), seconds=5)
+    assert_only_the_first_failed(visits, "longer than 5 seconds")
     process, file = note.read_text().split()
     assert not Path(file).exists()
     command_line = Path(f"/proc/{process}/cmdline")
-    wait_for(lambda: not (command_line.exists() and command_line.read_bytes()), 10)
+    wait_for(lambda: not (command_line.exists() and command_line.read_bytes()))

@@ -1,3 +1,5 @@
+"""What is extracted from each format, and what happens to files that cannot be read."""
+
 import re
 import shutil
 
@@ -156,7 +158,8 @@ def test_a_stated_date_beats_the_header_and_a_future_one_is_none(scavo):
 )
 def test_an_unreadable_document_has_a_reason_and_is_found_by_name_and_link(scavo, name, body, reason):
     visit = visit_of(name, body)
-    assert (visit.outcome, reason in visit.reason) == (Outcome.KEPT, True), visit.reason
+    assert visit.outcome == Outcome.KEPT
+    assert reason in visit.reason
     scavo.index({"/": page("Home", f"<a href={name}>Spending plan</a>"), visit.url: visit})
     assert scavo.found("budget") == scavo.found("spending") - {"/"} == {f"/{name}"}
 
@@ -185,22 +188,30 @@ def test_catalogued_files_are_found_by_type_and_keep_their_size_in_a_rebuild(sca
     assert scavo.found("x200") == {"/x200.zip", "/old/x200.zip"}
 
 
-def test_a_text_of_too_many_different_words_is_cut_and_a_huge_word_is_short():
+def test_a_text_of_too_many_different_words_is_cut():
     numbered = " ".join(f"w{n}" for n in range(400_000)).encode()
     assert "first 300,000 different words" in visit_of("a.txt", numbered).reason
     assert 300_000 < len(text_of("a.txt", numbered).split()) < 320_000
+
+
+def test_a_long_text_of_few_different_words_stays_whole():
     repeated = "the same 東京 words\n" * 50_000 + "end"
-    assert (text_of("a.txt", repeated.encode()), visit_of("a.txt", repeated.encode()).reason) == (
-        repeated,
-        "",
-    )
-    huge = text_of("a.txt", b"a" * 2_000_000 + b" end")
-    assert (len(huge) < 50_000, huge[-4:]) == (True, " end")
+    assert text_of("a.txt", repeated.encode()) == repeated
+    assert visit_of("a.txt", repeated.encode()).reason == ""
 
 
-def test_limits_on_unpacked_size_and_text(monkeypatch):
+def test_a_huge_word_is_shortened():
+    text = text_of("a.txt", b"a" * 2_000_000 + b" end")
+    assert len(text) < 50_000
+    assert text.endswith(" end")
+
+
+def test_a_package_that_unpacks_too_large_is_refused(monkeypatch):
     monkeypatch.setattr(zip_packages, "MAX_UNPACKED_MB", 1)
     assert "unpacks to more" in visit_of("a.odt", odt(" " * 2_000_000)).reason
+
+
+def test_a_text_of_too_many_characters_is_cut(monkeypatch):
     monkeypatch.setattr(truncation, "MAX_CHARACTERS", 7)
     assert "only its first 7" in visit_of("a.txt", b"one two three").reason
     assert text_of("a.txt", b"one two three") == "one two"
@@ -212,10 +223,8 @@ def test_open_document_keeps_words_whole_and_cells_apart():
         "<text:p><text:span>Uni</text:span>versity<text:s/>fees<text:tab/>now</text:p>"
         "<table:table-cell><text:p>a</text:p></table:table-cell><table:table-cell><text:p>b</text:p></table:table-cell>"
     )
-    assert (text_of("a.odt", body), content_of("a.odt", body).headings) == (
-        "Fees\nUniversity fees now\na\nb",
-        "Fees",
-    )
+    assert text_of("a.odt", body) == "Fees\nUniversity fees now\na\nb"
+    assert content_of("a.odt", body).headings == "Fees"
 
 
 def test_the_last_row_of_a_long_sheet_is_read():
@@ -226,12 +235,18 @@ def test_the_last_row_of_a_long_sheet_is_read():
     assert text_of("a.xlsx", workbook.to_bytes()).endswith("room19999")
 
 
-def test_xml_is_read_in_its_encoding_and_loads_no_entity(tmp_path):
+def test_xml_is_read_in_its_encoding():
     xml = '<?xml version="1.0" encoding="Shift_JIS"?><a><title>図書館</title><p>Uni<b>versity</b></p></a>'
     assert text_of("a.xml", xml.encode("shift_jis")) == "図書館\nUniversity"
+
+
+def test_xml_loads_no_external_entity(tmp_path):
     (tmp_path / "pay").write_text("salaries")
     entity = f'<!DOCTYPE a [<!ENTITY x SYSTEM "{(tmp_path / "pay").as_uri()}">]><a>&x;</a>'
     assert text_of("a.xml", entity.encode()) == ""
+
+
+def test_xml_for_programs_is_skipped():
     assert visit_of("feed.xml", b"<rss><title>News</title></rss>").outcome is Outcome.SKIPPED
 
 
@@ -240,7 +255,7 @@ def test_postscript_without_ghostscript_says_so(monkeypatch):
     assert "needs Ghostscript" in visit_of("a.ps", b"%!PS\nshowpage").reason
 
 
-def test_htdig_meta_tags(scavo):
+def test_htdigs_meta_tags_add_keywords_and_hide_pages(scavo):
     scavo.index(
         {
             "/a": page("A", "staff", head='<meta name="htdig-keywords" content="telephone">'),

@@ -1,4 +1,4 @@
-"""A page's own text, apart from what its site repeats; and pages that are nearly the same."""
+"""A page's own text, apart from its site's boilerplate; and near-duplicate pages."""
 
 import random
 
@@ -15,14 +15,14 @@ def prose(seed, words=300):
 
 @pytest.mark.parametrize("own_heading", ["", "<h1>Course {n}</h1>"])
 def test_menus_neither_flood_results_nor_fill_snippets(scavo, own_heading):
-    def templated(n, title, text):
+    def with_menus(n, title, text):
         menu = '<header>Admissions</header><div class="x1">Alumni Giving</div><div><a href="/0">Welcome</a></div>'
         foot = f'<div><a href="/{n + 1}">Next</a></div><p>Zanzibar Road 1<img alt="crest"></p>'
         return page(title, f"{menu}{own_heading.format(n=n)}<p>{text}</p>{foot}")
 
-    site = {f"/{n}": templated(n, f"Course {n}", f"About subject{n}.") for n in range(28)}
-    site["/apply"] = templated(28, "How to apply", "Admissions open in May.")
-    site["/donate"] = templated(29, "Support us", "<h2>Alumni Giving</h2>Thank you.")
+    site = {f"/{n}": with_menus(n, f"Course {n}", f"About subject{n}.") for n in range(28)}
+    site["/apply"] = with_menus(28, "How to apply", "Admissions open in May.")
+    site["/donate"] = with_menus(29, "Support us", "<h2>Alumni Giving</h2>Thank you.")
     scavo.index(site)
     assert scavo.ranked("admissions") == ["/apply", "/0"]
     assert scavo.ranked("alumni") == ["/donate", "/0"]
@@ -69,12 +69,12 @@ def test_a_sites_selectors_override_the_markup_and_rebuild_applies_them(scavo):
     assert scavo.found("buy") == set()
 
 
-def test_htdigs_noindex_markers(scavo):
+def test_htdigs_noindex_markers_hide_text(scavo):
     scavo.index({"/": page("A", "before<!--htdig_noindex--><p>hidden</p><!--/HTDIG_NOINDEX-->after")})
     assert [scavo.search(q).total for q in ("before", "hidden", "after")] == [1, 0, 1]
 
 
-def test_near_identical_pages_fold_and_can_be_unfolded(scavo):
+def test_near_duplicates_collapse_unless_asked_not_to(scavo):
     scavo.index(
         {
             "/rules": page("Exam rules", f"exam {prose(1)}"),

@@ -39,11 +39,15 @@ def test_rebuild_applies_changed_rules_to_the_originals(scavo):
     scavo.configure(SITE + 'meta_only = true\nmissing_meta = "skip"\nfields.taste.selector = "p"')
     scavo.scavo("rebuild")
     assert scavo.everything() == scavo.found("taste:astringent") == {"/quince"}
-    scavo.configure(SITE + 'fields.taste.selector = "p["')
-    assert "`p[`" in scavo.scavo("rebuild", status=1).stderr
     scavo.configure("")
     scavo.scavo("rebuild")
     assert scavo.found("harvest") == {"/list"}
+
+
+def test_rebuild_names_a_selector_that_is_not_valid_css(scavo):
+    scavo.index(PAGES)
+    scavo.configure(SITE + 'fields.taste.selector = "p["')
+    assert "`p[`" in scavo.scavo("rebuild", status=1).stderr
 
 
 def test_named_fields_are_searched_and_shown(scavo):

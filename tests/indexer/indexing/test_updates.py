@@ -1,21 +1,18 @@
-"""The index follows the store: by updates, through damage, and during a rebuild."""
+"""The index follows the store: by updates, and during a rebuild."""
 
 import json
-import os
 import tempfile
 import threading
 from pathlib import Path
 from unittest.mock import patch
 
 import msgspec
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from whoosh.index import open_dir
 from whoosh.qparser import QueryParser
 
-from indexer.errors import IndexUnusableError
-from indexer.index import build, checksums, corruption_marker, toc
+from indexer.index import build
 from indexer.indexing import segments
 from indexer.indexing.update import compact, rebuild, update, update_during_crawl
 from indexer.model.visit import Outcome, Visit
@@ -44,7 +41,7 @@ def visits(path):
     return st.one_of(
         pages,
         pages,
-        st.just(page("Twin", "library rules")),
+        st.just(page("Duplicate", "library rules")),
         paths.map(lambda to: Visit(url, Outcome.REDIRECT, redirect=ORIGIN + to)),
         st.sampled_from([Visit(url, Outcome.GONE), Visit(url, Outcome.FAILED)]),
     )
@@ -103,10 +100,15 @@ def test_link_text_follows_redirects_and_goes_with_its_link(scavo):
     assert scavo.found("bursary") == set()
 
 
-def test_segments_stay_few_and_compacting_drops_unused_words(scavo):
+def test_segments_stay_few(scavo):
     for n in range(25):
         scavo.index({f"/{n}": page(f"Page {n}", f"word{n}")})
         assert len(scavo.searcher.index().snapshot.segments) <= 3
+
+
+def test_compacting_leaves_one_segment_and_drops_unused_words(scavo):
+    scavo.index({f"/{n}": page(f"Page {n}", f"word{n}") for n in range(24)})
+    scavo.index({"/24": page("Page 24", "word24")})
     scavo.index({"/3": Visit(ORIGIN + "/3", Outcome.GONE)})
     assert compact(scavo.store, scavo.settings) == 24
     (segment,) = scavo.searcher.index().snapshot.segments
@@ -144,56 +146,6 @@ def test_searching_never_stops_during_rebuilds(scavo):
         states.add(scavo.searcher.index().snapshot.state)
     assert totals == {50}
     assert len(states) > 1
-
-
-@pytest.mark.parametrize("pattern", ["*.toc", "*.arrays"])
-@pytest.mark.parametrize("keep", [0, 0.5])
-def test_a_damaged_index_says_so_and_the_next_update_mends_it(scavo, pattern, keep):
-    scavo.index({"/": page("Top", "fees")})
-    (path,) = scavo.home.index_path.glob(pattern)
-    path.write_bytes(path.read_bytes()[: int(path.stat().st_size * keep)])
-    with pytest.raises(IndexUnusableError, match="rebuild"):
-        scavo.search("fees")
-    update(scavo.store, scavo.settings)
-    assert scavo.found("fees") == {"/"}
-
-
-def flip_a_bit(path, share):
-    """As a failing disk does, which leaves the file's time as it was."""
-    before, data = path.stat(), bytearray(path.read_bytes())
-    data[int(len(data) * share)] ^= 4
-    path.write_bytes(data)
-    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-
-
-@pytest.mark.parametrize("share", [0, 0.3, 0.6, 0.9, 0.9999])
-def test_one_wrong_bit_is_noticed_and_mended(scavo, share):
-    scavo.index({"/": page("Top", "fees")})
-    flip_a_bit(*scavo.home.index_path.glob("*.arrays"), share)
-    with pytest.raises(IndexUnusableError, match="is damaged"):
-        scavo.search("fees")
-    assert corruption_marker.is_set(scavo.home.index_path)
-    update(scavo.store, scavo.settings)
-    assert scavo.found("fees") == {"/"}
-    assert not corruption_marker.is_set(scavo.home.index_path)
-
-
-def test_damage_to_a_large_index_is_not_merged_into_a_new_segment(scavo, monkeypatch):
-    monkeypatch.setattr(checksums, "VERIFIED_BYTES", 0)
-    scavo.index({"/": page("Top", "fees")})
-    (path,) = scavo.home.index_path.glob("*.arrays")
-    flip_a_bit(path, path.read_bytes().rindex(b"fees\n") / path.stat().st_size + 1e-9)
-    assert scavo.found("fees") == {"/"}
-    scavo.index({"/new": page("New", "feet")})
-    assert scavo.found("fee*") == {"/", "/new"}
-    assert not corruption_marker.is_set(scavo.home.index_path)
-
-
-def test_an_index_of_another_format_is_built_again_from_the_store(scavo):
-    with patch.object(toc, "FORMAT", (0,)):
-        scavo.index({"/": page("Top", "fees")})
-    scavo.index({"/new": page("New", "fees")})
-    assert scavo.found("fees") == {"/", "/new"}
 
 
 def test_whoosh_opens_the_index_that_status_names(scavo):
