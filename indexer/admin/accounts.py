@@ -68,14 +68,15 @@ def _read(home: Home) -> _Accounts:
 @contextmanager
 def _editing(home: Home) -> Iterator[_Accounts]:
     with editing(home):
-        accounts, now = _read(home), time.time()
+        accounts = _read(home)
+        now = time.time()
         accounts.tokens = {key: held for key, held in accounts.tokens.items() if held[1] > now}
         accounts.attempts = [tried for tried in accounts.attempts if tried[1] > now - ATTEMPT_SECONDS]
         yield accounts
         replace_file(home.accounts_file, json.encode(accounts))
 
 
-def _digest(token: str) -> str:
+def _token_hash(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
@@ -96,44 +97,46 @@ def has_password(home: Home) -> bool:
 
 
 def set_password(home: Home, password: str) -> None:
-    """Ends every session and every link."""
+    """Sets the password, and ends every session and every link."""
     if not MIN_PASSWORD <= len(password) <= MAX_PASSWORD:
         raise InputError(f"The password needs from {MIN_PASSWORD} to {MAX_PASSWORD:,} characters.")
     salt = secrets.token_hex(16)
-    stretched = _stretched(password, salt)
+    password_hash = _stretched(password, salt)
     with _editing(home) as accounts:
-        accounts.salt, accounts.password, accounts.tokens, accounts.attempts = salt, stretched, {}, []
+        accounts.salt, accounts.password = salt, password_hash
+        accounts.tokens.clear()
+        accounts.attempts.clear()
 
 
 def is_password(home: Home, password: str, address: str) -> bool:
-    """An attempt is counted before it is judged, so that parallel guesses gain nothing."""
+    """Checks a password. The attempt is counted first, so that parallel guesses gain nothing."""
     with _editing(home) as accounts:
-        asker = _digest(accounts.secret + address)
-        own = sum(key == asker for key, _ in accounts.attempts)
+        client = _token_hash(accounts.secret + address)
+        own = sum(key == client for key, _ in accounts.attempts)
         if own >= _ATTEMPTS_BY_ONE or len(accounts.attempts) >= _ATTEMPTS_BY_ALL:
             raise TooManyAttemptsError(
                 f"Too many wrong passwords. Try again in {ATTEMPT_SECONDS // 60} minutes."
             )
-        accounts.attempts.append((asker, time.time()))
+        accounts.attempts.append((client, time.time()))
     if not secrets.compare_digest(_stretched(password, accounts.salt), accounts.password):
         return False
     with _editing(home) as accounts:
-        accounts.attempts = [tried for tried in accounts.attempts if tried[0] != asker]
+        accounts.attempts = [tried for tried in accounts.attempts if tried[0] != client]
     return True
 
 
 def issue(home: Home, grant: Grant) -> str:
     token = secrets.token_urlsafe(24)
     with _editing(home) as accounts:
-        accounts.tokens[_digest(token)] = grant, time.time() + LIFETIMES[grant]
+        accounts.tokens[_token_hash(token)] = grant, time.time() + LIFETIMES[grant]
     return token
 
 
 def grant_of(home: Home, token: str) -> Grant | None:
-    grant, expiry = _read(home).tokens.get(_digest(token), (None, 0.0))
+    grant, expiry = _read(home).tokens.get(_token_hash(token), (None, 0.0))
     return grant if expiry > time.time() else None
 
 
 def revoke(home: Home, token: str) -> None:
     with _editing(home) as accounts:
-        accounts.tokens.pop(_digest(token), None)
+        accounts.tokens.pop(_token_hash(token), None)

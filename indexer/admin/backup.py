@@ -32,29 +32,30 @@ class Backup(NamedTuple):
 
 
 def backups(home: Home) -> list[Backup]:
-    """Those in the data folder, the newest first."""
-    found = [
-        Backup(path, path.stat().st_size, path.stat().st_mtime) for path in home.path.glob("backups/*.zip")
-    ]
+    """Returns the backups in the data folder, the newest first."""
+    paths = home.path.glob("backups/*.zip")
+    found = [Backup(path, path.stat().st_size, path.stat().st_mtime) for path in paths]
     return sorted(found, key=lambda backup: -backup.made_at)
 
 
 def _new_name(home: Home, note: str = "") -> Path:
-    folder, stamp = home.path / "backups", time.strftime("%Y-%m-%d-%H%M%S")
+    folder = home.path / "backups"
+    stamp = time.strftime("%Y-%m-%d-%H%M%S")
     folder.mkdir(parents=True, exist_ok=True)
     earlier = len(list(folder.glob(f"scavo-{stamp}*")))
     return folder / f"scavo-{stamp}{f'-{earlier}' if earlier else ''}{note}.zip"
 
 
 def back_up(store: Store, target: Path | None = None) -> Path:
-    """Safe during a crawl. An existing file is never overwritten."""
+    """Writes a backup, even during a crawl. An existing file is never overwritten."""
     home = store.home
     if target is not None and target.exists():
         raise InputError(f"{target} exists already; name a new file.")
     try:
         target = target or _new_name(home)
         with TemporaryDirectory(dir=target.parent, prefix=".backup-") as folder:
-            copy, draft = Home(Path(folder)), Path(folder, "draft")
+            copy = Home(Path(folder))
+            draft = Path(folder, "draft")
             _copy_out(store, copy)
             draft.touch(0o600)  # it holds private pages
             with ZipFile(draft, "w", strict_timestamps=False) as archive:
@@ -72,11 +73,7 @@ def back_up(store: Store, target: Path | None = None) -> Path:
 
 def _copy_out(store: Store, copy: Home) -> None:
     if store_url(store.home):
-        with (
-            Store(copy, "") as theirs,
-            store.reading() as source,
-            theirs.writing() as target,
-        ):
+        with Store(copy, "") as copied, store.reading() as source, copied.writing() as target:
             copy_tables(source, target)
     else:
         copy_store(store.home.store_file, copy.store_file)
@@ -90,7 +87,7 @@ def _settings_without_urls(home: Home) -> bytes:
 
 
 def restore(home: Home, backup: Path) -> tuple[int, Path | None]:
-    """Returns the number of searchable pages, and where what was there before is kept."""
+    """Restores a backup. Returns the number of searchable pages, and where the earlier data is kept."""
     home.create()
     try:
         with TemporaryDirectory(dir=home.path, prefix=".restore-") as folder:
@@ -130,7 +127,7 @@ def _move_if_there(source: Path, target: Path) -> None:
 
 
 def _unpack(backup: Path, unpacked: Home) -> Home:
-    """Everything that can be wrong with a backup shows here, before anything is replaced."""
+    """Unpacks and checks a backup, so that whatever is wrong with it shows before anything is replaced."""
     try:
         with ZipFile(backup) as archive:
             if unpacked.store_file.name not in archive.namelist():

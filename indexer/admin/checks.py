@@ -1,4 +1,4 @@
-"""Standing checks: searches that must keep showing a page near the top."""
+"""Search checks: queries that must keep showing a page near the top."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from indexer.search.searcher import Searcher
 from indexer.urls.subtrees import typed_subtree
 
 
-class Verdict(NamedTuple):
+class CheckResult(NamedTuple):
     check: Check
     rank: int | None
     """None if the page is not found."""
@@ -26,28 +26,27 @@ class Verdict(NamedTuple):
         return f"“{self.check.query}” should show {self.check.url} in the top {self.check.top}: {where}."
 
 
-def try_checks(searcher: Searcher) -> list[Verdict]:
-    """As an anonymous visitor would search."""
-    return [Verdict(check, _rank(searcher, check)) for check in searcher.settings().mail.check]
+def run_checks(searcher: Searcher) -> list[CheckResult]:
+    """Runs every check as an anonymous visitor would search."""
+    return [CheckResult(check, _rank(searcher, check)) for check in searcher.settings().mail.check]
 
 
 def _rank(searcher: Searcher, check: Check) -> int | None:
     try:
-        standing = searcher.standing(Request(clean(check.query)), check.url)
+        explanation = searcher.standing(Request(clean(check.query)), check.url)
     except InputError:  # the query is past a limit, so no visitor finds the page with it
         return None
-    return standing.rank if standing else None
+    return explanation.rank if explanation else None
 
 
 def set_check(home: Home, query: str, url: str, top: int | None) -> None:
-    """With no `top`, the check goes."""
-    place, query = typed_subtree(url), " ".join(query.split())
+    """Adds or replaces a check. With no `top`, it removes the check."""
+    query = " ".join(query.split())
+    wanted = query, typed_subtree(url)
     with edit_settings(home) as document:
         checks = document.get("mail", {}).get("check", [])
         same = [
-            n
-            for n, check in enumerate(checks)
-            if (check["query"], typed_subtree(check["url"])) == (query, place)
+            n for n, check in enumerate(checks) if (check["query"], typed_subtree(check["url"])) == wanted
         ]
         if top is None and not same:
             raise InputError(f"There is no check that {query!r} shows {url}.")

@@ -1,18 +1,14 @@
 """Reads the history of crawls: what they changed, how far they are, and which are held."""
 
-import time
-
 from indexer.store import history as stored
 from indexer.store.database import Store
 from indexer.store.history import Crawl, Event, Hold, Progress
 from indexer.urls.identity import page_id
 from indexer.urls.subtrees import spellings_of
 
-__all__ = ["Crawl", "Event", "Hold", "Progress"]
-
 
 def crawls(store: Store, limit: int = 20) -> list[Crawl]:
-    """The newest first."""
+    """Returns the latest crawls, the newest first."""
     with store.reading() as connection:
         return stored.latest(connection, limit)
 
@@ -23,13 +19,13 @@ def crawl(store: Store, crawl_id: int) -> Crawl:
 
 
 def progress(store: Store, job: str) -> Progress | None:
-    """Of the crawl that was last started or resumed with `-a _job=JOB`."""
+    """Returns the progress of the crawl that was last started or resumed with `-a _job=JOB`."""
     with store.reading() as connection:
         return stored.progress(connection, job)
 
 
 def explored(store: Store, job: str) -> list[str]:
-    """What a crawl with `-a explore=1` would have kept."""
+    """Returns the URLs that a crawl with `-a explore=1` would have kept."""
     with store.reading() as connection:
         found = stored.progress(connection, job)
         return stored.explored(connection, found.crawl.id) if found else []
@@ -41,10 +37,9 @@ def changes(store: Store, crawl_id: int, limit: int = 100, kind: str | None = No
 
 
 def history(store: Store, url: str, limit: int = 100) -> list[Event]:
+    page_ids = map(page_id, spellings_of(url))
     with store.reading() as connection:
-        return [
-            event for each in spellings_of(url) for event in stored.of_page(connection, page_id(each), limit)
-        ]
+        return [event for each in page_ids for event in stored.of_page(connection, each, limit)]
 
 
 def holds(store: Store) -> list[Hold]:
@@ -53,13 +48,9 @@ def holds(store: Store) -> list[Hold]:
 
 
 def held_pages(store: Store, hold_id: int, limit: int = 100) -> list[tuple[str, str]]:
-    """URLs, and what would become of them."""
+    """Returns the URLs of a hold, each with what would become of it."""
     with store.reading() as connection:
         return stored.held_pages(connection, hold_id, limit)
-
-
-def local_time(moment: float) -> str:
-    return time.strftime("%Y-%m-%d %H:%M", time.localtime(moment))
 
 
 def summary_lines(found: Crawl) -> list[str]:
@@ -69,7 +60,7 @@ def summary_lines(found: Crawl) -> list[str]:
 
 
 def hold_problem(found: Crawl) -> str:
-    """Empty unless the crawl is held for some site."""
+    """Says for which sites the crawl is held, and what to do about it. Empty if it is not held."""
     return "\n".join(
         f"The crawl is held for {hold.site}, whose pages stay searchable. {hold.reason}. "
         f"If that is right, `scavo approve {hold.id}`; if not, `scavo drop {hold.id}`."

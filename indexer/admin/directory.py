@@ -64,7 +64,7 @@ def add_category(home: Home, parent: int | str, name: str) -> int:
 
 
 def move_category(home: Home, category: int | str, parent: int | str, name: str) -> None:
-    """Renames it, moves it, or both."""
+    """Renames a category, moves it, or both."""
     with _editing(home) as directory:
         above, moved = _below_root(directory, category)
         trail = directory.trail(parent)
@@ -84,7 +84,7 @@ def remove_category(home: Home, category: int | str) -> None:
 
 
 def list_site(store: Store, category: int | str, url: str) -> bool:
-    """Returns whether the site is yet to be crawled."""
+    """Lists a site in a category, and returns whether it is yet to be crawled."""
     address = typed_url(url)
     with _editing(store.home) as directory:
         sites = _below_root(directory, category)[1].sites
@@ -107,7 +107,7 @@ def _entry(directory: Directory, category: int | str, url: str) -> DirectoryEntr
 
 
 def edit_site(home: Home, category: int | str, url: str, **texts: str | None) -> None:
-    """Takes `title`, `description` and `keywords`. No later crawl overwrites them."""
+    """Sets an entry's `title`, `description` or `keywords`. No later crawl overwrites them."""
     with _editing(home) as directory:
         entry = _entry(directory, category, url)
         for what, text in texts.items():
@@ -118,16 +118,14 @@ def edit_site(home: Home, category: int | str, url: str, **texts: str | None) ->
 
 
 def unlist_site(home: Home, category: int | str, url: str) -> None:
-    """Its pages stay searchable."""
+    """Takes a site out of a category. Its pages stay searchable."""
     with _editing(home) as directory:
         directory.trail(category)[-1].sites.remove(_entry(directory, category, url))
 
 
 def describe_new_sites(store: Store) -> None:
     def waiting(directory: Directory) -> list[DirectoryEntry]:
-        return [
-            entry for category in directory.root.branch() for entry in category.sites if not entry.found_at
-        ]
+        return [entry for each in directory.root.branch() for entry in each.sites if not entry.found_at]
 
     if waiting(load_directory(store.home)):
         with _editing(store.home) as directory:
@@ -137,10 +135,11 @@ def describe_new_sites(store: Store) -> None:
 def _describe(store: Store, entries: list[DirectoryEntry]) -> None:
     with store.reading() as connection:
         for entry in entries:
-            urls = [entry.url, *[entry.url.replace("https:", "http:", 1)] * entry.scheme_guessed]
-            for url in urls:
+            plain_url = entry.url.replace("https:", "http:", 1)
+            for url in [entry.url, plain_url] if entry.scheme_guessed else [entry.url]:
                 if not entry.found_at and (found := public_page(connection, url)):
-                    entry.url, (entry.found_at, content) = url, found
+                    entry.url = url
+                    entry.found_at, content = found
                     entry.title = entry.title or _short(content.title)
                     entry.description = entry.description or _short(content.description or _opening(content))
                     entry.keywords = entry.keywords or _short(content.keywords.replace("\n", ", "))
@@ -149,9 +148,8 @@ def _describe(store: Store, entries: list[DirectoryEntry]) -> None:
 def _opening(content: Content) -> str:
     """The first paragraph that is more than a heading or a menu."""
     blocks = [block for passage in content.passages for block in passage.text.split("\n")]
-    return next(
-        (block for block in blocks if len(block) >= _PARAGRAPH_CHARACTERS), max(blocks, key=len, default="")
-    )
+    paragraphs = [block for block in blocks if len(block) >= _PARAGRAPH_CHARACTERS]
+    return paragraphs[0] if paragraphs else max(blocks, key=len, default="")
 
 
 def _short(text: str) -> str:

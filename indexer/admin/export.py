@@ -18,13 +18,13 @@ _FORMULA_SIGNS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def exported_pages(store: Store, under: Sequence[str], private: bool) -> Iterator[dict[str, Any]]:
-    """Each as it is indexed: twins once, without the site's template, and meta-only where the site is."""
-    places = set(map(typed_subtree, under))
+    """Yields each page as it is indexed: duplicates once, no boilerplate, and meta-only where the site is."""
+    subtrees = set(map(typed_subtree, under))
     with store.reading() as connection:
         digests = sorted(stored.searchable(connection))
     for document in documents(store, digests):
         record = document.record
-        urls = [url for url in record.urls if not places or places.intersection(subtrees_of(url))]
+        urls = [url for url in record.urls if not subtrees or subtrees.intersection(subtrees_of(url))]
         if urls and (private or PRIVATE not in document.labels):
             yield {
                 "url": urls[0],
@@ -44,9 +44,10 @@ def exported_pages(store: Store, under: Sequence[str], private: bool) -> Iterato
 def export(
     store: Store, settings: Settings, output: TextIO, as_csv: bool, under: Sequence[str], private: bool
 ) -> int:
-    """Returns the number of pages."""
+    """Writes the pages, and returns their number."""
     names = sorted({name for site in settings.site for name in site.text.fields})
-    table, count = csv.writer(output), 0
+    table = csv.writer(output)
+    count = 0
     if as_csv:
         table.writerow([*_COLUMNS, *(f"field:{name}" for name in names), "text"])
     for page in exported_pages(store, under, private):
@@ -54,15 +55,13 @@ def export(
             cells = [*(page[name] for name in _COLUMNS), *map(page["fields"].get, names), page["text"]]
             table.writerow(map(_cell, cells))
         else:
-            output.write(
-                json.dumps(page, ensure_ascii=False).replace("\u2028", r"\u2028").replace("\u2029", r"\u2029")
-                + "\n"
-            )
+            line = json.dumps(page, ensure_ascii=False)
+            output.write(line.replace("\u2028", r"\u2028").replace("\u2029", r"\u2029") + "\n")
         count += 1
     return count
 
 
 def _cell(value: object) -> object:
-    """A spreadsheet would run a page's text that starts like a formula."""
+    """Joins a list, and defuses text that starts like a formula, which a spreadsheet would run."""
     value = "\n".join(value) if isinstance(value, list) else value
     return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_SIGNS) else value

@@ -10,7 +10,6 @@ from email.message import EmailMessage
 from email.utils import formatdate, make_msgid
 
 from indexer.admin.notices import Digest, digests
-from indexer.config.home import Home
 from indexer.config.settings import Settings
 from indexer.config.web import MailSettings
 from indexer.errors import ScavoError
@@ -35,34 +34,30 @@ def due_digests(store: Store, settings: Settings, again: bool = False) -> list[D
     ]
 
 
-def require_mail(home: Home, settings: Settings) -> None:
-    if not settings.mail.host:
-        raise ScavoError(f"Mail is off. Set `host` and `sender` under [mail] in {home.settings_file}.")
-
-
-def send_digests(store: Store, settings: Settings, again: bool = False) -> Iterator[str]:
+def send_digests(store: Store, mail: MailSettings, due: list[Digest]) -> Iterator[str]:
     """Yields each address as its digest is sent. One that is refused costs the others nothing."""
-    mail = settings.mail
     refused = []
-    if due := due_digests(store, settings, again):
-        with _connected(mail) as server:
-            for digest in due:
-                try:
-                    server.send_message(_message(mail, digest))
-                except (smtplib.SMTPRecipientsRefused, smtplib.SMTPDataError) as error:
-                    refused.append(f"{digest.address} ({error})")
-                else:
-                    with store.writing() as connection:
-                        notices.note_sent(connection, digest.address, digest.fingerprints)
-                    yield digest.address
+    with _connected(mail) as server:
+        for digest in due:
+            try:
+                server.send_message(_message(mail, digest))
+            except (smtplib.SMTPRecipientsRefused, smtplib.SMTPDataError) as error:
+                refused.append(f"{digest.address} ({error})")
+            else:
+                with store.writing() as connection:
+                    notices.note_sent(connection, digest.address, digest.fingerprints)
+                yield digest.address
     if refused:
         raise ScavoError(f"{mail.host} refused the mail for {', '.join(refused)}.")
 
 
 def _message(mail: MailSettings, digest: Digest) -> EmailMessage:
     message = EmailMessage()
-    message["From"], message["To"], message["Subject"] = mail.sender, digest.address, digest.subject
-    message["Date"], message["Message-ID"] = formatdate(), make_msgid(domain=mail.sender.partition("@")[2])
+    message["From"] = mail.sender
+    message["To"] = digest.address
+    message["Subject"] = digest.subject
+    message["Date"] = formatdate()
+    message["Message-ID"] = make_msgid(domain=mail.sender.partition("@")[2])
     message["Auto-Submitted"] = "auto-generated"
     message.set_content(digest.text, cte="quoted-printable")
     return message
@@ -70,7 +65,8 @@ def _message(mail: MailSettings, digest: Digest) -> EmailMessage:
 
 @contextmanager
 def _connected(mail: MailSettings) -> Iterator[smtplib.SMTP]:
-    port, context = mail.port or _PORTS[mail.security], ssl.create_default_context()
+    port = mail.port or _PORTS[mail.security]
+    context = ssl.create_default_context()
     if mail.user and _PASSWORD not in os.environ:
         raise ScavoError(f"`mail.user` is set, but the environment variable {_PASSWORD} is not.")
     try:

@@ -31,7 +31,7 @@ def spool(home: Home, query: str, found: bool) -> None:
 
 
 def append(home: Home, lines: str) -> None:
-    """One unbuffered append is atomic between processes. A full disk must not trouble the searcher."""
+    """Appends in one unbuffered write, which is atomic between processes. A full disk must not fail a search."""
     with suppress(OSError), FileIO(spool_file(home), "a") as file:
         if file.tell() < _MAX_BYTES:
             file.write(lines.encode(errors="replace"))

@@ -10,18 +10,16 @@ from indexer.store.removals import Removal
 from indexer.urls.identity import page_id
 from indexer.urls.subtrees import spellings_of, typed_page, typed_subtree
 
-__all__ = ["Removal"]
-
 
 def remove(store: Store, settings: Settings, url: str, subtree: bool) -> Removal:
-    """`refresh` leaves removed pages alone; a crawl that finds a link to them brings them back."""
+    """Removes a page or a subtree. `refresh` leaves it alone; a crawl that finds a link to it brings it back."""
     with store.writing() as connection:
         if subtree:
-            keys = pages.ids_under(connection, typed_subtree(url))
+            page_ids = pages.ids_under(connection, typed_subtree(url))
             revisits.forget_under(connection, typed_subtree(url))
         else:
-            keys = list(map(page_id, spellings_of(url)))
-        removal = stored.remove(connection, typed_page(url), keys, "the operator removed it")
+            page_ids = list(map(page_id, spellings_of(url)))
+        removal = stored.remove(connection, typed_page(url), page_ids, "the operator removed it")
         if removal is None:
             raise InputError(f"No page is stored {'under' if subtree else 'at'} {url}.")
     update(store, settings)
@@ -30,10 +28,10 @@ def remove(store: Store, settings: Settings, url: str, subtree: bool) -> Removal
 
 def exclude(store: Store, settings: Settings, url: str) -> Removal | None:
     """Removes a branch and keeps crawls out of it. Undoing the removal lifts the exclusion."""
-    place, address = typed_subtree(url), typed_page(url)
+    subtree, address = typed_subtree(url), typed_page(url)
     with store.writing() as connection:
-        stored.exclude(connection, place, address)
-        removal = stored.remove(connection, address, pages.ids_under(connection, place), stored.EXCLUDED)
+        stored.exclude(connection, subtree, address)
+        removal = stored.remove(connection, address, pages.ids_under(connection, subtree), stored.EXCLUDED)
     if removal is not None:
         update(store, settings)
     return removal
@@ -51,7 +49,7 @@ def lift(store: Store, url: str) -> None:
 
 
 def undo(store: Store, settings: Settings, removal_id: int) -> int:
-    """Returns the number of pages that are back."""
+    """Undoes a removal, and returns the number of pages that are back."""
     with store.writing() as connection:
         count = stored.undo(connection, removal_id)
     update(store, settings)
@@ -59,6 +57,6 @@ def undo(store: Store, settings: Settings, removal_id: int) -> int:
 
 
 def removals(store: Store, limit: int = 20) -> list[Removal]:
-    """The newest first, the crawls' own among them."""
+    """Returns the latest removals, the newest first, including those that crawls made."""
     with store.reading() as connection:
         return stored.latest(connection, limit)

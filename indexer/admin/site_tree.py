@@ -28,16 +28,16 @@ class Branch(NamedTuple):
 
 
 def counts_below(index: Index, place: str | None) -> dict[str, int]:
-    """The places one step below `place`, or the hosts, with their numbers of pages. Folders come first."""
+    """Returns the places one step below `place`, or the hosts, with their numbers of pages. Folders come first."""
     counts = index.counts_below(place)
     return dict(sorted(counts.items(), key=lambda item: (item[1] == 1, item[0].casefold())))
 
 
 def indexed_among(index: Index, urls: Iterable[str], private: bool = True) -> set[str]:
-    """Those that are searchable pages; public ones, unless `private`."""
+    """Returns the URLs that are searchable pages; only the public ones, unless `private`."""
     labels = {url: page_label(typed_subtree(url)) for url in urls}
-    held = index.held(set(labels.values()), private)
-    return {url for url, label in labels.items() if label in held}
+    indexed = index.held(set(labels.values()), private)
+    return {url for url, label in labels.items() if label in indexed}
 
 
 def branch_at(index: Index, place: str) -> Branch | None:
@@ -60,7 +60,7 @@ def branch_at(index: Index, place: str) -> Branch | None:
 def branches(
     index: Index, place: str | None, start: int = 0, limit: int | None = 100
 ) -> tuple[list[Branch], int]:
-    """Some of the branches one step below, and how many there are."""
+    """Returns some of the branches one step below, and how many there are."""
     below = list(counts_below(index, place))
     found = (branch_at(index, each) for each in below[start:][:limit])
     return [branch for branch in found if branch], len(below)
@@ -72,14 +72,14 @@ class ExploredFolder:
     pages: int = 0
     folders: dict[str, "ExploredFolder"] = field(default_factory=dict)
 
-    def branch(self) -> Iterator["ExploredFolder"]:
+    def walk(self) -> Iterator["ExploredFolder"]:
         yield self
         for folder in self.folders.values():
-            yield from folder.branch()
+            yield from folder.walk()
 
 
 def folders_of(urls: Iterable[str]) -> list[ExploredFolder]:
-    """For each origin, the deepest folder that holds all its URLs."""
+    """Returns, for each origin, the deepest folder that holds all its URLs."""
     top = ExploredFolder("")
     for url in sorted(urls):
         scheme, _, host, *steps = url.partition("?")[0].split("/")
@@ -90,6 +90,6 @@ def folders_of(urls: Iterable[str]) -> list[ExploredFolder]:
             folder = folder.folders[step]
             folder.pages += 1
     return [
-        [folder for folder in origin.branch() if folder.pages == origin.pages][-1]
+        [folder for folder in origin.walk() if folder.pages == origin.pages][-1]
         for origin in top.folders.values()
     ]

@@ -49,12 +49,12 @@ def weights(settings: Settings) -> list[Weight]:
 
 
 def _apply(tables: Any, settings: Settings, typed: Mapping[str, str]) -> None:
-    """A weight that is blank or at its default is left out of the file, so that it follows later defaults."""
+    """Sets weights in TOML tables. One that is blank or at its default is left out, to follow later defaults."""
     known = {name: weight for weight in weights(settings) for name in (weight.key, weight.name)}
     for name, text in typed.items():
         if name not in known:
             raise InputError(f"There is no weight {name!r}; `scavo weights` lists them.")
-        weight, table = known[name], tables
+        weight = known[name]
         try:
             value = float(text.replace(",", ".")) if text.strip() else weight.default
         except ValueError:
@@ -64,6 +64,7 @@ def _apply(tables: Any, settings: Settings, typed: Mapping[str, str]) -> None:
                 f"The weight {weight.name} must be a number from 0 to {_MAX_WEIGHT:,}, not {text!r}."
             )
         if value != weight.value:
+            table = tables
             for step in weight.table.split("."):
                 table.setdefault(step, {})
                 table = table[step]
@@ -74,7 +75,7 @@ def _apply(tables: Any, settings: Settings, typed: Mapping[str, str]) -> None:
 
 
 def with_weights(settings: Settings, typed: Mapping[str, str]) -> Settings:
-    """What `set_weights` would make of the settings."""
+    """Returns what `set_weights` would make of the settings."""
     tables = to_builtins(settings)
     _apply(tables, settings, typed)
     return checked(tables)
@@ -94,7 +95,7 @@ def _words(query: str) -> Words:
 
 
 def set_pin(home: Home, query: str, urls: Sequence[str]) -> None:
-    """With no URLs, the pin goes."""
+    """Pins pages for a query. With no URLs, it removes the pin."""
     if not _words(query):
         raise InputError("A pin needs a query with at least one word.")
     for url in urls:
@@ -121,7 +122,7 @@ def word_list(home: Home, kind: str) -> str:
 
 
 def set_word_list(home: Home, kind: str, text: str) -> None:
-    """A blank list removes the file, which brings back the built-in common words."""
+    """Saves a word list. A blank one removes the file, which brings back the built-in common words."""
     with editing(home):
         if text.strip():
             replace_file(_word_file(home, kind), "\n".join([*text.strip().splitlines(), ""]).encode())

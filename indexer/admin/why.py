@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from indexer.admin.crawls import local_time
+from indexer.admin.wording import local_time
 from indexer.indexing.documents import documents
 from indexer.model.content import unpack_content
 from indexer.model.visit import Outcome
@@ -16,7 +16,8 @@ from indexer.urls.identity import page_id
 from indexer.urls.subtrees import spellings_of, subtrees_of
 
 _TEXT_SHOWN = 600
-_MAX_HOPS, _MAX_LINES = 12, 20
+_MAX_HOPS = 12
+_MAX_LINES = 20
 Section = tuple[str, list[str]]
 
 
@@ -28,9 +29,9 @@ class Explanation(Struct, frozen=True):
 
 
 def why(store: Store, searcher: Searcher, url: str, query: str = "") -> Explanation:
-    """It tells of private pages too, so it is for the operator alone."""
+    """Explains one page. It tells of private pages too, so it is for the operator alone."""
     with store.reading() as connection:
-        url = max(spellings_of(url), key=lambda each: _acquaintance(connection, page_id(each)))
+        url = max(spellings_of(url), key=lambda each: _how_well_known(connection, page_id(each)))
         key = page_id(url)
         page = reports.page(connection, key)
         verdict = _verdict(connection, url, page)
@@ -45,11 +46,11 @@ def why(store: Store, searcher: Searcher, url: str, query: str = "") -> Explanat
     if digest is not None:
         sections.append(("Text kept", _text(store, digest, packed)))
     if query.strip() and digest is not None:
-        sections.append((f"For “{query}”", _standing(searcher, url, query)))
+        sections.append((f"For “{query}”", _ranking(searcher, url, query)))
     return Explanation(url, verdict, digest is not None, [section for section in sections if section[1]])
 
 
-def _acquaintance(connection: Connection, key: int) -> tuple[bool, ...]:
+def _how_well_known(connection: Connection, key: int) -> tuple[bool, ...]:
     page = reports.page(connection, key)
     return (
         bool(page and page.digest),
@@ -62,25 +63,27 @@ def _acquaintance(connection: Connection, key: int) -> tuple[bool, ...]:
 def _verdict(connection: Connection, url: str, page: Page | None) -> str:
     key = page_id(url)
     if page and page.digest is not None:
-        verdict = "It is searchable" + ", but only for those who may see private pages" * page.private
+        verdict = "It is searchable"
+        if page.private:
+            verdict += ", but only for those who may see private pages"
         if page.outcome == Outcome.FAILED:
             return f"{verdict}, as its last good copy. The last visit failed: {page.reason}."
         if page.shell:
             return f"{verdict}, but it is an empty shell: its text is made by JavaScript, which Scavo does not run."
         return f"{verdict}, but {page.reason}." if page.reason else f"{verdict}."
     excluded = removals.excluded(connection)
-    for place in excluded.keys() & subtrees_of(url):
-        return f"It is not searchable: the branch {excluded[place]} is excluded."
-    stop = reports.skip_reason(connection, key)
+    for subtree in excluded.keys() & subtrees_of(url):
+        return f"It is not searchable: the branch {excluded[subtree]} is excluded."
+    skip_reason = reports.skip_reason(connection, key)
     if page and page.outcome == Outcome.REDIRECT:
         return f"It is not searchable itself: it redirects ({page.reason})."
-    if page and not (stop and page.outcome == Outcome.UNREACHED):
+    if page and not (skip_reason and page.outcome == Outcome.UNREACHED):
         return f"It is not searchable: {page.reason}."
     unfinished = [crawl.id for crawl in history.latest(connection, 50) if crawl.finished_at is None]
     if crawl_id := reports.queued_in(connection, key, unfinished):
         return f"It is not searchable yet: it is queued in crawl {crawl_id}, which has not ended."
-    if stop:
-        return f"It is not searchable, because the crawl did not go there: {stop}."
+    if skip_reason:
+        return f"It is not searchable, because the crawl did not go there: {skip_reason}."
     if reports.linking(connection, key)[0]:
         return "It is not searchable: pages link to it, but no crawl has followed their links."
     return "It is not searchable: no crawled page, sitemap or feed links to it. Links marked nofollow do not count."
@@ -89,22 +92,23 @@ def _verdict(connection: Connection, url: str, page: Page | None) -> str:
 def _visits(connection: Connection, key: int, page: Page | None) -> list[str]:
     if page is None:
         return []
-    lines = [
-        f"{local_time(max(page.visited_at, page.checked_at or 0))}  last asked for: {page.reason or page.outcome}"
-    ]
+    asked_at = max(page.visited_at, page.checked_at or 0)
+    lines = [f"{local_time(asked_at)}  last asked for: {page.reason or page.outcome}"]
     if waiting := reports.pending(connection, key):
         crawl_id, hold_id, reason = waiting
         until = f"waits in hold {hold_id}" if hold_id else "takes effect when that crawl ends"
         lines.append(f"Crawl {crawl_id} found a change ({reason or 'new text'}), which {until}.")
     for event in history.of_page(connection, key, 10):
-        lines.append(f"{local_time(event.at)}  {event.kind}" + f": {event.reason}" * bool(event.reason))
+        lines.append(f"{local_time(event.at)}  {event.kind}" + (f": {event.reason}" if event.reason else ""))
     return lines
 
 
 def _sources(connection: Connection, key: int) -> list[str]:
     count, sources = reports.linking(connection, key)
     lines = [url + "".join(f"  “{line}”" for line in text.splitlines()[:3]) for url, text in sources]
-    return lines + [f"and {count - len(lines):,} more"] * (count > len(lines))
+    if count > len(lines):
+        lines.append(f"and {count - len(lines):,} more")
+    return lines
 
 
 def _redirects(connection: Connection, key: int, page: Page | None) -> list[str]:
@@ -116,8 +120,10 @@ def _redirects(connection: Connection, key: int, page: Page | None) -> list[str]
         seen.add(target)
         before, page = page, reports.page(connection, target)
         if page is None:
-            stop = reports.skip_reason(connection, target) or "its turn has not come"
-            lines.append(f"to {pages.unpack_hints(before.hints).redirect}, which was not fetched: {stop}")
+            skip_reason = reports.skip_reason(connection, target) or "its turn has not come"
+            lines.append(
+                f"to {pages.unpack_hints(before.hints).redirect}, which was not fetched: {skip_reason}"
+            )
         else:
             lines.append(f"to {page.url}: {'searchable' if page.digest is not None else page.reason}")
     return lines
@@ -126,7 +132,7 @@ def _redirects(connection: Connection, key: int, page: Page | None) -> list[str]
 def _duplicates(connection: Connection, page: Page | None) -> list[str]:
     if page is None or page.digest is None:
         return []
-    urls = [twin.url for twin in stored.duplicate_groups(connection, [page.digest])[0].pages]
+    urls = [each.url for each in stored.duplicate_groups(connection, [page.digest])[0].pages]
     lines = [f"It has the same text as {url}" for url in urls[:_MAX_LINES] if url != page.url]
     if lines:
         lines.append(f"All {len(urls):,} are one result, shown as {urls[0]}")
@@ -139,41 +145,35 @@ def _duplicates(connection: Connection, page: Page | None) -> list[str]:
 
 
 def _text(store: Store, digest: int, packed: bytes) -> list[str]:
-    """As the index has it, without what the site's template takes away."""
+    """Describes the text as the index has it, without the site's boilerplate."""
     lines = []
     for document in documents(store, [digest]):
-        record, body = document.record, " ".join(document.fields["body"].split())
-        left_out = sum(len(passage.text.split()) for passage in unpack_content(packed).passages) - len(
-            body.split()
-        )
+        record = document.record
+        words = document.fields["body"].split()
+        left_out = sum(len(passage.text.split()) for passage in unpack_content(packed).passages) - len(words)
+        boilerplate = f"; {left_out:,} more are the site's boilerplate" if left_out > 0 else ""
         lines += [f"Title: {record.title}", f"Type: {record.type}; language: {record.language or 'unknown'}"]
-        lines.append(
-            f"Words: {len(body.split()):,}"
-            + f"; {left_out:,} more belong to the site's template" * (left_out > 0)
-        )
-        lines += [body[:_TEXT_SHOWN] + "…" * (len(body) > _TEXT_SHOWN)] * bool(body)
+        lines.append(f"Words: {len(words):,}{boilerplate}")
+        if body := " ".join(words):
+            lines.append(body if len(body) <= _TEXT_SHOWN else f"{body[:_TEXT_SHOWN]}…")
     return lines
 
 
-def _standing(searcher: Searcher, url: str, query: str) -> list[str]:
-    standing = searcher.standing(Request.from_parameters({"q": [query]}, private=True), url)
-    if standing is None:
+def _ranking(searcher: Searcher, url: str, query: str) -> list[str]:
+    ranking = searcher.standing(Request.from_parameters({"q": [query]}, private=True), url)
+    if ranking is None:
         return [
             "The index has not caught up with the store. The next crawl, or `scavo rebuild`, adds the page."
         ]
-    if standing.hit is None:
-        cause = (
-            f"it lacks {', '.join(standing.lacks)}"
-            if standing.lacks
-            else "a phrase, filter or NOT rules it out"
-        )
-        return [f"It is not among the {standing.total:,} results: {cause}."]
-    lines = [f"It ranks {standing.rank:,} of {standing.total:,}, with a score of {standing.hit.score:.2f}."]
-    if standing.folded:
-        lines.append(f"It is folded into {standing.hit.url}, which is nearly the same.")
-    for part in standing.hit.explanation or ():
-        fields = ", ".join(f"{name} {score:.2f}" for name, score in part.fields.items())
-        lines += [f"{part.score:6.2f}  {part.name}" + f" ({fields})" * bool(fields)] * bool(
-            round(part.score, 2)
-        )
+    if ranking.hit is None:
+        missing = ", ".join(ranking.lacks)
+        cause = f"it lacks {missing}" if missing else "a phrase, filter or NOT rules it out"
+        return [f"It is not among the {ranking.total:,} results: {cause}."]
+    lines = [f"It ranks {ranking.rank:,} of {ranking.total:,}, with a score of {ranking.hit.score:.2f}."]
+    if ranking.folded:
+        lines.append(f"It is folded into {ranking.hit.url}, which is nearly the same.")
+    for part in ranking.hit.explanation or ():
+        if round(part.score, 2):
+            fields = ", ".join(f"{name} {score:.2f}" for name, score in part.fields.items())
+            lines.append(f"{part.score:6.2f}  {part.name}" + (f" ({fields})" if fields else ""))
     return lines

@@ -1,52 +1,97 @@
-"""The `scavo` command: arguments in, text out. Each file of `commands` defines one `command`."""
+"""The `scavo` command: arguments in, text out."""
 
 import gc
 import os
-import pkgutil
-from importlib import import_module
 from typing import Any
 
 import click
 
-from indexer.cli import commands
-from indexer.errors import InputError, ScavoError
+from indexer.cli.commands import (
+    crawl,
+    directory,
+    folder,
+    jobs,
+    maintenance,
+    removals,
+    reports,
+    search,
+    serve,
+    tuning,
+)
+from indexer.cli.data_folder import open_existing_store, read_settings
+from indexer.config.home import Home
+from indexer.errors import IndexOutdatedError, InputError, ScavoError
+from indexer.version import VERSION
+
+COMMANDS_BY_TASK: dict[str, list[click.Command]] = {
+    "Everyday": [serve.up, crawl.crawl, folder.folder, search.command, serve.serve, reports.status, reports.why],
+    "Set up": [serve.password, tuning.settings, crawl.import_htdig],
+    "Keep pages fresh": [crawl.refresh, jobs.schedule, jobs.jobs, jobs.worker],
+    "See what happened": [
+        reports.crawls, reports.changes, reports.history, reports.report, reports.tree, reports.queries
+    ],
+    "Remove pages, or keep them": [
+        removals.remove, removals.exclude, removals.undo, removals.holds, removals.approve, removals.drop
+    ],
+    "Improve the results": [tuning.pin, tuning.words, tuning.weights, tuning.checks, directory.directory],
+    "Maintain": [
+        maintenance.backup, maintenance.restore, maintenance.rebuild, maintenance.compact,
+        maintenance.export, maintenance.notify, maintenance.move,
+    ],
+}  # fmt: skip
 
 
-class _Commands(click.Group):
-    """Loads a command only when it is asked for. Commands import their machinery when they run."""
+class _RootGroup(click.Group):
+    """Lists the commands by task, and handles the errors that any of them may meet."""
 
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(module.name.replace("_", "-") for module in pkgutil.iter_modules(commands.__path__))
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        command: click.Command = import_module(f"{commands.__name__}.{cmd_name.replace('-', '_')}").command
-        # Click would cut the first sentence short to fit it on a line.
-        command.short_help = command.get_short_help_str(limit=1000)
-        return command
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for task, commands in COMMANDS_BY_TASK.items():
+            with formatter.section(task):
+                # Without a high limit, Click cuts the first sentence short to fit it on a line.
+                formatter.write_dl([(str(each.name), each.get_short_help_str(1000)) for each in commands])
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        ctx.meta["wants_help"] = not set(args).isdisjoint(ctx.help_option_names)
-        try:
-            return super().resolve_command(ctx, args)
-        except click.NoSuchCommand:  # Click suggests only among the commands that are loaded
-            raise click.NoSuchCommand(args[0], possibilities=self.list_commands(ctx), ctx=ctx) from None
+        ctx.meta["command_line"] = list(args)
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            try:
+                return super().invoke(ctx)
+            except IndexOutdatedError:
+                _upgrade_index()
+                return self._invoke_again(ctx)
         except ScavoError as error:
             failure = click.ClickException(str(error))
             failure.exit_code = 2 if isinstance(error, InputError) else 1  # type: ignore[misc]
             raise failure from error
 
+    def _invoke_again(self, ctx: click.Context) -> Any:
+        """Whatever a command does before it opens the index must therefore be safe to repeat."""
+        name, *arguments = ctx.meta["command_line"]
+        with self.commands[name].make_context(name, arguments, parent=ctx) as context:
+            return context.command.invoke(context)
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+
+def _upgrade_index() -> None:
+    from indexer.indexing.update import update
+
+    click.echo(
+        "The index is from another version of Scavo. Building it again from the stored pages.", err=True
+    )
+    # Unlike `rebuild`, this has nothing to do if the worker has been quicker.
+    update(open_existing_store("rebuild from"), read_settings())
+
+
+@click.group(
+    cls=_RootGroup,
+    commands=[command for commands in COMMANDS_BY_TASK.values() for command in commands],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.option("--home", metavar="FOLDER", help="The data folder. Default: SCAVO_HOME, or ./scavo-data.")
-@click.version_option(package_name="scavo")
+@click.version_option(VERSION)
 @click.pass_context
 def scavo(context: click.Context, /, home: str | None) -> None:
     """A search engine for your own sites, intranets and folders."""
@@ -54,9 +99,9 @@ def scavo(context: click.Context, /, home: str | None) -> None:
     gc.set_threshold(20_000)  # commands make many small objects and few cycles
     if home:
         os.environ["SCAVO_HOME"] = home
+    wants_help = any(option in context.meta["command_line"] for option in context.help_option_names)
     # The server and the worker keep up with a cluster's files by themselves, and start while its store is away.
-    if not context.meta["wants_help"] and context.invoked_subcommand not in ("serve", "worker"):
+    if not wants_help and context.invoked_subcommand not in ("serve", "worker"):
         from indexer.cluster.mirror import sync_if_possible
-        from indexer.config.home import Home
 
         sync_if_possible(Home.locate())

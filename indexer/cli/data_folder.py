@@ -1,4 +1,4 @@
-"""Opens the data folder's store and settings for a command. The imports wait, so that `--help` loads nothing."""
+"""Opens the data folder's store and settings for a command. As in the commands, the imports wait until then."""
 
 from typing import TYPE_CHECKING
 

@@ -9,7 +9,10 @@ _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def show(found: object, as_json: bool, lines: Iterable[str], nothing: str = "") -> None:
-    """Crawled text may hold escape sequences, which a terminal would obey."""
+    """Prints `found` as JSON, or else `lines`; if `found` is empty, it says `nothing` on standard error.
+
+    Control characters are blanked: crawled text may hold escape sequences, which a terminal would obey.
+    """
     if as_json:
         from msgspec import json
 

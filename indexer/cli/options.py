@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""Options that several commands share. Those of a crawl arrive under the names of the spiders' arguments."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -7,64 +7,36 @@ import click
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-
-def _together(*options: Callable[[F], F]) -> Callable[[F], F]:
-    def apply(function: F) -> F:
-        for option in reversed(options):
-            function = option(function)
-        return function
-
-    return apply
-
-
 ID = click.IntRange(1, 2**62)
 
-
-def _joined(_context: click.Context, _parameter: click.Parameter, values: tuple[str, ...]) -> str:
-    return ",".join(values)
-
-
-def crawl_options(function: F) -> F:
-    """They arrive under the names of the spiders' arguments."""
-    return _together(
-        click.option("--depth", metavar="N", help="Follow at most N links from the start."),
-        click.option("--max-pages", metavar="N", help="Stop after N pages."),
-        click.option(
-            "--include",
-            metavar="TEXT",
-            multiple=True,
-            callback=_joined,
-            help="Follow only URLs that hold TEXT.",
-        ),
-        click.option(
-            "--exclude",
-            metavar="TEXT",
-            multiple=True,
-            callback=_joined,
-            help="Follow no URL that holds TEXT.",
-        ),
-    )(function)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+depth_option = click.option("--depth", metavar="N", help="Follow at most N links from the start.")
+max_pages_option = click.option("--max-pages", metavar="N", help="Stop after N pages.")
 
 
 def limit_option(default: int) -> Callable[[F], F]:
+    limits = click.IntRange(1, 10**9)
     return click.option(
-        "--limit",
-        metavar="N",
-        type=click.IntRange(1, 10**9),
-        default=default,
-        show_default=True,
-        help="At most so many.",
+        "--limit", metavar="N", type=limits, default=default, show_default=True, help="At most so many."
     )
 
 
-def json_option(function: F) -> F:
-    return click.option("--json", "as_json", is_flag=True, help="Print JSON.")(function)
+def with_options(function: F, *options: Callable[[F], F]) -> F:
+    for option in reversed(options):
+        function = option(function)
+    return function
 
 
-def server_options(function: F) -> F:
-    return _together(
-        click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on."),
-        click.option(
-            "--port", type=click.IntRange(0, 65535), help="Default: 8080, or the next that is free."
-        ),
-    )(function)
+def _url_filter_option(name: str, help_text: str) -> Callable[[F], F]:
+    """An option that may be repeated. The spiders take its values joined by commas."""
+
+    def join(_context: click.Context, _parameter: click.Parameter, values: tuple[str, ...]) -> str:
+        return ",".join(values)
+
+    return click.option(name, metavar="TEXT", multiple=True, callback=join, help=help_text)
+
+
+def crawl_options(function: F) -> F:
+    include: Callable[[F], F] = _url_filter_option("--include", "Follow only URLs that hold TEXT.")
+    exclude: Callable[[F], F] = _url_filter_option("--exclude", "Follow no URL that holds TEXT.")
+    return with_options(function, depth_option, max_pages_option, include, exclude)

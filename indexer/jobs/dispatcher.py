@@ -2,6 +2,7 @@
 
 import time
 from math import inf
+from typing import Any
 
 from indexer.admin.approval import abandon
 from indexer.admin.crawls import progress
@@ -9,9 +10,10 @@ from indexer.admin.query_log import count_spooled
 from indexer.cluster.mirror import is_mirror
 from indexer.config.home import Home
 from indexer.config.settings import Settings, load_settings
-from indexer.errors import ScavoError
+from indexer.engines.registry import open_index
+from indexer.errors import IndexOutdatedError, ScavoError
 from indexer.index import corruption_marker
-from indexer.jobs.queue import add_once
+from indexer.jobs.queue import enqueue, enqueue_unless_recent
 from indexer.jobs.runners import (
     JobResult,
     LocalRunner,
@@ -27,123 +29,136 @@ from indexer.store.database import Store, now
 from indexer.store.jobs import UNDER_WAY, Job, JobState
 
 _STOP_SECONDS = 20
-_NOTIFY_SECONDS, _REPAIR_SECONDS = 86400, 300
-_SIGN_SECONDS, _LOST_SECONDS = 10, 60
-"""How often a worker shows that it follows a job, and after how long a silent node is given up."""
+_NOTIFY_SECONDS = 86400
+_REPAIR_SECONDS = 300
+_RETRY_SECONDS = 10
+_HEARTBEAT_SECONDS = 10
+_LOST_SECONDS = 60
+"""After so long without a heartbeat, a job is taken from its node."""
 
 
 class Dispatcher:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._settings = Settings()
-        self._runs: dict[str, Runner] = {}
+        self._runners: dict[str, Runner] = {}
         self._interrupted: set[str] = set()
-        self._signed_at = -inf
-        self._silent: dict[str, tuple[float | None, float]] = {}
-        """For jobs on other nodes: their last sign of life, and since when it has been the last."""
+        self._heartbeat_at = -inf
+        self._next_format_check = -inf
+        self._heartbeats: dict[str, tuple[float | None, float]] = {}
+        """For jobs on other nodes: their last heartbeat, and when this worker first saw it."""
 
     @property
     def is_busy(self) -> bool:
-        return bool(self._runs)
+        return bool(self._runners)
 
-    def step(self, leads: bool = True) -> None:
-        """A worker of a cluster that does not lead only sees its own processes through."""
-        self._settings = settings = load_settings(self._home)
-        silent, self._silent = self._silent, {}
+    def step(self, is_leader: bool = True) -> None:
+        """Follows the running jobs and starts those that are due. A worker that is not the leader starts none."""
+        self._settings = load_settings(self._home)
+        heartbeats, self._heartbeats = self._heartbeats, {}
         with Store(self._home) as store:
             count_spooled(self._home, store)
             under_way = _jobs(store, *UNDER_WAY)
-            self._let_go(under_way if leads else list(filter(self._is_here, under_way)))
-            self._sign(store, under_way)
+            local = list(filter(self._is_local, under_way))
+            self._drop_reassigned(under_way if is_leader else local)
+            self._send_heartbeats(store, local)
             for job in under_way:
-                if self._is_here(job):
-                    self._follow(store, job, settings)
-                elif leads:
-                    self._follow_elsewhere(store, job, settings, silent.get(job.tag))
-            if leads:
+                if job in local:
+                    self._follow(store, job)
+                elif is_leader:
+                    self._follow_remote(store, job, heartbeats.get(job.tag))
+            if is_leader:
                 enqueue_due(store)
-                if settings.mail.host:
-                    _enqueue_after(store, "notify", _NOTIFY_SECONDS)
-                if not settings.index.url and corruption_marker.is_set(self._home.index_path):
-                    _enqueue_after(store, "rebuild", _REPAIR_SECONDS)
-                while job_to_start := _next(store, settings):
-                    self._start(store, job_to_start, settings)
+                if self._settings.mail.host:
+                    enqueue_unless_recent(store, "notify", _NOTIFY_SECONDS)
+                self._repair_index(store)
+                while job_to_start := _next_job(store, self._settings):
+                    self._start(store, job_to_start)
 
-    def lose_touch(self) -> None:
-        """While the store is away nobody can give a sign of life, so that time must not count."""
-        self._silent = {}
+    def forget_heartbeats(self) -> None:
+        """While the store is away no node can send a heartbeat, so that time must not count."""
+        self._heartbeats = {}
 
-    def _is_here(self, job: Job) -> bool:
+    def _repair_index(self, store: Store) -> None:
+        """Queues a rebuild if the index is outdated or damaged. Only an upgrade, and so a restart, outdates it."""
+        if time.monotonic() >= self._next_format_check:
+            try:
+                open_index(self._home, self._settings)
+                self._next_format_check = inf
+            except IndexOutdatedError:
+                enqueue(store, "rebuild")
+                self._next_format_check = time.monotonic() + _REPAIR_SECONDS
+            except ScavoError:  # its server may still be starting, which must not hold up the jobs
+                self._next_format_check = time.monotonic() + _RETRY_SECONDS
+        if not self._settings.index.url and corruption_marker.is_set(self._home.index_path):
+            enqueue_unless_recent(store, "rebuild", _REPAIR_SECONDS)
+
+    def _is_local(self, job: Job) -> bool:
         return not job.is_on_scrapyd and (log_file(self._home, job).exists() or not is_mirror(self._home))
 
-    def _let_go(self, ours: list[Job]) -> None:
-        """Of runs that are now another worker's, or whose node was given up while it could not be heard."""
-        runners = {job.tag: job.runner for job in ours}
-        for tag, run in list(self._runs.items()):
-            if runners.get(tag) not in (run.runner, ""):
-                del self._runs[tag]
+    def _drop_reassigned(self, ours: list[Job]) -> None:
+        """Stops following jobs that are now another worker's, as when this node was given up for lost."""
+        runner_ids = {job.tag: job.runner for job in ours}
+        for tag, runner in list(self._runners.items()):
+            if runner_ids.get(tag) not in (runner.id, ""):
+                del self._runners[tag]
                 self._interrupted.discard(tag)
-                if isinstance(run, LocalRunner):
-                    run.interrupt()
-                    run.forget()
+                if isinstance(runner, LocalRunner):
+                    runner.interrupt()
+                    runner.clean_up()
 
-    def _sign(self, store: Store, under_way: list[Job]) -> None:
-        if time.monotonic() - self._signed_at > _SIGN_SECONDS and is_mirror(self._home):
-            for job in filter(self._is_here, under_way):
+    def _send_heartbeats(self, store: Store, local: list[Job]) -> None:
+        if time.monotonic() - self._heartbeat_at > _HEARTBEAT_SECONDS and is_mirror(self._home):
+            for job in local:
                 with store.writing() as connection:
                     jobs.note_runner(connection, job, job.runner)
-            self._signed_at = time.monotonic()
+            self._heartbeat_at = time.monotonic()
 
-    def _follow_elsewhere(
-        self, store: Store, job: Job, settings: Settings, silence: tuple[float | None, float] | None
-    ) -> None:
-        since = silence[1] if silence and silence[0] == job.seen_at else time.monotonic()
-        is_lost = time.monotonic() - since > _LOST_SECONDS
+    def _follow_remote(self, store: Store, job: Job, heartbeat: tuple[float | None, float] | None) -> None:
+        silent_since = heartbeat[1] if heartbeat and heartbeat[0] == job.seen_at else time.monotonic()
+        is_lost = time.monotonic() - silent_since > _LOST_SECONDS
         if job.is_on_scrapyd:
             try:
-                self._follow(store, job, settings)
+                self._follow(store, job)
                 return
             except ScrapydError as error:
                 # It may come back. If it never does, cancelling must still end the job.
-                has_stand_in = bool(set(settings.web.jobs.nodes) - {job.runner})
-                is_lost = job.state is JobState.CANCELLING or (is_lost and has_stand_in)
+                has_other_node = any(node != job.runner for node in self._settings.web.jobs.nodes)
+                is_lost = job.state is JobState.CANCELLING or (is_lost and has_other_node)
                 if not is_lost and job.report != str(error):
-                    with store.writing() as connection:
-                        jobs.move(connection, job, job.state, report=str(error))
+                    _move(store, job, job.state, report=str(error))
         if is_lost:
             self._end(store, job, JobResult(None, ""), has_crashed=False)
         else:
-            self._silent[job.tag] = job.seen_at, since
+            self._heartbeats[job.tag] = job.seen_at, silent_since
 
-    def _follow(self, store: Store, job: Job, settings: Settings) -> None:
-        if job.tag not in self._runs:
-            self._runs[job.tag] = (
-                ScrapydRunner(job, job.runner, settings.web.jobs.project)
+    def _follow(self, store: Store, job: Job) -> None:
+        if job.tag not in self._runners:
+            self._runners[job.tag] = (
+                ScrapydRunner(job, job.runner, self._settings.web.jobs.project)
                 if job.is_on_scrapyd
                 else LocalRunner(self._home, job, job.runner)
             )
-        run = self._runs[job.tag]
-        if ending := run.ending():
-            self._end(store, job, ending, has_crashed=job.is_on_scrapyd)
+        if result := self._runners[job.tag].result():
+            self._end(store, job, result, has_crashed=job.is_on_scrapyd)
         elif job.state is not JobState.RUNNING:
             self._interrupt(job.tag)
 
     def _interrupt(self, tag: str) -> None:
         if tag not in self._interrupted:
-            self._runs[tag].interrupt()
+            self._runners[tag].interrupt()
             self._interrupted.add(tag)
 
-    def _end(self, store: Store, job: Job, ending: JobResult, has_crashed: bool) -> None:
-        """`has_crashed` says what to make of an unfinished job whose exit status is not known."""
+    def _end(self, store: Store, job: Job, result: JobResult, has_crashed: bool) -> None:
+        """Records how a job ended. `has_crashed` decides for an unfinished job with no known exit status."""
         found = progress(store, job.tag) if job.is_crawl else None
         # A crawl that ended before this run began is that of an earlier try.
         crawl = found.crawl if found and (found.crawl.finished_at or inf) >= (job.started_at or 0) else None
-        report = ending.report
+        report = result.report
         if crawl and crawl.finished_at:
-            state = (
-                JobState.DONE if crawl.state == "done" and ending.succeeded is not False else JobState.FAILED
-            )
-        elif ending.succeeded and job.tag not in self._interrupted:
+            is_done = crawl.state == "done" and result.succeeded is not False
+            state = JobState.DONE if is_done else JobState.FAILED
+        elif result.succeeded and job.tag not in self._interrupted:
             state = JobState.DONE
         elif job.state is JobState.CANCELLING:
             if crawl:
@@ -151,60 +166,52 @@ class Dispatcher:
             state, report = JobState.CANCELLED, ""
         elif job.state is JobState.PAUSING:
             state, report = JobState.PAUSED, ""
-        elif job.task == "restore" and ending.succeeded is None:
+        elif job.task == "restore" and result.succeeded is None:
             # Run again, perhaps days later, it would undo whatever was crawled since.
             state, report = JobState.FAILED, f"The worker stopped before this restore had ended.\n{report}"
-        elif job.tag in self._interrupted or (ending.succeeded is None and not has_crashed):
+        elif job.tag in self._interrupted or (result.succeeded is None and not has_crashed):
             state, report = JobState.QUEUED, ""  # its worker stopped, or the machine did
         else:
             state = JobState.FAILED
-        with store.writing() as connection:
-            if not jobs.move(connection, job, state, report=report, runner=""):
-                return  # it was steered just now; the next step ends it
-        if run := self._runs.pop(job.tag, None):
-            run.forget()
+        if not _move(store, job, state, report=report, runner=""):
+            return  # it was paused or cancelled just now; the next step ends it
+        if runner := self._runners.pop(job.tag, None):
+            runner.clean_up()
         self._interrupted.discard(job.tag)
 
-    def _start(self, store: Store, job: Job, settings: Settings) -> None:
-        scrapyd = least_busy(nodes) if job.is_crawl and (nodes := settings.web.jobs.nodes) else ""
+    def _start(self, store: Store, job: Job) -> None:
+        options = self._settings.web.jobs
+        scrapyd = least_busy(options.nodes) if job.is_crawl and options.nodes else ""
         with store.writing() as connection:
             if not jobs.move(connection, job, JobState.RUNNING, started_at=now(connection), runner=scrapyd):
                 return
         try:
-            run: Runner = (
-                ScrapydRunner.start(self._home, job, scrapyd, settings.web.jobs.project)
+            runner: Runner = (
+                ScrapydRunner.start(self._home, job, scrapyd, options.project)
                 if scrapyd
                 else LocalRunner.start(self._home, job)
             )
         except (ScavoError, OSError) as error:
             with store.writing() as connection:
-                jobs.move(
-                    connection,
-                    jobs.get(connection, job.id) or job,
-                    JobState.FAILED,
-                    report=str(error),
-                    runner="",
-                )
+                current = jobs.get(connection, job.id) or job
+                jobs.move(connection, current, JobState.FAILED, report=str(error), runner="")
         else:
-            self._runs[job.tag] = run
+            self._runners[job.tag] = runner
             with store.writing() as connection:
-                jobs.note_runner(connection, job, run.runner)
+                jobs.note_runner(connection, job, runner.id)
 
     def stop(self) -> None:
-        """Crawls of this machine save their work and wait in the queue. Other jobs carry on without us."""
-        settings, deadline = self._settings, time.monotonic() + _STOP_SECONDS
+        """Has this machine's crawls save their work and wait in the queue. Other jobs carry on by themselves."""
+        deadline = time.monotonic() + _STOP_SECONDS
         with Store(self._home) as store:
             while time.monotonic() < deadline:
-                ours = [
-                    job
-                    for job in _jobs(store, *UNDER_WAY)
-                    if job.is_crawl and isinstance(self._runs.get(job.tag), LocalRunner)
-                ]
+                crawls = [job for job in _jobs(store, *UNDER_WAY) if job.is_crawl]
+                ours = [job for job in crawls if isinstance(self._runners.get(job.tag), LocalRunner)]
                 if not ours:
                     return
                 for job in ours:
                     self._interrupt(job.tag)
-                    self._follow(store, job, settings)
+                    self._follow(store, job)
                 time.sleep(0.1)
 
 
@@ -213,7 +220,12 @@ def _jobs(store: Store, *states: JobState) -> list[Job]:
         return jobs.latest(connection, states)[::-1]
 
 
-def _next(store: Store, settings: Settings) -> Job | None:
+def _move(store: Store, job: Job, state: JobState, **columns: Any) -> bool:
+    with store.writing() as connection:
+        return jobs.move(connection, job, state, **columns)
+
+
+def _next_job(store: Store, settings: Settings) -> Job | None:
     """Jobs start in order. Crawls of different sites run side by side; a restore runs alone."""
     running = _jobs(store, *UNDER_WAY)
     if any(job.task == "restore" for job in running):
@@ -226,12 +238,3 @@ def _next(store: Store, settings: Settings) -> Job | None:
         if not is_taken and len(peers) < (settings.web.jobs.parallel if job.is_crawl else 1):
             return job
     return None
-
-
-def _enqueue_after(store: Store, task: str, seconds: float) -> None:
-    """Unless it was last asked for less long ago."""
-    with store.reading() as connection:
-        is_due = now(connection) - jobs.last_added(connection, task) > seconds
-    if is_due:
-        with store.writing() as connection:
-            add_once(connection, task, {})

@@ -33,21 +33,21 @@ class JobResult(NamedTuple):
 
 
 class Runner(Protocol):
-    runner: str
-    """What a later worker needs to find this run again."""
+    id: str
+    """The process id or the scrapyd's address, by which a later worker finds the job again."""
 
-    def ending(self) -> JobResult | None:
-        """None while it runs."""
+    def result(self) -> JobResult | None:
+        """Returns how the job ended, or None while it runs."""
 
     def interrupt(self) -> None:
-        """Asks it to save its work and stop."""
+        """Asks the job to save its work and stop."""
 
-    def forget(self) -> None:
-        """Once its ending is in the store."""
+    def clean_up(self) -> None:
+        """Deletes what the job left, once its result is in the store."""
 
 
 def log_file(home: Home, job: Job) -> Path:
-    """It exists only on the node that runs the job, until its report is in the store."""
+    """The job's log. It exists only on the node that runs the job, until its report is in the store."""
     return home.path / "jobs" / f"{job.tag}.log"
 
 
@@ -64,12 +64,17 @@ def _command(job: Job) -> list[str]:
 
 
 class LocalRunner:
-    """The process holds a lock on its log, which tells a later worker that it lives and its id is still its own."""
+    """Runs a job in a process that holds a lock on its log, and so shows a later worker that it still lives.
+
+    The process inherits the lock with the log's descriptor, hence `flock`: a FileLock would stay with the worker.
+    """
 
     def __init__(
-        self, home: Home, job: Job, runner: str, process: subprocess.Popen[bytes] | None = None
+        self, home: Home, job: Job, pid: str, process: subprocess.Popen[bytes] | None = None
     ) -> None:
-        self.runner, self._log, self._process = runner, log_file(home, job), process
+        self.id = pid
+        self._log = log_file(home, job)
+        self._process = process
 
     @classmethod
     def start(cls, home: Home, job: Job) -> Self:
@@ -89,8 +94,9 @@ class LocalRunner:
             )
         return cls(home, job, str(process.pid), process)
 
-    def ending(self) -> JobResult | None:
-        if self._process.poll() is None if self._process else is_locked(self._log):
+    def result(self) -> JobResult | None:
+        is_running = self._process.poll() is None if self._process else is_locked(self._log)
+        if is_running:
             return None
         report = b""
         with suppress(FileNotFoundError), self._log.open("rb") as log:
@@ -102,52 +108,52 @@ class LocalRunner:
     def interrupt(self) -> None:
         if self._process:
             self._process.terminate()
-        elif self.runner and is_locked(self._log):
+        elif self.id and is_locked(self._log):
             with suppress(ProcessLookupError):
-                os.kill(int(self.runner), signal.SIGTERM)
+                os.kill(int(self.id), signal.SIGTERM)
 
-    def forget(self) -> None:
+    def clean_up(self) -> None:
         self._log.unlink(missing_ok=True)
 
 
 class ScrapydRunner:
-    def __init__(self, job: Job, runner: str, project: str) -> None:
-        self.runner, self._job, self._project = runner, job, project
+    def __init__(self, job: Job, address: str, project: str) -> None:
+        self.id, self._job, self._project = address, job, project
 
     @classmethod
     def start(cls, home: Home, job: Job, address: str, project: str) -> Self:
-        run = cls(job, address, project)
+        runner = cls(job, address, project)
         # A node of a cluster has a data folder of its own.
         setting = "SCAVO_IN_CLUSTER=1" if is_mirror(home) else f"SCAVO_HOME={home.path}"
-        run._ask("schedule", spider=job.task, jobid=job.tag, setting=setting, **job.arguments)
-        return run
+        runner._ask("schedule", spider=job.task, jobid=job.tag, setting=setting, **job.arguments)
+        return runner
 
-    def ending(self) -> JobResult | None:
+    def result(self) -> JobResult | None:
         # status.json would answer for an earlier run of a resumed job. Crashed jobs are listed as finished too.
         listed = self._ask("listjobs")
         if any(job["id"] == self._job.tag for job in listed["pending"] + listed["running"]):
             return None
-        where = f"The log is on {self.runner}, under job {self._job.tag}."
+        where = f"The log is on {self.id}, under job {self._job.tag}."
         with suppress(OSError):
-            log = _fetch(self.runner, f"logs/{self._project}/{self._job.task}/{self._job.tag}.log")
+            log = _fetch(self.id, f"logs/{self._project}/{self._job.task}/{self._job.tag}.log")
             return JobResult(None, f"{_text(log)}\n{where}".strip())
         return JobResult(None, where)
 
     def interrupt(self) -> None:
         self._ask("cancel", job=self._job.tag)
 
-    def forget(self) -> None:
+    def clean_up(self) -> None:
         """A scrapyd clears out old logs by itself."""
 
     def _ask(self, service: str, **form: str) -> Any:
         parameters = urlencode({"project": self._project, **form})
         if form:
-            return _ask(self.runner, f"{service}.json", parameters.encode())
-        return _ask(self.runner, f"{service}.json?{parameters}")
+            return _ask(self.id, f"{service}.json", parameters.encode())
+        return _ask(self.id, f"{service}.json?{parameters}")
 
 
 def least_busy(addresses: Sequence[str]) -> str:
-    """Of the scrapyds that answer; the first if none does."""
+    """Returns the scrapyd with the fewest jobs, or the first if none answers."""
     loads = {}
     for address in addresses:
         with suppress(ScrapydError):

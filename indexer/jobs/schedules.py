@@ -24,7 +24,7 @@ PERIODS = {
 def set_schedule(
     store: Store, url: str, every: str, at: str = "03:00", only_due: bool = False, **options: str | None
 ) -> Schedule:
-    """It first runs when the clock next shows `at`; an hourly one heeds only the minutes."""
+    """Saves a schedule. It first runs when the clock next shows `at`; an hourly one heeds only the minutes."""
     if every not in PERIODS:
         raise InputError(f"The period must be one of {', '.join(PERIODS)}, not {every!r}.")
     if not (clock := re.fullmatch(r"([01]?[0-9]|2[0-3])[:.]([0-5][0-9])", at.strip())):
@@ -32,22 +32,22 @@ def set_schedule(
     at = f"{int(clock[1]):02}:{clock[2]}"
     arguments = crawl_arguments(url, **({} if only_due else options))
     now = time.time()
-    first = _following(now - 2 * 86400, at, min(PERIODS[every], PERIODS["day"]), now)
+    first = _next_run(now - 2 * 86400, at, min(PERIODS[every], PERIODS["day"]), now)
     schedule = Schedule(typed_url(url), "refresh" if only_due else "site", arguments, every, at, first)
     with store.writing() as connection:
-        _forget(connection, url)
+        _delete(connection, url)
         jobs.save_schedule(connection, schedule)
     return schedule
 
 
 def remove_schedule(store: Store, url: str) -> None:
     with store.writing() as connection:
-        if not _forget(connection, url):
+        if not _delete(connection, url):
             raise InputError(f"{url} has no schedule.")
 
 
-def _forget(connection: Connection, url: str) -> bool:
-    """Under either scheme, since one may have been guessed."""
+def _delete(connection: Connection, url: str) -> bool:
+    """Deletes the URL's schedule under both schemes, since one may have been guessed."""
     rest = typed_url(url).partition(":")[2]
     return sum(jobs.delete_schedule(connection, f"{scheme}:{rest}") for scheme in ("http", "https")) > 0
 
@@ -58,23 +58,23 @@ def schedules(store: Store) -> list[Schedule]:
 
 
 def enqueue_due(store: Store) -> None:
-    """However many turns were missed while no worker ran, they make one job."""
+    """Queues a job for each schedule that is due: one, however many runs were missed."""
     now = time.time()
     with store.reading() as connection:
         due = [schedule for schedule in jobs.all_schedules(connection) if schedule.next_at <= now]
     for schedule in due:
-        following = _following(schedule.next_at, schedule.at, PERIODS[schedule.every], now)
+        next_at = _next_run(schedule.next_at, schedule.at, PERIODS[schedule.every], now)
         with store.writing() as connection:
             add_once(connection, schedule.task, schedule.arguments)
-            jobs.save_schedule(connection, replace(schedule, next_at=following))
+            jobs.save_schedule(connection, replace(schedule, next_at=next_at))
 
 
-def _following(earlier: float, at: str, period: timedelta, now: float) -> float:
-    """Counts on the wall clock, so that 03:00 stays 03:00 when summer time begins."""
+def _next_run(earlier: float, at: str, period: timedelta, now: float) -> float:
+    """Returns the first run after `now`, by the wall clock: 03:00 stays 03:00 when summer time begins."""
     hour, minute = map(int, at.split(":"))
-    turn = datetime.fromtimestamp(earlier).replace(minute=minute, second=0, microsecond=0)  # noqa: DTZ006
+    run = datetime.fromtimestamp(earlier).replace(minute=minute, second=0, microsecond=0)  # noqa: DTZ006
     if period >= PERIODS["day"]:
-        turn = turn.replace(hour=hour)
-    while turn.timestamp() <= now:
-        turn += period
-    return turn.timestamp()
+        run = run.replace(hour=hour)
+    while run.timestamp() <= now:
+        run += period
+    return run.timestamp()

@@ -1,47 +1,46 @@
-"""The worker's life: when it looks for work, and when it stops."""
+"""The worker's main loop: when it looks for work, and when it stops."""
 
 import logging
 import time
 from contextlib import ExitStack, closing, suppress
 from math import inf
 from threading import Event
-from typing import TYPE_CHECKING
 
 from indexer.cluster.mirror import is_mirror, sync
 from indexer.config.home import Home
 from indexer.errors import ScavoError, UnavailableError
 from indexer.index import corruption_marker
-from indexer.jobs.wakeup import LEAD, as_the_worker, last_wakeup
+from indexer.jobs.dispatcher import Dispatcher
+from indexer.jobs.wakeup import LEADER_LOCK, worker_file
+from indexer.processes.file_locks import file_lock
+from indexer.store.database import Lock, Store
 
-if TYPE_CHECKING:
-    from indexer.store.database import Lock
-
-_TICK = 0.25
+_TICK_SECONDS = 0.25
 _IDLE_SECONDS = 10
 """How late a schedule may be noticed."""
 _CLUSTER_SECONDS = 1.5
-"""Other nodes cannot ring, so a cluster's worker looks this often, and no oftener for being busy."""
+"""Other nodes cannot wake a worker, so in a cluster it polls this often, busy or not."""
 
 logger = logging.getLogger(__name__)
 
 
-class _Lead:
-    """One worker of a cluster starts the jobs: the one that holds a lock in the store."""
+class _Leadership:
+    """One worker of a cluster starts the jobs: the leader, which holds a lock in the store."""
 
     def __init__(self, home: Home) -> None:
-        self._home, self._holding = home, ExitStack()
+        self._home = home
+        self._holding = ExitStack()
         self._lock: Lock | None = None
 
-    def is_ours(self) -> bool:
-        from indexer.store.database import Store
-
+    def claim(self) -> bool:
+        """Returns whether this worker is the leader, and makes it so if there is none."""
         if self._lock is not None:
             with suppress(UnavailableError):
                 self._lock.check()
                 return True
         self.close()
         with Store(self._home) as store:
-            self._lock = self._holding.enter_context(store.lock(LEAD, wait=False))
+            self._lock = self._holding.enter_context(store.lock(LEADER_LOCK, wait=False))
         return self._lock is not None
 
     def close(self) -> None:
@@ -50,47 +49,51 @@ class _Lead:
 
 
 def work(home: Home, stopping: Event, until_idle: bool = False) -> None:
-    """A data folder has one worker. A second stands by, and takes over when the first ends."""
+    """Runs jobs until `stopping` is set. A data folder has one worker; a second waits until the first ends."""
+    home.create()
     while not stopping.is_set():
-        with as_the_worker(home) as is_ours:
+        with file_lock(worker_file(home), wait=False) as is_ours:
             if is_ours:
-                with closing(_Lead(home)) as lead:
-                    _work(home, lead, stopping, until_idle)
+                with closing(_Leadership(home)) as leadership:
+                    _work(home, leadership, stopping, until_idle)
                 return
         if until_idle:
             raise ScavoError(f"Another worker is running the jobs of {home.path}.")
         stopping.wait(1)
 
 
-def _work(home: Home, lead: _Lead, stopping: Event, until_idle: bool) -> None:
+def _work(home: Home, leadership: _Leadership, stopping: Event, until_idle: bool) -> None:
     # An empty data folder stays without a store, which is how `scavo up` knows a first start.
     while not (home.store_file.exists() or is_mirror(home)):
-        if until_idle or stopping.wait(_TICK):
+        if until_idle or stopping.wait(_TICK_SECONDS):
             return
-    from indexer.jobs.dispatcher import Dispatcher
-
-    worker = Dispatcher(home)
-    heard, looked_at, last_problem, is_shared = (0, False), -inf, "", False
+    dispatcher = Dispatcher(home)
+    last_signals = None
+    next_step_at = -inf
+    last_problem = ""
     while not stopping.is_set():
-        pause = _CLUSTER_SECONDS if is_shared else 0 if worker.is_busy else _IDLE_SECONDS
-        signs = last_wakeup(home), corruption_marker.is_set(home.index_path)
-        if signs != heard or time.monotonic() - looked_at >= pause:
-            heard, looked_at, is_shared = signs, time.monotonic(), is_mirror(home)
+        signals = worker_file(home).stat().st_mtime_ns, corruption_marker.is_set(home.index_path)
+        if signals != last_signals or time.monotonic() >= next_step_at:
+            last_signals = signals
+            in_cluster = is_mirror(home)
             try:
                 sync(home)
-                leads = not is_shared or lead.is_ours()
-                if until_idle and not (leads or worker.is_busy):
+                is_leader = not in_cluster or leadership.claim()
+                if until_idle and not (is_leader or dispatcher.is_busy):
                     raise ScavoError("A worker on another node is running the jobs.")
-                worker.step(leads)
+                dispatcher.step(is_leader)
                 last_problem = ""
             except (ScavoError, OSError) as error:
-                worker.lose_touch()
+                dispatcher.forget_heartbeats()
                 if until_idle:
                     raise
                 if str(error) != last_problem:
-                    logger.error("Jobs are waiting. %s", last_problem := str(error))
-            if until_idle and not worker.is_busy:
+                    logger.error("Jobs are waiting. %s", error)
+                last_problem = str(error)
+            if until_idle and not dispatcher.is_busy:
                 return
-        stopping.wait(_TICK)
-    if worker.is_busy:
-        worker.stop()
+            pause = 0 if dispatcher.is_busy else _IDLE_SECONDS
+            next_step_at = time.monotonic() + (_CLUSTER_SECONDS if in_cluster else pause)
+        stopping.wait(_TICK_SECONDS)
+    if dispatcher.is_busy:
+        dispatcher.stop()

@@ -3,10 +3,17 @@
 import os
 import sys
 from collections.abc import Mapping
+from pathlib import Path
 from typing import NoReturn
 
-# -P: a folder called `crawler` or `webui` where the user stands must not shadow the installed one.
-PYTHON_MODULE = (sys.executable, "-P", "-m")
+# Like `python -m`, but it finds this copy of Scavo, installed or not. With -P, a folder called `crawler` or
+# `webui` where the user stands cannot shadow it.
+_RUN_MODULE = (
+    "import runpy, sys; root, module = sys.argv[1:3]; del sys.argv[1:3]\n"
+    "if root not in sys.path: sys.path.insert(0, root)\n"
+    "runpy.run_module(module, run_name='__main__', alter_sys=True)"
+)
+PYTHON_MODULE = (sys.executable, "-P", "-c", _RUN_MODULE, str(Path(__file__).parents[2]))
 
 
 def crawl_command(spider: str, arguments: Mapping[str, object]) -> list[str]:
@@ -16,7 +23,7 @@ def crawl_command(spider: str, arguments: Mapping[str, object]) -> list[str]:
 
 def serve_command(host: str, port: int | None, sign_in: bool) -> list[str]:
     port_option = [] if port is None else ["--port", str(port)]
-    return [*PYTHON_MODULE, "webui", "--host", host, *port_option, *["--sign-in"] * sign_in]
+    return [*PYTHON_MODULE, "webui", "--host", host, *port_option, *(["--sign-in"] if sign_in else [])]
 
 
 def exec_command(command: list[str]) -> NoReturn:

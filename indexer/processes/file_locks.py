@@ -1,30 +1,26 @@
-"""Locks between the processes of one machine. One ends with the processes that hold it, however they end."""
+"""Locks between the processes of one machine. A lock ends with its holder, however that ends."""
 
-import fcntl
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 
 @contextmanager
 def file_lock(path: Path, wait: bool) -> Iterator[bool]:
-    """Yields False if it is taken and `wait` is false."""
-    with path.open("a") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-        except BlockingIOError:
-            is_ours = False
-        else:
-            is_ours = True
-        yield is_ours
+    """Holds the lock, and neither empties nor deletes its file. Yields False if it is taken and `wait` is false."""
+    # Another thread may release it. A soft lock would outlast a killed holder.
+    lock = FileLock(path, blocking=wait, thread_local=False, fallback_to_soft=False)
+    with ExitStack() as stack:
+        with suppress(Timeout):
+            stack.enter_context(lock)
+        yield lock.is_locked
 
 
 def is_locked(path: Path) -> bool:
-    try:
-        with path.open("rb") as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
-    except FileNotFoundError:
-        pass
-    return False
+    """Tells by taking the lock for a moment, so two that ask at once may take each other for its holder."""
+    if not path.exists():
+        return False
+    with file_lock(path, wait=False) as is_ours:
+        return not is_ours

@@ -156,12 +156,12 @@ class ProcessPool:
         return min(self._workers, key=lambda worker: worker.load).call(function, *args, **kwargs)
 
     def call_brief(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
-        """Waking a worker costs as much as a small page does, so one that is awake gets some calls first."""
+        """Makes a short call. Waking a worker costs as much as a small page, so an awake one gets a few first."""
         worker = min(self._workers, key=lambda worker: worker.load // _FEW_CALLS)
         return worker.call(function, *args, **kwargs)
 
     def call_each(self, count: int, function: Callable[[], object]) -> None:
-        """In so many workers, which starts them."""
+        """Calls the function in `count` workers, which starts them."""
         for worker in self._workers[:count]:
             worker.call(function)
 
@@ -175,7 +175,7 @@ def cores() -> int:
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """An empty folder, which also goes away if this worker is ended for taking too long."""
+    """Yields an empty folder, which also goes away if this worker is ended for taking too long."""
     if _SCRATCH in os.environ:
         (folder := Path(os.environ[_SCRATCH])).mkdir(0o700)
     else:
@@ -194,13 +194,13 @@ def _limit_memory(size: int) -> None:
 
 
 def _end_with(parent: int) -> None:
-    """Once the parent is killed, nobody else would end a call that hangs."""
+    """Ends this worker once its parent is killed, since nobody else would end a call that hangs."""
     signal.signal(signal.SIGALRM, lambda *_: os.getppid() == parent or _end())
     signal.setitimer(signal.ITIMER_REAL, 1, 1)
 
 
 def _end() -> NoReturn:
-    """Does what the parent would, if it were there."""
+    """Deletes the scratch folder and kills this worker's process group, as the parent would."""
     shutil.rmtree(os.environ[_SCRATCH], ignore_errors=True)
     os.killpg(os.getpid(), signal.SIGKILL)
     raise SystemExit

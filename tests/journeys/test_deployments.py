@@ -1,4 +1,4 @@
-"""The product outside its checkout: as an egg on scrapyd, and installed from a wheel."""
+"""The product as an egg on scrapyd, installed from a wheel, and in a checkout that is not installed."""
 
 import json
 import shutil
@@ -12,6 +12,8 @@ from urllib.request import urlopen
 
 import pytest
 
+from indexer.version import VERSION
+from tests.support.commands import run
 from tests.support.loopback import page
 from tests.support.product import PROJECT, free_port, serving, wait_for
 
@@ -38,6 +40,14 @@ def python(tmp_path):
 @pytest.fixture
 def environment(scavo):
     return {name: value for name, value in scavo.environment.items() if name != "PYTHONPATH"}
+
+
+@pytest.fixture
+def elsewhere(tmp_path):
+    """A working folder with someone else's `crawler` package in it."""
+    (tmp_path / "elsewhere/crawler").mkdir(parents=True)
+    (tmp_path / "elsewhere/crawler/__init__.py").write_text("raise SystemExit('someone else’s package')")
+    return tmp_path / "elsewhere"
 
 
 def fetch(url, form=None):
@@ -82,21 +92,18 @@ def test_the_egg_crawls_on_scrapyd(scavo, serve, source, python, environment, tm
     assert scavo.found("tuition") == {"/fees"}
 
 
-def test_the_wheel_goes_from_an_address_to_a_search_page(serve, source, python, environment, tmp_path):
+def test_the_wheel_goes_from_an_address_to_a_search_page(serve, source, python, environment, elsewhere):
     subprocess.run(
         [sys.executable, "-m", "build", "--wheel", "--no-isolation"],
         cwd=source,
         check=True,
         capture_output=True,
     )
-    (wheel,) = source.glob("dist/*.whl")
+    (wheel,) = source.glob(f"dist/scavo-{VERSION}-*.whl")
     subprocess.run(
         [TOOLS / "uv", "pip", "install", "--quiet", "--offline", "--no-deps", "--python", python, wheel],
         check=True,
     )
-    elsewhere = tmp_path / "elsewhere"
-    (elsewhere / "crawler").mkdir(parents=True)
-    (elsewhere / "crawler/__init__.py").write_text("raise SystemExit('someone else’s package')")
     del environment["SCAVO_HOME"]
     with serving(
         [python.with_name("scavo"), "up", serve(PAGES).host, "--port", "0"], cwd=elsewhere, env=environment
@@ -105,3 +112,20 @@ def test_the_wheel_goes_from_an_address_to_a_search_page(serve, source, python, 
         with urlopen(f"{url}search?q=tuition") as response:
             assert "<mark>tuition</mark>" in response.read().decode()
     assert (elsewhere / "scavo-data/index").is_dir()
+
+
+def test_a_checkout_that_is_not_installed_crawls_serves_and_runs_jobs(
+    scavo, serve, source, python, environment
+):
+    def command(*arguments):
+        return subprocess.check_output(
+            [python, "-m", "indexer", *arguments], cwd=source, env=environment, text=True
+        )
+
+    assert VERSION in command("--version")
+    command("crawl", serve(PAGES).url)
+    command("jobs", "add", serve({"/": page("Library", "books")}).url)
+    with serving([python, "-m", "indexer", "serve", "--port", "0"], cwd=source, env=environment) as url:
+        assert fetch(f"{url}api/search?q=tuition")["total"] == 1
+        wait_for(lambda: "done" in run(scavo, "jobs"))
+    assert scavo.found("books") == {"/"}

@@ -87,7 +87,9 @@ def test_walking_the_tree_reaches_every_page_once(tmp_path_factory, paths):
 
     def walk(place):
         for branch in branches(scavo.searcher.index(), place)[0]:
-            inside = [*[branch.title] * (branch.title is not None), *walk(branch.place)]
+            inside = list(walk(branch.place))
+            if branch.title is not None:
+                inside.append(branch.title)
             assert len(inside) == branch.pages
             yield from inside
 
@@ -303,7 +305,7 @@ def test_pinning_a_page_that_is_not_indexed_says_so(scavo):
     assert f"{ORIGIN}/lwa/ is not indexed" in said
 
 
-def test_a_slip_in_the_settings_is_shown_to_the_admin_alone(scavo, admin, visitor):
+def test_a_mistake_in_the_settings_is_shown_to_the_admin_alone(scavo, admin, visitor):
     assert not admin.see("/").cssselect(".problem")
     scavo.configure('[web]\ntitel = "Find"')
     for path, status in (("/", 200), ("/jobs", 200), ("/weights", 503)):
@@ -337,8 +339,8 @@ def test_the_dashboard_counts_broken_links_without_reading_them(scavo, admin):
 
 def test_the_directory_describes_a_page_that_is_known_by_another_address_too(scavo, visitor):
     html = page("Library", "Books to borrow", head='<link rel=canonical href="/books/home">')
-    scavo.index({"/books/": html, "/books/home": html, "/twin/": html.replace("borrow", "lend")})
+    scavo.index({"/books/": html, "/books/home": html, "/copy/": html.replace("borrow", "lend")})
     run(scavo, "directory", "add", "Reading")
-    for path in ("/books/", "/twin/"):
+    for path in ("/books/", "/copy/"):
         run(scavo, "directory", "add", "Reading", ORIGIN + path)
     assert text_of(parsed(visitor.get("/directory/1")), ".hit h2") == "Library Library"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from threading import Lock
+from typing import cast
 
 from flask import current_app, g
 
@@ -52,8 +53,12 @@ def store() -> Store:
         shared = current_app.extensions.setdefault("scavo.store", _SharedStore(services().home))
         g.borrowed = ExitStack()
         g.store = g.borrowed.enter_context(shared.borrow())
-    found: Store = g.store
-    return found
+    return cast(Store, g.store)
+
+
+def return_store(_error: BaseException | None) -> None:
+    if g.pop("store", None):
+        g.borrowed.close()
 
 
 def settings() -> Settings:

@@ -1,6 +1,6 @@
 """Building the web directory."""
 
-from flask import render_template, request, url_for
+from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import BadRequest
 
@@ -8,11 +8,15 @@ from indexer.admin import directory
 from indexer.config.directory import load_directory, path_of
 from indexer.jobs.queue import crawl_arguments, enqueue
 from webui.admin.data_folder import store
-from webui.admin.showing import done
+from webui.admin.forms import done
 from webui.services import services
 from webui.views.directory import withdrawn
 
+blueprint = Blueprint("directory", __name__)
 
+
+@blueprint.get("/directory")
+@blueprint.get("/directory/<id:key>")
 def show(key: int = 0) -> str:
     whole = load_directory(services().home)
     trail = whole.trail(key)
@@ -26,6 +30,7 @@ def show(key: int = 0) -> str:
     )
 
 
+@blueprint.post("/directory/<id:key>")
 def change(key: int) -> ResponseReturnValue:
     home, form = services().home, request.form
     match form["action"]:
@@ -38,7 +43,7 @@ def change(key: int) -> ResponseReturnValue:
         case "remove":
             trail = load_directory(home).trail(key)
             directory.remove_category(home, key)
-            return done("The category is removed.", url_for("admin.directory:show", key=trail[-2].id))
+            return done("The category is removed.", url_for("admin.directory.show", key=trail[-2].id))
         case "add-site":
             arguments = crawl_arguments(form["site"], depth=form.get("depth"))
             if not directory.list_site(store(), key, form["site"]):

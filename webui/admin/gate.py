@@ -1,42 +1,34 @@
 """Closes everything under /admin to anonymous visitors and to other sites."""
 
-from flask import Blueprint, abort, redirect, request, url_for
+from flask import abort, redirect, request, url_for
+from flask_wtf.csrf import validate_csrf
 from werkzeug.wrappers import Response
+from wtforms import ValidationError  # type: ignore[import-untyped]
 
 from webui.auth.access import is_admin, is_from_elsewhere
 
-_WAYS_IN = {f"admin.signing_in:{view}" for view in ("form", "sign_in", "setup_form", "set_up")}
-
-
-def install(blueprint: Blueprint) -> None:
-    # For the whole app, so that a route is closed by its path, whoever adds it.
-    blueprint.before_app_request(_guard)
+_PUBLIC_ENDPOINTS = {f"admin.sign_in.{view}" for view in ("form", "sign_in", "setup_form", "set_up")}
 
 
 def is_in_admin(path: str) -> bool:
     return f"{path}/".startswith("/admin/")
 
 
-def _guard() -> Response | None:
+def require_admin() -> Response | None:
     if not is_in_admin(request.path):
         return None
     only_reads = request.method in ("GET", "HEAD")
     # Another site may link here, as a mail does; it may not fetch, frame or post.
     if is_from_elsewhere() and not (only_reads and request.headers.get("Sec-Fetch-Dest") == "document"):
         abort(403, "The admin takes no requests from other sites.")
-    if not is_admin() and request.endpoint not in _WAYS_IN:
+    if not is_admin() and request.endpoint not in _PUBLIC_ENDPOINTS:
         here = request.script_root + request.full_path.removesuffix("?") if only_reads else None
-        return redirect(url_for("admin.signing_in:form", next=here), 303)
+        return redirect(url_for("admin.sign_in.form", next=here), 303)
     if not only_reads:
-        _check_token()
+        try:
+            validate_csrf(request.form.get("csrf_token"))
+        except ValidationError:
+            abort(
+                403, "This form is out of date, or came from another site. Go back, reload it and try again."
+            )
     return None
-
-
-def _check_token() -> None:
-    from flask_wtf.csrf import validate_csrf
-    from wtforms import ValidationError  # type: ignore[import-untyped]
-
-    try:
-        validate_csrf(request.form.get("csrf_token"))
-    except ValidationError:
-        abort(403, "This form is out of date, or came from another site. Go back, reload it and try again.")

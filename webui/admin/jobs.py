@@ -1,6 +1,6 @@
-"""Watching and steering jobs, and the schedules that add them."""
+"""Watching, pausing and cancelling jobs, and the schedules that add them."""
 
-from flask import redirect, render_template, request, url_for
+from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from indexer.admin import crawls, removals
@@ -10,10 +10,13 @@ from indexer.jobs import queue, schedules
 from indexer.jobs.wakeup import has_worker
 from indexer.store.jobs import Job, JobState
 from webui.admin.data_folder import settings, store
-from webui.admin.showing import done
+from webui.admin.forms import done
 from webui.admin.sites import watch_job
 
+blueprint = Blueprint("jobs", __name__)
 
+
+@blueprint.get("/jobs")
 def show() -> str:
     return render_template(
         "admin/jobs.html",
@@ -29,6 +32,7 @@ def _explored(job: Job) -> list[ExploredFolder]:
     return folders_of(crawls.explored(store(), job.tag)) if is_ready else []
 
 
+@blueprint.get("/jobs/<id:key>")
 def watch(key: int) -> str:
     job = queue.find_job(store(), key)
     return render_template(
@@ -41,13 +45,15 @@ def watch(key: int) -> str:
     )
 
 
-def steer(key: int) -> ResponseReturnValue:
-    queue.steer(store(), key, request.form["action"])
-    return redirect(url_for("admin.jobs:watch", key=key), 303)
+@blueprint.post("/jobs/<id:key>")
+def act(key: int) -> ResponseReturnValue:
+    queue.apply_action(store(), key, request.form["action"])
+    return redirect(url_for("admin.jobs.watch", key=key), 303)
 
 
+@blueprint.post("/jobs/<id:key>/index")
 def index_explored(key: int) -> ResponseReturnValue:
-    """Unticked folders become exclusions, so that later crawls keep out of them too."""
+    """Crawls what was explored. Unticked folders become exclusions, so that later crawls keep out too."""
     kept = set(request.form.getlist("keep"))
     job = queue.find_job(store(), key)
     if not (tops := _explored(job)):
@@ -59,10 +65,11 @@ def index_explored(key: int) -> ResponseReturnValue:
         else:
             removals.exclude(store(), settings(), folder.url)
     if job.state is JobState.PAUSED:
-        queue.steer(store(), key, "cancel")
+        queue.apply_action(store(), key, "cancel")
     return watch_job("site", {name: value for name, value in job.arguments.items() if name != "explore"})
 
 
+@blueprint.post("/schedules")
 def schedule() -> ResponseReturnValue:
     form = request.form
     saved = schedules.set_schedule(
@@ -71,6 +78,7 @@ def schedule() -> ResponseReturnValue:
     return done(f"{saved.arguments['start']} is crawled every {saved.every}.")
 
 
+@blueprint.post("/schedules/remove")
 def unschedule() -> ResponseReturnValue:
     schedules.remove_schedule(store(), request.form["url"])
     return done("The schedule is removed.")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import floor, log10
 from typing import NamedTuple
 
-from indexer.admin.crawls import Crawl
+from indexer.store.history import Crawl
 from indexer.urls.subtrees import host_of
 
 WIDTH, HEIGHT = 420, 150
@@ -30,14 +30,15 @@ class Plot(NamedTuple):
 
 
 def _round_up(value: int) -> int:
-    """To a round number whose half is whole."""
+    """Rounds up to a round number whose half is whole."""
     unit: int = 10 ** floor(log10(max(value, 1)))
     return next(top for times in (1, 2, 3, 4, 6, 8, 10) if (top := times * unit) >= value and top % 2 == 0)
 
 
 def _plot(crawls: Sequence[Crawl], spans: Sequence[tuple[str, int, int, int]]) -> Plot:
-    """A span is a series, a crawl's position, a value, and what lies under it."""
-    top, step = _round_up(max((value + base for *_, value, base in spans), default=0)), WIDTH / len(crawls)
+    """Scales the spans to the plot. A span is a series, a crawl's position, a value, and what lies under it."""
+    top = _round_up(max((value + base for *_, value, base in spans), default=0))
+    step = WIDTH / len(crawls)
     series: dict[str, list[Mark]] = {}
     for name, position, value, base in spans:
         y, height = HEIGHT * (1 - (base + value) / top), HEIGHT * value / top
@@ -49,14 +50,12 @@ def pages_plot(crawls: Sequence[Crawl]) -> Plot:
     """A line for each of the sites that were crawled last."""
     sites = [host_of(crawl.start) if "://" in crawl.start else "" for crawl in crawls]
     shown = list(dict.fromkeys(reversed(sites)))[:_MAX_LINES]
-    return _plot(
-        crawls,
-        [
-            (site or "other", position, crawl.searchable, 0)
-            for position, (site, crawl) in enumerate(zip(sites, crawls, strict=True))
-            if site in shown and crawl.searchable is not None
-        ],
-    )
+    spans = [
+        (site or "other", position, crawl.searchable, 0)
+        for position, (site, crawl) in enumerate(zip(sites, crawls, strict=True))
+        if site in shown and crawl.searchable is not None
+    ]
+    return _plot(crawls, spans)
 
 
 def changes_plot(crawls: Sequence[Crawl]) -> Plot:

@@ -1,18 +1,21 @@
 """Adding sites, browsing them as a tree, and acting on a branch or a page."""
 
-from flask import abort, redirect, render_template, request, url_for
+from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from indexer.admin import removals
 from indexer.admin.crawls import crawls
 from indexer.admin.site_tree import branch_at, branches
+from indexer.admin.wording import counted
 from indexer.errors import InputError
 from indexer.jobs.queue import crawl_arguments, enqueue
 from indexer.jobs.schedules import schedules
 from indexer.urls.subtrees import host_of, subtrees_of, typed_subtree
 from webui.admin.data_folder import settings, store
-from webui.admin.showing import done
+from webui.admin.forms import done
 from webui.services import services
+
+blueprint = Blueprint("sites", __name__)
 
 _PER_PAGE = 50
 _CRAWLS = {
@@ -28,6 +31,7 @@ def _listing(place: str | None) -> dict[str, object]:
     return {"branches": shown, "page": page, "last": (count - 1) // _PER_PAGE + 1}
 
 
+@blueprint.get("/sites")
 def show() -> str:
     return render_template(
         "admin/sites.html",
@@ -42,27 +46,30 @@ def show() -> str:
 
 
 def watch_job(task: str, arguments: dict[str, str]) -> ResponseReturnValue:
-    return redirect(url_for("admin.jobs:watch", key=enqueue(store(), task, arguments)), 303)
+    return redirect(url_for("admin.jobs.watch", key=enqueue(store(), task, arguments)), 303)
 
 
+@blueprint.post("/sites")
 def add() -> ResponseReturnValue:
     options = {name: request.form.get(name) for name in ("depth", "max_pages", "explore")}
     return watch_job("site", crawl_arguments(request.form["url"], **options))
 
 
+@blueprint.get("/tree")
 def tree() -> ResponseReturnValue:
-    """A branch that has gone gives way to the nearest that is left."""
+    """Shows a branch or, if it has gone, the nearest above it that is left."""
     index, url = services().searcher.index(), request.args.get("url", "")
     if not url:
-        return redirect(url_for("admin.sites:show"))
+        return redirect(url_for("admin.sites.show"))
     place = typed_subtree(url)
     places = subtrees_of(url if "://" in url else f"https://{place}")
     trail = [branch for step in places if (branch := branch_at(index, step))]
     if not trail:
-        return redirect(url_for("admin.sites:show"))
+        return redirect(url_for("admin.sites.show"))
     return render_template("admin/tree.html", trail=trail, here=trail[-1], **_listing(trail[-1].place))
 
 
+@blueprint.post("/tree")
 def act() -> ResponseReturnValue:
     url, action = request.form["url"], request.form["action"]
     if action in _CRAWLS:
@@ -71,23 +78,25 @@ def act() -> ResponseReturnValue:
         task, options = _CRAWLS[action]
         return watch_job(task, crawl_arguments(url, **options))
     if action == "exclude":
-        removal, news = removals.exclude(store(), settings(), url), "Excluded"
+        removal, verb = removals.exclude(store(), settings(), url), "Excluded"
     elif action in ("delete-branch", "delete-page"):
-        removal, news = (
+        removal, verb = (
             removals.remove(store(), settings(), url, subtree=action == "delete-branch"),
             "Deleted",
         )
     else:
         abort(400)
     count = removal.count if removal else 0
-    return done(f"{news} {count:,} page{'s' * (count != 1)} at {url}", undo=removal.id if removal else None)
+    return done(f"{verb} {counted(count, 'page')} at {url}", undo=removal.id if removal else None)
 
 
+@blueprint.post("/removals/<id:key>/undo")
 def undo(key: int) -> ResponseReturnValue:
     count = removals.undo(store(), settings(), key)
     return done(f"{count:,} page{' is' if count == 1 else 's are'} back.")
 
 
+@blueprint.post("/exclusions/lift")
 def lift() -> ResponseReturnValue:
     removals.lift(store(), request.form["url"])
     return done("Crawls may enter that branch again.")

@@ -2,17 +2,19 @@
 
 from urllib.parse import urlencode
 
-from flask import g, redirect, render_template, request, url_for
+from flask import Blueprint, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from msgspec.structs import replace
 
 from indexer.admin import tuning
 from indexer.admin.site_tree import indexed_among
-from indexer.config.settings import load_settings
 from indexer.errors import InputError
 from indexer.search.request import Request
-from webui.admin.showing import done
+from webui.admin.data_folder import settings
+from webui.admin.forms import done
 from webui.services import services
+
+blueprint = Blueprint("tuning", __name__)
 
 _COMPARED = 100
 """How far down the saved ranking a previewed hit is looked for."""
@@ -22,13 +24,15 @@ def _typed_weights() -> dict[str, str]:
     return {name: value for name, value in request.values.items() if "." in name}
 
 
+@blueprint.get("/weights")
 def weights() -> ResponseReturnValue:
-    """The form sends its unsaved weights here, and gets back what they would do to a query."""
-    home, searcher = services().home, services().searcher
-    settings, query = load_settings(home), request.args.get("q", "").strip()
+    """Shows the weights, and previews what the form's unsaved ones would do to a query."""
+    searcher = services().searcher
+    saved_settings = settings()
+    query = request.args.get("q", "").strip()
     hits, ranks, problem = [], {}, None
     try:
-        trial = tuning.with_weights(settings, _typed_weights())
+        trial = tuning.with_weights(saved_settings, _typed_weights())
         if query:
             asked = Request.from_parameters({"q": [query]}, private=True)
             hits = searcher.trial(asked, trial.ranking, trial.fuzzy).hits
@@ -39,7 +43,7 @@ def weights() -> ResponseReturnValue:
     g.setdefault("typed", request.args)
     return render_template(
         "admin/weights.html",
-        weights=tuning.weights(settings),
+        weights=tuning.weights(saved_settings),
         query=query,
         hits=hits,
         ranks=ranks,
@@ -47,11 +51,12 @@ def weights() -> ResponseReturnValue:
     )
 
 
+@blueprint.post("/weights")
 def save_weights() -> ResponseReturnValue:
-    page = url_for("admin.tuning:weights", q=request.form.get("q") or None)
+    page = url_for("admin.tuning.weights", q=request.form.get("q") or None)
     if request.form.get("action") == "preview":  # without JavaScript
         trial = urlencode({"q": request.form.get("q", ""), **_typed_weights()})
-        return redirect(f"{url_for('admin.tuning:weights')}?{trial}", 303)
+        return redirect(f"{url_for('admin.tuning.weights')}?{trial}", 303)
     if request.form.get("action") == "reset":
         tuning.reset_weights(services().home)
         return done("The weights are back at their defaults.", page)
@@ -59,14 +64,15 @@ def save_weights() -> ResponseReturnValue:
     return done("The weights are saved, and in use.", page)
 
 
+@blueprint.get("/words")
 def words() -> str:
-    home, searcher = services().home, services().searcher
-    pins = load_settings(home).pin
-    indexed = indexed_among(searcher.index(), (url for pin in pins for url in pin.urls))
-    lists = {kind: tuning.word_list(home, kind) for kind in tuning.WORD_LISTS}
+    pins = settings().pin
+    indexed = indexed_among(services().searcher.index(), (url for pin in pins for url in pin.urls))
+    lists = {kind: tuning.word_list(services().home, kind) for kind in tuning.WORD_LISTS}
     return render_template("admin/words.html", pins=pins, indexed=indexed, lists=lists)
 
 
+@blueprint.post("/words")
 def save_words() -> ResponseReturnValue:
     for kind in tuning.WORD_LISTS:
         if kind in request.form:
@@ -74,6 +80,7 @@ def save_words() -> ResponseReturnValue:
     return done("The list is saved, and in use.")
 
 
+@blueprint.post("/pins")
 def pin() -> ResponseReturnValue:
     urls = request.form.get("urls", "").split()
     tuning.set_pin(services().home, request.form["query"], urls)

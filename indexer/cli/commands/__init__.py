@@ -1,1 +1,1 @@
-"""One command a file, named as it is typed."""
+"""The commands, by task. Each imports its machinery when it runs, so that `scavo --help` is instant."""

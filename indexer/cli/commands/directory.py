@@ -1,4 +1,4 @@
-"""`scavo directory`"""
+"""The command that shows and builds the web directory."""
 
 import click
 
@@ -7,30 +7,28 @@ from indexer.config.home import Home
 from indexer.processes.commands import crawl_command, exec_command
 
 
-@click.group("directory", invoke_without_command=True)
+@click.group(invoke_without_command=True)
 @click.pass_context
-def command(context: click.Context) -> None:
+def directory(context: click.Context) -> None:
     """Show or build the web directory. A CATEGORY is written like 'Science > Physics'."""
     if context.invoked_subcommand is None:
         from indexer.config.directory import load_directory, path_of
 
         lines = []
         for trail in list(load_directory(Home.locate()).trails())[1:]:
-            lines += [
-                path_of(trail),
-                *(f"  {entry.url}  {entry.title}".rstrip() for entry in trail[-1].sites),
-            ]
+            lines.append(path_of(trail))
+            lines += [f"  {entry.url}  {entry.title}".rstrip() for entry in trail[-1].sites]
         click.echo("\n".join(lines) or "The directory is empty. `scavo directory add CATEGORY` begins it.")
 
 
-def _split(path: str) -> tuple[str, str]:
+def _parent_and_name(path: str) -> tuple[str, str]:
     from indexer.config.directory import SEPARATOR, names_in
 
     *parents, name = names_in(path)
     return SEPARATOR.join(parents), name
 
 
-@command.command()
+@directory.command()
 @click.argument("category")
 @click.argument("url", required=False)
 @click.option("--depth", metavar="N", type=click.IntRange(0), help="Follow at most N links from URL.")
@@ -39,12 +37,12 @@ def add(category: str, url: str | None, depth: int | None) -> None:
     from indexer.admin.directory import add_category, list_site
 
     if url is None:
-        add_category(Home.locate(), *_split(category))
+        add_category(Home.locate(), *_parent_and_name(category))
     elif list_site(open_store(), category, url):
         exec_command(crawl_command("site", {"start": url, "depth": depth}))
 
 
-@command.command()
+@directory.command()
 @click.argument("category")
 @click.argument("url")
 @click.option("--title", help="What the entry is called.")
@@ -57,17 +55,17 @@ def edit(category: str, url: str, **texts: str | None) -> None:
     edit_site(Home.locate(), category, url, **texts)
 
 
-@command.command()
+@directory.command()
 @click.argument("category")
 @click.argument("new")
 def move(category: str, new: str) -> None:
     """Give a category a NEW path."""
     from indexer.admin.directory import move_category
 
-    move_category(Home.locate(), category, *_split(new))
+    move_category(Home.locate(), category, *_parent_and_name(new))
 
 
-@command.command()
+@directory.command()
 @click.argument("category")
 @click.argument("url", required=False)
 def remove(category: str, url: str | None) -> None:

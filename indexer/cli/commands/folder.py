@@ -1,7 +1,8 @@
-"""`scavo folder`"""
+"""The command that indexes local folders."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
@@ -9,17 +10,16 @@ from urllib.parse import unquote
 import click
 
 from indexer.cli.data_folder import open_store, read_settings
+from indexer.config.home import Home
 from indexer.errors import InputError, ScavoError
 
 if TYPE_CHECKING:
-    from indexer.config.home import Home
-    from indexer.config.settings import Settings
     from indexer.sources.folders import FolderReport
 
-_TROUBLES_SHOWN = 20
+_PROBLEMS_SHOWN = 20
 
 
-@click.command("folder")
+@click.command()
 @click.argument(
     "paths", metavar="[PATH]...", nargs=-1, type=click.Path(file_okay=False, readable=False, path_type=Path)
 )
@@ -27,13 +27,12 @@ _TROUBLES_SHOWN = 20
 @click.option(
     "--public", is_flag=True, help="Without --url: let everyone find and open the files through Scavo."
 )
-def command(paths: Sequence[Path], url: str | None, public: bool) -> None:
+def folder(paths: Sequence[Path], url: str | None, public: bool) -> None:
     """Index local folders; with no PATH, those of scavo.toml.
 
     A later run reads only the files that have changed, and drops those that are gone.
     """
-    from indexer.config.home import Home
-    from indexer.sources.folders import catch_up
+    from indexer.sources.folders import catch_up, index_folder
     from indexer.store.presence import has_stored
 
     home = Home.locate()
@@ -41,16 +40,19 @@ def command(paths: Sequence[Path], url: str | None, public: bool) -> None:
         raise InputError("--url takes exactly one PATH, and --public at least one.")
     settings = read_settings()
     folders = [(path, url, public) for path in paths] or [
-        (home.path / Path(folder.path).expanduser(), folder.url, folder.public)
-        for folder in settings.reading.folders
+        (home.path / Path(each.path).expanduser(), each.url, each.public) for each in settings.reading.folders
     ]
     if not folders:
         raise InputError(f"Name a folder, or list some as [[reading.folders]] in {home.settings_file}.")
 
     failures: list[ScavoError] = []
-    for folder in folders:
+    for path, published_at, is_public in folders:
         try:
-            _index(home, settings, *folder)
+            with _progress_bar() as progress:
+                report = index_folder(home, settings, path, published_at, is_public, progress)
+            _print(report)
+            if report.problem:
+                raise ScavoError(report.problem)
         except ScavoError as error:
             failures.append(error)
     if has_stored(home) and (searchable := catch_up(open_store(), settings)) is not None:
@@ -59,37 +61,30 @@ def command(paths: Sequence[Path], url: str | None, public: bool) -> None:
         raise type(failures[0])("\n".join(dict.fromkeys(map(str, failures))))
 
 
-def _index(home: "Home", settings: "Settings", path: Path, url: str | None, public: bool) -> None:
-    from indexer.sources.folders import index_folder
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[int, int, str], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from indexer.cli.meter import Meter
 
-    meter = None
-    if sys.stderr.isatty():
-        from indexer.cli.meter import Meter
-
-        meter = Meter("Reading")
+    meter = Meter("Reading")
     try:
-        report = index_folder(home, settings, path, url, public, meter.show if meter else None)
+        yield meter.show
     finally:
-        if meter:
-            meter.stop()
-    _print(report)
-    if report.problem:
-        raise ScavoError(report.problem)
+        meter.stop()
 
 
 def _print(report: "FolderReport") -> None:
-    lines = [
-        f"{report.folder}: {report.read:,} read, {report.unchanged:,} unchanged, {report.removed:,} removed."
-    ]
+    counts = f"{report.read:,} read, {report.unchanged:,} unchanged, {report.removed:,} removed"
+    lines = [f"{report.folder}: {counts}."]
     if report.left_out:
         kinds = ", ".join(
             f"{count:,} {ending or 'with no extension'}" for ending, count in report.left_out.most_common(6)
         )
         lines.append(f"  Left out for their type: {report.left_out.total():,} ({kinds}).")
-    lines += [f"  {unquote(url)}: {reason}" for url, reason in sorted(report.troubles)[:_TROUBLES_SHOWN]]
-    if len(report.troubles) > _TROUBLES_SHOWN:
-        lines.append(
-            f"  And {len(report.troubles) - _TROUBLES_SHOWN:,} more; `scavo why URL` explains any one."
-        )
+    lines += [f"  {unquote(url)}: {reason}" for url, reason in sorted(report.troubles)[:_PROBLEMS_SHOWN]]
+    if unlisted := report.troubles[_PROBLEMS_SHOWN:]:
+        lines.append(f"  And {len(unlisted):,} more; `scavo why URL` explains any one.")
     for line in lines:
         click.echo("".join(letter if letter.isprintable() else "?" for letter in line), err=True)

@@ -1,27 +1,33 @@
-"""`scavo jobs`"""
+"""Commands for work in the background: jobs, schedules and the worker."""
+
+import logging
+import os
+import signal
+from threading import Event, Thread
 
 import click
 
+from indexer.admin.wording import local_time
 from indexer.cli.data_folder import open_store
+from indexer.cli.options import depth_option, max_pages_option
+from indexer.config.home import Home
 
 
-@click.group("jobs", invoke_without_command=True)
+@click.group(invoke_without_command=True)
 @click.pass_context
-def command(context: click.Context) -> None:
+def jobs(context: click.Context) -> None:
     """List the worker's jobs, add one, or pause, resume or cancel one."""
     if context.invoked_subcommand is None:
         from indexer.jobs.queue import recent_jobs
 
-        found = recent_jobs(open_store(), 20)
-        click.echo(
-            "\n".join(f"{job.id:>5}  {job.state:<10}  {job.title}" for job in found) or "There are no jobs."
-        )
+        lines = [f"{job.id:>5}  {job.state:<10}  {job.title}" for job in recent_jobs(open_store(), 20)]
+        click.echo("\n".join(lines) or "There are no jobs.")
 
 
-@command.command()
+@jobs.command()
 @click.argument("url")
-@click.option("--depth", metavar="N", help="Follow at most N links from the start.")
-@click.option("--max-pages", metavar="N", help="Stop after N pages.")
+@depth_option
+@max_pages_option
 @click.option("--explore", flag_value="1", help="Only find out what is there; index nothing.")
 def add(url: str, **options: str | None) -> None:
     """Queue a crawl."""
@@ -35,39 +41,85 @@ def add(url: str, **options: str | None) -> None:
         click.echo("It waits for `scavo serve` or `scavo worker`.", err=True)
 
 
-@command.command()
+@jobs.command()
 @click.argument("job", type=int)
 def show(job: int) -> None:
     """Show a job's progress, level by level, and its report."""
-    from indexer.admin.crawls import explored, progress
-    from indexer.admin.site_tree import folders_of
+    from indexer.admin import crawls, site_tree
     from indexer.jobs.queue import find_job
 
     store = open_store()
     found = find_job(store, job)
     click.echo(f"{found.title}: {found.state}")
-    so_far = progress(store, found.tag)
-    for depth, done, total in so_far.levels if so_far else ():
-        click.echo(f"  level {depth}: {done:,} of {total:,}")
+    if progress := crawls.progress(store, found.tag):
+        for depth, done, total in progress.levels:
+            click.echo(f"  level {depth}: {done:,} of {total:,}")
     if "explore" in found.arguments:
-        for top in folders_of(explored(store, found.tag)):
-            for folder in top.branch():
+        for top in site_tree.folders_of(crawls.explored(store, found.tag)):
+            for folder in top.walk():
                 click.echo(f"{folder.pages:>9,}  {folder.url}")
     if found.report:
         click.echo(found.report)
 
 
-def _steering(action: str, explanation: str) -> None:
-    @command.command(action, help=explanation)
+def _add_action_command(action: str, help_text: str) -> None:
+    @jobs.command(action, help=help_text)
     @click.argument("job", type=int)
-    def steering(job: int) -> None:
-        from indexer.jobs.queue import find_job, steer
+    def command(job: int) -> None:
+        from indexer.jobs.queue import apply_action
 
-        store = open_store()
-        steer(store, job, action)
-        click.echo(f"Job {job} is {find_job(store, job).state}.")
+        click.echo(f"Job {job} is {apply_action(open_store(), job, action)}.")
 
 
-_steering("pause", "Stop a crawl so that it can carry on later.")
-_steering("resume", "Carry on with a paused or failed crawl.")
-_steering("cancel", "Stop a job for good. What a crawl has fetched stays.")
+_add_action_command("pause", "Stop a crawl so that it can carry on later.")
+_add_action_command("resume", "Carry on with a paused or failed crawl.")
+_add_action_command("cancel", "Stop a job for good. What a crawl has fetched stays.")
+
+
+@click.command()
+@click.argument("url", required=False)
+@click.option("--every", metavar="hour|day|week|month", default="day", show_default=True)
+@click.option("--at", metavar="HH:MM", default="03:00", show_default=True, help="On this machine's clock.")
+@click.option("--only-due", is_flag=True, help="Fetch only the pages that are due, as `refresh` does.")
+@depth_option
+@max_pages_option
+@click.option("--remove", is_flag=True, help="Stop repeating this crawl.")
+def schedule(
+    url: str | None, every: str, at: str, only_due: bool, remove: bool, **options: str | None
+) -> None:
+    """Have the worker crawl URL again and again. With no URL, list the schedules."""
+    from indexer.jobs.schedules import remove_schedule, schedules, set_schedule
+
+    if remove and url is None:
+        raise click.UsageError("--remove needs the URL of a schedule.")
+    store = open_store()
+    if remove and url is not None:
+        remove_schedule(store, url)
+    elif url:
+        set_schedule(store, url, every, at, only_due, **options)
+    lines = [
+        f"{each.arguments['start']}  every {each.every}, next at {local_time(each.next_at)}"
+        for each in schedules(store)
+    ]
+    click.echo("\n".join(lines) or "There are no schedules.")
+
+
+@click.command()
+@click.option("--until-idle", is_flag=True, help="Stop when no job is left. This suits cron.")
+@click.option("--tied", is_flag=True, hidden=True, help="Stop when the server closes standard input.")
+def worker(until_idle: bool, tied: bool) -> None:
+    """Run queued and scheduled jobs. `scavo serve` starts one of these by itself."""
+    from indexer.jobs.worker import work
+
+    def stop_at_end_of_input() -> None:
+        os.read(0, 1)
+        stopping.set()
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    stopping = Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        # From a thread, because the handler may have interrupted `stopping.wait`, which holds the event's lock.
+        signal.signal(number, lambda *_: Thread(target=stopping.set).start())
+    if tied:
+        Thread(target=stop_at_end_of_input, daemon=True).start()
+    work(Home.locate(), stopping, until_idle)

@@ -1,32 +1,104 @@
-"""`scavo serve`"""
+"""Commands that start the web server, and set its password."""
+
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
 
 import click
 
-from indexer.cli.options import F, server_options
-from indexer.processes.commands import exec_command, serve_command
+from indexer.cli.commands.folder import folder
+from indexer.cli.data_folder import open_store, read_settings
+from indexer.cli.options import F, crawl_options, with_options
+from indexer.config.home import Home
+from indexer.errors import InputError
+from indexer.processes.commands import crawl_command, exec_command, serve_command
+
+_host_option = click.option(
+    "--host", default="127.0.0.1", show_default=True, help="The address to listen on."
+)
+_port_option = click.option(
+    "--port", type=click.IntRange(0, 65535), help="Default: 8080, or the next that is free."
+)
 
 
 def serving_options(function: F) -> F:
-    """`python -m webui` takes the same."""
-    for option in (
-        click.option(
-            "--no-worker", is_flag=True, help="Leave jobs to a `scavo worker` that you run yourself."
-        ),
-        click.option("--sign-in", is_flag=True, help="Print a link that lets its user see private pages."),
+    """The options of `scavo serve` and of `python -m webui`."""
+    return with_options(
+        function,
+        _host_option,
+        _port_option,
         click.option(
             "--processes",
             type=click.IntRange(1, 256),
             metavar="N",
             help="Processes that answer requests. Default: one a core, up to 8.",
         ),
-    ):
-        function = option(function)
-    return server_options(function)
+        click.option("--sign-in", is_flag=True, help="Print a link that lets its user see private pages."),
+        click.option(
+            "--no-worker", is_flag=True, help="Leave jobs to a `scavo worker` that you run yourself."
+        ),
+    )
 
 
-@click.command("serve")
+@click.command()
 @serving_options
-def command(host: str, port: int | None, processes: int | None, sign_in: bool, no_worker: bool) -> None:
+def serve(host: str, port: int | None, processes: int | None, sign_in: bool, no_worker: bool) -> None:
     """Serve the search page, the API and the admin."""
-    more = ["--no-worker"] * no_worker + [f"--processes={processes}"] * bool(processes)
-    exec_command([*serve_command(host, port, sign_in), *more])
+    command = serve_command(host, port, sign_in)
+    if no_worker:
+        command.append("--no-worker")
+    if processes:
+        command.append(f"--processes={processes}")
+    exec_command(command)
+
+
+@click.command()
+@click.argument("target", metavar="[URL or FOLDER]", required=False)
+@crawl_options
+@_host_option
+@_port_option
+@click.option("--manual", type=click.Path(path_type=Path), hidden=True)
+def up(target: str | None, host: str, port: int | None, manual: Path | None, **arguments: str | None) -> None:
+    """Index a site or a folder, then serve the search page."""
+    from indexer.store.presence import has_stored
+
+    context = click.get_current_context()
+    is_folder = target is not None and Path(target).is_dir()
+    if target is None:
+        # Someone's first look gets Scavo's own manual; it must not join the pages of a site in use.
+        if not has_stored(Home.locate()):
+            if manual is None:
+                raise InputError(
+                    "Nothing is indexed yet. Name a site or a folder: scavo up https://example.org/"
+                )
+            context.invoke(folder, paths=[manual], public=True)
+    elif is_folder:
+        context.invoke(folder, paths=[Path(target)])
+    elif target.startswith(("/", "./", "../", "~")):
+        raise InputError(f"There is no folder {target}.")
+    elif status := subprocess.call(crawl_command("site", {"start": target, **arguments})):
+        context.exit(status)
+    if target is not None and manual is not None and not manual.is_relative_to(Path(target).resolve()):
+        from indexer.admin.removals import remove
+
+        with suppress(InputError):  # it is there only if `./run` was first tried with no argument
+            remove(open_store(), read_settings(), manual.resolve().as_uri(), subtree=True)
+    context.close()  # closes the store, which replacing this process would not
+    exec_command(serve_command(host, port, sign_in=is_folder))
+
+
+@click.command()
+def password() -> None:
+    """Set the admin's password, and sign everyone out.
+
+    It is asked for on a terminal, and otherwise read from standard input.
+    """
+    from indexer.admin.accounts import set_password
+
+    if sys.stdin.isatty():
+        typed = click.prompt("New password", hide_input=True, confirmation_prompt=True)
+    else:
+        typed = sys.stdin.readline().removeprefix("\ufeff").rstrip("\r\n")
+    set_password(Home.locate(), typed)
+    click.echo("The password is set. Sign in at /admin.")

@@ -8,7 +8,7 @@ from tests.support.product import ORIGIN
 def test_pages_export_as_json_lines_and_csv(scavo, tmp_path):
     scavo.configure(f'[[site]]\nurl = "{ORIGIN}"\ntext.fields.author.selector = "b"')
     text = page("=1+1", '<p>Città, "vecchia"<p><b>Ada</b>')
-    scavo.index({"/a": text, "/twin": text, "/docs/b": page("B", "other")})
+    scavo.index({"/a": text, "/duplicate": text, "/docs/b": page("B", "other")})
     scavo.index({"/pay": page("Pay", "salaries")}, private=True)
 
     pages = {row["url"]: row for row in map(json.loads, scavo.scavo("export").stdout.splitlines())}
@@ -16,7 +16,7 @@ def test_pages_export_as_json_lines_and_csv(scavo, tmp_path):
     first = pages[f"{ORIGIN}/a"]
     assert (first["title"], first["other_urls"], first["fields"]) == (
         "=1+1",
-        [f"{ORIGIN}/twin"],
+        [f"{ORIGIN}/duplicate"],
         {"author": ["Ada"]},
     )
 

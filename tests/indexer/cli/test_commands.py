@@ -1,7 +1,9 @@
-"""`search`, `status` and `rebuild` in a terminal."""
+"""The commands in a terminal."""
 
 import json
+import re
 
+from tests.support.commands import run
 from tests.support.loopback import page
 
 
@@ -29,4 +31,12 @@ def test_commands_on_an_empty_data_folder_say_so_and_create_nothing(scavo):
     assert "Nothing is indexed" in scavo.scavo("search", "a").stderr
     assert json.loads(scavo.scavo("status", "--json").stdout)["pages"] == 0
     assert "nothing to rebuild" in scavo.scavo("rebuild", status=1).stderr
+    for command, purpose in {"backup": "back up", "compact": "compact", "export": "export"}.items():
+        assert f"nothing to {purpose}" in run(scavo, command, status=1)
+    assert "Mail is off" in run(scavo, "notify", status=1)
     assert not scavo.home.path.exists()
+
+
+def test_help_lists_the_everyday_commands_first(scavo):
+    first_group = run(scavo, "--help").partition("Everyday:\n")[2].partition("\n\n")[0]
+    assert re.findall(r"^  (\w+)", first_group, re.MULTILINE)[:4] == ["up", "crawl", "folder", "search"]

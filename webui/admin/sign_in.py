@@ -1,20 +1,23 @@
 """Setting the password, signing in and signing out."""
 
-from flask import abort, g, redirect, render_template, request, url_for
+from flask import Blueprint, abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from indexer.admin import accounts
 from indexer.admin.accounts import Grant, TooManyAttemptsError
 from indexer.errors import InputError
-from webui.admin.showing import done
+from webui.admin.forms import done
 from webui.auth.access import begin_session, end_session, is_admin, local_path
 from webui.services import services
 
+blueprint = Blueprint("sign_in", __name__)
+
 
 def _onward() -> ResponseReturnValue:
-    return redirect(local_path(request.args.get("next"), url_for("admin.dashboard:show")), 303)
+    return redirect(local_path(request.args.get("next"), url_for("admin.dashboard.show")), 303)
 
 
+@blueprint.get("/sign-in")
 def form() -> ResponseReturnValue:
     if is_admin():
         return _onward()
@@ -26,6 +29,7 @@ def _check_password(field: str) -> None:
         raise InputError("That is not the password.")
 
 
+@blueprint.post("/sign-in")
 def sign_in() -> ResponseReturnValue:
     try:
         _check_password("password")
@@ -39,6 +43,7 @@ def sign_in() -> ResponseReturnValue:
     return _onward()
 
 
+@blueprint.get("/setup")
 def setup_form() -> str:
     if accounts.grant_of(services().home, request.args.get("token", "")) is not Grant.SETUP_LINK:
         abort(403, "This link is wrong, used, or over a day old. `scavo password` sets the password.")
@@ -52,6 +57,7 @@ def _set_password() -> None:
     begin_session(Grant.ADMIN)
 
 
+@blueprint.post("/setup")
 def set_up() -> ResponseReturnValue:
     setup_form()
     try:
@@ -62,12 +68,14 @@ def set_up() -> ResponseReturnValue:
     return _onward()
 
 
+@blueprint.post("/password")
 def change_password() -> ResponseReturnValue:
     _check_password("current")
     _set_password()
     return done("The password is changed, and everyone else is signed out.")
 
 
+@blueprint.post("/sign-out")
 def sign_out() -> ResponseReturnValue:
     end_session()
-    return redirect(url_for("admin.signing_in:form"), 303)
+    return redirect(url_for("admin.sign_in.form"), 303)

@@ -2,16 +2,17 @@
 
 from pathlib import Path
 
-from flask import Response, abort, render_template, request, send_file
+from flask import Blueprint, Response, abort, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 
 from indexer.admin.backup import backups, disk_use
-from indexer.admin.checks import set_check, try_checks
-from indexer.config.settings import load_settings
+from indexer.admin.checks import run_checks, set_check
 from webui.admin.data_folder import settings, store
-from webui.admin.showing import done
+from webui.admin.forms import done
 from webui.admin.sites import watch_job
 from webui.services import services
+
+blueprint = Blueprint("maintenance", __name__)
 
 _TASKS: dict[str, tuple[str, dict[str, str]]] = {
     **{task: (task, {}) for task in ("rebuild", "compact", "backup", "notify")},
@@ -19,13 +20,14 @@ _TASKS: dict[str, tuple[str, dict[str, str]]] = {
 }
 
 
-def maintenance() -> str:
-    home = services().home
+@blueprint.get("/maintenance")
+def show() -> str:
     return render_template(
-        "admin/maintenance.html", backups=backups(home), disk_use=disk_use(store(), settings())
+        "admin/maintenance.html", backups=backups(services().home), disk_use=disk_use(store(), settings())
     )
 
 
+@blueprint.post("/maintenance")
 def start() -> ResponseReturnValue:
     return watch_job(*_TASKS.get(request.form["action"]) or abort(400))
 
@@ -34,10 +36,12 @@ def _backup(name: str) -> Path:
     return {backup.path.name: backup.path for backup in backups(services().home)}.get(name) or abort(404)
 
 
+@blueprint.get("/backups/<name>")
 def download(name: str) -> Response:
     return send_file(_backup(name), as_attachment=True)
 
 
+@blueprint.post("/backups/<name>")
 def use_backup(name: str) -> ResponseReturnValue:
     if request.form["action"] == "restore":
         return watch_job("restore", {"file": str(_backup(name))})
@@ -47,16 +51,20 @@ def use_backup(name: str) -> ResponseReturnValue:
     return done(f"{name} is deleted.")
 
 
+@blueprint.get("/notices")
 def notices() -> str:
-    home, searcher = services().home, services().searcher
-    return render_template("admin/notices.html", mail=load_settings(home).mail, verdicts=try_checks(searcher))
+    results = run_checks(services().searcher)
+    return render_template("admin/notices.html", mail=settings().mail, results=results)
 
 
+@blueprint.post("/checks")
 def check() -> ResponseReturnValue:
-    form, is_new = request.form, "top" in request.form
+    form = request.form
+    is_new = "top" in form
     set_check(services().home, form["query"], form["url"], form.get("top", 0, int) if is_new else None)
     return done("The check is saved." if is_new else "The check is removed.")
 
 
+@blueprint.get("/embed")
 def embed() -> str:
     return render_template("admin/embed.html", under=request.args.get("under", "").strip())

@@ -1,27 +1,31 @@
-"""What crawls found: changes, holds, reports, and the story of one page."""
+"""What crawls found: changes, holds, reports, and why a page is found or not."""
 
-from flask import Response, abort, render_template, request, url_for
+from flask import Blueprint, Response, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from indexer.admin import approval, crawls, reports
+from indexer.admin import approval, crawls
+from indexer.admin.reports import REPORTS
 from indexer.admin.why import why as explain
 from indexer.errors import InputError
 from indexer.store import pages
 from indexer.urls.identity import page_id
 from indexer.urls.subtrees import typed_page
 from webui.admin.data_folder import settings, store
-from webui.admin.showing import done
+from webui.admin.forms import done
 from webui.services import services
 
+blueprint = Blueprint("reports", __name__)
+
 _SHOWN = 100
-_REPORTS = {
-    "broken": ("Broken links", reports.broken_links),
-    "failures": ("Failures", reports.failures),
-    "shells": ("Empty without JavaScript", reports.shells),
-    "traps": ("Traps", reports.traps),
+_REPORT_TITLES = {
+    "broken": "Broken links",
+    "failures": "Failures",
+    "shells": "Empty without JavaScript",
+    "traps": "Traps",
 }
 
 
+@blueprint.get("/crawls/<id:key>")
 def crawl(key: int) -> str:
     kind = request.args.get("kind") or None
     changes = crawls.changes(store(), key, _SHOWN, kind)
@@ -30,6 +34,7 @@ def crawl(key: int) -> str:
     )
 
 
+@blueprint.get("/holds/<id:key>")
 def hold(key: int) -> str:
     for found in crawls.holds(store()):
         if found.id == key:
@@ -39,37 +44,39 @@ def hold(key: int) -> str:
     raise InputError(f"Hold {key} is not waiting; it may have been decided already.")
 
 
+@blueprint.post("/holds/<id:key>")
 def decide(key: int) -> ResponseReturnValue:
+    dashboard = url_for("admin.dashboard.show")
     if request.form["action"] == "approve":
         approval.approve(store(), settings(), key)
-        return done("The crawl's changes are applied.", url_for("admin.dashboard:show"))
+        return done("The crawl's changes are applied.", dashboard)
     if request.form["action"] != "drop":
         abort(400)
     approval.drop(store(), key)
-    return done(
-        "The crawl's changes are dropped; the pages stay as they were.", url_for("admin.dashboard:show")
-    )
+    return done("The crawl's changes are dropped; the pages stay as they were.", dashboard)
 
 
+@blueprint.get("/reports")
 def report() -> str:
     kind, under = request.args.get("kind", "broken"), request.args.get("under", "").strip()
-    if kind not in _REPORTS:
+    if kind not in REPORTS:
         abort(404)
-    rows = _REPORTS[kind][1](store(), under or None, _SHOWN)
-    titles = {name: title for name, (title, _) in _REPORTS.items()}
+    rows = REPORTS[kind](store(), under or None, _SHOWN)
     return render_template(
-        "admin/reports.html", titles=titles, kind=kind, under=under, rows=rows, limit=_SHOWN
+        "admin/reports.html", titles=_REPORT_TITLES, kind=kind, under=under, rows=rows, limit=_SHOWN
     )
 
 
+@blueprint.get("/why")
 def why() -> str:
     url, query = request.args.get("url", "").strip(), request.args.get("q", "").strip()
     explanation = explain(store(), services().searcher, url, query) if url else None
     return render_template("admin/why.html", url=url, query=query, explanation=explanation)
 
 
+@blueprint.get("/copy")
 def copy() -> Response:
-    """Never under its own type: a crawled page must not run on this origin."""
+    """Sends a page's stored copy, never under its own type: a crawled page must not run on this origin."""
     with store().reading() as connection:
         original = pages.original(connection, page_id(typed_page(request.args["url"])))
     if original is None:

@@ -1,4 +1,4 @@
-"""What the admin's views share: going back to a page, with news or with the form's mistake."""
+"""Answers the admin's forms, with a message or with the form's mistake, and gives templates their helpers."""
 
 import time
 from contextlib import suppress
@@ -6,45 +6,49 @@ from urllib.parse import unquote, urlsplit
 
 from flask import Blueprint, current_app, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from flask_wtf.csrf import generate_csrf
 from werkzeug.exceptions import HTTPException
 from werkzeug.wrappers import Response
 
+from indexer.admin.wording import counted, local_time
 from indexer.cluster import mirror
-from indexer.config.settings import load_settings
 from indexer.errors import InputError, ScavoError, UnavailableError
+from webui.admin.data_folder import settings
 from webui.auth.access import is_admin, local_path
 from webui.http.errors import refusal
 from webui.services import services
 
 
 def install(blueprint: Blueprint) -> None:
-    blueprint.register_error_handler(ScavoError, _explain)
+    blueprint.register_error_handler(ScavoError, _show_error)
     blueprint.add_app_template_filter(ago)
-    blueprint.add_app_template_filter(moment)
-    blueprint.add_app_template_global(csrf_token)
+    blueprint.add_app_template_filter(local_time)
+    blueprint.add_app_template_global(generate_csrf, "csrf_token")
     blueprint.add_app_template_global(typed)
     blueprint.add_app_template_global(settings_problem)
     blueprint.add_app_template_global(conflicts)
 
 
 def _form_page() -> str:
-    return local_path(request.form.get("back"), url_for("admin.dashboard:show"))
+    return local_path(request.form.get("back"), url_for("admin.dashboard.show"))
 
 
-def done(news: str, then: str | None = None, undo: int | None = None) -> Response:
-    """`undo` is a removal's id."""
-    flash(news[:400], str(undo or ""))  # it travels in the cookie
+def done(message: str, then: str | None = None, undo: int | None = None) -> Response:
+    """Redirects to `then`, or back to the form, and shows the message there. `undo` is a removal's id."""
+    flash(message[:400], str(undo or ""))  # it travels in the cookie
     return redirect(then or _form_page(), 303)
 
 
-def _explain(error: ScavoError) -> ResponseReturnValue:
-    """A form comes back as it was filled in, with the reason above it."""
+def _show_error(error: ScavoError) -> ResponseReturnValue:
+    """Shows an error. A form comes back as it was filled in, with the reason above it."""
     if not is_admin():
         return refusal(error)
-    status, g.is_passing = 400 if isinstance(error, InputError) else 503, isinstance(error, UnavailableError)
+    status = 400 if isinstance(error, InputError) else 503
+    g.is_temporary = isinstance(error, UnavailableError)
     g.problem = str(error)
     if request.method == "POST":
-        g.typed, page = request.form, urlsplit(_form_page())
+        g.typed = request.form
+        page = urlsplit(_form_page())
         path = unquote(page.path, "latin-1").removeprefix(request.script_root)
         environ = request.environ | {"REQUEST_METHOD": "GET", "PATH_INFO": path, "QUERY_STRING": page.query}
         with current_app.request_context(environ), suppress(ScavoError, HTTPException):
@@ -54,14 +58,14 @@ def _explain(error: ScavoError) -> ResponseReturnValue:
 
 
 def typed(name: str, otherwise: object = "") -> object:
-    """What a refused form held in this field."""
+    """Returns what a refused form held in this field."""
     return g.typed.get(name, otherwise) if "typed" in g else otherwise
 
 
 def settings_problem() -> str:
-    """Searching carries on with the last sound settings, so nothing else would show a slip in the file."""
+    """Returns the mistake in scavo.toml, if any. Searching keeps the last valid settings, and would not show it."""
     try:
-        load_settings(services().home)
+        settings()
     except ScavoError as error:
         return str(error)
     return ""
@@ -71,20 +75,10 @@ def conflicts() -> list[str]:
     return mirror.conflicts(services().home)
 
 
-def csrf_token() -> str:
-    from flask_wtf.csrf import generate_csrf
-
-    return str(generate_csrf())
-
-
-def moment(at: float) -> str:
-    return time.strftime("%Y-%m-%d %H:%M", time.localtime(at))
-
-
 def ago(at: float) -> str:
     seconds = time.time() - at
     for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
         if count := int(abs(seconds) // length):
-            span = f"{count} {unit}{'s' * (count != 1)}"
+            span = counted(count, unit)
             return f"{span} ago" if seconds > 0 else f"in {span}"
     return "just now"

@@ -1,0 +1,125 @@
+"""Commands that shape the results, and check the settings that do."""
+
+from pathlib import Path
+
+import click
+
+from indexer.cli.data_folder import read_settings
+from indexer.config.home import Home
+
+
+@click.command()
+@click.argument("query", required=False)
+@click.argument("urls", metavar="[URL]...", nargs=-1)
+@click.option("--remove", is_flag=True, help="Remove the query's pin.")
+def pin(query: str | None, urls: tuple[str, ...], remove: bool) -> None:
+    """Put indexed pages first for a query. With no arguments, list the pins."""
+    from indexer.admin import site_tree, tuning
+    from indexer.engines.registry import open_index
+
+    if query is not None or remove:
+        if bool(urls) == remove:
+            raise click.UsageError("Give a query with either its URLs or --remove.")
+        tuning.set_pin(Home.locate(), query or "", urls)
+    settings = read_settings()
+    if urls:
+        indexed = site_tree.indexed_among(open_index(Home.locate(), settings), urls)
+        for url in urls:
+            if url not in indexed:
+                click.echo(f"{url} is not indexed, and will not be shown until it is.", err=True)
+    lines = [f"{each.query}: {' '.join(each.urls)}" for each in settings.pin]
+    click.echo("\n".join(lines) or "Nothing is pinned.")
+
+
+@click.command()
+@click.argument("kind", type=click.Choice(["synonyms", "common"]))
+@click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--clear", is_flag=True, help="Remove the list.")
+def words(kind: str, file: Path | None, clear: bool) -> None:
+    """Print the synonyms or the common words, or replace them with those of FILE."""
+    from indexer.admin.tuning import set_word_list, word_list
+    from indexer.config.settings import read_text
+
+    home = Home.locate()
+    if file:
+        if not (text := read_text(file) or "").strip():
+            raise click.UsageError(f"{file} is empty. To remove the list, use --clear.")
+        set_word_list(home, kind, text)
+    elif clear:
+        set_word_list(home, kind, "")
+    click.echo(word_list(home, kind), nl=False)
+
+
+@click.command()
+@click.argument("changes", metavar="[NAME=NUMBER]...", nargs=-1)
+@click.option("--reset", is_flag=True, help="Put every weight back to its default.")
+def weights(changes: tuple[str, ...], reset: bool) -> None:
+    """Show or set the ranking's weights. They take effect at once.
+
+    `title=12` sets one, and `title=` puts it back to its default.
+    """
+    from indexer.admin import tuning
+
+    if malformed := [change for change in changes if "=" not in change]:
+        raise click.UsageError(f"Write a weight as NAME=NUMBER, not {malformed[0]!r}.")
+    if reset:
+        tuning.reset_weights(Home.locate())
+    if changes:
+        tuning.set_weights(Home.locate(), dict(change.split("=", 1) for change in changes))
+    for weight in tuning.weights(read_settings()):
+        changed = f" (default {weight.default:g})" if weight.value != weight.default else ""
+        click.echo(f"{weight.name:<14}{weight.value:>7g}  {weight.help}{changed}")
+
+
+@click.group(invoke_without_command=True)
+@click.pass_context
+def checks(context: click.Context) -> None:
+    """Try the standing checks; the exit status is 1 if any fails."""
+    if context.invoked_subcommand is None:
+        from indexer.admin.checks import run_checks
+        from indexer.search.searcher import Searcher
+
+        results = run_checks(Searcher(Home.locate()))
+        lines = [f"{'ok    ' if result.passed else 'FAILED'}  {result}" for result in results]
+        click.echo("\n".join(lines) or "There are no checks. `scavo checks add QUERY URL` adds one.")
+        context.exit(0 if all(result.passed for result in results) else 1)
+
+
+@checks.command()
+@click.argument("query")
+@click.argument("url")
+@click.option("--top", type=click.IntRange(1, 100), default=3, show_default=True)
+def add(query: str, url: str, top: int) -> None:
+    """Check after each crawl that QUERY shows URL among the first results."""
+    from indexer.admin.checks import set_check
+
+    set_check(Home.locate(), query, url, top)
+
+
+@checks.command()
+@click.argument("query")
+@click.argument("url")
+def remove(query: str, url: str) -> None:
+    """Stop checking that QUERY shows URL."""
+    from indexer.admin.checks import set_check
+
+    set_check(Home.locate(), query, url, None)
+
+
+@click.command()
+@click.option("--reference", is_flag=True, help="Print every setting with its default and meaning instead.")
+def settings(reference: bool) -> None:
+    """Check scavo.toml and the word lists, and name what is wrong."""
+    from indexer.config.reference import settings_reference
+    from indexer.search.searcher import SearchSettings
+
+    if reference:
+        click.echo(settings_reference(), nl=False)
+        return
+    home = Home.locate()
+    loaded = SearchSettings(home)
+    state = "is in order" if home.settings_file.exists() else "does not exist, so the defaults hold"
+    click.echo(f"{home.settings_file} {state}.")
+    click.echo(f"Entries with synonyms: {len(loaded.synonyms):,}")
+    if loaded.common_words is not None:
+        click.echo(f"Common words: {' '.join(sorted(loaded.common_words))}")
