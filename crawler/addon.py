@@ -1,7 +1,8 @@
-"""Carries scavo.toml over into Scrapy's settings. A `-s` option still wins."""
+"""Reads scavo.toml for a crawl, and carries it over into Scrapy's settings. A `-s` option still wins."""
 
 import os
 import ssl
+from functools import lru_cache
 from pathlib import Path
 
 from scrapy.settings import BaseSettings
@@ -10,6 +11,14 @@ from indexer.config.crawl import CrawlSettings
 from indexer.config.home import Home
 from indexer.config.settings import load_settings
 from indexer.errors import ScavoError
+
+
+class CrawlConfig:
+    def __init__(self, home: Home) -> None:
+        settings = load_settings(home)
+        self.home = home
+        self.crawl, self.reading, self.sites = settings.crawl, settings.reading, settings.site
+        self.site_of = lru_cache(maxsize=4096)(settings.site_of)
 
 
 def home_of(settings: BaseSettings) -> Home:
@@ -32,7 +41,7 @@ class OperatorSettings:
 
 
 def ca_file(home: Home, crawl: CrawlSettings) -> Path:
-    """A relative path starts in the data folder."""
+    """The checked path of `crawl.ca_file`. A relative one starts in the data folder."""
     path = home.path / Path(crawl.ca_file).expanduser()
     try:
         ssl.create_default_context(cafile=path)

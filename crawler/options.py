@@ -10,6 +10,7 @@ from msgspec import Struct
 from indexer.errors import InputError
 from indexer.urls.identity import has_scheme, typed_url
 
+SPIDERS = ("list", "refresh", "site", "web")
 STRATEGIES = ("breadth", "ascend", "walk", "focused")
 WEB_PAGES, WEB_PAGES_A_HOST = 1000, 100
 _COMMON = (
@@ -44,11 +45,15 @@ class Options(Struct, frozen=True, omit_defaults=True):
 
     @classmethod
     def read(cls, spider: str, arguments: Mapping[str, object]) -> Self:
+        if spider not in SPIDERS:
+            raise InputError(f"There is no spider {spider!r}; the spiders are {', '.join(SPIDERS)}.")
         # scrapyd adds arguments of its own, whose names begin with an underscore.
         given = {name: str(value).strip() for name, value in arguments.items() if not name.startswith("_")}
-        known = [*_COMMON, *("follow", "queue") * (spider == "list")]
-        if unknown := given.keys() - known:
-            raise InputError(f"There is no argument {min(unknown)!r}; the arguments are {', '.join(known)}.")
+        allowed = (*_COMMON, "follow", "queue") if spider == "list" else _COMMON
+        if unknown := given.keys() - allowed:
+            raise InputError(
+                f"There is no argument {min(unknown)!r}; the arguments are {', '.join(allowed)}."
+            )
         start, topic = given.get("start", ""), given.get("topic", "")
         if not start and spider in _STARTS:
             raise InputError(_STARTS[spider])
@@ -58,11 +63,12 @@ class Options(Struct, frozen=True, omit_defaults=True):
         if topic and strategy != "focused":
             raise InputError(f"A topic is for the strategy focused, not for {strategy}.")
         is_web = spider == "web"
+        is_url = bool(start) and spider != "list"
+        if spider == "list":
+            start = str(Path(start).expanduser().absolute())
         return cls(
-            start=str(Path(start).expanduser().absolute())
-            if spider == "list"
-            else start and typed_url(start),
-            scheme_guessed=spider != "list" and bool(start) and not has_scheme(start),
+            start=typed_url(start) if is_url else start,
+            scheme_guessed=is_url and not has_scheme(start),
             depth=_number(given, "depth", least=0),
             max_pages=_number(given, "max_pages", least=1) or (WEB_PAGES if is_web else None),
             max_per_host=_number(given, "max_per_host", least=1) or (WEB_PAGES_A_HOST if is_web else None),

@@ -1,13 +1,13 @@
 """Scrapy's scheduler, over the frontier in the store."""
 
 from collections import deque
-from typing import Self
 
 from scrapy import Request
 from scrapy.core.scheduler import BaseScheduler
-from scrapy.crawler import Crawler
 
-from crawler.spiders.base import ScavoSpider, spider_of
+from crawler.control import CrawlControl
+from crawler.fetch.responses import ResponseHandler
+from crawler.frontier.session import CrawlSession
 from indexer.errors import ScavoError
 
 
@@ -16,29 +16,25 @@ class FrontierScheduler(BaseScheduler):
 
     supports_skip_dupefilter_once = True  # it filters nothing that Scrapy hands in
 
-    def __init__(self, spider: ScavoSpider) -> None:
-        self._spider = spider
+    def __init__(self, session: CrawlSession, handler: ResponseHandler, control: CrawlControl) -> None:
+        self._session, self._handler, self._control = session, handler, control
         self._retries: deque[Request] = deque()
 
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(spider_of(crawler))
-
     def has_pending_requests(self) -> bool:
-        return not self._spider.failure and (bool(self._retries) or self._spider.job.has_work())
+        return not self._control.failure and (bool(self._retries) or self._session.has_work())
 
     def enqueue_request(self, request: Request) -> bool:
         self._retries.append(request)
         return True
 
     def next_request(self) -> Request | None:
-        if self._spider.failure:
+        if self._control.failure:
             return None
         if self._retries:
             return self._retries.popleft()
         try:
-            leased = self._spider.job.next_lead()
+            leased = self._session.next_entry()
         except ScavoError as error:
-            self._spider.fail(error)
+            self._control.fail(error)
             return None
-        return leased and self._spider.request_for(*leased)
+        return self._handler.request_for(*leased) if leased else None

@@ -4,7 +4,7 @@ BOT_NAME = "scavo"
 SPIDER_MODULES = ["crawler.spiders"]
 COMMANDS_MODULE = "crawler.commands"
 ADDONS = {"crawler.addon.OperatorSettings": 0}
-SCHEDULER = "crawler.scheduler.FrontierScheduler"
+SCHEDULER = "crawler.wiring.Scheduler"
 
 DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
 
@@ -18,9 +18,9 @@ DOWNLOAD_WARNSIZE = 0
 # Each component that is not listed here would cost time on every page. Redirects are visits of their own,
 # so that scope and robots.txt are checked on each hop.
 DOWNLOADER_MIDDLEWARES_BASE = {
-    "crawler.middlewares.robots.RobotsMiddleware": 100,
-    "crawler.middlewares.local_urls.LocalUrlsMiddleware": 200,
-    "crawler.middlewares.credentials.CredentialsMiddleware": 300,
+    "crawler.wiring.robots": 100,
+    "crawler.wiring.local_urls": 200,
+    "crawler.wiring.credentials": 300,
     "scrapy.downloadermiddlewares.downloadtimeout.DownloadTimeoutMiddleware": 350,
     "scrapy.downloadermiddlewares.defaultheaders.DefaultHeadersMiddleware": 400,
     "scrapy.downloadermiddlewares.useragent.UserAgentMiddleware": 500,
@@ -28,21 +28,20 @@ DOWNLOADER_MIDDLEWARES_BASE = {
     "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": 590,
     "crawler.middlewares.cookies.OfflineCookiesMiddleware": 700,
     "scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware": 750,
-    "crawler.middlewares.private_addresses.AddressMiddleware": 800,
-    "crawler.middlewares.politeness.PolitenessMiddleware": 900,
+    "crawler.wiring.private_addresses": 800,
+    "crawler.wiring.politeness": 900,
 }
 SPIDER_MIDDLEWARES_BASE = {
-    "crawler.middlewares.strategy.StrategyMiddleware": 700,
-    "crawler.middlewares.traps.TrapMiddleware": 800,
-    "crawler.middlewares.scope.ScopeMiddleware": 900,
+    "crawler.wiring.strategy": 700,
+    "crawler.wiring.traps": 800,
+    "crawler.wiring.scope": 900,
 }
 EXTENSIONS_BASE = {
     "scrapy.extensions.corestats.CoreStats": 0,
     "scrapy.extensions.closespider.CloseSpider": 0,
-    "crawler.extensions.unwanted_bodies.UnwantedBodies": 0,
-    "crawler.extensions.progress.ProgressReporter": 0,
+    "crawler.wiring.Components": 0,
 }
-ITEM_PIPELINES = {"crawler.pipelines.StorePipeline": 100, "crawler.pipelines.IndexPipeline": 200}
+ITEM_PIPELINES = {"crawler.wiring.store_pipeline": 100, "crawler.wiring.index_pipeline": 200}
 
 # Only ceilings: the politeness middleware decides how many requests a host gets.
 CONCURRENT_REQUESTS = 256
@@ -52,6 +51,6 @@ WARN_ON_GENERATOR_RETURN_VALUE = False
 
 # The summary says what happened; `-L DEBUG` brings Scrapy's log back.
 LOG_LEVEL = "WARNING"
-LOG_FORMATTER = "crawler.extensions.progress.BriefLogFormatter"
+LOG_FORMATTER = "crawler.extensions.summary.BriefLogFormatter"
 LOG_VERSIONS: list[str] = []
 RETRY_GIVE_UP_LOG_LEVEL = "DEBUG"

@@ -1,54 +1,77 @@
-"""`scrapy crawl`, with a line of explanation in place of a traceback for what the operator can put right."""
+"""`scrapy crawl`: checks the input, with a line in place of a traceback if it is bad, and starts the workers."""
 
 import argparse
+import asyncio
+import gc
 import logging
 import sys
 
 from scrapy.commands import crawl
+from scrapy.crawler import AsyncCrawlerProcess
+from scrapy.exceptions import UsageError
+from scrapy.settings import BaseSettings
+from scrapy.utils.log import configure_logging
 
-from crawler.addon import ca_file, home_of
+from crawler.addon import CrawlConfig, ca_file, home_of
 from crawler.discovery.seed_lists import read_list
 from crawler.options import Options
-from crawler.retry import AT_START, Patience
+from crawler.retry import AT_START, ServerRetry
 from indexer.cluster.mirror import sync
-from indexer.config.home import Home
 from indexer.config.settings import load_settings, store_url
 from indexer.errors import InputError, ScavoError
+from indexer.extract.pool import ExtractorPool
+from indexer.indexing.background import IndexingWorker
 
 
 class Command(crawl.Command):
+    # Making the process imports the spiders, and so SQLAlchemy. The workers start first, to load meanwhile.
+    requires_crawler_process = False
+
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         assert self.settings is not None
-        assert self.crawler_process is not None
-        spiders = self.crawler_process.spider_loader.list()
+        if len(args) != 1:
+            raise UsageError
+        gc.set_threshold(10_000)  # a crawl makes many short-lived objects, and few need collecting
+        configure_logging(self.settings)
         try:
-            if len(args) == 1:
-                if args[0] not in spiders:
-                    raise InputError(f"There is no spider {args[0]!r}; the spiders are {', '.join(spiders)}.")
-                home, options = home_of(self.settings), Options.read(args[0], opts.spargs)
-                Patience(AT_START).insist(lambda: sync(home))
-                if self.settings.getbool("SCAVO_IN_CLUSTER") and not store_url(home):
-                    raise ScavoError(
-                        f"This job is a cluster's, but {home.path} is no node of one. "
-                        "Start scrapyd with SCAVO_STORE_URL and SCAVO_INDEX_URL set."
-                    )
-                _check_settings(home)
-                if args[0] == "list":
-                    read_list(options.start)
+            options = Options.read(args[0], opts.spargs)
+            config = _checked_config(self.settings)
+            if args[0] == "list":
+                read_list(options.start)
         except ScavoError as error:
             print(f"Error: {error}", file=sys.stderr)
             if self.settings["LOG_FILE"]:  # under scrapyd, the log is all that the operator sees
                 logging.getLogger(__name__).error("Error: %s", error)
             self.exitcode = 2 if isinstance(error, InputError) else 1
         else:
+            asyncio.set_event_loop(loop := asyncio.new_event_loop())  # Scrapy goes on with this one
+            opts.spargs |= {"_config": config, "_workers": loop.run_until_complete(_start_workers(config))}
+            self.crawler_process = AsyncCrawlerProcess(self.settings)
             super().run(args, opts)
 
 
-def _check_settings(home: Home) -> None:
-    settings = load_settings(home)
-    if settings.crawl.ca_file:
-        ca_file(home, settings.crawl)
-    if any(site.text.keep or site.text.drop or site.text.fields for site in settings.site):
+async def _start_workers(config: CrawlConfig) -> tuple[ExtractorPool, IndexingWorker]:
+    extractors, indexing = ExtractorPool(config.reading), IndexingWorker(config.home)
+    extractors.warm_up()
+    indexing.warm_up()
+    await asyncio.sleep(0)  # the processes are started
+    await asyncio.sleep(0.005)  # and get their first call
+    return extractors, indexing
+
+
+def _checked_config(settings: BaseSettings) -> CrawlConfig:
+    home = home_of(settings)
+    ServerRetry(AT_START).keep_trying(lambda: sync(home))
+    if settings.getbool("SCAVO_IN_CLUSTER") and not store_url(home):
+        raise ScavoError(
+            f"This job is a cluster's, but {home.path} is no node of one. "
+            "Start scrapyd with SCAVO_STORE_URL and SCAVO_INDEX_URL set."
+        )
+    config = CrawlConfig(home)
+    if config.crawl.ca_file:
+        ca_file(home, config.crawl)
+    if any(site.text.keep or site.text.drop or site.text.fields for site in config.sites):
         from indexer.extract.named_fields import check_selectors  # loads the HTML parser
 
-        check_selectors(settings)
+        check_selectors(load_settings(home))
+    return config

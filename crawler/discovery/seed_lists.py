@@ -18,7 +18,7 @@ _BARE = re.compile(
 _BULLET = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
 
 
-class Listed(NamedTuple):
+class SeedList(NamedTuple):
     urls: dict[str, bool]
     """Each with whether its scheme is a guess."""
     passed_over: list[str]
@@ -26,7 +26,7 @@ class Listed(NamedTuple):
 
 
 @cache
-def read_list(path: str) -> Listed:
+def read_list(path: str) -> SeedList:
     try:
         with Path(path).open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -45,8 +45,8 @@ def read_list(path: str) -> Listed:
     return listed
 
 
-def parse_list(text: str) -> Listed:
-    listed = Listed({}, [])
+def parse_list(text: str) -> SeedList:
+    listed = SeedList({}, [])
     lines = [line.strip(" \t\xa0\ufeff\u200b\x1a") for line in text.splitlines()]
     separator = _separator(lines)
     for number, line in enumerate(lines, 1):
@@ -64,7 +64,7 @@ def parse_list(text: str) -> Listed:
 
 
 def _separator(lines: list[str]) -> str:
-    """A URL may hold commas and semicolons. They part columns only in a file that has them on nearly every line."""
+    """What parts the columns. URLs hold commas and semicolons too, so those count only on nearly every line."""
     rows = [line for line in lines if line and not line.startswith("#")]
     for mark in ";,":
         count = sum(mark in row for row in rows)
@@ -87,7 +87,7 @@ def _addresses(line: str, separator: str) -> list[str]:
 
 
 def _trimmed(url: str) -> str:
-    """Without the punctuation of the sentence or the Markdown around it."""
+    """The URL without the punctuation of the sentence or the Markdown around it."""
     url = url.partition("](")[0].rstrip(".,;'")
     for opening, closing in ("()", "[]"):
         if url.endswith(closing) and url.count(closing) > url.count(opening):

@@ -9,7 +9,7 @@ from typing import NamedTuple, NoReturn
 from xml.parsers import expat
 
 from indexer.errors import UnreadableError
-from indexer.model.visit import Via
+from indexer.model.visit import FrontierEntry, Via
 from indexer.urls.identity import resolve
 
 MAX_BYTES = 52 << 20
@@ -32,8 +32,14 @@ class SitemapEntry(NamedTuple):
     changed_at: float | None = None
 
 
+def may_be_sitemap(entry: FrontierEntry, content_type: str) -> bool:
+    is_xml = "xml" in content_type and not any(other in content_type for other in ("html", "office", "svg"))
+    is_named_so = entry.is_start and "sitemap" in entry.url.rpartition("/")[2]
+    return entry.via is Via.SITEMAP or is_xml or is_named_so
+
+
 def read_listing(body: bytes, url: str, may_be_text: bool) -> list[SitemapEntry] | None:
-    """None if it is no listing. The bytes decide: servers get names and types of sitemaps wrong.
+    """What a sitemap or feed lists, or None if the body is neither. Servers get names and types wrong.
 
     A damaged one is refused whole, since the pages that it has lost would count as no longer listed.
     """
@@ -48,10 +54,10 @@ def read_listing(body: bytes, url: str, may_be_text: bool) -> list[SitemapEntry]
         return None
     if b"<![CDATA[" not in body:
         body = _BARE_AMPERSAND.sub(b"&amp;", body)  # the commonest fault of home-made sitemaps
-    listing = _XmlListing(body)
-    if listing.root not in _ROOTS or (listing.root == "RDF" and not listing.entries):
+    sitemap = _XmlSitemap(body)
+    if sitemap.root not in _ROOTS or (sitemap.root == "RDF" and not sitemap.entries):
         return None
-    return list(_resolved(listing.entries, url))
+    return list(_resolved(sitemap.entries, url))
 
 
 def _unpacked(body: bytes) -> bytes:
@@ -79,8 +85,8 @@ def _resolved(entries: list[SitemapEntry], base: str | None) -> Iterator[Sitemap
     return (SitemapEntry(url, via, date) for href, via, date in entries if (url := resolve(href, base)))
 
 
-class _XmlListing:
-    """Keeps no tree, and goes by names without their prefixes: sitemaps get namespaces wrong."""
+class _XmlSitemap:
+    """Collects the entries, and keeps no tree. It ignores prefixes, because sitemaps get namespaces wrong."""
 
     def __init__(self, body: bytes) -> None:
         self.root = ""
@@ -116,7 +122,7 @@ class _XmlListing:
         if name in _PARTS and self._open and self._text:
             self._open[-1][1].setdefault(name, "".join(self._text))
         elif name in _ENTRIES and (href := parts.get("link" if _ENTRIES[name] is Via.ENTRY else "loc")):
-            changed_at = _moment(parts.get("lastmod") or parts.get("updated") or "")
+            changed_at = _timestamp(parts.get("lastmod") or parts.get("updated") or "")
             _add(self.entries, SitemapEntry(href, _ENTRIES[name], changed_at))
         self._text.clear()
 
@@ -125,7 +131,7 @@ class _XmlListing:
         raise UnreadableError("it declares XML entities, which a sitemap or feed may not")
 
 
-def _moment(text: str) -> float | None:
+def _timestamp(text: str) -> float | None:
     try:
         stated = datetime.fromisoformat(text.strip())
         moment = stated.replace(tzinfo=stated.tzinfo or UTC).timestamp()

@@ -1,16 +1,14 @@
 """The rules that keep a URL out of a crawl, each with the reason that `why` gives."""
 
 import re
-from typing import TYPE_CHECKING
 
+from crawler.addon import CrawlConfig
+from crawler.options import Options
 from indexer.extract import file_types
 from indexer.urls.identity import origin_of
 from indexer.urls.parameters import with_chosen
 from indexer.urls.scope import first_match, is_inside
 from indexer.urls.subtrees import subtrees_of
-
-if TYPE_CHECKING:
-    from crawler.spiders.base import ScavoSpider
 
 REPEATING = "its path repeats itself, as when a relative link leads ever deeper"
 _SIGN_OUT = re.compile(r"[/=](?:log|sign)[-_]?(?:out|off)(?:\.\w+)?(?:[/?&]|$)", re.IGNORECASE)
@@ -18,47 +16,36 @@ _CODE = ("css", "js", "mjs", "map", "wasm")
 _MAX_CYCLE, _CYCLES = 4, 3
 
 
-class Exclusions:
-    """The branches that the operator has closed, to starts as well as to links."""
-
-    def __init__(self, urls_by_place: dict[str, str]) -> None:
-        self._urls = urls_by_place
-
-    def refusal(self, url: str) -> str:
-        places = self._urls.keys() & subtrees_of(url) if self._urls else ()
-        return next((f"the branch {self._urls[place]} is excluded" for place in places), "")
-
-
 class UrlFilters:
-    def __init__(self, spider: "ScavoSpider") -> None:
-        self._spider, self._options, self._settings = spider, spider.options, spider.operator_settings
+    def __init__(self, options: Options, config: CrawlConfig) -> None:
+        self._options, self._config = options, config
+        self.excluded: dict[str, str] = {}
+        """The URL of each subtree that the operator has closed, to starts as well as to links."""
         self.rewrites = any(
-            site.crawl.drop_parameters or site.crawl.keep_parameters is not None
-            for site in self._settings.site
+            site.crawl.drop_parameters or site.crawl.keep_parameters is not None for site in config.sites
         )
 
     def rewritten(self, url: str) -> str:
-        """With only the parameters that its site's settings keep."""
+        """The URL with only the parameters that its site's settings keep."""
         if not (self.rewrites and "?" in url):
             return url
-        site = self._spider.site_of(url).crawl
+        site = self._config.site_of(url).crawl
         return with_chosen(url, site.keep_parameters, site.drop_parameters)
 
     def refusal(self, url: str, root: str) -> str:
-        """Empty if a link to the URL may be followed."""
+        """Why a link to the URL may not be followed; empty if it may."""
         if not root:
             return "the crawl was to fetch only the addresses that it was given"
         if not is_inside(url, root):
             return f"it lies outside {root}"
-        return (
-            self._spider.job.exclusions.refusal(url)
-            or self.by_pattern(url)
-            or self._by_shape(url)
-            or self._by_type(url)
-        )
+        return self.by_exclusion(url) or self.by_pattern(url) or self._by_shape(url) or self._by_type(url)
+
+    def by_exclusion(self, url: str) -> str:
+        subtrees = self.excluded.keys() & subtrees_of(url) if self.excluded else ()
+        return next((f"the branch {self.excluded[subtree]} is excluded" for subtree in subtrees), "")
 
     def by_pattern(self, url: str, including: bool = True) -> str:
-        site = self._spider.site_of(url).crawl
+        site = self._config.site_of(url).crawl
         for source, rules in (("the crawl's", self._options), ("the site's", site)):
             if rules.exclude and (pattern := first_match(url, rules.exclude)):
                 return f"it matches {pattern!r} in {source} exclude"
@@ -72,7 +59,7 @@ class UrlFilters:
         return ""
 
     def _by_shape(self, url: str) -> str:
-        limits = self._settings.crawl
+        limits = self._config.crawl
         path, _, query = url.removeprefix(origin_of(url)).partition("?")
         if len(url) > limits.max_url_length:
             return f"it is longer than {limits.max_url_length:,} characters (crawl.max_url_length)"
@@ -81,9 +68,9 @@ class UrlFilters:
         return REPEATING if _repeats(path.split("/")[1:-1]) else ""
 
     def _by_type(self, url: str) -> str:
-        if url.endswith((".html", "/")) and not self._settings.site:
+        if url.endswith((".html", "/")) and not self._config.sites:
             return ""
-        handling = file_types.handling(url, "", self._spider.site_of(url).text, self._settings.reading)
+        handling = file_types.handling(url, "", self._config.site_of(url).text, self._config.reading)
         if handling is file_types.Handling.SKIP or (
             handling is file_types.Handling.READ and file_types.extension(url) in _CODE
         ):
@@ -94,10 +81,8 @@ class UrlFilters:
 def _repeats(folders: list[str]) -> bool:
     """Whether the path ends in the same folders, over and over. `/2001/01/01/` and `/a/a/a/` do not."""
     for length in range(1, min(_MAX_CYCLE, len(folders) // _CYCLES) + 1):
-        cycles = _CYCLES + (length == 1)
-        if (
-            folders[-length:] * cycles == folders[-length * cycles :]
-            and not "".join(folders[-length:]).isdigit()
-        ):
+        cycles = _CYCLES + 1 if length == 1 else _CYCLES
+        cycle = folders[-length:]
+        if cycle * cycles == folders[-length * cycles :] and not "".join(cycle).isdigit():
             return True
     return False

@@ -1,1 +1,1 @@
-"""Scrapy extensions: the progress display, and hanging up on bodies that would not be read."""
+"""What watches a crawl: the progress bar, the summary, the log, and hanging up on unwanted bodies."""

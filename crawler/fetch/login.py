@@ -2,23 +2,20 @@
 
 import asyncio
 import os
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
 from scrapy import Request
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
+from turbohtml import Element, parse
 
-from crawler.fetch.responses import PostponedError, RefusedError, describe, redirect_target, status_text
+from crawler.addon import CrawlConfig
+from crawler.control import Download
+from crawler.fetch.errors import PostponedError, RefusedError, describe, redirect_target, status_text
+from crawler.fetch.request_state import LoginSession, RequestState
 from indexer.config.settings import Site
 from indexer.model.visit import Outcome, Visit
 from indexer.urls.identity import absolute, origin_of, typed_url
-
-if TYPE_CHECKING:
-    from turbohtml import Element
-
-    from crawler.spiders.base import ScavoSpider
 
 _MAX_REDIRECTS = 10
 
@@ -33,25 +30,17 @@ def form_url(site: Site) -> str | None:
     return absolute(site.crawl.login.url, typed_url(site.url)) if site.crawl.login.url else None
 
 
-@dataclass(eq=False)
-class Session:
-    site: Site
-    opening: asyncio.Task[str]
-    """Gives what went wrong, if something did."""
-    has_worked: bool = False
-
-
 class Logins:
-    def __init__(self, spider: "ScavoSpider") -> None:
-        self._spider = spider
-        self._sessions: dict[str, Session] = {}
+    def __init__(self, config: CrawlConfig, download: Download) -> None:
+        self._config, self._download = config, download
+        self._sessions: dict[str, LoginSession] = {}
         self._signed_in: set[str] = set()
         self.problem = ""
         """The first time that credentials were not accepted."""
 
     def site_of(self, url: str) -> Site | None:
         """The table whose credentials the URL gets. Its origin must be the URL's; with no scheme, that is https."""
-        site = self._spider.site_of(url)
+        site = self._config.site_of(url)
         return (
             site if site.crawl.has_credentials and origin_of(typed_url(site.url)) == origin_of(url) else None
         )
@@ -60,24 +49,17 @@ class Logins:
         site = self.site_of(url)
         return site is not None and not site.crawl.public
 
-    async def session(self, site: Site) -> Session:
+    async def session(self, site: Site) -> LoginSession:
         if site.url not in self._sessions:
-            self._sessions[site.url] = Session(site, asyncio.create_task(self._open(site)))
+            self._sessions[site.url] = LoginSession(site, asyncio.create_task(self._sign_in(site)))
         session = self._sessions[site.url]
-        if problem := await asyncio.shield(session.opening):
+        if problem := await asyncio.shield(session.signing_in):
             self.problem = self.problem or f"{site.url}: {problem}"
             raise RefusedError(problem)
         return session
 
-    def confirm(self, request: Request) -> None:
-        if session := request.meta.get("session"):
-            session.has_worked = True
-
-    def renew(self, request: Request) -> bool:
-        """Whether a request that was turned away is worth repeating, in a new session."""
-        session: Session | None = request.meta.get("session")
-        if session is None:
-            return False
+    def renew(self, session: LoginSession) -> bool:
+        """Drops a session that was turned away. Returns whether its request is worth repeating in a new one."""
         if self._sessions.get(session.site.url) is session:
             if not session.has_worked:  # signing in over and over gets accounts locked
                 return False
@@ -85,22 +67,25 @@ class Logins:
         return True
 
     def refused(self, visit: Visit) -> Visit:
-        """In place of a visit that met a sign-in form. The page's last good copy stays."""
+        """The failure to record for a visit that met a sign-in form. The page's last good copy stays."""
         reason = "it asks to sign in"
         if self.site_of(visit.url):
             reason += ", although credentials were sent"
             self.problem = self.problem or f"{visit.url}: {reason}"
         return Visit(visit.url, Outcome.FAILED, reason, visit.status)
 
-    async def _open(self, site: Site) -> str:
+    async def _sign_in(self, site: Site) -> str:
+        """Returns what went wrong, if something did."""
         try:
-            page = await self._ask(site, form_url(site))
+            page = await self._fetch(site, form_url(site))
             if (form := _password_form(page)) is None:
                 if site.url in self._signed_in:  # the session was alive after all, and the form is not shown
                     return ""
                 return f"signing in failed: {page.url.partition('?')[0]} has no form with a password field"
             # Always by POST, which keeps the password out of addresses and logs.
-            answer = await self._ask(site, absolute(form.attr("action") or "", page.url), _filled(form, site))
+            answer = await self._fetch(
+                site, absolute(form.attr("action") or "", page.url), _filled(form, site)
+            )
         except PostponedError:
             raise
         except Exception as error:
@@ -110,11 +95,11 @@ class Logins:
         self._signed_in.add(site.url)
         return ""
 
-    async def _ask(self, site: Site, url: str | None, fields: dict[str, str] | None = None) -> Response:
+    async def _fetch(self, site: Site, url: str | None, fields: dict[str, str] | None = None) -> Response:
         for hop in range(_MAX_REDIRECTS):
             if url is None or origin_of(url) != origin_of(typed_url(site.url)):
                 raise RefusedError("the form leads to another origin, which gets no credentials")
-            request = Request(url, NO_CALLBACK, meta={"signing_in_to": site, "dont_obey_robotstxt": True})
+            request = Request(url, NO_CALLBACK, meta={"dont_obey_robotstxt": True})
             if fields is not None and not hop:
                 headers = {
                     "Content-Type": "application/x-www-form-urlencoded",
@@ -122,23 +107,21 @@ class Logins:
                     "Referer": url,
                 }
                 request = request.replace(method="POST", body=urlencode(fields), headers=headers)
-            response = await self._spider.crawler.engine.download_async(request)
+            response = await self._download(RequestState(signing_in_to=site).attach_to(request))
             if (url := redirect_target(response)) is None:
                 # The page that follows a sign-in need not exist, and some forms come with a 401 or a 403.
-                if response.status >= 400 and not (hop if fields else _password_form(response) is not None):
-                    raise RefusedError(status_text(response.status))
-                return response
+                if response.status < 400 or (hop > 0 if fields else _password_form(response) is not None):
+                    return response
+                raise RefusedError(status_text(response.status))
         raise RefusedError("the form redirects in a circle")
 
 
-def _password_form(response: Response) -> "Element | None":
-    from turbohtml import parse
-
+def _password_form(response: Response) -> Element | None:
     return parse(response.body, detect_encoding=True).select_one("form:has(input[type=password i])")
 
 
-def _filled(form: "Element", site: Site) -> dict[str, str]:
-    """As a browser would send it, with its hidden tokens and its first button."""
+def _filled(form: Element, site: Site) -> dict[str, str]:
+    """The form's fields as a browser would send them, with its hidden tokens and its first button."""
     rules = site.crawl
     inputs = [((each.attr("type") or "").lower(), each) for each in form.select("input[name], button[name]")]
     fields: dict[str, str] = {}

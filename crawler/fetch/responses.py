@@ -1,106 +1,94 @@
-"""Says what a response without a page, or a failed download, means for the page."""
+"""Turns each leased URL into one request, and each response or failure into one visit."""
 
-import re
-from http import HTTPStatus
-from urllib.parse import quote_from_bytes
-
-from scrapy import exceptions
+from scrapy import Request
 from scrapy.http import Response
+from twisted.python.failure import Failure
 
-from crawler import scrapy_compat
 from crawler.discovery import sitemaps
-from indexer.model.visit import FrontierEntry, Outcome, Via, Visit
-from indexer.urls.identity import absolute
-from indexer.urls.parameters import without_noise
-
-REDIRECTS = (301, 302, 303, 307, 308)
-_OUTCOMES = {401: Outcome.DENIED, 403: Outcome.DENIED, 404: Outcome.GONE, 410: Outcome.GONE}
-_PHRASES = {status.value: status.phrase for status in HTTPStatus}
-_TIMED_OUT, _TOO_LARGE = "it timed out (crawl.timeout)", "it is larger than the size limit"
-_UNTRUSTED, _NO_HANDSHAKE = "its TLS certificate cannot be trusted", "the TLS handshake failed"
-
-
-class RefusedError(exceptions.IgnoreRequest):
-    """Raised by a downloader middleware that will not let a request out."""
-
-    def __init__(self, reason: str, outcome: Outcome = Outcome.FAILED) -> None:
-        super().__init__(reason)
-        self.outcome = outcome
-
-
-class PostponedError(exceptions.IgnoreRequest):
-    """The crawl is stopping, and the request stays in the frontier."""
+from crawler.fetch.errors import (
+    PostponedError,
+    failure_visit,
+    header,
+    is_past_a_limit,
+    redirect_target,
+    robots_tags,
+    status_visit,
+)
+from crawler.fetch.extraction import ResponseExtractor
+from crawler.fetch.page_check import MAX_REPEATS, PageCheck
+from crawler.fetch.request_state import RequestState, state_of
+from crawler.items import VisitItem
+from indexer.errors import UnreadableError
+from indexer.model.visit import FrontierEntry, Outcome, StoredPage, Via, Visit
+from indexer.urls.identity import page_id
 
 
-def header(response: Response, name: str) -> str | None:
-    value = response.headers.get(name)
-    return None if value is None else value.decode("latin-1")
+class ResponseHandler:
+    def __init__(self, extractor: ResponseExtractor, page_check: PageCheck, refetches_all: bool) -> None:
+        self._extractor, self._page_check, self._refetches_all = extractor, page_check, refetches_all
 
+    def request_for(self, entry: FrontierEntry, stored: StoredPage | None) -> Request:
+        request = self._request(entry.url, entry, stored)
+        if stored and self._may_keep(entry, stored):
+            for name, value in (("If-None-Match", stored.etag), ("If-Modified-Since", stored.last_modified)):
+                if value:
+                    request.headers[name] = value.encode("latin-1")
+                    state_of(request).is_conditional = True
+        return request
 
-def robots_tags(response: Response) -> str:
-    return "\n".join(value.decode("latin-1") for value in response.headers.getlist("X-Robots-Tag"))
+    def _request(
+        self, url: str, entry: FrontierEntry, stored: StoredPage | None, repeats: int = 0
+    ) -> Request:
+        meta = {"download_maxsize": sitemaps.MAX_BYTES} if entry.via is Via.SITEMAP else None
+        request = Request(url, self._on_response, errback=self._on_failure, meta=meta)
+        return RequestState(entry, stored, repeats=repeats).attach_to(request)
 
+    def _may_keep(self, entry: FrontierEntry, stored: StoredPage) -> bool:
+        """Whether the stored copy will do if the server says that nothing has changed."""
+        is_from_folder = (stored.etag or "").startswith("file ")  # such a tag is no HTTP validator
+        if self._refetches_all or entry.via is Via.SITEMAP or is_from_folder:
+            return False
+        return self._extractor.is_current(entry.url, stored)
 
-def redirect_target(response: Response) -> str | None:
-    """With any session or campaign parameters that the server put there."""
-    location = response.headers.get("Location")
-    if response.status not in REDIRECTS or location is None:
-        return None
-    return absolute(quote_from_bytes(location, safe=bytes(range(33, 127))), response.url)
+    async def _on_response(self, response: Response) -> list[VisitItem | Request]:
+        try:
+            return [await self._handle(response, state_of(response.request))]
+        except PostponedError:
+            return []
 
+    async def _handle(self, response: Response, state: RequestState) -> VisitItem | Request:
+        """Returns the visit, or a request if asking again would get a better one."""
+        entry, stored = state.entry, state.stored
+        assert entry is not None
+        if response.status == 304 and stored and state.is_conditional:
+            # The header can come and go while the bytes stay the same. Not every server repeats it with a 304.
+            tags = robots_tags(response)
+            if tags != stored.robots and (tags or not stored.searchable):
+                return self._request(entry.url, entry, stored)
+            return VisitItem(entry, Visit(entry.url, Outcome.UNCHANGED), stored)
+        visit = status_visit(entry.url, response)
+        if visit is None and sitemaps.may_be_sitemap(entry, header(response, "Content-Type") or ""):
+            try:
+                listed = await self._extractor.read_sitemap(entry, response)
+            except UnreadableError as error:
+                return VisitItem(entry, Visit(entry.url, Outcome.FAILED, str(error), response.status), stored)
+            if listed is not None:
+                visit = Visit(entry.url, Outcome.SITEMAP, "it is a sitemap or a feed")
+                return VisitItem(entry, visit, stored, listed)
+            if entry.via is Via.SITEMAP:
+                visit = Visit(entry.url, Outcome.SKIPPED, "it is neither a sitemap nor a feed")
+        visit = visit or await self._extractor.read_page(entry.url, response)
+        if visit.redirect and page_id(visit.redirect) == entry.id and state.repeats < MAX_REPEATS:
+            # A page redirects to itself to set a cookie, or to put a session into the address.
+            return self._request(redirect_target(response) or entry.url, entry, stored, state.repeats + 1)
+        if checked := await self._page_check.check(entry, visit, state):
+            return VisitItem(entry, checked, stored)
+        return self._request(response.url, entry, stored, state.repeats + 1)
 
-def status_text(status: int) -> str:
-    return f"HTTP {status} {_PHRASES.get(status, '')}".strip()
-
-
-def status_visit(lead: FrontierEntry, response: Response) -> Visit | None:
-    """None if the response holds the page."""
-    status = response.status
-    if status in (200, 203):
-        return None
-    if target := redirect_target(response):
-        return Visit(lead.url, Outcome.REDIRECT, status_text(status), status, redirect=without_noise(target))
-    if status in REDIRECTS:
-        return Visit(lead.url, Outcome.FAILED, f"{status_text(status)}, but not to a web address", status)
-    return Visit(lead.url, _OUTCOMES.get(status, Outcome.FAILED), status_text(status), status)
-
-
-def failure_visit(lead: FrontierEntry, error: BaseException | None) -> Visit:
-    reason = describe(error, f"{sitemaps.MAX_BYTES >> 20} MB") if lead.via is Via.SITEMAP else describe(error)
-    return Visit(lead.url, error.outcome if isinstance(error, RefusedError) else Outcome.FAILED, reason)
-
-
-def is_past_a_limit(visit: Visit) -> bool:
-    return visit.reason.startswith((_TIMED_OUT, _TOO_LARGE, scrapy_compat.TOO_LONG))
-
-
-def is_of_the_host(error: BaseException) -> bool:
-    """Whether any URL of the host would have failed like this."""
-    unreached = RefusedError | exceptions.CannotResolveHostError | exceptions.DownloadConnectionRefusedError
-    return isinstance(error, unreached) or describe(error) in (_UNTRUSTED, _NO_HANDSHAKE)
-
-
-def describe(error: BaseException | None, size_limit: str = "crawl.max_size_mb") -> str:
-    text = str(error)
-    if isinstance(error, RefusedError):
-        return text
-    if isinstance(error, exceptions.CannotResolveHostError):
-        return "the host name is unknown"
-    if isinstance(error, exceptions.DownloadConnectionRefusedError):
-        return "the connection was refused"
-    if isinstance(error, exceptions.DownloadTimeoutError):
-        return _TIMED_OUT
-    is_cut_off = isinstance(error, exceptions.DownloadCancelledError) and not text  # how an endless body ends
-    if is_cut_off or re.search("max ?size", text, re.IGNORECASE):
-        return f"{_TOO_LARGE} ({size_limit})"
-    if scrapy_compat.TOO_LONG in text:
-        return scrapy_compat.TOO_LONG
-    if isinstance(error, exceptions.DecompressionError) or "COMPRESSION_MAX_ENCODINGS" in text:
-        return "it cannot be unpacked as its Content-Encoding says"
-    if re.search("certificate|VerificationError", text, re.IGNORECASE):
-        return _UNTRUSTED
-    if "SSL" in text:
-        return _NO_HANDSHAKE
-    if isinstance(error, exceptions.DownloadFailedError | exceptions.ResponseDataLossError):
-        return "the connection was lost"
-    return f"{type(error).__name__}: {text}"[:300]
+    def _on_failure(self, failure: Failure) -> list[VisitItem]:
+        if isinstance(failure.value, PostponedError):
+            return []
+        state = state_of(failure.request)  # type: ignore[attr-defined]
+        assert state.entry is not None
+        visit = failure_visit(state.entry, failure.value)
+        return [VisitItem(state.entry, visit, state.stored, is_past_a_limit=is_past_a_limit(visit))]

@@ -1,4 +1,4 @@
-"""The URLs that one crawler has leased, dealt out so that a slow host does not hold up the others."""
+"""The URLs that one crawler has leased, queued by host so that a slow host does not hold up the others."""
 
 from collections import Counter, deque
 
@@ -7,48 +7,51 @@ from indexer.urls.identity import origin_of
 
 Leased = tuple[FrontierEntry, StoredPage | None]
 
-_OUT_A_HOST = 32
-"""Enough to keep a host's connections and the readers busy."""
+_MAX_ACTIVE_A_HOST = 32
+"""Enough to keep a host's connections and the extractors busy."""
 
 
 class HostQueues:
-    def __init__(self) -> None:
-        self._waiting: dict[str, deque[Leased]] = {}
-        self._out: Counter[str] = Counter()
-        self._held: set[int] = set()
-        self.waiting = self.out = 0
-        self.paced: set[str] = set()
-        """The origins that take one request at a time."""
+    """An entry is waiting until it is popped, and then active until its visit is done."""
 
-    def add(self, lead: FrontierEntry, known: StoredPage | None) -> None:
-        if lead.id in self._held:  # its lease had lapsed, and has come back
+    def __init__(self) -> None:
+        self._queues: dict[str, deque[Leased]] = {}
+        self._active_by_origin: Counter[str] = Counter()
+        self._delayed: set[str] = set()
+        self.ids: set[int] = set()
+        self.waiting = self.active = 0
+
+    def add(self, entry: FrontierEntry, stored: StoredPage | None) -> None:
+        if entry.id in self.ids:  # its lease had lapsed, and has come back
             return
-        self._held.add(lead.id)
-        self._waiting.setdefault(origin_of(lead.url), deque()).append((lead, known))
+        self.ids.add(entry.id)
+        self._queues.setdefault(origin_of(entry.url), deque()).append((entry, stored))
         self.waiting += 1
 
+    def mark_delayed(self, origin: str) -> None:
+        """Notes that the origin takes one request at a time."""
+        self._delayed.add(origin)
+
     def next_origin(self) -> str | None:
-        """Whose URL can be dealt now."""
-        for origin in self._waiting:
-            if self._out[origin] < (2 if origin in self.paced else _OUT_A_HOST):
+        """The first origin that has a waiting entry and room for it."""
+        for origin in self._queues:
+            if self._active_by_origin[origin] < (2 if origin in self._delayed else _MAX_ACTIVE_A_HOST):
                 return origin
         return None
 
-    def deal(self) -> Leased | None:
+    def pop(self) -> Leased | None:
         if (origin := self.next_origin()) is None:
             return None
-        queue = self._waiting.pop(origin)
+        queue = self._queues.pop(origin)
         leased = queue.popleft()
         if queue:
-            self._waiting[origin] = queue  # to the back
-        self._out[origin] += 1
-        self.waiting, self.out = self.waiting - 1, self.out + 1
+            self._queues[origin] = queue  # to the back
+        self._active_by_origin[origin] += 1
+        self.waiting -= 1
+        self.active += 1
         return leased
 
-    def done(self, lead: FrontierEntry) -> None:
-        self._out[origin_of(lead.url)] -= 1
-        self.out -= 1
-        self._held.discard(lead.id)
-
-    def keys(self) -> list[int]:
-        return list(self._held)
+    def done(self, entry: FrontierEntry) -> None:
+        self._active_by_origin[origin_of(entry.url)] -= 1
+        self.active -= 1
+        self.ids.discard(entry.id)

@@ -14,61 +14,65 @@ class Recorder:
         self._run, self._options = run, options
 
     def save(self, connection: Connection, items: list[VisitItem]) -> None:
-        """Locks the run, but only after the pages, which are most of the work, are saved."""
-        reached, listings, start = [], [], None
-        stops: dict[int, str] = {}
+        """Saves the visits and locks the run: only after the pages, which are most of the work."""
+        if self._options.explore or not items:
+            self._run.lock(connection)
+            if items:
+                self._run.note(connection, recent=[item.entry.url for item in items[-5:]])
+            return
+        reached, sitemaps = [], []
+        start = None
+        skip_reasons: dict[int, str] = {}
         for item in items:
-            lead, visit = item.lead, item.visit
-            stops |= item.stops
-            if lead.via is Via.SITEMAP or item.entries is not None:
-                listings.append(item)
+            entry, visit = item.entry, item.visit
+            skip_reasons |= item.skip_reasons
+            if entry.via is Via.SITEMAP or item.listed is not None:
+                sitemaps.append(item)
                 if _is_worth_a_row(item):
-                    reached.append((lead.id, visit, Reach()))
-            elif item.is_wrong_guess:
-                reached.append((lead.id, visit, Reach()))  # which `refresh` leaves alone
-                if lead.url == self._options.start:
+                    reached.append((entry.id, visit, Reach()))
+            elif item.is_wrong_scheme:
+                reached.append((entry.id, visit, Reach()))  # which `refresh` leaves alone
+                if entry.url == self._options.start:
                     start = visit.redirect
             else:
-                reached.append((lead.id, visit, self._reach(item)))
+                reached.append((entry.id, visit, self._reach(item)))
         self._run.save_reached(connection, reached)
         self._run.lock(connection)
         if start:
             self._run.note(connection, start=start)
-        for item in listings:
-            self._save_listing(connection, item)
-        counters.add(
-            connection, self._run.id, CounterKind.SWEPT, {root: 1 for item in items for root in item.covers}
-        )
+        for item in sitemaps:
+            self._save_sitemap(connection, item)
+        covered = {root: 1 for item in items for root in item.covers}
+        counters.add(connection, self._run.id, CounterKind.SWEPT, covered)
         reports.note_traps(connection, (trap for item in items for trap in item.traps))
-        reports.note_skip_reasons(connection, stops)
+        reports.note_skip_reasons(connection, skip_reasons)
 
     def _reach(self, item: VisitItem) -> Reach:
-        lead = item.lead
-        is_whole = not (self._options.is_partial or self._options.is_filtered or lead.root == ANYWHERE)
-        is_idle_guess = lead.via is Via.PARENT and item.visit.copy is None
-        return Reach(
-            lead.root if is_whole else NOWHERE, None if lead.via is Via.LINK or is_idle_guess else lead.via
-        )
+        entry = item.entry
+        is_whole = not (self._options.is_partial or self._options.is_filtered or entry.root == ANYWHERE)
+        is_failed_guess = entry.via is Via.PARENT and item.visit.copy is None
+        via = None if entry.via is Via.LINK or is_failed_guess else entry.via
+        return Reach(entry.root if is_whole else NOWHERE, via)
 
-    def _save_listing(self, connection: Connection, item: VisitItem) -> None:
-        lead, outcome = item.lead, item.visit.outcome
-        if item.entries is not None:
+    def _save_sitemap(self, connection: Connection, item: VisitItem) -> None:
+        entry, outcome = item.entry, item.visit.outcome
+        if item.listed is not None:
             if self._reach(item).root:
-                revisits.note_sitemap(connection, lead)
-        elif revisits.is_sitemap(connection, lead) or (
+                revisits.note_sitemap(connection, entry)
+        elif revisits.is_sitemap(connection, entry) or (
             self._options.is_filtered and outcome is Outcome.FAILED
         ):
             if outcome not in (Outcome.GONE, Outcome.REDIRECT):
-                counters.add(connection, self._run.id, CounterKind.MISSED, {lead.root: 1})
+                counters.add(connection, self._run.id, CounterKind.MISSED, {entry.root: 1})
             if outcome is not Outcome.FAILED:
-                revisits.forget_sitemap(connection, lead)
+                revisits.forget_sitemap(connection, entry)
 
 
-def _is_worth_a_row(listing: VisitItem) -> bool:
-    """A sitemap is among the pages only for the reports: once it has failed, and then to say that it is well.
+def _is_worth_a_row(sitemap: VisitItem) -> bool:
+    """Whether a sitemap is stored among the pages, for the reports: once it has failed, and when it is well again.
 
     One that redirects to a page leaves that page as it is.
     """
-    if listing.known:
-        return listing.known.recipe is None
-    return listing.visit.outcome is Outcome.FAILED and not listing.is_idle_guess
+    if sitemap.stored:
+        return sitemap.stored.recipe is None
+    return sitemap.visit.outcome is Outcome.FAILED and not sitemap.is_failed_guess

@@ -3,7 +3,8 @@
 from scrapy import Request
 from scrapy.downloadermiddlewares import cookies
 from scrapy.http import Response
-from tldextract import TLDExtract
+
+from crawler.scrapy_compat import use_bundled_suffix_list
 
 MAX_COOKIES = 100
 
@@ -11,10 +12,7 @@ MAX_COOKIES = 100
 class OfflineCookiesMiddleware(cookies.CookiesMiddleware):
     def __init__(self, debug: bool = False) -> None:
         super().__init__(debug)
-        # Scrapy offers no setting for this; the list that comes with tldextract is used instead.
-        cookies._split_domain = TLDExtract(
-            cache_dir=None, suffix_list_urls=(), include_psl_private_domains=True
-        )
+        use_bundled_suffix_list()
 
     def process_request(self, request: Request) -> None:  # type: ignore[override]
         if request.cookies or request.meta.get("cookiejar") in self.jars:

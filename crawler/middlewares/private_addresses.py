@@ -9,19 +9,19 @@ import socket
 import time
 from collections.abc import Sequence
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
-from typing import Any, Self
+from typing import Any
 from urllib.parse import urlsplit
 
-from scrapy import Request, signals
-from scrapy.crawler import Crawler
+from scrapy import Request
 from scrapy.exceptions import CannotResolveHostError
 from scrapy.resolver import HostResolution
 from twisted.internet import address as twisted_address
 from twisted.internet.interfaces import IHostnameResolver
 from zope.interface import implementer  # type: ignore[import-untyped]
 
-from crawler.fetch.responses import RefusedError
-from crawler.spiders.base import spider_of
+from crawler.addon import CrawlConfig
+from crawler.fetch.errors import RefusedError
+from crawler.frontier.hosts import OwnHosts
 from indexer.urls.identity import origin_of
 
 Address = IPv4Address | IPv6Address
@@ -54,22 +54,15 @@ class _CheckedNames:
 
 
 class AddressMiddleware:
-    def __init__(self, crawler: Crawler) -> None:
-        self._spider = spider = spider_of(crawler)
-        self._networks = [
-            ip_network(each, strict=False) for each in spider.operator_settings.crawl.allow_networks
-        ]
+    def __init__(self, config: CrawlConfig, own: OwnHosts) -> None:
+        self._sites, self._own = config.sites, own
+        self._networks = [ip_network(each, strict=False) for each in config.crawl.allow_networks]
         self._checked = _CheckedNames()
         self._fresh_until: dict[str, float] = {}
         self._named: set[str] = set()
-        crawler.signals.connect(self._install, signals.spider_opened)
 
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
-
-    def _install(self) -> None:
-        from twisted.internet import reactor
+    def install_resolver(self) -> None:
+        from twisted.internet import reactor  # at the top, this would install a reactor before Scrapy does
 
         reactor.installNameResolver(self._checked)
 
@@ -96,21 +89,21 @@ class AddressMiddleware:
         self._fresh_until[origin] = time.monotonic() + _FRESH_SECONDS
 
     async def _allowed(self, origin: str, addresses: list[Address]) -> list[Address]:
-        spider, name = self._spider, _name(origin)
+        name = _name(origin)
         if not self._named:
-            hosts = [*spider.job.named_hosts, *(site.url for site in spider.operator_settings.site)]
+            hosts = [*self._own.named, *(site.url for site in self._sites)]
             self._named = set(map(_name, hosts))
         if name in self._named:
             return addresses
         allowed = [address for address in addresses if is_allowed(address, self._networks)]
-        if not allowed and origin in spider.own_origins:
+        if not allowed and origin in self._own.origins:
             # A start may redirect to another name of the very machine that was named.
             named = {address for each in self._named for address in await self._addresses_of(each, name)}
             allowed = [address for address in addresses if address in named]
         return allowed
 
     async def _addresses_of(self, named: str, other: str) -> list[Address]:
-        """Only names that are in use or akin to `other` are looked up: a list may have named thousands."""
+        """The addresses of a named host, if it is in use or related to `other`: a list may name thousands."""
         if named not in self._checked.addresses and (
             other.endswith(f".{named}") or named.endswith(f".{other}")
         ):

@@ -2,22 +2,21 @@
 
 import asyncio
 import time
-from typing import Self
 
 from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.http.request import NO_CALLBACK
 
+from crawler.control import Download
 from crawler.discovery.robots_txt import Robots
-from crawler.fetch.responses import (
+from crawler.fetch.errors import (
     PostponedError,
     RefusedError,
+    affects_whole_host,
     describe,
-    is_of_the_host,
     redirect_target,
     status_text,
 )
-from crawler.spiders.base import spider_of
+from crawler.fetch.request_state import state_of
 from indexer.model.visit import Outcome
 from indexer.urls.identity import origin_of
 
@@ -27,14 +26,11 @@ _MAX_REDIRECTS = 5
 
 
 class RobotsMiddleware:
-    def __init__(self, crawler: Crawler) -> None:
-        self._crawler, self._spider = crawler, spider_of(crawler)
+    def __init__(self, download: Download, sitemaps: dict[str, tuple[str, ...]]) -> None:
+        """Fills `sitemaps` with those that each origin's robots.txt names."""
+        self._download, self._sitemaps = download, sitemaps
         self._by_origin: dict[str, tuple[float, Robots]] = {}
         self._fetching: dict[str, asyncio.Task[Robots]] = {}
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
 
     async def process_request(self, request: Request) -> None:
         if request.meta.get("dont_obey_robotstxt"):
@@ -49,7 +45,7 @@ class RobotsMiddleware:
             raise RefusedError(robots.problem)
         if refusal := robots.refusal(request.url):
             raise RefusedError(refusal, Outcome.BLOCKED)
-        request.meta["crawl_delay"] = robots.delay
+        state_of(request).crawl_delay = robots.delay
 
     async def _renew(self, origin: str, earlier: Robots | None) -> Robots:
         try:
@@ -60,17 +56,15 @@ class RobotsMiddleware:
         if robots.problem and earlier and not earlier.problem:
             robots = earlier  # section 2.4 allows the old copy while the file is unreachable
         self._by_origin[origin] = fresh_until, robots
-        self._spider.sitemaps[origin] = list(robots.sitemaps)
+        self._sitemaps[origin] = robots.sitemaps
         return robots
 
     async def _fetch(self, origin: str) -> Robots:
         url = f"{origin}/robots.txt"
         for _ in range(_MAX_REDIRECTS + 1):
-            request = Request(
-                url, NO_CALLBACK, meta={"dont_obey_robotstxt": True, "download_maxsize": _MAX_DOWNLOAD}
-            )
+            meta = {"dont_obey_robotstxt": True, "download_maxsize": _MAX_DOWNLOAD}
             try:
-                response = await self._crawler.engine.download_async(request)
+                response = await self._download(Request(url, NO_CALLBACK, meta=meta))
             except PostponedError:
                 raise
             except Exception as error:
@@ -87,4 +81,4 @@ class RobotsMiddleware:
 
 def _problem(error: Exception) -> str:
     reason = describe(error, f"{_MAX_DOWNLOAD >> 20} MB")
-    return reason if is_of_the_host(error) else f"robots.txt could not be read: {reason}"
+    return reason if affects_whole_host(error) else f"robots.txt could not be read: {reason}"

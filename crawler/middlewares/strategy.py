@@ -1,26 +1,20 @@
-"""Lets the crawl's strategy order, add to and thin out each page's leads, whichever the spider."""
+"""Lets the crawl's strategy order, add to and thin out the entries that each page leads to."""
 
-from typing import Any
-
-from scrapy.crawler import Crawler
-from scrapy.http import Response
-from scrapy.spidermiddlewares.base import BaseSpiderMiddleware
-
+from crawler.discovery.url_filters import UrlFilters
+from crawler.frontier.store_client import StoreClient
 from crawler.items import VisitItem
-from crawler.spiders.base import spider_of
+from crawler.middlewares.base import VisitMiddleware
+from crawler.strategies.breadth import Breadth
 from indexer.model.visit import Via
 
 
-class StrategyMiddleware(BaseSpiderMiddleware):
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        self._spider = spider_of(crawler)
+class StrategyMiddleware(VisitMiddleware):
+    def __init__(self, strategy: Breadth, filters: UrlFilters, store: StoreClient) -> None:
+        self._strategy, self._filters, self._store = strategy, filters, store
 
-    def get_processed_item(self, item: Any, response: Response | None) -> Any:
-        if isinstance(item, VisitItem):
-            spider = self._spider
-            spider.strategy.steer(item, lambda: spider.job.gist(item))
-            for lead in [lead for lead in item.leads if lead.via is Via.PARENT and not lead.trail]:
-                if refusal := spider.rules.refusal(lead.url, lead.root):
-                    item.stop([lead], refusal)
-        return item
+    def process_visit(self, item: VisitItem) -> None:
+        self._strategy.steer(item, lambda: self._store.page_text(item))
+        added = [entry for entry in item.next_entries if entry.via is Via.PARENT and not entry.trail]
+        for entry in added:
+            if refusal := self._filters.refusal(entry.url, entry.root):
+                item.skip([entry], refusal)

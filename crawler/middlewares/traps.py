@@ -3,16 +3,13 @@
 import re
 import time
 from dataclasses import dataclass, field
-from typing import Any
-
-from scrapy.crawler import Crawler
-from scrapy.http import Response
-from scrapy.spidermiddlewares.base import BaseSpiderMiddleware
 
 from crawler.discovery.url_filters import REPEATING
+from crawler.frontier.store_client import StoreClient
 from crawler.items import VisitItem
-from crawler.spiders.base import spider_of
+from crawler.middlewares.base import VisitMiddleware
 from indexer.model.visit import Outcome
+from indexer.store.reports import Trap
 from indexer.urls.identity import folder_of
 
 _DEEP, _MANY = 10, 1000
@@ -23,12 +20,12 @@ _VALUE = re.compile(r"=[^&]*")
 
 
 @dataclass(slots=True)
-class _Family:
+class _UrlGroup:
     """The pages whose URLs differ only in numbers and queries."""
 
     count: int = 0
     wordings: set[int] = field(default_factory=set)
-    barren: int = 0
+    repeats: int = 0
     """How many in a row have repeated an earlier one's words."""
 
 
@@ -38,42 +35,32 @@ def pattern_of(url: str) -> str:
     return f"{scheme}//{host}/{_NUMBER.sub('N', path)}{mark}{_VALUE.sub('=*', query)}"
 
 
-class TrapMiddleware(BaseSpiderMiddleware):
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        self._spider = spider_of(crawler)
-        self._limit = self._spider.operator_settings.crawl.trap_pages
-        self._families: dict[str, _Family] = {}
+class TrapMiddleware(VisitMiddleware):
+    def __init__(self, store: StoreClient, max_repeats: int) -> None:
+        self._store, self._limit = store, max_repeats
+        self._groups: dict[str, _UrlGroup] = {}
 
-    def get_processed_item(self, item: Any, response: Response | None) -> Any:
-        if isinstance(item, VisitItem):
-            url = item.lead.url
-            if reason := self._judge(item):
-                onward = [lead for lead in item.leads if not lead.trail]
-                if onward:
-                    item.stop(onward, f"the pages like {pattern_of(url)} are a trap: {reason}")
-                    self._report(item, pattern_of(url), reason)
-            elif REPEATING in item.stops.values():
-                self._report(item, folder_of(url) + "*", REPEATING)
-        return item
+    def process_visit(self, item: VisitItem) -> None:
+        url = item.entry.url
+        if reason := self._trap_reason(item):
+            if onward := [entry for entry in item.next_entries if not entry.trail]:
+                item.skip(onward, f"the pages like {pattern_of(url)} are a trap: {reason}")
+                item.traps = (Trap(pattern_of(url), url, reason, time.time()),)
+        elif REPEATING in item.skip_reasons.values():
+            item.traps = (Trap(folder_of(url) + "*", url, REPEATING, time.time()),)
 
-    def _judge(self, item: VisitItem) -> str:
-        lead = item.lead
-        if lead.depth >= _MAX_DEPTH:
+    def _trap_reason(self, item: VisitItem) -> str:
+        entry = item.entry
+        if entry.depth >= _MAX_DEPTH:
             return f"they lead more than {_MAX_DEPTH:,} links deep"
-        if lead.depth < _DEEP and "?" not in lead.url:
+        if entry.depth < _DEEP and "?" not in entry.url:
             return ""
-        family = self._families.setdefault(pattern_of(lead.url).partition("?")[0], _Family())
-        family.count += 1
+        group = self._groups.setdefault(pattern_of(entry.url).partition("?")[0], _UrlGroup())
+        group.count += 1
         has_page = item.visit.copy is not None or item.visit.outcome is Outcome.UNCHANGED
-        if not has_page or (lead.depth < _DEEP and family.count < _MANY):
+        if not has_page or (entry.depth < _DEEP and group.count < _MANY):
             return ""
-        wording = self._spider.job.gist(item).wording(lead.url)
-        family.barren = family.barren + 1 if wording in family.wordings else 0
-        family.wordings.add(wording)
-        return f"{self._limit} in a row said nothing new" if family.barren >= self._limit else ""
-
-    def _report(self, item: VisitItem, pattern: str, reason: str) -> None:
-        from indexer.store.reports import Trap
-
-        item.traps = (Trap(pattern, item.lead.url, reason, time.time()),)
+        wording = self._store.page_text(item).wording(entry.url)
+        group.repeats = group.repeats + 1 if wording in group.wordings else 0
+        group.wordings.add(wording)
+        return f"{self._limit} in a row said nothing new" if group.repeats >= self._limit else ""

@@ -1,1 +1,1 @@
-"""Thin presets over `base.ScavoSpider`: where a crawl starts."""
+"""Where a crawl starts: thin presets over `base.ScavoSpider`."""

@@ -17,21 +17,20 @@ class Ascend(Breadth):
     def root(self, start: str, root: str) -> str:
         return root if root == ANYWHERE else origin_of(start) + "/"
 
-    def steer(self, item: VisitItem, gist: Callable[[], PageText]) -> None:
-        lead = item.lead
-        if lead.via is Via.SITEMAP or (item.visit.outcome is Outcome.FAILED and item.visit.status is None):
+    def steer(self, item: VisitItem, page_text: Callable[[], PageText]) -> None:
+        entry = item.entry
+        if entry.via is Via.SITEMAP or (item.visit.outcome is Outcome.FAILED and item.visit.status is None):
             return
         # Images and downloads are not fetched, but their folders are worth a look too.
-        urls = [lead.url] * (not item.visit.redirect) + [
-            link.url for link in item.visit.links if link.url.startswith(origin_of(lead.url) + "/")
-        ]
+        urls = [] if item.visit.redirect else [entry.url]
+        urls += [link.url for link in item.visit.links if link.url.startswith(origin_of(entry.url) + "/")]
         for url in urls:
             if folder_of(url) not in self._tried:
                 fresh = [parent for parent in parents_of(url) if parent not in self._tried]
                 self._tried.update(fresh)
-                item.leads += [
+                item.next_entries += [
                     FrontierEntry(
-                        page_id(parent), parent, lead.root, lead.depth, Via.PARENT, priority=lead.depth + 1
+                        page_id(url), url, entry.root, entry.depth, Via.PARENT, priority=entry.depth + 1
                     )
-                    for parent in fresh
+                    for url in fresh
                 ]

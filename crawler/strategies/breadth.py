@@ -14,5 +14,5 @@ class Breadth:
         """The folder that a crawl from `start` stays inside, where the spider would have it be `root`."""
         return root
 
-    def steer(self, item: VisitItem, gist: Callable[[], PageText]) -> None:
-        """May change the item's leads, whose priority is their depth, and its visit."""
+    def steer(self, item: VisitItem, page_text: Callable[[], PageText]) -> None:
+        """May change the item's next entries, whose priority is their depth, and its visit."""

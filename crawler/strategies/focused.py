@@ -48,25 +48,25 @@ class Focused(Breadth):
     def _share(self, text: str) -> float:
         return len(self._mentions(terms(text))) / len(self._words)
 
-    def relevance(self, gist: PageText, link_text: str) -> float:
-        """From 0 to 1. A page is on the topic from one half."""
-        body = terms(gist.text)
-        mentions, in_title = self._mentions(body), self._mentions(terms(gist.title))
+    def relevance(self, page: PageText, link_text: str) -> float:
+        """How much the page is about the topic, from 0 to 1. It is on the topic from one half."""
+        body = terms(page.text)
+        mentions, in_title = self._mentions(body), self._mentions(terms(page.title))
         mentions -= self._mentions(terms(link_text))  # those are about other pages
         needed = min(1 + len(body) // _WORDS_A_MENTION, _MAX_MENTIONS)
         strengths = [1 if word in in_title else min(1, mentions[word] / needed) ** 2 for word in self._words]
         # A long topic lists related words, of which no page has all.
         return min(1, sum(strengths) / min(len(strengths), 4))
 
-    def steer(self, item: VisitItem, gist: Callable[[], PageText]) -> None:
-        lead, visit = item.lead, item.visit
+    def steer(self, item: VisitItem, page_text: Callable[[], PageText]) -> None:
+        entry, visit = item.entry, item.visit
         is_page = visit.outcome in (Outcome.KEPT, Outcome.UNCHANGED)
         texts = {link.id: link.text for link in visit.links}
-        relevance = self.relevance(gist(), "\n".join(texts.values())) if is_page else 0
+        relevance = self.relevance(page_text(), "\n".join(texts.values())) if is_page else 0
         on_topic = relevance >= 0.5
-        strays = 0 if on_topic or lead.is_start else lead.strays + is_page
-        leads, too_far = [], []
-        for onward in item.leads:
+        strays = 0 if on_topic or entry.is_start else entry.strays + (1 if is_page else 0)
+        entries, too_far = [], []
+        for onward in item.next_entries:
             if not onward.trail and onward.via is not Via.SITEMAP:
                 address = unquote(urlsplit(onward.url).path).replace("_", " ")
                 promise = 2 * self._share(texts.get(onward.id, "")) + self._share(address)
@@ -75,10 +75,10 @@ class Focused(Breadth):
                 # A page's relevance is spread over its links: an index of everything is on every topic.
                 inherited = relevance / (1 + len(texts) / 50)
                 onward = onward._replace(priority=-promise - inherited + strays / 20, strays=strays)
-            leads.append(onward)
-        item.leads = leads
-        item.stop(
+            entries.append(onward)
+        item.next_entries = entries
+        item.skip(
             too_far, f"more than {MAX_STRAYS} pages in a row on the way to it are not about {self._topic!r}"
         )
         if is_page and not on_topic:
-            item.visit = Visit(lead.url, Outcome.OFF_TOPIC, f"it is not about {self._topic!r}", visit.status)
+            item.visit = Visit(entry.url, Outcome.OFF_TOPIC, f"it is not about {self._topic!r}", visit.status)

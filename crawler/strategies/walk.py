@@ -23,13 +23,13 @@ class Walk(Breadth):
         self._seed = getrandbits(64) if seed is None else seed
         self._visited: set[int] = set()
 
-    def steer(self, item: VisitItem, gist: Callable[[], PageText]) -> None:
-        url = item.lead.url
-        self._visited.add(item.lead.id)
+    def steer(self, item: VisitItem, page_text: Callable[[], PageText]) -> None:
+        url = item.entry.url
+        self._visited.add(item.entry.id)
         # Drawn afresh for each page, so that the dice do not depend on what one process has seen.
         dice = Random(f"{self._seed} {url.removeprefix(origin_of(url))}")
-        open_leads = [lead for lead in item.leads if lead.trail or lead.id not in self._visited]
-        item.leads = [lead._replace(priority=lead.depth + dice.random()) for lead in open_leads]
-        if item.leads and (item.visit.redirect or dice.random() >= RESTART_CHANCE):
-            step = dice.randrange(len(item.leads))
-            item.leads[step] = item.leads[step]._replace(priority=_NEXT)
+        unvisited = [entry for entry in item.next_entries if entry.trail or entry.id not in self._visited]
+        item.next_entries = [entry._replace(priority=entry.depth + dice.random()) for entry in unvisited]
+        if item.next_entries and (item.visit.redirect or dice.random() >= RESTART_CHANCE):
+            step = dice.randrange(len(item.next_entries))
+            item.next_entries[step] = item.next_entries[step]._replace(priority=_NEXT)

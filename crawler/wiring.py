@@ -1,0 +1,107 @@
+"""Builds the components that `crawler.settings` names, and hands each the collaborators that it needs."""
+
+import sys
+from typing import Any, Self
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+
+from crawler.control import CrawlControl
+from crawler.extensions.summary import CrawlSummary
+from crawler.extensions.unwanted_bodies import UnwantedBodies
+from crawler.fetch.extraction import ResponseExtractor
+from crawler.fetch.login import Logins
+from crawler.fetch.page_check import PageCheck
+from crawler.fetch.responses import ResponseHandler
+from crawler.frontier.host_slots import HostSlots
+from crawler.frontier.session import CrawlSession
+from crawler.middlewares.credentials import CredentialsMiddleware
+from crawler.middlewares.local_urls import LocalUrlsMiddleware
+from crawler.middlewares.politeness import PolitenessMiddleware
+from crawler.middlewares.private_addresses import AddressMiddleware
+from crawler.middlewares.robots import RobotsMiddleware
+from crawler.middlewares.scope import ScopeMiddleware
+from crawler.middlewares.strategy import StrategyMiddleware
+from crawler.middlewares.traps import TrapMiddleware
+from crawler.pipelines import IndexPipeline, StorePipeline
+from crawler.scheduler import FrontierScheduler
+from crawler.spiders.base import ScavoSpider
+
+
+class Components:
+    """The extension that builds all components of a crawl. None of them sees the spider, or this object."""
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def __init__(self, crawler: Crawler) -> None:
+        spider = crawler.spider
+        assert isinstance(spider, ScavoSpider)
+        config, plan, store, filters = spider.config, spider.plan, spider.store, spider.filters
+        extractors, indexing = spider.workers
+        control = CrawlControl(crawler)
+        session = CrawlSession(plan, store, config.crawl.hold_share)
+        logins = Logins(config, control.download)
+        extractor = ResponseExtractor(extractors, config, logins, control.download)
+        handler = ResponseHandler(extractor, PageCheck(logins, extractor, store), plan.refetches_all)
+        slots = HostSlots(store, control, config.crawl.parallel)
+        robots_sitemaps: dict[str, tuple[str, ...]] = {}
+
+        self.scheduler = FrontierScheduler(session, handler, control)
+        self.robots = RobotsMiddleware(control.download, robots_sitemaps)
+        self.local_urls = LocalUrlsMiddleware(config)
+        self.credentials = CredentialsMiddleware(logins)
+        self.private_addresses = AddressMiddleware(config, session.own_hosts)
+        self.politeness = PolitenessMiddleware(config, slots, session.queues, session.own_hosts, control)
+        self.scope = ScopeMiddleware(plan, filters, store, robots_sitemaps, spider.choose)
+        self.traps = TrapMiddleware(store, config.crawl.trap_pages)
+        self.strategy = StrategyMiddleware(plan.strategy, filters, store)
+        self.store_pipeline = StorePipeline(session, extractors, control)
+        self.index_pipeline = IndexPipeline(indexing, session, control, crawler.stats, config.home)
+        self.unwanted_bodies = UnwantedBodies(config, crawler.settings.getint("DOWNLOAD_MAXSIZE"))
+        self.summary = CrawlSummary(session, logins, control, crawler, config.home)
+
+        connect = crawler.signals.connect
+        connect(self.private_addresses.install_resolver, signals.spider_opened)
+        connect(self.unwanted_bodies.check_headers, signals.headers_received)
+        connect(self.store_pipeline.on_error, signals.spider_error)
+        connect(self.store_pipeline.on_error, signals.item_error)
+        connect(self.summary.count, signals.item_scraped)
+        connect(slots.close, signals.spider_closed)
+        connect(self.index_pipeline.finish, signals.spider_closed)
+        if sys.stderr.isatty():
+            from crawler.extensions.progress import ProgressBar  # loads Rich, which only a terminal needs
+
+            self.progress = ProgressBar(session)
+            connect(self.progress.advance, signals.item_scraped)
+            connect(self.progress.stop, signals.engine_stopped)
+        connect(self.summary.report, signals.engine_stopped)
+
+
+class _StandIn:
+    """Stands for a component in the settings. Scrapy calls `from_crawler` on whatever they name."""
+
+    def __init__(self, name: str) -> None:
+        self.__qualname__ = name
+
+    def from_crawler(self, crawler: Crawler) -> Any:
+        return getattr(crawler.get_extension(Components), self.__qualname__)
+
+
+class Scheduler(FrontierScheduler):
+    """Stands for the scheduler, which Scrapy wants to be a class."""
+
+    from_crawler = _StandIn("scheduler").from_crawler
+
+
+robots = _StandIn("robots")
+local_urls = _StandIn("local_urls")
+credentials = _StandIn("credentials")
+private_addresses = _StandIn("private_addresses")
+politeness = _StandIn("politeness")
+scope = _StandIn("scope")
+traps = _StandIn("traps")
+strategy = _StandIn("strategy")
+store_pipeline = _StandIn("store_pipeline")
+index_pipeline = _StandIn("index_pipeline")
