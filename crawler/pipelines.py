@@ -1,6 +1,7 @@
 """Takes the visits into the store, and from there to the index."""
 
 import asyncio
+import gc
 import math
 import time
 from contextlib import closing
@@ -26,18 +27,20 @@ _LEAST_PAUSE, _LONGEST_PAUSE = 2.0, 60.0
 
 
 class StorePipeline:
-    """Opens the crawl session, has it save the visits at intervals, and leaves it at the end."""
+    """Joins the crawl session, has it save the visits at intervals, and leaves it at the end."""
 
     def __init__(self, session: CrawlSession, extractors: ExtractorPool, control: CrawlControl) -> None:
         self._session, self._extractors, self._control = session, extractors, control
         self._saving: asyncio.Task[None] | None = None
 
-    async def open_spider(self) -> None:
+    def join(self) -> None:
+        """Runs once the engine has started: a failure before that would close the spider without a report."""
         try:
             self._session.join()
         except Exception as error:
             self._control.fail(error)
         else:
+            gc.freeze()  # all that is imported by now stays, so the collector need not keep walking it
             self._saving = asyncio.create_task(self._keep_saving())
 
     def on_error(self, failure: Failure) -> None:

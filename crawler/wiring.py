@@ -64,6 +64,7 @@ class Components:
 
         connect = crawler.signals.connect
         connect(self.private_addresses.install_resolver, signals.spider_opened)
+        connect(self.store_pipeline.join, signals.engine_started)
         connect(self.unwanted_bodies.check_headers, signals.headers_received)
         connect(self.store_pipeline.on_error, signals.spider_error)
         connect(self.store_pipeline.on_error, signals.item_error)

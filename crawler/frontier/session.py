@@ -1,6 +1,5 @@
 """One crawler process's share of a crawl: the URLs that it has leased, and the visits that it has yet to save."""
 
-import gc
 import math
 import time
 from collections import Counter, deque
@@ -88,7 +87,6 @@ class CrawlSession:
         """Takes up the unfinished crawl that has the same options, or begins one."""
         self._store = self._client.store
         self._client.retry.keep_trying(self._join)
-        gc.freeze()  # all that is imported by now stays, so the collector need not keep walking it
 
     def _join(self) -> None:
         with self._store.writing() as connection:

@@ -28,9 +28,8 @@ class Ascend(Breadth):
             if folder_of(url) not in self._tried:
                 fresh = [parent for parent in parents_of(url) if parent not in self._tried]
                 self._tried.update(fresh)
-                item.next_entries += [
-                    FrontierEntry(
-                        page_id(url), url, entry.root, entry.depth, Via.PARENT, priority=entry.depth + 1
-                    )
-                    for url in fresh
-                ]
+                item.next_entries += [_parent_entry(parent, entry) for parent in fresh]
+
+
+def _parent_entry(url: str, below: FrontierEntry) -> FrontierEntry:
+    return FrontierEntry(page_id(url), url, below.root, below.depth, Via.PARENT, priority=below.depth + 1)

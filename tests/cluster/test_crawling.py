@@ -9,6 +9,7 @@ from urllib.request import urlopen
 
 import pytest
 
+from crawler.addon import CrawlConfig
 from crawler.frontier.session import CrawlSession
 from crawler.spiders.site import SiteSpider
 from indexer.admin import crawls
@@ -18,7 +19,7 @@ from indexer.jobs import queue
 from indexer.jobs.wakeup import has_worker
 from indexer.store.database import Store
 from indexer.store.tables import pages
-from tests.crawler.test_manners import Crowd
+from tests.crawler.servers import Crowd
 from tests.support.commands import run
 from tests.support.loopback import page, prose, star
 from tests.support.postgres import PASSWORD, execute
@@ -118,9 +119,9 @@ def test_three_crawlers_on_two_nodes_outlast_a_kill_and_both_servers_restarts(
 
 
 def test_a_commit_that_the_crawler_never_heard_of_loses_no_lease(node, monkeypatch):
-    spider = SiteSpider(start="https://example.org/")
-    spider.home = node.home
-    job, alongside = CrawlSession(spider), Store.alongside
+    spider = SiteSpider(CrawlConfig(node.home), _workers=None, start="https://example.org/")
+    session, alongside = CrawlSession(spider.plan, spider.store, hold_share=0.3), Store.alongside
+    session.join()
 
     def unheard(store, work):
         alongside(store, work)
@@ -128,9 +129,9 @@ def test_a_commit_that_the_crawler_never_heard_of_loses_no_lease(node, monkeypat
 
     with monkeypatch.context() as patch:
         patch.setattr(Store, "alongside", unheard)
-        assert job.next_lead() is None
-    assert wait_for(job.next_lead)[0].url == "https://example.org/"
-    job.close()
+        assert session.next_entry() is None
+    assert wait_for(session.next_entry)[0].url == "https://example.org/"
+    session.close()
 
 
 def test_a_budget_of_pages_holds_across_crawlers(node, serve):

@@ -4,6 +4,8 @@ import base64
 import secrets
 from urllib.parse import parse_qs
 
+import pytest
+
 from indexer.admin import reports
 from indexer.search.request import Request
 from tests.support.loopback import Reply, page, prose, redirect, star
@@ -54,7 +56,9 @@ class Portal:
         return redirect("/", **{"Set-Cookie": f"s={key}; Path=/"})
 
 
-def test_a_form_is_filled_in_again_when_the_session_expires(scavo, serve):
+@pytest.fixture
+def portal(scavo, serve):
+    """A portal with a form, which has been crawled once."""
     portal = Portal(serve, lifetime=7)
     scavo.configure(
         f'[[site]]\nurl = "{portal.site.url}staff/"\n'
@@ -62,12 +66,18 @@ def test_a_form_is_filled_in_again_when_the_session_expires(scavo, serve):
     )
     scavo.environment["PORTAL"] = PASSWORD
     scavo.crawl(portal.site.url)
+    return portal
+
+
+def test_a_form_is_filled_in_again_when_the_session_expires(scavo, portal):
     assert scavo.everything(private=True) == {"/", "/open", *portal.staff}
     assert scavo.everything() == {"/", "/open"}
     assert scavo.found("stranger") == {"/open"}
     assert portal.posts >= 2
     assert "/staff/logout" not in portal.site.paths
 
+
+def test_a_wrong_password_is_tried_once_and_costs_no_page(scavo, portal):
     scavo.environment["PORTAL"], portal.posts = "wrong", 0
     assert "user name or password is wrong" in scavo.crawl(portal.site.url, status=1)
     assert (portal.posts, scavo.found("word3", private=True)) == (1, {"/staff/p3"})

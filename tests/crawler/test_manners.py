@@ -5,10 +5,9 @@ import json
 import ssl
 import subprocess
 import sys
-import threading
-import time
 from ipaddress import ip_address, ip_network
 from itertools import pairwise
+from types import SimpleNamespace
 
 import pytest
 import trustme
@@ -16,35 +15,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.discovery.robots_txt import Robots
-from crawler.middlewares.politeness import Pace, retry_after
+from crawler.frontier.hosts import Pace
+from crawler.middlewares.politeness import retry_after
 from crawler.middlewares.private_addresses import is_allowed
 from indexer.admin.why import why
 from indexer.urls.identity import resolve
-from tests.support.loopback import Reply, page, redirect, star
-from tests.support.product import outside_data
+from tests.crawler.servers import Crowd
+from tests.support.loopback import Reply, Site, page, redirect, star
+from tests.support.product import Product, outside_data
 
 
 def gaps(requests):
     return [later - earlier for earlier, later in pairwise(sorted(asked.at for asked in requests))]
-
-
-class Crowd:
-    """Serves pages slowly, and notes how many were being asked for at once."""
-
-    def __init__(self, seconds):
-        self.seconds, self.now, self.most, self.lock = seconds, 0, 0, threading.Lock()
-
-    def serving(self, pages):
-        return {path: lambda _, html=html: self.serve(html) for path, html in pages.items()}
-
-    def serve(self, html):
-        with self.lock:
-            self.now += 1
-            self.most = max(self.most, self.now)
-        time.sleep(self.seconds)
-        with self.lock:
-            self.now -= 1
-        return html
 
 
 def test_the_standard_cases_of_robots_txt():
@@ -68,37 +50,73 @@ def test_robots_txt_names_the_deciding_line_even_in_a_huge_group():
     assert robots.refusal("https://example.org/b") == ""
 
 
-def test_hosts_are_treated_as_each_one_asks(scavo, serve, tmp_path):
-    crowd, refusals = Crowd(0.05), [Reply("", 429, {"Retry-After": "1"})]
+@pytest.fixture(scope="module")
+def hosts(tmp_path_factory):
+    """One crawl of several sites, each of which behaves in its own way."""
+    folder = tmp_path_factory.mktemp("manners")
+    scavo = Product(folder / "data")
+    crowd, refusals = Crowd(0.05, gathering=2), [Reply("", 429, {"Retry-After": "1"})]
 
     def collapsing(_):
         return star(90)["/"] if len(sites["collapsing"].paths) == 1 else Reply("", 503)
 
-    keeper = serve({"/rules": "User-agent: *\nDisallow: /p1\n" + "#" * 600_000})
+    keeper = Site({"/rules": "User-agent: *\nDisallow: /p1\n" + "#" * 600_000})
     sites = {
-        "plain": serve(crowd.serving(star(30))),
-        "delay": serve(star(4) | {"/robots.txt": "User-agent: scavo\nCrawl-delay: 0.4"}),
-        "later": serve({"/": lambda _: refusals.pop() if refusals else page("Top")}),
-        "much later": serve(star(9) | {f"/p{n}": Reply("", 503, {"Retry-After": "3600"}) for n in range(9)}),
-        "redirected": serve(star(3) | {"/robots.txt": redirect(keeper.url + "rules")}),
-        "broken branch": serve(star(90) | {f"/p{n}": Reply("", 502) for n in range(60)}),
-        "collapsing": serve(dict.fromkeys(star(90), collapsing)),
-        "forbidden": serve(star(2) | {"/robots.txt": Reply("User-agent: *\nDisallow: /", 403)}),
-        "empty rule": serve(star(2) | {"/robots.txt": "User-agent: *\nDisallow:"}),
+        "plain": Site(crowd.serving(star(30))),
+        "delay": Site(star(4) | {"/robots.txt": "User-agent: scavo\nCrawl-delay: 0.4"}),
+        "later": Site({"/": lambda _: refusals.pop() if refusals else page("Top")}),
+        "much later": Site(star(9) | {f"/p{n}": Reply("", 503, {"Retry-After": "3600"}) for n in range(9)}),
+        "redirected": Site(star(3) | {"/robots.txt": redirect(keeper.url + "rules")}),
+        "broken branch": Site(star(90) | {f"/p{n}": Reply("", 502) for n in range(60)}),
+        "collapsing": Site(dict.fromkeys(star(90), collapsing)),
+        "forbidden": Site(star(2) | {"/robots.txt": Reply("User-agent: *\nDisallow: /", 403)}),
+        "empty rule": Site(star(2) | {"/robots.txt": "User-agent: *\nDisallow:"}),
     }
-    (tmp_path / "urls").write_text("\n".join(site.url for site in sites.values()))
-    scavo.crawl(tmp_path / "urls", spider="list", follow="site")
-    assert 2 <= crowd.most <= 4
-    assert sites["plain"].requests[0].headers["User-Agent"].startswith("Scavo/")
-    assert min(gaps(sites["delay"].requests)) > 0.3
-    assert gaps(asked for asked in sites["later"].requests if asked.path == "/")[0] > 0.95
-    assert scavo.found("top") == {"/"}
-    assert len(sites["much later"].paths) <= 5
-    assert "Retry-After" in why(scavo.store, scavo.searcher, sites["much later"].url + "p8").verdict
-    assert scavo.search("page", site=sites["broken branch"].host).total == 30
-    assert len(sites["collapsing"].paths) < 100
-    assert sorted(sites["redirected"].paths) == ["/", "/p2"]
-    assert sites["forbidden"].paths == sites["empty rule"].paths == ["/", "/p1"]
+    (folder / "urls").write_text("\n".join(site.url for site in sites.values()))
+    scavo.crawl(folder / "urls", spider="list", follow="site")
+    yield SimpleNamespace(scavo=scavo, sites=sites, crowd=crowd)
+    for site in (keeper, *sites.values()):
+        site.stop()
+
+
+def test_a_host_gets_up_to_four_requests_at_once(hosts):
+    assert 2 <= hosts.crowd.most <= 4
+
+
+def test_the_crawler_says_who_it_is(hosts):
+    assert hosts.sites["plain"].requests[0].headers["User-Agent"].startswith("Scavo/")
+
+
+def test_a_crawl_delay_is_kept(hosts):
+    assert min(gaps(hosts.sites["delay"].requests)) > 0.3
+
+
+def test_a_short_retry_after_is_waited_out(hosts):
+    assert gaps(asked for asked in hosts.sites["later"].requests if asked.path == "/")[0] > 0.95
+    assert hosts.scavo.found("top") == {"/"}
+
+
+def test_a_long_retry_after_leaves_the_host_for_a_later_crawl(hosts):
+    site, scavo = hosts.sites["much later"], hosts.scavo
+    assert len(site.paths) <= 5
+    assert "Retry-After" in why(scavo.store, scavo.searcher, site.url + "p8").verdict
+
+
+def test_a_broken_branch_does_not_cost_the_rest_of_its_site(hosts):
+    assert hosts.scavo.search("page", site=hosts.sites["broken branch"].host).total == 30
+
+
+def test_a_host_that_collapses_is_left_alone(hosts):
+    assert len(hosts.sites["collapsing"].paths) < 100
+
+
+def test_robots_txt_may_redirect_to_another_host(hosts):
+    assert sorted(hosts.sites["redirected"].paths) == ["/", "/p2"]
+
+
+@pytest.mark.parametrize("name", ["forbidden", "empty rule"])
+def test_a_robots_txt_that_is_denied_or_has_an_empty_rule_allows_everything(hosts, name):
+    assert hosts.sites[name].paths == ["/", "/p1"]
 
 
 def test_robots_txt_is_read_again_when_it_has_expired(scavo, serve):
@@ -131,16 +149,20 @@ def test_retry_after(value, seconds):
     assert retry_after(value, now=100) == seconds
 
 
-def test_strangers_get_one_request_a_second_and_private_ones_none(scavo, serve):
-    private, allowed, by_name = (
-        serve(star(2), host="127.0.0.2"),
-        serve(star(2), host="127.0.0.3"),
-        serve(star(2)),
-    )
+def test_strangers_get_one_request_a_second(scavo, serve):
+    stranger = serve(star(2), host="127.0.0.3")
+    scavo.configure('crawl.allow_networks = ["127.0.0.3"]')
+    scavo.crawl(serve({"/": page("Top", "", [stranger.url])}).url, spider="web")
+    assert stranger.paths == ["/", "/p1"]
+    assert min(gaps(stranger.requests)) > 0.9
+
+
+def test_private_addresses_that_were_not_named_get_no_request(scavo, serve):
+    private, by_name = serve(star(2), host="127.0.0.2"), serve(star(2))
     disguises = [f"http://2130706434:{private.port}/", f"http://localhost:{by_name.port}/", "/out"]
     site = serve(
         {
-            "/": page("Top", "", [private.url + "p1", allowed.url, *disguises]),
+            "/": page("Top", "", [private.url + "p1", *disguises]),
             "/out": redirect(private.url + "x"),
         }
     )
@@ -148,8 +170,6 @@ def test_strangers_get_one_request_a_second_and_private_ones_none(scavo, serve):
     scavo.crawl(site.url, spider="web")
     assert private.requests == by_name.requests == []
     assert "127.0.0.2 is a private address" in why(scavo.store, scavo.searcher, private.url + "p1").verdict
-    assert allowed.paths == ["/", "/p1"]
-    assert min(gaps(allowed.requests)) > 0.9
 
 
 def test_a_start_may_not_redirect_to_another_private_address(scavo, serve):

@@ -11,6 +11,7 @@ import pytest
 import trustme
 
 from indexer.admin.crawls import crawls
+from tests.crawler.servers import frontier_of
 from tests.support.loopback import Reply, page, redirect
 from tests.support.product import PROJECT, free_port, wait_for
 
@@ -60,10 +61,15 @@ def test_an_address_without_its_scheme_works(scavo, serve):
 
 
 def test_depth_counts_the_shortest_way_even_if_it_is_slow(scavo, serve):
+    def states_of_b():
+        return [row.state for row in frontier_of(scavo) if row.url.endswith("/b")]
+
     def slow(_):
-        threading.Event().wait(0.5)
+        """Answers only when the crawl could have gone on by the long way."""
+        meanwhile.extend(wait_for(states_of_b))
         return page("Slow", "", ["/x"])
 
+    meanwhile = []
     pages = {"/": page("Top", "", ["/slow", "/a"]), "/slow": slow, "/a": page("A", "", ["/b"])}
     pages |= {
         "/b": page("B", "", ["/x"]),
@@ -73,6 +79,7 @@ def test_depth_counts_the_shortest_way_even_if_it_is_slow(scavo, serve):
     }
     scavo.crawl(serve(pages).url, depth=3)
     assert scavo.everything() == pages.keys() - {"/z"}
+    assert meanwhile == ["queued"]
 
 
 def test_the_page_budget_is_exact(scavo, serve):

@@ -37,13 +37,20 @@ def test_a_line_without_an_address_is_named():
     assert remark.startswith("line 2: 'http://example.org:99999/' is not a web address")
 
 
-def test_list_fetches_its_addresses_alone_or_queues_them(scavo, serve, tmp_path):
-    first, second, file = serve(star(3)), serve(star(2)), tmp_path / "urls.txt"
-    assert "No such file" in scavo.crawl(file, spider="list", status=2)
+def test_a_missing_list_is_named(scavo, tmp_path):
+    assert "No such file" in scavo.crawl(tmp_path / "urls.txt", spider="list", status=2)
+
+
+def test_list_fetches_its_addresses_alone(scavo, serve, tmp_path):
+    first, file = serve(star(3)), tmp_path / "urls.txt"
     file.write_text(f"Sites\n{first.url}\n{first.host}/p1\n", encoding="utf-16")
     assert "line 1: 'Sites'" in scavo.crawl(file, spider="list")
     assert sorted(first.paths) == ["/", "/p1"]
 
+
+def test_a_list_can_be_queued_for_the_next_refresh(scavo, serve, tmp_path):
+    first, second, file = serve(star(2)), serve(star(2)), tmp_path / "urls.txt"
+    scavo.crawl(first.url)
     file.write_text(second.url)
     scavo.scavo("crawl", "--list", file, "--follow", "--queue")
     assert second.requests == []
@@ -52,18 +59,25 @@ def test_list_fetches_its_addresses_alone_or_queues_them(scavo, serve, tmp_path)
     assert (sorted(second.paths), len(first.paths)) == (["/", "/p1"], 2)
 
 
-def test_web_shares_its_budget_among_hosts(scavo, serve):
+@pytest.fixture
+def three_hosts(scavo, serve):
     scavo.configure("crawl.stranger_delay = 0")
     small = serve(star(3))
     far, big = serve(star(60)), serve(star(60))
     big.pages["/p1"] = page("Friends", "", [small.url, far.url])
+    return small, far, big
+
+
+def test_web_shares_its_budget_among_hosts(scavo, three_hosts):
+    small, far, big = three_hosts
     scavo.crawl(big.url, spider="web", max_pages=43)
     counts = [len(site.paths) for site in (small, far, big)]
     assert (counts[0], sum(counts)) == (3, 43)
     assert min(counts[1:]) >= 14
 
-    for site in (small, far, big):
-        site.requests.clear()
+
+def test_web_keeps_to_its_budget_for_one_host(scavo, three_hosts):
+    small, far, big = three_hosts
     scavo.crawl(big.url, spider="web", max_per_host=5)
     assert [len(site.paths) for site in (small, far, big)] == [3, 5, 5]
 
@@ -144,18 +158,25 @@ def test_a_walk_is_repeatable_goes_deep_and_gets_out_of_dead_ends(scavo, serve):
     assert Counter(path.count("/") for path in walks[0])[6] >= 2  # breadth would not get past the third level
 
 
-def test_focused_follows_promise_crosses_a_few_pages_and_indexes_only_its_topic(scavo, serve):
+@pytest.fixture
+def volcanoes(serve):
     pages = star(60) | {f"/v{n}": page(f"Volcanoes {n}", prose(f"v{n}"), [f"/v{n + 1}"]) for n in range(5)}
     pages["/"] += '<a href="/v0">About volcanoes</a>'
     pages |= {f"/off{n}": page("Other", prose(f"o{n}"), [f"/off{n + 1}"]) for n in range(9)}
     pages["/v5"] = page("Other", "", ["/off0", "/beyond"])
     pages["/beyond"] = page("Etna", "a volcano")
-    site = serve(pages)
-    scavo.crawl(site.url, strategy="focused", topic="the volcano", max_pages=28)
+    return serve(pages)
+
+
+def test_focused_follows_promising_links_first(scavo, volcanoes):
+    scavo.crawl(volcanoes.url, strategy="focused", topic="the volcano", max_pages=28)
     assert {f"/v{n}" for n in range(5)} <= scavo.everything()
-    scavo.crawl(site.url, strategy="focused", topic="the volcano")
+
+
+def test_focused_crosses_a_few_pages_and_indexes_only_its_topic(scavo, volcanoes):
+    scavo.crawl(volcanoes.url, strategy="focused", topic="the volcano")
     assert scavo.everything() == {"/beyond", *(f"/v{n}" for n in range(5))}
-    assert {path for path in site.paths if "off" in path} == {"/off0", "/off1", "/off2"}
+    assert {path for path in volcanoes.paths if "off" in path} == {"/off0", "/off1", "/off2"}
 
 
 def test_exploring_lists_pages_and_indexes_none(scavo, serve):
