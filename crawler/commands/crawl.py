@@ -5,6 +5,7 @@ import asyncio
 import gc
 import logging
 import sys
+from collections.abc import Callable
 
 from scrapy.commands import crawl
 from scrapy.crawler import AsyncCrawlerProcess
@@ -20,7 +21,6 @@ from indexer.cluster.mirror import sync
 from indexer.config.settings import load_settings, store_url
 from indexer.errors import InputError, ScavoError
 from indexer.extract.pool import ExtractorPool
-from indexer.indexing.background import IndexingWorker
 
 
 class Command(crawl.Command):
@@ -44,19 +44,27 @@ class Command(crawl.Command):
                 logging.getLogger(__name__).error("Error: %s", error)
             self.exitcode = 2 if isinstance(error, InputError) else 1
         else:
-            asyncio.set_event_loop(loop := asyncio.new_event_loop())  # Scrapy goes on with this one
-            opts.spargs |= {"_config": config, "_workers": loop.run_until_complete(_start_workers(config))}
+            opts.spargs |= _start_workers(config) | {"_config": config}
             self.crawler_process = AsyncCrawlerProcess(self.settings)
             super().run(args, opts)
 
 
-async def _start_workers(config: CrawlConfig) -> tuple[ExtractorPool, IndexingWorker]:
-    extractors, indexing = ExtractorPool(config.reading), IndexingWorker(config.home)
-    extractors.warm_up()
-    indexing.warm_up()
+def _start_workers(config: CrawlConfig) -> dict[str, object]:
+    """Returns the running workers, as arguments for the spider."""
+    asyncio.set_event_loop(loop := asyncio.new_event_loop())  # Scrapy goes on with this one
+    extractors = ExtractorPool(config.reading)
+    loop.run_until_complete(_start(extractors.warm_up))
+    from indexer.indexing.background import IndexingWorker  # loads SQLAlchemy
+
+    indexing = IndexingWorker(config.home)
+    loop.run_until_complete(_start(indexing.warm_up))
+    return {"_workers": (extractors, indexing)}
+
+
+async def _start(warm_up: Callable[[], None]) -> None:
+    warm_up()
     await asyncio.sleep(0)  # the processes are started
     await asyncio.sleep(0.005)  # and get their first call
-    return extractors, indexing
 
 
 def _checked_config(settings: BaseSettings) -> CrawlConfig:

@@ -9,7 +9,6 @@ import pytest
 
 from indexer.index import toc
 from indexer.indexing.update import update
-from indexer.store.database import Store
 from tests.support.loopback import page, prose
 from tests.support.product import wait_for
 
@@ -35,7 +34,9 @@ runpy.run_module("crawler", run_name="__main__")
 KILLED_AT_A_FILE = """
 import os, signal, sys
 from indexer.config.home import Home
+from indexer.config.settings import load_settings
 from indexer.indexing import update
+from indexer.store.database import Store
 
 work, event, name = sys.argv[1:]
 
@@ -44,7 +45,8 @@ def die(happening, arguments):
         os.kill(os.getpid(), signal.SIGKILL)
 
 sys.addaudithook(die)
-getattr(update, work)(Home.locate())
+home = Home.locate()
+getattr(update, work)(Store(home), load_settings(home))
 """
 
 
@@ -72,7 +74,7 @@ def killed(scavo, program, *arguments):
 def test_a_kill_inside_a_transaction_of_the_store_loses_nothing(scavo, serve):
     site = serve(maze(150))
     written = int(killed(scavo, KILLED_BEFORE_A_COMMIT, *scavo.crawl_command(site.url)[1:]))
-    with Store(scavo.home) as store, store.reading() as connection:
+    with scavo.store.reading() as connection:
         assert 0 < connection.exec_driver_sql("SELECT count(*) FROM pages").scalar() < written
     assert "Took up crawl 1" in scavo.crawl(site.url)
     assert count(scavo, "common") == 150
@@ -88,7 +90,7 @@ def test_a_kill_before_the_index_switches_leaves_the_old_one_whole(scavo, work):
     assert set(folder.glob("*.arrays")) > segments
     assert (toc.latest_generation(folder), len(list(folder.glob("*.toc.*")))) == (generation, 1)
     assert (count(scavo, "common"), count(scavo, "second")) == (20, 0)
-    update(scavo.home)
+    update(scavo.store, scavo.settings)
     assert count(scavo, "common") == count(scavo, "second") == 30
 
 
@@ -101,7 +103,7 @@ def test_a_kill_after_the_index_switches_leaves_the_new_one_whole(scavo):
     assert set(folder.glob("*.arrays")) > segments
     assert toc.latest_generation(folder) == generation + 1
     assert count(scavo, "common") == count(scavo, "second") == 30
-    assert update(scavo.home) == 30
+    assert update(scavo.store, scavo.settings) == 30
 
 
 def test_kills_at_random_points_of_a_recrawl_lose_nothing(scavo, serve):
