@@ -1,4 +1,4 @@
-"""Search checks: queries that must keep showing a page near the top."""
+"""Standing checks: queries that must keep showing a page near the top."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""What follows every crawl: describing the directory's new sites, and running the search checks."""
+"""What follows every crawl: describing the directory's new sites, and running the standing checks."""
 
 from indexer.admin.directory import describe_new_sites
 from indexer.config.home import Home

@@ -165,11 +165,14 @@ def test_a_bad_weight_changes_nothing(scavo, change):
     assert scavo.home.settings_file.read_text().split() == ["[ranking]", "proximity", "=", "0.25"]
 
 
-def test_synonyms_common_words_and_pins_take_effect_at_once(scavo, admin, visitor):
+def test_synonyms_and_common_words_take_effect_at_once(scavo, admin):
     admin.press("/words", "Save the synonyms", synonyms="tests, exams\r\n")
     admin.press("/words", "Save the common words", common="please")
     assert scavo.found("tests please") == {"/law/rules/exams"}
     assert run(scavo, "words", "synonyms") == "tests, exams\n"
+
+
+def test_pins_take_effect_at_once(scavo, admin, visitor):
     run(scavo, "pin", "law", f"{ORIGIN}/law/")
     pinned = admin.press("/words", "Pin", query="Fees", urls=f"{ORIGIN}/law-old/notes {ORIGIN}/missing")
     assert text_of(pinned, "td .state") == "not indexed"
@@ -226,6 +229,11 @@ def test_the_directory_is_built_described_edited_and_searched(scavo, admin, visi
     run(scavo, "directory", "add", "Empty")
     assert visitor.get("/api/search?q=law&category=Empty").json["total"] == 0
 
+
+def test_categories_are_moved_and_removed_unless_that_would_lose_something(scavo, admin, visitor):
+    for category in ("Schools", "Schools > Law", "Empty"):
+        run(scavo, "directory", "add", category)
+    run(scavo, "directory", "add", "Schools > Law", f"{ORIGIN}/law/")
     assert "into itself" in run(scavo, "directory", "move", "Schools", "Schools > Law > Inner", status=2)
     assert "already" in text_of(admin.press("/directory", "Add the category", 400, new=" schools "))
     assert "not empty" in text_of(admin.press("/directory/1", "Remove", 400))

@@ -41,7 +41,8 @@ def _plot(crawls: Sequence[Crawl], spans: Sequence[tuple[str, int, int, int]]) -
     step = WIDTH / len(crawls)
     series: dict[str, list[Mark]] = {}
     for name, position, value, base in spans:
-        y, height = HEIGHT * (1 - (base + value) / top), HEIGHT * value / top
+        y = HEIGHT * (1 - (base + value) / top)
+        height = HEIGHT * value / top
         series.setdefault(name, []).append(Mark(crawls[position], value, step * (position + 0.5), y, height))
     return Plot(top, step, series)
 

@@ -14,7 +14,7 @@ from tests.support.loopback import page
 from tests.support.product import ORIGIN, free_port, scrapyd, wait_for
 
 
-def test_a_crawl_is_paused_resumed_and_outlives_two_workers(scavo, slow_site):  # noqa: F811
+def test_a_crawl_is_paused_and_resumed(scavo, slow_site):  # noqa: F811
     assert "waits for" in run(scavo, "jobs", "add", slow_site.url)
     with worker(scavo):
         goes_on(slow_site)
@@ -22,7 +22,16 @@ def test_a_crawl_is_paused_resumed_and_outlives_two_workers(scavo, slow_site):  
         reaches(scavo, "paused")
         assert "level 2: 1 of 1" in run(scavo, "jobs", "show", 1)
         assert "it is paused" in run(scavo, "jobs", "pause", 1, status=2)
+        slow_site.hurry.set()
         run(scavo, "jobs", "resume", 1)
+        reaches(scavo, "done")
+    assert len(scavo.everything()) == CHAIN
+    assert slow_site.paths.count("/1") == 1
+
+
+def test_a_crawl_outlives_a_stopped_worker_and_a_killed_one(scavo, slow_site):  # noqa: F811
+    run(scavo, "jobs", "add", slow_site.url)
+    with worker(scavo):
         goes_on(slow_site)
     assert queue.find_job(scavo.store, 1).state == "queued"
     with worker(scavo) as doomed:
