@@ -16,7 +16,7 @@ import tantivy
 
 from benchmarks.bench import Bench, ready_text
 from indexer.config.home import Home
-from indexer.engines.embedded import scoring_context
+from indexer.engines.embedded import index
 from indexer.model.document import Document
 from indexer.search.request import Request
 from indexer.search.searcher import Searcher
@@ -52,9 +52,7 @@ def timed(engine: Engine, pages: list[Document], seed: int = 1) -> tuple[float, 
 def scavo_engine(home: Home, keeps_terms: bool = True) -> Engine:
     """No result is cached. Unless it `keeps_terms`, nor is what it has worked out about a word."""
     searcher = Searcher(home, cached_hits=0)
-    with (
-        nullcontext() if keeps_terms else patch.multiple(scoring_context, TERM_ROOM=0, TERM_ROOM_A_DOCUMENT=0)
-    ):
+    with nullcontext() if keeps_terms else patch.multiple(index, TERM_ROOM=0, TERM_ROOM_A_DOCUMENT=0):
         searcher.search(Request("start"))
     return lambda text: searcher.search(Request(text))
 

@@ -1,8 +1,18 @@
-"""The index's fields and their default weights, and the Whoosh schema made of them."""
+"""Declares the index's fields: text is searched; keywords, numbers and the date filter and count.
 
+Both engines, the request's parameters, the query syntax and the terminal's options are made from these.
+`scavo --help` loads this file, so it imports nothing heavy.
+"""
+
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+from zlib import crc32
+
+from indexer.errors import InputError
 
 if TYPE_CHECKING:
     from whoosh.fields import Schema
@@ -10,6 +20,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Field:
+    """A text field."""
+
     name: str
     holds: str
     weight: float
@@ -17,6 +29,50 @@ class Field:
     """BM25's b: how much a long field dilutes each of its words, from 0 to 1."""
     names: bool = False
     """Each line is a name of its own: no phrase crosses lines, and a line can equal a query."""
+
+
+@dataclass(frozen=True)
+class KeywordField:
+    """A field of exact values. Each is indexed as the label `name:value`."""
+
+    name: str
+    values: Callable[[Any], Iterable[str]]
+    """Gives a page's values from its `Record`. If this changes, raise `indexer.index.toc.FORMAT`."""
+    read: Callable[[str], str] | None = str.lower
+    """Gives the value that a person means by the parameter `name`. None if there is no such parameter."""
+    operators: tuple[str, ...] = ()
+    """The words that filter by it in a query, such as `lang` in `lang:it`."""
+    option: tuple[str, str] | None = None
+    """The placeholder and the help of its option in `scavo search`."""
+    facet: str = ""
+    """The name of the facet that counts its values. In lower case, that is the parameter that chooses one."""
+    is_number: bool = False
+    """The search page lists such a facet from the greatest value down, rather than by count."""
+
+    def label(self, value: str) -> str:
+        return f"{self.name}:{value}"
+
+
+@dataclass(frozen=True)
+class DateField:
+    """It filters by range and sorts. There is one, since a segment has one column of dates."""
+
+    name: str
+    first: str
+    last: str
+    """The parameters that give the ends of the range."""
+
+
+def whole_number(name: str, text: str, most: int) -> int:
+    """Reads the parameter `name`."""
+    if not (text.isdecimal() and len(text) < 12 and 1 <= int(text) <= most):
+        raise InputError(f"{name} must be a whole number from 1 to {most}, not {text!r}.")
+    return int(text)
+
+
+def _file_type(typed: str) -> str:
+    name = typed.strip().lower().lstrip(".")
+    return {"htm": "html", "text": "txt", "markdown": "md"}.get(name, name)
 
 
 FIELDS = (
@@ -31,11 +87,59 @@ FIELDS = (
     Field("body", "the page's own text", 1.0, 0.85),
     Field("template", "menus, headers and footers, on one page of their site", 0.1, 0.5),
 )
+KEYWORD_FIELDS = [
+    KeywordField(
+        "host",
+        lambda page: filter(None, (urlsplit(url).netloc for url in page.urls)),
+        read=None,  # the parameter `site` goes by `site_label`, which takes in subdomains
+        facet="Site",
+    ),
+    KeywordField(
+        "type",
+        lambda page: [page.type],
+        read=_file_type,
+        operators=("type", "filetype"),
+        option=("TEXT", "Only this type of file, such as html."),
+        facet="Type",
+    ),
+    KeywordField(
+        "language",
+        lambda page: [page.language] if page.language else [],
+        read=lambda typed: typed.lower().partition("-")[0],
+        operators=("lang",),
+        option=("CODE", "Only this language, such as it."),
+        facet="Language",
+    ),
+    KeywordField(
+        "year",
+        lambda page: [] if page.date is None else [str(datetime.fromtimestamp(page.date, UTC).year)],
+        read=lambda typed: str(whole_number("year", typed, 9999)),
+        facet="Year",
+        is_number=True,
+    ),
+]
+DATE = DateField("date", first="since", last="until")
 LABELS = "labels"
 """The field of unscored `kind:value` terms, which filters and facets read."""
 NAMED_FIELD_WEIGHT = 2.0
+_FIRST_DIGEST = "7013dab1"
+"""That of the first release, whose indexes were written without one."""
 
-SIGNATURE = tuple(field.name for field in FIELDS)
+
+def facet_fields() -> dict[str, KeywordField]:
+    """The fields that are counted, by the name of their facet in results."""
+    return {field.facet.lower(): field for field in KEYWORD_FIELDS if field.facet}
+
+
+def signature() -> tuple[str, ...]:
+    """The names of the text fields, and a digest of what else in the declarations shapes an index."""
+    keywords = [(field.name, field.facet.lower()) for field in KEYWORD_FIELDS]
+    digest = f"{crc32(repr([[field.names for field in FIELDS], keywords, DATE.name]).encode()):08x}"
+    names = tuple(field.name for field in FIELDS)
+    return names if digest == _FIRST_DIGEST else (*names, digest)
+
+
+SIGNATURE = signature()
 """Part of the index's format: when it changes, the index is built again."""
 
 

@@ -1,39 +1,112 @@
-"""What searching asks of an index, wherever that is kept.
+"""What searching asks of an engine: candidates, counts and statistics. `indexer.search` makes results of them.
 
 An engine that runs on a server raises `UnavailableError` from any of these if the server is away, or if only
 part of the index answered.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from datetime import date
-from typing import TYPE_CHECKING, Protocol
+from typing import Literal, NamedTuple, Protocol
 
-from indexer.config.ranking import FuzzySettings, RankingSettings
+import numpy as np
+
+from indexer.config.settings import Settings
+from indexer.index.arrays import Array
 from indexer.model.document import Record
-from indexer.query.parse import QueryOptions
-from indexer.schema import Layout
-from indexer.search.request import Access, Request
+from indexer.model.filters import Access
+from indexer.query.tree import Query
+from indexer.scoring.context import Statistics
+from indexer.scoring.matching import Matching
 
-if TYPE_CHECKING:
-    from indexer.search.answer import Answer
+MAX_CANDIDATES = 200
+MAX_FACET_VALUES = 100
+
+
+class SortKey(NamedTuple):
+    """Pages that have no value come last in both directions."""
+
+    column: Literal["score", "date", "title", "id"]
+    descending: bool = False
+
+
+Order = tuple[SortKey, ...]
+BY_SCORE: Order = (SortKey("score", descending=True), SortKey("id"))
+
+
+class Candidates(NamedTuple):
+    """Some pages, with the means to read their text and the positions of the query's words."""
+
+    keys: Array
+    """The numbers by which their engine knows them."""
+    scores: Array
+    documents: Array
+    """Their numbers in the snapshot of `matching`."""
+    matching: Matching
+
+    def where(self, rows: Array) -> "Candidates":
+        return Candidates(self.keys[rows], self.scores[rows], self.documents[rows], self.matching)
+
+    def by_score(self, count: int | None = None) -> Array:
+        """The rows of the first so many of them, in the order BY_SCORE."""
+        return np.lexsort((self.matching.context.snapshot.ids[self.documents[:count]], -self.scores[:count]))
+
+
+class Matches(Protocol):
+    """The visible pages that match one query, scored without regard to positions. One thread uses it."""
+
+    def any(self) -> bool: ...
+
+    @property
+    def doc_freqs(self) -> Sequence[int]:
+        """For each of the query's terms, the number of visible pages that have it."""
+
+    def keys_labelled(self, labels: Sequence[str]) -> list[Array]:
+        """For each label, the matches that have it."""
+
+    def visible_labelled(self, label: str) -> Candidates:
+        """The visible pages with a `page_label`, whether they match or not."""
+
+    def near_duplicates(self) -> tuple[Array, Array, Array]:
+        """The keys, groups and scores of the matches that have near-duplicates; by group, and then by id."""
+
+    def discard(self, keys: Array) -> None:
+        """Leaves these matches out of what the methods below return. Call it before any of them."""
+
+    def count(self) -> int: ...
+
+    def facets(self) -> dict[str, dict[str, int]]:
+        """The commonest values of each facet, if the query asked for facets."""
+
+    def best_count(self, order: Order) -> int:
+        """How many of the best matches are worth reranking for results in this order."""
+
+    def best(self) -> Candidates:
+        """The best matches by score, at most MAX_CANDIDATES."""
+
+    def rescore(self, keys: Array, scores: Array) -> None:
+        """Gives some matches the scores by which `between` and `locate` go from now on, above all others."""
+
+    def between(self, order: Order, start: int, stop: int) -> Candidates:
+        """A slice of the matches in this order."""
+
+    def locate(self, key: int) -> tuple[int, Candidates] | None:
+        """The number of matches before this one by score, and itself. None if the page is no match."""
+
+    def words_starting(self, prefix: str, count: int) -> Mapping[str, float]:
+        """Words of the matches, with how prominent each is there: at least the `count` foremost."""
 
 
 class FilteredReader(Protocol):
     """The pages that one kind of searcher may see, under one set of weights. Nothing here tells of others."""
 
-    @property
-    def page_count(self) -> int: ...
+    statistics: Statistics
+    languages: Mapping[str, int]
+    """The number of pages in each."""
 
-    @property
-    def main_languages(self) -> list[str]: ...
-
-    @property
-    def layout(self) -> Layout: ...
-
-    def answer(self, wording: QueryOptions, request: Request) -> "Answer": ...
+    def match(self, query: Query) -> Matches: ...
 
     def knows(self, word: str) -> bool:
-        """Whether a page has the folded word, with any accents, be it as a piece of a name."""
+        """Whether a page has the normalized word, with any accents, whole or as a piece of a name."""
 
     def neighbours(self, word: str, edits: int) -> Mapping[str, int]:
         """The words within so many edits, and how much each is used."""
@@ -53,9 +126,7 @@ class Index(Protocol):
     def is_latest(self) -> bool:
         """Asked before every search."""
 
-    def audience(
-        self, private: Access, ranking: RankingSettings, fuzzy: FuzzySettings, today: date
-    ) -> FilteredReader: ...
+    def reader(self, private: Access, settings: Settings, today: date) -> FilteredReader: ...
 
     def verify(self) -> None:
         """Raises IndexUnusableError if it is damaged. It may read all of it."""

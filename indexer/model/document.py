@@ -2,11 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import UTC, date, datetime
 
 from msgspec import Struct
 
 UNDATED = -(2**62)
 """Stands for no date in the column of dates."""
+DAY = 86400
+
+
+def midnight(day: date) -> int:
+    """The start of a day as pages are dated: in seconds since 1970, UTC."""
+    return int(datetime(day.year, day.month, day.day, tzinfo=UTC).timestamp())
 
 
 class Record(Struct, frozen=True, array_like=True, gc=False):

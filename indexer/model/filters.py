@@ -1,15 +1,16 @@
-"""The unscored `kind:value` terms by which documents are filtered and counted."""
+"""Spells the labels of a page: the unscored `kind:value` terms by which pages are filtered and counted."""
 
-from datetime import UTC, datetime
+from typing import TypeAlias
 
 from xxhash import xxh3_64_hexdigest
 
 from indexer.model.document import Record
+from indexer.schema import KEYWORD_FIELDS
 from indexer.urls.subtrees import host_of, sites_of, subtrees_of
 
 PRIVATE = "access:private"
-FACETS = {"site": "host", "type": "type", "language": "language", "year": "year"}
-"""Each facet's name, and the kind of label that it counts."""
+Access: TypeAlias = bool | tuple[str, ...]
+"""The private pages that someone may see: all, none, or those with one of these labels."""
 
 
 def under_label(place: str) -> str:
@@ -23,21 +24,17 @@ def site_label(site: str) -> str:
 
 
 def page_label(place: str) -> str:
-    """Of the page at this place itself (`indexer.urls.subtrees.typed_subtree`), not of those under it."""
+    """The label of the page at this place itself, and not of those under it."""
     return f"page:{xxh3_64_hexdigest(place.encode())}"
 
 
 def labels_of(record: Record, private: bool) -> frozenset[str]:
-    labels = {f"type:{record.type}"}
+    labels = {field.label(value) for field in KEYWORD_FIELDS for value in field.values(record)}
     for url in record.urls:
         places = subtrees_of(url)
         labels.update([page_label(places[-1])], map(under_label, places))
-        if host := host_of(url):
-            labels.update([f"host:{host}"], map(site_label, sites_of(url)))
-    if record.language:
-        labels.add(f"language:{record.language}")
-    if record.date is not None:
-        labels.add(f"year:{datetime.fromtimestamp(record.date, UTC).year}")
+        if host_of(url):
+            labels.update(map(site_label, sites_of(url)))
     if private:
         labels.add(PRIVATE)
     return frozenset(labels)

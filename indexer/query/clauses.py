@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 from indexer.analysis.words import terms
 from indexer.errors import InputError
+from indexer.model.filters import site_label, under_label
 from indexer.query.tree import Form, Label, Match, Term
+from indexer.schema import KEYWORD_FIELDS
 from indexer.urls.subtrees import typed_site, typed_subtree
 
 _OPENERS, _CLOSERS = '"“„«「”', '"”“»」'
 # A quote opens only where a clause begins: inside a word it is an inch sign, or Hebrew's gershayim.
 _CLAUSE = (
-    r"(?P<sign>[-+](?![-+\s]))?(?:(?P<field>(?i:title|site|type|filetype|lang{named})):(?=[^\s{stop}]))?"
+    r"(?P<sign>[-+](?![-+\s]))?(?:(?P<field>(?i:{operators})):(?=[^\s{stop}]))?"
     rf"(?:[{_OPENERS}](?P<quoted>.*?)(?P<closed>(?<![א-ת])[{_CLOSERS}]|[{_CLOSERS}](?![א-ת])|\Z)"
     r"|(?P<bare>[^\s{stop}]+))"
 )
@@ -23,7 +25,6 @@ _ELIDED = re.compile(
 )
 _POSSESSIVE = re.compile(r"\w['’ʼ]s\W*$", re.IGNORECASE)
 _HYPHENATED = re.compile(r"\w[-‐‑]\w")
-_TYPE_NAMES = {"htm": "html", "text": "txt", "markdown": "md"}
 
 
 class Clause(NamedTuple):
@@ -36,14 +37,15 @@ class Clause(NamedTuple):
 
 
 @lru_cache(maxsize=8)
-def _pattern(named: tuple[str, ...], brackets: bool) -> re.Pattern[str]:
-    clause = _CLAUSE.format(named="".join(f"|{re.escape(name)}" for name in named), stop="()" * brackets)
-    return re.compile(r"(?P<bracket>-?\(|\))|" * brackets + clause, re.DOTALL)
+def _pattern(operators: tuple[str, ...], brackets: bool) -> re.Pattern[str]:
+    clause = _CLAUSE.format(operators="|".join(map(re.escape, operators)), stop="()" if brackets else "")
+    return re.compile(rf"(?P<bracket>-?\(|\))|{clause}" if brackets else clause, re.DOTALL)
 
 
 def clauses(query: str, match: Match, named: tuple[str, ...], brackets: bool) -> Iterator[Clause]:
-    """`named` are the operator's fields. Any other word before a colon is just a word."""
-    for found in _pattern(named, brackets).finditer(query):
+    """Splits a query. `named` are the operator's fields; an unknown word before a colon is just a word."""
+    filters = (name for field in KEYWORD_FIELDS for name in field.operators)
+    for found in _pattern(("title", "site", *filters, *named), brackets).finditer(query):
         if brackets and found["bracket"]:
             yield Clause(found[0], found.start(), "", None)
         else:
@@ -52,18 +54,12 @@ def clauses(query: str, match: Match, named: tuple[str, ...], brackets: bool) ->
             )
 
 
-def type_label(name: str) -> str:
-    name = name.strip().lower().lstrip(".")
-    return "type:" + _TYPE_NAMES.get(name, name)
-
-
 def _node(found: re.Match[str], match: Match) -> Term | Label | None:
     group = "bare" if found["bare"] else "quoted"
     text, field = found[group], (found["field"] or "").lower()
-    if field in ("type", "filetype"):
-        return Label((type_label(text),))
-    if field == "lang":
-        return Label(("language:" + text.lower().partition("-")[0],))
+    for keyword in KEYWORD_FIELDS:
+        if field in keyword.operators and keyword.read:
+            return Label((keyword.label(keyword.read(text)),))
     if field == "site":
         try:
             return _site(text)
@@ -79,8 +75,8 @@ def _node(found: re.Match[str], match: Match) -> Term | Label | None:
 def _site(text: str) -> Label:
     from_host = text.partition("//")[2] or text
     if from_host.partition("/")[2]:
-        return Label(("under:" + typed_subtree(text),))
-    return Label(("site:" + typed_site(text),))
+        return Label((under_label(typed_subtree(text)),))
+    return Label((site_label(typed_site(text)),))
 
 
 def _forms(text: str, words: tuple[str, ...], match: Match) -> tuple[Form, ...]:

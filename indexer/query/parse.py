@@ -30,28 +30,29 @@ class QueryOptions(NamedTuple):
     """For a query's unaccented words, the labels of the pages that come first."""
 
 
-def parse(query: str, mode: Mode, match: Match, wording: QueryOptions) -> Node:
-    """`query` is clean text. In modes `all` and `any` only its size can be at fault."""
+def parse(query: str, mode: Mode, match: Match, options: QueryOptions) -> Node:
+    """Parses clean text. In modes `all` and `any`, only a query that is too long raises an error."""
     if len(query) > MAX_CHARACTERS:
         raise InputError(f"The query has {len(query):,} characters; the limit is {MAX_CHARACTERS:,}.")
-    found = list(clauses(query, match, wording.named_fields, brackets=mode == "boolean"))
+    found = list(clauses(query, match, options.named_fields, brackets=mode == "boolean"))
     if sum(len(c.node.forms[0].words) for c in found if isinstance(c.node, Term)) > MAX_WORDS:
         raise InputError(f"The query has more than {MAX_WORDS} words.")
     if mode == "boolean":
         found = [clause._replace(node=None) if operator(clause) else clause for clause in found]
-    found = _with_synonyms(_with_common_words(found, wording.common_words), wording)
+    found = _with_synonyms(_with_common_words(found, options.common_words), options)
     return parse_boolean(found) if mode == "boolean" else _combine(found, mode)
 
 
 def _plain_words(clause: Clause) -> tuple[str, ...]:
     """The words of a clause that is not quoted, signed or starred."""
     term = clause.node
-    is_plain = isinstance(term, Term) and not clause.sign and term.forms[0].match != "exact"
-    return term.forms[0].words if is_plain and "*" not in clause.text else ()  # type: ignore[union-attr]
+    if not isinstance(term, Term) or clause.sign or term.forms[0].match == "exact" or "*" in clause.text:
+        return ()
+    return term.forms[0].words
 
 
 def _with_common_words(found: list[Clause], common_words: frozenset[str]) -> list[Clause]:
-    """A query of nothing but common words means them."""
+    """Marks the common words, unless the query has no others: then it means them."""
     common = [len(words := _plain_words(clause)) == 1 and words[0] in common_words for clause in found]
     if not any(
         isinstance(c.node, Term) and c.sign != "-" and not flag for c, flag in zip(found, common, strict=True)
@@ -65,9 +66,9 @@ def _with_common_words(found: list[Clause], common_words: frozenset[str]) -> lis
     ]
 
 
-def _with_synonyms(found: list[Clause], wording: QueryOptions) -> list[Clause]:
+def _with_synonyms(found: list[Clause], options: QueryOptions) -> list[Clause]:
     """Each word of an entry gets the entry's synonyms: (motor or car) and (vehicle or car)."""
-    if not (wording.synonyms and wording.synonym_weight):
+    if not (options.synonyms and options.synonym_weight):
         return found
     plain = [synonym_key(_plain_words(clause)) for clause in found]
     extra: list[dict[Form, None]] = [{} for _ in found]
@@ -77,9 +78,9 @@ def _with_synonyms(found: list[Clause], wording: QueryOptions) -> list[Clause]:
             if not plain[last]:
                 break
             entry += plain[last]
-            for words in wording.synonyms.get(entry, ()):
+            for words in options.synonyms.get(entry, ()):
                 for forms in extra[start : last + 1]:
-                    forms[Form(words, "word", wording.synonym_weight)] = None
+                    forms[Form(words, "word", options.synonym_weight)] = None
     return [
         c._replace(node=replace(c.node, forms=(*c.node.forms, *forms))) if isinstance(c.node, Term) else c
         for c, forms in zip(found, extra, strict=True)

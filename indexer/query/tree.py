@@ -1,21 +1,33 @@
-"""The query tree that an engine is given."""
+"""The query that an engine is given: a tree of terms and labels, and what else narrows or weighs it."""
 
+import re
 from collections.abc import Iterator
+from fnmatch import translate
+from functools import lru_cache
 from typing import Literal, TypeAlias
 
 from msgspec import Struct
+
+from indexer.urls.scope import glob_of
 
 Match: TypeAlias = Literal["word", "prefix", "part", "exact", "pieces"]
 
 
 class Form(Struct, frozen=True):
-    """One way to write what a term asks for: folded words that follow each other."""
+    """One way to write what a term asks for: normalized words that follow each other."""
 
     words: tuple[str, ...]
     match: Match = "word"
     """`word` takes in variants, `exact` only other accents. `prefix` and `part` also let the last word go on,
     and `part` lets the first begin earlier. `pieces` finds the words inside one name, such as `a_b_c`."""
     weight: float = 1.0
+
+    def match_at(self, place: int) -> Match:
+        """How the word at this place is matched."""
+        is_last = place == len(self.words) - 1
+        if self.match == "part" and place > 0:
+            return "prefix" if is_last else "word"
+        return "word" if self.match == "prefix" and not is_last else self.match
 
 
 class Term(Struct, frozen=True):
@@ -27,6 +39,10 @@ class Term(Struct, frozen=True):
     common: bool = False
     span: tuple[int, int] = (0, 0)
     """Where it stands in the typed text."""
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.forms[0].words)
 
 
 class Label(Struct, frozen=True):
@@ -52,6 +68,28 @@ class Not(Struct, frozen=True):
 
 
 Node: TypeAlias = Term | Label | All | Either | Not
+
+
+class Query(Struct, frozen=True):
+    """All that an engine is told of a request."""
+
+    tree: Node
+    terms: tuple[Term, ...]
+    """The distinct terms that earn a score, in the order in which they were typed."""
+    is_sentence: bool = False
+    dates: tuple[int, int] | None = None
+    """A page must be dated from the first second and before the other."""
+    restrict: tuple[str, ...] = ()
+    """This and the next three are as in `indexer.search.request.Request`."""
+    exclude: tuple[str, ...] = ()
+    preferred: tuple[str, ...] = ()
+    facets: bool = False
+
+
+@lru_cache(maxsize=64)
+def url_pattern(texts: tuple[str, ...]) -> re.Pattern[str]:
+    """Matches the URLs that contain any of the texts of `restrict` or `exclude`."""
+    return re.compile("|".join(translate(glob_of(text)) for text in texts), re.IGNORECASE)
 
 
 def sought(node: Node, negated: bool = False) -> Iterator[Term]:

@@ -13,6 +13,7 @@ Synonyms = Mapping[Words, tuple[Words, ...]]
 
 MAX_SYNONYMS = 200
 """On one line, where each entry is paired with every other."""
+_MAIN_LANGUAGE_SHARE = 0.2
 
 # Articles, conjunctions and the commonest prepositions: words that a page about the subject may well lack.
 _COMMON = {
@@ -25,6 +26,12 @@ _COMMON = {
     "nl": "aan de een en het hoe in is met of op te van voor",
     "pt": "a ao as com como da das de do dos e é em na no o os ou para por que um uma",
 }
+
+
+def main_languages(page_counts: Mapping[str, int]) -> list[str]:
+    """The languages that a good share of the pages are in, among those whose language is known."""
+    known = {code: count for code, count in page_counts.items() if code and count}
+    return [code for code, count in known.items() if count >= _MAIN_LANGUAGE_SHARE * sum(known.values())]
 
 
 def default_common_words(languages: Iterable[str]) -> frozenset[str]:

@@ -1,1 +1,1 @@
-"""Matching, ranking, snippets and spelling. `searcher.Searcher` is the door for pages, API and terminal alike."""
+"""Makes results of either engine's matches. `searcher.Searcher` is the door for pages, API and terminal alike."""

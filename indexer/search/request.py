@@ -3,22 +3,22 @@
 import string
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date, timedelta
-from typing import Literal, Self, TypeAlias, TypeVar, get_args
+from typing import Literal, Self, TypeVar, get_args
 from urllib.parse import quote
 
 from msgspec import Struct
 
 from indexer.analysis.words import clean
 from indexer.errors import InputError
-from indexer.query.clauses import type_label
+from indexer.model.filters import Access as Access
+from indexer.model.filters import site_label, under_label
 from indexer.query.parse import Mode
+from indexer.schema import DATE, KEYWORD_FIELDS, whole_number
 from indexer.urls.subtrees import typed_site, typed_subtree
 
 T = TypeVar("T")
 Sort = Literal["score", "date", "title"]
 WordMatch = Literal["word", "prefix", "part"]
-Access: TypeAlias = bool | tuple[str, ...]
-"""The private pages that someone may see: all, none, or those with one of these labels."""
 
 MAX_PER_PAGE = 100
 MAX_FILTERS = 200
@@ -34,7 +34,7 @@ class Request(Struct, frozen=True):
     excluded: tuple[str, ...] = ()
     """Labels that a page must not have."""
     restrict: tuple[str, ...] = ()
-    """Texts of which a page's URL must hold one (`indexer.engines.embedded.url_filters`)."""
+    """Texts of which a page's URL must hold one (`indexer.query.tree.url_pattern`)."""
     exclude: tuple[str, ...] = ()
     preferred: tuple[str, ...] = ()
     """Labels that double a page's score."""
@@ -45,7 +45,7 @@ class Request(Struct, frozen=True):
     page: int = 1
     per_page: int = 10
     fold: bool = True
-    """Whether near-identical pages are one result."""
+    """Whether near-duplicates are collapsed into one result."""
     facets: bool = False
     closest: bool = False
     """Whether to look for pages with some of the words when none has all."""
@@ -55,7 +55,7 @@ class Request(Struct, frozen=True):
 
     @classmethod
     def from_parameters(cls, parameters: Mapping[str, Sequence[str]], private: Access = False) -> Self:
-        """Blank values count as left out, as a form sends them. Unknown names are ignored."""
+        """Reads a request. Blank values count as left out, as a form sends them. Unknown names are ignored."""
         given = {name: [v.strip() for v in values if v.strip()] for name, values in parameters.items()}
         if sum(map(len, given.values())) > MAX_FILTERS:
             raise InputError(f"A search takes at most {MAX_FILTERS} parameters.")
@@ -63,8 +63,8 @@ class Request(Struct, frozen=True):
         def last(name: str, default: str = "") -> str:
             return (given.get(name) or [default])[-1]
 
-        def each(name: str, label: Callable[[str], str]) -> tuple[str, ...]:
-            return tuple(map(label, given.get(name, ())))
+        def each(name: str, read: Callable[[str], str]) -> tuple[str, ...]:
+            return tuple(map(read, given.get(name, ())))
 
         def choice(name: str, choices: tuple[T, ...]) -> T:
             for option in choices:
@@ -77,13 +77,8 @@ class Request(Struct, frozen=True):
                 raise InputError(f"{name} must be 1 or 0, not {value!r}.")
             return value in ("1", "true")
 
-        filters = (
-            each("site", _site_label),
-            each("under", lambda value: "under:" + typed_subtree(value)),
-            each("type", type_label),
-            each("language", lambda value: "language:" + value.lower()),
-            each("year", lambda value: f"year:{_number('year', value, 9999)}"),
-        )
+        filters = [each("site", _site_label), each("under", lambda value: under_label(typed_subtree(value)))]
+        filters += [tuple(map(f.label, each(f.name, f.read))) for f in KEYWORD_FIELDS if f.read]
         return cls(
             q=clean(last("q").encode(errors="replace").decode()),
             mode=choice("mode", get_args(Mode)),
@@ -93,12 +88,12 @@ class Request(Struct, frozen=True):
             restrict=each("restrict", _url_text),
             exclude=each("exclude", _url_text),
             preferred=each("prefer_site", _site_label),
-            since=_period("since", last("since"))[0] if last("since") else None,
-            until=_period("until", last("until"))[1] if last("until") else None,
+            since=_period(DATE.first, last(DATE.first))[0] if last(DATE.first) else None,
+            until=_period(DATE.last, last(DATE.last))[1] if last(DATE.last) else None,
             sort=choice("sort", get_args(Sort)),
             reverse=switch("reverse"),
-            page=_number("page", last("page", "1"), 10**9),
-            per_page=_number("per_page", last("per_page", "10"), MAX_PER_PAGE),
+            page=whole_number("page", last("page", "1"), 10**9),
+            per_page=whole_number("per_page", last("per_page", "10"), MAX_PER_PAGE),
             fold=switch("fold", "1"),
             facets=switch("facets"),
             closest=switch("closest"),
@@ -108,19 +103,13 @@ class Request(Struct, frozen=True):
 
 
 def _site_label(typed: str) -> str:
-    return "site:" + typed_site(typed)
+    return site_label(typed_site(typed))
 
 
 def _url_text(typed: str) -> str:
     if len(typed) > _MAX_URL_TEXT:
         raise InputError(f"restrict and exclude take at most {_MAX_URL_TEXT} characters each.")
     return quote(typed, safe=string.punctuation, errors="replace")
-
-
-def _number(name: str, text: str, most: int) -> int:
-    if not (text.isdecimal() and len(text) < 12 and 1 <= int(text) <= most):
-        raise InputError(f"{name} must be a whole number from 1 to {most}, not {text!r}.")
-    return int(text)
 
 
 def _period(name: str, text: str) -> tuple[date, date]:

@@ -4,8 +4,6 @@ from msgspec import Struct
 
 Span = tuple[int, int]
 """The first character of a stretch of text, and the one after its last."""
-BY_POSITIONS = ("words near each other", "a name that equals the query")
-"""The parts of a score that only the best matches are given."""
 
 
 class ScorePart(Struct, frozen=True):
@@ -31,7 +29,7 @@ class Hit(Struct, frozen=True, omit_defaults=True):
     fields: dict[str, str]
     """What the site's rules pull from the page, by name; several values are one a line."""
     similar: int
-    """Near-identical matches that are folded into this one."""
+    """Near-duplicate matches that are collapsed into this one."""
     pinned: bool = False
     explanation: list[ScorePart] | None = None
 
@@ -43,7 +41,7 @@ class Results(Struct, frozen=True, omit_defaults=True):
     page: int
     per_page: int
     folded: int
-    """Matches that `total` leaves out because they are near-identical to others."""
+    """Matches that `total` leaves out because they are near-duplicates of others."""
     facets: dict[str, dict[str, int]] | None = None
     closest: list[Hit] | None = None
 
@@ -59,4 +57,4 @@ class RankExplanation(Struct, frozen=True):
     hit: Hit | None = None
     """The result at that rank, with its score in parts."""
     folded: bool = False
-    """That result is another page, near-identical to this one, which stands for both."""
+    """That result is a near-duplicate of this page, which stands for both."""

@@ -4,6 +4,7 @@ import logging
 from datetime import UTC, date, datetime
 from threading import Lock
 
+from cachetools import LRUCache, cached
 from msgspec.structs import replace
 
 from indexer.analysis.words import clean, terms
@@ -14,18 +15,17 @@ from indexer.config.settings import Settings, load_settings, read_text
 from indexer.engines.protocol import FilteredReader, Index
 from indexer.engines.registry import open_index
 from indexer.errors import ScavoError
-from indexer.model.filters import page_label
+from indexer.model.filters import Access, page_label
 from indexer.query.parse import QueryOptions
 from indexer.query.wordlists import (
-    Synonyms,
     default_common_words,
+    main_languages,
     read_common_words,
     read_synonyms,
     synonym_key,
 )
-from indexer.search.completion import completions
-from indexer.search.recent import Recent
-from indexer.search.request import Access, Request
+from indexer.search.answer import Answer, completions
+from indexer.search.request import Request
 from indexer.search.results import RankExplanation, Results
 from indexer.urls.subtrees import typed_subtree
 
@@ -40,7 +40,7 @@ class SearchSettings:
 
     def __init__(self, home: Home) -> None:
         self.settings: Settings = load_settings(home)
-        self.synonyms: Synonyms = read_synonyms(read_text(home.synonyms_file) or "")
+        self.synonyms = read_synonyms(read_text(home.synonyms_file) or "")
         listed = read_text(home.common_words_file)
         self.common_words = None if listed is None else read_common_words(listed)
         self.pins = {
@@ -54,28 +54,22 @@ class _Edition:
 
     def __init__(self, index: Index, rules: SearchSettings, today: date, cached_hits: int) -> None:
         self.index, self.rules, self.today = index, rules, today
-        self._audiences: dict[Access, tuple[FilteredReader, QueryOptions]] = {}
-        self.cache: Recent[Results] = Recent(cached_hits)
+        self._readers: dict[Access, tuple[FilteredReader, QueryOptions]] = {}
+        cache = LRUCache[Request, Results](cached_hits, getsizeof=_size)
+        self.cached_search = cached(cache, key=lambda edition, request: request, lock=Lock())(_search)
 
-    def seen_by(self, private: Access) -> tuple[FilteredReader, QueryOptions]:
-        if private not in self._audiences:
-            self._audiences[private] = self.weighed(
-                private, self.rules.settings.ranking, self.rules.settings.fuzzy
-            )
-        return self._audiences[private]
+    def reader(self, private: Access) -> tuple[FilteredReader, QueryOptions]:
+        if private not in self._readers:
+            self._readers[private] = self.new_reader(private, self.rules.settings)
+        return self._readers[private]
 
-    def weighed(
-        self, private: Access, ranking: RankingSettings, fuzzy: FuzzySettings
-    ) -> tuple[FilteredReader, QueryOptions]:
-        audience, rules = self.index.audience(private, ranking, fuzzy, self.today), self.rules
-        common_words = (
-            default_common_words(audience.main_languages)
-            if rules.common_words is None
-            else rules.common_words
-        )
-        return audience, QueryOptions(
-            common_words, rules.synonyms, fuzzy.synonyms, audience.layout.named, rules.pins
-        )
+    def new_reader(self, private: Access, settings: Settings) -> tuple[FilteredReader, QueryOptions]:
+        reader, rules = self.index.reader(private, settings, self.today), self.rules
+        common_words = rules.common_words
+        if common_words is None:
+            common_words = default_common_words(main_languages(reader.languages))
+        named = reader.statistics.layout.named
+        return reader, QueryOptions(common_words, rules.synonyms, settings.fuzzy.synonyms, named, rules.pins)
 
 
 class Searcher:
@@ -83,35 +77,24 @@ class Searcher:
         self._home, self._cached_hits = home, cached_hits
         self._files = [str(path) for path in (home.settings_file, home.synonyms_file, home.common_words_file)]
         self._lock = Lock()
-        self._stamps: object = None
+        self._signatures: object = None
         self._rules: SearchSettings | None = None
         self._edition: _Edition | None = None
 
     def search(self, request: Request) -> Results:
         edition = self._current()
-        if (results := edition.cache.get(request)) is None:
-            try:
-                audience, wording = edition.seen_by(request.private)
-                results = audience.answer(wording, request).results()
-            except ScavoError:
-                raise
-            except Exception:
-                edition.index.verify()  # if damage is the cause, this says so
-                raise
-            edition.cache.put(request, results, _size(results))
-        return results
+        return edition.cached_search(edition, request)
 
     def trial(self, request: Request, ranking: RankingSettings, fuzzy: FuzzySettings) -> Results:
         """What the request would find under other weights."""
-        audience, wording = self._current().weighed(request.private, ranking, fuzzy)
-        return audience.answer(wording, request).results()
+        edition = self._current()
+        settings = replace(edition.rules.settings, ranking=ranking, fuzzy=fuzzy)
+        return Answer(*edition.new_reader(request.private, settings), request).results()
 
     def standing(self, request: Request, url: str) -> RankExplanation | None:
-        """In the order of scores. None if the page is not in the index."""
-        audience, wording = self._current().seen_by(request.private)
-        return audience.answer(wording, replace(request, explain=True, sort="score", reverse=False)).standing(
-            url
-        )
+        """Where a page ranks in the order of scores, and why. None if the page is not in the index."""
+        by_score = replace(request, sort="score", reverse=False)
+        return Answer(*self._current().reader(request.private), by_score).rank_of(url)
 
     def index(self) -> Index:
         return self._current().index
@@ -121,31 +104,32 @@ class Searcher:
         return self._current().index.state
 
     def complete(self, request: Request, count: int = 8) -> list[str]:
-        return completions(*self._current().seen_by(request.private), request, count)
+        return completions(*self._current().reader(request.private), request, count)
 
     def page_count(self, private: Access) -> int:
-        return self._current().seen_by(private)[0].page_count
+        return self._current().reader(private)[0].statistics.page_count
 
     def settings(self) -> Settings:
-        """They can be had while the index is away."""
+        """The current settings, even while the index is unavailable."""
         return self._current_rules().settings
 
     def _current_rules(self) -> SearchSettings:
-        stamps = [file_signature(path) for path in self._files]
+        signatures = [file_signature(path) for path in self._files]
         with self._lock:
-            if self._rules is None or stamps != self._stamps:
+            if self._rules is None or signatures != self._signatures:
                 try:
                     self._rules = SearchSettings(self._home)
                 except ScavoError as error:
                     if self._rules is None:
                         raise
                     logger.error("Keeping the earlier settings. %s", error)
-                self._stamps = stamps
+                self._signatures = signatures
             return self._rules
 
     def _current(self) -> _Edition:
-        """No lock is held while the index is asked, since a server may be slow to answer."""
-        rules, today, earlier = self._current_rules(), datetime.now(UTC).date(), self._edition
+        """The latest edition. No lock is held while the index is asked, since a server may be slow."""
+        rules, today = self._current_rules(), datetime.now(UTC).date()
+        earlier = self._edition
         if earlier and earlier.rules is rules and earlier.today == today and earlier.index.is_latest():
             return earlier
         index = open_index(self._home, rules.settings, earlier.index if earlier else None)
@@ -155,6 +139,16 @@ class Searcher:
             if not latest or (latest.rules, latest.today, latest.index.state) != (rules, today, index.state):
                 latest = self._edition = _Edition(index, rules, today, self._cached_hits)
             return latest
+
+
+def _search(edition: _Edition, request: Request) -> Results:
+    try:
+        return Answer(*edition.reader(request.private), request).results()
+    except ScavoError:
+        raise
+    except Exception:
+        edition.index.verify()  # if damage is the cause, this says so
+        raise
 
 
 def _size(results: Results) -> int:

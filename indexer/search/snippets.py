@@ -10,12 +10,12 @@ from itertools import islice
 import numpy as np
 
 from indexer.analysis.words import word_pattern
-from indexer.engines.embedded.matching import Places
 from indexer.index.arrays import Array
 from indexer.index.postings import LENGTH_SHIFT
 from indexer.index.stored_fields import MARK_STEP, StoredFields
 from indexer.model.document import Record
 from indexer.schema import Layout
+from indexer.scoring.matching import Places
 from indexer.search.results import Span
 
 _WINDOW = 18
@@ -47,9 +47,8 @@ def snippets(
         in_title = []
         if title < title_end:
             first = positions[title] >> LENGTH_SHIFT << LENGTH_SHIFT
-            in_title = _spans(
-                record.title, 0, first, (positions[title:title_end], widths[title:title_end]), 1000
-            )
+            matches = positions[title:title_end], widths[title:title_end]
+            in_title = _spans(record.title, 0, first, matches, 1000)
         if body < body_end:
             best = body + int(worth[body:body_end].argmax())
             yield _from_body(page, (positions[best:body_end], widths[best:body_end]), in_title)
@@ -72,9 +71,8 @@ def _window_worth(places: Places, term_weights: Array) -> Array:
             # For each match up to this term's last, the next one of this term.
             following = own.repeat(own - np.concatenate(([-1], own[:-1])))
             nearness = np.maximum(places.places[: len(following)] + _WINDOW - places.places[following], 0)
-            worth[: len(following)] += (
-                nearness + (nearness > 0) * (places.weights[following] + 1) * _WINDOW
-            ) * term_weights[term]
+            presence = (nearness > 0) * (places.weights[following] + 1) * _WINDOW
+            worth[: len(following)] += (nearness + presence) * term_weights[term]
     return worth
 
 
@@ -86,7 +84,8 @@ def _from_body(page: StoredFields, matches: _Matches, in_title: list[Span]) -> S
     while True:
         data = page.body(start, marked + reach)
         before = data[: marked - start].decode(errors="ignore")
-        text, ends = before + data[marked - start :].decode(errors="ignore"), marked + reach >= page.size
+        text = before + data[marked - start :].decode(errors="ignore")
+        ends = marked + reach >= page.size
         excerpt, highlights, focus = _excerpt(text, len(before), mark * MARK_STEP, matches, start == 0, ends)
         if ends or not positions or (highlights and len(text) - focus > _LENGTH // 2):
             break
@@ -123,14 +122,13 @@ def _excerpt(
 
 def _spans(text: str, at: int, position: int, matches: _Matches, reach: int) -> list[Span]:
     """Where the matches lie, as far as `reach` characters past the first. Those that touch are joined."""
-    is_ascii = text.isascii()
+    least_step = 2 if text.isascii() else 1  # a word and its gap, or a word in a script without spaces
     words = word_pattern(text).finditer(text, at)
     spans: list[Span] = []
     end = 0
     for first, width in zip(*matches, strict=True):
         if first >= position:
-            # A word and its gap take two characters, or one in scripts without spaces.
-            if spans and end + (first - position) * (1 + is_ascii) > spans[0][0] + reach:
+            if spans and end + (first - position) * least_step > spans[0][0] + reach:
                 break
             if (word := next(islice(words, first - position, None), None)) is None:
                 break

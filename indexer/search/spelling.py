@@ -1,6 +1,7 @@
 """ "Did you mean": corrects the words of a query that no visible page has, from the index's own words."""
 
 import re
+from collections.abc import Iterable
 from math import log
 
 from indexer.analysis.variants import sounds, unaccented
@@ -16,21 +17,21 @@ _DOUBLES = re.compile(r"(.)\1+")
 _NO_VOWELS = str.maketrans("", "", "aeiouy")
 
 
-def corrected(audience: FilteredReader, query: str, terms_found: list[tuple[Term, bool]]) -> str | None:
+def corrected(reader: FilteredReader, query: str, doc_freqs: Iterable[tuple[Term, int]]) -> str | None:
     """The query with its unknown words replaced, and all else as it was typed."""
     unknown = [
-        (word, _MAX_COST_IF_FOUND if is_found else _MAX_COST)
-        for term, is_found in terms_found
+        (word, _MAX_COST_IF_FOUND if doc_freq else _MAX_COST)
+        for term, doc_freq in doc_freqs
         if term.forms[0].match in ("word", "exact") and not term.common
         for word in word_pattern(query).finditer(query, *term.span)
-        if _may_be_misspelt(word[0]) and not audience.knows(normalize(word[0]))
+        if _may_be_misspelt(word[0]) and not reader.knows(normalize(word[0]))
         # What makes a slip plain is known for Latin letters only.
-        if sounds(normalize(word[0])) or not is_found
+        if sounds(normalize(word[0])) or not doc_freq
     ]
     corrections = {word.span(): (word[0], most) for word, most in unknown}
     fixed = query
     for (start, stop), (word, most) in sorted(corrections.items(), reverse=True)[-_MAX_CORRECTIONS:]:
-        fixed = fixed[:start] + (_correction(audience, normalize(word), most) or word) + fixed[stop:]
+        fixed = fixed[:start] + (_correction(reader, normalize(word), most) or word) + fixed[stop:]
     return fixed if fixed != query else None
 
 
@@ -38,9 +39,9 @@ def _may_be_misspelt(word: str) -> bool:
     return len(word) >= 3 and not word.isdigit() and not is_unspaced(word)
 
 
-def _correction(audience: FilteredReader, word: str, max_cost: float) -> str | None:
+def _correction(reader: FilteredReader, word: str, max_cost: float) -> str | None:
     edits = 1 if len(word) < 4 else 2 if len(word) < 7 else 3
-    neighbours = audience.neighbours(word, edits).items()
+    neighbours = reader.neighbours(word, edits).items()
     costs = [(_cost(word, candidate), candidate, count) for candidate, count in neighbours]
     likely = [(cost - 0.4 * log(count), candidate) for cost, candidate, count in costs if cost <= max_cost]
     return min(likely)[1] if likely else None
@@ -49,7 +50,7 @@ def _correction(audience: FilteredReader, word: str, max_cost: float) -> str | N
 def _cost(typed: str, meant: str) -> float:
     """How unlikely the slip is. People double letters, confuse vowels, swap letters and leave them out; they
     seldom get the first or last letter wrong, or the sound."""
-    from rapidfuzz.distance import OSA, Indel  # most searches have no use for it
+    from rapidfuzz.distance import OSA, Indel  # slow to load, and most searches have no use for it
 
     typed, meant = unaccented(typed) or typed, unaccented(meant) or meant
     single, other = _DOUBLES.sub(r"\1", typed), _DOUBLES.sub(r"\1", meant)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.indexer.search.test_fields import *  # noqa: F403
 from tests.indexer.search.test_queries import *  # noqa: F403
 from tests.indexer.search.test_ranking import *  # noqa: F403
 from tests.indexer.search.test_suggestions import *  # noqa: F403

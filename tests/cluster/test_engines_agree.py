@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 
 from indexer.admin.site_tree import branches, indexed_among
 from indexer.admin.status import status
-from indexer.engines.opensearch import answer
+from indexer.engines.opensearch import matches
 from indexer.errors import InputError
 from indexer.indexing.update import rebuild
+from indexer.model.filters import site_label
 from indexer.model.visit import Outcome, Visit
 from indexer.search.request import Request
 from tests.support.loopback import page, prose
@@ -55,8 +56,8 @@ def random_page(random):
     date = f'<meta name="date" content="{random.randint(2020, 2023)}-0{random.randint(1, 9)}-15">'
     head, language = date * (random.random() < 0.7), random.choice(["en", "en", "it", "fr", "he", "ja"])
     if random.random() < 0.25:
-        family = random.randrange(4)
-        return page(f"Copy {family}", f"<p>{prose(family, 300)} {text(2)}", head=head, lang=language)
+        group = random.randrange(4)
+        return page(f"Copy {group}", f"<p>{prose(group, 300)} {text(2)}", head=head, lang=language)
     body = f"<h2>{text(3)}</h2><h2>{text(2)}</h2><p>{text(14)}<code>{text(2)}</code>"
     body += f'<p><a href="{random.choice(URLS)}">{text(2)}</a>'
     return page(text(3), body, head=head, lang=language)
@@ -80,10 +81,10 @@ def engines(tmp_path_factory, opensearch):
 
 
 @pytest.fixture(scope="module", autouse=True)
-def _few_finalists():
+def _few_candidates():
     """As if the pages were long, so that the server's own scores and order show."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(answer, "FINALISTS_WORDS", 0)
+        patch.setattr(matches, "CANDIDATE_WORDS", 0)
         yield
 
 
@@ -136,7 +137,7 @@ def outcome(product, q, **parameters):
 
 @pytest.mark.parametrize("tuning", TUNINGS, ids=["defaults", "all algorithms", "fewer"])
 @settings(max_examples=40)
-@given(queries, restrictions, st.sampled_from([False, False, True, ("site:b.test",)]), st.booleans())
+@given(queries, restrictions, st.sampled_from([False, False, True, (site_label("b.test"),)]), st.booleans())
 def test_match_sets_totals_and_facets_are_equal(engines, tuning, query, restriction, private, fold):
     tune(engines, tuning)
     (q, mode), asked = query, restriction | {"private": private, "fold": int(fold)}
@@ -166,7 +167,7 @@ def test_the_server_scores_words_as_the_embedded_engine_does(engines, q):
     ours, theirs = (
         outcome(product, q, mode="any", prefer_site="b.test", explain=1).hits for product in engines
     )
-    assert len(ours) > answer.MIN_FINALISTS
+    assert len(ours) > matches.MIN_CANDIDATES
     assert [hit.score for hit in theirs] == pytest.approx([hit.score for hit in ours], rel=1e-4)
     assert [sum(part.score for part in hit.explanation) for hit in theirs] == pytest.approx(
         [hit.score for hit in theirs], rel=1e-4
@@ -183,14 +184,14 @@ def test_pages_of_results_join_up(engines, sort, reverse):
     paged = [hit for n in range(1, 8) for hit in theirs.search("run cat", per_page=13, page=n, **asked).hits]
     assert [hit.url for hit in paged] == [hit.url for hit in whole]
     expected = ours.search("run cat", per_page=100, **asked).hits
-    assert len(whole) == len(expected) > answer.MIN_FINALISTS
+    assert len(whole) == len(expected) > matches.MIN_CANDIDATES
     if sort == "score":
         assert whole[-reverse].url == expected[-reverse].url
     else:
         assert [getattr(hit, sort) for hit in whole] == [getattr(hit, sort) for hit in expected]
 
 
-def test_a_pages_standing_is_its_place_among_the_results(engines):
+def test_a_pages_rank_is_its_place_among_the_results(engines):
     tune(engines, "")
     theirs, request = engines[1], Request("run chats", mode="any", per_page=100)
     urls = [hit.url for hit in theirs.searcher.search(request).hits]
@@ -198,25 +199,36 @@ def test_a_pages_standing_is_its_place_among_the_results(engines):
         assert theirs.searcher.standing(request, urls[place]).rank == place + 1
 
 
-def test_long_queries_are_answered_or_clearly_refused(engines):
+def test_long_queries_are_answered(engines):
     tune(engines, "")
     for q in (" ".join(WRITTEN * 2), "図書館" * 10, " ".join(prose(0, 300).split()[:200])):
         ours, theirs = (product.search(q, mode="any") for product in engines)
         assert theirs.total == ours.total > 0
         assert theirs.hits[0].url == ours.hits[0].url
+
+
+def test_a_query_too_large_for_the_server_is_clearly_refused(engines):
+    tune(engines, "")
     with pytest.raises(InputError, match="too large"):
         engines[1].search("図書館" * 100)
 
 
-def test_the_tree_and_status_are_equal(engines):
+def test_the_site_trees_are_equal(engines):
     def walk(index, place):
         found = branches(index, place)[0]
         return [(branch, walk(index, branch.place) if branch.is_folder else None) for branch in found]
 
     ours, theirs = (product.searcher.index() for product in engines)
     assert walk(theirs, None) == walk(ours, None) != []
-    for private in (False, True):
-        assert indexed_among(theirs, URLS, private) == indexed_among(ours, URLS, private)
+
+
+@pytest.mark.parametrize("private", [False, True])
+def test_the_same_urls_are_indexed(engines, private):
+    ours, theirs = (product.searcher.index() for product in engines)
+    assert indexed_among(theirs, URLS, private) == indexed_among(ours, URLS, private)
+
+
+def test_the_status_is_equal(engines):
     ours, theirs = (status(product.home, product.settings) for product in engines)
     assert (theirs.pages, theirs.sites) == (ours.pages, ours.sites)
 

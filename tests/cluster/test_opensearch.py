@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import pytest
 
-from indexer.engines.opensearch import answer, client, mapping
+from indexer.engines.opensearch import client, mapping, matches
 from indexer.errors import IndexUnusableError, InputError, ScavoError, UnavailableError
 from indexer.indexing.update import compact, rebuild, update, update_during_crawl
 from indexer.model.visit import Outcome, Visit
@@ -48,7 +48,7 @@ def gated(scavo, gate, alias, monkeypatch):
     return scavo
 
 
-def backlog_of(scavo):
+def outbox_of(scavo):
     with Store(scavo.home) as store, store.reading() as connection:
         return outbox.pending(connection, Change.DOCUMENTS).keys
 
@@ -64,6 +64,8 @@ def test_the_commands_work_through_tls_and_a_password_which_they_never_show(gate
     assert f"Index: https://scavo@127.0.0.1:{gate.server_port}/{alias} " in shown
     assert not gated.home.index_path.exists()
 
+
+def test_faulty_credentials_or_certificates_are_named_without_the_password(gated, gate, alias):
     for settings, message in [
         (settings_for(gate, alias, password="mistaken"), "does not accept the user and password"),
         (settings_for(gate, alias, trusting=False), "is not trusted .* `index.ca_file`"),
@@ -102,15 +104,15 @@ def test_writes_that_the_server_is_too_busy_for_are_made_again(gated, gate):
     gate.meddle = refusing_pages(429, times=3)
     gated.index({f"/new{n}": page(f"New {n}", "fresh") for n in range(5)})
     assert gated.search("fresh").total == 5
-    assert not backlog_of(gated)
+    assert not outbox_of(gated)
 
 
 @pytest.mark.parametrize(("status", "kind"), [(429, UnavailableError), (400, ScavoError)])
-def test_a_refused_write_stays_in_the_backlog(gated, gate, status, kind):
+def test_a_refused_write_stays_in_the_outbox(gated, gate, status, kind):
     gate.meddle = refusing_pages(status, times=99)
     with pytest.raises(kind, match="no room"):
         gated.index({f"/new{n}": page(f"New {n}", "fresh") for n in range(5)})
-    assert len(backlog_of(gated)) == 5
+    assert len(outbox_of(gated)) == 5
     assert gated.search("fresh").total == 0
     gate.mend()
     assert update(gated.store, gated.settings) == 17
@@ -162,12 +164,15 @@ def test_a_rebuild_switches_the_alias_and_leaves_nothing_behind(gated, gate, ope
     assert opensearch.call("GET", f"/{alias}/_count?q=word:kind0")["count"] == 0
 
 
-def test_another_format_or_other_fields_are_built_again(gated, monkeypatch):
+def test_an_index_with_other_fields_is_built_again(gated):
     gated.configure(
         gated.home.settings_file.read_text() + f'[[site]]\nurl = "{ORIGIN}"\ntext.fields.who.selector = "b"'
     )
     gated.index({"/new": page("New", "by <b>Ada</b>")})
     assert gated.found("who:ada") == {"/new"}
+
+
+def test_an_index_of_another_format_asks_for_a_rebuild(gated, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(mapping, "FORMAT", "later")
         with pytest.raises(IndexUnusableError, match="scavo rebuild"):
@@ -197,6 +202,8 @@ def test_a_late_or_partial_answer_is_neither_shown_nor_cached(gated, gate):
     gate.mend()
     assert len(gated.search("fees").hits) == 10
 
+
+def test_a_server_that_does_not_answer_is_unavailable_while_the_settings_are_not(gated, gate):
     gated.configure(gated.home.settings_file.read_text().replace("timeout = 60", "timeout = 0.2"))
     released = Event()
     gate.meddle = lambda *_: (released.wait(30), (503, {}))[1]
@@ -207,10 +214,10 @@ def test_a_late_or_partial_answer_is_neither_shown_nor_cached(gated, gate):
 
 
 def test_results_past_the_deepest_are_refused(gated, monkeypatch):
-    monkeypatch.setattr(answer, "MAX_WINDOW", 10)
+    monkeypatch.setattr(matches, "MAX_WINDOW", 10)
     assert gated.search("fees", page=10**9).hits == []
     with pytest.raises(InputError, match="Only the first 10 results"):
-        gated.search("fees", page=2)
+        gated.search("fees", page=2, sort="title")
 
 
 def test_search_goes_on_when_a_data_node_stops_if_there_is_a_replica(opensearch, alias, tmp_path):

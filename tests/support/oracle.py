@@ -1,11 +1,18 @@
-"""A slow, obvious search: what docs/ranking.md says, a document and a word at a time."""
+"""A slow, obvious search: what the manual says of ranking, a document and a word at a time."""
 
 from collections import defaultdict
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cache
 from itertools import pairwise
 from math import log
+from operator import mul
+
+from rapidfuzz.distance import OSA
 
 from indexer.analysis.variants import sounds, stems, unaccented
 from indexer.analysis.words import name_lines, normalize, pieces, written_words
+from indexer.model.document import Document
 from indexer.query.tree import All, Either, Label, Not, Term
 from indexer.schema import FIELDS
 
@@ -17,9 +24,55 @@ def lines_of(document, field):
     return [written_words(line) for line in (text if field.name == "title" else name_lines(text)).split("\n")]
 
 
+def match_of(form, place):
+    """Only a phrase's last word may go on, and only its first may begin earlier."""
+    if form.match not in ("prefix", "part") or (form.match, place) == ("part", 0):
+        return form.match
+    return "prefix" if place == len(form.words) - 1 else "word"
+
+
+@dataclass
+class Result:
+    document: Document
+    score: float
+    similar: int = 0
+    pinned: bool = False
+
+
+def in_order(results, sort="score", reverse=False):
+    by_id = sorted(results, key=lambda result: result.document.id)
+    if sort == "title":
+        by_title = sorted(by_id, key=lambda result: unaccented(result.document.record.title.casefold()))
+        return by_title[::-1] if reverse else by_title
+    if sort == "score":
+        return sorted(by_id, key=lambda result: result.score, reverse=not reverse)
+    by_score = in_order(results)
+    dated = [result for result in by_score if result.document.record.date is not None]
+    dated.sort(key=lambda result: result.document.record.date, reverse=not reverse)
+    return dated + [result for result in by_score if result.document.record.date is None]
+
+
+def collapsed(results, group_of):
+    """The best of each group, and the pinned pages."""
+    best = {}
+    for result in in_order(results):
+        group = ("pinned", result.document.id) if result.pinned else group_of(result.document)
+        if best.setdefault(group, result) is not result:
+            best[group].similar += 1
+    return list(best.values())
+
+
 class Oracle:
-    def __init__(self, documents, ranking, fuzzy):
+    def __init__(self, documents, ranking, fuzzy, today, is_sentence=False):
+        """`documents` are those that the searcher may see."""
         self.documents, self.ranking, self.fuzzy = list(documents), ranking, fuzzy
+        self.midnight = datetime(today.year, today.month, today.day, tzinfo=UTC).timestamp()
+        self.weights = {
+            field: ranking.weights.get(field.name, field.weight) ** (0.5 if is_sentence else 1)
+            for field in FIELDS
+        }
+        self._frequencies = {}
+        self.weights_at = cache(self.weights_at)
         self.lines = {(d.id, field): lines_of(d, field) for d in self.documents for field in FIELDS}
 
     def likeness(self, typed, term, match, language):
@@ -32,15 +85,18 @@ class Oracle:
                 getattr(fuzzy, name) * (sounds(term).get(name) == code)
                 for name, code in sounds(typed).items()
             ]
-            ways.append(0.5 * (match == "prefix" and plain.startswith(unaccented(typed))))
+            if plain.startswith(unaccented(typed)):
+                ways += [0.5 * (match == "prefix"), fuzzy.prefix * (len(typed) >= 3)]
         return max(ways)
 
     def weights_at(self, typed, word, match, language):
         """One for the word as written, and one for each of its pieces, where they match."""
-        whole = max(
-            self.likeness(typed, normalize(word), match, language),
-            0.5 * (match == "part" and unaccented(typed) in unaccented(normalize(word))),
-        )
+        whole, term = self.likeness(typed, normalize(word), match, language), normalize(word)
+        if match not in ("exact", "pieces"):
+            if unaccented(typed) in unaccented(term):
+                whole = max(whole, 0.5 * (match == "part"), self.fuzzy.substring * (len(typed) >= 3))
+            if len(typed) >= 4 and OSA.distance(typed, term) <= 1:
+                whole = max(whole, self.fuzzy.spelling)
         found = [whole] if match != "pieces" else []
         if match != "exact":
             found += [
@@ -58,7 +114,7 @@ class Oracle:
                     width = 1 + step * (len(form.words) - 1)
                     for place in range(len(line) - width + 1):
                         each = [
-                            self.weights_at(typed, line[place + n * step], form.match, language)
+                            self.weights_at(typed, line[place + n * step], match_of(form, n), language)
                             for n, typed in enumerate(form.words)
                         ]
                         if len(each) == 1:
@@ -69,16 +125,20 @@ class Oracle:
                                 weight *= max(weights) ** (1 if step else 1 / len(each))
                             yield field, number, place, width, weight * form.weight
 
+    def length(self, document, field):
+        return sum(map(len, self.lines[document.id, field]))
+
     def worth(self, document, field):
-        lengths = {d.id: sum(map(len, self.lines[d.id, field])) for d in self.documents}
-        average = sum(lengths.values()) / sum(map(bool, lengths.values()))
-        weight = self.ranking.weights.get(field.name, field.weight)
-        return weight / (1 - field.length_effect + field.length_effect * lengths[document.id] / average)
+        lengths = [length for each in self.documents if (length := self.length(each, field))]
+        relative = self.length(document, field) / (sum(lengths) / len(lengths))
+        return self.weights[field] / (1 - field.length_effect + field.length_effect * relative)
 
     def frequency(self, term, document):
-        return sum(
-            weight * self.worth(document, field) for field, *_, weight in self.occurrences(term, document)
-        )
+        if (term, document.id) not in self._frequencies:
+            found = self.occurrences(term, document)
+            total = sum(weight * self.worth(document, field) for field, *_, weight in found)
+            self._frequencies[term, document.id] = total
+        return self._frequencies[term, document.id]
 
     def matches(self, node, document):
         match node:
@@ -96,43 +156,79 @@ class Oracle:
     def saturated(self, frequency):
         return frequency * (self.ranking.saturation + 1) / (frequency + self.ranking.saturation)
 
-    def scores(self, tree, terms):
-        """By document id. `terms` are the distinct ones that earn a score, in the query's order."""
-        rarity = []
-        for term in terms:
-            holders = sum(self.matches(term, document) for document in self.documents)
-            idf = log(1 + (len(self.documents) - holders + 0.5) / (holders + 0.5))
-            rarity.append(idf * (self.ranking.common_words if term.common else 1))
-        scores = {}
-        for document in (document for document in self.documents if self.matches(tree, document)):
-            score = sum(
-                w * self.saturated(self.frequency(term, document))
-                for term, w in zip(terms, rarity, strict=True)
-            )
-            by_line = defaultdict(list)
-            for n, term in enumerate(terms):
-                for field, line, place, width, weight in self.occurrences(term, document):
-                    by_line[field, line].append((place, n, width, weight))
-            score += self.proximity(document, by_line, rarity) + self.equality(document, by_line, rarity)
-            scores[document.id] = score * (
-                1 + self.ranking.backlinks * document.backlinks / (document.backlinks + 10)
-            )
-        return scores
+    def idf(self, term):
+        doc_freq = sum(self.matches(term, document) for document in self.documents)
+        idf = log(1 + (len(self.documents) - doc_freq + 0.5) / (doc_freq + 0.5))
+        return idf * (self.ranking.common_words if term.common else 1)
 
-    def proximity(self, document, by_line, rarity):
-        meetings = [0.0] * len(rarity)
+    def boost(self, document, preferred):
+        boost = 1 + self.ranking.backlinks * document.backlinks / (document.backlinks + 10)
+        if document.record.date is not None:
+            years = max(0, self.midnight - document.record.date) / (365 * 86400)
+            boost += self.ranking.date * 0.5**years
+        return boost if document.labels.isdisjoint(preferred) else 2 * boost
+
+    def passes(self, query, document):
+        date, urls = document.record.date, " ".join(document.record.urls)
+        return (
+            (not query.dates or (date is not None and query.dates[0] <= date < query.dates[1]))
+            and (not query.restrict or any(text in urls for text in query.restrict))
+            and not any(text in urls for text in query.exclude)
+            and self.matches(query.tree, document)
+        )
+
+    def results(self, query, window, group_of=None, pins=()):
+        """In no order. `window` has the least and most results to rerank, and the budget between the two.
+
+        Documents for which `group_of` gives the same are near-duplicates. `pins` are labels.
+        """
+        idfs = [self.idf(term) for term in query.terms]
+        results = []
+        for document in self.documents:
+            if self.passes(query, document):
+                words = [self.saturated(self.frequency(term, document)) for term in query.terms]
+                score = sum(map(mul, idfs, words)) * self.boost(document, query.preferred)
+                results.append(Result(document, score, pinned=not document.labels.isdisjoint(pins)))
+        if group_of:
+            results = collapsed(results, group_of)
+        for result in self.rerank_window(results, query.terms, *window):
+            bonus = self.by_positions(result.document, query.terms, idfs)
+            result.score += bonus * self.boost(result.document, query.preferred)
+        for label in reversed(pins):
+            above_all = max((result.score for result in results), default=0) + 1
+            for result in results:
+                if label in result.document.labels:
+                    result.score = above_all
+        return results
+
+    def rerank_window(self, results, terms, least, most, budget):
+        spent = 0
+        for place, result in enumerate(in_order(results)[:most]):
+            spent += sum(self.frequency(term, result.document) for term in terms)
+            if place < least or spent < budget:
+                yield result
+
+    def by_positions(self, document, terms, idfs):
+        by_line = defaultdict(list)
+        for n, term in enumerate(terms):
+            for field, line, place, width, weight in self.occurrences(term, document):
+                by_line[field, line].append((place, n, width, weight))
+        return self.proximity(document, by_line, idfs) + self.equality(document, by_line, idfs)
+
+    def proximity(self, document, by_line, idfs):
+        meetings = [0.0] * len(idfs)
         for (field, _), found in by_line.items():
             for (place, one, width, weight), (later, other, _, other_weight) in pairwise(sorted(found)):
                 gap = later - place - width
                 if one != other and gap < 8:
                     distance = max(gap, 0) + 1 + (one > other)
-                    lighter = one if rarity[one] < rarity[other] else other
+                    lighter = one if idfs[one] < idfs[other] else other
                     meetings[lighter] += weight * other_weight * self.worth(document, field) / distance**2
         return self.ranking.proximity * sum(
-            w * self.saturated(m) for w, m in zip(rarity, meetings, strict=True)
+            w * self.saturated(m) for w, m in zip(idfs, meetings, strict=True)
         )
 
-    def equality(self, document, by_line, rarity):
+    def equality(self, document, by_line, idfs):
         best = defaultdict(float)
         for (field, line), found in by_line.items():
             if field.names:
@@ -140,10 +236,8 @@ class Oracle:
                     n: (weight, width)
                     for weight, width, n in sorted((w, width, n) for _, n, width, w in found)
                 }
-                held = sum(rarity[n] * weight for n, (weight, _) in each.items()) / sum(rarity)
+                held = sum(idfs[n] * weight for n, (weight, _) in each.items()) / sum(idfs)
                 filled = sum(width for _, width in each.values()) / len(self.lines[document.id, field][line])
                 best[field] = max(best[field], held**2 * min(filled, 1))
-        likeness = sum(
-            value * self.ranking.weights.get(field.name, field.weight) for field, value in best.items()
-        )
-        return self.ranking.equality * sum(rarity) * self.saturated(likeness)
+        likeness = sum(value * self.weights[field] for field, value in best.items())
+        return self.ranking.equality * sum(idfs) * self.saturated(likeness)

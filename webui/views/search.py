@@ -7,7 +7,9 @@ from msgspec.structs import replace
 from werkzeug.datastructures import MultiDict
 
 from indexer.errors import InputError
+from indexer.model.filters import site_label
 from indexer.query.boolean import QuerySyntaxError
+from indexer.schema import KeywordField, facet_fields
 from indexer.search.request import Request
 from webui.auth.access import search_request
 from webui.http.caching import cached_page
@@ -17,6 +19,7 @@ from webui.views.preferences import preferences
 from webui.views.query_log import count_query
 
 blueprint = Blueprint("search_page", __name__)
+blueprint.add_app_template_global(facet_fields)
 
 
 @blueprint.get("/")
@@ -31,18 +34,18 @@ def search() -> tuple[str, int]:
 
 
 def results_page(asked: Request, parameters: dict[str, list[str]]) -> tuple[str, int]:
-    """`parameters` are those of /search from which the page's form and links are built."""
+    """Searches, and renders the page. Its form and links are built from `parameters`, which are those of /search."""
     g.parameters = given = MultiDict[str, str](parameters)
     searcher, chosen = services().searcher, preferences()
     # Whoever asks for a site by name wants it, hidden or not.
     named = {label.partition("/")[0].partition(":")[2] for group in asked.filters for label in group}
-    hidden = [site for site in chosen.hidden if site not in named and f"site:{site}" not in asked.q]
+    hidden = [site for site in chosen.hidden if site not in named and site_label(site) not in asked.q]
     asked = replace(
         asked,
         facets=True,
         closest=True,
-        excluded=(*asked.excluded, *(f"site:{site}" for site in hidden)),
-        preferred=(*asked.preferred, *(f"site:{site}" for site in chosen.preferred)),
+        excluded=(*asked.excluded, *map(site_label, hidden)),
+        preferred=(*asked.preferred, *map(site_label, chosen.preferred)),
     )
     try:
         results = searcher.search(asked) if asked.q else None
@@ -67,6 +70,13 @@ def _refusal(error: InputError, q: str | None = None) -> tuple[str, int]:
     fault = error.span if isinstance(error, QuerySyntaxError) else None
     q = request.args.get("q", "") if q is None else q
     return render_template("search.html", q=q, problem=str(error), fault=fault), 400
+
+
+@blueprint.app_template_global()
+def facet_rows(field: KeywordField, counts: dict[str, int]) -> list[tuple[str, int]]:
+    """A facet's values as they are listed: numbers from the greatest down, others from the commonest."""
+    rows = list(counts.items())
+    return sorted(rows, key=lambda row: -int(row[0])) if field.is_number else rows
 
 
 @blueprint.app_template_global()

@@ -1,14 +1,29 @@
 """`scavo search`"""
 
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import click
 
 from indexer.errors import InputError
+from indexer.schema import DATE, KEYWORD_FIELDS, facet_fields
 
 if TYPE_CHECKING:
     from indexer.search.results import Hit, Results, Span
+
+
+*_FACETS, _LAST_FACET = facet_fields()
+
+
+def _keyword_options(function: Callable[..., None]) -> Callable[..., None]:
+    """Adds the options that the schema's keyword fields declare."""
+    for field in reversed(KEYWORD_FIELDS):
+        if field.option:
+            metavar, about = field.option
+            flag = "--" + field.name.replace("_", "-")
+            function = click.option(flag, metavar=metavar, multiple=True, help=about)(function)
+    return function
 
 
 # Unknown options pass as words, so that `scavo search fees -law` leaves out "law".
@@ -21,16 +36,17 @@ if TYPE_CHECKING:
 @click.option("--site", metavar="HOST", multiple=True, help="Only this site and its subdomains.")
 @click.option("--not-site", metavar="HOST", multiple=True, help="Not this site.")
 @click.option("--under", metavar="URL", multiple=True, help="Only this page and its subtree.")
-@click.option("--type", multiple=True, help="Only this type of file, such as html.")
-@click.option("--language", metavar="CODE", multiple=True, help="Only this language, such as it.")
-@click.option("--since", metavar="DATE", help="Only pages dated from this year, month or day.")
-@click.option("--until", metavar="DATE", help="Only pages dated up to this year, month or day.")
+@_keyword_options
+@click.option(f"--{DATE.first}", metavar="DATE", help="Only pages dated from this year, month or day.")
+@click.option(f"--{DATE.last}", metavar="DATE", help="Only pages dated up to this year, month or day.")
 @click.option("--sort", metavar="score|date|title", help="Default: score.")
 @click.option("--reverse", flag_value="1", help="Turn the order round.")
 @click.option("--page", metavar="N", help="From 1.")
 @click.option("--per-page", metavar="N", help="10 by default, at most 100.")
 @click.option("--no-fold", "fold", flag_value="0", help="List near-identical pages separately.")
-@click.option("--facets", flag_value="1", help="Count the results by site, type, language and year.")
+@click.option(
+    "--facets", flag_value="1", help=f"Count the results by {', '.join(_FACETS)} and {_LAST_FACET}."
+)
 @click.option("--explain", flag_value="1", help="Show each score in parts.")
 @click.option("--json", "as_json", is_flag=True, help="Print the API's answer.")
 def command(words: tuple[str, ...], as_json: bool, **options: str | tuple[str, ...] | None) -> None:
@@ -42,10 +58,9 @@ def command(words: tuple[str, ...], as_json: bool, **options: str | tuple[str, .
     from indexer.search.request import Request
     from indexer.search.searcher import Searcher
 
-    if mistyped := [
-        word for word in words if word.startswith("--") and " " not in word and word not in _literals()
-    ]:
-        raise click.NoSuchOption(mistyped[0])
+    for word in words:
+        if word.startswith("--") and " " not in word and word not in _literals():
+            raise click.NoSuchOption(word)
     parameters = {name: [value] if isinstance(value, str) else value or () for name, value in options.items()}
     request = Request.from_parameters(
         {**parameters, "q": [" ".join(words)], "closest": [str(not as_json)]}, private=True
@@ -71,7 +86,7 @@ def _literals() -> list[str]:
 
 
 def _print(results: "Results") -> None:
-    click.echo(f"{results.total:,} result{'s' * (results.total != 1)}")
+    click.echo("1 result" if results.total == 1 else f"{results.total:,} results")
     if results.suggestion:
         click.echo(f"Did you mean: {results.suggestion}")
     if results.closest:

@@ -1,27 +1,40 @@
-"""A snapshot of the index in the data folder, as searching and the admin pages ask for it."""
+"""A snapshot of the index in the data folder: whole, and as one kind of searcher may see it."""
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import date
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
+from sys import maxsize
+from threading import Lock
 
 import numpy as np
+from cachetools import LRUCache, cached
 
-from indexer.config.ranking import FuzzySettings, RankingSettings
-from indexer.engines.embedded.facets import facets
-from indexer.engines.embedded.reader import EmbeddedReader
-from indexer.engines.embedded.scoring_context import ScoringContext
+from indexer.config.settings import Settings
+from indexer.engines.embedded.matches import EmbeddedMatches, facets
 from indexer.index.arrays import Array
+from indexer.index.near_duplicates import near_duplicate_groups
 from indexer.index.segment import Segment
 from indexer.index.snapshot import Snapshot
 from indexer.index.vocabulary import LABEL
 from indexer.model.document import Record
-from indexer.model.filters import PRIVATE
-from indexer.search.request import Access
+from indexer.model.filters import PRIVATE, Access, under_label
+from indexer.query.tree import Query, url_pattern
+from indexer.scoring.context import ScoringContext, Statistics
+from indexer.scoring.matching import Matching
+from indexer.scoring.term_frequencies import TermFrequencies
+from indexer.scoring.variants import word_keys
 
-_UNDER = f"{LABEL}under:"
+_UNDER = LABEL + under_label("")
 _STEP_END = re.compile("[/?]")
+TERM_ROOM, TERM_ROOM_A_DOCUMENT = 16 << 20, 256
+"""Bytes for the frequencies of recent terms. The commonest words cost most to add up, and are asked for most."""
+_CACHED_URL_FILTERS = 16
+"""A site's search form asks for the same ones every time."""
+_GLANCE = 100
+"""Postings that are looked at first, in the hope that one is of a visible document."""
 
 
 class EmbeddedIndex:
@@ -36,10 +49,8 @@ class EmbeddedIndex:
     def verify(self) -> None:
         self.snapshot.verify(Path(self.location))
 
-    def audience(
-        self, private: Access, ranking: RankingSettings, fuzzy: FuzzySettings, today: date
-    ) -> EmbeddedReader:
-        return EmbeddedReader(ScoringContext(self.snapshot, ranking, fuzzy, private, today))
+    def reader(self, private: Access, settings: Settings, today: date) -> "EmbeddedReader":
+        return EmbeddedReader(self.snapshot, private, settings, today)
 
     def size(self) -> int:
         return sum(segment.size for segment in self.snapshot.segments)
@@ -63,7 +74,7 @@ class EmbeddedIndex:
                     if cut := next((mark for mark in marks if below[: mark.start()] in counts), None):
                         term = vocabulary.range_of(_UNDER + below[: cut.end()]).stop
                     else:
-                        counts[below] += _holder_count(segment, term, snapshot.live[base:])
+                        counts[below] += _doc_freq(segment, term, snapshot.live[base:])
                         term += 1
         return +counts
 
@@ -77,6 +88,104 @@ class EmbeddedIndex:
         return {label for label in labels if counted[snapshot.labelled([label])].any()}
 
 
-def _holder_count(segment: Segment, label: int, counted: Array) -> int:
+def _doc_freq(segment: Segment, label: int, counted: Array) -> int:
     slots = segment.postings.slots[segment.start_of[label] : segment.start_of[label + 1]]
     return int(np.count_nonzero(counted[slots // segment.layout.slots]))
+
+
+class EmbeddedReader:
+    def __init__(self, snapshot: Snapshot, private: Access, settings: Settings, today: date) -> None:
+        visible = snapshot.live
+        if private is not True:
+            visible = visible & (~snapshot.labelled([PRIVATE]) | snapshot.labelled(private or ()))
+        self._snapshot, self._visible = snapshot, visible
+        self.languages: Mapping[str, int] = _languages(snapshot, visible)
+        count, averages = int(visible.sum()), _average_lengths(snapshot, visible)
+        self.statistics = Statistics(
+            snapshot.layout, settings.ranking, settings.fuzzy, today, count, averages
+        )
+        self._contexts = {
+            is_sentence: ScoringContext(snapshot, visible, self.statistics, is_sentence)
+            for is_sentence in (False, True)
+        }
+        self._term_frequencies = cached(
+            LRUCache(TERM_ROOM + TERM_ROOM_A_DOCUMENT * snapshot.count, getsizeof=lambda term: term.size),
+            key=lambda context, term, spent: (context, term.forms, term.field),
+            lock=Lock(),
+        )(TermFrequencies)
+        self._with_url = lru_cache(_CACHED_URL_FILTERS)(partial(_with_url, snapshot))
+
+    @cached_property
+    def _groups(self) -> tuple[Array, Array]:
+        """The visible documents that have near-duplicates, by group and then by id; and the group of each."""
+        documents = self._visible.nonzero()[0]
+        if not len(documents):
+            return documents, documents
+        columns = (self._snapshot.column(name) for name in ("sketches", "titles", "ids"))
+        groups = near_duplicate_groups(
+            *(each if len(each) == len(documents) else each.take(documents, axis=0) for each in columns)
+        )
+        rows = (np.bincount(groups)[groups] > 1).nonzero()[0]
+        rows = rows[np.lexsort((self._snapshot.ids[documents[rows]], groups[rows]))]
+        return documents[rows], groups[rows]
+
+    def match(self, query: Query) -> EmbeddedMatches:
+        matching = Matching(self._contexts[query.is_sentence], query, self._term_frequencies)
+        mask = matching.matches
+        if query.dates is not None:
+            mask = mask & (self._snapshot.dates >= query.dates[0]) & (self._snapshot.dates < query.dates[1])
+        if query.restrict:
+            mask = mask & self._with_url(url_pattern(query.restrict))
+        if query.exclude:
+            mask = mask & ~self._with_url(url_pattern(query.exclude))
+        return EmbeddedMatches(matching, mask, lambda: self._groups)
+
+    def knows(self, word: str) -> bool:
+        keys, _ = word_keys(word, (), False)
+        return any(
+            self._visible_postings(segment, base, term, _GLANCE)
+            or self._visible_postings(segment, base, term)
+            for segment, base in zip(self._snapshot.segments, self._snapshot.bases, strict=False)
+            for terms in segment.vocabulary.with_keys(keys)
+            for term in terms
+        )
+
+    def neighbours(self, word: str, edits: int) -> Counter[str]:
+        frequencies: Counter[str] = Counter()
+        for segment, base in zip(self._snapshot.segments, self._snapshot.bases, strict=False):
+            for term, candidate in segment.vocabulary.within(word, edits).items():
+                frequencies[candidate] += self._visible_postings(segment, base, term)
+        return +frequencies
+
+    def _visible_postings(self, segment: Segment, base: int, term: int, among: int = maxsize) -> int:
+        """In how many fields of visible documents the term occurs, going by its first postings."""
+        start = segment.start_of[term]
+        stop = min(segment.start_of[term + 1], start + among)
+        if self.statistics.page_count == self._snapshot.count:
+            return stop - start
+        owners = segment.postings.slots[start:stop] // segment.layout.slots
+        return int(np.count_nonzero(self._visible[base:][owners]))
+
+
+def _languages(snapshot: Snapshot, visible: Array) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for segment, base in zip(snapshot.segments, snapshot.bases, strict=False):
+        codes, numbers = segment.languages
+        amounts = np.bincount(numbers, visible[base : base + segment.count]).astype(int)
+        counts.update(dict(zip(codes, amounts.tolist(), strict=True)))
+    return counts
+
+
+def _average_lengths(snapshot: Snapshot, visible: Array) -> dict[int, float]:
+    totals, counts = np.zeros((2, snapshot.layout.slots))
+    for segment, base in zip(snapshot.segments, snapshot.bases, strict=False):
+        lengths = segment.columns.lengths.compress(visible[base : base + segment.count], axis=0)
+        totals += np.einsum("ij->j", lengths, dtype=np.int64)
+        counts += np.einsum("ij->j", lengths > 0, dtype=np.int64)
+    return {field: totals[field] / counts[field] for field in counts.nonzero()[0].tolist()}
+
+
+def _with_url(snapshot: Snapshot, pattern: re.Pattern[str]) -> Array:
+    """Which documents have a URL that matches."""
+    lines = (line for segment in snapshot.segments for line in segment.urls())
+    return np.fromiter((any(map(pattern.match, line.split(" "))) for line in lines), bool, snapshot.count)

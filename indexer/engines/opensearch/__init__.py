@@ -1,5 +1,5 @@
 """The engine that searches an OpenSearch cluster.
 
-The server matches, counts and scores by BM25F. The few best pages are then ranked and excerpted here, by the
-embedded engine, with the whole index's statistics.
+The server matches, counts and scores by BM25F. The few pages that are reranked or shown are fetched, and
+scored by `indexer.scoring` with the whole index's statistics.
 """

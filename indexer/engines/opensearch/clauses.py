@@ -4,19 +4,18 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
-from indexer.engines.embedded.facets import MAX_VALUES
-from indexer.engines.embedded.scoring_context import midnight
 from indexer.engines.opensearch.client import Json
 from indexer.engines.opensearch.mapping import IS_PAGE, STACK
-from indexer.model.filters import PRIVATE
-from indexer.query.tree import All, Either, Form, Label, Node, Not, Term
-from indexer.search.request import Access, Request
+from indexer.engines.protocol import BY_SCORE, MAX_FACET_VALUES, Order, SortKey
+from indexer.model.filters import PRIVATE, Access
+from indexer.query.tree import All, Either, Form, Label, Node, Not, Query, Term
+from indexer.schema import DATE
 from indexer.urls.scope import glob_of
 
-Variants: TypeAlias = Mapping[str, float]
+TokenWeights: TypeAlias = Mapping[str, float]
 """The tokens that one word of a query stands for, with their weights."""
 
-_DAY = 86400
+BY_ID = (SortKey("id"),)
 _COUNTED_VALUES = 5000
 """Of a facet, on each shard. A value that is rarer than so many others there is undercounted."""
 _WILDCARDS = {"[[]": "[", "[?]": "\\?", "\\": "\\\\"}
@@ -55,8 +54,14 @@ def counting(*clauses: Json) -> Json:
     return {"query": all_of(*clauses), "size": 0, "track_total_hits": True}
 
 
+def listing(query: Json, size: int, *fields: str, order: Order = BY_SCORE) -> Json:
+    """The body of a search for some hits' sort keys and these fields, without their text."""
+    sort = sorting(order)
+    return {"query": query, "size": size, "sort": sort, "stored_fields": "_none_", "docvalue_fields": fields}
+
+
 def facet(name: str) -> Json:
-    return {"terms": {"field": name, "size": MAX_VALUES, "shard_size": _COUNTED_VALUES}}
+    return {"terms": {"field": name, "size": MAX_FACET_VALUES, "shard_size": _COUNTED_VALUES}}
 
 
 def matching(node: Node, holding: Mapping[Term, Json]) -> Json:
@@ -121,15 +126,19 @@ def stacked(words: Sequence[Iterable[str]]) -> str:
     return " ".join(map(STACK.join, words))
 
 
-def restrictions(request: Request) -> Iterator[Json]:
-    if request.since:
-        yield {"range": {"date": {"gte": midnight(request.since)}}}
-    if request.until:
-        yield {"range": {"date": {"lt": midnight(request.until) + _DAY}}}
-    if request.restrict:
-        yield any_of(map(_url_holding, request.restrict))
-    if request.exclude:
-        yield none_of(*map(_url_holding, request.exclude))
+def sorting(order: Order) -> list[Json]:
+    """The server puts pages that have no value last by itself."""
+    names = {"score": "_score", "date": DATE.name}
+    return [{names.get(column, column): "desc" if descending else "asc"} for column, descending in order]
+
+
+def restrictions(query: Query) -> Iterator[Json]:
+    if query.dates is not None:
+        yield {"range": {DATE.name: {"gte": query.dates[0], "lt": query.dates[1]}}}
+    if query.restrict:
+        yield any_of(map(_url_holding, query.restrict))
+    if query.exclude:
+        yield none_of(*map(_url_holding, query.exclude))
 
 
 def _url_holding(text: str) -> Json:

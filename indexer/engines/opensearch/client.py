@@ -3,7 +3,7 @@
 import logging
 import ssl
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 from urllib.parse import unquote, urlsplit
@@ -19,7 +19,7 @@ Json: TypeAlias = dict[str, Any]
 _WRITING_TIMEOUT = 120
 _PAUSES = (0.2, 0.5, 1, 2, 4, 8, 15)
 """Seconds before each further try of writes that the server was too busy for."""
-_PASSING = (429, 502, 503, 504)
+_TRANSIENT = (429, 502, 503, 504)
 _TOO_LARGE = ("too_many_clauses", "too_many_nested_clauses", "too_many_buckets", "too_complex_to_determinize")
 
 
@@ -29,12 +29,13 @@ class Reply(NamedTuple):
     aggregations: Json = {}  # noqa: RUF012 (never changed)
 
     def counts(self, name: str) -> dict[str, int]:
-        """Of a terms aggregation."""
-        return counts_in(self.aggregations.get(name, {}))
+        """The counts of a terms aggregation."""
+        buckets = self.aggregations.get(name, {}).get("buckets", ())
+        return {bucket["key"]: bucket["doc_count"] for bucket in buckets}
 
 
-def counts_in(aggregation: Json) -> dict[str, int]:
-    return {bucket["key"]: bucket["doc_count"] for bucket in aggregation.get("buckets", ())}
+Search: TypeAlias = Callable[..., list[Reply]]
+"""Takes the bodies of some searches, and gives a reply for each."""
 
 
 class Write(NamedTuple):
@@ -92,17 +93,16 @@ class Server:
         allowing: Collection[int] = (),
         patient: bool = False,
     ) -> Json:
-        """A list is sent a line an item. The statuses in `allowing` are no failure."""
+        """Sends a request, a list as one line an item. The statuses in `allowing` are no failure."""
         from opensearchpy import SerializationError, SSLError, TransportError
 
         is_lines = isinstance(body, list)
+        encoded = json.Encoder().encode_lines(body) if isinstance(body, list) else body and json.encode(body)
         try:
             answer = self._transport.perform_request(
                 method,
                 path,
-                body=json.Encoder().encode_lines(body)
-                if isinstance(body, list)
-                else body and json.encode(body),
+                body=encoded,
                 headers={"content-type": "application/x-ndjson" if is_lines else "application/json"},
                 timeout=_WRITING_TIMEOUT if patient else self.settings.timeout,
                 ignore=allowing,
@@ -120,9 +120,9 @@ class Server:
             timed_out = error.status_code == "TIMEOUT"
             raise self.unavailable("it does not answer" if timed_out else "it cannot be reached") from error
         except SerializationError as error:
-            raise self._stranger() from error
+            raise self._not_opensearch() from error
         if not isinstance(answer, dict):
-            raise self._stranger()
+            raise self._not_opensearch()
         return answer
 
     def search(self, *bodies: Json, index: str = "", patient: bool = False) -> list[Reply]:
@@ -157,14 +157,15 @@ class Server:
                 time.sleep(pause)
 
     def _try_writing(self, index: str, writes: Sequence[Write], turn: int) -> tuple[Sequence[Write], Json]:
-        """Those to try again, and why."""
+        """Writes once. Returns the writes to try again, and why."""
         lines: list[Json] = []
         for action, key, source in writes:
             fence = {} if action == "create" else {"version": turn, "version_type": "external_gte"}
             lines += [{action: {"_id": key, **fence}}, *filter(None, [source])]
         # Without require_alias, writing to an index that someone has deleted would make a new, unmapped one.
         options = "timeout=20s&filter_path=error,items.*.status,items.*.error"
-        options += "&require_alias=true" * (index == self.alias)
+        if index == self.alias:
+            options += "&require_alias=true"
         answer = self.ask("POST", f"/{index}/_bulk?{options}", lines, allowing=[429], patient=True)
         if "items" not in answer:
             return writes, answer
@@ -175,7 +176,7 @@ class Server:
                 continue
             if outcome["status"] == 409:
                 raise self.unavailable("another writer has taken over")
-            if outcome["status"] not in _PASSING:
+            if outcome["status"] not in _TRANSIENT:
                 raise self.failure(outcome["status"], outcome)
             again.append(write)
             problem = outcome
@@ -195,11 +196,11 @@ class Server:
             (cause["reason"] for cause in reversed(causes) if cause.get("reason")), f"status {status}"
         )
         # An index is not found for a moment when a rebuild replaces it.
-        if status in _PASSING or status >= 500 or (status == 404 and causes):
+        if status in _TRANSIENT or status >= 500 or (status == 404 and causes):
             return self.unavailable(reason[:300])
         return ScavoError(f"The index at {self.name} refused a request: {reason[:300]}.")
 
-    def _stranger(self) -> ScavoError:
+    def _not_opensearch(self) -> ScavoError:
         return ScavoError(f"What answers at {self.name} is not OpenSearch.")
 
 

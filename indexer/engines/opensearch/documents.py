@@ -13,8 +13,7 @@ from indexer.engines.opensearch.tokens import Speller
 from indexer.index.segment import title_key
 from indexer.index.snapshot import Snapshot
 from indexer.model.document import Document
-from indexer.model.filters import FACETS
-from indexer.schema import Layout
+from indexer.schema import DATE, Layout, facet_fields
 from indexer.urls.subtrees import subtrees_of
 
 _SORTED_CHARACTERS = 500
@@ -31,7 +30,7 @@ def sources(documents: Sequence[Document], layout: Layout, speller: Speller) -> 
         source = {
             "id": document.id,
             "document": document,
-            "date": record.date,
+            DATE.name: record.date,
             "backlinks": document.backlinks,
             "title": title_key(record.title)[:_SORTED_CHARACTERS],
             "labels": document.labels,
@@ -39,10 +38,8 @@ def sources(documents: Sequence[Document], layout: Layout, speller: Speller) -> 
             "steps": {step for url in record.urls for step in _steps(subtrees_of(url))},
             **sketch_fields(sketch, title),
         }
-        for name, kind in FACETS.items():
-            source[name] = [
-                label.partition(":")[2] for label in document.labels if label.startswith(f"{kind}:")
-            ]
+        for name, counted in facet_fields().items():
+            source[name] = sorted(set(counted.values(record)))
         for number, (field, length) in enumerate(zip(layout.fields, own_lengths, strict=False)):
             if length:
                 source[length_field(number)] = length

@@ -1,45 +1,56 @@
-"""One state of the index on the cluster, as searching and the admin pages ask for it."""
+"""One state of the index on the cluster: whole, and as one kind of searcher may see it."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from datetime import date
 
+from rapidfuzz.distance import OSA
+
 from indexer.config.index import IndexSettings
-from indexer.config.ranking import FuzzySettings, RankingSettings
-from indexer.engines.opensearch.clauses import counting, facet, labelled, visible_to
-from indexer.engines.opensearch.client import Json, Reply, server_of
+from indexer.config.settings import Settings
+from indexer.engines.opensearch.clauses import any_of, counting, facet, labelled, visible_to
+from indexer.engines.opensearch.client import Json, Reply, Search, server_of
 from indexer.engines.opensearch.documents import document_of, step_from
-from indexer.engines.opensearch.mapping import IS_PAGE, read_metadata
-from indexer.engines.opensearch.reader import OpenSearchReader
+from indexer.engines.opensearch.mapping import IS_PAGE, length_field, read_metadata, text_field
+from indexer.engines.opensearch.matches import OpenSearchMatches
+from indexer.engines.opensearch.scoring import ExpandedTerm
+from indexer.engines.opensearch.tokens import Token
+from indexer.engines.opensearch.vocabulary import OpenSearchVocabulary
 from indexer.model.document import Record
+from indexer.model.filters import Access, under_label
+from indexer.query.tree import Query, Term, sought
+from indexer.query.variants import check_variant_count
 from indexer.schema import Layout
-from indexer.search.request import Access
+from indexer.scoring.context import Statistics
 
 _STEPS_AT_ONCE = 5000
+_MAX_LANGUAGES = 1000
+_MAX_NEIGHBOURS = 200
+"""The nearest so many are counted."""
 
 
 class OpenSearchIndex:
     def __init__(self, settings: IndexSettings) -> None:
         self._server = server_of(settings)
-        self._stamp = read_metadata(self._server)
-        self.location, self.state = self._server.name, self._stamp.state if self._stamp else "empty"
+        self._metadata = read_metadata(self._server)
+        self.location = self._server.name
+        self.state = self._metadata.state if self._metadata else "empty"
 
     def is_latest(self) -> bool:
-        return read_metadata(self._server) == self._stamp
+        return read_metadata(self._server) == self._metadata
 
     def _search(self, *bodies: Json) -> list[Reply]:
-        return self._server.search(*bodies) if self._stamp else [Reply()] * len(bodies)
+        return self._server.search(*bodies) if self._metadata else [Reply()] * len(bodies)
 
-    def audience(
-        self, private: Access, ranking: RankingSettings, fuzzy: FuzzySettings, today: date
-    ) -> OpenSearchReader:
-        layout = Layout(self._stamp.named if self._stamp else ())
-        return OpenSearchReader(self._search, layout, private, ranking, fuzzy, today)
+    def reader(self, private: Access, settings: Settings, today: date) -> "OpenSearchReader":
+        layout = Layout(self._metadata.named if self._metadata else ())
+        return OpenSearchReader(self._search, layout, private, settings, today)
 
     def verify(self) -> None:
         """The server checks its own files."""
 
     def size(self) -> int:
-        if not self._stamp:
+        if not self._metadata:
             return 0
         stats = self._server.ask("GET", f"/{self._server.alias}/_stats/store")
         return int(stats["_all"]["primaries"].get("store", {}).get("size_in_bytes", 0))
@@ -55,10 +66,9 @@ class OpenSearchIndex:
             # Each page's steps to other places come too, but the wanted ones are one run in their order.
             steps = {"sources": [{"step": {"terms": {"field": "steps"}}}], "size": _STEPS_AT_ONCE}
             # The place of local files is empty, so its step is just the start.
-            steps["after"] = {
-                "step": after if counts else start[:-1] + chr(ord(start[-1]) - 1) + "\U0010ffff"
-            }
-            query = IS_PAGE if place is None else labelled([f"under:{place}"])
+            just_before = start[:-1] + chr(ord(start[-1]) - 1) + "\U0010ffff"
+            steps["after"] = {"step": after if counts else just_before}
+            query = IS_PAGE if place is None else labelled([under_label(place)])
             (reply,) = self._search({"query": query, "size": 0, "aggs": {"steps": {"composite": steps}}})
             buckets = reply.aggregations.get("steps", {}).get("buckets", [])
             for bucket in buckets:
@@ -75,3 +85,67 @@ class OpenSearchIndex:
     def held(self, labels: Collection[str], private: bool) -> set[str]:
         replies = self._search(*(counting(visible_to(private), labelled([label])) for label in labels))
         return {label for label, reply in zip(labels, replies, strict=True) if reply.total}
+
+
+class OpenSearchReader:
+    def __init__(
+        self, search: Search, layout: Layout, private: Access, settings: Settings, today: date
+    ) -> None:
+        self._search, self._visible = search, visible_to(private)
+        group_field = "family" if private else "public_family"
+        numbers = range(len(layout.fields))
+        aggregations = {
+            "languages": {"terms": {"field": "language", "size": _MAX_LANGUAGES, "missing": ""}},
+            "grouped": {"filter": {"exists": {"field": group_field}}},
+            **{str(n): {"avg": {"field": length_field(n)}} for n in numbers},
+        }
+        (reply,) = search(counting(self._visible) | {"aggs": aggregations})
+        found = reply.aggregations
+        averages = {n: found[str(n)]["value"] for n in numbers if reply.total and found[str(n)]["value"]}
+        self.statistics = Statistics(layout, settings.ranking, settings.fuzzy, today, reply.total, averages)
+        self.languages: Mapping[str, int] = reply.counts("languages")
+        self._group_field = group_field if reply.total and found["grouped"]["doc_count"] else None
+        self._vocabulary = OpenSearchVocabulary(search, settings.fuzzy, list(self.languages))
+
+    def match(self, query: Query) -> OpenSearchMatches:
+        terms = self._expanded([*sought(query.tree), *sought(query.tree, negated=True)])
+        return OpenSearchMatches(
+            self._search, self.statistics, self._visible, self._group_field, query, terms
+        )
+
+    def _expanded(self, terms: list[Term]) -> dict[Term, ExpandedTerm]:
+        """Looks up the tokens of all the terms' words, in one round trip."""
+        words = {
+            form: [(word, form.match_at(place)) for place, word in enumerate(form.words)]
+            for term in terms
+            for form in term.forms
+        }
+        variants = self._vocabulary.variants({word for each in words.values() for word in each})
+        fields, weights = self.statistics.layout.fields, self.statistics.field_weights(is_sentence=False)
+        searched = [n for n in self.statistics.average_lengths if weights[n]]
+        expanded, count = {}, 0
+        for term in terms:
+            forms = [(form, [variants[word] for word in words[form]]) for form in term.forms]
+            count += sum(len(tokens) for _, each in forms for tokens in each)
+            check_variant_count(count, term)
+            numbers = [n for n in searched if term.field in (None, fields[n].name)]
+            expanded[term] = ExpandedTerm(term, [form for form in forms if all(form[1])], numbers)
+        return expanded
+
+    def knows(self, word: str) -> bool:
+        tokens = self._vocabulary.spellings(word)
+        return bool(tokens and self._search(self._using(tokens))[0].total)
+
+    def neighbours(self, word: str, edits: int) -> dict[str, int]:
+        """The vocabulary knows nothing of privacy or deletion, so only what visible pages have is told."""
+        tokens = defaultdict(list)
+        for token in self._vocabulary.near(word, edits):
+            tokens[Token.read(token).term].append(token)
+        distances = sorted((OSA.distance(word, term), term) for term in tokens)
+        nearest = [term for distance, term in distances[:_MAX_NEIGHBOURS] if distance <= edits]
+        replies = self._search(*(self._using(tokens[term]) for term in nearest))
+        return {term: reply.total for term, reply in zip(nearest, replies, strict=True) if reply.total}
+
+    def _using(self, tokens: Sequence[str]) -> Json:
+        fields = self.statistics.average_lengths
+        return counting(self._visible, any_of({"terms": {text_field(n): tokens}} for n in fields))

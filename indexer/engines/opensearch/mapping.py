@@ -1,4 +1,4 @@
-"""What the index holds: pages, the entries of their vocabulary, and a stamp that says which state it is in."""
+"""What the index holds: pages, the entries of their vocabulary, and metadata that says which state it is in."""
 
 from msgspec import Struct, convert
 
@@ -6,8 +6,7 @@ from indexer.config.index import IndexSettings
 from indexer.engines.opensearch.client import Json, Server
 from indexer.errors import IndexOutdatedError
 from indexer.index import toc
-from indexer.model.filters import FACETS
-from indexer.schema import Layout
+from indexer.schema import DATE, Layout, facet_fields
 
 FORMAT = f"1 {toc.FORMAT}"
 """Raise the number when the mapping, or what goes into it, changes. The index is then built again."""
@@ -28,19 +27,19 @@ class IndexMetadata(Struct, frozen=True):
 
 
 def read_metadata(server: Server) -> IndexMetadata | None:
-    """None if nothing has been indexed yet."""
+    """Reads the document `stamp`. None if nothing has been indexed yet."""
     found = server.ask("GET", f"/{server.alias}/_doc/stamp", allowing=[404])
     if "found" not in found:
         if "index_not_found_exception" in str(found.get("error")):
             return None
         raise server.failure(404, None)
-    stamp = found.get("_source", {}).get("stamp", {})
-    if stamp.get("format") != FORMAT:
+    metadata = found.get("_source", {}).get("stamp", {})
+    if metadata.get("format") != FORMAT:
         raise IndexOutdatedError(
             f"The index at {server.name} was not written by this version. "
             "`scavo rebuild` makes it again from the stored pages."
         )
-    return convert(stamp, IndexMetadata)
+    return convert(metadata, IndexMetadata)
 
 
 def text_field(number: int) -> str:
@@ -54,7 +53,8 @@ def length_field(number: int) -> str:
 def definition(settings: IndexSettings, layout: Layout) -> Json:
     sought = {"type": "keyword", "doc_values": False, "ignore_above": _LONGEST_KEYWORD}
     counted = {"type": "keyword", "index": False, "ignore_above": _LONGEST_KEYWORD}
-    read, kept = {"type": "long", "index": False}, {"type": "object", "enabled": False}
+    read = {"type": "long", "index": False}
+    kept = {"type": "object", "enabled": False}
     text = {
         "type": "text",
         "analyzer": "tokens",
@@ -65,11 +65,11 @@ def definition(settings: IndexSettings, layout: Layout) -> Json:
     numbers = range(len(layout.fields))
     page = {
         "id": {"type": "long"},
-        "date": {"type": "long"},
+        DATE.name: {"type": "long"},
         "backlinks": read,
         "document": kept,
         **dict.fromkeys(["labels", "urls", "bands"], sought),
-        **dict.fromkeys([*FACETS, "title", "steps", "sketch"], counted),
+        **dict.fromkeys([*facet_fields(), "title", "steps", "sketch"], counted),
         "family": {"type": "keyword"},
         "public_family": {"type": "keyword"},
         **dict.fromkeys(map(text_field, numbers), text),
@@ -83,7 +83,7 @@ def definition(settings: IndexSettings, layout: Layout) -> Json:
         "settings": {
             "number_of_shards": settings.shards,
             "auto_expand_replicas": f"0-{settings.replicas}",  # as many as there are nodes for
-            "refresh_interval": -1,  # the writer says when, and stamps the new state
+            "refresh_interval": -1,  # the writer says when, and records the new state
             "max_result_window": MAX_WINDOW,
             "codec": "best_compression",
             "similarity": {

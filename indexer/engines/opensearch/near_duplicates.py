@@ -1,7 +1,7 @@
-"""Works out which pages are near-identical, when they are written: no node holds all sketches at search time.
+"""Works out which pages are near-duplicates, when they are written: no node holds all sketches at search time.
 
-Such pages share a `family`, the least of their ids. `public_family` is the same among public pages alone, so
-that a private page never joins two that the public sees.
+Such pages form a group, named in the field `family` by the least of their ids. `public_family` is the same among
+public pages alone, so that a private page never joins two that the public sees.
 """
 
 from base64 import b64decode, b64encode
@@ -10,14 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from indexer.engines.opensearch.clauses import BY_ID, listing, with_ids
 from indexer.engines.opensearch.client import Json, Server
 from indexer.index.arrays import Array
 from indexer.index.near_duplicates import BINS, near_duplicate_groups
 from indexer.model.filters import PRIVATE
 
-KINDS = ("family", "public_family")
+_GROUP_FIELDS = ("family", "public_family")
 _MAX_COMPARED = 10_000
-"""Pages that are compared with one batch. It takes a family, or a boilerplate, larger than this to reach it."""
+"""Pages that are compared with one batch. It takes a group, or a boilerplate, larger than this to reach it."""
 
 
 def sketch_fields(sketch: Array, title: Array) -> Json:
@@ -38,60 +39,57 @@ class _Member(NamedTuple):
     sketch: bytes
     """The body's, then the title's."""
     private: bool
-    kin: dict[str, str]
-    """As the index has it, by kind of family."""
+    groups: dict[str, str]
+    """As the index has it, by field."""
 
 
-class Families:
+class NearDuplicateGroups:
     def __init__(self, server: Server, index: str) -> None:
         self._server, self._index = server, index
 
-    def relatives(self, ids: Collection[int]) -> set[int]:
-        """Those whose families may fall apart if these pages change."""
-        members = self._members({"terms": {"id": list(ids)}}).values()
-        names = list({member.kin["family"] for member in members if "family" in member.kin})
+    def members_with(self, ids: Collection[int]) -> set[int]:
+        """The pages whose groups may fall apart if these pages change."""
+        members = self._members(with_ids(ids)).values()
+        names = list({member.groups["family"] for member in members if "family" in member.groups})
         return set(self._members({"terms": {"family": names}})) if names else set()
 
     def changes(self, ids: Collection[int]) -> dict[int, dict[str, str]]:
-        """The right families of those pages, among these and their kin, that the index has wrong ones for."""
-        known = self._members({"terms": {"id": list(ids)}})
+        """The right groups of those pages, among these and their near-duplicates, whose stored ones are wrong."""
+        known = self._members(with_ids(ids))
         concerned, unexplored = set(known), set(known)
-        kin: dict[str, dict[int, str]] = {}
+        groups: dict[str, dict[int, str]] = {}
         while unexplored and len(known) <= _MAX_COMPARED:
             bands = {band for key in unexplored for band in _bands(known[key].sketch)}
             known |= self._members({"terms": {"bands": list(bands)}})
-            kin = {
+            groups = {
                 "family": _grouped(known, known),
                 "public_family": _grouped(known, (key for key in known if not known[key].private)),
             }
-            names = {kin["family"].get(key) for key in concerned}
-            unexplored = {key for key, name in kin["family"].items() if name in names} - concerned
+            names = {groups["family"].get(key) for key in concerned}
+            unexplored = {key for key, name in groups["family"].items() if name in names} - concerned
             concerned |= unexplored
-        right = {key: {kind: kin[kind][key] for kind in kin if key in kin[kind]} for key in concerned}
-        return {key: own for key, own in right.items() if own != known[key].kin}
+        right = {
+            key: {field: groups[field][key] for field in groups if key in groups[field]} for key in concerned
+        }
+        return {key: own for key, own in right.items() if own != known[key].groups}
 
     def _members(self, query: Json) -> dict[int, _Member]:
         is_private = {"term": {"labels": {"value": PRIVATE, "_name": "private"}}}
-        body = {
-            "query": {"bool": {"filter": [query, {"exists": {"field": "sketch"}}], "should": is_private}},
-            "size": _MAX_COMPARED,
-            "sort": ["id"],
-            "stored_fields": "_none_",
-            "docvalue_fields": ["sketch", *KINDS],
-        }
+        sketched = {"bool": {"filter": [query, {"exists": {"field": "sketch"}}], "should": is_private}}
+        body = listing(sketched, _MAX_COMPARED, "sketch", *_GROUP_FIELDS, order=BY_ID)
         (reply,) = self._server.search(body, index=self._index, patient=True)
         return {
             hit["sort"][0]: _Member(
                 b64decode(hit["fields"]["sketch"][0]),
                 "matched_queries" in hit,
-                {kind: hit["fields"][kind][0] for kind in KINDS if kind in hit["fields"]},
+                {field: hit["fields"][field][0] for field in _GROUP_FIELDS if field in hit["fields"]},
             )
             for hit in reply.hits
         }
 
 
 def _grouped(known: dict[int, _Member], among: Iterable[int]) -> dict[int, str]:
-    """The family of each that has one."""
+    """The group of each page that has one."""
     ids = sorted(among)
     if not ids:
         return {}
@@ -99,5 +97,5 @@ def _grouped(known: dict[int, _Member], among: Iterable[int]) -> dict[int, str]:
     least = near_duplicate_groups(
         rows[:, :BINS], np.ascontiguousarray(rows[:, BINS:]).view(np.uint64), np.array(ids)
     )
-    has_kin = np.bincount(least)[least] > 1
-    return {ids[n]: str(ids[least[n]]) for n in has_kin.nonzero()[0].tolist()}
+    is_grouped = np.bincount(least)[least] > 1
+    return {ids[n]: str(ids[least[n]]) for n in is_grouped.nonzero()[0].tolist()}

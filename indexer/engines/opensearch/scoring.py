@@ -4,31 +4,38 @@ The index's similarity gives a plain count of occurrences, and scripts make the 
 lengths and from statistics that are handed to them. So every shard and replica scores a page alike.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from math import prod, sqrt
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from math import prod
 from typing import NamedTuple
 
-from indexer.engines.embedded.ranking import PREFERENCE
-from indexer.engines.embedded.scoring_context import HALF_LIFE, HALF_POPULAR, midnight
-from indexer.engines.opensearch.clauses import Variants, any_of, clause_count, labelled, occurring, stacked
+from indexer.engines.opensearch.clauses import (
+    TokenWeights,
+    any_of,
+    clause_count,
+    labelled,
+    occurring,
+    stacked,
+)
 from indexer.engines.opensearch.client import Json
 from indexer.engines.opensearch.mapping import length_field, text_field
-from indexer.engines.opensearch.statistics import Statistics
+from indexer.model.document import midnight
 from indexer.query.tree import Form, Term
+from indexer.scoring.context import HALF_LIFE, HALF_POPULAR, PREFERENCE, Statistics
 
 _MAX_CLAUSES = 1000
-"""A server takes 1,024 by default, and a few go to folding and preferences."""
+"""A server takes 1,024 by default, and a few go to collapsing and preferences."""
 _MAX_STACKED = 1000
 """Among more tokens than this, occurrences are not counted: a field has one or none."""
 _MAX_PHRASE_TOKENS = 40
 """The same for a phrase, in which each token is a clause."""
 _TIERS = (8, 4, 2, 1)
-_PIN = 1e6
+_ABOVE_ALL = 1e6
 
 _COUNTED = "params.weight * _score / Math.max(1 - _score, 1e-6)"
 """An intervals query scores f / (f + 1) for f occurrences. A phrase query's score grows with its tokens."""
 _DILUTED = "_score * params.weight / (1 - params.b + params.b * doc[params.length].value / params.average)"
 _SATURATED = "params.weight * (params.k1 + 1) * _score / (_score + params.k1)"
+_RESCORED = "params.scores.getOrDefault(Long.toString(doc['id'].value), _score)"
 _BOOSTED = """
 double links = doc['backlinks'].value;
 double recency = doc['date'].size() == 0 ? 0
@@ -37,9 +44,9 @@ return _score * (1 + params.backlinks * links / (links + params.half_popular) + 
 """
 
 
-class Sought(NamedTuple):
+class ExpandedTerm(NamedTuple):
     term: Term
-    forms: Sequence[tuple[Form, Sequence[Variants]]]
+    forms: Sequence[tuple[Form, Sequence[TokenWeights]]]
     """Those whose every word is in the vocabulary."""
     fields: Sequence[int]
 
@@ -48,17 +55,17 @@ class Sought(NamedTuple):
 
 
 def term_scores(
-    whole: Statistics, terms: Sequence[tuple[Sought, int]], is_sentence: bool, spent: int
+    statistics: Statistics, terms: Iterable[tuple[ExpandedTerm, int]], is_sentence: bool, spent: int
 ) -> list[Json]:
-    """For terms with their numbers of holders, when `spent` clauses have gone into matching.
+    """The clauses that score terms, given with their doc_freq, when `spent` clauses have gone into matching.
 
     A long query has room for fewer distinct weights of variants, and a very long one for its rarest terms only.
     """
     held = sorted((pair for pair in terms if pair[1]), key=lambda pair: pair[1])
     for tiers in _TIERS:
         scores, room = [], _MAX_CLAUSES - spent
-        for sought, holders in held:
-            score = _term_score(whole, sought, holders, tiers, is_sentence)
+        for expanded, doc_freq in held:
+            score = _term_score(statistics, expanded, doc_freq, tiers, is_sentence)
             if (room := room - clause_count(score)) < 0:
                 break
             scores.append(score)
@@ -67,25 +74,26 @@ def term_scores(
     return scores
 
 
-def _term_score(whole: Statistics, sought: Sought, holders: int, tiers: int, is_sentence: bool) -> Json:
-    weight = whole.rarity(holders) * (whole.ranking.common_words if sought.term.common else 1)
-    frequency = any_of(_in_field(whole, sought, n, tiers, is_sentence) for n in sought.fields)
-    return _scripted(frequency, _SATURATED, weight=weight, k1=whole.ranking.saturation)
-
-
-def _in_field(whole: Statistics, sought: Sought, number: int, tiers: int, is_sentence: bool) -> Json:
-    weight = whole.field_weight(number)
-    return _scripted(
-        any_of(each for form in sought.forms for each in _occurrences(text_field(number), *form, tiers)),
-        _DILUTED,
-        weight=sqrt(weight) if is_sentence else weight,
-        b=whole.layout.fields[number].length_effect,
-        length=length_field(number),
-        average=whole.average_lengths[number],
+def _term_score(
+    statistics: Statistics, expanded: ExpandedTerm, doc_freq: int, tiers: int, is_sentence: bool
+) -> Json:
+    field_weights = statistics.field_weights(is_sentence)
+    frequency = any_of(
+        _scripted(
+            any_of(each for form in expanded.forms for each in _occurrences(text_field(n), *form, tiers)),
+            _DILUTED,
+            weight=field_weights[n],
+            b=statistics.layout.fields[n].length_effect,
+            length=length_field(n),
+            average=statistics.average_lengths[n],
+        )
+        for n in expanded.fields
     )
+    weight = statistics.term_weight(expanded.term, doc_freq)
+    return _scripted(frequency, _SATURATED, weight=weight, k1=statistics.ranking.saturation)
 
 
-def _occurrences(field: str, form: Form, words: Sequence[Variants], most: int) -> Iterator[Json]:
+def _occurrences(field: str, form: Form, words: Sequence[TokenWeights], most: int) -> Iterator[Json]:
     """Their scores add up to the form's weighted frequency, with up to `most` distinct weights."""
     if len(words) == 1:
         for weight, tokens in _by_weight(words[0], most):
@@ -97,9 +105,8 @@ def _occurrences(field: str, form: Form, words: Sequence[Variants], most: int) -
     tiers = [_by_weight(word, 2) for word in words]
     best = form.weight * prod(each[0][0] for each in tiers)
     if most == 1 or form.match == "pieces" or sum(map(len, words)) > _MAX_PHRASE_TOKENS:
-        yield _constant(
-            occurring(field, form, words), best ** (1 / len(words) if form.match == "pieces" else 1)
-        )
+        weight = best ** (1 / len(words)) if form.match == "pieces" else best
+        yield _constant(occurring(field, form, words), weight)
         return
     # Any other way to write a phrase counts as the best of those ways does.
     other = best * max((each[1][0] / each[0][0] for each in tiers if each[1:]), default=1)
@@ -113,7 +120,7 @@ def _in_turn(field: str, words: Sequence[Iterable[str]], weight: float) -> Json:
     return _scripted({"intervals": {field: rule}}, _COUNTED, weight=weight)
 
 
-def _by_weight(variants: Variants, most: int) -> list[tuple[float, list[str]]]:
+def _by_weight(variants: TokenWeights, most: int) -> list[tuple[float, list[str]]]:
     """The heaviest first. The last of `most` takes in all lighter tokens."""
     tiers: dict[float, list[str]] = {
         weight: [] for weight in sorted(set(variants.values()), reverse=True)[:most]
@@ -124,23 +131,25 @@ def _by_weight(variants: Variants, most: int) -> list[tuple[float, list[str]]]:
     return list(tiers.items())
 
 
-def boosted(whole: Statistics, query: Json, preferred: Sequence[str]) -> Json:
+def boosted(statistics: Statistics, query: Json, preferred: Sequence[str]) -> Json:
     query = _scripted(
         query,
         _BOOSTED,
-        backlinks=whole.ranking.backlinks,
+        backlinks=statistics.ranking.backlinks,
         half_popular=HALF_POPULAR,
-        date=whole.ranking.date,
+        date=statistics.ranking.date,
         half_life=float(HALF_LIFE),
-        today=midnight(whole.today),
+        today=midnight(statistics.today),
     )
     preference = {"filter": labelled(preferred), "weight": PREFERENCE}
     return {"function_score": {"query": query, "functions": [preference]}} if preferred else query
 
 
-def pinned(labels: Sequence[str]) -> list[Json]:
-    """Scores that put the pages with these labels above all others, in this order."""
-    return [_constant(labelled([label]), _PIN * (len(labels) - n)) for n, label in enumerate(labels)]
+def rescored(query: Json, scores: Mapping[int, float]) -> Json:
+    """Puts the pages with these ids above all others, in the order of these scores."""
+    ranks = {score: rank for rank, score in enumerate(sorted(scores.values()))}
+    lifted = {str(key): _ABOVE_ALL + ranks[score] for key, score in scores.items()}
+    return _scripted(query, _RESCORED, scores=lifted)
 
 
 def _constant(clause: Json, score: float) -> Json:

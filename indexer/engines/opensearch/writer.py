@@ -8,10 +8,11 @@ from typing import Protocol
 
 from indexer.batching import batches, batches_weighing
 from indexer.config.index import IndexSettings
+from indexer.engines.opensearch.clauses import BY_ID, counting, listing, with_ids
 from indexer.engines.opensearch.client import Json, Reply, Write, server_of
 from indexer.engines.opensearch.documents import document_of, sources
 from indexer.engines.opensearch.mapping import FORMAT, IS_PAGE, IndexMetadata, definition, read_metadata
-from indexer.engines.opensearch.near_duplicates import Families
+from indexer.engines.opensearch.near_duplicates import NearDuplicateGroups
 from indexer.engines.opensearch.tokens import Speller
 from indexer.errors import IndexUnusableError, ScavoError
 from indexer.model.document import Document
@@ -39,25 +40,27 @@ class OpenSearchWriter:
     ) -> None:
         self._server, self._layout = server_of(settings), layout
         self._origin, self._check_lock = origin, check_lock
-        self._index, self._turn, self._speller = self._server.alias, 0, Speller()
+        self._index = self._server.alias
+        self._turn = 0
+        self._speller = Speller()
         self._remove_unused()
         try:
-            stamp = read_metadata(self._server)
-            self.is_new = stamp is None or stamp.named != layout.named
+            metadata = read_metadata(self._server)
+            self.is_new = metadata is None or metadata.named != layout.named
         except IndexUnusableError:
             self.is_new = True
 
     @property
     def document_count(self) -> int:
-        return self._search({"query": IS_PAGE, "size": 0, "track_total_hits": True}).total
+        return self._search(counting(IS_PAGE)).total
 
     def update(self, digests: Collection[int]) -> None:
-        self._turn = self._ask("PUT", f"/{self._index}/_doc/turn?require_alias=true", {"stamp": {}})[
-            "_version"
-        ]
-        families, unsettled = Families(self._server, self._index), set(digests)
+        turn = self._ask("PUT", f"/{self._index}/_doc/turn?require_alias=true", {"stamp": {}})
+        self._turn = turn["_version"]
+        groups = NearDuplicateGroups(self._server, self._index)
+        unsettled = set(digests)
         for ids in batches(digests, _BATCH_IDS):
-            unsettled |= families.relatives(ids)
+            unsettled |= groups.members_with(ids)
             gone = set(ids) - self._write(self._origin.documents(ids))
             self._send([Write("delete", str(key)) for key in gone])
         self._publish()
@@ -65,7 +68,9 @@ class OpenSearchWriter:
 
     def rebuild(self) -> None:
         alias = self._server.alias
-        self._index, self._turn, self._speller = f"{alias}-scavo-{token_hex(6)}", 0, Speller()
+        self._index = f"{alias}-scavo-{token_hex(6)}"
+        self._turn = 0
+        self._speller = Speller()
         try:
             self._ask("PUT", f"/{self._index}", definition(self._server.settings, self._layout))
             for ids in batches(self._origin.ids(), _BATCH_IDS):
@@ -86,14 +91,14 @@ class OpenSearchWriter:
             self._index = alias
 
     def compact(self) -> None:
-        """Only a rebuild takes words out of the vocabulary."""
+        """Rebuilds, since nothing else takes words out of the vocabulary."""
         self.rebuild()
 
-    def _write(self, documents: Iterable[Document], kin: Mapping[int, Json] | None = None) -> set[int]:
+    def _write(self, documents: Iterable[Document], regrouped: Mapping[int, Json] | None = None) -> set[int]:
         written: set[int] = set()
         for batch in batches_weighing(documents, Document.bulk, _BATCH_CHARACTERS):
             writes = [
-                Write("index", str(source["id"]), source | (kin[source["id"]] if kin else {}))
+                Write("index", str(source["id"]), source | (regrouped[source["id"]] if regrouped else {}))
                 for source in sources(batch, self._layout, self._speller)
             ]
             # Words go first, so that no page is ever there with words that a query cannot find.
@@ -108,26 +113,19 @@ class OpenSearchWriter:
         self._server.write(self._index, writes, self._turn)
 
     def _regroup(self, ids: Iterable[int]) -> None:
-        """Gives these pages, and those that are near-identical with them, their families."""
-        families = Families(self._server, self._index)
+        """Gives these pages, and their near-duplicates, the right groups."""
+        groups = NearDuplicateGroups(self._server, self._index)
         for batch in batches(ids, _BATCH_IDS):
-            if kin := families.changes(batch):
-                self._write(self._indexed(kin), kin)
+            if regrouped := groups.changes(batch):
+                self._write(self._indexed(regrouped), regrouped)
                 self._publish()
 
     def _indexed(self, ids: Iterable[int]) -> Iterator[Document]:
         for batch in batches(ids, 50):
-            yield from map(
-                document_of, self._search({"query": {"terms": {"id": batch}}, "size": len(batch)}).hits
-            )
+            yield from map(document_of, self._search({"query": with_ids(batch), "size": len(batch)}).hits)
 
     def _sketched(self) -> Iterator[int]:
-        body = {
-            "query": {"exists": {"field": "sketch"}},
-            "size": 10_000,
-            "sort": ["id"],
-            "stored_fields": "_none_",
-        }
+        body = listing({"exists": {"field": "sketch"}}, 10_000, order=BY_ID)
         while hits := self._search(body).hits:
             yield from (hit["sort"][0] for hit in hits)
             body["search_after"] = hits[-1]["sort"]
@@ -136,9 +134,8 @@ class OpenSearchWriter:
         """Lets searches see what has been written, and then tells them that there is a new state."""
         if self._ask("POST", f"/{self._index}/_refresh")["_shards"]["failed"]:
             raise self._server.unavailable("only part of it took in the changes")
-        self._send(
-            [Write("index", "stamp", {"stamp": IndexMetadata(FORMAT, self._layout.named, token_hex(8))})]
-        )
+        metadata = IndexMetadata(FORMAT, self._layout.named, token_hex(8))
+        self._send([Write("index", "stamp", {"stamp": metadata})])
 
     def _indexes(self) -> dict[str, bool]:
         """Those that were made for the alias, and whether it leads to each. No other is ever touched."""
@@ -153,7 +150,7 @@ class OpenSearchWriter:
         return found
 
     def _remove_unused(self) -> None:
-        """What interrupted rebuilds have left."""
+        """Deletes the indexes that interrupted rebuilds have left."""
         for name in [name for name, live in self._indexes().items() if not live]:
             self._check_lock()
             self._server.ask("DELETE", f"/{name}", allowing=[404], patient=True)

@@ -1,9 +1,13 @@
 """The array index against the oracle, and against Whoosh's own searcher, after any updates and deletions."""
 
+import shutil
 import tempfile
+from collections import Counter
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
+from random import Random
+from typing import NamedTuple
 from unittest.mock import patch
 
 import pytest
@@ -14,18 +18,25 @@ from whoosh.index import open_dir
 
 from indexer.analysis.words import normalize
 from indexer.config.ranking import FuzzySettings, RankingSettings
-from indexer.engines.embedded import occurrences
-from indexer.engines.embedded.matching import Matching
-from indexer.engines.embedded.ranking import Ranking
-from indexer.engines.embedded.scoring_context import ScoringContext
+from indexer.config.settings import Settings
+from indexer.engines.embedded import matches
+from indexer.engines.embedded.index import EmbeddedReader
 from indexer.index import build, merge, postings, vocabulary
 from indexer.index.snapshot import Snapshot
 from indexer.index.writer import IndexWriter, write_segments
 from indexer.model.document import Document, Record
-from indexer.query.tree import All, Either, Form, Label, Not, Term
+from indexer.model.filters import PRIVATE
+from indexer.query.tree import All, Either, Form, Label, Not, Query, Term, sought
 from indexer.schema import FIELDS, Layout
-from tests.support.oracle import Oracle
+from indexer.scoring import occurrences, term_frequencies
+from indexer.search import rerank
+from indexer.search.hits import hits_of
+from indexer.search.ranking import Ranking
+from indexer.search.request import Request
+from tests.support.loopback import prose
+from tests.support.oracle import Oracle, in_order
 
+TODAY = date(2027, 1, 1)
 WRITTEN = [
     "run",
     "Runs",
@@ -72,10 +83,10 @@ forms = st.one_of(
     st.builds(
         Form,
         st.lists(words, min_size=2, max_size=3).map(tuple),
-        st.sampled_from(["word", "exact"]),
+        st.sampled_from(["word", "exact", "prefix", "part"]),
         st.just(0.8),
     ),
-    st.builds(Form, st.tuples(words, words), st.just("pieces")),
+    st.builds(Form, st.just(("run", "cat")) | st.tuples(words, words), st.just("pieces")),
 )
 terms = st.builds(
     Term, st.lists(forms, min_size=1, max_size=2).map(tuple), st.sampled_from([None, None, None, "title"])
@@ -112,33 +123,197 @@ def indexed(history):
         yield folder, list(live.values())
 
 
+class Thresholds(NamedTuple):
+    """Low enough that a few dozen documents take the short cuts that a million do."""
+
+    few_terms: int
+    look_up_in_postings: float
+    few_postings: float
+    look_up_in_sums: int
+    sample_step: int
+    window: tuple[int, int, float]
+
+    @contextmanager
+    def in_force(self):
+        least, most, budget = self.window
+        with (
+            patch.multiple(occurrences, _FEW_TERMS=self.few_terms, _LOOK_UP=self.look_up_in_postings),
+            patch.multiple(term_frequencies, _FEW_POSTINGS=self.few_postings, _LOOK_UP=self.look_up_in_sums),
+            patch.multiple(matches, _SAMPLE_STEP=self.sample_step, MAX_CANDIDATES=most),
+            patch.multiple(rerank, MIN_WINDOW=least, WINDOW_BUDGET=budget),
+        ):
+            yield
+
+
+def thresholds(*windows):
+    choices = [(24, 1), (0.01, 16), (0.01, 12), (0, 200), (2, 32), windows]
+    return st.builds(Thresholds, *map(st.sampled_from, choices))
+
+
+def query_of(tree, **options):
+    return Query(tree, tuple(dict.fromkeys(sought(tree))), **options)
+
+
+def reader_of(folder, private=True, **sections):
+    return EmbeddedReader(Snapshot.open(folder), private, Settings(**sections), TODAY)
+
+
+def hits_between(reader, query, request, start, stop, pins=()):
+    """With the total. Each call ranks anew, as each page of results does."""
+    ranking = Ranking(reader.match(query), request, pins)
+    if start >= ranking.total:
+        return [], ranking.total
+    return hits_of(ranking.between(start, stop), ranking, query, explained=True), ranking.total
+
+
 @settings(max_examples=120)
 @given(
     histories,
     st.lists(trees, min_size=4, max_size=6),
     st.sampled_from([{}, {"title": 0.0, "alt": 9.0}]),
-    st.booleans(),
-    st.sampled_from([0.01, 16]),
+    st.sampled_from(
+        [
+            {},
+            {"soundex": 0.1, "metaphone": 0.2},
+            {"prefix": 0.8, "substring": 0.15, "spelling": 0.25},
+        ]
+    ),
+    thresholds((20, 200, 400.0)),
 )
-def test_matches_totals_and_scores_equal_the_oracles(history, queries, weights, by_sound, look_up):
-    ranking, fuzzy = (
-        RankingSettings(weights=weights),
-        FuzzySettings(soundex=0.1 * by_sound, metaphone=0.2 * by_sound),
+def test_matches_totals_and_scores_equal_the_oracles(history, queries, weights, algorithms, lowered):
+    ranking, fuzzy = RankingSettings(weights=weights), FuzzySettings(**algorithms)
+    with indexed(history) as (folder, live), lowered.in_force():
+        reader = reader_of(folder, ranking=ranking, fuzzy=fuzzy)
+        oracle = Oracle(live, ranking, fuzzy, TODAY)
+        for query in map(query_of, queries):
+            hits, total = hits_between(reader, query, Request("", fold=False), 0, 100)
+            expected = {r.document.record.urls[0]: r.score for r in oracle.results(query, lowered.window)}
+            assert total == len(expected)
+            assert {hit.url: hit.score for hit in hits} == pytest.approx(expected, rel=1e-5)
+            for hit in hits:
+                assert sum(part.score for part in hit.explanation) == pytest.approx(hit.score)
+
+
+def library_page(number, random):
+    """Many tie in score, title or date. Those with a description are near-duplicates of all that share it."""
+    title = random.choice(["Run", "run cat", "Città", "cat", "Zebra"])
+    body = " ".join(random.choices(["run", "cat", "runs", "x"], k=random.choice([1, 2, 2, 5])))
+    group = random.choice(["", "", "", "", "one", "two", "three"])
+    if group:
+        title, body = (
+            f"Copy {group}",
+            f"{prose(len(group) + ord(group[0]), 200)} {random.choice(['run', 'run cat'])}",
+        )
+    dated = random.choice([None, 1_500_000_000, 1_790_000_000, 1_790_000_000, 1_790_000_000, 1_900_000_000])
+    record = Record((f"https://example.org/{number}/",), title, group, language="en", date=dated)
+    labels = {f"page:{number}", random.choice(["site:a", "site:b"]), random.choice([PRIVATE, *"uvwxy"])}
+    labels.update(f"host:{host}" for host in random.sample("abc", random.randint(0, 2)))
+    key, backlinks = number * 7919 % 101 - 50, random.choice([0, 0, 7])
+    return Document(key, record, {"title": title, "body": body}, frozenset(labels), backlinks=backlinks)
+
+
+@pytest.fixture(scope="module")
+def library(tmp_path_factory):
+    """Several segments, with deletions and replaced pages."""
+    random = Random(5)
+    batches = [(range(40), ()), (range(35, 60), (-50, -9)), (range(60, 70), (32,))]
+    history = [([library_page(n, random) for n in numbers], set(gone), False) for numbers, gone in batches]
+    with indexed(history) as (folder, live):
+        kept = shutil.copytree(folder, tmp_path_factory.mktemp("library") / "index")
+    assert len(Snapshot.open(kept).segments) > 2
+    return kept, live
+
+
+RUN, CAT = Term((Form(("run",)),)), Term((Form(("cat",)),))
+library_queries = st.builds(
+    query_of,
+    st.sampled_from(
+        [
+            RUN,
+            All((RUN, CAT)),
+            Either((RUN, CAT)),
+            All((RUN,), (Term(CAT.forms, common=True),)),
+            Term((Form(("run", "cat"), "exact"),)),
+            Term((Form(("zebra",)),)),
+            Not(CAT),
+        ]
+    ),
+    is_sentence=st.booleans(),
+    dates=st.sampled_from([None, None, None, (1_500_000_000, 1_900_000_000)]),
+    restrict=st.sampled_from([(), (), (), ("/1", "/2", "/4")]),
+    exclude=st.sampled_from([(), (), ("3/",)]),
+    preferred=st.sampled_from([(), ("site:b",)]),
+)
+requests = st.builds(
+    Request,
+    st.just(""),
+    sort=st.sampled_from(["score", "score", "date", "title"]),
+    reverse=st.booleans(),
+    fold=st.booleans(),
+    private=st.sampled_from([True, False, ("site:a",)]),
+)
+pinned_labels = st.lists(st.integers(0, 75).map("page:{}".format), max_size=4)
+small_windows = thresholds((2, 8, 23.3), (3, 12, 0.0), (1, 5, 400.0))
+
+
+def expected_results(live, query, request, pins, window):
+    def may_see(document):
+        private = request.private
+        return private is True or PRIVATE not in document.labels or document.labels & set(private or ())
+
+    def group_of(document):
+        return document.record.description or document.id
+
+    oracle = Oracle(filter(may_see, live), RankingSettings(), FuzzySettings(), TODAY, query.is_sentence)
+    results = oracle.results(
+        query, window, group_of if request.fold else None, pins if request.sort == "score" else ()
     )
-    with indexed(history) as (folder, live), patch.object(occurrences, "_LOOK_UP", look_up):
-        view = ScoringContext(Snapshot.open(folder), ranking, fuzzy, True, date(2027, 1, 1))
-        oracle = Oracle(live, ranking, fuzzy)
-        for tree in queries:
-            matching = Matching(view, tree)
-            ranked = Ranking(view, matching, matching.matches, fold=False)
-            found = dict(
-                zip(view.snapshot.ids[ranked.documents].tolist(), ranked.scores.tolist(), strict=True)
-            )
-            expected = oracle.scores(tree, matching.terms)
-            assert len(ranked.documents) == len(expected)
-            assert found == pytest.approx(expected, rel=1e-5)
-            for document, score in zip(ranked.documents.tolist(), ranked.scores.tolist(), strict=True):
-                assert sum(part.score for part in ranked.explain(document)) == pytest.approx(score)
+    return in_order(results, request.sort, request.reverse)
+
+
+@settings(max_examples=100)
+@given(library_queries, requests, pinned_labels, small_windows)
+def test_each_page_of_results_is_a_slice_of_the_oracles_order(library, query, request_, pins, lowered):
+    folder, live = library
+    expected = expected_results(live, query, request_, pins, lowered.window)
+    with lowered.in_force():
+        reader = reader_of(folder, request_.private)
+        for start, stop in [(0, 3), (3, 6), (6, 9), (9, 12), (12, 15), (0, 100)]:
+            hits, total = hits_between(reader, query, request_, start, stop, pins)
+            assert total == len(expected)
+            assert [(hit.url, hit.score, hit.similar, hit.pinned) for hit in hits] == [
+                (each.document.record.urls[0], pytest.approx(each.score, rel=1e-5), each.similar, each.pinned)
+                for each in expected[start:stop]
+            ]
+            for hit in hits:
+                assert sum(part.score for part in hit.explanation) == pytest.approx(hit.score)
+
+
+@settings(max_examples=15)
+@given(library_queries, requests)
+def test_facets_count_the_oracles_results(library, query, request_):
+    folder, live = library
+    expected = expected_results(live, query, request_, (), (0, 0, 0))
+    labels = Counter(label for result in expected for label in result.document.labels)
+    found = reader_of(folder, request_.private).match(query)
+    Ranking(found, request_, ())
+    assert found.facets()["site"] == {
+        host: labels[f"host:{host}"] for host in "abc" if labels[f"host:{host}"]
+    }
+
+
+@settings(max_examples=15)
+@given(library_queries, pinned_labels, small_windows)
+def test_a_page_is_located_at_its_place_in_the_oracles_order(library, query, pins, lowered):
+    folder, live = library
+    request = Request("", fold=False, private=True)
+    expected = expected_results(live, query, request, pins, lowered.window)
+    places = {result.document.id: place for place, result in enumerate(expected)}
+    with lowered.in_force():
+        reader, snapshot = reader_of(folder), Snapshot.open(folder)
+        for number in snapshot.live.nonzero()[0].tolist():
+            located = Ranking(reader.match(query), request, pins).locate(number)
+            assert (located and located[0]) == places.get(snapshot.ids[number])
 
 
 def stock_trees(children):
@@ -161,36 +336,11 @@ def stock_leaves(draw):
 @given(histories, st.lists(st.recursive(stock_leaves(), stock_trees, max_leaves=4), min_size=5, max_size=8))
 def test_whooshs_own_searcher_finds_the_same_pages(history, pairs):
     with indexed(history) as (folder, live), open_dir(str(folder)).searcher() as searcher:
-        view = ScoringContext(
-            Snapshot.open(folder), RankingSettings(), FuzzySettings(accents=0), True, date(2027, 1, 1)
-        )
+        reader = reader_of(folder, fuzzy=FuzzySettings(accents=0))
         assert searcher.doc_count() == len(live)
         assert {field.name for field in FIELDS} < set(searcher.schema.names())
         for theirs, ours in pairs:
-            matches = Matching(view, ours).matches.nonzero()[0].tolist()
-            expected = sorted(view.snapshot.stored(number).record().urls[0] for number in matches)
+            hits, _ = hits_between(reader, query_of(ours), Request("", fold=False), 0, 100)
+            expected = sorted(hit.url for hit in hits)
             assert sorted(hit["url"] for hit in searcher.search(theirs, limit=None)) == expected
             assert len(searcher.search(theirs, limit=2)) == len(expected)
-
-
-@settings(max_examples=25)
-@given(st.lists(st.tuples(st.integers(1, 3), st.integers(0, 2)), min_size=30, max_size=60), st.booleans())
-def test_each_page_of_results_is_a_slice_of_the_whole_order(pages, reverse):
-    """With samples so dense that a few dozen documents take the short cuts that a million do."""
-    written = [
-        Document(
-            n * 7919 % 101, Record((f"http://a/{n}",), "xyz"[day], date=day or None), {"body": "a " * count}
-        )
-        for n, (count, day) in enumerate(pages)
-    ]
-    view = ScoringContext(
-        Snapshot.of(Layout(), written), RankingSettings(), FuzzySettings(), True, date(2027, 1, 1)
-    )
-    matching = Matching(view, Term((Form(("a",)),)))
-    with patch("indexer.engines.embedded.ranking._SAMPLE_STEP", 2):
-        ranked = Ranking(view, matching, matching.matches, fold=False)
-        for sort in ("score", "date", "title"):
-            whole = ranked.rows(sort, reverse, 0, len(pages)).tolist()
-            assert sorted(whole) == list(range(len(pages)))
-            for start in range(0, 12, 3):
-                assert ranked.rows(sort, reverse, start, start + 3).tolist() == whole[start : start + 3]

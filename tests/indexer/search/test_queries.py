@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from indexer.engines.embedded import variants
 from indexer.errors import InputError
+from indexer.query import variants
 from tests.support.loopback import page
 from tests.support.product import Product
 
@@ -142,14 +142,22 @@ def test_nothing_typed_is_an_error_outside_boolean_mode(campus, q, mode, match):
         assert len(results.hits) == results.total
 
 
-def test_sorting_and_paging(campus):
-    everything = {"q": "late or medicine", "mode": "boolean"}
-    assert campus.ranked(**everything, sort="title") == [LAW, EXAMS, NEWS, SHOP, FEES]
-    assert campus.ranked(**everything, sort="title", reverse=1, per_page=2, page=2) == [NEWS, EXAMS]
-    assert campus.ranked(**everything, sort="date")[:3] == [FEES, NEWS, EXAMS]
-    assert campus.ranked(**everything, sort="date", reverse=1)[:3] == [EXAMS, NEWS, FEES]
-    paged = [path for number in (1, 2, 3, 4) for path in campus.ranked(**everything, per_page=2, page=number)]
-    assert paged == campus.ranked(**everything)
+EVERYTHING = {"q": "late or medicine", "mode": "boolean"}
+
+
+def test_results_sort_by_title(campus):
+    assert campus.ranked(**EVERYTHING, sort="title") == [LAW, EXAMS, NEWS, SHOP, FEES]
+    assert campus.ranked(**EVERYTHING, sort="title", reverse=1, per_page=2, page=2) == [NEWS, EXAMS]
+
+
+def test_results_sort_by_date_with_undated_pages_last(campus):
+    assert campus.ranked(**EVERYTHING, sort="date")[:3] == [FEES, NEWS, EXAMS]
+    assert campus.ranked(**EVERYTHING, sort="date", reverse=1)[:3] == [EXAMS, NEWS, FEES]
+
+
+def test_pages_of_results_join_up(campus):
+    paged = [path for number in (1, 2, 3, 4) for path in campus.ranked(**EVERYTHING, per_page=2, page=number)]
+    assert paged == campus.ranked(**EVERYTHING)
 
 
 def test_facets_count_the_results(campus):
@@ -178,11 +186,17 @@ def test_a_bad_parameter_is_named(campus, parameters):
         campus.search("late", **parameters)
 
 
-def test_a_query_past_a_limit_is_refused(campus, monkeypatch):
-    with pytest.raises(InputError, match="the limit is 2,000"):
-        campus.search("x" * 2001)
-    with pytest.raises(InputError, match="more than 300 words"):
-        campus.search("a " * 301)
+@pytest.mark.parametrize(
+    ("q", "message"),
+    [("x" * 2001, "the limit is 2,000"), ("a " * 301, "more than 300 words")],
+    ids=["characters", "words"],
+)
+def test_a_query_that_is_too_long_is_refused(campus, q, message):
+    with pytest.raises(InputError, match=message):
+        campus.search(q)
+
+
+def test_a_query_that_stands_for_too_many_words_is_refused(campus, monkeypatch):
     monkeypatch.setattr(variants, "MAX_VARIANTS", 3)
     with pytest.raises(InputError, match="stands for more than 3 words"):
         campus.search("*e*")

@@ -65,7 +65,7 @@ def test_adjacent_words_win_among_a_hundred_equals(scavo):
 
 
 def test_every_weight_takes_effect_with_no_rebuild(scavo):
-    holders = {
+    by_field = {
         "title": page("Zebra"),
         "headings": page("A", "<h2>zebra</h2>"),
         "description": page("B", head=meta("description", "zebra")),
@@ -74,10 +74,15 @@ def test_every_weight_takes_effect_with_no_rebuild(scavo):
         "body": page("E", '<a href="/link_text">zebra</a>'),
         "link_text": page("F"),
     }
-    scavo.index({f"/{field}": html for field, html in holders.items()} | {"/zebra": page("G")})
-    for field in [*holders.keys() - {"body"}, "url_words"]:
+    scavo.index({f"/{field}": html for field, html in by_field.items()} | {"/zebra": page("G")})
+    for field in [*by_field.keys() - {"body"}, "url_words"]:
         scavo.configure(f"[ranking]\nsaturation = 50\n[ranking.weights]\n{field} = 1000\n")
         assert scavo.ranked("zebra")[0] == ("/zebra" if field == "url_words" else f"/{field}")
+
+
+def test_a_field_with_no_weight_is_not_searched(scavo):
+    scavo.index({"/alt": page("D", '<img alt="zebra">')})
+    assert "/alt" in scavo.found("zebra")
     scavo.configure("[ranking.weights]\nalt = 0")
     assert "/alt" not in scavo.found("zebra")
 
@@ -115,7 +120,7 @@ def test_a_default_algorithm_can_be_switched_off(scavo, algorithm, q):
     assert scavo.found(q) == set()
 
 
-def test_synonyms(scavo):
+def test_synonyms_widen_unquoted_words(scavo):
     bodies = {
         "/car": "a car",
         "/auto": "an automobile",
@@ -142,16 +147,23 @@ def test_the_operators_common_words_replace_the_defaults(scavo):
     assert scavo.found("+acme fees") == set()
 
 
-def test_pins_and_preferred_sites(scavo):
-    scavo.index({"/a": page("Fees"), "/b": page("Bursary"), "https://other.test/c": page("On fees")})
+FEES_ON_TWO_SITES = {"/a": page("Fees"), "/b": page("Bursary"), "https://other.test/c": page("On fees")}
+
+
+def test_a_preferred_site_comes_first(scavo):
+    scavo.index(FEES_ON_TWO_SITES)
     assert scavo.ranked("fees") == ["/a", "/c"]
     assert scavo.ranked("fees", prefer_site="other.test") == ["/c", "/a"]
+
+
+def test_a_pinned_page_comes_first_if_it_passes_the_filters(scavo):
+    scavo.index(FEES_ON_TWO_SITES)
     scavo.configure('[[pin]]\nquery = "FEES"\nurls = ["example.org/b", "https://example.org/gone"]')
     assert scavo.ranked("fees") == ["/b", "/a", "/c"]
     assert scavo.ranked("fees", site="other.test") == ["/c"]
 
 
-def test_a_pinned_page_is_not_folded_into_one_like_it(scavo):
+def test_a_pinned_page_is_not_collapsed_into_one_like_it(scavo):
     text = " ".join(f"word{n}" for n in range(200))
     scavo.index({"/a": page("Fees", f"fees {text}"), "/print": page("Fees print", f"fees {text} printed")})
     assert scavo.ranked("fees") == ["/a"]
@@ -169,14 +181,24 @@ def test_explain_shows_parts_that_add_up(scavo):
 
 def test_a_repeated_query_is_cached_until_the_index_changes(scavo):
     scavo.index({"/a": page("A", "fees")})
+    assert scavo.search("fees") is scavo.search("fees")
+    scavo.index({"/b": page("B", "fees")})
+    assert scavo.search("fees").total == 2
+
+
+def test_a_full_cache_drops_the_results_that_were_used_longest_ago(scavo):
+    scavo.index({"/a": page("A", "fees")})
     searcher = Searcher(scavo.home, cached_hits=14)
     first = searcher.search(Request("fees"))
     assert searcher.search(Request("fees")) is first
     for other in ("x", "y"):
         searcher.search(Request(other))
     assert searcher.search(Request("fees")) is not first
-    scavo.index({"/b": page("B", "fees")})
-    assert searcher.search(Request("fees")).total == 2
+
+
+def test_results_too_large_for_the_cache_are_still_given(scavo):
+    scavo.index({"/a": page("A", "fees")})
+    assert Searcher(scavo.home, cached_hits=0).search(Request("fees")).total == 1
 
 
 @pytest.mark.parametrize(

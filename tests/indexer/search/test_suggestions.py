@@ -4,9 +4,11 @@ import tempfile
 from pathlib import Path
 from unittest.mock import patch
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from indexer.model.filters import under_label
 from indexer.search.request import Request
 from tests.support.loopback import page
 from tests.support.product import ORIGIN, Product
@@ -115,18 +117,33 @@ def test_private_pages_leave_no_trace_in_public_answers(scavo):
     before = public_answers()
     scavo.index({"/hr": page("Salary", "fees")}, private=True)
     assert public_answers() == before
+
+
+def test_a_private_page_is_found_by_those_who_may_see_its_subtree(scavo):
+    scavo.index({"/hr": page("Salary", "fees")}, private=True)
     assert (
         scavo.found("salary", private=True)
-        == scavo.found("salary", private=("under:example.org/hr",))
+        == scavo.found("salary", private=(under_label("example.org/hr"),))
         == {"/hr"}
     )
-    assert scavo.found("salary", private=("under:example.org/other",)) == set()
+    assert scavo.found("salary", private=(under_label("example.org/other"),)) == set()
 
 
-def test_a_pages_standing(scavo):
+@pytest.fixture
+def rank_of(scavo):
     scavo.index({"/a": page("Fees"), "/b": page("B", "late fees")})
-    second = scavo.searcher.standing(Request("fees"), ORIGIN + "/b")
+    return lambda q, path: scavo.searcher.standing(Request(q), ORIGIN + path)
+
+
+def test_a_matching_page_is_told_its_rank(rank_of):
+    second = rank_of("fees", "/b")
     assert (second.rank, second.total, second.hit.title) == (2, 2, "B")
-    missing = scavo.searcher.standing(Request("late fees"), ORIGIN + "/a")
+
+
+def test_a_page_that_does_not_match_is_told_the_words_it_lacks(rank_of):
+    missing = rank_of("late fees", "/a")
     assert (missing.rank, missing.lacks) == (None, ["late"])
-    assert scavo.searcher.standing(Request("fees"), ORIGIN + "/") is None
+
+
+def test_a_page_that_is_not_indexed_has_no_rank(rank_of):
+    assert rank_of("fees", "/") is None

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.config.ranking import FuzzySettings
-from indexer.engines.embedded.variants import Variants, variants
 from indexer.index.arrays import Array, ranges, run_starts
 from indexer.index.segment import Segment
-from indexer.query.tree import Form, Match
+from indexer.query.tree import Form
+from indexer.query.variants import variant_weights
+from indexer.scoring.variants import Variants, variants
 
 _FEW_TERMS = 24
 """Up to so many, slicing term by term beats building an index array."""
@@ -54,7 +55,8 @@ class _Word:
             self._sizes = np.array(sizes := [run.stop - run.start for run in self._runs])
             self.size: int = sum(sizes)
         else:
-            starts, terms, self._runs = segment.postings.starts, np.array(found.terms), []
+            self._runs = []
+            starts, terms = segment.postings.starts, np.array(found.terms)
             self._begins = starts[terms].astype(np.int64)
             self._sizes = starts[terms + 1] - self._begins
             self.size = int(self._sizes.sum())
@@ -65,10 +67,10 @@ class _Word:
                 self._by_language[term, language] = weight
 
     def postings(self, documents: Array | None) -> Found:
-        """Of all the segment's documents, or of some, which are ascending."""
+        """The postings of all the segment's documents, or of some, which are ascending."""
         segment, stride = self._segment, self._segment.layout.slots
         _, slots, firsts, _ = segment.postings
-        if documents is not None and 0 < _LOOK_UP * len(documents) * len(self._runs) < self.size:
+        if documents is not None and self._runs and _LOOK_UP * len(documents) * len(self._runs) < self.size:
             # The last slot of a document holds its labels, and never a word.
             bounds = (documents * stride).astype(slots.dtype).repeat(2)
             bounds[1::2] += stride - 1
@@ -114,7 +116,7 @@ class Located:
         self._words: list[_Word] = []
         self.variant_count = 0
         for place, word in enumerate(form.words):
-            found = variants(segment, word, match_at(form, place), fuzzy)
+            found = variants(segment, word, variant_weights(word, form.match_at(place), fuzzy))
             if not found.terms:
                 break
             self.variant_count += len(found.terms)
@@ -130,7 +132,7 @@ class Located:
         return min(word.size for word in self._words)
 
     def find(self, documents: Array | None = None) -> Found:
-        """In all the segment's documents, or in some, which are ascending."""
+        """The form's occurrences in all the segment's documents, or in some, which are ascending."""
         form, layout = self._form, self._segment.layout
         found = self._words[0].postings(documents) if len(self._words) == 1 else self._in_sequence(documents)
         if self._field:
@@ -141,18 +143,15 @@ class Located:
 
     def _in_sequence(self, documents: Array | None) -> Found:
         """Where each word stands right after the one before, or for pieces at its place. The rarest goes first."""
-        step, count, stride = (
-            int(self._form.match != "pieces"),
-            self._segment.count,
-            self._segment.layout.slots,
-        )
+        step = 0 if self._form.match == "pieces" else 1
+        count, stride = self._segment.count, self._segment.layout.slots
         order = sorted(range(len(self._words)), key=lambda n: self._words[n].size)
         words = {order[0]: self._words[order[0]].postings(documents)}
         slots = words[order[0]].slots
         for n in order[1:]:
             is_few = documents is not None or _LOOK_UP * len(slots) < self._words[n].size
-            holders = _marked(slots // stride, count).nonzero()[0] if is_few else None
-            words[n] = self._words[n].postings(holders)
+            candidates = _marked(slots // stride, count).nonzero()[0] if is_few else None
+            words[n] = self._words[n].postings(candidates)
             slots = words[n].slots[_marked(slots, count * stride)[words[n].slots]]
         places = weights = np.zeros(0, np.int64)
         for n, word in words.items():
@@ -171,12 +170,6 @@ class Located:
         return Found(
             slots, weights, np.ones(len(places), np.int64), np.arange(len(places)), places & 0xFFFFFFFF, width
         )
-
-
-def match_at(form: Form, place: int) -> Match:
-    if form.match == "part" and place > 0:
-        return "prefix" if place == len(form.words) - 1 else "word"
-    return "word" if form.match == "prefix" and place < len(form.words) - 1 else form.match
 
 
 def _marked(numbers: Array, count: int) -> Array:

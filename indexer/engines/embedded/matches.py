@@ -1,0 +1,158 @@
+"""The matches of one query in the embedded index: their counts, and the first of them in any order."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from heapq import merge
+from itertools import islice
+
+import numpy as np
+
+from indexer.engines.protocol import BY_SCORE, MAX_CANDIDATES, MAX_FACET_VALUES, Candidates, Order, SortKey
+from indexer.index.arrays import Array
+from indexer.index.segment import title_key
+from indexer.index.snapshot import Snapshot
+from indexer.model.document import UNDATED
+from indexer.schema import facet_fields
+from indexer.scoring.matching import Matching
+
+_SAMPLE_STEP = 32
+
+
+class EmbeddedMatches:
+    """A page's key is its document number. A row is an index into `_documents` and `_scores`."""
+
+    def __init__(self, matching: Matching, mask: Array, groups: Callable[[], tuple[Array, Array]]) -> None:
+        """`mask` marks the matches. `groups` gives the documents with near-duplicates, and their groups."""
+        self._matching, self._mask, self._groups = matching, mask, groups
+        self._snapshot = matching.context.snapshot
+        self.doc_freqs = matching.doc_freqs
+
+    @cached_property
+    def _documents(self) -> Array:
+        return self._mask.nonzero()[0]
+
+    @cached_property
+    def _scores(self) -> Array:
+        return self._matching.scores(self._documents)
+
+    def any(self) -> bool:
+        return bool(self._mask.any())
+
+    def keys_labelled(self, labels: Sequence[str]) -> list[Array]:
+        return [(self._snapshot.labelled([label]) & self._mask).nonzero()[0] for label in labels]
+
+    def visible_labelled(self, label: str) -> Candidates:
+        documents = (self._snapshot.labelled([label]) & self._matching.context.visible).nonzero()[0]
+        return Candidates(documents, self._matching.scores(documents), documents, self._matching)
+
+    def near_duplicates(self) -> tuple[Array, Array, Array]:
+        documents, groups = self._groups()
+        rows = self._mask.take(documents).nonzero()[0]
+        if not len(rows):
+            return rows, rows, rows
+        return documents[rows], groups[rows], self._matching.scores(documents[rows])
+
+    def discard(self, keys: Array) -> None:
+        self._mask[keys] = False
+
+    def count(self) -> int:
+        return len(self._documents)
+
+    def facets(self) -> dict[str, dict[str, int]]:
+        return facets(self._snapshot, self._documents)
+
+    def best_count(self, order: Order) -> int:
+        return min(len(self._documents), MAX_CANDIDATES)
+
+    def best(self) -> Candidates:
+        return self._candidates(self._top(BY_SCORE, MAX_CANDIDATES))
+
+    def rescore(self, keys: Array, scores: Array) -> None:
+        self._scores[self._documents.searchsorted(keys)] = scores
+
+    def between(self, order: Order, start: int, stop: int) -> Candidates:
+        if order[0].column == "title":
+            return self._candidates(self._by_title(order[0].descending, start, stop))
+        return self._candidates(self._top(order, stop)[start:])
+
+    def locate(self, key: int) -> tuple[int, Candidates] | None:
+        if not self._mask[key]:
+            return None
+        rows = self._top(BY_SCORE, self.count())
+        place = int(np.argmax(self._documents[rows] == key))
+        return place, self._candidates(rows[place : place + 1])
+
+    def words_starting(self, prefix: str, count: int) -> Mapping[str, float]:
+        return self._matching.words_starting(prefix, count, self._mask)
+
+    def _candidates(self, rows: Array) -> Candidates:
+        documents = self._documents[rows]
+        return Candidates(documents, self._scores[rows], documents, self._matching)
+
+    def _values(self, key: SortKey, rows: Array | slice) -> Array:
+        """Numbers that are greater for the rows that come earlier by this key."""
+        if key.column == "score":
+            return self._scores[rows] if key.descending else -self._scores[rows]
+        if key.column == "id":
+            ids = self._snapshot.ids[self._documents[rows]]
+            return ids if key.descending else ~ids
+        dates = self._snapshot.dates[self._documents[rows]]
+        return dates if key.descending else np.where(dates == UNDATED, UNDATED, -dates)
+
+    def _top(self, order: Order, count: int) -> Array:
+        """The first rows in this order. Only those that can be among them are sorted."""
+        values = self._values(order[0], slice(None))
+        rows = _greatest(values, count)
+        if len(rows) > _SAMPLE_STEP * count:  # many share the last value, so the next key chooses among them
+            last = values[rows].min()
+            tied = rows[values[rows] == last]
+            rows = np.append(rows[values[rows] > last], tied[_greatest(self._values(order[1], tied), count)])
+        ascending = np.lexsort([self._values(key, rows) for key in reversed(order)])
+        return rows[ascending[::-1][:count]]
+
+    def _by_title(self, descending: bool, start: int, stop: int) -> Array:
+        """Merges the segments' own orders, in which ids break ties in the direction of the titles."""
+        snapshot, runs = self._snapshot, []
+        shares = snapshot.by_segment(self._documents)
+        for segment, base, own in zip(snapshot.segments, snapshot.bases, shares, strict=False):
+            ranks = segment.title_ranks[own] * (1 if descending else -1)
+            first = _greatest(ranks, stop)
+            runs.append((own[first[(-ranks[first]).argsort()]] + base).tolist())
+
+        def key(document: int) -> tuple[str, int]:
+            return title_key(snapshot.stored(document).record().title), snapshot.ids[document]
+
+        documents = islice(merge(*runs, key=key, reverse=descending), start, stop)
+        return self._documents.searchsorted(list(documents))
+
+
+def _greatest(values: Array, count: int) -> Array:
+    """Where the `count` greatest values lie, and those that tie with the last of them."""
+    if len(values) <= count:
+        return np.arange(len(values))
+    # Nothing is among the greatest of all that is below the greatest of a sample.
+    step = _SAMPLE_STEP if len(values) >= 2 * _SAMPLE_STEP * count else 1
+    rows: Array = (values >= np.partition(values[::step], -count)[-count]).nonzero()[0]
+    if step > 1:
+        kept = values[rows]
+        rows = rows[kept >= np.partition(kept, -count)[-count]]
+    return rows
+
+
+def facets(snapshot: Snapshot, documents: Array) -> dict[str, dict[str, int]]:
+    """The commonest values of each facet among ascending documents, in that order."""
+    fields = facet_fields()
+    counts: dict[str, Counter[str]] = {name: Counter() for name in fields}
+    for segment, own in zip(snapshot.segments, snapshot.by_segment(documents), strict=True):
+        for name, field in fields.items() if len(own) else ():
+            names, first, more_documents, more_values = segment.label_values(field.name)
+            amounts = np.bincount(first.take(own), minlength=len(names) + 1)[:-1]
+            if len(more_documents):
+                amounts += np.bincount(more_values[np.isin(more_documents, own)], minlength=len(names))
+            for value in amounts.nonzero()[0].tolist():
+                counts[name][names[value]] += int(amounts[value])
+    return {
+        name: dict(sorted(found.items(), key=lambda item: (-item[1], item[0]))[:MAX_FACET_VALUES])
+        for name, found in counts.items()
+    }

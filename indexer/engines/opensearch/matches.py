@@ -1,0 +1,175 @@
+"""The matches of one query on the cluster. Pages that are to be reranked or shown are indexed again in memory."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cached_property
+from itertools import accumulate
+
+import numpy as np
+
+from indexer.engines.opensearch import clauses, scoring
+from indexer.engines.opensearch.clauses import all_of, counting, labelled, listing, none_of, with_ids
+from indexer.engines.opensearch.client import Json, Reply, Search
+from indexer.engines.opensearch.documents import document_of
+from indexer.engines.opensearch.mapping import MAX_WINDOW, length_field
+from indexer.engines.opensearch.scoring import ExpandedTerm
+from indexer.engines.opensearch.tokens import Token
+from indexer.engines.protocol import MAX_CANDIDATES, Candidates, Order
+from indexer.errors import InputError
+from indexer.index.arrays import Array
+from indexer.index.snapshot import Snapshot
+from indexer.query.tree import Query, Term
+from indexer.schema import facet_fields
+from indexer.scoring.context import ScoringContext, Statistics
+from indexer.scoring.matching import Matching
+
+MIN_CANDIDATES, CANDIDATE_WORDS = 30, 30_000
+"""At least so many of the server's best are fetched for reranking, and more while their words stay within this."""
+MAX_COLLAPSED = 10_000
+"""Of the matches that have near-duplicates, the best so many are collapsed."""
+_FEW_TERMS = 500
+"""Looking for more in every chunk of a page takes longer than analysing it."""
+
+
+class OpenSearchMatches:
+    """A page's key is its id."""
+
+    def __init__(
+        self,
+        search: Search,
+        statistics: Statistics,
+        visible: Json,
+        group_field: str | None,
+        query: Query,
+        terms: Mapping[Term, ExpandedTerm],
+    ) -> None:
+        """`group_field` is None if no page has near-duplicates. `terms` includes the excluded ones."""
+        self._search, self._statistics, self._visible = search, statistics, visible
+        self._group_field, self._query, self._terms = group_field, query, terms
+        holding = {term: expanded.holding() for term, expanded in terms.items()}
+        self._filter = all_of(visible, clauses.matching(query.tree, holding), *clauses.restrictions(query))
+        self._discarded: list[int] = []
+        self._new_scores: dict[int, float] = {}
+
+    @cached_property
+    def doc_freqs(self) -> list[int]:
+        bodies = (counting(self._visible, self._terms[term].holding()) for term in self._query.terms)
+        return [reply.total for reply in self._search(*bodies)]
+
+    @cached_property
+    def _scored(self) -> Json:
+        terms = zip(map(self._terms.__getitem__, self._query.terms), self.doc_freqs, strict=True)
+        spent = clauses.clause_count(self._filter)
+        scores = scoring.term_scores(self._statistics, terms, self._query.is_sentence, spent)
+        query = {"bool": {"filter": self._filter, "should": scores}}
+        return scoring.boosted(self._statistics, query, self._query.preferred)
+
+    @cached_property
+    def _counts(self) -> Reply:
+        body = counting(self._filter, none_of(with_ids(self._discarded)))
+        if self._query.facets:
+            body["aggs"] = {name: clauses.facet(name) for name in facet_fields()}
+        return self._search(body)[0]
+
+    @cached_property
+    def _best_ids(self) -> list[int]:
+        lengths = map(length_field, self._statistics.average_lengths)
+        hits = self._search(listing(self._kept(), MAX_CANDIDATES, *lengths))[0].hits
+        words = accumulate(sum(length for (length,) in hit.get("fields", {}).values()) for hit in hits)
+        return _ids(hits[: max(MIN_CANDIDATES, bisect_right(list(words), CANDIDATE_WORDS))])
+
+    def any(self) -> bool:
+        return self._search(counting(self._filter) | {"track_total_hits": 1})[0].total > 0
+
+    def keys_labelled(self, labels: Sequence[str]) -> list[Array]:
+        bodies = (listing(all_of(self._filter, labelled([label])), MAX_CANDIDATES) for label in labels)
+        return [np.array(_ids(reply.hits), np.int64) for reply in self._search(*bodies)]
+
+    def visible_labelled(self, label: str) -> Candidates:
+        return self._candidates(self._search({"query": all_of(self._visible, labelled([label]))})[0].hits)
+
+    def near_duplicates(self) -> tuple[Array, Array, Array]:
+        hits: list[Json] = []
+        if field := self._group_field:
+            query = {"bool": {"must": self._scored, "filter": {"exists": {"field": field}}}}
+            hits += self._search(listing(query, MAX_COLLAPSED, field))[0].hits
+        ids = np.array(_ids(hits), np.int64)
+        groups = np.array([int(hit["fields"][field][0]) for hit in hits], np.int64)
+        rows = np.lexsort((ids, groups))
+        return ids[rows], groups[rows], np.array([hit["sort"][0] for hit in hits])[rows]
+
+    def discard(self, keys: Array) -> None:
+        self._discarded += keys.tolist()
+
+    def count(self) -> int:
+        return self._counts.total
+
+    def facets(self) -> dict[str, dict[str, int]]:
+        return {name: self._counts.counts(name) for name in facet_fields()}
+
+    def best_count(self, order: Order) -> int:
+        """Fetching pages costs too much to do it just for breaking ties between dates."""
+        return len(self._best_ids) if order[0].column == "score" else 0
+
+    def best(self) -> Candidates:
+        """They get exact scores, where the server's are rough for phrases and long queries."""
+        query = all_of(self._visible, with_ids(self._best_ids))  # a page may have turned private since
+        best = self._candidates(self._search({"query": query, "size": len(self._best_ids)})[0].hits)
+        best = best._replace(scores=best.matching.scores(best.documents))
+        return best.where(best.by_score())
+
+    def rescore(self, keys: Array, scores: Array) -> None:
+        self._new_scores.update(zip(keys.tolist(), scores.tolist(), strict=True))
+
+    def between(self, order: Order, start: int, stop: int) -> Candidates:
+        if stop > MAX_WINDOW:
+            raise InputError(f"Only the first {MAX_WINDOW:,} results can be shown. Narrow the search.")
+        body = {"query": self._kept(), "from": start, "size": stop - start, "track_scores": True}
+        return self._candidates(self._search(body | {"sort": clauses.sorting(order)})[0].hits)
+
+    def locate(self, key: int) -> tuple[int, Candidates] | None:
+        hits = self._search({"query": self._kept(with_ids([key]))})[0].hits
+        if not hits:
+            return None
+        score = hits[0]["_score"]
+        higher = float(np.nextafter(np.float32(score), np.float32(np.inf)))
+        bodies = [  # equal scores go by id
+            counting() | {"query": self._kept({"range": {"id": ids}}), "min_score": least}
+            for ids, least in (({"lt": key}, score), ({"gt": key}, higher))
+        ]
+        return sum(reply.total for reply in self._search(*bodies)), self._candidates(hits)
+
+    def words_starting(self, prefix: str, count: int) -> Mapping[str, float]:
+        """Goes by the best matches alone."""
+        matching = self.best().matching
+        return matching.words_starting(prefix, count, matching.matches)
+
+    def _kept(self, *among: Json) -> Json:
+        """The matches that have not been discarded, with their latest scores."""
+        scored = scoring.rescored(self._scored, self._new_scores) if self._new_scores else self._scored
+        return {"bool": {"must": scored, "filter": among, "must_not": with_ids(self._discarded)}}
+
+    def _candidates(self, hits: Sequence[Json]) -> Candidates:
+        """Indexes the hits in memory. Only the words that the query stands for need be found in them."""
+        documents = list(map(document_of, hits))
+        words = (word for term in self._terms.values() for _, words in term.forms for word in words)
+        wanted = {Token.read(token).term for tokens in words for token in tokens}
+        snapshot = Snapshot.of(
+            self._statistics.layout, documents, _may_hold(wanted) if len(wanted) <= _FEW_TERMS else None
+        )
+        context = ScoringContext(snapshot, snapshot.live, self._statistics, self._query.is_sentence)
+        ids = [document.id for document in documents]
+        scores = [self._new_scores.get(key, hit["_score"]) for key, hit in zip(ids, hits, strict=True)]
+        matching = Matching(context, self._query, doc_freqs=self.doc_freqs)
+        return Candidates(np.array(ids, np.int64), np.array(scores), np.arange(len(ids)), matching)
+
+
+def _ids(listed: Sequence[Json]) -> list[int]:
+    return [hit["sort"][1] for hit in listed]
+
+
+def _may_hold(terms: Collection[str]) -> Callable[[bytes], object]:
+    """Tells whether a chunk of text may hold any of the terms. In ASCII, they stand in it but for letter case."""
+    search = re.compile(b"|".join(re.escape(term.encode()) for term in terms) or b"^$").search
+    return lambda chunk: not chunk.isascii() or search(chunk.lower())

@@ -1,0 +1,106 @@
+"""What all queries of one kind of searcher share: the index's statistics, and the weights made of them.
+
+Every statistic is taken over the visible pages alone. So deleted pages leave no trace, and an updated index
+scores as a rebuilt one; nor do private pages leave a trace in what the public is told.
+"""
+
+from collections.abc import Mapping
+from datetime import date
+from functools import cached_property
+from math import log1p, sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from indexer.config.ranking import FuzzySettings, RankingSettings
+from indexer.index.arrays import Array
+from indexer.index.snapshot import Snapshot
+from indexer.model.document import UNDATED, midnight
+from indexer.query.tree import Term
+from indexer.schema import Layout
+
+HALF_POPULAR = 10
+"""The number of incoming links that earns half of what links can."""
+HALF_LIFE = 365 * 86400
+PREFERENCE = 2.0
+"""What the score of a page on a preferred site is multiplied by."""
+
+
+class Statistics(NamedTuple):
+    layout: Layout
+    ranking: RankingSettings
+    fuzzy: FuzzySettings
+    today: date
+    page_count: int
+    average_lengths: Mapping[int, float]
+    """By field number, among the pages that have the field. A field that no page has is left out."""
+
+    def term_weight(self, term: Term, doc_freq: int) -> float:
+        """The term's idf, lowered if it is a common word."""
+        doc_freq = min(doc_freq, self.page_count)  # a server may have taken in pages since they were counted
+        idf = log1p((self.page_count - doc_freq + 0.5) / (doc_freq + 0.5))
+        return idf * self.ranking.common_words if term.common else idf
+
+    def field_weights(self, is_sentence: bool) -> list[float]:
+        """The weights by field number, or for a sentence their square roots. A long query says what a page is
+        about rather than what it is called, and one of its many words in a title means little."""
+        weights = [self.ranking.weights.get(field.name, field.weight) for field in self.layout.fields]
+        return list(map(sqrt, weights)) if is_sentence else weights
+
+
+class ScoringContext:
+    """The snapshot is the whole index, or a few pages of it that are to score as they do among all."""
+
+    def __init__(self, snapshot: Snapshot, visible: Array, statistics: Statistics, is_sentence: bool) -> None:
+        self.snapshot, self.visible, self.statistics = snapshot, visible, statistics
+        self.layout, self.ranking, self.fuzzy = statistics.layout, statistics.ranking, statistics.fuzzy
+        self.has_names = np.array(self.layout.has_names)
+        self.field_weights = np.array([*statistics.field_weights(is_sentence), 0.0])  # labels weigh nothing
+
+    @cached_property
+    def _slot_weights(self) -> Array:
+        """Laid out field by field: most postings are in bodies, whose weights then lie close together."""
+        effects = np.array([field.length_effect for field in self.layout.fields] + [0.0])
+        averages = [self.statistics.average_lengths.get(n, 1.0) for n in range(self.layout.slots)]
+        weights = np.empty((self.layout.slots, self.snapshot.count), np.float32)
+        for segment, base in zip(self.snapshot.segments, self.snapshot.bases, strict=False):
+            dilution = segment.columns.lengths * (effects / averages)
+            dilution += 1 - effects
+            np.divide(self.field_weights, dilution, out=weights.T[base : base + segment.count])
+        weights *= self.visible
+        return weights.ravel()
+
+    def weights_of(self, slots: Array, owners: Array, base: int = 0) -> Array:
+        """What one occurrence in each slot adds to BM25F's term frequency (Robertson and Zaragoza, 2009).
+
+        `owners` are the slots' documents, numbered from `base` on.
+        """
+        cells = slots * self.snapshot.count
+        cells -= owners * (self.layout.slots * self.snapshot.count - 1)  # leaves field * count + document
+        return self._slot_weights[base:].take(cells)
+
+    def saturated(self, frequencies: Array, weight: float | Array) -> Array:
+        """BM25's score for these term frequencies."""
+        k1 = self.ranking.saturation
+        saturated: Array = frequencies / (frequencies + k1)
+        saturated *= weight * (k1 + 1)
+        return saturated
+
+    @cached_property
+    def popularity(self) -> Array:
+        """The share that links add to each document's score."""
+        backlinks = self.snapshot.column("backlinks")
+        shares: Array = self.ranking.backlinks * backlinks / (backlinks + float(HALF_POPULAR))
+        return shares
+
+    @cached_property
+    def recency(self) -> Array:
+        """The share that its date adds to each document's score."""
+        age = np.clip(midnight(self.statistics.today) - self.snapshot.dates, 0, 1000 * HALF_LIFE)
+        shares: Array = self.ranking.date * 0.5 ** (age / HALF_LIFE) * (self.snapshot.dates != UNDATED)
+        return shares
+
+    @cached_property
+    def boosts(self) -> Array:
+        boosts: Array = (1 + self.popularity + self.recency).astype(np.float32)
+        return boosts

@@ -1,0 +1,117 @@
+"""Evaluates a query tree on whole arrays: which documents match, and their BM25F scores."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import reduce
+from operator import and_, or_
+from typing import NamedTuple
+
+import numpy as np
+
+from indexer.index.arrays import Array, ranges
+from indexer.query.tree import All, Either, Form, Label, Node, Not, Query, Term
+from indexer.query.variants import check_variant_count
+from indexer.scoring.context import PREFERENCE, ScoringContext
+from indexer.scoring.term_frequencies import TermFrequencies
+
+
+class Places(NamedTuple):
+    """The occurrences of a query's terms in some documents, in reading order."""
+
+    places: Array
+    """`slot << 32 | position`"""
+    terms: Array
+    weights: Array
+    widths: Array
+
+    def where(self, chosen: Array) -> "Places":
+        return Places(self.places[chosen], self.terms[chosen], self.weights[chosen], self.widths[chosen])
+
+
+class Matching:
+    def __init__(
+        self,
+        context: ScoringContext,
+        query: Query,
+        look_up: Callable[[ScoringContext, Term, int], TermFrequencies] = TermFrequencies,
+        doc_freqs: Sequence[int] = (),
+    ) -> None:
+        """`look_up` may be a cache. `doc_freqs` are those of the whole index, if the snapshot is only a part."""
+        self.context, self.terms, self._look_up = context, query.terms, look_up
+        self._variant_count = 0
+        self._known: dict[tuple[tuple[Form, ...], str | None], TermFrequencies] = {}
+        self.matches = self._evaluate(query.tree) & context.visible
+        self.frequencies = list(map(self._frequencies_of, self.terms))
+        self.doc_freqs = doc_freqs or [frequencies.doc_freq for frequencies in self.frequencies]
+        self.weights = list(map(context.statistics.term_weight, self.terms, self.doc_freqs))
+        self.boosts = context.boosts
+        if query.preferred:
+            is_preferred = context.snapshot.labelled(query.preferred)
+            self.boosts = np.where(is_preferred, PREFERENCE * self.boosts, self.boosts)
+
+    def scores(self, documents: Array) -> Array:
+        """BM25F times the boosts: all of a score that needs no positions."""
+        scores = np.zeros(len(documents), np.float32)
+        for weight, frequencies in zip(self.weights, self.frequencies, strict=True):
+            scores += self.context.saturated(frequencies.of(documents), weight)
+        scores *= self.boosts.take(documents)
+        return scores
+
+    def places(self, documents: Array) -> Places:
+        """Reads the positions of the terms in some documents, which are ascending."""
+        shares, stride = self.context.snapshot.by_segment(documents), self.context.layout.slots
+        parts = [
+            (*found.places(), number, found.width)
+            for number, frequencies in enumerate(self.frequencies)
+            for found in frequencies.find(shares, stride)
+        ]
+        places, weights, terms, widths = zip(*parts or [(documents[:0], np.zeros(0), 0, 0)], strict=True)
+        kinds = np.array([terms, widths]).repeat([len(each) for each in places], axis=1)
+        joined = Places(np.concatenate(places), kinds[0], np.concatenate(weights), kinds[1])
+        joined = joined.where(joined.places.argsort(kind="stable"))
+        # Where one word matches twice, the order of the two must not depend on the segment.
+        if np.count_nonzero(joined.places[1:] == joined.places[:-1]):
+            joined = joined.where(np.lexsort((joined.weights, joined.widths, joined.terms, joined.places)))
+        return joined
+
+    def words_starting(self, prefix: str, count: int, among: Array) -> dict[str, float]:
+        """The `count` most prominent words of each segment that have a prefix, in the documents that are marked."""
+        context, stride = self.context, self.context.layout.slots
+        counts: defaultdict[str, float] = defaultdict(float)
+        for segment, base in zip(context.snapshot.segments, context.snapshot.bases, strict=False):
+            vocabulary, postings = segment.vocabulary, segment.postings
+            terms = vocabulary.starting_with(prefix, bool(context.fuzzy.accents))
+            terms = terms[vocabulary.word_lengths[terms] > 0]
+            starts = postings.starts[terms].astype(np.int64)
+            sizes = postings.starts[terms + 1].astype(np.int64) - starts
+            slots = postings.slots[ranges(starts, sizes)].astype(np.int64) + base * stride
+            # A word that titles and headings use is what people look for.
+            worth = context.field_weights[slots % stride] * among[slots // stride]
+            totals = np.bincount(np.arange(len(terms)).repeat(sizes), worth, len(terms))
+            for n in totals.argsort(kind="stable")[-count:].tolist():
+                if totals[n]:
+                    counts[vocabulary[terms[n]].decode()] += float(totals[n])
+        return counts
+
+    def _evaluate(self, node: Node) -> Array:
+        match node:
+            case Term():
+                return self._frequencies_of(node).held()
+            case Label():
+                return self.context.snapshot.labelled(node.labels)
+            case Not():
+                return ~self._evaluate(node.excluded)
+            case All():
+                required = map(self._evaluate, node.required)
+                return reduce(and_, required) if node.required else self.context.visible
+            case Either():
+                nothing = np.zeros(self.context.snapshot.count, bool)
+                return reduce(or_, map(self._evaluate, node.choices), nothing)
+
+    def _frequencies_of(self, term: Term) -> TermFrequencies:
+        key = term.forms, term.field
+        if (frequencies := self._known.get(key)) is None:
+            frequencies = self._known[key] = self._look_up(self.context, term, self._variant_count)
+            self._variant_count += frequencies.variant_count
+            check_variant_count(self._variant_count, term)
+        return frequencies

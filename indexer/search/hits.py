@@ -1,0 +1,106 @@
+"""Makes the hits that a searcher sees out of ranked candidates, and explains their scores."""
+
+from datetime import date, timedelta
+from functools import lru_cache
+
+import numpy as np
+from msgspec.structs import replace
+
+from indexer.engines.protocol import Candidates
+from indexer.model.document import DAY, Record
+from indexer.model.filters import labels_of
+from indexer.query.tree import All, Label, Node, Query, url_pattern
+from indexer.scoring.matching import Matching
+from indexer.search.ranking import Ranking
+from indexer.search.results import Hit, ScorePart
+from indexer.search.snippets import snippets
+
+
+def hits_of(shown: Candidates, ranking: Ranking, query: Query, explained: bool) -> list[Hit]:
+    matching, window = shown.matching, ranking.window
+    keys, documents = shown.keys.tolist(), shown.documents.tolist()
+    pages = [(page, page.record()) for page in map(matching.context.snapshot.stored, documents)]
+    if window and window.candidates.matching is matching and set(keys).issubset(window.keys):
+        places = window.places
+    else:
+        places = matching.places(np.sort(shown.documents))
+    first_slots = shown.documents * matching.context.layout.slots
+    excerpts = snippets(first_slots, pages, places, np.array(matching.weights))
+    hits = []
+    for key, document, score, similar, (_, record), (text, highlights, title_highlights, anchor) in zip(
+        keys, documents, shown.scores.tolist(), ranking.similar(shown.keys), pages, excerpts, strict=True
+    ):
+        url, is_pinned, parts = _shown_url(record, query), key in ranking.pinned, None
+        if explained:
+            parts = explain(matching, document, score, window.bonuses(key) if window else None, is_pinned)
+        hits.append(
+            Hit(
+                url=url,
+                title=record.title,
+                snippet=text,
+                highlights=highlights,
+                title_highlights=title_highlights,
+                score=score,
+                link=f"{url}#{anchor}" if anchor else url,
+                type=record.type,
+                language=record.language or None,
+                date=None if record.date is None else _iso_date(record.date // DAY),
+                size=record.size,
+                fields=record.fields,
+                similar=similar,
+                pinned=is_pinned,
+                explanation=parts,
+            )
+        )
+    return hits
+
+
+def _shown_url(record: Record, query: Query) -> str:
+    """The first of a page's URLs that lies in the sites and subtrees asked for."""
+    if len(record.urls) > 1:
+        for url in record.urls:
+            labels = labels_of(replace(record, urls=(url,)), private=False)
+            if _allows(query.tree, labels) and (not query.restrict or url_pattern(query.restrict).match(url)):
+                return url
+    return record.urls[0]
+
+
+def _allows(node: Node, labels: frozenset[str]) -> bool:
+    if isinstance(node, All):
+        return all(_allows(child, labels) for child in node.required)
+    return not isinstance(node, Label) or not labels.isdisjoint(node.labels)
+
+
+@lru_cache(maxsize=4096)
+def _iso_date(days_since_1970: int) -> str:
+    return (date(1970, 1, 1) + timedelta(days_since_1970)).isoformat()
+
+
+def explain(
+    matching: Matching, document: int, score: float, bonuses: tuple[float, float] | None, is_pinned: bool
+) -> list[ScorePart]:
+    """`bonuses` are for proximity and equality; None if the result was not reranked."""
+    context, documents, stride = matching.context, np.array([document]), matching.context.layout.slots
+    scale = 1.0
+    if bonuses is None and not is_pinned and (exact := float(matching.scores(documents)[0])):
+        scale = score / exact  # a server's score may be rough
+    parts = []
+    for term, frequencies, weight in zip(matching.terms, matching.frequencies, matching.weights, strict=True):
+        earned = scale * float(context.saturated(frequencies.of(documents), weight)[0])
+        by_field = np.zeros(stride)
+        for found in frequencies.find(context.snapshot.by_segment(documents), stride):
+            worth = found.weights * found.counts * context.weights_of(found.slots, found.slots // stride)
+            by_field += np.bincount(found.slots % stride, worth, stride)
+        shares = zip(context.layout.fields, by_field.tolist(), strict=False)
+        fields = {field.name: earned * share / float(by_field.sum()) for field, share in shares if share}
+        parts.append(ScorePart(f"“{term.text}”", earned, fields))
+    proximity, equality = bonuses or (0.0, 0.0)
+    parts.append(ScorePart("words near each other", proximity))
+    parts.append(ScorePart("a name that equals the query", equality))
+    text_score = sum(part.score for part in parts)
+    parts.append(ScorePart("incoming links", text_score * float(context.popularity[document])))
+    parts.append(ScorePart("being recent", text_score * float(context.recency[document])))
+    if is_pinned or matching.boosts[document] != context.boosts[document]:
+        rest = score - sum(part.score for part in parts)
+        parts.append(ScorePart("being pinned" if is_pinned else "a preferred site", rest))
+    return parts

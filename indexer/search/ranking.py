@@ -1,0 +1,78 @@
+"""Puts an engine's matches in their final order: collapses, reranks, pins and sorts them."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from indexer.engines.protocol import BY_SCORE, Candidates, Matches, Order, SortKey
+from indexer.index.arrays import Array
+from indexer.search.collapse import collapse
+from indexer.search.request import Request, Sort
+from indexer.search.rerank import RerankWindow
+
+
+@cache
+def sort_order(sort: Sort, reverse: bool) -> Order:
+    """Ties go by id in the end, so that the order depends on nothing but the pages."""
+    if sort == "title":
+        return SortKey("title", descending=reverse), SortKey("id", descending=reverse)
+    if sort == "date":
+        return SortKey("date", descending=not reverse), *BY_SCORE
+    return SortKey("score", descending=not reverse), SortKey("id")
+
+
+class Ranking:
+    def __init__(self, matches: Matches, request: Request, pins: Sequence[str]) -> None:
+        """`pins` are the labels of the pages that come first, in this order, when results go by score."""
+        self._matches = matches
+        self._order = sort_order(request.sort, request.reverse)
+        self._pins = matches.keys_labelled(pins) if pins and request.sort == "score" else []
+        self.pinned = {key for keys in self._pins for key in keys.tolist()}
+        self.collapsed = self._shown_as = np.zeros(0, np.int64)
+        if request.fold:
+            self.collapsed, self._shown_as = collapse(matches, self.pinned)
+        self.total = matches.count()
+        self.window: RerankWindow | None = None
+        """Set once some results have needed it."""
+
+    def between(self, start: int, stop: int) -> Candidates:
+        """A slice of the results, which must begin before their end."""
+        stop, best_count = min(stop, self.total), self._matches.best_count(self._order)
+        # Reranking only reorders the best matches among themselves.
+        is_best_first = self._order == BY_SCORE and not self.pinned
+        if is_best_first and stop <= best_count:
+            window = self._reranked()
+            return window.candidates.where(
+                window.candidates.by_score(max(stop, len(window.keys)))[start:stop]
+            )
+        if best_count and not (is_best_first and start >= best_count):
+            self._rescore()
+        return self._matches.between(self._order, start, stop)
+
+    def locate(self, key: int) -> tuple[int, Candidates] | None:
+        """How many results come before the one that this page is, or is collapsed into; and that result."""
+        if self.total:
+            self._rescore()
+        return self._matches.locate(int(next(iter(self._shown_as[self.collapsed == key]), key)))
+
+    def similar(self, keys: Array) -> list[int]:
+        """How many matches are collapsed into each of these results."""
+        if not len(self.collapsed):
+            return [0] * len(keys)
+        shown_as = np.sort(self._shown_as)
+        counts: list[int] = (shown_as.searchsorted(keys, "right") - shown_as.searchsorted(keys)).tolist()
+        return counts
+
+    def _reranked(self) -> RerankWindow:
+        self.window = self.window or RerankWindow(self._matches.best())
+        return self.window
+
+    def _rescore(self) -> None:
+        """Tells the engine the reranked scores, and lifts each pin above all that come after it."""
+        reranked = self._reranked().candidates
+        self._matches.rescore(reranked.keys, reranked.scores)
+        highest = reranked.scores.max(initial=0)
+        for keys in filter(len, reversed(self._pins)):
+            highest += 1
+            self._matches.rescore(keys, np.full(len(keys), highest))
