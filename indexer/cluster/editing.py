@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import tomlkit
+
 from indexer.cluster.mirror import is_mirror
 from indexer.config.home import Home
 from indexer.config.saving import checked, locked, replace_file
@@ -12,8 +14,8 @@ from indexer.config.settings import load_settings, read_text
 
 @contextmanager
 def editing(home: Home) -> Iterator[None]:
-    """Keeps everyone else from reading a file until it is written back. Not reentrant."""
-    if is_mirror(home):
+    """Locks the files against other editors, on every node, until the block ends. Not reentrant."""
+    if is_mirror(home):  # this picks the back end: one machine loads no store
         from indexer.cluster.sync import reconciled
         from indexer.store.database import Store
 
@@ -27,8 +29,6 @@ def editing(home: Home) -> Iterator[None]:
 @contextmanager
 def edit_settings(home: Home) -> Iterator[Any]:
     """Yields scavo.toml as a tomlkit document, and saves it, comments and all, if it is still valid."""
-    import tomlkit
-
     with editing(home):
         load_settings(home)
         document = tomlkit.parse(read_text(home.settings_file) or "")

@@ -14,17 +14,18 @@ logger = logging.getLogger(__name__)
 
 
 def is_mirror(home: Home) -> bool:
+    """Whether the store is on a server, and so holds the files."""
     try:
         return bool(store_url(home))
-    except InputError:  # the variable of the environment
+    except InputError:  # SCAVO_STORE_URL is wrong
         raise
-    except ScavoError:  # a slip in scavo.toml must not lock the admin out of one machine
+    except ScavoError:  # a mistake in scavo.toml must not lock the admin out of one machine
         return home.mirror_file.exists()
 
 
 def sync(home: Home) -> None:
-    """Takes what other nodes have changed, and hands in what was changed here by hand."""
-    if is_mirror(home):
+    """Pulls what other nodes have changed, and pushes what was changed here by hand."""
+    if is_mirror(home):  # this picks the back end: one machine loads no store
         from indexer.cluster.sync import reconcile
         from indexer.store.database import Store
 
@@ -33,7 +34,7 @@ def sync(home: Home) -> None:
 
 
 def sync_if_possible(home: Home) -> None:
-    """For work that may need no store. A node that has never seen the files cannot go on without them."""
+    """Syncs unless the store is away. Even then it raises on a node that has never had the files."""
     try:
         sync(home)
     except UnavailableError as error:
@@ -43,5 +44,5 @@ def sync_if_possible(home: Home) -> None:
 
 
 def conflicts(home: Home) -> list[str]:
-    """Where this node has put edits by hand that another node's edit overtook."""
+    """The paths of this node's edits by hand that lost to another node's edit."""
     return sorted(str(path) for path in home.conflicts_path.rglob("*") if path.is_file())

@@ -32,7 +32,7 @@ class Move(NamedTuple):
 
 
 def move(home: Home, given: Mapping[str, str]) -> Move:
-    """`given` has a URL for "store", "index" or both. Without any, the environment's are used and not saved."""
+    """Moves to the URLs given for "store" and "index". With none, it uses the environment's and saves none."""
     for part, url in given.items():
         check_server(part, url, f"--{part}")
     targets = _targets(home, given)
@@ -47,7 +47,7 @@ def move(home: Home, given: Mapping[str, str]) -> Move:
             last_change = history.last_change(connection)
         with _environment(targets):
             searchable = _fill(home, source, targets)
-        _switch(home, given)
+        _save_urls(home, given)
     with Store(home) as store:
         with store.reading() as connection:
             is_behind = source is None and history.last_change(connection) != last_change
@@ -78,7 +78,7 @@ def _check_idle(connection: Connection) -> None:
 
 
 def _fill(home: Home, source: Connection | None, targets: Mapping[str, str]) -> int:
-    """Returns the number of searchable pages."""
+    """Copies the store and builds the index at the targets. Returns the number of searchable pages."""
     settings = load_settings(home)
     if "index" in targets:
         _check_target(home, targets["index"], is_empty=not open_index(home, settings).census()[0])
@@ -87,31 +87,31 @@ def _fill(home: Home, source: Connection | None, targets: Mapping[str, str]) -> 
             with store.writing() as target:
                 _check_target(home, targets["store"], is_empty=not is_in_use(target))
                 copy_tables(source, target)
-                _claim(home, targets["store"])
+                _record_filled(home, targets["store"])
         if "index" not in targets:
             return update.update(store, settings)
-        _claim(home, targets["index"])
+        _record_filled(home, targets["index"])
         return update.rebuild(store, settings)
 
 
-def _claims_file(home: Home) -> Path:
+def _filled_targets_file(home: Home) -> Path:
     """Lists what an unfinished move has filled, and another try may therefore fill again."""
     return home.path / "unfinished-move.txt"
 
 
-def _claim(home: Home, url: str) -> None:
+def _record_filled(home: Home, url: str) -> None:
     with locked(home):
-        path = _claims_file(home)
+        path = _filled_targets_file(home)
         replace_file(path, f"{read_text(path) or ''}{without_password(url)}\n".encode())
 
 
 def _check_target(home: Home, url: str, is_empty: bool) -> None:
     name = without_password(url)
-    if not is_empty and name not in (read_text(_claims_file(home)) or "").split():
+    if not is_empty and name not in (read_text(_filled_targets_file(home)) or "").split():
         raise ScavoError(f"{name} is not empty. Name one that is; nothing was moved.")
 
 
-def _switch(home: Home, given: Mapping[str, str]) -> None:
+def _save_urls(home: Home, given: Mapping[str, str]) -> None:
     if given:
         with edit_settings(home) as document:
             for part, url in given.items():
@@ -119,7 +119,7 @@ def _switch(home: Home, given: Mapping[str, str]) -> None:
                 document[part]["url"] = url
             if home.settings_file.exists() and any(url != without_password(url) for url in given.values()):
                 home.settings_file.chmod(0o600)
-    _claims_file(home).unlink(missing_ok=True)
+    _filled_targets_file(home).unlink(missing_ok=True)
     sync(home)
 
 

@@ -16,19 +16,19 @@ from indexer.errors import ScavoError
 MAX_FILE_BYTES = 20 << 20
 
 
-def stamps(home: Home) -> dict[str, FileSignature]:
+def signatures(home: Home) -> dict[str, FileSignature]:
     found = signatures_under(*home.operators_files, home.accounts_file)
-    return {path.removeprefix(f"{home.path}/"): stamp for path, stamp in found.items()}
+    return {path.removeprefix(f"{home.path}/"): signature for path, signature in found.items()}
 
 
 def is_shared(home: Home, name: str) -> bool:
-    """A name from the store must not lead anywhere else on a node."""
+    """Whether this is one of the shared files. A name from the store must lead nowhere else on a node."""
     tops = [*home.operators_files, home.accounts_file]
     return ".." not in PurePath(name).parts and any((home.path / name).is_relative_to(top) for top in tops)
 
 
 def read(home: Home, name: str) -> bytes | None:
-    """None if there is no such file. Raises if it is unfit to be given to other nodes."""
+    """The file as other nodes get it, or None if there is none. Raises if it is too large or has a mistake."""
     path = home.path / name
     if not path.is_file():
         return None
@@ -47,7 +47,7 @@ def read(home: Home, name: str) -> bytes | None:
 
 
 def write(home: Home, name: str, content: bytes | None) -> None:
-    """Call it under `locked`. New settings keep the URLs that the node's had."""
+    """Saves the file, or deletes it if given None. Call it under `locked`. The node keeps its servers' URLs."""
     path = home.path / name
     if path == home.settings_file and (urls := _own_urls(home)):
         document: Any = tomlkit.parse(content or b"")
@@ -70,7 +70,7 @@ def _own_urls(home: Home) -> dict[str, str]:
 
 
 def _take_urls(document: Any) -> dict[str, str]:
-    """The servers' URLs are each node's own: they may hold passwords, and may differ from node to node."""
+    """Removes the servers' URLs and returns them. They may hold passwords, and differ from node to node."""
     urls = {}
     for table in SERVER_VARIABLES:
         if isinstance(document.get(table), dict) and "url" in document[table]:

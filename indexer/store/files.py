@@ -1,7 +1,7 @@
 """The operator's files, as the nodes of a cluster share them.
 
 A deleted file keeps its row, with no content and an empty digest. That tells it from a file that the store has
-never had, which a node must hand in rather than delete.
+never had, which a node must push rather than delete.
 """
 
 from sqlalchemy import Connection, select

@@ -21,7 +21,7 @@ from tests.support.product import Product
 @pytest.fixture
 def homes(tmp_path, database, monkeypatch):
     monkeypatch.setenv("SCAVO_STORE_URL", database)
-    monkeypatch.setattr(reconciling, "_SETTLING_SECONDS", 0)
+    monkeypatch.setattr(reconciling, "_DEBOUNCE_SECONDS", 0)
     return [Home(tmp_path / name) for name in "abc"]
 
 
@@ -36,7 +36,7 @@ def sync(*homes):
 
 
 def contents(home):
-    return {name: (home.path / name).read_text() for name in shared_files.stamps(home)}
+    return {name: (home.path / name).read_text() for name in shared_files.signatures(home)}
 
 
 def test_files_written_or_deleted_by_hand_reach_every_node(homes):
@@ -56,11 +56,18 @@ def test_files_written_or_deleted_by_hand_reach_every_node(homes):
     assert contents(a).keys() == contents(c).keys() == {"scavo.toml", "static/fonts/x.css"}
 
 
-def test_a_folder_can_be_thrown_away_and_a_new_store_deletes_nothing(homes, postgres, monkeypatch):
+def test_a_folder_can_be_thrown_away(homes):
     a, b, _ = homes
     put(a, "synonyms.txt", "a, b")
     sync(a, b)
     shutil.rmtree(a.path)
+    sync(a, b)
+    assert contents(a) == contents(b) == {"synonyms.txt": "a, b"}
+
+
+def test_a_new_store_deletes_nothing(homes, postgres, monkeypatch):
+    a, b, _ = homes
+    put(a, "synonyms.txt", "a, b")
     sync(a, b)
     monkeypatch.setenv("SCAVO_STORE_URL", postgres.new_database())
     sync(a, b)
@@ -94,7 +101,7 @@ def test_an_edit_that_was_overtaken_is_kept_and_named(homes, caplog):
     assert kept in caplog.text
 
 
-def test_a_slip_stays_on_its_node_and_undoes_no_later_edit_when_mended(homes, caplog):
+def test_a_mistake_stays_on_its_node_and_undoes_no_later_edit_when_mended(homes, caplog):
     a, b, _ = homes
     put(a, "scavo.toml", '[web]\ntitle = "A"\n')
     sync(a, b)

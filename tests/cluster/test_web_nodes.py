@@ -127,7 +127,7 @@ def test_a_proxy_shares_public_answers_between_nodes_and_never_a_private_one(ope
         assert wait_for(lambda: {visitor.get(API).headers["X-Cache"]} - {"HIT"}) == {"REVALIDATED"}
 
 
-def test_while_opensearch_is_away_every_door_says_so_and_opens_again(
+def test_while_opensearch_is_away_every_endpoint_says_so_and_recovers(
     start_node, opensearch, index_url, browser
 ):
     running = start_node("running")
@@ -170,10 +170,13 @@ def test_while_postgres_is_away_only_public_searching_goes_on(operator, start_no
     wait_for(lambda: [asked.searches for asked in query_log.commonest(operator.store)] == [2])
 
 
-def test_servers_that_hang_hold_up_no_request_for_good(start_node, database):
+def test_an_opensearch_that_hangs_holds_up_no_request_for_good(start_node):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         address = start_node("one", SCAVO_INDEX_URL=f"http://127.0.0.1:{silent.getsockname()[1]}/scavo")
         assert_unavailable(address, [API])
+
+
+def test_a_postgres_that_hangs_holds_up_no_request_for_good(start_node, database):
     address = start_node("two")
     admin = signed_in(address)
     others = "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND pid != pg_backend_pid()"
