@@ -6,42 +6,49 @@ from functools import lru_cache
 from flask import Blueprint, Response, current_app, make_response, render_template, request
 from werkzeug.exceptions import HTTPException, InternalServerError, MethodNotAllowed
 
-from indexer.errors import InputError, ScavoError, UnavailableError
+from indexer.errors import IndexOutdatedError, InputError, ScavoError, UnavailableError
 from webui.templating import render_ours
 from webui.views.api import json_response
+
+_REBUILDING = "The index is being rebuilt after an upgrade. Try again in a few minutes."
 
 blueprint = Blueprint("errors", __name__)
 
 
-def _answer(message: str, status: int, is_passing: bool = False) -> Response:
+def _answer(message: str, status: int, retry_seconds: int | None = None) -> Response:
+    """The error as JSON or as a page. `retry_seconds` is for a failure that will pass by itself."""
     if request.path.startswith(("/api/", "/healthz", "/opensearch/")):
-        summary = "Search is unavailable at the moment. " * (status >= 500)
-        return json_response({"error": summary + message}, status)
-    context = {"message": message, "status": status, "is_passing": is_passing}
-    try:
-        page = render_template("error.html", **context)
-    except Exception:  # the operator's templates can fail in any way
-        current_app.logger.exception("The error page cannot be drawn with the data folder's templates.")
-        page = render_ours("error.html", **context)
-    return make_response(page, status)
+        summary = "Search is unavailable at the moment. " if status >= 500 else ""
+        response = json_response({"error": summary + message}, status)
+    else:
+        context = {"message": message, "status": status, "is_passing": retry_seconds is not None}
+        context["is_rebuilding"] = message == _REBUILDING
+        try:
+            page = render_template("error.html", **context)
+        except Exception:  # the operator's templates can fail in any way
+            current_app.logger.exception("The error page cannot be drawn with the data folder's templates.")
+            page = render_ours("error.html", **context)
+        response = make_response(page, status)
+    response.retry_after = retry_seconds
+    return response
 
 
 @blueprint.app_errorhandler(ScavoError)
 def refusal(error: ScavoError) -> Response:
-    """Errors other than the visitor's own name paths and servers, which are for the operator alone."""
+    """Tells visitors only of their own mistakes. Other messages name paths and servers, and go to the log."""
     if isinstance(error, InputError):
         return _answer(str(error), 400)
     _log_once(str(error), minute=int(time.monotonic() // 60))
-    if not isinstance(error, UnavailableError):
-        return _answer("The server's log says why.", 503)
-    response = _answer("Try again in a moment.", 503, is_passing=True)
-    response.headers["Retry-After"] = "5"
-    return response
+    if isinstance(error, IndexOutdatedError):
+        return _answer(_REBUILDING, 503, retry_seconds=30)
+    if isinstance(error, UnavailableError):
+        return _answer("Try again in a moment.", 503, retry_seconds=5)
+    return _answer("The server's log says why.", 503)
 
 
 @lru_cache(maxsize=16)
 def _log_once(message: str, minute: int) -> None:
-    """While a server is away, every request meets the same error."""
+    """Logs a message once a minute: while a server is away, every request meets the same error."""
     current_app.logger.error("%s", message)
 
 
