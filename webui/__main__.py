@@ -20,30 +20,26 @@ from webui import create_app, server
 from webui.services import services
 
 
-def _links(home: Home, address: str, sign_in: bool) -> list[str]:
-    lines = [f"Search at {address}" + (f"sign-in?token={issue(home, Grant.READER_LINK)}" if sign_in else "")]
-    if not has_password(home):
-        root = (load_settings(home).web.public_url or address).rstrip("/")
-        lines.append(
-            f"Choose the admin's password at {root}/admin/setup?token={issue(home, Grant.SETUP_LINK)}"
-        )
-    return lines
-
-
-def _announce(home: Home, address: str, sign_in: bool) -> None:
+def _print_links(home: Home, address: str, sign_in: bool) -> None:
+    lines = [f"Search at {address}"]
     try:
         mirror.sync(home)
-        lines = _links(home, address, sign_in)
+        if sign_in:
+            lines[0] += f"sign-in?token={issue(home, Grant.READER_LINK)}"
+        if not has_password(home):
+            root = (load_settings(home).web.public_url or address).rstrip("/")
+            token = issue(home, Grant.SETUP_LINK)
+            lines.append(f"Choose the admin's password at {root}/admin/setup?token={token}")
     except UnavailableError as error:
         logging.error("Starting without the store, and so with no link to sign in by. %s", error)
-        lines = [f"Search at {address}"]
     click.echo("\n".join(lines))
 
 
 @contextmanager
 def _open_app(home: Home) -> Iterator[Flask]:
     app = create_app(home.path)
-    searcher, node = services(app).searcher, services(app).node
+    searcher = services(app).searcher
+    node = services(app).node
     if node:
         node.start()
     try:
@@ -51,11 +47,9 @@ def _open_app(home: Home) -> Iterator[Flask]:
             searcher.page_count(private=False)  # so that the first visitor does not wait while it is opened
     except ScavoError as error:
         logging.error("%s", error)  # the server picks up a rebuilt index by itself
-    try:
-        yield app
-    finally:
-        if node:
-            node.stop()
+    yield app
+    if node:
+        node.stop()
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
@@ -65,12 +59,11 @@ def serve(host: str, port: int | None, processes: int | None, sign_in: bool, no_
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     home = Home.locate()
     try:
-        Searcher(home).settings()  # a slip in the files is best heard of now
+        Searcher(home).settings()  # so that a mistake in the files is reported now
         home.create()
         listener = server.listen(host, port)
-        _announce(
-            home, f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/", sign_in
-        )
+        url_host = f"[{host}]" if ":" in host else host
+        _print_links(home, f"http://{url_host}:{listener.getsockname()[1]}/", sign_in)
     except ScavoError as error:
         raise click.ClickException(str(error)) from error
     job_command = [] if no_worker else [*PYTHON_MODULE, "indexer", f"--home={home.path}", "worker", "--tied"]

@@ -17,6 +17,7 @@ from indexer.config.web import WebSettings
 from indexer.search.searcher import Searcher
 from webui import admin, languages, templating
 from webui.auth import access, sessions
+from webui.cluster_node import Node
 from webui.http import caching, errors, headers
 from webui.http.connections import MAX_BODY_BYTES
 from webui.http.proxy import BehindProxy
@@ -24,10 +25,10 @@ from webui.services import Services
 from webui.views import api, directory, files, htsearch, preferences, search, static_files, widget
 
 # In the order in which their hooks run before a request.
-_VIEWS = (
-    *(sessions, access, admin, api, static_files, directory, widget),
-    *(errors, files, headers, htsearch, languages, preferences, search),
-)
+_BLUEPRINT_MODULES = (
+    sessions, access, admin, api, static_files, directory, widget,
+    errors, files, headers, htsearch, languages, preferences, search,
+)  # fmt: skip
 
 
 class _App(Flask):
@@ -39,7 +40,7 @@ class _App(Flask):
 
 
 def create_app(home: str | Path | None = None) -> Flask:
-    """Serves the given data folder, else SCAVO_HOME, else ./scavo-data. It connects to no server yet."""
+    """Makes the app for the given data folder, else SCAVO_HOME, else ./scavo-data. It connects to no server yet."""
     located = Home.locate(home)
     app = _App(__name__, static_folder=None)
     app.url_map.strict_slashes = False  # people type /directory/ too
@@ -52,26 +53,21 @@ def create_app(home: str | Path | None = None) -> Flask:
         MAX_CONTENT_LENGTH=MAX_BODY_BYTES,
         MAX_FORM_MEMORY_SIZE=MAX_BODY_BYTES,
     )
-    app.extensions["scavo"] = shared = _services(app, located)
+    app.extensions["scavo"] = services = _services(app, located)
     languages.install(app)
-    caching.install(app, located)
-    for views in _VIEWS:
-        app.register_blueprint(views.blueprint)
-    app.wsgi_app = BehindProxy(app.wsgi_app, shared)  # type: ignore[method-assign]
+    for blueprint_module in _BLUEPRINT_MODULES:
+        app.register_blueprint(blueprint_module.blueprint)
+    app.wsgi_app = BehindProxy(app.wsgi_app, services)  # type: ignore[method-assign]
     return app
 
 
 def _services(app: Flask, home: Home) -> Services:
-    node = None
-    if is_mirror(home):
-        from webui.cluster_node import Node
-
-        node = Node(home)
     return Services(
         home,
         Searcher(home),
         Reloading.file(home.settings_file, lambda: load_settings(home).web, WebSettings()),
         Reloading.file(home.directory_file, lambda: load_directory(home), Directory.empty()),
         templating.install(app, home),
-        node,
+        caching.rules_digest(home),
+        Node(home) if is_mirror(home) else None,
     )

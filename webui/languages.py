@@ -7,6 +7,7 @@ from io import BytesIO
 from pathlib import Path
 
 from babel import Locale, dates, numbers
+from babel.messages import mofile, pofile
 from flask import Blueprint, Flask, g, request
 
 from webui.services import web_settings
@@ -15,14 +16,13 @@ from webui.views.preferences import preferences
 NAMES = {"en": "English", "it": "Italiano", "fr": "Français", "he": "עברית"}
 
 blueprint = Blueprint("languages", __name__)
+_locale = cache(Locale)
 
 
 @cache
 def catalogue(code: str) -> gettext.NullTranslations:
     if code == "en":
         return gettext.NullTranslations()
-    from babel.messages import mofile, pofile
-
     compiled = BytesIO()
     with (Path(__file__).parent / "translations" / f"{code}.po").open("rb") as file:
         mofile.write_mo(compiled, pofile.read_po(file))
@@ -31,13 +31,12 @@ def catalogue(code: str) -> gettext.NullTranslations:
 
 @blueprint.app_template_global()
 def language() -> str:
-    """That of `lang`, else the visitor's choice, else their browser's, else the operator's."""
+    """The page's language: `lang`, else the visitor's choice, else their browser's, else the operator's."""
     if "language" not in g:
         accepted = [tag.partition("-")[0].lower() for tag, quality in request.accept_languages if quality]
-        wishes = [request.args.get("lang"), preferences().language, *accepted, web_settings().language]
-        g.language = next(code for code in wishes if code in NAMES)
-    code: str = g.language
-    return code
+        candidates = [request.args.get("lang"), preferences().language, *accepted, web_settings().language]
+        g.language = next(code for code in candidates if code in NAMES)
+    return str(g.language)
 
 
 def translated(message: str) -> str:
@@ -50,11 +49,6 @@ def install(app: Flask) -> None:
         translated, lambda one, many, count: catalogue(language()).ngettext(one, many, count), newstyle=True
     )
     app.jinja_env.globals["language_names"] = NAMES
-
-
-@cache
-def _locale(code: str) -> Locale:
-    return Locale(code)
 
 
 @blueprint.app_template_filter()

@@ -1,6 +1,6 @@
 """What the views of one app share."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, cast
 
 from flask import Flask, current_app, request
 
@@ -9,10 +9,8 @@ from indexer.config.home import Home
 from indexer.config.reloading import Reloading
 from indexer.config.web import WebSettings
 from indexer.search.searcher import Searcher
-
-if TYPE_CHECKING:
-    from webui.cluster_node import Node
-    from webui.templating import Overrides
+from webui.cluster_node import Node
+from webui.templating import Overrides
 
 PROBLEM = "scavo.problem"
 """Where in a request's environment a failure waits until Flask can answer for it."""
@@ -23,17 +21,17 @@ class Services(NamedTuple):
     searcher: Searcher
     settings: Reloading[WebSettings]
     directory: Reloading[Directory]
-    overrides: "Reloading[Overrides]"
-    node: "Node | None"
+    overrides: Reloading[Overrides]
+    rules_digest: Reloading[str]
+    """Of the program, the settings and the word lists."""
+    node: Node | None
     """Only in a cluster."""
 
 
 def services(app: Flask = current_app) -> Services:
-    found: Services = app.extensions["scavo"]
-    return found
+    return cast("Services", app.extensions["scavo"])
 
 
 def web_settings() -> WebSettings:
-    """As they were when the request came in. They are known even when the index cannot be opened."""
-    found: WebSettings = request.environ["scavo.settings"]
-    return found
+    """The web settings as they were when the request came in. They are known even when the index cannot be opened."""
+    return cast("WebSettings", request.environ["scavo.settings"])

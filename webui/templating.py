@@ -28,8 +28,9 @@ class Overrides(NamedTuple):
 
 
 def install(app: Flask, home: Home) -> Reloading[Overrides]:
-    """An operator's template can extend the one that it replaces, as `scavo/NAME`."""
-    environment, theirs = app.jinja_env, DictLoader({})
+    """Sets up the loaders. An operator's template can extend the one that it replaces, as `scavo/NAME`."""
+    environment = app.jinja_env
+    theirs = DictLoader({})
     environment.loader = ChoiceLoader([theirs, _ours, PrefixLoader({"scavo": _ours})])
     environment.lstrip_blocks = True
 
@@ -44,7 +45,7 @@ def install(app: Flask, home: Home) -> Reloading[Overrides]:
 
 
 def _read(environment: Environment, folder: Path) -> Overrides:
-    """A template with a mistake in it is left out, so that visitors get ours."""
+    """Reads the operator's templates. One with a mistake in it is left out, so that visitors get ours."""
     found = Overrides({}, [])
     for path in map(Path, sorted(signatures_under(folder))):
         try:
@@ -60,5 +61,5 @@ def _read(environment: Environment, folder: Path) -> Overrides:
 
 
 def render_ours(name: str, **context: object) -> str:
-    """For when one of the operator's templates is what failed."""
+    """Draws a page without the operator's templates, for when one of them is what failed."""
     return current_app.jinja_env.overlay(loader=_ours).get_template(name).render(context)

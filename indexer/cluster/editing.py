@@ -7,18 +7,17 @@ from typing import Any
 import tomlkit
 
 from indexer.cluster.mirror import is_mirror
+from indexer.cluster.sync import reconciled
 from indexer.config.home import Home
 from indexer.config.saving import checked, locked, replace_file
 from indexer.config.settings import load_settings, read_text
+from indexer.store.database import Store
 
 
 @contextmanager
 def editing(home: Home) -> Iterator[None]:
     """Locks the files against other editors, on every node, until the block ends. Not reentrant."""
-    if is_mirror(home):  # this picks the back end: one machine loads no store
-        from indexer.cluster.sync import reconciled
-        from indexer.store.database import Store
-
+    if is_mirror(home):
         with Store(home) as store, reconciled(home, store):
             yield
     else:

@@ -79,12 +79,18 @@ def test_every_admin_route_is_closed_to_other_sites(app, admin):
     assert linked.cache_control.no_store
 
 
-def test_there_is_no_default_password_and_the_first_link_works_once(app, scavo, visitor):
+def test_there_is_no_default_password(scavo, visitor):
     assert "No password is set" in text_of(parsed(visitor.get("/admin", follow_redirects=True)))
     assert not accounts.is_password(scavo.home, "", "127.0.0.1")
+
+
+def test_a_readers_link_sets_no_password(scavo, visitor):
     assert (
         visitor.get(f"/admin/setup?token={accounts.issue(scavo.home, Grant.READER_LINK)}").status_code == 403
     )
+
+
+def test_the_setup_link_works_once(app, scavo, visitor):
     address = f"/admin/setup?token={accounts.issue(scavo.home, Grant.SETUP_LINK)}"
     form, latecomer = parsed(visitor.get(address)), app.test_client()
     late_form = parsed(latecomer.get(address))
@@ -118,13 +124,17 @@ def test_guessing_is_limited_for_each_address(scavo, visitor, monkeypatch):
     assert sign_in(visitor, PASSWORD).status_code == 200
 
 
-def test_a_session_ends_on_the_server_when_signed_out_or_old(app, admin, scavo, monkeypatch):
+def test_signing_out_ends_the_session_on_the_server(app, admin):
     copy = app.test_client()
     copy.set_cookie("scavo-session", admin.client.get_cookie("scavo-session").value)
     assert is_in(copy)
     admin.press("/embed", "Sign out")
     assert not is_in(copy)
-    token, later = accounts.issue(scavo.home, Grant.ADMIN), time.time() + 8 * 86400
+
+
+def test_a_session_ends_when_it_is_old(scavo, monkeypatch):
+    token = accounts.issue(scavo.home, Grant.ADMIN)
+    later = time.time() + 8 * 86400
     monkeypatch.setattr(time, "time", lambda: later)
     assert accounts.grant_of(scavo.home, token) is None
 

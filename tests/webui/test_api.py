@@ -35,11 +35,11 @@ def test_the_answer_has_the_documented_keys(visitor):
     (hit,) = answer["hits"]
     assert (answer["total"], answer["suggestion"], hit["url"]) == (1, None, "https://example.org/law/fees")
     assert [hit["snippet"][start:stop] for start, stop in hit["highlights"]] == ["lawyers"]
-    manual = (PROJECT / "docs" / "api.md").read_text()
+    manual = (PROJECT / "docs" / "reference" / "api.md").read_text()
     assert not [key for key in [*answer, *hit] if f"`{key}`" not in manual]
 
 
-def test_completion(visitor):
+def test_both_suggestion_endpoints_complete_a_word(visitor):
     assert visitor.get("/api/suggest?q=tuition+lawy").json == {"suggestions": ["tuition lawyers"]}
     assert visitor.get("/opensearch/suggest?q=lawy").json == ["lawy", ["lawyers"]]
 
@@ -90,6 +90,9 @@ def test_the_feed_is_atom_newest_first_and_markup_stays_text(visitor):
     assert [title.text for title in feed.iterfind("entry/title", ATOM)] == [MARKUP, "Law fees"]
     assert {found.get("type") for found in feed.iterfind("entry/summary", ATOM)} == {"text"}
     assert feed.findtext("updated", None, ATOM) == "2025-01-01T00:00:00Z"
+
+
+def test_a_feed_needs_a_query(visitor):
     assert visitor.get("/feed.atom").status_code == 400
 
 
@@ -123,6 +126,11 @@ def test_templates_and_styles_are_overridden_from_the_data_folder(scavo, visitor
         visitor.get(sheet.get("href"), buffered=True).text for sheet in found.cssselect("[rel=stylesheet]")
     ]
     assert "green" in styles[-1]
+
+
+def test_static_paths_lead_nowhere_else_in_the_data_folder(scavo, visitor):
+    scavo.home.static_path.mkdir()
+    scavo.home.accounts_file.write_text("{}")
     assert visitor.get("/static/../accounts.json").status_code == 404
 
 

@@ -197,7 +197,7 @@ def test_the_widget_works_on_a_second_origin(scavo, address, serve, browser):
     host = serve({"/": Reply(page("Biblioteca", script, lang="it"), headers=policy)})
     with tab_of(browser) as tab:
         for is_allowed in (False, True):
-            scavo.configure(f'[web]\ncors_origins = ["{host.origin}"]' * is_allowed)
+            scavo.configure(f'[web]\ncors_origins = ["{host.origin}"]' if is_allowed else "")
             tab.goto(host.url)
             tab.get_by_role("combobox", name="Cerca").press_sequentially("tuition")
             if is_allowed:

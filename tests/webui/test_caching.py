@@ -68,21 +68,31 @@ def test_whatever_changes_an_answer_changes_its_tag(scavo, visitor, monkeypatch)
         change()
         assert visitor.get(PAGE, headers={"If-None-Match": before[0]}).status_code == 200
         assert (tag(visitor, API) != before[1]) == (change in everywhere)
+
+
+def test_each_language_has_its_own_tag(visitor):
     assert tag(visitor, PAGE, **{"Accept-Language": "it"}) != tag(visitor, PAGE)
     assert "Accept-Language" in visitor.get(PAGE).vary
+
+
+def test_the_tag_of_a_search_in_a_category_follows_the_directory(scavo, visitor):
+    directory.add_category(scavo.home, 0, "Science")
     before = tag(visitor, f"{API}&category=1")
     directory.list_site(scavo.store, 1, "example.org")
     assert tag(visitor, f"{API}&category=1") != before
 
 
-def test_a_tag_holds_nothing_of_the_node_and_changes_with_the_program(scavo, visitor, tmp_path, monkeypatch):
+def test_a_tag_holds_nothing_of_the_node(scavo, visitor, tmp_path):
     put(scavo, "templates/hit.html", "<li>{{ hit.url }}")
     tuning.set_word_list(scavo.home, "synonyms", "fees, tuition")
     other = shutil.copytree(scavo.home.path, tmp_path / "other")
     (other / "synonyms.txt").touch()
     assert tag(create_app(other).test_client(), PAGE) == tag(visitor, PAGE)
+
+
+def test_a_tag_changes_with_the_program(scavo, visitor, monkeypatch):
     monkeypatch.setattr(caching, "_program", lambda: "later")
-    assert tag(create_app(other).test_client(), PAGE) != tag(visitor, PAGE)
+    assert tag(create_app(scavo.home.path).test_client(), PAGE) != tag(visitor, PAGE)
 
 
 def test_someone_signed_in_gets_no_tag_and_no_confirmation(visitor, admin):

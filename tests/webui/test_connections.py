@@ -103,7 +103,7 @@ def ask(port, path, body=None, headers=None):
     ],
     ids=["nothing", "half a head", "half a body"],
 )
-def test_a_visitor_is_answered_while_a_thousand_others_have_sent(port, connect, sent, rest):
+def test_a_visitor_is_answered_while_a_thousand_others_are_idle(port, connect, sent, rest):
     idle = [connect(port, sent) for _ in range(1000)]
     assert ask(port, "/healthz").body == b'{"pages":1}'
     # Had the visitor waited for the idle connections to time out, these would be closed.

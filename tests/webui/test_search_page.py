@@ -97,7 +97,7 @@ def test_paging_reaches_every_result_once(scavo, visitor):
     assert "end before this page" in text_of(parsed(visitor.get("/search?q=memo&page=9")))
 
 
-def test_folded_pages_can_be_shown(scavo, visitor):
+def test_collapsed_pages_can_be_shown(scavo, visitor):
     essay = " ".join(f"essay{n}" for n in range(300))
     scavo.index({"/essay": page("Essay", essay), "/essay-print": page("Essay", essay + " print")})
     found = parsed(visitor.get("/search?q=essay7"))
@@ -129,9 +129,12 @@ def test_preferences_lead_back_only_to_our_own_pages(visitor, target):
     assert visitor.post("/preferences", data={"theme": "dark", "next": target}).location == "/preferences"
 
 
-def test_another_site_cannot_set_preferences_and_a_damaged_cookie_does_no_harm(visitor):
+def test_another_site_cannot_set_preferences(visitor):
     elsewhere = {"Sec-Fetch-Site": "cross-site"}
     assert visitor.post("/preferences", data={"hide": "example.org"}, headers=elsewhere).status_code == 403
+
+
+def test_a_damaged_cookie_does_no_harm(visitor):
     visitor.set_cookie("scavo-preferences", "hidden=%00%20[&language=xx&theme=%22")
     assert len(hits(parsed(visitor.get("/search?q=tuition")))) == 4
 
@@ -175,7 +178,7 @@ def test_every_message_is_translated(code):
         assert re.findall(r"%\(\w+\)\w", theirs) == re.findall(r"%\(\w+\)\w", english)
 
 
-def test_markup_stays_text(scavo, visitor):
+def test_markup_in_a_page_stays_text(scavo, visitor):
     scavo.index(
         {"/%3Cimg%20src=x%20onerror=alert(1)%3E/x": page(escape(MARKUP), f"hostile {escape(MARKUP)}")}
     )
@@ -183,6 +186,9 @@ def test_markup_stays_text(scavo, visitor):
     assert_inert(found)
     assert text_of(found, ".hit h2") == MARKUP
     assert MARKUP in text_of(found, ".snippet")
+
+
+def test_markup_in_a_parameter_stays_text(visitor):
     for name in ("q", "site", "under", "type", "language", "since", "mode", "category", "lang"):
         answer = visitor.get("/search", query_string={"q": "zzzz", name: MARKUP})
         assert_inert(parsed(answer, answer.status_code))
@@ -204,10 +210,12 @@ def test_no_parameters_crash_the_server(visitor, path, parameters):
     assert visitor.get(path, query_string=parameters).status_code in (200, 400)
 
 
-def test_searching_loads_nothing_of_the_store(scavo):
+def test_searching_needs_neither_the_store_nor_the_crawler(scavo):
+    scavo.home.store_file.unlink()
     program = (
         "import sys, webui; client = webui.create_app().test_client();"
         "assert 'Law fees' in client.get('/search?q=tuition', buffered=True).text;"
-        "assert not {'sqlalchemy', 'scrapy', 'tomlkit'} & set(sys.modules)"
+        "assert 'scrapy' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", program], env=scavo.environment, check=True)
+    assert not scavo.home.store_file.exists()

@@ -1,4 +1,4 @@
-"""Who is asking, and which private pages they may see."""
+"""Who is incoming, and which private pages they may see."""
 
 from flask import Blueprint, abort, g, redirect, request, session, url_for
 from msgspec.structs import replace
@@ -7,6 +7,7 @@ from werkzeug.wrappers import Response
 
 from indexer.admin import accounts
 from indexer.admin.accounts import Grant
+from indexer.model.filters import under_label
 from indexer.search.request import Access, Request
 from indexer.urls.subtrees import subtrees_of, typed_subtree
 from webui.services import services, web_settings
@@ -40,14 +41,14 @@ def end_session() -> None:
     session.clear()
 
 
-def is_named(asking: HTTPRequest = request) -> bool:
+def has_identity_header(incoming: HTTPRequest = request) -> bool:
     """Whether the request has a header that names a user or groups, believed or not."""
-    return any(header in asking.headers for header in asking.environ["scavo.settings"].naming_headers)
+    return any(header in incoming.headers for header in incoming.environ["scavo.settings"].naming_headers)
 
 
 def is_personal() -> bool:
-    """Whether the answer may depend on who is asking."""
-    return bool(session) or is_named()
+    """Whether the answer may depend on who is incoming."""
+    return bool(session) or has_identity_header()
 
 
 def _named_by_proxy(header: str) -> str:
@@ -56,7 +57,7 @@ def _named_by_proxy(header: str) -> str:
     return request.headers.get(header, "").encode("latin-1", "replace").decode(errors="replace").strip()
 
 
-def audience() -> Access:
+def visitor_access() -> Access:
     """Whether the visitor sees private pages: all, none, or those with one of some labels."""
     if _grant() in (Grant.ADMIN, Grant.READER):
         return True
@@ -71,23 +72,27 @@ def audience() -> Access:
     ]
     if not all(rule.under for rule in rules):
         return True
-    return tuple(sorted({f"under:{typed_subtree(url)}" for rule in rules for url in rule.under})) or False
+    return tuple(sorted({under_label(typed_subtree(url)) for rule in rules for url in rule.under})) or False
 
 
 def may_see(url: str) -> bool:
     """Whether the visitor sees this page if it is private."""
-    seen = audience()
-    return seen if isinstance(seen, bool) else any(f"under:{place}" in seen for place in subtrees_of(url))
+    access = visitor_access()
+    return (
+        access
+        if isinstance(access, bool)
+        else any(under_label(place) in access for place in subtrees_of(url))
+    )
 
 
 def search_request(parameters: dict[str, list[str]] | None = None) -> Request:
     """The search that the current HTTP request asks for, as far as its sender may see."""
     given = request.args.to_dict(flat=False) if parameters is None else parameters
-    asked = Request.from_parameters(given, audience())
+    asked = Request.from_parameters(given, visitor_access())
     if category := given.get("category", [""])[-1].strip():
         places = services().directory().places(category)
         # No page has the bare label, so a category with no sites finds nothing.
-        asked = replace(asked, filters=(*asked.filters, tuple(f"under:{p}" for p in places) or ("under",)))
+        asked = replace(asked, filters=(*asked.filters, tuple(map(under_label, places)) or ("under",)))
     return asked
 
 
@@ -97,9 +102,10 @@ def is_from_elsewhere() -> bool:
 
 
 def local_path(target: str | None, otherwise: str) -> str:
-    """Where to go next, if that is a page of ours."""
-    ours = target and target.startswith(request.script_root + "/") and target[1:2] not in ("/", "\\")
-    return target if ours and target and target.isprintable() else otherwise
+    """The target if it is a page of ours, so that no redirect leads to another site."""
+    if not target or not target.isprintable() or target[1:2] in ("/", "\\"):
+        return otherwise
+    return target if target.startswith(request.script_root + "/") else otherwise
 
 
 @blueprint.get("/sign-in")

@@ -6,7 +6,7 @@ from itsdangerous import URLSafeTimedSerializer
 
 from indexer.admin.accounts import cookie_secret
 from indexer.errors import ScavoError
-from webui.auth.access import is_named
+from webui.auth.access import has_identity_header
 from webui.services import PROBLEM, services
 
 COOKIE = "scavo-session"
@@ -16,7 +16,7 @@ blueprint = Blueprint("sessions", __name__)
 
 @blueprint.before_app_request
 def _raise_problem() -> None:
-    """One that arose before Flask could have drawn an error page for it. That page needs its styles."""
+    """Raises an error from before Flask could draw a page for it. Static files pass: that page needs them."""
     if (problem := request.environ.get(PROBLEM)) and request.endpoint != "appearance.static":
         raise problem
 
@@ -25,16 +25,17 @@ class Sessions(SecureCookieSessionInterface):
     """The cookie follows the request: secure over https, and confined to our path prefix."""
 
     def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
-        path, environ, node = request.path, request.environ, services(app).node
-        if PROBLEM in environ or path.startswith("/static/"):
+        if PROBLEM in request.environ or request.path.startswith("/static/"):
             return self.session_class()
-        needs_one = COOKIE in environ.get("HTTP_COOKIE", "") or path.startswith(("/admin", "/sign-in"))
+        has_cookie = COOKIE in request.environ.get("HTTP_COOKIE", "")
+        needs_session = has_cookie or request.path.startswith(("/admin", "/sign-in"))
+        node = services(app).node
         try:
-            if node and (needs_one or is_named(request)):
+            if node and (needs_session or has_identity_header(request)):
                 node.require_latest_files()
-            return super().open_session(app, request) if needs_one else self.session_class()
+            return super().open_session(app, request) if needs_session else self.session_class()
         except ScavoError as error:
-            environ[PROBLEM] = error
+            request.environ[PROBLEM] = error
             return self.session_class()
 
     def save_session(self, app: Flask, session: SessionMixin, response: Response) -> None:
@@ -42,7 +43,7 @@ class Sessions(SecureCookieSessionInterface):
             super().save_session(app, session, response)
 
     def get_signing_serializer(self, app: Flask) -> URLSafeTimedSerializer | None:
-        """A node may start before it can know the secret. The forms' tokens are signed with it too."""
+        """Reads the secret late, since a node may start without it. It signs the forms' tokens too."""
         app.secret_key = cookie_secret(services(app).home)
         return super().get_signing_serializer(app)
 

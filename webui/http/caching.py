@@ -1,6 +1,6 @@
 """Lets browsers and proxies keep public answers, and tells them without a search whether one still holds.
 
-An answer's tag is a digest of all that it rests on besides its URL. It is made of contents, never of a node's
+An answer's tag is a digest of all that it depends on besides its URL. It is made of contents, never of a node's
 own paths or times, so every node of a cluster gives the same one. It is taken before the search: an answer may
 be newer than its tag, which costs one more search, but never older.
 """
@@ -10,7 +10,7 @@ from functools import wraps
 from pathlib import Path
 from typing import ParamSpec
 
-from flask import Flask, Response, current_app, make_response, request
+from flask import Response, make_response, request
 from flask.typing import ResponseReturnValue
 from msgspec import json
 from msgspec.structs import replace
@@ -35,10 +35,10 @@ View = Callable[P, ResponseReturnValue]
 _SOURCES = (".py", ".html", ".xml", ".po")
 
 
-def install(app: Flask, home: Home) -> None:
+def rules_digest(home: Home) -> Reloading[str]:
     files = [str(path) for path in (home.settings_file, home.synonyms_file, home.common_words_file)]
     program = _program()
-    app.extensions["scavo.rules"] = Reloading(
+    return Reloading(
         lambda: list(map(file_signature, files)), lambda: _digest(program, _rules(home)), program
     )
 
@@ -48,7 +48,7 @@ def _digest(*parts: object) -> str:
 
 
 def _program() -> str:
-    """A version number would miss the changes between releases."""
+    """A digest of the source. A version number would miss the changes between releases."""
     digest = xxh3_128()
     for package in (Path(indexer.__path__[0]), OURS):
         for path in sorted(path for path in package.rglob("*") if path.suffix in _SOURCES):
@@ -63,7 +63,7 @@ def _rules(home: Home) -> object:
 
 
 def cached_data(view: View[P]) -> View[P]:
-    """For an answer that no template draws."""
+    """Lets the view's answers be cached. It must draw no template."""
     return _cached(view, is_page=False)
 
 
@@ -74,14 +74,14 @@ def cached_page(view: View[P]) -> View[P]:
 def _cached(view: View[P], is_page: bool) -> View[P]:
     @wraps(view)
     def answer(*arguments: P.args, **named: P.kwargs) -> ResponseReturnValue:
-        environ = request.environ
-        if is_personal() or environ["REQUEST_METHOD"] == "POST":
+        if is_personal() or request.method == "POST":
             return view(*arguments, **named)
-        settings, tag = web_settings(), _tag(is_page)
-        if "HTTP_IF_NONE_MATCH" in environ and request.if_none_match.contains_weak(tag):
+        tag = _tag(is_page)
+        if "HTTP_IF_NONE_MATCH" in request.environ and request.if_none_match.contains_weak(tag):
             response = Response(status=304)
         elif (response := make_response(view(*arguments, **named))).status_code != 200:
             return response
+        settings = web_settings()
         # A cache in front of the proxy that names users, or in that proxy, never sees the header that does it.
         is_shared = settings.cache_seconds and not settings.naming_headers
         if is_shared and not (is_page and PREFERENCES in request.cookies):
@@ -96,10 +96,10 @@ def _cached(view: View[P], is_page: bool) -> View[P]:
 
 
 def _tag(is_page: bool) -> str:
-    found = services()
-    parts = [current_app.extensions["scavo.rules"](), found.searcher.state(), today(), web_settings()]
+    shared = services()
+    parts = [shared.rules_digest(), shared.searcher.state(), today(), web_settings()]
     if is_page or "category" in request.args:
-        parts.append(found.directory())
+        parts.append(shared.directory())
     if is_page:
-        parts += [found.overrides().texts, has_custom_css(), language(), request.cookies.get(PREFERENCES)]
+        parts += [shared.overrides().texts, has_custom_css(), language(), request.cookies.get(PREFERENCES)]
     return _digest(parts)

@@ -6,7 +6,7 @@ from flask import Blueprint, Response, request
 
 from indexer.config.web import WebSettings
 from webui.admin.gate import is_in_admin
-from webui.auth.access import audience, is_personal
+from webui.auth.access import is_personal, visitor_access
 from webui.services import web_settings
 
 _ADMIN = (
@@ -24,16 +24,17 @@ blueprint = Blueprint("headers", __name__)
 
 
 @blueprint.after_app_request
-def _finish(response: Response) -> Response:
-    headers, path, settings = response.headers, request.path, web_settings()
-    is_api = path.startswith("/api/")
+def _add_headers(response: Response) -> Response:
+    headers = response.headers
+    settings = web_settings()
+    is_api = request.path.startswith("/api/")
     headers.add("X-Content-Type-Options", "nosniff")
-    if is_in_admin(path):
+    if is_in_admin(request.path):
         headers.update(_ADMIN)
     elif not is_api:  # JSON is never drawn, so it needs no policy
         headers.setdefault("Content-Security-Policy", _policy(settings.asset_origins))
         headers.add("Referrer-Policy", "strict-origin-when-cross-origin")
-    if path.startswith("/static/"):
+    if request.path.startswith("/static/"):
         return response
     varies = ["Cookie", *settings.naming_headers]
     if not is_api:
@@ -42,7 +43,7 @@ def _finish(response: Response) -> Response:
             varies.append("Host")
     elif settings.cors_origins:
         varies.append("Origin")
-        _share(response, settings)
+        _allow_origin(response, settings)
     headers.add("Vary", ", ".join(varies))
     if is_personal():
         headers["Cache-Control"] = "private, no-store"
@@ -60,9 +61,9 @@ def _policy(asset_origins: tuple[str, ...]) -> str:
     )
 
 
-def _share(response: Response, settings: WebSettings) -> None:
-    """Credentials are never allowed, so another origin reads only what an anonymous visitor could."""
+def _allow_origin(response: Response, settings: WebSettings) -> None:
+    """Adds the CORS header. It allows no credentials, so another origin reads only what is public."""
     allowed = {origin.rstrip("/").lower() for origin in settings.cors_origins}
     # A proxy may name the user by something other than a cookie, such as their address.
-    if (request.origin in allowed or "*" in allowed) and not audience():
+    if (request.origin in allowed or "*" in allowed) and not visitor_access():
         response.access_control_allow_origin = "*" if "*" in allowed else request.origin

@@ -14,16 +14,17 @@ from webui.services import PROBLEM, Services
 
 class BehindProxy:
     def __init__(self, application: WSGIApplication, services: Services) -> None:
-        self._application, self._settings, self._node = application, services.settings, services.node
+        self._application = application
+        self._services = services
         self._forwarded = ProxyFix(self._mounted, x_for=1, x_proto=1, x_host=1, x_prefix=1)
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        if self._node:
+        if self._services.node:
             try:
-                self._node.require_files()
+                self._services.node.require_files()
             except UnavailableError as error:
                 environ[PROBLEM] = error
-        environ["scavo.settings"] = settings = self._settings()
+        environ["scavo.settings"] = settings = self._services.settings()
         environ["scavo.trusted"] = trusted = _is_among(environ.get("REMOTE_ADDR"), settings.trusted_proxies)
         return (self._forwarded if trusted else self._mounted)(environ, start_response)
 
@@ -34,11 +35,8 @@ class BehindProxy:
             environ.update({"wsgi.url_scheme": public.scheme, "HTTP_HOST": public.netloc})
             # Some proxies take the prefix off and some leave it on. Under /search, a bare /search is the
             # search page either way.
-            if (
-                prefix
-                and not environ.get("SCRIPT_NAME")
-                and f"{environ['PATH_INFO']}/".startswith(prefix + "/")
-            ):
+            has_prefix = prefix and f"{environ['PATH_INFO']}/".startswith(prefix + "/")
+            if has_prefix and not environ.get("SCRIPT_NAME"):
                 environ["PATH_INFO"] = environ["PATH_INFO"].removeprefix(prefix) or "/"
             environ["SCRIPT_NAME"] = prefix
         return self._application(environ, start_response)

@@ -20,12 +20,12 @@ def browse(category: int = 0) -> str:
         trail = services().directory().trail(category)
     except InputError:
         abort(404)
-    sites = _as_seen(trail[-1].sites)
+    sites = _as_visitor_sees(trail[-1].sites)
     return render_template("directory.html", trail=trail, category=trail[-1], sites=sites)
 
 
 def matching_entries(category: Category, query: str) -> list[DirectoryEntry]:
-    candidates = _as_seen([entry for entry in category.entries() if entry.matches(query)])
+    candidates = _as_visitor_sees([entry for entry in category.entries() if entry.matches(query)])
     return [entry for entry in candidates if entry.matches(query)]
 
 
@@ -38,10 +38,10 @@ def withdrawn(entries: list[DirectoryEntry]) -> set[str]:
     return {entry.url for entry in described if entry.found_at not in public}
 
 
-def _as_seen(entries: list[DirectoryEntry]) -> list[DirectoryEntry]:
-    closed = withdrawn(entries)
+def _as_visitor_sees(entries: list[DirectoryEntry]) -> list[DirectoryEntry]:
+    withdrawn_urls = withdrawn(entries)
     return [
-        entry.without_page_text() if entry.url in closed and not may_see(entry.found_at) else entry
+        entry.without_page_text() if entry.url in withdrawn_urls and not may_see(entry.found_at) else entry
         for entry in entries
     ]
 

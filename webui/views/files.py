@@ -2,18 +2,24 @@
 
 import os
 from io import BytesIO
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 from urllib.parse import unquote_to_bytes
 
 from flask import Blueprint, Response, abort, request, send_file, url_for
+from turbohtml import parse
 
 from indexer.analysis.words import clean
+from indexer.config.home import Home
+from indexer.extract.file_types import file_name, stated_type
+from indexer.extract.formats.plain import decode, markdown_as_html
+from indexer.extract.local_files import open_unlinked
+from indexer.store import pages
+from indexer.store.database import Store
+from indexer.store.presence import has_stored
 from indexer.urls.identity import page_id
+from indexer.urls.local_links import resolve_link
 from webui.auth.access import may_see
 from webui.services import services
-
-if TYPE_CHECKING:
-    from indexer.store.pages import Original
 
 blueprint = Blueprint("files", __name__)
 
@@ -27,9 +33,7 @@ _STYLE = "<style>body{font:1rem/1.5 system-ui,sans-serif;max-width:50rem;margin:
 @blueprint.get("/file")
 def file() -> Response:
     """Sends a file that was indexed, never a path of the visitor's choosing."""
-    from indexer.extract.file_types import file_name, stated_type
-
-    original = _original(request.args.get("url", ""))
+    original = _original(services().home, request.args.get("url", ""))
     file_type = stated_type(original.url, "")
     if original.body and file_type in ("html", "md", "txt"):
         text = _as_text(original, file_type)
@@ -46,12 +50,8 @@ def file() -> Response:
     return response
 
 
-def _original(url: str) -> "Original":
-    from indexer.store import pages
-    from indexer.store.database import Store
-    from indexer.store.presence import has_stored
-
-    home, original = services().home, None
+def _original(home: Home, url: str) -> pages.Original:
+    original = None
     if url.startswith("file:///") and has_stored(home):
         with Store(home) as store, store.reading() as connection:
             original = pages.original(connection, page_id(url + "index.html" if url.endswith("/") else url))
@@ -60,13 +60,8 @@ def _original(url: str) -> "Original":
     return original
 
 
-def _as_text(original: "Original", file_type: str) -> str:
-    """A page's links to other local files lead here again."""
-    from turbohtml import parse
-
-    from indexer.extract.formats.plain import decode, markdown_as_html
-    from indexer.urls.local_links import resolve_link
-
+def _as_text(original: pages.Original, file_type: str) -> str:
+    """Decodes the file. A page loses its active parts, and its links to other local files lead here again."""
     if file_type == "txt":
         return decode(original.body, "")
     if file_type == "md":
@@ -83,9 +78,7 @@ def _as_text(original: "Original", file_type: str) -> str:
 
 
 def _from_disk(url: str) -> BinaryIO:
-    """For a file that is catalogued or too large, and so has no stored copy."""
-    from indexer.extract.local_files import open_unlinked
-
+    """Opens a file that is catalogued or too large, and so has no stored copy."""
     try:
         return os.fdopen(open_unlinked(os.fsdecode(unquote_to_bytes(url.removeprefix("file://")))), "rb")
     except OSError:

@@ -35,7 +35,7 @@ def htsearch() -> tuple[str, int]:
 
 
 def _form() -> Form:
-    """htsearch's own links separate with `;`, and a form on a Latin-1 page, its default, sends Latin-1."""
+    """Parses the request. htsearch's own links separate with `;`, and its forms send Latin-1 by default."""
     request.max_content_length = _MAX_BYTES
     if request.mimetype == "multipart/form-data":
         return request.form
@@ -63,10 +63,10 @@ def search_parameters(form: Form, today: date) -> dict[str, list[str]]:
         "q": [query],
         "mode": [mode],
         "sort": [_SORTS.get(sort.removeprefix("rev"), "")],
-        "reverse": ["1" * sort.startswith("rev")],
+        "reverse": ["1" if sort.startswith("rev") else ""],
         "per_page": [str(min(per_page, MAX_PER_PAGE)) if per_page > 0 else ""],
         "page": [str(max(_number(form, "page"), 1))],
-        "format": ["short" * form.get("format", "").lower().endswith("short")],
+        "format": ["short" if form.get("format", "").lower().endswith("short") else ""],
         "since": [_day(form, "start", today)],
         "until": [_day(form, "end", today)],
     }
@@ -92,7 +92,7 @@ def _literal(word: str) -> str:
 
 
 def _number(form: Form, name: str) -> int:
-    """0 where it is left out."""
+    """The field as a whole number, or 0 where it is left out."""
     text = form.get(name, "").strip() or "0"
     if not re.fullmatch(r"[-+]?[0-9]{1,6}", text):
         raise InputError(f"{name} must be a whole number, not {text!r}.")

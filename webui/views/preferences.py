@@ -28,7 +28,7 @@ class Preferences:
 
 
 def _sites(typed: list[str]) -> list[str]:
-    """A damaged cookie must not stand between its owner and the search."""
+    """The valid sites among these. A damaged cookie must not keep its owner from searching."""
     sites = []
     for site in typed[:_MAX_SITES]:
         with suppress(InputError):
@@ -59,8 +59,10 @@ def show() -> str:
 def change() -> Response:
     if is_from_elsewhere():
         abort(403)
-    chosen, form = preferences(), request.form
-    chosen.language, chosen.theme = form.get("language", chosen.language), form.get("theme", chosen.theme)
+    form = request.form
+    chosen = preferences()
+    chosen.language = form.get("language", chosen.language)
+    chosen.theme = form.get("theme", chosen.theme)
     for action, sites in (("forget", []), ("hide", chosen.hidden), ("prefer", chosen.preferred)):
         if form.get(action, "").strip():
             site = typed_site(form[action])

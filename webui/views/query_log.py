@@ -1,4 +1,4 @@
-"""Notes visitors' queries for the dashboard, after their answer has been sent."""
+"""Counts visitors' queries for the dashboard, after their answer has been sent."""
 
 from flask import Response, after_this_request, request
 

@@ -45,7 +45,8 @@ def has_custom_css() -> bool:
 
 @blueprint.app_template_filter()
 def marked(text: str, spans: Sequence[Span]) -> Markup:
-    html, done = Markup(), 0
+    html = Markup()
+    done = 0
     for start, stop in spans:
         html += escape(text[done:start]) + Markup("<mark>{}</mark>").format(text[start:stop])
         done = stop
@@ -54,17 +55,17 @@ def marked(text: str, spans: Sequence[Span]) -> Markup:
 
 @blueprint.app_template_filter()
 def coded(message: str) -> Markup:
-    """Messages are written for the terminal too, with commands and settings between backticks."""
+    """Turns backticks into <code>. Messages put commands and settings between them."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(message))))
 
 
 @blueprint.app_template_filter()
 def openable(url: str, absolute: bool = False) -> str:
-    """A browser follows no `file:` link, so local files are opened through us."""
+    """The address to link to. A browser follows no `file:` link, so local files are opened through us."""
     if not url.startswith("file:"):
         return url
     file, _, fragment = url.partition("#")
-    return url_for("files.file", url=file, _external=absolute) + (fragment and f"#{fragment}")
+    return url_for("files.file", url=file, _external=absolute) + (f"#{fragment}" if fragment else "")
 
 
 @blueprint.app_template_filter()

@@ -30,15 +30,14 @@ def description() -> Response:
 @blueprint.get("/opensearch/suggest")
 @cached_data
 def suggestions() -> Response:
-    asked = search_request()
-    answer = [request.args.get("q", ""), services().searcher.complete(asked)]
+    answer = [request.args.get("q", ""), services().searcher.complete(search_request())]
     return Response(json.encode(answer), mimetype="application/x-suggestions+json")
 
 
 @blueprint.get("/feed.atom")
 @cached_page
 def feed() -> Response:
-    """The newest matches first, unless the parameters say otherwise."""
+    """An Atom feed of the newest matches first, unless the parameters say otherwise."""
     asked = search_request({"sort": ["date"], "per_page": ["30"]} | request.args.to_dict(flat=False))
     if not asked.q:
         raise InputError("A feed needs a query: /feed.atom?q=words")
@@ -51,7 +50,7 @@ def feed() -> Response:
 
 @blueprint.get("/widget.js")
 def widget() -> Response:
-    """One file, because a module or a style sheet from another origin would need that origin's consent."""
+    """Sends the widget as one script. A module or a style sheet from another origin would need CORS."""
     combobox, script, style = (
         (OURS / "static" / name).read_text("utf-8") for name in ("combobox.js", "widget.js", "widget.css")
     )
