@@ -31,7 +31,7 @@ class Content(Struct, frozen=True):
     """It is neither declared nor plain from the text, so its site's main language is the better guess."""
     passages: tuple[Passage, ...] = ()
     template: str = ""
-    """What the markup declares to be menus, headers and footers."""
+    """Boilerplate: what the markup declares to be menus, headers and footers."""
     delimited: bool = False
     """The page's own text is known for sure, so nothing is learnt from the rest of its site."""
     fields: dict[str, str] = {}

@@ -15,7 +15,7 @@ _ASKS_FOR_SCRIPTS = re.compile(r"javascript|loading", re.IGNORECASE)
 
 
 def words_of(text: str) -> frozenset[str]:
-    """Numbers are left out: they are what differs between two days of a calendar, or two error pages."""
+    """The words without the numbers, which are what differs between two days of a calendar, or two error pages."""
     return frozenset(word for word in set(_WORD.findall(text.lower())) if not word.isdigit())
 
 
@@ -40,11 +40,11 @@ class PageText(NamedTuple):
         return words_of(f"{self.title} {self.text}")
 
     def wording(self, url: str) -> int:
-        """Equal for pages that differ only in numbers and in echoing their own addresses."""
+        """A hash that is equal for pages that differ only in numbers and in echoing their own addresses."""
         return fingerprint(" ".join(sorted(self.words - url_words(url))).encode())
 
-    def stamp(self, url: str) -> int:
-        """As `wording`, for pages that have the same title too."""
+    def signature(self, url: str) -> int:
+        """A hash like `wording` that also takes in the title."""
         title = self.title.replace(url.removeprefix(origin_of(url)), "")
         return fingerprint(f"{title} {self.wording(url)}".encode())
 

@@ -3,7 +3,7 @@
 from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 ANYWHERE, NOWHERE = "http", ""
 """The roots of a crawl that follows every link, and of one that follows none."""
@@ -34,11 +34,11 @@ class FrontierEntry(NamedTuple):
     depth: int = 0
     """Links followed from the start URL. A redirect adds none."""
     via: Via = Via.LINK
-    trail: tuple[int, ...] = ()
+    redirect_chain: tuple[int, ...] = ()
     """The ids of the URLs that redirected here, in order."""
     priority: float = 0
     """The least is fetched first."""
-    strays: int = 0
+    off_topic_hops: int = 0
     """Off-topic pages in a row on the way here."""
 
     @property
@@ -87,7 +87,7 @@ class PageCopy(Struct, frozen=True):
     digest: int | None
     """Equal for pages that read the same, which are then one document of the index."""
     date: int | None
-    recipe: int
+    extractor_version: int = field(name="recipe")  # as stored visits spell it
     """Identifies the extractor and rules that made `content`."""
 
 
@@ -128,7 +128,7 @@ class StoredPage(NamedTuple):
     searchable: bool
     private: bool
     has_answered: bool
-    recipe: int | None
+    extractor_version: int | None
     robots: str
     packed_hints: bytes | None
     packed_links: bytes | None

@@ -1,6 +1,6 @@
 """What differs between the two databases that can hold the store."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from enum import Enum, auto
 from typing import Any, Protocol
@@ -35,6 +35,8 @@ class Backend(Protocol):
     name: str
     engine: Engine
     has_row_locks: bool
+    insert: Callable[[Table], Any]
+    """The dialect's INSERT, which has ON CONFLICT."""
 
     def naming_errors(self) -> AbstractContextManager[None]:
         """Turns the driver's errors into `StoreError`, `ConflictError` and `UnavailableError`."""
@@ -47,7 +49,7 @@ class Backend(Protocol):
         self, connection: Connection, into: Table, rows: Sequence[tuple[Any, ...]], columns: list[str] | None
     ) -> None: ...
 
-    def note_filled(self, connection: Connection, filled: Table) -> None: ...
+    def reset_sequence(self, connection: Connection, filled: Table) -> None: ...
 
     def lock(self, name: str, wait: bool) -> AbstractContextManager[Lock | None]: ...
 

@@ -30,7 +30,7 @@ def _opened(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 def copy_store(source: Path, target: Path) -> None:
-    """In one step, so the copy is of one moment, and those who have `target` open see all of it or none."""
+    """Copies a SQLite store in one step, so those who have `target` open see all of the copy or none."""
     with _opened(source) as reader, _opened(target) as writer:
         reader.backup(writer)
 
@@ -55,6 +55,6 @@ def is_being_crawled(connection: Connection) -> bool:
 
 
 def end_leases(connection: Connection) -> None:
-    """For a copy: the crawlers that held them work on the original."""
+    """Ends all leases and slots in a copy of a store, since the crawlers that held them work on the original."""
     connection.execute(frontier.update().where(frontier.c.leased_until > 0).values(leased_until=0))
     connection.execute(slots.delete())

@@ -8,9 +8,8 @@ from sqlalchemy import Connection, func, select
 
 from indexer.batching import batches
 from indexer.store.crawl_tables import counters
-from indexer.store.database import upsert_sum
+from indexer.store.database import upsert
 
-_ADD = upsert_sum(counters, "amount")
 _MAX_NAME = 2000
 """A key holds 2,704 bytes in PostgreSQL. Only a URL can be so long, and its root then counts as not swept."""
 
@@ -37,8 +36,8 @@ class CounterKind(StrEnum):
 def add(connection: Connection, crawl_id: int, kind: CounterKind, amounts: Mapping[str, int]) -> None:
     key = {"crawl_id": crawl_id, "kind": kind.value}
     counted = ((name, amount) for name, amount in amounts.items() if amount and len(name) <= _MAX_NAME)
-    if rows := [key | {"name": name, "amount": amount} for name, amount in counted]:
-        connection.execute(_ADD, rows)
+    rows = [key | {"name": name, "amount": amount} for name, amount in counted]
+    upsert(connection, counters, rows, add_up=True)
 
 
 def read(

@@ -1,7 +1,7 @@
 """Saves the visits of one crawl or folder walk.
 
-A new page is searchable at once. What would change or remove a searchable page is withheld until the run has
-ended, because only the whole run shows whether a site was edited or broke (see `settling`).
+A new page is searchable at once. What would change or remove a searchable page is a pending change until the run has
+ended, because only the whole run shows whether a site was edited or broke (see `finalize`).
 """
 
 from collections import Counter, defaultdict
@@ -20,7 +20,7 @@ from indexer.store import counters
 from indexer.store import pages as stored
 from indexer.store.counters import CounterKind
 from indexer.store.crawl_tables import crawls, events, frontier, pending_changes
-from indexer.store.database import has_company, insert_new, now, upsert
+from indexer.store.database import has_other_writers, insert_new, now, upsert
 from indexer.store.tables import copies, pages
 from indexer.urls.identity import page_id
 from indexer.urls.subtrees import host_of
@@ -35,7 +35,7 @@ class CrawlState(StrEnum):
     RUNNING = "running"
     INTERRUPTED = "interrupted"
     JUDGED = "judged"
-    """Its holds are decided, and the rest of what it withheld is being applied."""
+    """Its holds are decided, and the rest of its pending changes is being applied."""
     DONE = "done"
     FAILED = "failed"
     HELD = "held"
@@ -105,11 +105,11 @@ class CrawlRun:
         )
 
     def lock(self, connection: Connection) -> None:
-        """Keeps the run's other crawlers from its frontier and tallies until the transaction ends.
+        """Keeps the run's other crawlers from its frontier and counters until the transaction ends.
 
         Pages are locked before it and never after, or two crawlers could wait for each other.
         """
-        if has_company(connection):
+        if has_other_writers(connection):
             connection.execute(select(crawls.c.id).where(crawls.c.id == self.id).with_for_update())
 
     def state(self, connection: Connection) -> CrawlState:
@@ -127,7 +127,7 @@ class CrawlRun:
         self.save_reached(connection, [(page_id(visit.url), visit, Reach()) for visit in visits])
 
     def save_reached(self, connection: Connection, reached: Sequence[tuple[int, Visit, Reach]]) -> None:
-        if has_company(connection):
+        if has_other_writers(connection):
             _lock_pages(connection, {key: visit for key, visit, _ in reached})
         for batch in batches(reached):
             self._save(connection, {key: visit for key, visit, _ in batch})
@@ -175,7 +175,7 @@ class CrawlRun:
                 waiting[key] = visit
 
         stored.save(connection, direct.values())
-        self._withhold(connection, waiting)
+        self._defer(connection, waiting)
         if failed := [key for key, visit in direct.items() if visit.outcome is Outcome.FAILED]:
             # A redirect that has turned out to be a circle.
             connection.execute(
@@ -195,18 +195,18 @@ class CrawlRun:
         counters.add(connection, self.id, CounterKind.HOST_EXAMINED, examined)
         counters.add(connection, self.id, CounterKind.HOST_NEW, new)
 
-    def _withhold(self, connection: Connection, visits: dict[int, Visit]) -> None:
+    def _defer(self, connection: Connection, visits: dict[int, Visit]) -> None:
         if visits:
             query = select(copies.c.page_id, copies.c.content, copies.c.links).where(
                 copies.c.page_id.in_(visits)
             )
             rows = [
-                self.withheld_row(key, visits[key], Harm.LOSS) | _weigh(visits[key], content, links)
+                self.pending_row(key, visits[key], Harm.LOSS) | _weigh(visits[key], content, links)
                 for key, content, links in connection.execute(query).all()
             ]
-            withhold(connection, rows)
+            upsert(connection, pending_changes, rows)
 
-    def withheld_row(self, key: int, visit: Visit, harm: Harm) -> dict[str, Any]:
+    def pending_row(self, key: int, visit: Visit, harm: Harm) -> dict[str, Any]:
         return {
             "page_id": key,
             "crawl_id": self.id,
@@ -237,12 +237,12 @@ def _lock_pages(connection: Connection, visits: dict[int, Visit]) -> None:
     """Two crawls may come to one page at once. A new page gets a blank row to lock, which saving fills in."""
     blank = {"outcome": Outcome.WAITING, "reason": "", "visited_at": 0}
     for keys in batches(sorted(visits)):
-        if rows := [
+        rows = [
             blank | {"id": key, "url": visits[key].url, "host": host_of(visits[key].url)}
             for key in keys
             if visits[key].outcome is not Outcome.UNCHANGED
-        ]:
-            connection.execute(insert_new(pages), rows)
+        ]
+        insert_new(connection, pages, rows)
         connection.execute(
             select(pages.c.id).where(pages.c.id.in_(keys)).order_by(pages.c.id).with_for_update()
         )
@@ -264,14 +264,9 @@ def _weigh(visit: Visit, content: bytes, links: bytes) -> dict[str, Any]:
     return {
         "harm": harm,
         "reason": reason,
-        "old_stamp": old.stamp(visit.url),
-        "new_stamp": new.stamp(visit.url),
+        "old_stamp": old.signature(visit.url),
+        "new_stamp": new.signature(visit.url),
     }
-
-
-def withhold(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
-    if rows:
-        connection.execute(upsert(pending_changes, rows[0].keys() - {"page_id"}), rows)
 
 
 def _confirm(connection: Connection, keys: Sequence[int]) -> None:
@@ -284,12 +279,12 @@ def _confirm(connection: Connection, keys: Sequence[int]) -> None:
 
 
 def mark_checked(connection: Connection, keys: Sequence[int], changed: bool) -> None:
-    """The pages are as their site has them. Whatever an earlier crawl withheld about them is out of date."""
+    """The pages are as their site has them. Whatever an earlier crawl left pending for them is out of date."""
     if keys:
-        step = pages.c.haste + (1 if changed else -1)
-        haste = case((step < 0, 0), (step > 4, 4), else_=step)
+        step = pages.c.revisit_level + (1 if changed else -1)
+        level = case((step < 0, 0), (step > 4, 4), else_=step)
         connection.execute(
-            pages.update().where(pages.c.id.in_(keys)).values(checked_at=now(connection), haste=haste)
+            pages.update().where(pages.c.id.in_(keys)).values(checked_at=now(connection), revisit_level=level)
         )
         connection.execute(pending_changes.delete().where(pending_changes.c.page_id.in_(keys)))
 

@@ -24,7 +24,7 @@ crawls = Table(
 
 # Counted as the crawl goes, so that nothing has to scan its frontier.
 counters = Table(
-    "tallies",
+    "counters",
     metadata,
     Column("crawl_id", BigInteger, primary_key=True),
     Column("kind", Text, primary_key=True),  # indexer.store.counters.CounterKind
@@ -43,9 +43,9 @@ frontier = Table(
     Column("root", Text, nullable=False),
     Column("depth", Integer, nullable=False),
     Column("via", Integer, nullable=False),
-    Column("trail", Text, nullable=False),
+    Column("redirect_chain", Text, nullable=False),
     Column("priority", Double, nullable=False),
-    Column("strays", Integer, nullable=False),
+    Column("off_topic_hops", Integer, nullable=False),
     Column("state", Text, nullable=False),  # queued, leased, then the outcome
     Column("owner", Text),
     Column("leased_until", Double),
@@ -69,7 +69,7 @@ events = Table(
 
 # Visits that would change or remove a searchable page, until their crawl has been judged as a whole.
 pending_changes = Table(
-    "withheld",
+    "pending_changes",
     metadata,
     Column("page_id", Id, primary_key=True, autoincrement=False),
     Column("crawl_id", BigInteger, nullable=False),
@@ -81,8 +81,8 @@ pending_changes = Table(
     Column("new_stamp", BigInteger),
     Column("redirect_id", BigInteger),
     Column("visit", LargeBinary, nullable=False),
-    Index("withheld_by_crawl", "crawl_id", "hold_id"),
-    Index("withheld_by_hold", "hold_id"),
+    Index("pending_changes_by_crawl", "crawl_id", "hold_id"),
+    Index("pending_changes_by_hold", "hold_id"),
 )
 
 holds = Table(
@@ -128,7 +128,7 @@ exclusions = Table(
 
 # Why the last crawl that met a link did not follow it.
 skip_reasons = Table(
-    "stops",
+    "skip_reasons",
     metadata,
     Column("page_id", Id, primary_key=True, autoincrement=False),
     Column("reason", Text, nullable=False),
@@ -146,7 +146,7 @@ traps = Table(
 
 # The sitemaps and feeds that have answered, by the root of the crawl that read them.
 sitemaps = Table(
-    "listings",
+    "sitemaps",
     metadata,
     # Two URLs may be longer than a key can be in PostgreSQL.
     Column("page_id", BigInteger, primary_key=True),
@@ -161,15 +161,15 @@ hosts = Table(
     Column("host", Text, primary_key=True),
     Column("named", Boolean, nullable=False, server_default="0"),  # by the operator, as a crawl's start
     Column("next_at", Double, nullable=False, server_default="0"),  # no crawler may ask it sooner
-    # For requests that take turns.
-    Column("asker", Text),  # the crawler that waits for an answer
+    # The delay lock.
+    Column("lock_owner", Text),  # the crawler that waits for an answer
     Column("answered_at", Double, nullable=False, server_default="0"),
-    Column("delay", Double, nullable=False, server_default="0"),  # that the last turn kept to
+    Column("delay", Double, nullable=False, server_default="0"),  # that the last request kept to
 )
 
 # How many requests each crawler process may have open to a host.
 slots = Table(
-    "seats",
+    "slots",
     metadata,
     Column("host", Text, primary_key=True),
     Column("owner", Text, primary_key=True),

@@ -1,11 +1,11 @@
 """Opens the store, brings it to today's revision, and runs its transactions."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from functools import cache
 from typing import Any, Self, TypeVar
 
-from sqlalchemy import Connection, Executable, Insert, Table, column, inspect, select, table
-from sqlalchemy.dialects import sqlite
+from sqlalchemy import Connection, Executable, Select, Table, column, inspect, select, table
 
 from indexer.config.home import Home
 from indexer.config.settings import store_url
@@ -15,29 +15,17 @@ from indexer.store.backend import Backend, ConflictError, Lock, Mode, StoreError
 from indexer.store.sqlite import SQLite
 from indexer.store.tables import REVISION, metadata
 
-__all__ = [
-    "Connection",
-    "Lock",
-    "Store",
-    "StoreError",
-    "has_company",
-    "insert_new",
-    "insert_plain",
-    "note_filled",
-    "now",
-    "streamed",
-    "upsert",
-    "upsert_sum",
-]
+__all__ = ["Connection", "Lock", "Store", "StoreError"]
 
 T = TypeVar("T")
+Row = Mapping[str, Any]
 
 _VERSION = table("alembic_version", column("version_num"))
 _TRIES = 10
 
 
 class Store:
-    """Raises `UnavailableError` while its server is away, and works again by itself once that is back."""
+    """The database that holds the pages. Raises `UnavailableError` while its server is away, and then recovers."""
 
     def __init__(self, home: Home, url: str | None = None) -> None:
         """`url` takes the place of the setting; an empty one means the SQLite file."""
@@ -67,15 +55,15 @@ class Store:
         self.close()
 
     def reading(self) -> AbstractContextManager[Connection]:
-        """One consistent view. It blocks no writer."""
+        """Opens a transaction with one consistent view. It blocks no writer."""
         return self._transaction(Mode.READ)
 
     def writing(self) -> AbstractContextManager[Connection]:
-        """The only writer, on any node, until it ends: what it has read stays true."""
+        """Opens a transaction as the only writer on any node, so that what it has read stays true."""
         return self._transaction(Mode.ALONE)
 
     def alongside(self, work: Callable[[Connection], T]) -> T:
-        """Writes at the same time as others that do so, where the database can, and never during `writing`.
+        """Runs `work` in a transaction beside others of this kind, where the database can; never during `writing`.
 
         `work` locks the rows that it relies on. It runs again if it loses a deadlock.
         """
@@ -89,7 +77,7 @@ class Store:
             return work(connection)
 
     def lock(self, name: str, wait: bool = True) -> AbstractContextManager[Lock | None]:
-        """One holder of `name` at a time, on any node. It ends with its holder, however that ends.
+        """Takes a lock that has one holder on all nodes, and that ends with its holder, however that ends.
 
         Yields None if it is taken and `wait` is false. It is not reentrant.
         """
@@ -100,7 +88,7 @@ class Store:
             return self._backend.is_locked(connection, name)
 
     def size(self) -> int:
-        """In bytes."""
+        """The store's size in bytes."""
         with self.reading() as connection:
             return self._backend.size(connection)
 
@@ -156,25 +144,34 @@ def _revision(connection: Connection) -> str | None:
     return revision
 
 
-def insert_new(into: Table) -> Insert:
-    """An insert that passes over rows whose key is there already."""
-    return sqlite.insert(into).on_conflict_do_nothing()
+def insert_new(connection: Connection, into: Table, rows: Sequence[Row]) -> None:
+    """Inserts the rows whose key is not there yet."""
+    if rows:
+        connection.execute(_backend_of(connection).insert(into).on_conflict_do_nothing(), rows)
 
 
-def upsert(into: Table, columns: Iterable[str]) -> Insert:
-    """An insert that overwrites `columns` of a row whose primary key is there already."""
-    statement = sqlite.insert(into)
-    return statement.on_conflict_do_update(
-        index_elements=list(into.primary_key), set_={name: statement.excluded[name] for name in columns}
-    )
+def upsert(
+    connection: Connection, into: Table, rows: Sequence[Row], keep: Collection[str] = (), add_up: bool = False
+) -> None:
+    """Inserts the rows. Where a key is there already, overwrites the given columns except `keep`, or adds to them."""
+    if rows:
+        columns = frozenset(rows[0].keys() - keep)
+        connection.execute(_upsert(_backend_of(connection).insert, into, columns, add_up), rows)
 
 
-def upsert_sum(into: Table, name: str) -> Insert:
-    """An insert that adds to the column `name` of a row whose primary key is there already."""
-    statement = sqlite.insert(into)
-    return statement.on_conflict_do_update(
-        index_elements=list(into.primary_key), set_={name: into.c[name] + statement.excluded[name]}
-    )
+def upsert_from(connection: Connection, into: Table, query: Select[Any]) -> None:
+    """As `upsert`, for the rows of a query that has the table's columns."""
+    statement = _upsert(_backend_of(connection).insert, into, frozenset(into.c.keys()), add_up=False)
+    connection.execute(statement.from_select(into.c.keys(), query))
+
+
+@cache
+def _upsert(insert: Callable[[Table], Any], into: Table, columns: frozenset[str], add_up: bool) -> Any:
+    statement = insert(into)
+    values = {name: statement.excluded[name] for name in columns if not into.c[name].primary_key}
+    if add_up:
+        values = {name: into.c[name] + value for name, value in values.items()}
+    return statement.on_conflict_do_update(index_elements=list(into.primary_key), set_=values)
 
 
 def insert_plain(
@@ -186,14 +183,14 @@ def insert_plain(
 
 
 def streamed(connection: Connection, query: Executable, at_once: int = 1000) -> Generator[Any]:
-    """For a result that grows with the store. PostgreSQL's client would load all of it before the first row."""
+    """Yields the rows of a result that grows with the store. PostgreSQL's client would load them all at once."""
     with connection.execute(query, execution_options={"yield_per": at_once}) as rows:
         yield from rows
 
 
-def note_filled(connection: Connection, filled: Table) -> None:
-    """After rows were copied into a table together with their ids."""
-    _backend_of(connection).note_filled(connection, filled)
+def reset_sequence(connection: Connection, filled: Table) -> None:
+    """Makes new ids follow those of rows that were copied into a table with their ids."""
+    _backend_of(connection).reset_sequence(connection, filled)
 
 
 def now(connection: Connection) -> float:
@@ -201,7 +198,7 @@ def now(connection: Connection) -> float:
     return _backend_of(connection).now(connection)
 
 
-def has_company(connection: Connection) -> bool:
+def has_other_writers(connection: Connection) -> bool:
     """Whether others may be writing too, so that rows must be locked."""
     return connection.info["mode"] is Mode.ALONGSIDE and _backend_of(connection).has_row_locks
 

@@ -1,4 +1,4 @@
-"""Reads what the index is made of: pages grouped by their text, the links to them, and site templates."""
+"""Reads what the index is made of: pages grouped by their text, the links to them, and each site's boilerplate."""
 
 from array import array
 from collections import Counter, defaultdict
@@ -58,7 +58,7 @@ def searchable(connection: Connection, host: str | None = None) -> list[int]:
 
 
 def in_url_order(connection: Connection, digests: Iterable[int]) -> tuple[Sequence[int], Sequence[int]]:
-    """Those that some page still has, and the size of each."""
+    """Sorts the digests that some page still has by their URLs, and gives the size of each."""
     query = select(func.min(pages.c.url), pages.c.digest, func.max(pages.c.size)).group_by(pages.c.digest)
     # One string for each takes a third of the memory that a row does.
     rows = [
@@ -92,7 +92,7 @@ def reached_from(connection: Connection, page_ids: Iterable[int]) -> set[int]:
 
 
 def duplicate_groups(connection: Connection, digests: Collection[int]) -> list[DuplicateGroup]:
-    """For at most a few hundred digests; those that no page has any more are left out."""
+    """Reads the pages of a few hundred digests. Those that no page has any more are left out."""
     groups: defaultdict[int, list[Duplicate]] = defaultdict(list)
     columns = [pages.c[name] for name in Duplicate._fields]
     for digest, *row in connection.execute(
@@ -156,9 +156,35 @@ def sample(connection: Connection, host: str, size: int) -> list[Sampled]:
 
 
 def template(connection: Connection, host: str) -> bytes | None:
-    packed: bytes | None = connection.scalar(select(boilerplate.c.template).where(boilerplate.c.host == host))
+    packed: bytes | None = connection.scalar(select(boilerplate.c.packed).where(boilerplate.c.host == host))
     return packed
 
 
 def save_template(connection: Connection, host: str, packed: bytes) -> None:
-    connection.execute(upsert(boilerplate, ["template"]), {"host": host, "template": packed})
+    upsert(connection, boilerplate, [{"host": host, "packed": packed}])
+
+
+def searchable_after(connection: Connection, digest: int | None, limit: int) -> list[int]:
+    """The next digests of searchable pages, ascending; the first ones after None."""
+    later = pages.c.digest.is_not(None) if digest is None else pages.c.digest > digest
+    return list(
+        connection.scalars(
+            select(pages.c.digest).where(later).distinct().order_by(pages.c.digest).limit(limit)
+        )
+    )
+
+
+def links_of(connection: Connection, key: int) -> tuple[Link, ...]:
+    return unpack_links(connection.scalar(select(copies.c.links).where(copies.c.page_id == key)))
+
+
+def linked(connection: Connection, keys: Sequence[int], host: str, private: bool) -> list[bytes]:
+    """The contents, in order, of those pages that are searchable, on `host`, and private only if `private`."""
+    query = select(pages.c.id, copies.c.content).where(
+        pages.c.id.in_(keys),
+        pages.c.host == host,
+        pages.c.digest.is_not(None),
+        copies.c.page_id == pages.c.id,
+    )
+    found = dict(connection.execute(query if private else query.where(~pages.c.private)).all())
+    return [found[key] for key in keys if key in found]

@@ -20,6 +20,4 @@ def content(connection: Connection, name: str) -> bytes | None:
 
 
 def save(connection: Connection, name: str, digest: str, content: bytes | None) -> None:
-    connection.execute(
-        upsert(files, ["digest", "content"]), {"name": name, "digest": digest, "content": content}
-    )
+    upsert(connection, files, [{"name": name, "digest": digest, "content": content}])

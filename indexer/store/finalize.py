@@ -11,9 +11,9 @@ from indexer.model.visit import Outcome, Visit
 from indexer.store import counters, history, removals
 from indexer.store import pages as stored
 from indexer.store.counters import CounterKind
-from indexer.store.crawl_runs import FOLDER, CrawlRun, CrawlState, Harm, mark_checked, record, withhold
+from indexer.store.crawl_runs import FOLDER, CrawlRun, CrawlState, Harm, mark_checked, record
 from indexer.store.crawl_tables import crawls, events, frontier, holds, pending_changes, skip_reasons, traps
-from indexer.store.database import Store, now, streamed
+from indexer.store.database import Store, now, streamed, upsert
 from indexer.store.holds import judge, searchable_on
 from indexer.store.tables import pages
 from indexer.urls.scope import is_inside, is_same_site
@@ -28,14 +28,14 @@ _VISIT = msgpack.Decoder(Visit)
 def finalize(
     store: Store, run: CrawlRun, swept: Collection[str], hold_share: float, filtered: bool = False
 ) -> history.Crawl:
-    """`swept` are the roots that the run covered in full. Several crawlers may settle one run at once.
+    """Ends a run, which covered the roots `swept` in full. Several crawlers may finalize one run at once.
 
     A `filtered` run covered only what its options let through, so it misses only what a run like it found.
     """
     with store.writing() as connection:
         if run.is_open(connection):
             for root in swept:
-                _withhold_unreached(connection, run, root, filtered)
+                _defer_unreached(connection, run, root, filtered)
             judge(connection, run, {host_of(root) for root in swept}, hold_share)
             run.note(connection, state=CrawlState.JUDGED)
     _apply(store, (pending_changes.c.crawl_id == run.id) & pending_changes.c.hold_id.is_(None))
@@ -61,12 +61,12 @@ def _check_hold(connection: Connection, hold_id: int) -> None:
         raise InputError(f"There is no hold {hold_id}. A later crawl may have taken its place.")
 
 
-def _withhold_unreached(connection: Connection, run: CrawlRun, root: str, filtered: bool) -> None:
+def _defer_unreached(connection: Connection, run: CrawlRun, root: str, filtered: bool) -> None:
     this = connection.execute(select(crawls).where(crawls.c.id == run.id)).one()
     is_folder = this.spider == FOLDER
     query = select(pages.c.id, pages.c.url, pages.c.digest).where(
         pages.c.host == host_of(root),
-        pages.c.recipe.is_not(None),
+        pages.c.extractor_version.is_not(None),
         func.coalesce(pages.c.reached_at, 0) < this.started_at,
         pages.c.root.is_(None) if is_folder else pages.c.root.is_not(None),
     )
@@ -82,18 +82,18 @@ def _withhold_unreached(connection: Connection, run: CrawlRun, root: str, filter
         )
         harmless = {None, *(digest for digest, url in connection.execute(twins) if is_same_site(url, root))}
         rows = [
-            run.withheld_row(
+            run.pending_row(
                 key, Visit(url, Outcome.UNREACHED, reason), Harm.NONE if digest in harmless else Harm.LOSS
             )
             for key, url, digest in batch
         ]
-        withhold(connection, rows)
+        upsert(connection, pending_changes, rows)
         examined = sum(row.digest is not None for row in batch)
         counters.add(connection, run.id, CounterKind.HOST_EXAMINED, {host_of(root): examined})
 
 
 def _apply(store: Store, chosen: ColumnElement[bool]) -> None:
-    """In short transactions, so that others can write meanwhile. What is applied is no longer withheld."""
+    """Applies pending changes in short transactions, so that others can write meanwhile. What is applied is no longer pending."""
     query = (
         select(pending_changes.c.page_id, pending_changes.c.crawl_id, pending_changes.c.visit)
         .where(chosen)

@@ -22,7 +22,7 @@ class StoredFile(NamedTuple):
 
 def files_under(connection: Connection, root: str) -> dict[str, StoredFile]:
     """By URL, for whatever starts with `root` and has a copy or an ETag."""
-    has_copy = pages.c.recipe.is_not(None)
+    has_copy = pages.c.extractor_version.is_not(None)
     query = select(pages.c.url, pages.c.etag, has_copy, pages.c.private).where(
         pages.c.host == host_of(root),
         pages.c.url.startswith(root, autoescape=True),

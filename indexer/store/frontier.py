@@ -1,7 +1,7 @@
 """A crawl's URLs: queued, leased to a crawler, or done.
 
 "Save the page, queue its links, release its lease" is one transaction, so a crawl that is killed resumes
-with nothing lost. Crawlers that write alongside each other call `Run.lock` before they change anything here:
+with nothing lost. Crawlers that write alongside each other call `CrawlRun.lock` before they change anything here:
 budgets and levels depend on all of a crawl's leases, so skipping locked rows would not do.
 """
 
@@ -22,7 +22,7 @@ from indexer.store.lease_owners import LEASE_SECONDS, is_dead, this_process
 from indexer.urls.subtrees import host_of
 
 QUEUED, LEASED = "queued", "leased"
-_LEAD = [frontier.c.page_id, *(frontier.c[name] for name in FrontierEntry._fields[1:])]
+_ENTRY_COLUMNS = [frontier.c.page_id, *(frontier.c[name] for name in FrontierEntry._fields[1:])]
 # On the bare column, the states would tempt the planner to walk the whole queue.
 _IS_OPEN = (frontier.c.state + "").in_([LEASED, QUEUED])
 
@@ -34,44 +34,46 @@ class Frontier:
     """Whether hosts take turns: a URL's priority is then its number among those of its host."""
     owner: str = field(default_factory=this_process)
 
-    def add(self, connection: Connection, leads: Iterable[FrontierEntry]) -> None:
-        """A URL that the crawl knows already may move up the queue. Only a redirect back to it repeats it."""
-        for batch in batches(leads):
+    def add(self, connection: Connection, entries: Iterable[FrontierEntry]) -> None:
+        """Queues new URLs. One that is queued already may move up; only a redirect back to it repeats one that is done."""
+        for batch in batches(entries):
             query = select(
                 frontier.c.page_id, frontier.c.id, frontier.c.state, frontier.c.priority, frontier.c.depth
             )
-            rows = connection.execute(query.where(self._among([lead.id for lead in batch]))).all()
+            rows = connection.execute(query.where(self._among([entry.id for entry in batch]))).all()
             known = {row.page_id: row for row in rows}
             new: dict[int, FrontierEntry] = {}
             sooner = []
-            for lead in batch:
-                if (row := known.get(lead.id)) is None:
-                    if lead.id not in new or lead.priority < new[lead.id].priority:
-                        new[lead.id] = lead
+            for entry in batch:
+                if (row := known.get(entry.id)) is None:
+                    if entry.id not in new or entry.priority < new[entry.id].priority:
+                        new[entry.id] = entry
                 elif row.state == QUEUED:
-                    if lead.priority < row.priority and not self.by_turns:
-                        sooner.append({"row": row.id, "sooner": lead.priority, "fewer": lead.strays})
-                elif lead.id in lead.trail and row.state == Outcome.REDIRECT:
-                    self._forget(connection, known.pop(lead.id))
-                    new[lead.id] = lead
+                    if entry.priority < row.priority and not self.by_turns:
+                        sooner.append(
+                            {"row": row.id, "sooner": entry.priority, "fewer": entry.off_topic_hops}
+                        )
+                elif entry.id in entry.redirect_chain and row.state == Outcome.REDIRECT:
+                    self._forget(connection, known.pop(entry.id))
+                    new[entry.id] = entry
             if sooner:
                 later = (frontier.c.id == bindparam("row")) & (frontier.c.priority > bindparam("sooner"))
                 moved = (
                     frontier.update()
                     .where(later)
-                    .values(priority=bindparam("sooner"), strays=bindparam("fewer"))
+                    .values(priority=bindparam("sooner"), off_topic_hops=bindparam("fewer"))
                 )
                 connection.execute(moved, sooner)
             if new:
                 self._insert(connection, list(new.values()))
 
-    def _insert(self, connection: Connection, leads: list[FrontierEntry]) -> None:
+    def _insert(self, connection: Connection, entries: list[FrontierEntry]) -> None:
         if self.by_turns:
-            hosts = [host_of(lead.url) for lead in leads]
-            turns = counters.read(connection, self.crawl_id, CounterKind.HOST_FOUND, set(hosts))
+            hosts = [host_of(entry.url) for entry in entries]
+            per_host = counters.read(connection, self.crawl_id, CounterKind.HOST_FOUND, set(hosts))
             for n, host in enumerate(hosts):
-                leads[n] = leads[n]._replace(priority=0 if leads[n].trail else turns[host])
-                turns[host] += 1
+                entries[n] = entries[n]._replace(priority=0 if entries[n].redirect_chain else per_host[host])
+                per_host[host] += 1
             counters.add(connection, self.crawl_id, CounterKind.HOST_FOUND, Counter(hosts))
         rows = [
             (
@@ -81,15 +83,19 @@ class Frontier:
                 root,
                 depth,
                 int(via),
-                " ".join(map(str, trail)),
+                " ".join(map(str, redirect_chain)),
                 priority,
-                strays,
+                off_topic_hops,
                 QUEUED,
             )
-            for key, url, root, depth, via, trail, priority, strays in leads
+            for key, url, root, depth, via, redirect_chain, priority, off_topic_hops in entries
         ]
-        insert_plain(connection, frontier, rows, ["crawl_id", *(column.name for column in _LEAD), "state"])
-        counters.add(connection, self.crawl_id, CounterKind.FOUND, Counter(str(lead.depth) for lead in leads))
+        insert_plain(
+            connection, frontier, rows, ["crawl_id", *(column.name for column in _ENTRY_COLUMNS), "state"]
+        )
+        counters.add(
+            connection, self.crawl_id, CounterKind.FOUND, Counter(str(entry.depth) for entry in entries)
+        )
 
     def _forget(self, connection: Connection, row: Any) -> None:
         connection.execute(frontier.delete().where(frontier.c.id == row.id))
@@ -101,27 +107,41 @@ class Frontier:
             counters.add(connection, self.crawl_id, kind, {str(name): -1})
 
     def lease(self, connection: Connection, count: int, by_level: bool) -> list[FrontierEntry]:
-        """The most urgent queued URLs. `by_level` waits until the level above is done, which makes depths exact."""
+        """Leases the most urgent queued URLs. `by_level` waits until the level above is done, so depths are exact."""
         query = (
-            select(*_LEAD).where(self._in(QUEUED)).order_by(frontier.c.priority, frontier.c.id).limit(count)
+            select(*_ENTRY_COLUMNS)
+            .where(self._in(QUEUED))
+            .order_by(frontier.c.priority, frontier.c.id)
+            .limit(count)
         )
-        leads = [
-            FrontierEntry(key, url, root, depth, Via(via), tuple(map(int, trail.split())), priority, strays)
-            for key, url, root, depth, via, trail, priority, strays in connection.execute(query).all()
+        entries = [
+            FrontierEntry(
+                key,
+                url,
+                root,
+                depth,
+                Via(via),
+                tuple(map(int, redirect_chain.split())),
+                priority,
+                off_topic_hops,
+            )
+            for key, url, root, depth, via, redirect_chain, priority, off_topic_hops in connection.execute(
+                query
+            ).all()
         ]
-        if by_level and leads:
+        if by_level and entries:
             level = connection.scalar(select(func.min(frontier.c.depth)).where(self._in(LEASED)))
-            level = leads[0].depth if level is None else min(level, leads[0].depth)
-            leads = [lead for lead in leads if lead.depth == level]
-        if leads:
-            chosen = frontier.update().where(self._among([lead.id for lead in leads]))
+            level = entries[0].depth if level is None else min(level, entries[0].depth)
+            entries = [entry for entry in entries if entry.depth == level]
+        if entries:
+            chosen = frontier.update().where(self._among([entry.id for entry in entries]))
             connection.execute(
                 chosen.values(state=LEASED, owner=self.owner, leased_until=now(connection) + LEASE_SECONDS)
             )
-        return leads
+        return entries
 
     def complete(self, connection: Connection, outcomes: Iterable[tuple[int, Outcome]]) -> None:
-        """If a lease had lapsed and another crawler has done the URL too, it counts once."""
+        """Marks URLs as done. If a lease had lapsed and another crawler has done the URL too, it counts once."""
         by_outcome: defaultdict[str, list[int]] = defaultdict(list)
         for key, outcome in outcomes:
             by_outcome[outcome.value].append(key)
@@ -156,7 +176,7 @@ class Frontier:
         return {key for batch in batches(keys) for key in connection.scalars(query.where(self._among(batch)))}
 
     def counts(self, connection: Connection) -> Counter[str]:
-        """URLs by state. The time that it takes does not grow with the crawl."""
+        """Counts the URLs by state, in a time that does not grow with the crawl."""
         counts = counters.read(connection, self.crawl_id, CounterKind.OUTCOME)
         counts[LEASED] = connection.scalar(select(func.count()).where(self._in(LEASED))) or 0
         found = counters.total(connection, self.crawl_id, CounterKind.FOUND)
@@ -180,6 +200,6 @@ class Frontier:
 
 
 def forget_ended(connection: Connection, seconds_ago: float) -> None:
-    """An exploration keeps its frontier when it ends, as its result."""
+    """Deletes the frontiers of crawls that ended long ago. An exploration keeps its own until then, as its result."""
     ended = select(crawls.c.id).where(crawls.c.finished_at < now(connection) - seconds_ago)
     connection.execute(frontier.delete().where(frontier.c.crawl_id.in_(ended)))

@@ -79,7 +79,7 @@ def _losses(connection: Connection, rows: Iterable[Any], stamps: set[tuple[str, 
     `stamps` are the texts that pages which used to differ have come to share.
     """
 
-    def gist(key: int) -> PageText:
+    def text_of(key: int) -> PageText:
         return PageText.of(stored.content(connection, key))
 
     starts, ends = array("q"), array("q")  # of the redirects that arrive at a searchable page
@@ -96,7 +96,7 @@ def _losses(connection: Connection, rows: Iterable[Any], stamps: set[tuple[str, 
             ends.append(end)
     arrivals = Counter(ends)
     for start, end in zip(starts, ends, strict=True):
-        if arrivals[end] > 2 or not gist(start).survives_in(gist(end)):
+        if arrivals[end] > 2 or not text_of(start).survives_in(text_of(end)):
             yield _ASTRAY
 
 

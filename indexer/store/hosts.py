@@ -1,6 +1,8 @@
 """What crawler processes agree on about a host, whichever crawls they run: who may ask it, and when.
 
-Times are the database's, and crawlers learn only of durations, so their own clocks need not agree.
+A slot is the right to have one request open to a host. Where requests must keep a delay between them, the
+crawler that is asking also holds the host's delay lock. Times are the database's, and crawlers learn only of
+durations, so their own clocks need not agree.
 """
 
 from collections import defaultdict
@@ -14,15 +16,14 @@ from indexer.store.crawl_tables import hosts, slots
 from indexer.store.database import insert_new, now, upsert
 from indexer.store.lease_owners import LEASE_SECONDS, is_dead
 
-_LOOK_AGAIN = 0.05
-_SIT, _PAUSE = upsert(slots, ["count", "until"]), upsert(hosts, ["next_at"])
+_RETRY_SECONDS = 0.05
 
 
 class SlotDemand(NamedTuple):
     slots: int
-    """Requests that the crawler would have open. With none, it leaves the host."""
+    """Requests that the crawler would like to have open. With none, it leaves the host."""
     busy: int = 0
-    """Those that are open. They stay its own until they are answered."""
+    """Requests that are open. Their slots stay its own until they are answered."""
     pause: float = 0
     """Seconds for which the host has asked to be left alone."""
 
@@ -30,65 +31,63 @@ class SlotDemand(NamedTuple):
 class SlotGrant(NamedTuple):
     slots: int
     pause: float
-    """What is left of the pause that crawlers had told of before."""
+    """What is left of the pause that crawlers had reported before."""
 
 
-def add_named(connection: Connection, named: Iterable[str]) -> None:
-    if rows := [{"host": host, "named": True} for host in named]:
-        connection.execute(upsert(hosts, ["named"]), rows)
+def add_named(connection: Connection, names: Iterable[str]) -> None:
+    upsert(connection, hosts, [{"host": host, "named": True} for host in names])
 
 
 def named(connection: Connection) -> set[str]:
-    """The hosts that the operator has started a crawl at."""
+    """The hosts at which the operator has started a crawl."""
     return set(connection.scalars(select(hosts.c.host).where(hosts.c.named)))
 
 
-def _locked(connection: Connection, names: list[str]) -> dict[str, Any]:
-    """A host's row stands for its seats too. Locking in order avoids deadlocks."""
+def _lock_hosts(connection: Connection, names: list[str]) -> dict[str, Any]:
+    """Locks the hosts' rows, which stand for their slots too. Locking in order avoids deadlocks."""
     query = select(hosts).where(hosts.c.host.in_(names)).order_by(hosts.c.host).with_for_update()
     rows = {row.host: row for row in connection.execute(query)}
     if len(rows) < len(names):
-        connection.execute(insert_new(hosts), [{"host": host} for host in names if host not in rows])
+        insert_new(connection, hosts, [{"host": host} for host in names if host not in rows])
         rows = {row.host: row for row in connection.execute(query)}
     return rows
 
 
-def _is_present(seat: Any, moment: float) -> bool:
-    return seat is not None and seat.until >= moment and not is_dead(seat.owner)
+def _is_in_use(slot: Any, moment: float) -> bool:
+    return slot is not None and slot["until"] >= moment and not is_dead(slot["owner"])
 
 
 def share_slots(
-    connection: Connection, owner: str, total: int, wishes: Mapping[str, SlotDemand]
+    connection: Connection, owner: str, total: int, demands: Mapping[str, SlotDemand]
 ) -> dict[str, SlotGrant]:
-    """Divides each host's `total` seats among the crawlers that want them, and passes on its pauses."""
+    """Divides each host's `total` slots among the crawlers that want them, and passes on its pauses."""
     grants = {}
-    for names in batches(sorted(wishes)):
-        rows, moment = _locked(connection, names), now(connection)
-        others, absent = defaultdict(list), set()
-        for seat in connection.execute(select(slots).where(slots.c.host.in_(names), slots.c.owner != owner)):
-            if _is_present(seat, moment):
-                others[seat.host].append(seat._mapping["count"])
+    for names in batches(sorted(demands)):
+        rows, moment = _lock_hosts(connection, names), now(connection)
+        held_by_others = defaultdict(list)
+        others = select(slots).where(slots.c.host.in_(names), slots.c.owner != owner)
+        for slot in connection.execute(others).mappings().all():
+            if _is_in_use(slot, moment):
+                held_by_others[slot["host"]].append(slot["count"])
             else:
-                absent.add((seat.owner, seat.host))
+                connection.execute(slots.delete().filter_by(owner=slot["owner"], host=slot["host"]))
         taken, left, pauses = [], [], []
         for host in names:
-            wish, counts, pause = wishes[host], others[host], rows[host].next_at - moment
-            allowed = max(0, min(wish.slots, max(1, total // (len(counts) + 1)), total - sum(counts)))
-            grants[host] = SlotGrant(allowed, pause)
-            if wish.pause > max(pause, 0):
-                pauses.append({"host": host, "next_at": moment + wish.pause})
-            if wish.slots:
-                count, until = max(allowed, wish.busy), moment + LEASE_SECONDS
-                taken.append({"host": host, "owner": owner, "count": count, "until": until})
+            demand, held = demands[host], held_by_others[host]
+            fair_share = max(1, total // (len(held) + 1))
+            allowed = max(0, min(demand.slots, fair_share, total - sum(held)))
+            grants[host] = SlotGrant(allowed, pause=rows[host].next_at - moment)
+            if demand.pause > max(grants[host].pause, 0):
+                pauses.append({"host": host, "next_at": moment + demand.pause})
+            if demand.slots:
+                count = max(allowed, demand.busy)
+                taken.append({"host": host, "owner": owner, "count": count, "until": moment + LEASE_SECONDS})
             else:
                 left.append(host)
-        for statement, values in ((_SIT, taken), (_PAUSE, pauses)):
-            if values:
-                connection.execute(statement, values)
+        upsert(connection, slots, taken)
+        upsert(connection, hosts, pauses)
         if left:
             connection.execute(slots.delete().where(slots.c.owner == owner, slots.c.host.in_(left)))
-        for other, host in absent:
-            connection.execute(slots.delete().where(slots.c.owner == other, slots.c.host == host))
     return grants
 
 
@@ -97,33 +96,31 @@ def release_slots(connection: Connection, owner: str) -> None:
 
 
 def acquire_delay_lock(connection: Connection, host: str, owner: str, delay: float | None) -> float:
-    """Zero if `owner`, who has a seat, may ask now; else the seconds after which to try again.
+    """Returns zero if `owner`, who has a slot, may ask now; else the seconds after which to try again.
 
-    All others then wait for `release_delay_lock`, and a delay counts from there. So it holds however late the request
-    leaves. A crawler that has yet to read robots.txt gives no `delay`, and keeps to that of the last turn.
+    All others then wait for `release_delay_lock`, and the delay counts from there. So it holds however late the
+    request leaves. A crawler that has yet to read robots.txt gives no `delay`, and keeps to the last one used.
     """
-    row, moment = _locked(connection, [host])[host], now(connection)
-    delay, answered_at = row.delay if delay is None else delay, row.answered_at
-    here = hosts.update().where(hosts.c.host == host)
-    if row.asker not in (None, owner):
-        seat = connection.execute(select(slots).where(slots.c.host == host, slots.c.owner == row.asker))
-        if _is_present(seat.first(), moment):
-            return max(delay, _LOOK_AGAIN)
-        connection.execute(here.values(asker=None, answered_at=(answered_at := moment)))
+    row, moment = _lock_hosts(connection, [host])[host], now(connection)
+    if delay is None:
+        delay = row.delay
+    answered_at = row.answered_at
+    update_host = hosts.update().where(hosts.c.host == host)
+    if row.lock_owner not in (None, owner):
+        slot = connection.execute(select(slots).filter_by(host=host, owner=row.lock_owner)).mappings().first()
+        if _is_in_use(slot, moment):
+            return max(delay, _RETRY_SECONDS)
+        answered_at = moment
+        connection.execute(update_host.values(lock_owner=None, answered_at=answered_at))
     wait: float = max(row.next_at, answered_at + delay) - moment
     if wait > 0:
         return wait
-    connection.execute(here.values(asker=owner, delay=delay))
-    connection.execute(
-        slots.update()
-        .where(slots.c.host == host, slots.c.owner == owner)
-        .values(until=moment + LEASE_SECONDS)
-    )
+    connection.execute(update_host.values(lock_owner=owner, delay=delay))
+    connection.execute(slots.update().filter_by(host=host, owner=owner).values(until=moment + LEASE_SECONDS))
     return 0
 
 
 def release_delay_lock(connection: Connection, host: str, owner: str) -> None:
-    asker = func.nullif(hosts.c.asker, owner)  # another may have given this one up for dead
-    connection.execute(
-        hosts.update().where(hosts.c.host == host).values(asker=asker, answered_at=now(connection))
-    )
+    lock_owner = func.nullif(hosts.c.lock_owner, owner)  # another may have given this one up for dead
+    update_host = hosts.update().where(hosts.c.host == host)
+    connection.execute(update_host.values(lock_owner=lock_owner, answered_at=now(connection)))

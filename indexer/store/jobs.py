@@ -102,7 +102,7 @@ def last_added(connection: Connection, task: str) -> float:
 
 
 def move(connection: Connection, job: Job, state: JobState, **changes: object) -> bool:
-    """False if someone else has changed its state since `job` was read."""
+    """Changes the job's state. Returns False if someone else has changed that since `job` was read."""
     if state in ENDED:
         changes["finished_at"] = now(connection)
     same = (jobs.c.id == job.id) & (jobs.c.state == job.state)
@@ -110,7 +110,7 @@ def move(connection: Connection, job: Job, state: JobState, **changes: object) -
 
 
 def note_runner(connection: Connection, job: Job, runner: str) -> None:
-    """Also shows that a worker still follows the job."""
+    """Records where the job runs, which also shows that a worker still follows it."""
     connection.execute(
         jobs.update().where(jobs.c.id == job.id).values(runner=runner, seen_at=now(connection))
     )
@@ -128,7 +128,7 @@ def all_schedules(connection: Connection) -> list[Schedule]:
 
 
 def save_schedule(connection: Connection, schedule: Schedule) -> None:
-    connection.execute(upsert(schedules, Schedule.__struct_fields__[1:]), to_builtins(schedule))
+    upsert(connection, schedules, [to_builtins(schedule)])
 
 
 def delete_schedule(connection: Connection, url: str) -> bool:

@@ -1,4 +1,4 @@
-"""Names the crawler processes that hold leases and seats, and tells which of them are dead."""
+"""Names the crawler processes that hold leases and slots, and tells which of them are dead."""
 
 import os
 import socket
@@ -14,7 +14,7 @@ LEASE_SECONDS = 60
 
 @cache
 def _machine() -> str:
-    """Cloned machines and containers can share a name. Linux tells whether they share process ids too."""
+    """Names this machine. Clones and containers can share a host name; Linux tells if they share process ids too."""
     with suppress(OSError):
         boot, processes = Path("/proc/sys/kernel/random/boot_id"), Path("/proc/self/ns/pid")
         return (
@@ -28,7 +28,7 @@ def this_process() -> str:
 
 
 def is_dead(owner: str) -> bool:
-    """Known for sure only of a process on this machine."""
+    """Whether the owner is known to have ended, which it can be only if it ran on this machine."""
     pid, _, machine = owner.partition("@")
     if machine == _machine():
         with suppress(PermissionError):

@@ -44,15 +44,15 @@ def has_unfiled(connection: Connection) -> bool:
 
 
 def apply_journal(store: Store, whole: bool) -> None:
-    """Files the journal, or its first part, and puts the targets in the backlog. Needs the index's write lock."""
+    """Files the journal, or its first part, and puts the targets in the outbox. Needs the index's write lock."""
     with store.reading() as connection:
         journal = select(link_changes.c.id).order_by(link_changes.c.bucket, link_changes.c.id)
         waiting = iter(connection.scalars(journal).all())
-    while _fold_some(store, waiting) and whole:
+    while _apply_some(store, waiting) and whole:
         pass
 
 
-def _fold_some(store: Store, waiting: Iterator[int]) -> bool:
+def _apply_some(store: Store, waiting: Iterator[int]) -> bool:
     rows: list[int] = []
     by_target: defaultdict[int, dict[int, str | None]] = defaultdict(dict)
     with store.reading() as connection:
@@ -95,7 +95,7 @@ def _refiled(
 
 
 def _changed(packed: bytes | None, changes: Mapping[int, str | None]) -> Sources:
-    """Applying a change twice does no more than applying it once."""
+    """One target's sources after some changes. Applying a change twice does no more than applying it once."""
     sources: Sources = {}
     for text, pages in _SOURCES.decode(packed).items() if packed else ():
         if not changes.keys().isdisjoint(pages):

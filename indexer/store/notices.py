@@ -41,7 +41,7 @@ def dated_before(connection: Connection, moment: float) -> list[tuple[str, int]]
 
 
 def notice_tags(connection: Connection) -> Iterator[tuple[str, dict[str, str]]]:
-    """Reads every searchable page."""
+    """Yields the ht://Dig notice tags of the pages that have any. It reads every searchable page."""
     query = select(pages.c.url, copies.c.content).join(copies, copies.c.page_id == pages.c.id)
     for url, content in streamed(connection, query.where(pages.c.digest.is_not(None))):
         if tags := unpack_content(content).notice:
@@ -54,4 +54,4 @@ def last_sent(connection: Connection) -> dict[str, Sent]:
 
 def note_sent(connection: Connection, address: str, matters: set[int]) -> None:
     row = {"address": address, "sent_at": time.time(), "matters": sorted(matters)}
-    connection.execute(upsert(notices, ["sent_at", "matters"]), row)
+    upsert(connection, notices, [row])

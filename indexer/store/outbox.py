@@ -24,7 +24,7 @@ class Change(StrEnum):
     LINKS = "links"
     """Ids of pages whose incoming links changed."""
     HOSTS = "hosts"
-    """Hosts whose template may have changed."""
+    """Hosts whose boilerplate may have changed."""
 
 
 class Pending(NamedTuple):
@@ -38,7 +38,7 @@ def note(connection: Connection, kind: Change, keys: Collection[int] | Collectio
 
 
 def pending(connection: Connection, kind: Change, enough: float = math.inf) -> Pending:
-    """The oldest rows first, until they have `enough` keys."""
+    """Reads the oldest rows of a kind, until they have `enough` keys."""
     found = Pending([], set())
     query = select(outbox.c.id, outbox.c["keys"]).where(outbox.c.kind == kind).order_by(outbox.c.id)
     with closing(streamed(connection, query)) as rows:

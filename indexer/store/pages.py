@@ -26,6 +26,7 @@ _LONGEST_REASON = 500
 """It is part of an index's key, whose size PostgreSQL limits."""
 _INDEXED = ("digest", "url", "date", "size", "canonical_id")
 """The columns of `pages` that a document shows."""
+_COPY_COLUMNS = ("content_type", "size", "date", "extractor_version", "digest")
 
 
 class Original(NamedTuple):
@@ -54,7 +55,7 @@ def save(connection: Connection, visits: Iterable[Visit]) -> None:
         latest = {page_id(visit.url): visit for visit in batch}
         failed = {key: visit for key, visit in latest.items() if visit.outcome is Outcome.FAILED}
         answered = {key: visit for key, visit in latest.items() if key not in failed}
-        _upsert_pages(connection, [_attempt(key, visit) for key, visit in failed.items()], spare="url")
+        upsert(connection, pages, [_attempt(key, visit) for key, visit in failed.items()], keep=["url"])
         if answered:
             _replace(connection, answered)
 
@@ -76,7 +77,7 @@ def _replace(connection: Connection, visits: dict[int, Visit]) -> None:
             linked |= {old["redirect_id"], row["redirect_id"]}
         link_changes += _link_changes(key, visit, old["links"], bool(old["private"]))
 
-    _upsert_pages(connection, rows)
+    upsert(connection, pages, rows)
     connection.execute(copies.delete().where(copies.c.page_id.in_(before)))
     insert_plain(
         connection,
@@ -94,9 +95,10 @@ def _replace(connection: Connection, visits: dict[int, Visit]) -> None:
 
 
 def _link_changes(key: int, visit: Visit, packed: bytes | None, was_private: bool) -> list[links.LinkChange]:
-    """Link text describes its target to everyone, so a private page's is marked."""
-    had = {link.id: PRIVATE_LINK * was_private + link.text for link in unpack_links(packed)}
-    mark = PRIVATE_LINK * visit.private
+    """The links that a page has gained, changed and lost. A private page's link text is marked as such."""
+    old_mark = PRIVATE_LINK if was_private else ""
+    mark = PRIVATE_LINK if visit.private else ""
+    had = {link.id: old_mark + link.text for link in unpack_links(packed)}
     changes: list[links.LinkChange] = [
         (link.id, key, text) for link in visit.links if had.pop(link.id, None) != (text := mark + link.text)
     ]
@@ -127,21 +129,15 @@ def _answer(visit: Visit) -> dict[str, Any]:
             replace(visit.hints, redirect=visit.redirect) if visit.redirect else visit.hints
         ),
         "shell": is_shell(visit),
-        **{
-            name: getattr(visit.copy, name, None)
-            for name in ("content_type", "size", "date", "recipe", "digest")
-        },
+        **{name: getattr(visit.copy, name, None) for name in _COPY_COLUMNS},
     }
 
 
-def _upsert_pages(connection: Connection, rows: Sequence[dict[str, Any]], spare: str = "id") -> None:
-    if rows:
-        connection.execute(upsert(pages, rows[0].keys() - {"id", spare}), rows)
-
-
 def recipes(connection: Connection) -> Iterator[tuple[int, str, int]]:
-    """The id, URL and recipe of every page that has a copy."""
-    query = select(pages.c.id, pages.c.url, pages.c.recipe).where(pages.c.recipe.is_not(None))
+    """The id, URL and extractor version of every page that has a copy."""
+    query = select(pages.c.id, pages.c.url, pages.c.extractor_version).where(
+        pages.c.extractor_version.is_not(None)
+    )
     yield from streamed(connection, query)
 
 

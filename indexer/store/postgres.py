@@ -1,6 +1,6 @@
 """The store as a PostgreSQL database, which many nodes use at once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -8,8 +8,7 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.types.string import StrDumperUnknown
 from sqlalchemy import Column, Connection, Table, Text, create_engine, func, select
-from sqlalchemy.dialects.postgresql import dml as postgres_dml
-from sqlalchemy.dialects.sqlite import dml as sqlite_dml
+from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.compiler import compiles
 
@@ -36,13 +35,13 @@ _KEY = "hashtextextended(current_schema() || ' scavo ' || {}, 0)"
 """Advisory locks belong to the database, and stores in two of its schemas must not share theirs."""
 _WRITERS = _KEY.format("'writers'")
 # A node that freezes in mid-transaction would hold up all others for good.
-_IMPATIENCE = "set_config('idle_in_transaction_session_timeout', '2min', true)"
+_IDLE_TIMEOUT = "set_config('idle_in_transaction_session_timeout', '2min', true)"
 # A crawl leaves dead index entries at the head of its queue. Only a plain index scan marks them to be skipped.
 _PLAIN_SCANS = "set_config('enable_bitmapscan', 'off', true)"
 _BEGIN = {
     Mode.READ: "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
-    Mode.ALONE: f"SELECT pg_advisory_xact_lock({_WRITERS}), {_IMPATIENCE}",
-    Mode.ALONGSIDE: f"SELECT pg_advisory_xact_lock_shared({_WRITERS}), {_IMPATIENCE}, {_PLAIN_SCANS}",
+    Mode.ALONE: f"SELECT pg_advisory_xact_lock({_WRITERS}), {_IDLE_TIMEOUT}",
+    Mode.ALONGSIDE: f"SELECT pg_advisory_xact_lock_shared({_WRITERS}), {_IDLE_TIMEOUT}, {_PLAIN_SCANS}",
 }
 # The manual's appendix "Error Codes": a lost connection, a shutdown, too many connections, the timeout
 # above, and a standby that has yet to take over.
@@ -59,7 +58,7 @@ _REFUSALS = (
 
 
 class _TextDumper(StrDumperUnknown):
-    """PostgreSQL's text cannot hold NUL, which a header or a file's name may well have."""
+    """Replaces NUL, which PostgreSQL's text cannot hold, and which a header or a file's name may well have."""
 
     def dump(self, obj: str) -> Any:
         return super().dump(obj.replace("\0", "\ufffd"))
@@ -67,24 +66,8 @@ class _TextDumper(StrDumperUnknown):
 
 @compiles(Text, "postgresql")
 def _text(_: Text, __: Any, type_expression: object = None, **___: Any) -> str:
-    """Ordered by bytes, as in SQLite and Python, whatever the database's locale."""
+    """Orders text by its bytes, as SQLite and Python do, whatever the database's locale."""
     return 'TEXT COLLATE "C"' if isinstance(type_expression, Column) else "TEXT"
-
-
-# Both databases write ON CONFLICT alike, but SQLAlchemy has classes for each, and PostgreSQL's are slow to import.
-@compiles(sqlite_dml.OnConflictDoNothing, "postgresql")
-def _do_nothing(_: Any, compiler: Any, **options: Any) -> Any:
-    return compiler.process(postgres_dml.OnConflictDoNothing(), **options)
-
-
-@compiles(sqlite_dml.OnConflictDoUpdate, "postgresql")
-def _do_update(clause: Any, compiler: Any, **options: Any) -> Any:
-    same = postgres_dml.OnConflictDoUpdate(
-        index_elements=clause.inferred_target_elements,
-        set_=dict(clause.update_values_to_set),
-        where=clause.update_whereclause,
-    )
-    return compiler.process(same, **options)
 
 
 class Postgres:
@@ -92,6 +75,7 @@ class Postgres:
 
     def __init__(self, url: str) -> None:
         self.name = without_password(url)
+        self.insert: Callable[[Table], Any] = insert
         try:
             self._parameters: dict[str, Any] = _CLIENT | conninfo_to_dict(url)
         except psycopg.Error:  # its message quotes the URL
@@ -151,7 +135,7 @@ class Postgres:
             for row in rows:
                 copy.write_row(row)
 
-    def note_filled(self, connection: Connection, filled: Table) -> None:
+    def reset_sequence(self, connection: Connection, filled: Table) -> None:
         if (key := filled.autoincrement_column) is not None:
             sequence = func.pg_get_serial_sequence(filled.name, key.name)
             connection.execute(
@@ -161,7 +145,7 @@ class Postgres:
 
     @contextmanager
     def lock(self, name: str, wait: bool) -> Iterator[Lock | None]:
-        """It belongs to a connection of its own, and ends with that."""
+        """Takes an advisory lock on a connection of its own, so that the lock ends with that connection."""
         with self.naming_errors():
             connection = self._connect()
         try:

@@ -30,8 +30,7 @@ def add(connection: Connection, day: int, searches: Counter[str], misses: Counte
         }
         for query in [*(searches.keys() & before.keys()), *new[: MAX_A_DAY - len(before)]]
     ]
-    if rows:
-        connection.execute(upsert(queries, ["searches", "misses"]), rows)
+    upsert(connection, queries, rows)
 
 
 def forget_before(connection: Connection, day: int) -> None:

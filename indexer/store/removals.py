@@ -59,7 +59,7 @@ def keep(connection: Connection, removal_id: int, keys: Sequence[int]) -> dict[i
         {"page_id": key, "root": root, "anchor": anchor, "visit": msgpack.encode(visits[key])}
         for key, root, anchor in connection.execute(query)
     ]
-    connection.execute(insert_new(removed).values(removal_id=removal_id), rows)
+    insert_new(connection, removed, [row | {"removal_id": removal_id} for row in rows])
     count = sum(visit.outcome is Outcome.KEPT for visit in visits.values())
     connection.execute(
         removals.update().where(removals.c.id == removal_id).values(count=removals.c["count"] + count)
@@ -68,7 +68,7 @@ def keep(connection: Connection, removal_id: int, keys: Sequence[int]) -> dict[i
 
 
 def remove(connection: Connection, url: str, keys: Sequence[int], reason: str) -> Removal | None:
-    """None if none of the pages is stored."""
+    """Takes pages out of the index, and keeps them for `undo`. Returns None if none of them is stored."""
     present = select(pages.c.id).where(pages.c.outcome != Outcome.REMOVED)
     keys = [
         key for batch in batches(keys) for key in connection.scalars(present.where(pages.c.id.in_(batch)))
@@ -88,7 +88,7 @@ def remove(connection: Connection, url: str, keys: Sequence[int], reason: str) -
 
 
 def undo(connection: Connection, removal_id: int) -> int:
-    """Returns the number of pages that are searchable again. One that was fetched anew since stays as it is."""
+    """Puts a removal's pages back, except those fetched anew since. Returns how many are searchable again."""
     row = 0 < removal_id < 2**63 and connection.execute(_REMOVALS.where(removals.c.id == removal_id)).first()
     if not row:
         raise InputError(f"There is no removal {removal_id}. Removals can be undone for {UNDO_DAYS} days.")
@@ -126,7 +126,7 @@ def excluded(connection: Connection) -> dict[str, str]:
 
 
 def exclude(connection: Connection, place: str, url: str) -> None:
-    connection.execute(insert_new(exclusions), {"place": place, "url": url})
+    insert_new(connection, exclusions, [{"place": place, "url": url}])
 
 
 def lift(connection: Connection, place: str) -> bool:

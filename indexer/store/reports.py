@@ -13,7 +13,7 @@ from sqlalchemy import Connection, Executable, Select, and_, exists, func, liter
 from indexer.model.content import PRIVATE_LINK
 from indexer.model.visit import Outcome
 from indexer.store.crawl_tables import frontier, pending_changes, skip_reasons, traps
-from indexer.store.database import streamed, upsert
+from indexer.store.database import streamed, upsert, upsert_from
 from indexer.store.links import sources
 from indexer.store.tables import links, pages
 from indexer.urls.subtrees import subtrees_of
@@ -24,7 +24,7 @@ _MAX_PATTERN = 600
 # A page that fails but still has its last good copy is a failure of its site, not of the links to it.
 _IS_BROKEN = and_(
     pages.c.outcome.in_([Outcome.GONE, Outcome.FAILED]),
-    pages.c.recipe.is_(None),
+    pages.c.extractor_version.is_(None),
     exists().where(links.c.target_id == pages.c.id),
 )
 _SHELL = "it has scripts and next to no text"
@@ -65,23 +65,22 @@ class Page(Struct, frozen=True):
 
 
 def note_skip_reasons(connection: Connection, reasons: Mapping[int, str]) -> None:
+    """Records why a crawl did not follow the links to these pages."""
     now = time.time()
-    if rows := [{"page_id": key, "reason": reason, "at": now} for key, reason in sorted(reasons.items())]:
-        connection.execute(upsert(skip_reasons, ["reason", "at"]), rows)
+    rows = [{"page_id": key, "reason": reason, "at": now} for key, reason in sorted(reasons.items())]
+    upsert(connection, skip_reasons, rows)
 
 
 def note_skip_reason_of_all(connection: Connection, keys: Select[Any], reason: str) -> None:
-    rows = keys.add_columns(literal(reason), literal(time.time()))
-    connection.execute(upsert(skip_reasons, ["reason", "at"]).from_select(["page_id", "reason", "at"], rows))
+    upsert_from(connection, skip_reasons, keys.add_columns(literal(reason), literal(time.time())))
 
 
 def note_traps(connection: Connection, found: Iterable[Trap]) -> None:
-    if rows := [asdict(trap) | {"pattern": trap.pattern[:_MAX_PATTERN]} for trap in found]:
-        connection.execute(upsert(traps, ["example", "reason", "at"]), rows)
+    upsert(connection, traps, [asdict(trap) | {"pattern": trap.pattern[:_MAX_PATTERN]} for trap in found])
 
 
 def _under(connection: Connection, query: Executable, place: str | None, limit: int) -> list[Any]:
-    """The query's first column is a URL."""
+    """The first rows of a query whose first column, a URL, lies in the subtree `place`."""
     with closing(streamed(connection, query)) as rows:
         return list(islice((row for row in rows if not place or place in subtrees_of(row[0])), limit))
 
@@ -101,9 +100,7 @@ def count_broken_links(connection: Connection) -> int:
 
 def failures(connection: Connection, place: str | None, limit: int) -> list[Finding]:
     query = select(pages.c.url, pages.c.reason, pages.c.visited_at).order_by(pages.c.url)
-    unread = (pages.c.outcome == Outcome.KEPT) & (
-        pages.c.reason > ""
-    )  # a document that is found by name alone
+    unread = (pages.c.outcome == Outcome.KEPT) & (pages.c.reason > "")  # found by its name alone
     query = query.where(pages.c.outcome.in_([Outcome.FAILED, Outcome.DENIED]) | unread)
     return [Finding(*row) for row in _under(connection, query, place, limit)]
 

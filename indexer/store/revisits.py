@@ -16,23 +16,24 @@ from indexer.urls.subtrees import host_of, subtrees_of
 
 _RETRY_SECONDS = 3600
 _ABSENT = (Outcome.GONE, Outcome.UNREACHED)
-_KNOWN = (
+_STORED_PAGES = (
     select(pages.c.id, pages.c.etag, pages.c.last_modified, pages.c.digest.is_not(None), pages.c.private)
-    .add_columns(pages.c.recipe.is_not(None) | pages.c.status.is_not(None))
-    .add_columns(pages.c.recipe, pages.c.robots, pages.c.hints, copies.c.links)
+    .add_columns(pages.c.extractor_version.is_not(None) | pages.c.status.is_not(None))
+    .add_columns(pages.c.extractor_version, pages.c.robots, pages.c.hints, copies.c.links)
     .outerjoin(copies, copies.c.page_id == pages.c.id)
 )
 
 
 def stored_pages(connection: Connection, keys: Collection[int]) -> dict[int, StoredPage]:
-    """Of a few hundred pages, those that are stored."""
+    """What the store has of a few hundred pages, by id."""
     return {
-        row[0]: StoredPage(*row[1:]) for row in connection.execute(_KNOWN.where(pages.c.id.in_(keys))).all()
+        row[0]: StoredPage(*row[1:])
+        for row in connection.execute(_STORED_PAGES.where(pages.c.id.in_(keys))).all()
     }
 
 
 def checked(connection: Connection, keys: Iterable[int]) -> dict[int, float]:
-    """When each page was last asked for; never again, as it were, if the operator removed it."""
+    """When each page was last asked for. One that the operator removed gets infinity, so it is never due."""
     query = select(pages.c.id, pages.c.outcome, pages.c.checked_at, pages.c.visited_at)
     return {
         key: float("inf") if outcome == Outcome.REMOVED else checked_at or visited_at
@@ -45,9 +46,9 @@ def checked(connection: Connection, keys: Iterable[int]) -> dict[int, float]:
 def due(
     connection: Connection, place: str | None, period_of: Callable[[str], float]
 ) -> Iterator[FrontierEntry]:
-    """The crawled pages whose period has passed. One that is gone is asked for while something leads to it."""
+    """The crawled pages whose period has passed. One that is gone is asked for while something entries to it."""
     wanted = pages.c.outcome.not_in(_ABSENT) | pages.c.anchor.is_not(None)
-    needed = ("id", "url", "root", "outcome", "anchor", "haste", "visited_at", "checked_at")
+    needed = ("id", "url", "root", "outcome", "anchor", "revisit_level", "visited_at", "checked_at")
     query = select(*(pages.c[name] for name in needed)).where(
         pages.c.root.is_not(None),
         pages.c.outcome != Outcome.OFF_TOPIC,
@@ -59,7 +60,7 @@ def due(
     for page in streamed(connection, query):
         if place and place not in subtrees_of(page.url):
             continue
-        period = period_of(page.url) / 2**page.haste
+        period = period_of(page.url) / 2**page.revisit_level
         if page.outcome == Outcome.WAITING:
             yield FrontierEntry(page.id, page.url, page.root, via=Via(page.anchor))
         elif page.outcome == Outcome.FAILED:
@@ -70,7 +71,7 @@ def due(
             yield FrontierEntry(page.id, page.url, page.root)
 
 
-def queue(connection: Connection, leads: Sequence[FrontierEntry]) -> None:
+def queue(connection: Connection, entries: Sequence[FrontierEntry]) -> None:
     """Makes pages due. Those that are searchable stay so."""
     waiting = {
         "outcome": Outcome.WAITING,
@@ -79,11 +80,17 @@ def queue(connection: Connection, leads: Sequence[FrontierEntry]) -> None:
     }
     rows = [
         waiting
-        | {"id": lead.id, "url": lead.url, "host": host_of(lead.url), "root": lead.root, "anchor": lead.via}
-        for lead in leads
+        | {
+            "id": entry.id,
+            "url": entry.url,
+            "host": host_of(entry.url),
+            "root": entry.root,
+            "anchor": entry.via,
+        }
+        for entry in entries
     ]
-    connection.execute(upsert(pages, ["outcome", "reason", "anchor"]), rows)
-    rooted = [{"page": lead.id, "its_root": lead.root} for lead in leads]
+    upsert(connection, pages, rows, keep=["url", "root", "visited_at"])
+    rooted = [{"page": entry.id, "its_root": entry.root} for entry in entries]
     root = func.coalesce(func.nullif(bindparam("its_root"), NOWHERE), pages.c.root, NOWHERE)
     connection.execute(pages.update().where(pages.c.id == bindparam("page")).values(root=root), rooted)
 
@@ -100,25 +107,32 @@ def known_sitemaps(connection: Connection, root: str | None = None) -> list[Fron
     query = select(sitemaps.c.page_id, sitemaps.c.url, sitemaps.c.root)
     if root is not None:
         query = query.where(sitemaps.c.root == root)
-    # Of several roots that share a listing, the widest comes first, and a frontier takes the first.
+    # Of several roots that share a sitemap, the widest comes first, and a frontier takes the first.
     rows = sorted(connection.execute(query).all(), key=lambda row: len(row.root))
     return [FrontierEntry(*row, via=Via.SITEMAP) for row in rows]
 
 
-def note_sitemap(connection: Connection, lead: FrontierEntry) -> None:
-    row = {"page_id": lead.id, "root_id": fingerprint(lead.root.encode()), "url": lead.url, "root": lead.root}
-    connection.execute(insert_new(sitemaps), row)
+def note_sitemap(connection: Connection, entry: FrontierEntry) -> None:
+    row = {
+        "page_id": entry.id,
+        "root_id": fingerprint(entry.root.encode()),
+        "url": entry.url,
+        "root": entry.root,
+    }
+    insert_new(connection, sitemaps, [row])
 
 
-def forget_sitemap(connection: Connection, lead: FrontierEntry) -> None:
-    connection.execute(sitemaps.delete().where(sitemaps.c.page_id == lead.id))
+def forget_sitemap(connection: Connection, entry: FrontierEntry) -> None:
+    connection.execute(sitemaps.delete().where(sitemaps.c.page_id == entry.id))
 
 
-def is_sitemap(connection: Connection, lead: FrontierEntry) -> bool:
-    return connection.scalar(select(sitemaps.c.url).where(sitemaps.c.page_id == lead.id).limit(1)) is not None
+def is_sitemap(connection: Connection, entry: FrontierEntry) -> bool:
+    return (
+        connection.scalar(select(sitemaps.c.url).where(sitemaps.c.page_id == entry.id).limit(1)) is not None
+    )
 
 
 def forget_under(connection: Connection, place: str) -> None:
-    """Sitemaps would bring new pages to a site that was removed."""
+    """Forgets the sitemaps of a site that was removed, which would bring it new pages."""
     roots = [root for root in connection.scalars(select(sitemaps.c.root)) if place in subtrees_of(root)]
     connection.execute(sitemaps.delete().where(sitemaps.c.root.in_(roots)))

@@ -2,11 +2,12 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from sqlalchemy import URL, Connection, Table, create_engine, event
+from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import DBAPIError
 
 from indexer.config.home import Home
@@ -25,6 +26,7 @@ class SQLite:
 
     def __init__(self, home: Home) -> None:
         home.create()
+        self.insert: Callable[[Table], Any] = insert
         self._home, self.name = home, str(home.store_file)
         self.engine = create_engine(
             URL.create("sqlite", database=self.name),
@@ -54,7 +56,7 @@ class SQLite:
     ) -> None:
         connection.exec_driver_sql(str(into.insert().compile(connection, column_keys=columns)), rows)
 
-    def note_filled(self, connection: Connection, filled: Table) -> None:
+    def reset_sequence(self, connection: Connection, filled: Table) -> None:
         """New ids follow the highest by themselves."""
 
     @contextmanager

@@ -4,7 +4,6 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
-    ColumnElement,
     Double,
     Index,
     Integer,
@@ -15,7 +14,7 @@ from sqlalchemy import (
     true,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = MetaData()
 # In SQLite only a primary key of type INTEGER is the row's own id; that type holds 64 bits there.
@@ -40,33 +39,28 @@ pages = Table(
     Column("content_type", Text),
     Column("size", BigInteger),
     Column("date", BigInteger),
-    Column("recipe", BigInteger),
+    Column("extractor_version", BigInteger),
     Column("digest", BigInteger),  # set on searchable pages alone; the id of their document in the index
     Column("canonical_id", BigInteger),
     Column("hints", LargeBinary),
     Column("shell", Boolean, nullable=False, server_default="0"),  # scripts, and next to no text
-    # Written by `runs`: who reaches the page, and when.
+    # Written by `crawl_runs`: who reaches the page, and when.
     Column("crawl_id", BigInteger),
     Column("root", Text),  # within which `refresh` follows its new links; null unless a crawler fetched it
     Column("anchor", Integer),  # the `Via` by which it is known even if no link leads to it
     Column("reached_at", Double),
     Column("checked_at", Double),  # the last answer that was acted on
-    Column("haste", Integer, nullable=False, server_default="0"),  # each step halves its refresh period
+    Column(
+        "revisit_level", Integer, nullable=False, server_default="0"
+    ),  # each step halves its refresh period
     Index("pages_by_host", "host", "id"),
     Index("pages_by_outcome", "outcome", "reason"),
     Index("pages_by_digest", "digest"),
 )
-
-
-def _index_of_few(name: str, column: str, which: ColumnElement[bool]) -> None:
-    """Ids are hashes, so each index that a page is in costs a write to another place of SQLite's file."""
-    Index(
-        name, pages.c[column], sqlite_where=which
-    )  # `postgresql_where` would load that dialect for everyone
-
-
-_index_of_few("pages_by_shell", "shell", pages.c.shell == true())
-_index_of_few("pages_by_redirect", "redirect_id", pages.c.redirect_id.is_not(None))
+# Ids are hashes, so each index that a page is in costs a write to another place of SQLite's file. These two list
+# few pages there. `postgresql_where` would load that dialect for everyone.
+Index("pages_by_shell", pages.c.shell, sqlite_where=pages.c.shell == true())
+Index("pages_by_redirect", pages.c.redirect_id, sqlite_where=pages.c.redirect_id.is_not(None))
 
 copies = Table(
     "copies",
@@ -99,15 +93,15 @@ link_changes = Table(
 )
 
 boilerplate = Table(
-    "templates",
+    "boilerplate",
     metadata,
     Column("host", Text, primary_key=True),
-    Column("template", LargeBinary, nullable=False),
+    Column("packed", LargeBinary, nullable=False),
 )
 
 # What the index has yet to catch up with: one row a transaction, deleted by id once it is indexed.
 outbox = Table(
-    "backlog",
+    "outbox",
     metadata,
     Column("id", Id, primary_key=True),
     Column("kind", Text, nullable=False),

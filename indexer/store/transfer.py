@@ -5,7 +5,7 @@ from collections.abc import Collection
 from sqlalchemy import JSON, Connection, Table, Text, cast, func, select
 
 from indexer.batching import batches
-from indexer.store.database import StoreError, insert_plain, note_filled, streamed
+from indexer.store.database import StoreError, insert_plain, reset_sequence, streamed
 from indexer.store.tables import metadata
 
 _AT_ONCE = 100
@@ -27,4 +27,4 @@ def _copy(source: Connection, target: Connection, table: Table) -> None:
     had, has = (side.scalar(select(func.count()).select_from(table)) for side in (source, target))
     if had != has:
         raise StoreError(f"The table {table.name} has {had:,} rows, but its copy has {has:,}.")
-    note_filled(target, table)
+    reset_sequence(target, table)
