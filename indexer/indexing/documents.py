@@ -18,15 +18,15 @@ from indexer.extract.titles import best_title
 from indexer.model.content import PRIVATE_LINK, Content, unpack_content
 from indexer.model.document import Document, Record
 from indexer.model.filters import labels_of
-from indexer.store import contents, outbox
 from indexer.store import documents as stored
+from indexer.store import outbox
 from indexer.store.database import Store
 from indexer.store.outbox import Change
 from indexer.urls.subtrees import typed_subtree
 
 _SAMPLE = 400
 _MAX_LINK_TEXTS = 2000
-_MAX_LENDERS = 20
+_MAX_LINKED = 20
 _PAGE_ENDING = re.compile(r"(?:/index|/default)?\.(?:[sx]?html?|php\d?|aspx?|jsp|cfm)$", re.IGNORECASE)
 
 
@@ -34,31 +34,35 @@ def documents(store: Store, digests: Iterable[int]) -> Iterator[Document]:
     """The documents of those digests that some page still has."""
 
     @lru_cache(maxsize=256)
-    def template_of(host: str) -> Boilerplate:
+    def boilerplate_of(host: str) -> Boilerplate:
         with store.reading() as connection:
-            packed = stored.template(connection, host)
+            packed = stored.site_boilerplate(connection, host)
         return msgpack.decode(packed, type=Boilerplate) if packed else Boilerplate()
 
     for batch in batches(digests, 200):
         with store.reading() as connection:
             groups = stored.duplicate_groups(connection, batch)
-        for twins in groups:
-            yield _document(store, twins, template_of(twins.pages[0].host))
+        for group in groups:
+            yield _document(store, group, boilerplate_of(group.pages[0].host))
 
 
-def _document(store: Store, twins: stored.DuplicateGroup, template: Boilerplate) -> Document:
-    first = twins.pages[0]
-    content = without_boilerplate(unpack_content(twins.content), template, {page.id for page in twins.pages})
-    link_texts = _link_texts(twins.link_texts, template, first.private)
+def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerplate) -> Document:
+    first = group.pages[0]
+    content = without_boilerplate(
+        unpack_content(group.content), boilerplate, {page.id for page in group.pages}
+    )
+    link_texts = _link_texts(group.link_texts, boilerplate, first.private)
     title = best_title(content, first.url, (text for _, text in link_texts))
     if content.meta_only:
-        content = meta_only(content, _lenders(store, first, template) if content.meta_only == "links" else ())
+        content = meta_only(
+            content, _linked_contents(store, first, boilerplate) if content.meta_only == "links" else ()
+        )
     record = Record(
-        urls=tuple(page.url for page in twins.pages),
+        urls=tuple(page.url for page in group.pages),
         title=title,
         description=content.description,
         type=content.type,
-        language=(template.language if content.language_guessed else "") or content.language,
+        language=(boilerplate.language if content.language_guessed else "") or content.language,
         size=first.size,
         date=first.date,
         fields=content.fields,
@@ -82,11 +86,11 @@ def _document(store: Store, twins: stored.DuplicateGroup, template: Boilerplate)
     starts = accumulate((len(passage.text.encode()) + 1 for passage in content.passages), initial=0)
     anchors = tuple(zip(starts, (passage.anchor for passage in content.passages), strict=False))
     return Document(
-        twins.digest, record, fields, labels_of(record, first.private), anchors, twins.link_texts.total()
+        group.digest, record, fields, labels_of(record, first.private), anchors, group.link_texts.total()
     )
 
 
-def _link_texts(link_texts: Counter[str], template: Boilerplate, private: bool) -> list[tuple[int, str]]:
+def _link_texts(link_texts: Counter[str], boilerplate: Boilerplate, private: bool) -> list[tuple[int, str]]:
     """The number of pages that use each text, and the text; the commonest first."""
     counts: dict[str, int] = {}
     for text, count in link_texts.items():
@@ -94,28 +98,28 @@ def _link_texts(link_texts: Counter[str], template: Boilerplate, private: bool) 
             for line in text.removeprefix(PRIVATE_LINK).split("\n"):
                 counts[line] = counts.get(line, 0) + count
     lines = sorted(
-        (-count, line) for line, count in counts.items() if line and line not in template.idle_links
+        (-count, line) for line, count in counts.items() if line and line not in boilerplate.idle_links
     )
     return [(-count, line) for count, line in lines[:_MAX_LINK_TEXTS]]
 
 
-def _lenders(store: Store, page: stored.Duplicate, template: Boilerplate) -> list[Content]:
+def _linked_contents(store: Store, page: stored.Duplicate, boilerplate: Boilerplate) -> list[Content]:
     """The pages of its site that a page links to, other than through the site's menu."""
     with store.reading() as connection:
-        links = contents.links_of(connection, page.id)
-        own = [link.id for link in links if link.text not in template.owners][: 10 * _MAX_LENDERS]
-        packed = contents.linked(connection, own, page.host, page.private)[:_MAX_LENDERS]
-    return [without_boilerplate(unpack_content(content), template, ()) for content in packed]
+        links = stored.links_of(connection, page.id)
+        own = [link.id for link in links if link.text not in boilerplate.owners][: 10 * _MAX_LINKED]
+        packed = stored.linked(connection, own, page.host, page.private)[:_MAX_LINKED]
+    return [without_boilerplate(unpack_content(content), boilerplate, ()) for content in packed]
 
 
-def note_borrowers(store: Store, settings: Settings, hosts: Collection[str]) -> None:
-    """Where pages are filled from those they link to, a change on a host may change any of its documents."""
-    borrowing = {
+def note_filled_from_links(store: Store, settings: Settings, hosts: Collection[str]) -> None:
+    """Puts a host's documents into the outbox if they are filled from the pages that they link to."""
+    filled_from_links = {
         typed_subtree(site.url).partition("/")[0]
         for site in settings.site
         if site.url and site.text.meta_only and site.text.missing_meta == "links"
     }
-    for host in borrowing.intersection(hosts):
+    for host in filled_from_links.intersection(hosts):
         with store.writing() as connection:
             outbox.note(connection, Change.DOCUMENTS, stored.searchable(connection, host))
 
@@ -128,16 +132,16 @@ def _url_words(url: str) -> str:
 
 
 def learn_boilerplate(store: Store, hosts: Iterable[str]) -> None:
-    """Where a host's template has changed, all its documents go into the backlog."""
+    """Learns each host's boilerplate anew. Where it has changed, all the host's documents go into the outbox."""
     for host in hosts:
         with store.reading() as connection:
-            before = stored.template(connection, host)
-            specimens = [
+            before = stored.site_boilerplate(connection, host)
+            sample = [
                 SamplePage(key, url, unpack_content(content), links)
                 for key, url, _, content, links in stored.sample(connection, host, _SAMPLE)
             ]
-        packed = msgpack.encode(learn(specimens), order="deterministic")
+        packed = msgpack.encode(learn(sample), order="deterministic")
         if packed != before:
             with store.writing() as connection:
-                stored.save_template(connection, host, packed)
+                stored.save_boilerplate(connection, host, packed)
                 outbox.note(connection, Change.DOCUMENTS, stored.searchable(connection, host))

@@ -11,8 +11,7 @@ from indexer.indexing.documents import documents
 from indexer.indexing.segments import naming_disk_errors, segments_of
 from indexer.model.document import Document
 from indexer.store.database import Store
-from indexer.store.digests import searchable_after
-from indexer.store.documents import searchable
+from indexer.store.documents import searchable, searchable_after
 
 _IDS_AT_ONCE = 10_000
 

@@ -17,25 +17,25 @@ from indexer.store.outbox import Change
 _AT_ONCE = 10_000
 
 
-def walk_known(home: Home, survey: FolderScan) -> bool:
-    """Has the survey compare its folder with the store. Returns whether any crawl is held."""
+def walk_known(home: Home, scan: FolderScan) -> bool:
+    """Has the scan compare its folder with the store. Returns whether any crawl is held."""
     with Store(home) as store:
         with store.reading() as connection:
-            known, excluded = files_under(connection, survey.root), removals.excluded(connection)
+            known, excluded = files_under(connection, scan.root), removals.excluded(connection)
             is_held = bool(history.open_holds(connection))
-        if survey.private and (exposed := [key for key, stamp in known.items() if not stamp.private]):
+        if scan.private and (exposed := [key for key, stored in known.items() if not stored.private]):
             with store.writing() as connection:
                 make_private(connection, exposed)
-    survey.walk(known, excluded, home.path)
+    scan.walk(known, excluded, home.path)
     return is_held
 
 
 class FolderRun:
-    def __init__(self, home: Home, survey: FolderScan) -> None:
-        self._survey, self.store = survey, Store(home)
+    def __init__(self, home: Home, scan: FolderScan) -> None:
+        self._survey, self.store = scan, Store(home)
         try:
             with self.store.writing() as connection:
-                self._run = CrawlRun.begin(connection, FOLDER, survey.root)
+                self._run = CrawlRun.begin(connection, FOLDER, scan.root)
         except BaseException:
             self.store.close()
             raise
@@ -46,11 +46,11 @@ class FolderRun:
 
     def finalize(self, hold_share: float) -> tuple[int, str]:
         """The number of pages that went; and why the run is held, if it is."""
-        survey = self._survey
-        for batch in batches(survey.unread(), _AT_ONCE):
+        scan = self._survey
+        for batch in batches(scan.unread(), _AT_ONCE):
             self.save(batch)
-        settled = finalize(self.store, self._run, [survey.root], hold_share)
-        return settled.gone, hold_problem(settled)
+        ended = finalize(self.store, self._run, [scan.root], hold_share)
+        return ended.gone, hold_problem(ended)
 
 
 def is_index_behind(store: Store, settings: Settings) -> bool:

@@ -38,7 +38,7 @@ class FolderScan:
         # A published folder may share its addresses with crawled pages, and with other folders inside it.
         self._mark = f"file {fingerprint(self.root.encode()):x} " if url else "file "
         self._max_size = settings.crawl.max_size_mb * (1 << 20)
-        self._recipes: dict[str, int] = {}
+        self._settings_hashes: dict[str, int] = {}
         self.changed: list[LocalFile] = []
         self.unchanged: list[str] = []
         self.forwards: list[Visit] = []
@@ -90,9 +90,7 @@ class FolderScan:
     ) -> bool:
         """Whether the file is one to index."""
         # The change time gives away a file that was replaced by one of the same size and date.
-        etag = (
-            f"{self._mark}{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {self._recipe(site):x}"
-        )
+        etag = f"{self._mark}{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {self._settings_hash(site):x}"
         if before and before.etag == etag:
             self.unchanged.append(url)
             return True
@@ -105,8 +103,8 @@ class FolderScan:
         self.changed.append(LocalFile(path, source, status.st_mtime, needs_body))
         return True
 
-    def _recipe(self, site: Site) -> int:
-        if site.url not in self._recipes:
+    def _settings_hash(self, site: Site) -> int:
+        if site.url not in self._settings_hashes:
             reading = self._settings.reading
             given = (
                 extractor_version(site.text, reading),
@@ -115,8 +113,8 @@ class FolderScan:
                 reading.seconds,
                 reading.memory_mb,
             )
-            self._recipes[site.url] = fingerprint(msgpack.encode(given))
-        return self._recipes[site.url]
+            self._settings_hashes[site.url] = fingerprint(msgpack.encode(given))
+        return self._settings_hashes[site.url]
 
     def _forward(self, parent: str, url: str) -> Visit:
         reason = "the folder has an index page"

@@ -1,4 +1,4 @@
-"""Indexes a local folder. Scrapy has nothing to add here, so files go straight to the readers."""
+"""Indexes a local folder. Scrapy has nothing to add here, so files go straight to the extractors."""
 
 import asyncio
 from collections import Counter, deque
@@ -55,45 +55,41 @@ def index_folder(
 
     It opens the store itself, and only once there is something to save or to compare with.
     """
-    survey = FolderScan(folder := folder.expanduser().resolve(), url, public, settings)
+    scan = FolderScan(folder := folder.expanduser().resolve(), url, public, settings)
     is_held = False
     if has_stored(home):
         from indexer.sources.folder_run import walk_known
 
-        is_held = walk_known(home, survey)
+        is_held = walk_known(home, scan)
     else:
-        survey.walk({}, (), home.path)
-    if not (survey.changed or survey.unchanged or survey.missing or survey.closed):
+        scan.walk({}, (), home.path)
+    if not (scan.changed or scan.unchanged or scan.missing or scan.closed):
         if not folder.is_dir():
             raise InputError(f"There is no folder {folder}.")
         raise ScavoError(f"{folder} holds no file that Scavo reads.")
 
-    report = FolderReport(
-        folder, len(survey.unchanged), survey.left_out, troubles=list(survey.closed.items())
-    )
-    if survey.changed or survey.missing or survey.forwards or is_held:
-        asyncio.run(_run(home, survey, settings, report, progress))
-    shut_out = survey.root in survey.closed or any(
-        url.startswith(tuple(survey.closed)) for url in survey.spared
-    )
+    report = FolderReport(folder, len(scan.unchanged), scan.left_out, troubles=list(scan.closed.items()))
+    if scan.changed or scan.missing or scan.forwards or is_held:
+        asyncio.run(_run(home, scan, settings, report, progress))
+    shut_out = scan.root in scan.closed or any(url.startswith(tuple(scan.closed)) for url in scan.spared)
     if shut_out and not report.problem:
         report.problem = f"Not all of {folder} could be listed. What was indexed there stays."
     return report
 
 
 async def _run(
-    home: Home, survey: FolderScan, settings: Settings, report: FolderReport, progress: Progress | None
+    home: Home, scan: FolderScan, settings: Settings, report: FolderReport, progress: Progress | None
 ) -> None:
     """Saves in a thread, so that the workers' answers are collected, and their clocks stopped, meanwhile."""
-    if survey.changed and settings.site:
+    if scan.changed and settings.site:
         from indexer.extract.named_fields import check_selectors
 
         check_selectors(settings)
     async with AsyncExitStack() as stack:
-        readers = await stack.enter_async_context(ExtractorPool(settings.reading))
-        reading = _Reading(readers, survey.changed)
+        extractors = await stack.enter_async_context(ExtractorPool(settings.reading))
+        reading = _Batches(extractors, scan.changed)
         await asyncio.sleep(0.01)  # lets the workers start, and read while the store's code is loaded
-        run = await asyncio.to_thread(_begin, home, survey)
+        run = await asyncio.to_thread(_begin, home, scan)
         stack.enter_context(run.store)
         unsaved: list[Visit] = []
         size = 0
@@ -105,25 +101,25 @@ async def _run(
                 (v.url, v.reason) for v in visits if v.reason and v.outcome in _MAY_BE_TROUBLED
             ]
             if progress:
-                progress(report.read, len(survey.changed), visits[-1].url)
-            if len(unsaved) >= _SAVE_FILES or size >= _SAVE_BYTES or report.read == len(survey.changed):
+                progress(report.read, len(scan.changed), visits[-1].url)
+            if len(unsaved) >= _SAVE_FILES or size >= _SAVE_BYTES or report.read == len(scan.changed):
                 await asyncio.to_thread(run.save, unsaved)
                 unsaved, size = [], 0
-        await readers.close()
+        await extractors.close()
         report.removed, report.problem = run.finalize(settings.crawl.hold_share)
 
 
-def _begin(home: Home, survey: FolderScan) -> "FolderRun":
+def _begin(home: Home, scan: FolderScan) -> "FolderRun":
     from indexer.sources.folder_run import FolderRun
 
-    return FolderRun(home, survey)
+    return FolderRun(home, scan)
 
 
-class _Reading:
+class _Batches:
     """Keeps the workers supplied with batches, whose visits it hands out in order."""
 
-    def __init__(self, readers: ExtractorPool, files: list[LocalFile]) -> None:
-        self._readers, self._waiting = readers, _batches(files)
+    def __init__(self, extractors: ExtractorPool, files: list[LocalFile]) -> None:
+        self._readers, self._waiting = extractors, _batches(files)
         self._begun: deque[tuple[asyncio.Task[list[Visit]], int]] = deque()
         self._supply()
 

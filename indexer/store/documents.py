@@ -155,12 +155,12 @@ def sample(connection: Connection, host: str, size: int) -> list[Sampled]:
     return list({page.digest: page for page in found}.values())
 
 
-def template(connection: Connection, host: str) -> bytes | None:
+def site_boilerplate(connection: Connection, host: str) -> bytes | None:
     packed: bytes | None = connection.scalar(select(boilerplate.c.packed).where(boilerplate.c.host == host))
     return packed
 
 
-def save_template(connection: Connection, host: str, packed: bytes) -> None:
+def save_boilerplate(connection: Connection, host: str, packed: bytes) -> None:
     upsert(connection, boilerplate, [{"host": host, "packed": packed}])
 
 

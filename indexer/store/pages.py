@@ -133,7 +133,7 @@ def _answer(visit: Visit) -> dict[str, Any]:
     }
 
 
-def recipes(connection: Connection) -> Iterator[tuple[int, str, int]]:
+def extractor_versions(connection: Connection) -> Iterator[tuple[int, str, int]]:
     """The id, URL and extractor version of every page that has a copy."""
     query = select(pages.c.id, pages.c.url, pages.c.extractor_version).where(
         pages.c.extractor_version.is_not(None)
