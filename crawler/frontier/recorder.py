@@ -74,5 +74,5 @@ def _is_worth_a_row(sitemap: VisitItem) -> bool:
     One that redirects to a page leaves that page as it is.
     """
     if sitemap.stored:
-        return sitemap.stored.recipe is None
+        return sitemap.stored.extractor_version is None
     return sitemap.visit.outcome is Outcome.FAILED and not sitemap.is_failed_guess

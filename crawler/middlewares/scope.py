@@ -62,11 +62,11 @@ class ScopeMiddleware(VisitMiddleware):
         if not target:
             return False
         target = self._filters.rewritten(target)
-        trail = (*entry.trail, entry.id)
+        redirect_chain = (*entry.redirect_chain, entry.id)
         key = page_id(target)
         # Coming back once is how sites set cookies.
-        if key == entry.id or trail.count(key) > 1 or len(trail) > MAX_REDIRECTS:
-            how = "in a circle" if key in trail else f"more than {MAX_REDIRECTS} times"
+        if key == entry.id or redirect_chain.count(key) > 1 or len(redirect_chain) > MAX_REDIRECTS:
+            how = "in a circle" if key in redirect_chain else f"more than {MAX_REDIRECTS} times"
             item.visit = Visit(entry.url, Outcome.FAILED, f"it redirects {how}", visit.status)
             return True
         root, via, refusal = entry.root, entry.via, ""
@@ -82,7 +82,9 @@ class ScopeMiddleware(VisitMiddleware):
         if refusal:
             item.skip_reasons[key] = refusal
         else:
-            item.next_entries.append(entry._replace(id=key, url=target, root=root, via=via, trail=trail))
+            item.next_entries.append(
+                entry._replace(id=key, url=target, root=root, via=via, redirect_chain=redirect_chain)
+            )
         return True
 
     def _linked(self, item: VisitItem) -> Iterator[FrontierEntry]:

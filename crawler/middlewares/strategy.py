@@ -14,7 +14,7 @@ class StrategyMiddleware(VisitMiddleware):
 
     def process_visit(self, item: VisitItem) -> None:
         self._strategy.steer(item, lambda: self._store.page_text(item))
-        added = [entry for entry in item.next_entries if entry.via is Via.PARENT and not entry.trail]
+        added = [entry for entry in item.next_entries if entry.via is Via.PARENT and not entry.redirect_chain]
         for entry in added:
             if refusal := self._filters.refusal(entry.url, entry.root):
                 item.skip([entry], refusal)

@@ -43,7 +43,7 @@ class TrapMiddleware(VisitMiddleware):
     def process_visit(self, item: VisitItem) -> None:
         url = item.entry.url
         if reason := self._trap_reason(item):
-            if onward := [entry for entry in item.next_entries if not entry.trail]:
+            if onward := [entry for entry in item.next_entries if not entry.redirect_chain]:
                 item.skip(onward, f"the pages like {pattern_of(url)} are a trap: {reason}")
                 item.traps = (Trap(pattern_of(url), url, reason, time.time()),)
         elif REPEATING in item.skip_reasons.values():

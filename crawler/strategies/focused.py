@@ -64,17 +64,19 @@ class Focused(Breadth):
         texts = {link.id: link.text for link in visit.links}
         relevance = self.relevance(page_text(), "\n".join(texts.values())) if is_page else 0
         on_topic = relevance >= 0.5
-        strays = 0 if on_topic or entry.is_start else entry.strays + (1 if is_page else 0)
+        off_topic_hops = 0 if on_topic or entry.is_start else entry.off_topic_hops + (1 if is_page else 0)
         entries, too_far = [], []
         for onward in item.next_entries:
-            if not onward.trail and onward.via is not Via.SITEMAP:
+            if not onward.redirect_chain and onward.via is not Via.SITEMAP:
                 address = unquote(urlsplit(onward.url).path).replace("_", " ")
                 promise = 2 * self._share(texts.get(onward.id, "")) + self._share(address)
-                if strays > MAX_STRAYS and not promise:
+                if off_topic_hops > MAX_STRAYS and not promise:
                     too_far.append(onward)
                 # A page's relevance is spread over its links: an index of everything is on every topic.
                 inherited = relevance / (1 + len(texts) / 50)
-                onward = onward._replace(priority=-promise - inherited + strays / 20, strays=strays)
+                onward = onward._replace(
+                    priority=-promise - inherited + off_topic_hops / 20, off_topic_hops=off_topic_hops
+                )
             entries.append(onward)
         item.next_entries = entries
         item.skip(

@@ -28,7 +28,9 @@ class Walk(Breadth):
         self._visited.add(item.entry.id)
         # Drawn afresh for each page, so that the dice do not depend on what one process has seen.
         dice = Random(f"{self._seed} {url.removeprefix(origin_of(url))}")
-        unvisited = [entry for entry in item.next_entries if entry.trail or entry.id not in self._visited]
+        unvisited = [
+            entry for entry in item.next_entries if entry.redirect_chain or entry.id not in self._visited
+        ]
         item.next_entries = [entry._replace(priority=entry.depth + dice.random()) for entry in unvisited]
         if item.next_entries and (item.visit.redirect or dice.random() >= RESTART_CHANCE):
             step = dice.randrange(len(item.next_entries))

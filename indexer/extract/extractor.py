@@ -98,7 +98,7 @@ def _copy(source: Source, extraction: Extraction | None = None) -> PageCopy:
         content=b"",
         digest=None,
         date=page_date(extraction.date if extraction else None, source.last_modified),
-        recipe=extractor_version(source.rules, source.reading),
+        extractor_version=extractor_version(source.rules, source.reading),
     )
 
 
@@ -115,7 +115,9 @@ def _kept(source: Source, extraction: Extraction, failure: str = "") -> Visit:
     if extraction.redirect:
         return replace(visit, outcome=Outcome.REDIRECT, reason="meta refresh", redirect=extraction.redirect)
     robots = extraction.robots | header_directives(source.robots)
-    copy = replace(_copy(source, extraction), recipe=UNREAD) if failure else _copy(source, extraction)
+    copy = (
+        replace(_copy(source, extraction), extractor_version=UNREAD) if failure else _copy(source, extraction)
+    )
     visit = replace(
         visit, links=() if "nofollow" in robots else extraction.links, hints=extraction.hints, copy=copy
     )

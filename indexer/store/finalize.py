@@ -93,7 +93,7 @@ def _defer_unreached(connection: Connection, run: CrawlRun, root: str, filtered:
 
 
 def _apply(store: Store, chosen: ColumnElement[bool]) -> None:
-    """Applies pending changes in short transactions, so that others can write meanwhile. What is applied is no longer pending."""
+    """Applies pending changes in short transactions, so that others can write meanwhile."""
     query = (
         select(pending_changes.c.page_id, pending_changes.c.crawl_id, pending_changes.c.visit)
         .where(chosen)

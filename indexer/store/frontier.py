@@ -35,7 +35,7 @@ class Frontier:
     owner: str = field(default_factory=this_process)
 
     def add(self, connection: Connection, entries: Iterable[FrontierEntry]) -> None:
-        """Queues new URLs. One that is queued already may move up; only a redirect back to it repeats one that is done."""
+        """Queues new URLs. A queued one may move up; only a redirect back to it repeats one that is done."""
         for batch in batches(entries):
             query = select(
                 frontier.c.page_id, frontier.c.id, frontier.c.state, frontier.c.priority, frontier.c.depth

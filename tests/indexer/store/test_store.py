@@ -135,15 +135,15 @@ def test_leases_pass_on_from_the_dead_and_the_silent_but_not_from_the_living(sto
     assert taken == [lead("/dead"), lead("/silent")]
 
 
-def test_seats_are_shared_out_and_pauses_passed_on(store):
+def test_slots_are_shared_out_and_pauses_passed_on(store):
     def granted(owner, *wish):
         return store.alongside(
             lambda connection: hosts.share_slots(connection, owner, 4, {"h": SlotDemand(*wish)})
         )["h"]
 
-    assert granted(DEAD, 4).seats == granted("1@a", 4).seats == 4
-    assert granted("1@b", 4).seats == 0
-    assert (granted("1@a", 4, 3).seats, granted("1@b", 4).seats) == (2, 1)
+    assert granted(DEAD, 4).slots == granted("1@a", 4).slots == 4
+    assert granted("1@b", 4).slots == 0
+    assert (granted("1@a", 4, 3).slots, granted("1@b", 4).slots) == (2, 1)
     granted("1@a", 0, 0, 100)
     assert granted("1@b", 4) == (4, pytest.approx(70, abs=30))
 
