@@ -59,6 +59,19 @@ def test_a_new_keyword_field_narrows_the_search_page(faculty):
     assert len(hits(parsed(visitor.get(link(results, "law 2"))))) == 2
 
 
+def test_a_new_keyword_field_has_a_chip_that_removes_it(faculty):
+    visitor = create_app(faculty.home.path).test_client()
+    results = parsed(visitor.get("/search?q=fees&department=law"))
+    assert text_of(results, ".chip") == "Department law ✕"
+    assert len(hits(parsed(visitor.get(link(results, "Department law ✕"))))) == 3
+
+
+def test_a_new_keyword_field_is_kept_for_the_next_search(faculty):
+    visitor = create_app(faculty.home.path).test_client()
+    results = parsed(visitor.get("/search?q=fees&department=law"))
+    assert ("department", "law") in results.get_element_by_id("search").form_values()
+
+
 def test_a_new_keyword_field_changes_the_signature(declared):
     assert schema.signature() != schema.SIGNATURE
 
