@@ -8,14 +8,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import urlsplit
 from zlib import crc32
 
 from indexer.errors import InputError
-
-if TYPE_CHECKING:
-    from whoosh.fields import Schema
 
 
 @dataclass(frozen=True)
@@ -166,15 +163,3 @@ class Layout:
     @cached_property
     def has_names(self) -> list[bool]:
         return [field.names for field in self.fields] + [False]
-
-    def whoosh_schema(self) -> "Schema":
-        # Imported here because settings read FIELDS in processes that never open an index.
-        from whoosh.fields import KEYWORD, STORED, TEXT, Schema
-
-        from indexer.analysis.tokenizer import WordTokenizer
-
-        texts = {
-            field.name: TEXT(WordTokenizer(), field_boost=field.weight, stored=field.name == "title")
-            for field in self.fields
-        }
-        return Schema(url=STORED(), **{LABELS: KEYWORD()}, **texts)

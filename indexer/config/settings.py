@@ -17,7 +17,7 @@ from indexer.config.section import Section, about, check_urls
 from indexer.config.store import StoreSettings
 from indexer.config.web import MailSettings, WebSettings
 from indexer.errors import InputError, ScavoError
-from indexer.schema import Layout
+from indexer.schema import KEYWORD_FIELDS, Layout
 from indexer.urls.subtrees import subtrees_of, typed_subtree
 
 T = TypeVar("T")
@@ -37,7 +37,8 @@ class Site(Section, frozen=True):
         check_urls(*filter(None, [self.url]))
 
 
-_RESERVED_NAMES = {*Layout().numbers, "url", "self", "site", "type", "filetype", "lang"}
+_OPERATORS = [operator for field in KEYWORD_FIELDS for operator in field.operators]
+_RESERVED_NAMES = {*Layout().numbers, *_OPERATORS, "url", "self", "site"}
 _ANY_SITE = Site(url="")
 
 
