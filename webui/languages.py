@@ -10,8 +10,8 @@ from babel import Locale, dates, numbers
 from babel.messages import mofile, pofile
 from flask import Blueprint, Flask, g, request
 
+from webui.preferences import preferences
 from webui.services import web_settings
-from webui.views.preferences import preferences
 
 NAMES = {"en": "English", "it": "Italiano", "fr": "Français", "he": "עברית"}
 

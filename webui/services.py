@@ -35,3 +35,7 @@ def services(app: Flask = current_app) -> Services:
 def web_settings() -> WebSettings:
     """The web settings as they were when the request came in. They are known even when the index cannot be opened."""
     return cast("WebSettings", request.environ["scavo.settings"])
+
+
+def has_custom_css() -> bool:
+    return (services().home.static_path / "custom.css").exists()

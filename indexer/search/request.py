@@ -10,8 +10,7 @@ from msgspec import Struct
 
 from indexer.analysis.words import clean
 from indexer.errors import InputError
-from indexer.model.filters import Access as Access
-from indexer.model.filters import site_label, under_label
+from indexer.model.filters import Access, site_label, under_label
 from indexer.query.parse import Mode
 from indexer.schema import DATE, KEYWORD_FIELDS, whole_number
 from indexer.urls.subtrees import typed_site, typed_subtree

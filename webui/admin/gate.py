@@ -5,13 +5,9 @@ from flask_wtf.csrf import validate_csrf
 from werkzeug.wrappers import Response
 from wtforms import ValidationError  # type: ignore[import-untyped]
 
-from webui.auth.access import is_admin, is_from_elsewhere
+from webui.auth.access import is_admin, is_from_elsewhere, is_in_admin
 
 _PUBLIC_ENDPOINTS = {f"admin.sign_in.{view}" for view in ("form", "sign_in", "setup_form", "set_up")}
-
-
-def is_in_admin(path: str) -> bool:
-    return f"{path}/".startswith("/admin/")
 
 
 def require_admin() -> Response | None:

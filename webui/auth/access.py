@@ -1,4 +1,4 @@
-"""Who is incoming, and which private pages they may see."""
+"""Who is asking, and which private pages they may see."""
 
 from flask import Blueprint, abort, g, redirect, request, session, url_for
 from msgspec.structs import replace
@@ -7,8 +7,8 @@ from werkzeug.wrappers import Response
 
 from indexer.admin import accounts
 from indexer.admin.accounts import Grant
-from indexer.model.filters import under_label
-from indexer.search.request import Access, Request
+from indexer.model.filters import Access, under_label
+from indexer.search.request import Request
 from indexer.urls.subtrees import subtrees_of, typed_subtree
 from webui.services import services, web_settings
 
@@ -47,7 +47,7 @@ def has_identity_header(incoming: HTTPRequest = request) -> bool:
 
 
 def is_personal() -> bool:
-    """Whether the answer may depend on who is incoming."""
+    """Whether the answer may depend on who is asking."""
     return bool(session) or has_identity_header()
 
 
@@ -94,6 +94,10 @@ def search_request(parameters: dict[str, list[str]] | None = None) -> Request:
         # No page has the bare label, so a category with no sites finds nothing.
         asked = replace(asked, filters=(*asked.filters, tuple(map(under_label, places)) or ("under",)))
     return asked
+
+
+def is_in_admin(path: str) -> bool:
+    return f"{path}/".startswith("/admin/")
 
 
 def is_from_elsewhere() -> bool:

@@ -24,10 +24,9 @@ from indexer.config.settings import load_settings, read_text
 from indexer.config.store import StoreSettings
 from webui.auth.access import is_personal
 from webui.languages import language
-from webui.services import services, web_settings
+from webui.preferences import COOKIE as PREFERENCES
+from webui.services import has_custom_css, services, web_settings
 from webui.templating import OURS
-from webui.views.preferences import COOKIE as PREFERENCES
-from webui.views.static_files import has_custom_css
 
 P = ParamSpec("P")
 View = Callable[P, ResponseReturnValue]

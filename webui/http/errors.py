@@ -8,7 +8,6 @@ from werkzeug.exceptions import HTTPException, InternalServerError, MethodNotAll
 
 from indexer.errors import IndexOutdatedError, InputError, ScavoError, UnavailableError
 from webui.templating import render_ours
-from webui.views.api import json_response
 
 _REBUILDING = "The index is being rebuilt after an upgrade. Try again in a few minutes."
 
@@ -19,7 +18,7 @@ def _answer(message: str, status: int, retry_seconds: int | None = None) -> Resp
     """The error as JSON or as a page. `retry_seconds` is for a failure that will pass by itself."""
     if request.path.startswith(("/api/", "/healthz", "/opensearch/")):
         summary = "Search is unavailable at the moment. " if status >= 500 else ""
-        response = json_response({"error": summary + message}, status)
+        response = make_response({"error": summary + message}, status)
     else:
         context = {"message": message, "status": status, "is_passing": retry_seconds is not None}
         context["is_rebuilding"] = message == _REBUILDING

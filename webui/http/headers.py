@@ -5,8 +5,7 @@ from functools import lru_cache
 from flask import Blueprint, Response, request
 
 from indexer.config.web import WebSettings
-from webui.admin.gate import is_in_admin
-from webui.auth.access import is_personal, visitor_access
+from webui.auth.access import is_in_admin, is_personal, visitor_access
 from webui.services import web_settings
 
 _ADMIN = (

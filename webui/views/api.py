@@ -11,8 +11,8 @@ from webui.views.query_log import count_query
 blueprint = Blueprint("api", __name__)
 
 
-def json_response(value: object, status: int = 200) -> Response:
-    return Response(json.encode(value), status, content_type="application/json")
+def json_response(value: object) -> Response:
+    return Response(json.encode(value), content_type="application/json")
 
 
 @blueprint.get("/api/search")

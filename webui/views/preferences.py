@@ -1,53 +1,21 @@
-"""What a visitor chooses for themselves. It lives in a cookie of their browser, and nowhere on the server."""
+"""The page where a visitor changes their preferences."""
 
-from contextlib import suppress
-from dataclasses import asdict, dataclass, field
-from urllib.parse import parse_qs, urlencode
+from dataclasses import asdict
+from urllib.parse import urlencode
 
-from flask import Blueprint, abort, g, redirect, render_template, request, url_for
+from flask import Blueprint, abort, redirect, render_template, request, url_for
 from werkzeug.wrappers import Response
 
 from indexer.errors import InputError
 from indexer.urls.subtrees import typed_site
 from webui.auth.access import is_from_elsewhere, local_path
+from webui.preferences import COOKIE, MAX_SITES, preferences
 
-COOKIE = "scavo-preferences"
 _COOKIE_BYTES = 3500
 """Browsers drop a cookie of more than 4 kB without a word."""
-_MAX_SITES = 60
 
 blueprint = Blueprint("preferences", __name__)
-
-
-@dataclass
-class Preferences:
-    language: str = ""
-    theme: str = ""
-    hidden: list[str] = field(default_factory=list)
-    preferred: list[str] = field(default_factory=list)
-
-
-def _sites(typed: list[str]) -> list[str]:
-    """The valid sites among these. A damaged cookie must not keep its owner from searching."""
-    sites = []
-    for site in typed[:_MAX_SITES]:
-        with suppress(InputError):
-            sites.append(typed_site(site))
-    return sites
-
-
-@blueprint.app_template_global()
-def preferences() -> Preferences:
-    if "preferences" not in g:
-        kept = parse_qs(request.cookies.get(COOKIE, ""))
-        g.preferences = Preferences(
-            kept.get("language", [""])[0],
-            kept.get("theme", [""])[0],
-            _sites(kept.get("hidden", [])),
-            _sites(kept.get("preferred", [])),
-        )
-    chosen: Preferences = g.preferences
-    return chosen
+blueprint.add_app_template_global(preferences)
 
 
 @blueprint.get("/preferences")
@@ -70,7 +38,7 @@ def change() -> Response:
                 listed[:] = [other for other in listed if other != site]
             sites.append(site)
     cookie = urlencode({name: value for name, value in asdict(chosen).items() if value}, doseq=True)
-    if len(cookie) > _COOKIE_BYTES or len(chosen.hidden + chosen.preferred) > _MAX_SITES:
+    if len(cookie) > _COOKIE_BYTES or len(chosen.hidden + chosen.preferred) > MAX_SITES:
         raise InputError("Your browser cannot remember more sites. Remove some in your preferences.")
     response = redirect(local_path(form.get("next"), url_for(".show")), 303)
     response.set_cookie(

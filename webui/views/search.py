@@ -13,9 +13,9 @@ from indexer.schema import KeywordField, facet_fields
 from indexer.search.request import Request
 from webui.auth.access import search_request
 from webui.http.caching import cached_page
+from webui.preferences import preferences
 from webui.services import services
 from webui.views.directory import matching_entries
-from webui.views.preferences import preferences
 from webui.views.query_log import count_query
 
 blueprint = Blueprint("search_page", __name__)

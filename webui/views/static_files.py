@@ -11,13 +11,14 @@ from werkzeug.exceptions import NotFound
 from indexer.search.results import Span
 from indexer.urls.identity import folder_of
 from indexer.urls.subtrees import host_of
-from webui.services import services, web_settings
+from webui.services import has_custom_css, services, web_settings
 from webui.templating import OURS
 
 blueprint = Blueprint("appearance", __name__)
 blueprint.add_app_template_filter(host_of, "host")
 blueprint.add_app_template_filter(folder_of, "folder")
 blueprint.add_app_template_global(web_settings)
+blueprint.add_app_template_global(has_custom_css)
 
 
 @blueprint.app_context_processor
@@ -36,11 +37,6 @@ def static(name: str) -> Response:
 @blueprint.app_template_global()
 def asset(name: str) -> str:
     return url_for("appearance.static", name=name)
-
-
-@blueprint.app_template_global()
-def has_custom_css() -> bool:
-    return (services().home.static_path / "custom.css").exists()
 
 
 @blueprint.app_template_filter()

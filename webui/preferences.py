@@ -1,0 +1,43 @@
+"""What a visitor chooses for themselves. It lives in a cookie of their browser, and nowhere on the server."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from urllib.parse import parse_qs
+
+from flask import g, request
+
+from indexer.errors import InputError
+from indexer.urls.subtrees import typed_site
+
+COOKIE = "scavo-preferences"
+MAX_SITES = 60
+
+
+@dataclass
+class Preferences:
+    language: str = ""
+    theme: str = ""
+    hidden: list[str] = field(default_factory=list)
+    preferred: list[str] = field(default_factory=list)
+
+
+def _sites(typed: list[str]) -> list[str]:
+    """The valid sites among these. A damaged cookie must not keep its owner from searching."""
+    sites = []
+    for site in typed[:MAX_SITES]:
+        with suppress(InputError):
+            sites.append(typed_site(site))
+    return sites
+
+
+def preferences() -> Preferences:
+    if "preferences" not in g:
+        kept = parse_qs(request.cookies.get(COOKIE, ""))
+        g.preferences = Preferences(
+            kept.get("language", [""])[0],
+            kept.get("theme", [""])[0],
+            _sites(kept.get("hidden", [])),
+            _sites(kept.get("preferred", [])),
+        )
+    chosen: Preferences = g.preferences
+    return chosen
