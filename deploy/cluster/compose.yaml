@@ -1,4 +1,4 @@
-# Every part of a cluster, on one Docker host. docs/deploying.md says how to start it.
+# Every part of a cluster, on one Docker host. docs/guides/deploying.md says how to start it.
 name: scavo
 
 x-node: &node
