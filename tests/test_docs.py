@@ -4,6 +4,7 @@ import re
 import tomllib
 from importlib import import_module
 from operator import attrgetter
+from pkgutil import resolve_name
 
 import msgspec
 import pytest
@@ -77,9 +78,17 @@ def test_the_readme_lists_every_page():
 
 def test_the_manual_names_only_source_files_that_exist():
     text = "\n".join(page.read_text() for page in PAGES)
-    named = re.findall(r"`((?:benchmarks|crawler|indexer|webui|tests)/[\w/.]*)`", text)
+    named = re.findall(r"`((?:benchmarks|crawler|deploy|indexer|packaging|webui|tests)/[\w/.-]*)`", text)
     assert named
     assert [name for name in named if not (PROJECT / name).exists()] == []
+
+
+def test_the_manual_names_only_modules_and_classes_that_exist():
+    text = "\n".join(page.read_text() for page in PAGES)
+    named = re.findall(r"`((?:crawler|indexer|webui)[.:][\w.]+)", text)
+    assert named
+    for name in named:
+        assert resolve_name(name), name
 
 
 @pytest.mark.parametrize(("file", "extras"), [("requirements.txt", []), ("tests/requirements.txt", ["test"])])
