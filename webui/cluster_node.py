@@ -11,8 +11,7 @@ from contextlib import ExitStack
 from math import inf
 from threading import Event, Lock, Thread
 
-from indexer.admin.query_log import count_spooled
-from indexer.admin.query_spool import spool_file
+from indexer.admin.query_log import count_spooled, spool_file
 from indexer.cluster.sync import reconcile
 from indexer.config.home import Home
 from indexer.errors import ScavoError, UnavailableError

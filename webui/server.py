@@ -23,6 +23,7 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
 
 from indexer.errors import ScavoError
+from indexer.processes.pool import cores
 from webui.http.connections import MAX_HEAD_BYTES, BufferingWorker
 
 OpenApp = Callable[[], AbstractContextManager[Flask]]
@@ -57,12 +58,11 @@ def serve(
     job_command: Sequence[str] = (),
 ) -> None:
     """Serves until SIGTERM or Ctrl-C, then exits. gunicorn keeps a nameless file for each process in `folder`."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     for option in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):  # connections inherit these, at no cost a request
         listener.setsockopt(socket.SOL_SOCKET, option, struct.pack("ll", _IDLE_SECONDS, 0))
     options = {
         "bind": f"fd://{listener.detach()}",
-        "workers": processes or min(cores or 1, _MAX_DEFAULT_PROCESSES),
+        "workers": processes or min(cores(), _MAX_DEFAULT_PROCESSES),
         "worker_class": BufferingWorker,
         "threads": 4,
         "worker_connections": min(os.sysconf("SC_OPEN_MAX") // 2, 1000),  # the app needs files too

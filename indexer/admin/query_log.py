@@ -1,11 +1,19 @@
-"""What visitors search for: counts by day, with nothing about who asked."""
+"""What visitors search for: counts by day, with nothing about who asked.
+
+Queries wait in a spool file until they are counted, so that no search waits for the store. A line there holds no
+address and no time of day.
+"""
 
 import csv
 import io
 import re
+import time
 from collections import Counter
+from contextlib import suppress
+from functools import cache
+from io import FileIO
+from pathlib import Path
 
-from indexer.admin.query_spool import append, spool_file, today
 from indexer.cluster.editing import edit_settings
 from indexer.config.home import Home
 from indexer.config.saving import locked
@@ -14,8 +22,32 @@ from indexer.store import query_log
 from indexer.store.database import Store
 from indexer.store.query_log import Asked
 
+_MAX_BYTES = 8 << 20
+"""With no worker and no admin to empty it, the file stops growing here."""
+_MAX_CHARACTERS = 200
 KEPT_DAYS = 90
 _LINE = re.compile(r"^(\d{1,6}) ([01]) ([^\0\n]+)\n", re.MULTILINE)
+
+
+@cache
+def spool_file(home: Home) -> Path:
+    return home.path / "queries.spool"
+
+
+def today() -> int:
+    return int(time.time() // 86400)
+
+
+def spool(home: Home, query: str, found: bool) -> None:
+    if words := " ".join(query.lower().split())[:_MAX_CHARACTERS]:
+        _append(home, f"{today()} {found:d} {words}\n")
+
+
+def _append(home: Home, lines: str) -> None:
+    """Appends in one unbuffered write, which is atomic between processes. A full disk must not fail a search."""
+    with suppress(OSError), FileIO(spool_file(home), "a") as file:
+        if file.tell() < _MAX_BYTES:
+            file.write(lines.encode(errors="replace"))
 
 
 def count_spooled(home: Home, store: Store) -> None:
@@ -32,7 +64,7 @@ def count_spooled(home: Home, store: Store) -> None:
     try:
         _count(store, _LINE.findall(text))
     except ScavoError:
-        append(home, text)
+        _append(home, text)
         raise
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from indexer.engines.protocol import Index
-from indexer.model.filters import page_label
+from indexer.model.filters import page_label, under_label
 from indexer.urls.subtrees import subtrees_of, typed_subtree
 
 _MAX_DEPTH = 8
@@ -41,7 +41,7 @@ def indexed_among(index: Index, urls: Iterable[str], private: bool = True) -> se
 
 
 def branch_at(index: Index, place: str) -> Branch | None:
-    count, below = index.labelled(f"under:{place}")
+    count, below = index.labelled(under_label(place))
     if below is None:
         return None
     _, itself = index.labelled(page_label(place))

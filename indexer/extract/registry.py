@@ -16,7 +16,7 @@ _EXTRACTORS = {
     "md": "plain:extract_markdown",
     **dict.fromkeys(("txt", "csv"), "plain:extract_plain"),
     "pdf": "pdf:extract_pdf",
-    "ps": "postscript:extract_postscript",
+    "ps": "converters:extract_postscript",
     "rtf": "rtf:extract_rtf",
     **dict.fromkeys(("doc", "xls", "ppt", "docx", "xlsx", "pptx"), "office:extract_office"),
     "xml": "xml_formats:extract_xml",

@@ -167,12 +167,6 @@ class _Terms(base.TermsReader):
         extremes = (lengths.min(), lengths.max(), weights.max(), documents[0], documents[-1])
         return TermInfo(float(weights.sum()), len(chosen), *(value.item() for value in extremes))
 
-    def frequency(self, fieldname: str, text: bytes) -> float:
-        return float(self.term_info(fieldname, text).weight())
-
-    def doc_frequency(self, fieldname: str, text: bytes) -> int:
-        return int(self.term_info(fieldname, text).doc_frequency())
-
     def matcher(self, fieldname: str, text: bytes, format_: Any, scorer: Any = None) -> ListMatcher:
         chosen, postings = self._find(fieldname, text), self._segment.postings
         if not len(chosen):

@@ -2,7 +2,7 @@
 
 import os
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -11,9 +11,9 @@ from typing import Self
 import numpy as np
 
 from indexer.index import corruption_marker, toc
+from indexer.index.arrayfile import ArrayFile
 from indexer.index.arrays import Array
 from indexer.index.build import segments_in_memory
-from indexer.index.checksums import open_segments, verify
 from indexer.index.codec import SegmentEntry
 from indexer.index.segment import Segment
 from indexer.index.stored_fields import StoredFields
@@ -21,7 +21,28 @@ from indexer.index.vocabulary import key
 from indexer.model.document import Document
 from indexer.schema import Layout
 
+VERIFIED_BYTES = 128 << 20
+"""How much of an index is verified when it is opened. That takes a few hundredths of a second."""
 State = tuple[int, int]
+
+
+def _open_segments(folder: Path, entries: Sequence[SegmentEntry]) -> Iterator[tuple[SegmentEntry, Segment]]:
+    """Opens segments. Verifies the smallest, any touched since it was written, and all if corruption is marked."""
+    is_suspect = corruption_marker.is_set(folder)
+    read = 0
+    for entry in sorted(entries, key=lambda entry: entry.count):
+        file = ArrayFile(path := entry.path(folder))
+        read += len(file.bytes)
+        if is_suspect or read <= VERIFIED_BYTES or path.stat().st_mtime_ns != entry.written:
+            verify_checksum(folder, entry, file)
+        yield entry, Segment(file)
+
+
+def verify_checksum(folder: Path, entry: SegmentEntry, file: ArrayFile) -> None:
+    if not file.is_intact():
+        raise corruption_marker.mark_unusable(
+            folder, f"is damaged ({entry.path(folder).name} fails its checksum)"
+        )
 
 
 def _state_of(folder: Path) -> State:
@@ -55,7 +76,7 @@ class Snapshot:
             state = _state_of(folder)
             try:
                 entries = toc.read_entries(folder, state[0]) if state[0] >= 0 else []
-                opened = known | dict(open_segments(folder, [e for e in entries if e not in known]))
+                opened = known | dict(_open_segments(folder, [e for e in entries if e not in known]))
                 return cls(state, entries, [opened[entry] for entry in entries])
             except (OSError, ValueError, KeyError) as error:
                 if _state_of(folder) == state:  # otherwise a writer has just moved on
@@ -71,7 +92,7 @@ class Snapshot:
     def verify(self, folder: Path) -> None:
         """Reads all segments, and raises IndexUnusableError if one is damaged."""
         for entry, segment in zip(self.entries, self.segments, strict=True):
-            verify(folder, entry, segment.file)
+            verify_checksum(folder, entry, segment.file)
 
     def is_latest(self, folder: str) -> bool:
         """Whether no later generation exists. Every search asks, so this avoids listing the folder."""
@@ -85,10 +106,6 @@ class Snapshot:
         except OSError:
             return False
 
-    def locate(self, document: int) -> tuple[Segment, int]:
-        n = bisect_right(self.bases, document) - 1
-        return self.segments[n], document - self.bases[n]
-
     def by_segment(self, documents: Array) -> list[Array]:
         """Splits ascending document numbers by segment, and makes them relative to their segment."""
         if len(self.segments) == 1:
@@ -97,8 +114,8 @@ class Snapshot:
         return [documents[start:stop] - base for (start, stop), base in zip(bounds, self.bases, strict=False)]
 
     def stored(self, document: int) -> StoredFields:
-        segment, number = self.locate(document)
-        return segment.stored(number)
+        n = bisect_right(self.bases, document) - 1
+        return self.segments[n].stored(document - self.bases[n])
 
     def column(self, name: str) -> Array:
         """One of `indexer.index.segment.Columns`, through all segments."""

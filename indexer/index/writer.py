@@ -11,11 +11,10 @@ from indexer.errors import IndexUnusableError, ScavoError
 from indexer.index import corruption_marker, toc
 from indexer.index.arrayfile import ArrayFile
 from indexer.index.build import build_segment
-from indexer.index.checksums import verify
 from indexer.index.codec import SegmentEntry
 from indexer.index.merge import choose_merge, merge_segments
 from indexer.index.segment import Segment
-from indexer.index.snapshot import Snapshot
+from indexer.index.snapshot import Snapshot, verify_checksum
 from indexer.model.document import Document
 from indexer.schema import Layout
 
@@ -97,7 +96,7 @@ class IndexWriter:
             if not (chosen := choose_merge(live, compact)):
                 break
             for entry, segment in map(self._segments.__getitem__, chosen):
-                verify(self._folder, entry, segment.file)  # or the damage would get a new checksum
+                verify_checksum(self._folder, entry, segment.file)  # or the damage would get a new checksum
             merged = SegmentEntry(toc.NAME)
             merged.count = merge_segments(merged.path(self._folder), [live[n] for n in chosen])
             self._segments = [pair for n, pair in enumerate(self._segments) if n not in chosen]

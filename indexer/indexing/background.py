@@ -24,7 +24,7 @@ class IndexingWorker:
         self._worker.call(_run, None, False)
 
     async def update(self, final: bool) -> int:
-        """`update.update` if `final`, else `update.update_meanwhile`."""
+        """`update.update` if `final`, else `update.update_during_crawl`."""
         return await self._worker.call(_run, self._home, final)
 
     async def close(self) -> None:

@@ -1,19 +1,33 @@
-"""What indexing asks of an index, and the writer of the one that the settings name."""
+"""Writes stored documents into the index that the settings name, behind one protocol for both engines."""
 
-from collections.abc import Collection, Iterable, Iterator
+import asyncio
+from array import array
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import accumulate, pairwise, takewhile
+from threading import Event
 from typing import Protocol
 
+from indexer.config.home import Home
 from indexer.config.settings import Settings
-from indexer.errors import IndexUnusableError
-from indexer.index.writer import IndexBusyError, IndexWriter
+from indexer.errors import IndexUnusableError, ScavoError
+from indexer.index.codec import SegmentEntry
+from indexer.index.writer import IndexBusyError, IndexWriter, write_segments
 from indexer.indexing.documents import documents
-from indexer.indexing.segments import naming_disk_errors, segments_of
 from indexer.model.document import Document
+from indexer.processes.pool import ProcessPool, cores
+from indexer.schema import Layout
 from indexer.store.database import Store
-from indexer.store.documents import searchable, searchable_after
+from indexer.store.documents import in_url_order, searchable, searchable_after
 
 _IDS_AT_ONCE = 10_000
+_LEAST_SHARE = 2500
+"""Fewer documents do not pay for starting a process and merging its segment."""
+_PAGE_LOAD = 10_000
+"""Indexing any page costs about as much as so many bytes of it do."""
+_MAX_SHARES = 3
+"""Each takes up to about 200 MB."""
 
 
 class Writer(Protocol):
@@ -58,7 +72,7 @@ class _EmbeddedWriter:
         self._writer.commit()
 
     def _add(self, digests: Collection[int]) -> None:
-        self._writer.add(segments_of(self._store, self._writer.layout, digests, self._beside_crawl))
+        self._writer.add(_segments_of(self._store, self._writer.layout, digests, self._beside_crawl))
 
     def _commit(self, compact: bool) -> None:
         try:
@@ -95,7 +109,7 @@ def open_writer(store: Store, settings: Settings, wait: bool) -> Iterator[Writer
     """There is one at a time. Unless it may `wait` for its turn, it raises IndexBusyError."""
     if not settings.index.url:
         with (
-            naming_disk_errors(store.home),
+            _naming_disk_errors(store.home),
             IndexWriter(store.home.index_path, settings.layout(), wait) as writer,
         ):
             yield _EmbeddedWriter(store, writer, beside_crawl=not wait)
@@ -106,3 +120,53 @@ def open_writer(store: Store, settings: Settings, wait: bool) -> Iterator[Writer
         if lock is None:
             raise IndexBusyError("Another process is writing the index.")
         yield OpenSearchWriter(settings.index, settings.layout(), _StoredDocuments(store), lock.check)
+
+
+@contextmanager
+def _naming_disk_errors(home: Home) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ScavoError(f"Cannot write the index in {home.index_path}: {error.strerror}.") from error
+
+
+def _segments_of(
+    store: Store, layout: Layout, digests: Iterable[int], beside_crawl: bool
+) -> list[SegmentEntry]:
+    """Writes segments, on several cores if there are enough documents. A crawl needs those cores and their memory."""
+    shares = _shares(store, digests, 1 if beside_crawl else min(cores(), _MAX_SHARES))
+    if len(shares) == 1:
+        return write_segments(store.home.index_path, layout, documents(store, shares[0]))
+    return asyncio.run(_in_shares(store, layout, shares))
+
+
+def _shares(store: Store, digests: Iterable[int], most: int) -> list[Sequence[int]]:
+    """Neighbouring pages use the same words, so each batch and each share has fewer distinct ones to handle."""
+    with store.reading() as connection:
+        ordered, sizes = in_url_order(connection, digests)
+    count = max(1, min(len(ordered) // _LEAST_SHARE, most))
+    loads = array("q", accumulate((_PAGE_LOAD + size for size in sizes), initial=0))
+    cuts = [bisect_left(loads, loads[-1] * n / count) for n in range(count + 1)]
+    return [ordered[start:stop] for start, stop in pairwise(cuts)]
+
+
+async def _in_shares(store: Store, layout: Layout, shares: list[Sequence[int]]) -> list[SegmentEntry]:
+    """This process takes the first share, in a thread that stops if another share fails or Ctrl-C comes."""
+    workers, stop = ProcessPool(len(shares) - 1), Event()
+    own = takewhile(lambda _: not stop.is_set(), documents(store, shares[0]))
+    try:
+        others = [workers.call(_write_share, store.home, layout, share) for share in shares[1:]]
+        # Without this pause, they would have to share the interpreter with the thread to get started.
+        await asyncio.sleep(0.01)
+        written = await asyncio.gather(
+            asyncio.to_thread(write_segments, store.home.index_path, layout, own), *others
+        )
+    finally:
+        stop.set()
+        await workers.close()
+    return [entry for entries in written for entry in entries]
+
+
+def _write_share(home: Home, layout: Layout, digests: Sequence[int]) -> list[SegmentEntry]:
+    with _naming_disk_errors(home), Store(home) as store:
+        return write_segments(home.index_path, layout, documents(store, digests))

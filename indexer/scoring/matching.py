@@ -10,9 +10,9 @@ import numpy as np
 
 from indexer.index.arrays import Array, ranges
 from indexer.query.tree import All, Either, Form, Label, Node, Not, Query, Term
-from indexer.query.variants import check_variant_count
 from indexer.scoring.context import PREFERENCE, ScoringContext
 from indexer.scoring.term_frequencies import TermFrequencies
+from indexer.scoring.variants import check_variant_count
 
 
 class Places(NamedTuple):

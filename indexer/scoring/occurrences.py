@@ -8,8 +8,7 @@ from indexer.config.ranking import FuzzySettings
 from indexer.index.arrays import Array, ranges, run_starts
 from indexer.index.segment import Segment
 from indexer.query.tree import Form
-from indexer.query.variants import variant_weights
-from indexer.scoring.variants import Variants, variants
+from indexer.scoring.variants import Variants, variant_weights, variants
 
 _FEW_TERMS = 24
 """Up to so many, slicing term by term beats building an index array."""

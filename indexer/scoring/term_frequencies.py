@@ -6,9 +6,9 @@ import numpy as np
 
 from indexer.index.arrays import Array, run_starts
 from indexer.query.tree import Term
-from indexer.query.variants import check_variant_count
 from indexer.scoring.context import ScoringContext
 from indexer.scoring.occurrences import Found, Located
+from indexer.scoring.variants import check_variant_count
 
 _FEW_POSTINGS = 12
 """A term with a posting for under one document in so many is summed sparsely: for its documents alone."""

@@ -99,10 +99,6 @@ class Searcher:
     def index(self) -> Index:
         return self._current().index
 
-    def state(self) -> str:
-        """The same on every node, and another after each change of the index."""
-        return self._current().index.state
-
     def complete(self, request: Request, count: int = 8) -> list[str]:
         return completions(*self._current().reader(request.private), request, count)
 

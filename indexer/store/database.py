@@ -29,10 +29,10 @@ class Store:
 
     def __init__(self, home: Home, url: str | None = None) -> None:
         """`url` takes the place of the setting; an empty one means the SQLite file."""
-        may_move = url is None
+        follows_settings = url is None
         url = store_url(home) if url is None else url
         self.home = home
-        self._home = home if may_move and not url else None
+        self._may_move = follows_settings and not url
         self._backend = _postgres(url) if url else SQLite(home)
         self.name = self._backend.name
         """Fit to be shown."""
@@ -102,12 +102,8 @@ class Store:
         with self._backend.naming_errors(), self._backend.engine.begin() as connection:
             connection.info.update(backend=self._backend, mode=mode)
             self._backend.begin(connection, mode)
-            if (
-                mode is not Mode.READ
-                and self._home
-                and self._home.mirror_file.exists()
-                and store_url(self._home)
-            ):
+            must_check = self._may_move and mode is not Mode.READ
+            if must_check and self.home.mirror_file.exists() and store_url(self.home):
                 raise StoreError(f"The store has just been moved out of {self.name}. Try again.")
             yield connection
 

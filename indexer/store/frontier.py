@@ -23,6 +23,7 @@ from indexer.urls.subtrees import host_of
 
 QUEUED, LEASED = "queued", "leased"
 _ENTRY_COLUMNS = [frontier.c.page_id, *(frontier.c[name] for name in FrontierEntry._fields[1:])]
+_INSERTED_COLUMNS = ["crawl_id", *(column.name for column in _ENTRY_COLUMNS), "state"]
 # On the bare column, the states would tempt the planner to walk the whole queue.
 _IS_OPEN = (frontier.c.state + "").in_([LEASED, QUEUED])
 
@@ -75,36 +76,19 @@ class Frontier:
                 entries[n] = entries[n]._replace(priority=0 if entries[n].redirect_chain else per_host[host])
                 per_host[host] += 1
             counters.add(connection, self.crawl_id, CounterKind.HOST_FOUND, Counter(hosts))
-        rows = [
-            (
-                self.crawl_id,
-                key,
-                url,
-                root,
-                depth,
-                int(via),
-                " ".join(map(str, redirect_chain)),
-                priority,
-                off_topic_hops,
-                QUEUED,
-            )
-            for key, url, root, depth, via, redirect_chain, priority, off_topic_hops in entries
-        ]
-        insert_plain(
-            connection, frontier, rows, ["crawl_id", *(column.name for column in _ENTRY_COLUMNS), "state"]
-        )
-        counters.add(
-            connection, self.crawl_id, CounterKind.FOUND, Counter(str(entry.depth) for entry in entries)
-        )
+        rows = []
+        for key, url, root, depth, via, redirect_chain, priority, hops in entries:
+            chain = " ".join(map(str, redirect_chain))
+            rows.append((self.crawl_id, key, url, root, depth, int(via), chain, priority, hops, QUEUED))
+        insert_plain(connection, frontier, rows, _INSERTED_COLUMNS)
+        depths = Counter(str(entry.depth) for entry in entries)
+        counters.add(connection, self.crawl_id, CounterKind.FOUND, depths)
 
     def _forget(self, connection: Connection, row: Any) -> None:
         connection.execute(frontier.delete().where(frontier.c.id == row.id))
-        for kind, name in (
-            (CounterKind.FOUND, row.depth),
-            (CounterKind.DONE, row.depth),
-            (CounterKind.OUTCOME, row.state),
-        ):
-            counters.add(connection, self.crawl_id, kind, {str(name): -1})
+        counters.add(connection, self.crawl_id, CounterKind.FOUND, {str(row.depth): -1})
+        counters.add(connection, self.crawl_id, CounterKind.DONE, {str(row.depth): -1})
+        counters.add(connection, self.crawl_id, CounterKind.OUTCOME, {row.state: -1})
 
     def lease(self, connection: Connection, count: int, by_level: bool) -> list[FrontierEntry]:
         """Leases the most urgent queued URLs. `by_level` waits until the level above is done, so depths are exact."""
@@ -114,21 +98,10 @@ class Frontier:
             .order_by(frontier.c.priority, frontier.c.id)
             .limit(count)
         )
-        entries = [
-            FrontierEntry(
-                key,
-                url,
-                root,
-                depth,
-                Via(via),
-                tuple(map(int, redirect_chain.split())),
-                priority,
-                off_topic_hops,
-            )
-            for key, url, root, depth, via, redirect_chain, priority, off_topic_hops in connection.execute(
-                query
-            ).all()
-        ]
+        entries = []
+        for key, url, root, depth, via, chain, priority, hops in connection.execute(query).all():
+            redirect_chain = tuple(map(int, chain.split()))
+            entries.append(FrontierEntry(key, url, root, depth, Via(via), redirect_chain, priority, hops))
         if by_level and entries:
             level = connection.scalar(select(func.min(frontier.c.depth)).where(self._in(LEASED)))
             level = entries[0].depth if level is None else min(level, entries[0].depth)

@@ -19,18 +19,13 @@ class Asked(NamedTuple):
 
 
 def add(connection: Connection, day: int, searches: Counter[str], misses: Counter[str]) -> None:
-    before = {row.query: row for row in connection.execute(select(queries).where(queries.c.day == day))}
-    new = [query for query, _ in searches.most_common() if query not in before]
+    known = set(connection.scalars(select(queries.c.query).where(queries.c.day == day)))
+    new = [query for query, _ in searches.most_common() if query not in known]
     rows = [
-        {
-            "day": day,
-            "query": query,
-            "searches": searches[query] + getattr(before.get(query), "searches", 0),
-            "misses": misses[query] + getattr(before.get(query), "misses", 0),
-        }
-        for query in [*(searches.keys() & before.keys()), *new[: MAX_A_DAY - len(before)]]
+        {"day": day, "query": query, "searches": searches[query], "misses": misses[query]}
+        for query in [*(searches.keys() & known), *new[: MAX_A_DAY - len(known)]]
     ]
-    upsert(connection, queries, rows)
+    upsert(connection, queries, rows, add_up=True)
 
 
 def forget_before(connection: Connection, day: int) -> None:

@@ -140,8 +140,8 @@ def test_there_is_one_writer_and_one_that_was_overtaken_overwrites_nothing(gated
 
 
 def test_a_rebuild_switches_the_alias_and_leaves_nothing_behind(gated, gate, opensearch, alias):
-    before, state, meanwhile = indexes_of(opensearch, alias), gated.searcher.state(), set()
-    assert state == Searcher(gated.home).state()
+    before, state, meanwhile = indexes_of(opensearch, alias), gated.searcher.index().state, set()
+    assert state == Searcher(gated.home).index().state
 
     def search_then_fail(path, body, forward):
         if "_refresh" in path:
@@ -154,13 +154,13 @@ def test_a_rebuild_switches_the_alias_and_leaves_nothing_behind(gated, gate, ope
     gate.mend()
     assert meanwhile == {12}
     assert len(indexes_of(opensearch, alias)) == 2
-    assert gated.searcher.state() == state
+    assert gated.searcher.index().state == state
 
     gated.save({"/0": Visit(ORIGIN + "/0", Outcome.GONE)})
     assert compact(gated.store, gated.settings) == 11
     (after,) = indexes_of(opensearch, alias)
     assert after not in before
-    assert gated.searcher.state() != state
+    assert gated.searcher.index().state != state
     assert opensearch.call("GET", f"/{alias}/_count?q=word:kind0")["count"] == 0
 
 
@@ -248,6 +248,6 @@ def test_search_goes_on_when_a_data_node_stops_if_there_is_a_replica(opensearch,
         assert [safe.found(f"late kind{n}") for n in range(12)] == [{path} for path in PAGES]
         safe.index({"/new": page("New", "late news")})
         assert safe.search("late").total == 13
-        assert bare.searcher.state()
+        assert bare.searcher.index().state
         with pytest.raises(UnavailableError):
             bare.search("late")

@@ -12,8 +12,7 @@ from sqlalchemy import Engine, event
 
 from indexer.admin import directory, tuning
 from indexer.admin.checks import set_check
-from indexer.admin.query_log import commonest
-from indexer.admin.query_spool import spool
+from indexer.admin.query_log import commonest, spool
 from indexer.admin.site_tree import branches
 from indexer.config.settings import load_settings
 from indexer.jobs import queue

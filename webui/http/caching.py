@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from xxhash import xxh3_128, xxh3_128_hexdigest
 
 import indexer
-from indexer.admin.query_spool import today
+from indexer.admin.query_log import today
 from indexer.config.home import Home
 from indexer.config.reloading import Reloading, file_signature
 from indexer.config.settings import load_settings, read_text
@@ -96,7 +96,7 @@ def _cached(view: View[P], is_page: bool) -> View[P]:
 
 def _tag(is_page: bool) -> str:
     shared = services()
-    parts = [shared.rules_digest(), shared.searcher.state(), today(), web_settings()]
+    parts = [shared.rules_digest(), shared.searcher.index().state, today(), web_settings()]
     if is_page or "category" in request.args:
         parts.append(shared.directory())
     if is_page:

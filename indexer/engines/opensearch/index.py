@@ -19,9 +19,9 @@ from indexer.engines.opensearch.vocabulary import OpenSearchVocabulary
 from indexer.model.document import Record
 from indexer.model.filters import Access, under_label
 from indexer.query.tree import Query, Term, sought
-from indexer.query.variants import check_variant_count
 from indexer.schema import Layout
 from indexer.scoring.context import Statistics
+from indexer.scoring.variants import check_variant_count
 
 _STEPS_AT_ONCE = 5000
 _MAX_LANGUAGES = 1000

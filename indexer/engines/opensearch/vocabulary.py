@@ -13,7 +13,7 @@ from indexer.engines.opensearch.clauses import TokenWeights, any_of
 from indexer.engines.opensearch.client import Json, Reply, Search
 from indexer.engines.opensearch.tokens import Token, sound_keys, stem_keys
 from indexer.query.tree import Match
-from indexer.query.variants import MAX_VARIANTS, VariantWeights, variant_weights
+from indexer.scoring.variants import MAX_VARIANTS, VariantWeights, variant_weights
 
 Word: TypeAlias = tuple[str, Match]
 

@@ -1,10 +1,11 @@
-"""Extracts files through the operator's converters, and runs other programs on a file.
+"""Extracts files by running other programs on them: the operator's converters, and Ghostscript for PostScript.
 
 A program inherits its worker's memory limit, and is killed with the worker when time is up.
 """
 
 import os
 import re
+import shutil
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,11 +15,13 @@ from msgspec.structs import replace
 from indexer.errors import UnreadableError
 from indexer.extract.file_types import converter_for, media_type
 from indexer.extract.formats.html import extract_html
+from indexer.extract.formats.pdf import extract_pdf
 from indexer.extract.formats.plain import decode
 from indexer.extract.source import Extraction, Source, document, one_line
 from indexer.processes.pool import scratch_folder
 
 MAX_OUTPUT_MB = 128
+_GHOSTSCRIPT = ("gs", "-q", "-dSAFER", "-dBATCH", "-dNOPAUSE", "-sstdout=%stderr", "-sDEVICE=pdfwrite")
 
 
 def extract_with_converter(source: Source, file_type: str) -> Extraction:
@@ -85,3 +88,13 @@ def _extract_records(text: str, file_type: str) -> Extraction:
         description=meta.get("description") or joined("h"),
         keywords=meta.get("keywords", ""),
     )
+
+
+def extract_postscript(source: Source, file_type: str) -> Extraction:
+    """Extracts PostScript by way of PDF: Ghostscript's `txtwrite` device loses the spaces between words."""
+    if shutil.which("gs") is None:
+        raise UnreadableError("PostScript needs Ghostscript (gs), which is not installed")
+    pdf = run_program([*_GHOSTSCRIPT, "-sOutputFile=-", "{file}"], source, file_type)
+    content = extract_pdf(replace(source, body=pdf), file_type).content
+    passages = tuple(replace(passage, anchor="") for passage in content.passages)
+    return Extraction(replace(content, passages=passages))  # with no date, since the PDF's is today

@@ -6,7 +6,7 @@ from unittest.mock import patch
 import pytest
 
 from indexer.errors import IndexUnusableError
-from indexer.index import checksums, corruption_marker, toc
+from indexer.index import corruption_marker, toc
 from indexer.indexing.update import update
 from tests.support.loopback import page
 
@@ -44,7 +44,7 @@ def test_one_wrong_bit_is_noticed_and_mended(scavo, share):
 
 
 def test_damage_to_a_large_index_is_not_merged_into_a_new_segment(scavo, monkeypatch):
-    monkeypatch.setattr(checksums, "VERIFIED_BYTES", 0)
+    monkeypatch.setattr("indexer.index.snapshot.VERIFIED_BYTES", 0)
     scavo.index({"/": page("Top", "fees")})
     (path,) = scavo.home.index_path.glob("*.arrays")
     flip_a_bit(path, path.read_bytes().rindex(b"fees\n") / path.stat().st_size + 1e-9)

@@ -13,7 +13,7 @@ from whoosh.index import open_dir
 from whoosh.qparser import QueryParser
 
 from indexer.index import build
-from indexer.indexing import segments
+from indexer.indexing import writers
 from indexer.indexing.update import compact, rebuild, update, update_during_crawl
 from indexer.model.visit import Outcome, Visit
 from tests.support.loopback import page
@@ -131,7 +131,7 @@ def test_a_full_segment_is_followed_by_another(scavo):
 def test_a_build_on_several_cores_answers_as_one_on_a_single_core(scavo):
     scavo.index({f"/a/{n}": page(f"Page {n}", " ".join(WORDS[n % 4 :])) for n in range(12)})
     alone = answers(scavo)
-    with patch.multiple(segments, _LEAST_SHARE=4, cores=lambda: 3):
+    with patch.multiple(writers, _LEAST_SHARE=4, cores=lambda: 3):
         assert rebuild(scavo.store, scavo.settings) == 12
     assert answers(scavo) == alone
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from indexer.errors import InputError
-from indexer.query import variants
+from indexer.scoring import variants
 from tests.support.loopback import page
 from tests.support.product import Product
 
