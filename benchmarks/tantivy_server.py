@@ -25,4 +25,4 @@ def _open_app() -> Iterator[Flask]:
 
 listener = server.listen("127.0.0.1", 0)
 print(f"Search at http://127.0.0.1:{listener.getsockname()[1]}/", flush=True)
-server.serve(_open_app, listener, Path(sys.argv[1]))
+server.serve(_open_app, listener)

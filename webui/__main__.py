@@ -60,14 +60,13 @@ def serve(host: str, port: int | None, processes: int | None, sign_in: bool, no_
     home = Home.locate()
     try:
         Searcher(home).settings()  # so that a mistake in the files is reported now
-        home.create()
         listener = server.listen(host, port)
         url_host = f"[{host}]" if ":" in host else host
         _print_links(home, f"http://{url_host}:{listener.getsockname()[1]}/", sign_in)
     except ScavoError as error:
         raise click.ClickException(str(error)) from error
     job_command = [] if no_worker else [*PYTHON_MODULE, "indexer", f"--home={home.path}", "worker", "--tied"]
-    server.serve(partial(_open_app, home), listener, home.path, processes, job_command)
+    server.serve(partial(_open_app, home), listener, processes, job_command)
 
 
 serve(prog_name="python -m webui")

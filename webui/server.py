@@ -14,7 +14,6 @@ import struct
 import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
 from typing import Any
 
@@ -51,13 +50,9 @@ def listen(host: str, port: int | None) -> socket.socket:
 
 
 def serve(
-    open_app: OpenApp,
-    listener: socket.socket,
-    folder: Path,
-    processes: int | None = None,
-    job_command: Sequence[str] = (),
+    open_app: OpenApp, listener: socket.socket, processes: int | None = None, job_command: Sequence[str] = ()
 ) -> None:
-    """Serves until SIGTERM or Ctrl-C, then exits. gunicorn keeps a nameless file for each process in `folder`."""
+    """Serves until SIGTERM or Ctrl-C, then exits."""
     for option in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):  # connections inherit these, at no cost a request
         listener.setsockopt(socket.SOL_SOCKET, option, struct.pack("ll", _IDLE_SECONDS, 0))
     options = {
@@ -74,7 +69,6 @@ def serve(
         "limit_request_field_size": MAX_HEAD_BYTES,
         "forwarded_allow_ips": "",  # the app knows which proxies to believe
         "control_socket_disable": True,
-        "worker_tmp_dir": str(folder),
         "loglevel": "warning",
         "post_fork": lambda _arbiter, _worker: os.setsid(),  # Ctrl-C is for the parent alone
     }
@@ -113,17 +107,25 @@ class _Supervisor(Arbiter):
         super().manage_workers()
         self.reap_workers()  # gunicorn may have reaped the job worker, and then no signal tells of it
         if self._job_command and not self._job_worker and time.monotonic() >= self._start_at:
-            self._job_worker = Popen(self._job_command, stdin=PIPE, stdout=DEVNULL, start_new_session=True)
+            try:
+                self._job_worker = Popen(
+                    self._job_command, stdin=PIPE, stdout=DEVNULL, start_new_session=True
+                )
+            except OSError as error:  # gunicorn would stop serving
+                self._start_later(f"could not start ({error.strerror})")
 
     def reap_workers(self) -> None:
-        """The pause before a new job worker doubles for as long as they die young."""
         if self._job_worker and (status := self._job_worker.poll()) is not None:
-            if time.monotonic() - self._start_at > _MAX_RESTART_SECONDS:
-                self._pause = 1
-            logger.error("The worker ended with status %d. Another starts in %d s.", status, self._pause)
-            self._job_worker, self._start_at = None, time.monotonic() + self._pause
-            self._pause = min(2 * self._pause, _MAX_RESTART_SECONDS)
+            self._start_later(f"ended with status {status}")
         super().reap_workers()
+
+    def _start_later(self, problem: str) -> None:
+        """The pause before a new job worker doubles for as long as they die young."""
+        if time.monotonic() - self._start_at > _MAX_RESTART_SECONDS:
+            self._pause = 1
+        logger.error("The worker %s. Another starts in %d s.", problem, self._pause)
+        self._job_worker, self._start_at = None, time.monotonic() + self._pause
+        self._pause = min(2 * self._pause, _MAX_RESTART_SECONDS)
 
     def handle_int(self) -> None:
         self.handle_term()

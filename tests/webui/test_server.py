@@ -5,13 +5,15 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 from pathlib import Path
 from urllib.request import urlopen
 
 import pytest
 
+from indexer.admin.accounts import set_password
 from tests.support.loopback import page
-from tests.support.product import wait_for
+from tests.support.product import PROJECT, wait_for
 
 pytestmark = pytest.mark.skipif(
     not (shutil.which("pgrep") and Path("/proc/self/maps").exists()), reason="pgrep or /proc is absent"
@@ -39,6 +41,43 @@ def test_a_serving_process_is_replaced_and_none_outlives_the_server(scavo, endin
             server.send_signal(ending)
         # The pipes close only when every process that has them has ended.
         assert server.communicate(timeout=60)[1] == ""
+
+
+def test_serving_makes_no_file_in_the_data_folder_so_that_may_be_read_only(scavo):
+    scavo.index({"/": page("Home")})
+    set_password(scavo.home, "a long password")
+    os.utime(scavo.home.path, (0, 0))
+    with scavo.start("indexer", "serve", "--port", "0", "--no-worker") as server:
+        try:
+            with urlopen(f"{server.stdout.readline().split()[-1]}healthz") as answer:
+                assert answer.read() == b'{"pages":1}'
+        finally:
+            server.terminate()
+    assert scavo.home.path.stat().st_mtime == 0
+
+
+WITH_MISSING_WORKER = """
+from contextlib import nullcontext
+from webui import create_app, server
+listener = server.listen("127.0.0.1", 0)
+print(listener.getsockname()[1], flush=True)
+server.serve(lambda: nullcontext(create_app()), listener, 1, ["./no-such-program"])
+"""
+
+
+def test_searching_goes_on_while_the_job_worker_cannot_start(scavo):
+    scavo.index({"/": page("Home")})
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    command = [sys.executable, "-c", WITH_MISSING_WORKER]
+    with subprocess.Popen(command, cwd=PROJECT, env=scavo.environment, **pipes) as server:
+        try:
+            port = int(server.stdout.readline())
+            assert "The worker could not start" in server.stderr.readline()
+            with urlopen(f"http://127.0.0.1:{port}/healthz") as answer:
+                assert answer.read() == b'{"pages":1}'
+        finally:
+            server.terminate()
+            server.communicate(timeout=60)
 
 
 def test_replaced_indexes_leave_no_file_open_or_mapped(scavo, visitor):
