@@ -94,7 +94,7 @@ def test_three_crawlers_on_two_nodes_outlast_a_kill_and_both_servers_restarts(
         goes_on_crawling()
         paced_hosts = ", ".join(f"'{site.host}'" for site in paced)
         ((owner,),) = wait_for(
-            lambda: execute(database, f"SELECT owner FROM seats WHERE host IN ({paced_hosts}) LIMIT 1")
+            lambda: execute(database, f"SELECT owner FROM slots WHERE host IN ({paced_hosts}) LIMIT 1")
         )
         victim = next(job["pid"] for job in jobs("running") if owner.startswith(f"{job['pid']}@"))
         os.kill(victim, signal.SIGKILL)
