@@ -16,7 +16,7 @@ from indexer.errors import ScavoError
 class CrawlConfig:
     def __init__(self, home: Home) -> None:
         settings = load_settings(home)
-        self.home = home
+        self.home, self.settings = home, settings
         self.crawl, self.reading, self.sites = settings.crawl, settings.reading, settings.site
         self.site_of = lru_cache(maxsize=4096)(settings.site_of)
 

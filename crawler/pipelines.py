@@ -18,6 +18,8 @@ from indexer.errors import ScavoError, UnavailableError
 from indexer.extract.pool import ExtractorPool
 from indexer.indexing.background import IndexingWorker
 from indexer.jobs.post_crawl import after_crawl
+from indexer.model.visit import Outcome
+from indexer.processes.operations import Operation
 
 SEARCHABLE = "scavo/searchable"
 """The statistic that holds the number of pages in the index once the crawl has ended."""
@@ -99,10 +101,11 @@ class IndexPipeline:
         self._has_new_pages = asyncio.Event()
 
     async def open_spider(self) -> None:
+        self._operation = Operation(self._home)
         self._indexing = asyncio.create_task(self._keep_indexing())
 
     def process_item(self, item: VisitItem) -> VisitItem:
-        if item.visit.copy is not None:
+        if item.visit.copy is not None or item.visit.outcome is Outcome.CLOSED:
             self._has_new_pages.set()
         return item
 
@@ -130,10 +133,12 @@ class IndexPipeline:
             count = await retry.keep_trying_while(
                 self._control.may_wait, lambda: self._worker.update(final=True)
             )
+            self._operation.finish()
             self._stats.set_value(SEARCHABLE, count)
             if self._control.failure is None and session.ended and not session.plan.options.explore:
                 session.plan.remarks.extend(retry.keep_trying(lambda: after_crawl(self._home)))
         except Exception as error:
             self._control.fail(error)
         finally:
+            self._operation.close()
             await self._worker.close()

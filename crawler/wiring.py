@@ -41,7 +41,7 @@ class Components:
         config, plan, store, filters = spider.config, spider.plan, spider.store, spider.filters
         extractors, indexing = spider.workers
         control = CrawlControl(crawler)
-        session = CrawlSession(plan, store, config.crawl.hold_share)
+        session = CrawlSession(plan, store, config.settings, spider.filters)
         logins = Logins(config, control.download)
         extractor = ResponseExtractor(extractors, config, logins, control.download)
         handler = ResponseHandler(extractor, PageCheck(logins, extractor, store), plan.refetches_all)

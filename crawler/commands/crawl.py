@@ -17,6 +17,7 @@ from crawler.addon import CrawlConfig, ca_file, home_of
 from crawler.discovery.seed_lists import read_list
 from crawler.options import Options
 from crawler.retry import AT_START, ServerRetry
+from indexer.cli.data_folder import recover_if_needed
 from indexer.cluster.mirror import sync
 from indexer.config.settings import load_settings, store_url
 from indexer.errors import InputError, ScavoError
@@ -75,6 +76,7 @@ def _checked_config(settings: BaseSettings) -> CrawlConfig:
             f"This job is a cluster's, but {home.path} is no node of one. "
             "Start scrapyd with SCAVO_STORE_URL and SCAVO_INDEX_URL set."
         )
+    ServerRetry(AT_START).keep_trying(lambda: recover_if_needed(home))
     config = CrawlConfig(home)
     if config.crawl.ca_file:
         ca_file(home, config.crawl)

@@ -5,10 +5,10 @@ import re
 from crawler.addon import CrawlConfig
 from crawler.options import Options
 from indexer.extract import file_types
+from indexer.lifecycle.visibility import Rules
 from indexer.urls.identity import origin_of
 from indexer.urls.parameters import with_chosen
 from indexer.urls.scope import first_match, is_inside
-from indexer.urls.subtrees import subtrees_of
 
 REPEATING = "its path repeats itself, as when a relative link leads ever deeper"
 _SIGN_OUT = re.compile(r"[/=](?:log|sign)[-_]?(?:out|off)(?:\.\w+)?(?:[/?&]|$)", re.IGNORECASE)
@@ -19,8 +19,8 @@ _MAX_CYCLE, _CYCLES = 4, 3
 class UrlFilters:
     def __init__(self, options: Options, config: CrawlConfig) -> None:
         self._options, self._config = options, config
-        self.excluded: dict[str, str] = {}
-        """The URL of each subtree that the operator has closed, to starts as well as to links."""
+        self.rules = Rules()
+        """Those of the store, as of the crawl's last save. Its exclusions hold for starts as well as for links."""
         self.rewrites = any(
             site.crawl.drop_parameters or site.crawl.keep_parameters is not None for site in config.sites
         )
@@ -41,19 +41,15 @@ class UrlFilters:
         return self.by_exclusion(url) or self.by_pattern(url) or self._by_shape(url) or self._by_type(url)
 
     def by_exclusion(self, url: str) -> str:
-        subtrees = self.excluded.keys() & subtrees_of(url) if self.excluded else ()
-        return next((f"the branch {self.excluded[subtree]} is excluded" for subtree in subtrees), "")
+        return self.rules.exclusion(url)
 
     def by_pattern(self, url: str, including: bool = True) -> str:
         site = self._config.site_of(url).crawl
-        for source, rules in (("the crawl's", self._options), ("the site's", site)):
-            if rules.exclude and (pattern := first_match(url, rules.exclude)):
-                return f"it matches {pattern!r} in {source} exclude"
-            if including and rules.include and not first_match(url, rules.include):
-                return f"it matches nothing in {source} include ({', '.join(rules.include)})"
-        for extension in site.exclude_extensions:
-            if file_types.file_name(url).lower().endswith("." + extension.lower().lstrip("*.")):
-                return f"{extension!r} is in the site's exclude_extensions"
+        if self._options.exclude and (pattern := first_match(url, self._options.exclude)):
+            return f"it matches {pattern!r} in the crawl's exclude"
+        for source, include in (("the crawl's", self._options.include), ("the site's", site.include)):
+            if including and include and not first_match(url, include):
+                return f"it matches nothing in {source} include ({', '.join(include)})"
         if site.has_credentials and _SIGN_OUT.search(url):
             return "it would sign the crawler out"
         return ""

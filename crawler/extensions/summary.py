@@ -15,9 +15,10 @@ from crawler.fetch.login import Logins
 from crawler.frontier.session import CrawlSession
 from crawler.items import VisitItem
 from crawler.pipelines import SEARCHABLE
-from indexer.admin.crawls import hold_problem, summary_lines
+from indexer.admin.crawls import summary_lines
 from indexer.config.home import Home
 from indexer.errors import ScavoError
+from indexer.lifecycle.holds import hold_problem
 from indexer.model.visit import Outcome, Visit
 
 _LABELS = {

@@ -30,7 +30,7 @@ class ResponseExtractor:
     def is_current(self, url: str, stored: StoredPage) -> bool:
         """Whether the stored copy is what the same bytes would give today."""
         version = extractor_version(self._config.site_of(url).text, self._config.reading)
-        return stored.extractor_version == version and stored.private == self._logins.is_private(url)
+        return stored.extractor_version == version and stored.private == self._logins.sends_credentials(url)
 
     async def read_page(self, url: str, response: Response) -> Visit:
         source = Source(
@@ -42,7 +42,7 @@ class ResponseExtractor:
             etag=header(response, "ETag"),
             last_modified=header(response, "Last-Modified"),
             robots=robots_tags(response),
-            private=self._logins.is_private(url),
+            private=self._logins.sends_credentials(url),
             size=state_of(response.request).unread_size,
         )
         return await self._pool.extract(source)

@@ -41,13 +41,13 @@ class Logins:
     def site_of(self, url: str) -> Site | None:
         """The table whose credentials the URL gets. Its origin must be the URL's; with no scheme, that is https."""
         site = self._config.site_of(url)
-        return (
-            site if site.crawl.has_credentials and origin_of(typed_url(site.url)) == origin_of(url) else None
-        )
+        if not site.crawl.has_credentials:
+            return None
+        site = self._config.settings.signing_in(site)
+        return site if origin_of(typed_url(site.url)) == origin_of(url) else None
 
-    def is_private(self, url: str) -> bool:
-        site = self.site_of(url)
-        return site is not None and not site.crawl.public
+    def sends_credentials(self, url: str) -> bool:
+        return self.site_of(url) is not None
 
     async def session(self, site: Site) -> LoginSession:
         if site.url not in self._sessions:

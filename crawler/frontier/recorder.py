@@ -2,11 +2,13 @@
 
 from crawler.items import VisitItem
 from crawler.options import Options
+from indexer.lifecycle.runs import save_reached
 from indexer.model.visit import ANYWHERE, NOWHERE, Outcome, Via
 from indexer.store import counters, reports, revisits
 from indexer.store.counters import CounterKind
-from indexer.store.crawl_runs import CrawlRun, Reach
+from indexer.store.crawl_runs import CrawlRun
 from indexer.store.database import Connection
+from indexer.store.revisits import Reach
 
 
 class Recorder:
@@ -36,7 +38,7 @@ class Recorder:
                     start = visit.redirect
             else:
                 reached.append((entry.id, visit, self._reach(item)))
-        self._run.save_reached(connection, reached)
+        save_reached(connection, self._run, reached)
         self._run.lock(connection)
         if start:
             self._run.note(connection, start=start)

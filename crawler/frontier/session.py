@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from msgspec import json
 
+from crawler.discovery.url_filters import UrlFilters
 from crawler.frontier.budgets import Budget
 from crawler.frontier.host_queues import HostQueues, Leased
 from crawler.frontier.hosts import OwnHosts
@@ -19,13 +20,17 @@ from crawler.items import VisitItem
 from crawler.options import Options
 from crawler.strategies.breadth import Breadth
 from indexer.batching import batches
+from indexer.config.settings import Settings
 from indexer.errors import UnavailableError
+from indexer.lifecycle.finalize import finalize
+from indexer.lifecycle.holds import witnesses
+from indexer.lifecycle.rules import adopt_settings, load_rules
+from indexer.lifecycle.runs import queue_for_refresh
 from indexer.model.visit import ANYWHERE, NOWHERE, FrontierEntry
 from indexer.store import counters, history, hosts, revisits
 from indexer.store.counters import CounterKind
 from indexer.store.crawl_runs import RESUME_SECONDS, CrawlRun, CrawlState
 from indexer.store.database import Connection, now
-from indexer.store.finalize import finalize
 from indexer.store.frontier import LEASED, QUEUED, Frontier, forget_ended
 from indexer.urls.identity import origin_of
 from indexer.urls.subtrees import host_of
@@ -68,9 +73,11 @@ class _Exchange(NamedTuple):
 class CrawlSession:
     """Leases and saves in batches, because a transaction costs as much as many pages do. `join` comes first."""
 
-    def __init__(self, plan: CrawlPlan, client: StoreClient, hold_share: float) -> None:
+    def __init__(self, plan: CrawlPlan, client: StoreClient, settings: Settings, filters: UrlFilters) -> None:
         self.plan, self._options = plan, plan.options
-        self._client, self._hold_share = client, hold_share
+        self._client, self._settings, self._filters = client, settings, filters
+        self._hold_share = settings.crawl.hold_share
+        self._may_ask_witnesses = not (self._options.explore or self._options.max_pages)
         self.queues = HostQueues()
         self.own_hosts = OwnHosts()
         self.ended: history.Crawl | None = None
@@ -89,7 +96,9 @@ class CrawlSession:
         self._client.retry.keep_trying(self._join)
 
     def _join(self) -> None:
+        adopt_settings(self._store, self._settings)
         with self._store.writing() as connection:
+            self._filters.rules = load_rules(connection)
             self._enter_run(connection)
             self._add_starts(connection)
             # A crawler that was killed may have had this one's process id.
@@ -107,7 +116,7 @@ class CrawlSession:
         self.is_resumed = earlier is not None
         self.run = earlier or CrawlRun.begin(connection, plan.spider_name, options.start, key)
         if plan.job_name:
-            self.run.note(connection, job=plan.job_name)
+            self.run.note_job(connection, plan.job_name)
         if self.run.state(connection) is CrawlState.INTERRUPTED:
             self.run.note(connection, state=CrawlState.RUNNING)
         self._rotates_hosts = plan.spans_hosts and options.depth is None and not plan.strategy.width
@@ -120,7 +129,7 @@ class CrawlSession:
             if self.plan.names_hosts:
                 hosts.add_named(connection, {host_of(entry.url) for entry in starts if entry.is_start})
             if self._options.queue:
-                revisits.queue(connection, starts)
+                queue_for_refresh(connection, starts)
             else:
                 self._frontier.add(connection, starts)
 
@@ -197,6 +206,7 @@ class CrawlSession:
         if self._in_doubt:
             undone = frontier.undone(connection, (item.entry.id for item in items))
             items = [item for item in items if item.entry.id in undone]
+        self._filters.rules = load_rules(connection)
         self._recorder.save(connection, items)
         frontier.complete(connection, [(item.entry.id, item.visit.outcome) for item in items])
         frontier.add(connection, [entry for item in items for entry in item.next_entries])
@@ -214,6 +224,10 @@ class CrawlSession:
 
     def _lease(self, connection: Connection) -> _Exchange:
         counts = self._frontier.counts(connection)
+        if self._may_ask_witnesses and not (counts[QUEUED] or counts[LEASED]):
+            self._may_ask_witnesses = False
+            self._add_witnesses(connection)
+            counts = self._frontier.counts(connection)
         pages_left = self.budget.pages_left(counts)
         # About a second's work, which leaves other crawlers their share.
         seconds = self._saved_at - self._recorded_at[0] if self._recorded_at else math.inf
@@ -231,6 +245,11 @@ class CrawlSession:
         stored = revisits.stored_pages(connection, [entry.id for entry in allowed]) if allowed else {}
         leased = [(entry, stored.get(entry.id)) for entry in allowed]
         return _Exchange(counts, leased, may_be_more=len(entries) == size or has_skipped)
+
+    def _add_witnesses(self, connection: Connection) -> None:
+        """Asks for some more pages, if a partial crawl would otherwise be held for the little that it has seen."""
+        if not counters.total(connection, self.run.id, CounterKind.SWEPT):
+            self._frontier.add(connection, witnesses(connection, self.run, self._hold_share))
 
     async def leave(self, may_wait: Callable[[], bool], failed: bool) -> None:
         """Saves what is left. The last crawler finalizes the crawl; one that has not ended can be resumed."""

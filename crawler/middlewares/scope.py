@@ -149,7 +149,7 @@ class ScopeMiddleware(VisitMiddleware):
     def _sitemaps(self, entry: FrontierEntry, urls: Iterable[str]) -> Iterator[FrontierEntry]:
         depth = entry.depth + 1
         for url in urls:
-            if not self._filters.by_pattern(url, including=False):
+            if not (self._filters.by_exclusion(url) or self._filters.by_pattern(url, including=False)):
                 yield FrontierEntry(page_id(url), url, entry.root, depth, Via.SITEMAP, priority=depth)
 
     def _cover_site(self, item: VisitItem) -> None:

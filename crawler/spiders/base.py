@@ -15,7 +15,6 @@ from crawler.strategies import strategy_for
 from indexer.extract.pool import ExtractorPool
 from indexer.indexing.background import IndexingWorker
 from indexer.model.visit import FrontierEntry, Via
-from indexer.store import removals
 from indexer.store.database import Connection
 from indexer.urls.identity import folder_of, page_id
 
@@ -59,7 +58,6 @@ class ScavoSpider(Spider):
         return entries
 
     def _allowed_starts(self, connection: Connection) -> Iterator[FrontierEntry]:
-        self.filters.excluded = removals.excluded(connection)
         for entry in self.starts(connection):
             if not (refusal := self.filters.by_exclusion(entry.url)):
                 yield entry

@@ -16,7 +16,9 @@ class ListSpider(ScavoSpider):
             self.pass_over(line)
         urls = {}
         for url, guessed in listed.items():
-            if refusal := self.filters.by_pattern(url, including=not options.follow):
+            if refusal := self.filters.by_exclusion(url) or self.filters.by_pattern(
+                url, including=not options.follow
+            ):
                 self.pass_over(f"{url}: {refusal}.")
             else:
                 urls[url] = guessed

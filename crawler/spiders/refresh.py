@@ -18,11 +18,15 @@ class RefreshSpider(ScavoSpider):
 
     def starts(self, connection: Connection) -> Iterable[FrontierEntry]:
         subtree = self.options.start and typed_subtree(self.options.start)
-        if subtree and not pages.ids_under(connection, subtree):
+        if subtree and not pages.under(connection, subtree):
             raise InputError(f"Nothing has been crawled under {self.options.start}; crawl it first.")
         due = revisits.due(connection, subtree, self._period_of)
         including = bool(self.options.include)
-        due = (entry for entry in due if not self.filters.by_pattern(entry.url, including))
+        due = (
+            entry
+            for entry in due
+            if not (self.filters.by_exclusion(entry.url) or self.filters.by_pattern(entry.url, including))
+        )
         sitemaps = [
             entry
             for entry in revisits.known_sitemaps(connection)

@@ -3,14 +3,17 @@
 from indexer.config.settings import Settings
 from indexer.errors import InputError
 from indexer.indexing.update import update
-from indexer.store import finalize, history
+from indexer.lifecycle import finalize
+from indexer.processes.operations import operation
+from indexer.store import history
 from indexer.store.crawl_runs import CrawlRun, CrawlState
 from indexer.store.database import Store
 
 
 def approve(store: Store, settings: Settings, hold_id: int) -> None:
-    finalize.approve(store, hold_id)
-    update(store, settings)
+    with operation(store.home):
+        finalize.approve(store, hold_id)
+        update(store, settings)
 
 
 def drop(store: Store, hold_id: int) -> None:
@@ -23,7 +26,8 @@ def abandon(store: Store, settings: Settings, crawl_id: int) -> None:
     with store.reading() as connection:
         if history.crawl(connection, crawl_id).finished_at is not None:
             raise InputError(f"Crawl {crawl_id} has ended already.")
-    finalize.finalize(store, CrawlRun(crawl_id), (), settings.crawl.hold_share)
-    with store.writing() as connection:
-        CrawlRun(crawl_id).note(connection, state=CrawlState.ABANDONED)
-    update(store, settings)
+    with operation(store.home):
+        finalize.finalize(store, CrawlRun(crawl_id), (), settings.crawl.hold_share)
+        with store.writing() as connection:
+            CrawlRun(crawl_id).note(connection, state=CrawlState.ABANDONED)
+        update(store, settings)

@@ -54,15 +54,12 @@ def held_pages(store: Store, hold_id: int, limit: int = 100) -> list[tuple[str, 
 
 
 def summary_lines(found: Crawl) -> list[str]:
-    counts = {"new": found.new, "changed": found.changed, "unchanged": found.unchanged, "gone": found.gone}
+    counts = {
+        "new": found.new,
+        "changed": found.changed,
+        "unchanged": found.unchanged,
+        "gone": found.gone,
+        "closed": found.closed,
+    }
     listed = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
     return [f"  {listed}"] if listed else []
-
-
-def hold_problem(found: Crawl) -> str:
-    """Says for which sites the crawl is held, and what to do about it. Empty if it is not held."""
-    return "\n".join(
-        f"The crawl is held for {hold.site}, whose pages stay searchable. {hold.reason}. "
-        f"If that is right, `scavo approve {hold.id}`; if not, `scavo drop {hold.id}`."
-        for hold in found.holds
-    )

@@ -1,62 +1,77 @@
-"""Takes pages, branches and sites out of the index, and puts them back."""
+"""Takes pages, branches and sites out of the index, and undoes that, or a crawl."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from indexer.config.settings import Settings
 from indexer.errors import InputError
 from indexer.indexing.update import update
-from indexer.store import pages, revisits
+from indexer.lifecycle import removals as lifecycle
+from indexer.lifecycle.undo import Undone, undo_crawl, undo_removal
+from indexer.processes.operations import operation
 from indexer.store import removals as stored
-from indexer.store.database import Store
+from indexer.store import rules
+from indexer.store.database import Connection, Store
 from indexer.store.removals import Removal
-from indexer.urls.identity import page_id
-from indexer.urls.subtrees import spellings_of, typed_page, typed_subtree
+from indexer.urls.local_links import real_url
+from indexer.urls.subtrees import typed_page, typed_subtree
+
+
+@contextmanager
+def _changing(store: Store, settings: Settings) -> Iterator[Connection]:
+    """Opens a transaction, after which the index is brought up to date: by the next command, if this one dies."""
+    with operation(store.home):
+        with store.writing() as connection:
+            yield connection
+        update(store, settings)
 
 
 def remove(store: Store, settings: Settings, url: str, subtree: bool) -> Removal:
-    """Removes a page or a subtree. `refresh` leaves it alone; a crawl that finds a link to it brings it back."""
-    with store.writing() as connection:
-        if subtree:
-            page_ids = pages.ids_under(connection, typed_subtree(url))
-            revisits.forget_under(connection, typed_subtree(url))
-        else:
-            page_ids = list(map(page_id, spellings_of(url)))
-        removal = stored.remove(connection, typed_page(url), page_ids, "the operator removed it")
-        if removal is None:
-            raise InputError(f"No page is stored {'under' if subtree else 'at'} {url}.")
-    update(store, settings)
-    return removal
+    """Removes a page or a subtree. Only a crawl that the operator orders afterwards brings it back."""
+    with _changing(store, settings) as connection:
+        return lifecycle.remove_branch(connection, url) if subtree else lifecycle.remove_page(connection, url)
 
 
 def exclude(store: Store, settings: Settings, url: str) -> Removal | None:
     """Removes a branch and keeps crawls out of it. Undoing the removal lifts the exclusion."""
-    subtree, address = typed_subtree(url), typed_page(url)
-    with store.writing() as connection:
-        stored.exclude(connection, subtree, address)
-        removal = stored.remove(connection, address, pages.ids_under(connection, subtree), stored.EXCLUDED)
-    if removal is not None:
-        update(store, settings)
-    return removal
+    with _changing(store, settings) as connection:
+        return lifecycle.exclude(connection, url)
 
 
 def exclusions(store: Store) -> list[str]:
     with store.reading() as connection:
-        return list(stored.excluded(connection).values())
+        return list(rules.exclusions(connection).values())
 
 
-def lift(store: Store, url: str) -> None:
-    with store.writing() as connection:
-        if not stored.lift(connection, typed_subtree(url)):
+def lift(store: Store, settings: Settings, url: str) -> None:
+    with _changing(store, settings) as connection:
+        places = lifecycle.exclusion_place(typed_page(real_url(url))), typed_subtree(url)
+        if not any(rules.lift_exclusion(connection, place=place) for place in places):
             raise InputError(f"{url} is not an excluded branch.")
 
 
-def undo(store: Store, settings: Settings, removal_id: int) -> int:
-    """Undoes a removal, and returns the number of pages that are back."""
-    with store.writing() as connection:
-        count = stored.undo(connection, removal_id)
-    update(store, settings)
-    return count
+def undo(store: Store, settings: Settings, removal_id: int) -> Undone:
+    """Undoes one of `removals`. If that is a crawl's, the whole crawl is undone."""
+    with _changing(store, settings) as connection:
+        return undo_removal(connection, removal_id)
+
+
+def undo_whole_crawl(store: Store, settings: Settings, crawl_id: int) -> Undone:
+    with _changing(store, settings) as connection:
+        return undo_crawl(connection, crawl_id)
 
 
 def removals(store: Store, limit: int = 20) -> list[Removal]:
     """Returns the latest removals, the newest first, including those that crawls made."""
     with store.reading() as connection:
         return stored.latest(connection, limit)
+
+
+def describe(undone: Undone) -> str:
+    sentences = {
+        "Pages that it had added, taken out: {:,}.": undone.taken_out,
+        "Still out of searches, since they are excluded, closed or were removed later: {:,}.": undone.kept_out,
+        "Left as they are, since a later crawl has changed them: {:,}.": undone.changed_since,
+    }
+    more = (sentence.format(count) for sentence, count in sentences.items() if count)
+    return " ".join([f"Pages put back: {undone.put_back:,}.", *more])

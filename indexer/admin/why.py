@@ -4,19 +4,21 @@ from msgspec import Struct
 
 from indexer.admin.wording import local_time
 from indexer.indexing.documents import documents
+from indexer.lifecycle.rules import load_rules
 from indexer.model.content import unpack_content
+from indexer.model.page import Page, PageState
 from indexer.model.visit import Outcome
 from indexer.search.request import Request
 from indexer.search.searcher import Searcher
 from indexer.store import documents as stored
-from indexer.store import history, pages, removals, reports
+from indexer.store import history, pages, reports
 from indexer.store.database import Connection, Store
-from indexer.store.reports import Page
+from indexer.store.reports import PageDetails
 from indexer.urls.identity import page_id
-from indexer.urls.subtrees import spellings_of, subtrees_of
+from indexer.urls.local_links import real_url
+from indexer.urls.subtrees import spellings_of
 
 _TEXT_SHOWN = 600
-_MAX_HOPS = 12
 _MAX_LINES = 20
 Section = tuple[str, list[str]]
 
@@ -31,14 +33,14 @@ class Explanation(Struct, frozen=True):
 def why(store: Store, searcher: Searcher, url: str, query: str = "") -> Explanation:
     """Explains one page. It tells of private pages too, so it is for the operator alone."""
     with store.reading() as connection:
-        url = max(spellings_of(url), key=lambda each: _how_well_known(connection, page_id(each)))
+        url = max(spellings_of(real_url(url)), key=lambda each: _how_well_known(connection, page_id(each)))
         key = page_id(url)
         page = reports.page(connection, key)
         verdict = _verdict(connection, url, page)
         sections = [
             ("Visits", _visits(connection, key, page)),
             ("Linked from", _sources(connection, key)),
-            ("Redirects", _redirects(connection, key, page)),
+            ("Redirects", _redirects(connection, key)),
             ("Duplicates", _duplicates(connection, page)),
         ]
         packed = pages.content(connection, key)
@@ -60,24 +62,32 @@ def _how_well_known(connection: Connection, key: int) -> tuple[bool, ...]:
     )
 
 
-def _verdict(connection: Connection, url: str, page: Page | None) -> str:
-    key = page_id(url)
-    if page and page.digest is not None:
+def _verdict(connection: Connection, url: str, details: PageDetails | None) -> str:
+    """Speaks from the page's state and today's rules, which are what decides whether it is found."""
+    key, rules = page_id(url), load_rules(connection)
+    page = pages.states(connection, [key]).get(key) or Page(key, url)
+    if page.is_searchable:
         verdict = "It is searchable"
-        if page.private:
-            verdict += ", but only for those who may see private pages"
-        if page.outcome == Outcome.FAILED:
+        if page.visibility.private:
+            verdict += f", but only for those who may see private pages ({rules.privacy(page)})"
+        if page.outcome is Outcome.FAILED:
             return f"{verdict}, as its last good copy. The last visit failed: {page.reason}."
-        if page.shell:
+        if details and details.shell:
             return f"{verdict}, but it is an empty shell: its text is made by JavaScript, which Scavo does not run."
         return f"{verdict}, but {page.reason}." if page.reason else f"{verdict}."
-    excluded = removals.excluded(connection)
-    for subtree in excluded.keys() & subtrees_of(url):
-        return f"It is not searchable: the branch {excluded[subtree]} is excluded."
+    if hidden_because := rules.visibility(page).hidden_because:
+        return f"It is not searchable: {hidden_because}."
+    if page.state is PageState.CLOSED:
+        cause = page.reason if page.outcome is Outcome.CLOSED else "its last answer was a refusal"
+        kept = " Its text is kept, and comes back when the page opens again." if page.has_text else ""
+        return f"It is not searchable: it is closed to the public ({cause}).{kept}"
+    if page.state is PageState.REMOVED or rules.deletion(url, since=0):
+        cause = page.reason if page.state is PageState.REMOVED else "the operator removed its branch"
+        return f"It is not searchable: {cause}. Only a crawl that you start brings it back."
     skip_reason = reports.skip_reason(connection, key)
-    if page and page.outcome == Outcome.REDIRECT:
+    if page.outcome is Outcome.REDIRECT:
         return f"It is not searchable itself: it redirects ({page.reason})."
-    if page and not (skip_reason and page.outcome == Outcome.UNREACHED):
+    if page.outcome and not (skip_reason and page.outcome is Outcome.UNREACHED):
         return f"It is not searchable: {page.reason}."
     unfinished = [crawl.id for crawl in history.latest(connection, 50) if crawl.finished_at is None]
     if crawl_id := reports.queued_in(connection, key, unfinished):
@@ -89,7 +99,7 @@ def _verdict(connection: Connection, url: str, page: Page | None) -> str:
     return "It is not searchable: no crawled page, sitemap or feed links to it. Links marked nofollow do not count."
 
 
-def _visits(connection: Connection, key: int, page: Page | None) -> list[str]:
+def _visits(connection: Connection, key: int, page: PageDetails | None) -> list[str]:
     if page is None:
         return []
     asked_at = max(page.visited_at, page.checked_at or 0)
@@ -111,25 +121,20 @@ def _sources(connection: Connection, key: int) -> list[str]:
     return lines
 
 
-def _redirects(connection: Connection, key: int, page: Page | None) -> list[str]:
+def _redirects(connection: Connection, key: int) -> list[str]:
     lines = [f"from {url}" for url in reports.redirecting(connection, key)]
-    seen = {key}
-    while page and (target := page.redirect_id) is not None and len(seen) < _MAX_HOPS:
-        if target in seen:
-            return [*lines, "and back, in a circle"]
-        seen.add(target)
-        before, page = page, reports.page(connection, target)
-        if page is None:
-            skip_reason = reports.skip_reason(connection, target) or "its turn has not come"
-            lines.append(
-                f"to {pages.unpack_hints(before.hints).redirect}, which was not fetched: {skip_reason}"
-            )
-        else:
-            lines.append(f"to {page.url}: {'searchable' if page.digest is not None else page.reason}")
+    chain = pages.redirect_chain(connection, key)
+    lines += [f"to {page.url}: {'searchable' if page.is_searchable else page.reason}" for page in chain[1:]]
+    last = reports.page(connection, chain[-1].id) if chain else None
+    if last and last.redirect_id in {page.id for page in chain}:
+        lines.append("and back, in a circle")
+    elif last and last.redirect_id is not None:
+        skip_reason = reports.skip_reason(connection, last.redirect_id) or "its turn has not come"
+        lines.append(f"to {pages.unpack_hints(last.hints).redirect}, which was not fetched: {skip_reason}")
     return lines
 
 
-def _duplicates(connection: Connection, page: Page | None) -> list[str]:
+def _duplicates(connection: Connection, page: PageDetails | None) -> list[str]:
     if page is None or page.digest is None:
         return []
     urls = [each.url for each in stored.duplicate_groups(connection, [page.digest])[0].pages]

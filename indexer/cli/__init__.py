@@ -18,7 +18,7 @@ from indexer.cli.commands import (
     serve,
     tuning,
 )
-from indexer.cli.data_folder import open_existing_store, read_settings
+from indexer.cli.data_folder import open_existing_store, read_settings, recover_if_needed
 from indexer.config.home import Home
 from indexer.errors import IndexOutdatedError, InputError, ScavoError
 from indexer.version import VERSION
@@ -39,6 +39,9 @@ COMMANDS_BY_TASK: dict[str, list[click.Command]] = {
         maintenance.export, maintenance.notify, maintenance.move,
     ],
 }  # fmt: skip
+
+_WITHOUT_RECOVERY = ("password", "restore", "settings", "move")
+"""These show no pages, and must work while the store is damaged, or has yet to be moved."""
 
 
 class _RootGroup(click.Group):
@@ -105,3 +108,5 @@ def scavo(context: click.Context, /, home: str | None) -> None:
         from indexer.cluster.mirror import sync_if_possible
 
         sync_if_possible(Home.locate())
+        if context.invoked_subcommand not in _WITHOUT_RECOVERY:
+            recover_if_needed(Home.locate())

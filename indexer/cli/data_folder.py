@@ -18,6 +18,16 @@ def read_settings() -> "Settings":
     return load_settings(Home.locate())
 
 
+def recover_if_needed(home: Home) -> None:
+    """Finishes an interrupted operation and applies changed rules, so that no command sees pages that it should not."""
+    from indexer.processes.operations import needs_recovery
+
+    if needs_recovery(home):
+        from indexer.admin.recovery import recover
+
+        recover(home)
+
+
 def open_store() -> "Store":
     """Opens the store until the command ends, and creates it if there is none."""
     from indexer.store.database import Store

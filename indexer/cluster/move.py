@@ -19,7 +19,8 @@ from indexer.engines.registry import open_index
 from indexer.errors import InputError, ScavoError
 from indexer.indexing import update
 from indexer.store import history, jobs
-from indexer.store.backup import is_being_crawled, is_in_use
+from indexer.store.backup import is_in_use
+from indexer.store.crawl_runs import is_any_running
 from indexer.store.database import Connection, Store
 from indexer.store.presence import has_stored
 from indexer.store.transfer import copy_tables
@@ -73,7 +74,7 @@ def _targets(home: Home, given: Mapping[str, str]) -> dict[str, str]:
 
 
 def _check_idle(connection: Connection) -> None:
-    if is_being_crawled(connection) or jobs.latest(connection, jobs.UNDER_WAY):
+    if is_any_running(connection) or jobs.latest(connection, jobs.UNDER_WAY):
         raise ScavoError("A crawl or a job is running, or was killed a moment ago. Move when it has ended.")
 
 

@@ -93,7 +93,12 @@ class SiteCrawlSettings(Section, frozen=True):
     ] = {}  # noqa: RUF012 (msgspec copies it)
     cookies_env: Annotated[str, about("The environment variable that holds cookies: `a=1; b=2`.")] = ""
     login: LoginSettings = LoginSettings()
-    public: Annotated[bool, about("Let everyone find the pages that are fetched with credentials.")] = False
+    public: Annotated[
+        bool | None,
+        about(
+            "`true`: everyone finds the pages, even if they are fetched with credentials. `false`: they are private."
+        ),
+    ] = None
 
     def __post_init__(self) -> None:
         check_urls(*self.start)

@@ -72,5 +72,18 @@ class Home:
         return self.path / "mirror.json"
 
     @property
+    def indexed_rules_file(self) -> Path:
+        return self.path / "indexed-rules.json"
+
+    @property
+    def operations_path(self) -> Path:
+        return self.path / "operations"
+
+    @property
+    def restoring_path(self) -> Path:
+        """Where a backup lies unpacked while it takes the place of what is here."""
+        return self.path / "restoring"
+
+    @property
     def conflicts_path(self) -> Path:
         return self.path / "conflicts"

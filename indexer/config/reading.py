@@ -29,7 +29,13 @@ class Folder(Section, frozen=True):
 
     path: Annotated[str, about("The folder; a relative path starts at scavo.toml.", min_length=1)]
     url: Annotated[str, about("Where the folder is published, if it is.")] = ""
-    public: Annotated[bool, about("Without `url`: let everyone find and open the files.")] = False
+    public: Annotated[
+        bool | None, about("Let everyone find the files. Default: only if there is a `url`.")
+    ] = None
+
+    @property
+    def is_public(self) -> bool:
+        return bool(self.url) if self.public is None else self.public
 
 
 class ReadingSettings(Section, frozen=True):

@@ -2,15 +2,18 @@
 
 import os
 import tomllib
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from indexer.config.crawl import CrawlSettings, SiteCrawlSettings
 from indexer.config.home import Home
 from indexer.config.index import IndexSettings
+from indexer.config.inheritance import CREDENTIALS, inherited
 from indexer.config.ranking import FuzzySettings, Pin, RankingSettings
 from indexer.config.reading import ReadingSettings, SiteTextSettings
 from indexer.config.section import Section, about, check_urls
@@ -18,16 +21,17 @@ from indexer.config.store import StoreSettings
 from indexer.config.web import MailSettings, WebSettings
 from indexer.errors import InputError, ScavoError
 from indexer.schema import Layout
-from indexer.urls.subtrees import subtrees_of, typed_subtree
+from indexer.urls.subtrees import subtrees_of, typed_page, typed_subtree
 
 T = TypeVar("T")
+S = TypeVar("S", bound=Section)
 
 SERVER_VARIABLES = {"store": "SCAVO_STORE_URL", "index": "SCAVO_INDEX_URL"}
 """The variable of the environment that overrides the `url` of each table."""
 
 
 class Site(Section, frozen=True):
-    """One `[[site]]` table: settings for the pages under a URL."""
+    """One `[[site]]` table: settings for the pages under a URL. Once loaded, it has all that it inherits."""
 
     url: Annotated[str, about("The site, or the folder of it, that the table is about.")]
     crawl: SiteCrawlSettings = SiteCrawlSettings()
@@ -37,11 +41,18 @@ class Site(Section, frozen=True):
         check_urls(*filter(None, [self.url]))
 
 
+def _overlaid(base: S, other: S) -> S:
+    """A table with those settings of the other one that are not at their defaults."""
+    default = type(other)()
+    given = {name: value for name, value in asdict(other).items() if value != getattr(default, name)}
+    return replace(base, **given)
+
+
 _RESERVED_NAMES = {*Layout().numbers, "url", "self", "site", "type", "filetype", "lang"}
 _ANY_SITE = Site(url="")
 
 
-class Settings(Section, frozen=True):
+class Settings(Section, frozen=True, dict=True):
     crawl: CrawlSettings = CrawlSettings()
     reading: ReadingSettings = ReadingSettings()
     web: WebSettings = WebSettings()
@@ -66,14 +77,41 @@ class Settings(Section, frozen=True):
     def layout(self) -> Layout:
         return Layout(tuple(sorted({name for site in self.site for name in site.text.fields})))
 
-    def site_of(self, url: str) -> Site:
-        """The `[[site]]` table whose URL lies closest above `url`; defaults if there is none."""
-        if self.site:
-            tables = {typed_subtree(site.url): site for site in self.site if site.url}
-            for subtree in reversed(subtrees_of(url)):
-                if subtree in tables:
-                    return tables[subtree]
-        return _ANY_SITE
+    def site_of(self, url: str, file: str | None = None) -> Site:
+        """The `[[site]]` table whose URL lies closest above `url`; defaults if there is none.
+
+        A published file also gets the text settings of the table for its `file:` address.
+        """
+        site = self._tables_above(url)[-1]
+        if file and file != url and (on_disk := self._tables_above(file)[-1]).url:
+            key = site.url, on_disk.url
+            if key not in self._published:
+                self._published[key] = replace(site, text=_overlaid(site.text, on_disk.text))
+            return self._published[key]
+        return site
+
+    def signing_in(self, site: Site) -> Site:
+        """The table that gave this one its credentials. They go to that table's origin alone, in one session."""
+        for outer in reversed(self._tables_above(typed_page(site.url))):
+            if not outer.url or any(
+                getattr(outer.crawl, key) != getattr(site.crawl, key) for key in CREDENTIALS
+            ):
+                break
+            site = outer
+        return site
+
+    def _tables_above(self, url: str) -> list[Site]:
+        """The defaults, and then each table from the outermost to the closest."""
+        places = subtrees_of(url) if self.site else ()
+        return [_ANY_SITE, *(self._by_place[place] for place in places if place in self._by_place)]
+
+    @cached_property
+    def _by_place(self) -> dict[str, Site]:
+        return {typed_subtree(site.url): site for site in self.site if site.url}
+
+    @cached_property
+    def _published(self) -> dict[tuple[str, str], Site]:
+        return {}
 
 
 class _Servers(Struct):
@@ -94,7 +132,11 @@ def store_url(home: Home) -> str:
 
 def _parse(home: Home, text: str, kind: type[T]) -> T:
     try:
-        return msgspec.convert(_overridden(tomllib.loads(text)), kind)
+        tables = _overridden(tomllib.loads(text))
+        as_written = msgspec.convert(tables, kind)  # so that a mistake is reported where it was made
+        if sites := [site for site in tables.get("site", ()) if kind is Settings and site["url"]]:
+            return msgspec.convert(tables | {"site": inherited(sites)}, kind)
+        return as_written
     except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
         raise ScavoError(f"{home.settings_file}: {str(error).replace('`$.', '`')}") from None
 

@@ -87,6 +87,7 @@ def _visit(source: Source) -> Visit:
         last_modified=source.last_modified,
         robots=source.robots,
         private=source.private,
+        file=source.file,
     )
 
 
@@ -140,7 +141,7 @@ def _kept(source: Source, extraction: Extraction, failure: str = "") -> Visit:
 
 def _digest(source: Source, content: Content, visit: Visit) -> int:
     """The hash that duplicates share. It leaves out boilerplate, which may mark the current page or hold a clock."""
-    extras: list[object] = [source.private]
+    extras: list[object] = [False]  # it keeps the digests of stored pages valid
     if content.passages:
         content = replace(content, template="")
     elif source.body:

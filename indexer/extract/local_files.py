@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from email.utils import formatdate
 from pathlib import Path
@@ -31,7 +31,7 @@ class LocalFile(NamedTuple):
     needs_body: bool
 
 
-def entries(folder: str, leave_out: str) -> Iterator[FolderEntry]:
+def entries(folder: str, leave_out: Collection[str]) -> Iterator[FolderEntry]:
     """Lists the regular files of a tree. A symbolic link's target is either listed anyway, or outside it."""
     folders = [folder]
     while folders:
@@ -54,7 +54,7 @@ def entries(folder: str, leave_out: str) -> Iterator[FolderEntry]:
                 continue
             if stat.S_ISREG(status.st_mode):
                 yield FolderEntry(entry.path, status)
-            elif stat.S_ISDIR(status.st_mode) and entry.path != leave_out:
+            elif stat.S_ISDIR(status.st_mode) and entry.path not in leave_out:
                 folders.append(entry.path)
 
 
@@ -78,8 +78,7 @@ def _real_path(descriptor: int, path: str) -> str:
 
 
 def loaded(file: LocalFile) -> Source:
-    body = b""
-    if file.needs_body:
-        with os.fdopen(open_unlinked(file.path), "rb") as opened:
-            body = opened.read()
+    """Reads a file. One that is only listed is opened too, since nobody may find a file that Scavo may not read."""
+    with os.fdopen(open_unlinked(file.path), "rb") as opened:
+        body = opened.read() if file.needs_body else b""
     return replace(file.source, body=body, last_modified=formatdate(file.modified, usegmt=True))

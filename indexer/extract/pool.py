@@ -37,7 +37,8 @@ def _extract_files(files: list[LocalFile], settings: ReadingSettings, failure: s
         try:
             source = loaded(file)
         except OSError as error:
-            visits.append(Visit(file.source.url, Outcome.FAILED, str(error.strerror)))
+            outcome = Outcome.CLOSED if isinstance(error, PermissionError) else Outcome.FAILED
+            visits.append(Visit(file.source.url, outcome, str(error.strerror), file=file.source.file))
         else:
             visits.append(extract(replace(source, reading=settings), failure))
     return visits
@@ -85,7 +86,7 @@ class ExtractorPool:
                 return (await call(task, failure))[0]
             except (WorkerLostError, RuntimeError) as error:
                 failure = failure or f"could not be read: {error}"
-        return Visit(source.url, Outcome.FAILED, failure, source.status)
+        return Visit(source.url, Outcome.FAILED, failure, source.status, file=source.file)
 
     async def close(self) -> None:
         await self._workers.close()

@@ -31,6 +31,7 @@ class Source(Struct, frozen=True):
     last_modified: str | None = None
     robots: str = ""
     private: bool = False
+    file: str | None = None
     size: int = 0
     """The size of a file whose body was left unread, because it is catalogued or too large."""
     reading: ReadingSettings = ReadingSettings()

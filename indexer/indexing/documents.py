@@ -15,7 +15,7 @@ from indexer.config.settings import Settings
 from indexer.extract.boilerplate import Boilerplate, SamplePage, learn, without_boilerplate
 from indexer.extract.meta_only import meta_only
 from indexer.extract.titles import best_title
-from indexer.model.content import PRIVATE_LINK, Content, unpack_content
+from indexer.model.content import Content, unpack_content
 from indexer.model.document import Document, Record
 from indexer.model.filters import labels_of
 from indexer.store import documents as stored
@@ -34,16 +34,16 @@ def documents(store: Store, digests: Iterable[int]) -> Iterator[Document]:
     """The documents of those digests that some page still has."""
 
     @lru_cache(maxsize=256)
-    def boilerplate_of(host: str) -> Boilerplate:
+    def boilerplate_of(host: str, private: bool) -> Boilerplate:
         with store.reading() as connection:
-            packed = stored.site_boilerplate(connection, host)
+            packed = stored.site_boilerplate(connection, host, private)
         return msgpack.decode(packed, type=Boilerplate) if packed else Boilerplate()
 
     for batch in batches(digests, 200):
         with store.reading() as connection:
             groups = stored.duplicate_groups(connection, batch)
         for group in groups:
-            yield _document(store, group, boilerplate_of(group.pages[0].host))
+            yield _document(store, group, boilerplate_of(group.pages[0].host, group.pages[0].private))
 
 
 def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerplate) -> Document:
@@ -51,7 +51,7 @@ def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerpla
     content = without_boilerplate(
         unpack_content(group.content), boilerplate, {page.id for page in group.pages}
     )
-    link_texts = _link_texts(group.link_texts, boilerplate, first.private)
+    link_texts = _link_texts(group.link_texts, boilerplate)
     title = best_title(content, first.url, (text for _, text in link_texts))
     if content.meta_only:
         content = meta_only(
@@ -90,13 +90,12 @@ def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerpla
     )
 
 
-def _link_texts(link_texts: Counter[str], boilerplate: Boilerplate, private: bool) -> list[tuple[int, str]]:
+def _link_texts(link_texts: Counter[str], boilerplate: Boilerplate) -> list[tuple[int, str]]:
     """The number of pages that use each text, and the text; the commonest first."""
     counts: dict[str, int] = {}
     for text, count in link_texts.items():
-        if private or not text.startswith(PRIVATE_LINK):
-            for line in text.removeprefix(PRIVATE_LINK).split("\n"):
-                counts[line] = counts.get(line, 0) + count
+        for line in text.split("\n"):
+            counts[line] = counts.get(line, 0) + count
     lines = sorted(
         (-count, line) for line, count in counts.items() if line and line not in boilerplate.idle_links
     )
@@ -108,7 +107,7 @@ def _linked_contents(store: Store, page: stored.Duplicate, boilerplate: Boilerpl
     with store.reading() as connection:
         links = stored.links_of(connection, page.id)
         own = [link.id for link in links if link.text not in boilerplate.owners][: 10 * _MAX_LINKED]
-        packed = stored.linked(connection, own, page.host, page.private)[:_MAX_LINKED]
+        packed = stored.linked(connection, own, page)[:_MAX_LINKED]
     return [without_boilerplate(unpack_content(content), boilerplate, ()) for content in packed]
 
 
@@ -132,16 +131,27 @@ def _url_words(url: str) -> str:
 
 
 def learn_boilerplate(store: Store, hosts: Iterable[str]) -> None:
-    """Learns each host's boilerplate anew. Where it has changed, all the host's documents go into the outbox."""
+    """Learns each host's boilerplate anew. Where it has changed, the documents that it applies to go into the outbox.
+
+    That of public pages is learned from public pages alone, so that private ones leave no trace in them.
+    """
     for host in hosts:
         with store.reading() as connection:
-            before = stored.site_boilerplate(connection, host)
-            sample = [
-                SamplePage(key, url, unpack_content(content), links)
-                for key, url, _, content, links in stored.sample(connection, host, _SAMPLE)
-            ]
-        packed = msgpack.encode(learn(sample), order="deterministic")
-        if packed != before:
-            with store.writing() as connection:
-                stored.save_boilerplate(connection, host, packed)
-                outbox.note(connection, Change.DOCUMENTS, stored.searchable(connection, host))
+            has_private_pages = stored.has_private_pages(connection, host)
+        _learn(store, host, private=False)
+        if has_private_pages:
+            _learn(store, host, private=True)
+
+
+def _learn(store: Store, host: str, private: bool) -> None:
+    with store.reading() as connection:
+        before = stored.site_boilerplate(connection, host, private)
+        sample = [
+            SamplePage(key, url, unpack_content(content), links)
+            for key, url, _, content, links in stored.sample(connection, host, _SAMPLE, private)
+        ]
+    packed = msgpack.encode(learn(sample), order="deterministic")
+    if packed != before:
+        with store.writing() as connection:
+            stored.save_boilerplate(connection, host, private, packed)
+            outbox.note(connection, Change.DOCUMENTS, stored.searchable(connection, host, private))

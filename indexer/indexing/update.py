@@ -3,20 +3,27 @@
 import asyncio
 import math
 
+from msgspec.structs import replace
+
 from indexer.batching import batches
+from indexer.config.policy import policy_hash
 from indexer.config.settings import Settings
 from indexer.extract.named_fields import check_selectors
 from indexer.extract.pool import ExtractorPool
 from indexer.extract.source import Source
 from indexer.extract.version import extractor_version
+from indexer.index import corruption_marker
 from indexer.index.writer import IndexBusyError
 from indexer.indexing.documents import learn_boilerplate, note_filled_from_links
 from indexer.indexing.writers import Writer, open_writer
+from indexer.lifecycle import changes
+from indexer.lifecycle.rules import apply_rules, load_rules
+from indexer.lifecycle.transitions import Reextracted
 from indexer.model.visit import Visit
+from indexer.processes.operations import IndexedRules, note_indexed_rules
 from indexer.store import documents as stored
-from indexer.store import outbox, pages
-from indexer.store.database import Store
-from indexer.store.links import apply_journal
+from indexer.store import links, outbox, pages, rules
+from indexer.store.database import Connection, Store
 from indexer.store.outbox import Change
 
 DOCUMENTS_DURING_CRAWL = 1500
@@ -33,11 +40,11 @@ def update_during_crawl(store: Store, settings: Settings) -> int:
         with open_writer(store, settings, wait=False) as writer:
             with store.reading() as connection:
                 hosts = outbox.pending(connection, Change.HOSTS).keys
-                unseen = [host for host in hosts if stored.site_boilerplate(connection, host) is None]
+                unseen = [host for host in hosts if stored.site_boilerplate(connection, host, False) is None]
             learn_boilerplate(store, unseen)
             # An index on a server takes no processor from the crawl, and a crawl that needs one lasts long.
             enough = math.inf if settings.index.url else DOCUMENTS_DURING_CRAWL
-            return _index(store, writer, links=False, enough=enough)
+            return _index(store, writer, with_links=False, enough=enough)
     except IndexBusyError:
         return 0
 
@@ -45,24 +52,54 @@ def update_during_crawl(store: Store, settings: Settings) -> int:
 def update(store: Store, settings: Settings) -> int:
     """Indexes all that the outbox names, so that the index answers as a rebuilt one would. Returns its pages."""
     with open_writer(store, settings, wait=True) as writer:
-        _relearn_hosts(store, settings)
-        return _index(store, writer, links=True)
+        return _index_all(store, settings, writer)
 
 
 def rebuild(store: Store, settings: Settings) -> int:
     """Writes a new generation beside the live one, then switches. Returns the number of searchable pages."""
     with open_writer(store, settings, wait=True) as writer:
         _extract_again(store, settings)
-        _relearn_hosts(store, settings)
-        return _index(store, writer, links=True, everything=True)
+        return _index_all(store, settings, writer, everything=True)
 
 
 def compact(store: Store, settings: Settings) -> int:
     """Rids the index of deleted documents, and of words that only they had. Returns the number of searchable pages."""
     with open_writer(store, settings, wait=True) as writer:
-        _index(store, writer, links=True)
+        _index_all(store, settings, writer)
         writer.compact()
         return writer.document_count
+
+
+def is_behind(store: Store, settings: Settings) -> bool:
+    """Whether `update` has anything to do, told quickly. An index on a server is not asked, and is taken to be."""
+    folder = store.home.index_path
+    if settings.index.url or not folder.exists() or corruption_marker.is_set(folder):
+        return True
+    with store.reading() as connection:
+        has_changes = links.has_unfiled(connection) or any(
+            outbox.pending(connection, kind).rows for kind in Change
+        )
+        return has_changes or not rules.are_indexed(connection)
+
+
+def current_rules(connection: Connection) -> IndexedRules:
+    return IndexedRules(policy_hash(rules.policy(connection)), pages.next_expiry(connection))
+
+
+def _index_all(store: Store, settings: Settings, writer: Writer, everything: bool = False) -> int:
+    """Applies today's rules, indexes all that has changed, and notes which rules the index then follows."""
+    with store.reading() as connection:
+        policy = rules.policy(connection)
+    apply_rules(store)
+    with store.reading() as connection:
+        edition = rules.applied_edition(connection)
+        indexed = replace(current_rules(connection), policy_hash=policy_hash(policy))
+    _relearn_hosts(store, settings)
+    count = _index(store, writer, with_links=True, everything=everything)
+    with store.writing() as connection:
+        rules.note_indexed(connection, edition)
+    note_indexed_rules(store.home, indexed)
+    return count
 
 
 def _relearn_hosts(store: Store, settings: Settings) -> None:
@@ -75,13 +112,15 @@ def _relearn_hosts(store: Store, settings: Settings) -> None:
 
 
 def _index(
-    store: Store, writer: Writer, links: bool, everything: bool = False, enough: float = math.inf
+    store: Store, writer: Writer, with_links: bool, everything: bool = False, enough: float = math.inf
 ) -> int:
-    everything = everything or writer.is_new
-    apply_journal(store, whole=links)
+    with store.reading() as connection:
+        replaced = outbox.pending(connection, Change.EVERYTHING).rows
+    everything = everything or writer.is_new or bool(replaced)
+    links.apply_journal(store, whole=with_links)
     with store.reading() as connection:
         rows, digests = outbox.pending(connection, Change.DOCUMENTS, math.inf if everything else enough)
-        if links:
+        if with_links:
             linked = outbox.pending(connection, Change.LINKS)
             rows += linked.rows
             digests |= stored.reached_from(connection, linked.keys)
@@ -90,7 +129,7 @@ def _index(
     elif digests:
         writer.update(digests)
     with store.writing() as connection:
-        outbox.clear(connection, rows)
+        outbox.clear(connection, rows + replaced)
     return writer.document_count
 
 
@@ -99,8 +138,8 @@ def _extract_again(store: Store, settings: Settings) -> None:
     with store.reading() as connection:
         outdated = [
             key
-            for key, url, version in pages.extractor_versions(connection)
-            if version != extractor_version(settings.site_of(url).text, settings.reading)
+            for key, url, file, version in pages.extractor_versions(connection)
+            if version != extractor_version(settings.site_of(url, file).text, settings.reading)
         ]
     if outdated:
         asyncio.run(_extract_originals(store, settings, outdated))
@@ -111,8 +150,15 @@ async def _extract_originals(store: Store, settings: Settings, page_ids: list[in
     async with ExtractorPool(settings.reading) as extractors:
         for batch in batches(page_ids, 50):
             with store.reading() as connection:
-                originals = filter(None, [pages.original(connection, key) for key in batch])
-            sources = [Source(**page._asdict(), rules=settings.site_of(page.url).text) for page in originals]
+                before = pages.states(connection, batch)
+                originals = {key: page for key in batch if (page := pages.original(connection, key))}
+            sources = [
+                Source(**page._asdict(), rules=settings.site_of(page.url, page.file).text)
+                for page in originals.values()
+            ]
             visits: list[Visit] = await asyncio.gather(*map(extractors.extract, sources))
+            events = {
+                key: Reextracted(visit, before[key]) for key, visit in zip(originals, visits, strict=True)
+            }
             with store.writing() as connection:
-                pages.save(connection, visits)
+                changes.apply(connection, load_rules(connection), events)

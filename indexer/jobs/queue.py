@@ -30,12 +30,14 @@ def crawl_arguments(start: str, **options: str | None) -> dict[str, str]:
     return {"start": start.strip(), **given}
 
 
-def add_once(connection: Connection, task: str, arguments: Mapping[str, str]) -> int:
+def add_once(
+    connection: Connection, task: str, arguments: Mapping[str, str], ordered_at: float | None = None
+) -> int:
     """Adds a job, unless the same one is already waiting or running. Returns its id."""
     for job in jobs.latest(connection, OPEN):
         if (job.task, job.arguments) == (task, arguments) and job.state is not JobState.CANCELLING:
             return job.id
-    return jobs.add(connection, task, dict(arguments))
+    return jobs.add(connection, task, dict(arguments), ordered_at)
 
 
 def enqueue(store: Store, task: str, arguments: Mapping[str, str] | None = None) -> int:

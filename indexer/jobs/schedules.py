@@ -33,7 +33,7 @@ def set_schedule(
     arguments = crawl_arguments(url, **({} if only_due else options))
     now = time.time()
     first = _next_run(now - 2 * 86400, at, min(PERIODS[every], PERIODS["day"]), now)
-    schedule = Schedule(typed_url(url), "refresh" if only_due else "site", arguments, every, at, first)
+    schedule = Schedule(typed_url(url), "refresh" if only_due else "site", arguments, every, at, first, now)
     with store.writing() as connection:
         _delete(connection, url)
         jobs.save_schedule(connection, schedule)
@@ -65,8 +65,9 @@ def enqueue_due(store: Store) -> None:
     for schedule in due:
         next_at = _next_run(schedule.next_at, schedule.at, PERIODS[schedule.every], now)
         with store.writing() as connection:
-            add_once(connection, schedule.task, schedule.arguments)
-            jobs.save_schedule(connection, replace(schedule, next_at=next_at))
+            if schedule in jobs.all_schedules(connection):  # it may have been removed just now
+                add_once(connection, schedule.task, schedule.arguments, schedule.ordered_at)
+                jobs.save_schedule(connection, replace(schedule, next_at=next_at))
 
 
 def _next_run(earlier: float, at: str, period: timedelta, now: float) -> float:

@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing, suppress
 from math import inf
 from threading import Event
 
+from indexer.admin.recovery import recover
 from indexer.cluster.mirror import is_mirror, sync
 from indexer.config.home import Home
 from indexer.errors import ScavoError, UnavailableError
@@ -13,6 +14,7 @@ from indexer.index import corruption_marker
 from indexer.jobs.dispatcher import Dispatcher
 from indexer.jobs.wakeup import LEADER_LOCK, worker_file
 from indexer.processes.file_locks import file_lock
+from indexer.processes.operations import needs_recovery
 from indexer.store.database import Lock, Store
 
 _TICK_SECONDS = 0.25
@@ -78,6 +80,8 @@ def _work(home: Home, leadership: _Leadership, stopping: Event, until_idle: bool
             in_cluster = is_mirror(home)
             try:
                 sync(home)
+                if needs_recovery(home):
+                    recover(home)
                 is_leader = not in_cluster or leadership.claim()
                 if until_idle and not (is_leader or dispatcher.is_busy):
                     raise ScavoError("A worker on another node is running the jobs.")

@@ -4,9 +4,6 @@ from msgspec import Struct, msgpack
 
 from indexer.compression import decompress
 
-PRIVATE_LINK = "\x01"
-"""Opens the stored text of a private page's link, which only private pages may be found by."""
-
 
 class Passage(Struct, frozen=True, array_like=True, gc=False):
     anchor: str

@@ -68,6 +68,8 @@ class Outcome(StrEnum):
     """By the operator."""
     # The rest leave the page's last good copy as it is.
     FAILED = "failed"
+    CLOSED = "closed"
+    """The public may no longer read it: a sign-in form, 401 or 451 in its place, or a file that may not be read."""
     UNCHANGED = "unchanged"
     OFF_TOPIC = "off topic"
     SITEMAP = "listing"
@@ -100,6 +102,8 @@ class Hints(Struct, frozen=True, omit_defaults=True):
     has_scripts: bool = False
     redirect: str | None = None
     """Filled in by the store, which otherwise knows a redirect's target only once that was fetched."""
+    expires_at: float | None = None
+    """The page's `unavailable_after`, as Unix time."""
 
 
 class Visit(Struct, frozen=True):
@@ -118,6 +122,9 @@ class Visit(Struct, frozen=True):
     links: tuple[Link, ...] = ()
     hints: Hints = Hints()
     private: bool = False
+    """Whether it was fetched with credentials, or read from a private folder. Today's rules decide who sees it."""
+    file: str | None = None
+    """The `file:` URL of the file that a folder run read."""
 
 
 class StoredPage(NamedTuple):

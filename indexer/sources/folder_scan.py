@@ -2,120 +2,128 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from msgspec import msgpack
 
 from indexer.config.settings import Settings, Site
-from indexer.errors import InputError
 from indexer.extract import file_types
 from indexer.extract.file_types import Handling
 from indexer.extract.local_files import LocalFile, entries
 from indexer.extract.source import Source
 from indexer.extract.version import extractor_version
+from indexer.lifecycle.visibility import Rules
+from indexer.model.rules import FolderRule
 from indexer.model.visit import Outcome, Visit
-from indexer.urls.identity import fingerprint, typed_url
-from indexer.urls.scope import matches_any
-from indexer.urls.subtrees import subtrees_of
-
-if TYPE_CHECKING:
-    from indexer.store.folder_files import StoredFile
+from indexer.store.folder_files import StoredFile
+from indexer.urls.identity import fingerprint
+from indexer.urls.local_links import path_of
 
 _INDEX_FILES = ("/index.html", "/index.htm")
 
 
 class FolderScan:
-    """A file's ETag holds all that decides how it is read: if that is as it was, so is the page."""
+    """A file's ETag holds all that decides how it is read: if that is as it was, so is the page.
 
-    def __init__(self, folder: Path, url: str | None, public: bool, settings: Settings) -> None:
-        self.folder, self._settings, self.private = folder, settings, not (url or public)
-        self.root = (typed_url(url) if url else folder.as_uri()).removesuffix("/") + "/"
-        if "?" in self.root:
-            raise InputError(f"A folder cannot be published at {url}, which has a query.")
-        # A published folder may share its addresses with crawled pages, and with other folders inside it.
-        self._mark = f"file {fingerprint(self.root.encode()):x} " if url else "file "
+    A folder inside this one that has a rule of its own is left out, and is indexed by its own run.
+    """
+
+    def __init__(self, folder: FolderRule, settings: Settings, rules: Rules) -> None:
+        self.folder, self._settings, self._rules = folder, settings, rules
         self._max_size = settings.crawl.max_size_mb * (1 << 20)
-        self._settings_hashes: dict[str, int] = {}
+        self._settings_hashes: dict[int, tuple[Site, int]] = {}
         self.changed: list[LocalFile] = []
         self.unchanged: list[str] = []
         self.forwards: list[Visit] = []
         """New redirects from folders to their index pages, by which link text reaches those."""
-        self.missing: dict[str, bool] = {}
-        """With whether the store has a copy."""
-        self.spared: list[str] = []
-        """Known and not met, but not missing: another folder's, or in a part that could not be listed."""
-        self.closed: dict[str, str] = {}
-        """Why each such part could not be."""
+        self.missing: list[str] = []
+        self.unlisted: dict[str, OSError] = {}
+        """The parts that could not be listed, by URL with a final slash."""
+        self.out_of_sight: list[tuple[StoredFile, OSError]] = []
+        """The known files in those parts."""
         self.left_out: Counter[str] = Counter()
         """By extension."""
+        self.excluded = 0
 
-    def walk(self, known: dict[str, "StoredFile"], excluded: Collection[str], home: Path) -> None:
-        start, met = len(str(self.folder).rstrip("/")) + 1, set()
-        for path, status in entries(str(self.folder), str(home)):
-            url = self.root + quote(os.fsencode(path[start:]))
+    def walk(self, stored: Iterable[StoredFile], home: Path) -> None:
+        folder, rules = self.folder, self._rules
+        inner = tuple(path for path in rules.folders if path != folder.path and path.startswith(folder.path))
+        known = {file.url: file for file in stored if not file.file.startswith(inner)}
+        top = path_of(folder.path)
+        start = len(top.rstrip("/")) + 1
+        met = set()
+        for path, status in entries(top, leave_out={str(home), *map(path_of, inner)}):
+            relative = quote(os.fsencode(path[start:]))
+            url, file = folder.root + relative, folder.path + relative
             if isinstance(status, OSError):
-                self.closed[url.removesuffix("/") + "/"] = str(status.strerror)
-                continue
-            site = self._settings.site_of(url)
-            if site.crawl.exclude and matches_any(url, site.crawl.exclude):
-                continue
-            if excluded and any(place in excluded for place in subtrees_of(url)):
-                continue
-            if self._meet(path, url, status, site, known.get(url)):
+                self.unlisted[url.removesuffix("/") + "/"] = status
+            elif rules.exclusion(url, file):
+                self.excluded += 1
+            elif self._meet(path, url, file, status, known.get(url)):
                 met.add(url)
                 if url.endswith(_INDEX_FILES):
-                    met.add(parent := url.rpartition("/")[0] + "/")
-                    if parent not in known:
-                        self.forwards.append(self._forward(parent, url))
-        closed = tuple(self.closed)
+                    parent = url.rpartition("/")[0] + "/"
+                    met.add(parent)
+                    if parent not in known or known[parent].file != file.rpartition("/")[0] + "/":
+                        self.forwards.append(self._forward(parent, url, file))
         for url in known.keys() - met:
-            if known[url].etag.startswith(self._mark) and not (url + "/").startswith(closed):
-                self.missing[url] = known[url].has_copy
-            elif known[url].etag.startswith("file ") and known[url].has_copy:
-                self.spared.append(url)
+            error = next(
+                (error for part, error in self.unlisted.items() if (url + "/").startswith(part)), None
+            )
+            if error:
+                self.out_of_sight.append((known[url], error))
+            elif known[url].etag or known[url].has_text:
+                self.missing.append(url)
+
+    def closures(self) -> list[Visit]:
+        """The visits that hide files in folders which may no longer be entered. Other errors prove nothing."""
+        return [
+            Visit(stored.url, Outcome.CLOSED, str(error.strerror), file=stored.file)
+            for stored, error in self.out_of_sight
+            if isinstance(error, PermissionError) and stored.has_text and not stored.is_closed
+        ]
 
     def unread(self) -> Iterator[Visit]:
-        """What is to be saved of the files that need no reading."""
-        # Settling finds the missing files that have a copy by itself.
-        gone = (url for url, has_copy in self.missing.items() if not has_copy)
-        yield from (Visit(url, Outcome.GONE, "the file is gone") for url in gone)
-        yield from (Visit(url, Outcome.UNCHANGED) for url in self.unchanged + self.spared)
+        """What is to be saved of the files that need no reading, once the others are saved."""
+        yield from (Visit(url, Outcome.UNCHANGED) for url in self.unchanged)
         yield from self.forwards
+        yield from (Visit(url, Outcome.UNREACHED, "the file is gone") for url in self.missing)
 
     def _meet(
-        self, path: str, url: str, status: os.stat_result, site: Site, before: "StoredFile | None"
+        self, path: str, url: str, file: str, status: os.stat_result, before: StoredFile | None
     ) -> bool:
-        """Whether the file is one to index."""
+        """Sorts a file among the changed, the unchanged or those left out. Returns whether it is one to index."""
+        site = self._settings.site_of(url, file)
         # The change time gives away a file that was replaced by one of the same size and date.
-        etag = f"{self._mark}{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {self._settings_hash(site):x}"
-        if before and before.etag == etag:
+        etag = (
+            f"file {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {self._settings_hash(site):x}"
+        )
+        if before and (before.etag, before.file) == (etag, file) and not before.is_closed:
             self.unchanged.append(url)
             return True
         handling = file_types.handling_on_disk(url, site.text, self._settings.reading)
         if handling is Handling.SKIP:
             self.left_out[file_types.extension(url)] += 1
             return False
-        source = Source(url, b"", "", site.text, etag=etag, private=self.private, size=status.st_size)
+        private = not self.folder.public
+        source = Source(url, b"", "", site.text, etag=etag, private=private, file=file, size=status.st_size)
         needs_body = handling is Handling.READ and status.st_size <= self._max_size
         self.changed.append(LocalFile(path, source, status.st_mtime, needs_body))
         return True
 
     def _settings_hash(self, site: Site) -> int:
-        if site.url not in self._settings_hashes:
+        if id(site) not in self._settings_hashes:
             reading = self._settings.reading
-            given = (
-                extractor_version(site.text, reading),
-                self.private,
-                self._max_size,
-                reading.seconds,
-                reading.memory_mb,
-            )
-            self._settings_hashes[site.url] = fingerprint(msgpack.encode(given))
-        return self._settings_hashes[site.url]
+            limits = self._max_size, reading.seconds, reading.memory_mb
+            given = extractor_version(site.text, reading), not self.folder.public, *limits
+            self._settings_hashes[id(site)] = site, fingerprint(msgpack.encode(given))
+        return self._settings_hashes[id(site)][1]
 
-    def _forward(self, parent: str, url: str) -> Visit:
-        reason = "the folder has an index page"
-        return Visit(parent, Outcome.REDIRECT, reason, etag=self._mark, redirect=url, private=self.private)
+    def _forward(self, parent: str, url: str, file: str) -> Visit:
+        reason, folder = "the folder has an index page", file.rpartition("/")[0] + "/"
+        private = not self.folder.public
+        return Visit(
+            parent, Outcome.REDIRECT, reason, etag="file ", redirect=url, private=private, file=folder
+        )

@@ -2,98 +2,165 @@
 
 import asyncio
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
-from contextlib import AsyncExitStack
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from indexer.config.home import Home
+from indexer.batching import batches
 from indexer.config.settings import Settings
 from indexer.errors import InputError, ScavoError
 from indexer.extract.local_files import LocalFile
+from indexer.extract.named_fields import check_selectors
 from indexer.extract.pool import ExtractorPool
+from indexer.lifecycle.finalize import finalize
+from indexer.lifecycle.holds import hold_problem
+from indexer.lifecycle.rules import adopt_settings, apply_rules, load_rules
+from indexer.lifecycle.runs import save_visits
+from indexer.model.rules import FolderRule
 from indexer.model.visit import Outcome, Visit
+from indexer.sources.folder_rules import register, take_over_old_name
 from indexer.sources.folder_scan import FolderScan
-from indexer.store.presence import has_stored
-
-if TYPE_CHECKING:
-    from indexer.sources.folder_run import FolderRun
-    from indexer.store.database import Store
+from indexer.store import history, pages
+from indexer.store import rules as stored_rules
+from indexer.store.crawl_runs import FOLDER, CrawlRun
+from indexer.store.database import Store, now
+from indexer.store.folder_files import files_of
+from indexer.urls.identity import page_id
+from indexer.urls.local_links import path_of
 
 Progress = Callable[[int, int, str], None]
 
 _BATCH_FILES, _BATCH_BYTES = 50, 1 << 20
 _BATCHES_AHEAD, _BYTES_AHEAD = 32, 128 << 20
 _SAVE_FILES, _SAVE_BYTES = 1500, 16 << 20
-_MAY_BE_TROUBLED = (Outcome.KEPT, Outcome.FAILED)
+_UNREAD_AT_ONCE = 10_000
+_MAY_BE_TROUBLED = (Outcome.KEPT, Outcome.FAILED, Outcome.CLOSED)
 
 
 @dataclass
 class FolderReport:
-    folder: Path
+    folder: FolderRule
     unchanged: int
+    excluded: int
     left_out: Counter[str]
     """By extension."""
     read: int = 0
     removed: int = 0
+    old_name: str = ""
+    """Under which the folder was indexed before it moved."""
     troubles: list[tuple[str, str]] = field(default_factory=list)
     """The URL of each file that could not be read in full, and why."""
     problem: str = ""
     """Why the run as a whole has not succeeded."""
 
 
-def index_folder(
-    home: Home,
-    settings: Settings,
-    folder: Path,
-    url: str | None,
-    public: bool,
-    progress: Progress | None = None,
-) -> FolderReport:
-    """Brings the store in line with the folder. `catch_up` then does the same for the index.
+def prepare(
+    store: Store, settings: Settings, asked: Sequence[FolderRule], exclude: Sequence[str] | None = None
+) -> None:
+    """Makes today's rules of what a command asks for these folders, and applies them to the pages that are stored.
 
-    It opens the store itself, and only once there is something to save or to compare with.
+    That comes first, so that a folder turns private even if its files are away or cannot be read.
     """
-    scan = FolderScan(folder := folder.expanduser().resolve(), url, public, settings)
-    is_held = False
-    if has_stored(home):
-        from indexer.sources.folder_run import walk_known
+    adopt_settings(store, settings)
+    with store.writing() as connection:
+        for folder in asked:
+            if not (Path(path_of(folder.path)).is_dir() or any(files_of(connection, folder))):
+                raise InputError(f"There is no folder {path_of(folder.path)}.")
+            register(connection, folder, exclude)
+    apply_rules(store)
 
-        is_held = walk_known(home, scan)
-    else:
-        scan.walk({}, (), home.path)
-    if not (scan.changed or scan.unchanged or scan.missing or scan.closed):
-        if not folder.is_dir():
-            raise InputError(f"There is no folder {folder}.")
-        raise ScavoError(f"{folder} holds no file that Scavo reads.")
 
-    report = FolderReport(folder, len(scan.unchanged), scan.left_out, troubles=list(scan.closed.items()))
-    if scan.changed or scan.missing or scan.forwards or is_held:
-        asyncio.run(_run(home, scan, settings, report, progress))
-    shut_out = scan.root in scan.closed or any(url.startswith(tuple(scan.closed)) for url in scan.spared)
-    if shut_out and not report.problem:
-        report.problem = f"Not all of {folder} could be listed. What was indexed there stays."
+def with_inner_folders(store: Store, asked: Sequence[FolderRule]) -> Iterator[str]:
+    """Yields the path of each folder, and of each inside it that has a rule of its own, as those become known."""
+    done: set[str] = set()
+    for outer in asked:
+        while True:
+            with store.reading() as connection:
+                waiting = [
+                    path
+                    for path, folder in stored_rules.folders(connection).items()
+                    if path.startswith(outer.path) and path not in done
+                    if path == outer.path or Path(path_of(path)).is_dir() or any(files_of(connection, folder))
+                ]
+            if not waiting:
+                break
+            done.add(waiting[0])
+            yield waiting[0]
+
+
+def index_folder(
+    store: Store, settings: Settings, path: str, progress: Progress | None = None
+) -> FolderReport:
+    """Brings the store in line with a folder that has a rule. The index is left to the caller."""
+    with store.writing() as connection:
+        started_at, folder = now(connection), stored_rules.folders(connection)[path]
+        is_new = not any(file.file.startswith(path) for file in files_of(connection, folder))
+        old_name = take_over_old_name(connection, folder) if is_new else ""
+    with store.reading() as connection:
+        rules = load_rules(connection)
+        scan = FolderScan(rules.folders[path], settings, rules)
+        scan.walk(files_of(connection, folder), store.home.path)
+        # Where a crawl has fetched a folder's own address, that page stands.
+        crawled = pages.with_copies(connection, [page_id(visit.url) for visit in scan.forwards])
+        scan.forwards = [visit for visit in scan.forwards if page_id(visit.url) not in crawled]
+        is_held = bool(history.open_holds(connection))
+    has_inner = any(other != path and other.startswith(path) for other in rules.folders)
+    if not (scan.changed or scan.unchanged or scan.missing or scan.unlisted or scan.excluded or has_inner):
+        if not Path(path_of(path)).is_dir():
+            raise InputError(f"There is no folder {path_of(path)}.")
+        raise ScavoError(f"{path_of(path)} holds no file that Scavo reads.")
+    report = FolderReport(scan.folder, len(scan.unchanged), scan.excluded, scan.left_out, old_name=old_name)
+    report.troubles = [(url, str(error.strerror)) for url, error in scan.unlisted.items()]
+    if scan.changed or scan.missing or scan.forwards or scan.closures() or is_held:
+        _run(store, settings, scan, started_at, report, progress)
+    if (folder.root in scan.unlisted or scan.out_of_sight) and not report.problem:
+        report.problem = (
+            f"Not all of {path_of(path)} could be listed. What was indexed there is kept, "
+            "and is hidden for as long as Scavo may not read it."
+        )
     return report
 
 
-async def _run(
-    home: Home, scan: FolderScan, settings: Settings, report: FolderReport, progress: Progress | None
+def _run(
+    store: Store,
+    settings: Settings,
+    scan: FolderScan,
+    started_at: float,
+    report: FolderReport,
+    progress: Progress | None,
+) -> None:
+    def save(visits: list[Visit]) -> None:
+        with store.writing() as connection:
+            if not run.is_open(connection):
+                raise ScavoError(f"The run for {path_of(scan.folder.path)} was ended by another command.")
+            save_visits(connection, run, visits)
+
+    if scan.changed and settings.site:
+        check_selectors(settings)
+    with store.writing() as connection:
+        run = CrawlRun.begin(connection, FOLDER, scan.folder.root, scan.folder.path, started_at)
+    save(scan.closures())
+    if scan.changed:
+        asyncio.run(_read(settings, scan.changed, save, report, progress))
+    for batch in batches(scan.unread(), _UNREAD_AT_ONCE):
+        save(batch)
+    ended = finalize(store, run, (), settings.crawl.hold_share)
+    report.removed, report.problem = ended.gone, hold_problem(ended)
+
+
+async def _read(
+    settings: Settings,
+    files: list[LocalFile],
+    save: Callable[[list[Visit]], None],
+    report: FolderReport,
+    progress: Progress | None,
 ) -> None:
     """Saves in a thread, so that the workers' answers are collected, and their clocks stopped, meanwhile."""
-    if scan.changed and settings.site:
-        from indexer.extract.named_fields import check_selectors
-
-        check_selectors(settings)
-    async with AsyncExitStack() as stack:
-        extractors = await stack.enter_async_context(ExtractorPool(settings.reading))
-        reading = _Batches(extractors, scan.changed)
-        await asyncio.sleep(0.01)  # lets the workers start, and read while the store's code is loaded
-        run = await asyncio.to_thread(_begin, home, scan)
-        stack.enter_context(run.store)
+    async with ExtractorPool(settings.reading) as extractors:
+        extracting = _Batches(extractors, files)
         unsaved: list[Visit] = []
         size = 0
-        while visits := await reading.next():
+        while visits := await extracting.next():
             unsaved += visits
             size += sum(len(visit.copy.original) for visit in visits if visit.copy)
             report.read += len(visits)
@@ -101,18 +168,10 @@ async def _run(
                 (v.url, v.reason) for v in visits if v.reason and v.outcome in _MAY_BE_TROUBLED
             ]
             if progress:
-                progress(report.read, len(scan.changed), visits[-1].url)
-            if len(unsaved) >= _SAVE_FILES or size >= _SAVE_BYTES or report.read == len(scan.changed):
-                await asyncio.to_thread(run.save, unsaved)
+                progress(report.read, len(files), visits[-1].url)
+            if len(unsaved) >= _SAVE_FILES or size >= _SAVE_BYTES or report.read == len(files):
+                await asyncio.to_thread(save, unsaved)
                 unsaved, size = [], 0
-        await extractors.close()
-        report.removed, report.problem = run.finalize(settings.crawl.hold_share)
-
-
-def _begin(home: Home, scan: FolderScan) -> "FolderRun":
-    from indexer.sources.folder_run import FolderRun
-
-    return FolderRun(home, scan)
 
 
 class _Batches:
@@ -151,14 +210,3 @@ def _batches(files: list[LocalFile]) -> Iterator[tuple[list[LocalFile], int]]:
             batch, size = [], 0
     if batch:
         yield batch, size
-
-
-def catch_up(store: "Store", settings: Settings) -> int | None:
-    """Updates the index, and returns its number of pages; None if it was up to date, which is told quickly."""
-    from indexer.sources.folder_run import is_index_behind
-
-    if not is_index_behind(store, settings):
-        return None
-    from indexer.indexing.update import update
-
-    return update(store, settings)

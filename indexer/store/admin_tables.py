@@ -13,6 +13,7 @@ jobs = Table(
     Column("arguments", JSON, nullable=False),
     Column("state", Text, nullable=False),
     Column("created_at", Double, nullable=False),
+    Column("ordered_at", Double, nullable=False, server_default="0"),  # or when its schedule was made
     Column("started_at", Double),
     Column("finished_at", Double),
     Column("seen_at", Double),  # when a worker last followed its process
@@ -31,6 +32,7 @@ schedules = Table(
     Column("every", Text, nullable=False),
     Column("at", Text, nullable=False),
     Column("next_at", Double, nullable=False),
+    Column("ordered_at", Double, nullable=False, server_default="0"),
 )
 
 queries = Table(

@@ -8,8 +8,9 @@ from pathlib import Path
 from sqlalchemy import Connection, exists, or_, select
 
 from indexer.store.admin_tables import jobs, schedules
+from indexer.store.crawl_runs import CrawlState
 from indexer.store.crawl_tables import crawls, frontier, slots
-from indexer.store.database import StoreError, now
+from indexer.store.database import StoreError
 from indexer.store.tables import pages
 
 
@@ -49,12 +50,9 @@ def is_in_use(connection: Connection) -> bool:
     return bool(connection.scalar(select(or_(*signs))))
 
 
-def is_being_crawled(connection: Connection) -> bool:
-    is_open = frontier.c.crawl_id.in_(select(crawls.c.id).where(crawls.c.finished_at.is_(None)))
-    return bool(connection.scalar(select(exists().where(is_open, frontier.c.leased_until > now(connection)))))
-
-
 def end_leases(connection: Connection) -> None:
     """Ends all leases and slots in a copy of a store, since the crawlers that held them work on the original."""
     connection.execute(frontier.update().where(frontier.c.leased_until > 0).values(leased_until=0))
     connection.execute(slots.delete())
+    is_running = crawls.c.state == CrawlState.RUNNING
+    connection.execute(crawls.update().where(is_running).values(state=CrawlState.INTERRUPTED))

@@ -21,16 +21,18 @@ class CounterKind(StrEnum):
     """URLs by depth."""
     OUTCOME = "outcome"
     CHANGE = "change"
-    """Pages that are new, changed, unchanged, gone or failed; and stale: failed, with a copy that stays."""
+    """Pages by what became of them. `stale` ones failed or closed, and have a copy that stays."""
     SWEPT = "swept"
     """The roots that the crawl set out to cover."""
     MISSED = "missed"
     """The roots of which a sitemap or feed failed, so that pages may have been missed."""
+    MOVED = "moved"
+    """A root that redirects for good and the root that it leads to, with a space between them."""
     HOST_FOUND = "host found"
     HOST_ASKED = "host asked"
     HOST_NEW = "host new"
     HOST_EXAMINED = "host examined"
-    """Pages that were searchable when the crawl came to them."""
+    """Pages that had text when the crawl came to them. This and HOST_NEW go by `lifecycle.holds.part_of`."""
 
 
 def add(connection: Connection, crawl_id: int, kind: CounterKind, amounts: Mapping[str, int]) -> None:

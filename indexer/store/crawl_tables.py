@@ -14,7 +14,9 @@ crawls = Table(
     Column("job", Text),  # the name that the admin's worker or scrapyd knows it by
     Column("state", Text, nullable=False),  # indexer.store.crawl_runs.CrawlState
     Column("started_at", Double, nullable=False),
+    Column("ordered_at", Double, nullable=False, server_default="0"),
     Column("active_at", Double, nullable=False),
+    Column("owner", Text, nullable=False, server_default=""),  # the process that was last active
     Column("finished_at", Double),
     Column("recent", JSON),
     Column("searchable", BigInteger),
@@ -74,11 +76,10 @@ pending_changes = Table(
     Column("page_id", Id, primary_key=True, autoincrement=False),
     Column("crawl_id", BigInteger, nullable=False),
     Column("hold_id", BigInteger),
-    Column("host", Text, nullable=False),
-    Column("harm", Integer, nullable=False),  # indexer.store.crawl_runs.Harm
+    Column("part", Text, nullable=False),  # indexer.lifecycle.holds.part_of
+    Column("outcome", Text, nullable=False, server_default=""),
+    Column("harm", Integer, nullable=False),  # indexer.store.pending_changes.Harm
     Column("reason", Text, nullable=False),
-    Column("old_stamp", BigInteger),
-    Column("new_stamp", BigInteger),
     Column("redirect_id", BigInteger),
     Column("visit", LargeBinary, nullable=False),
     Index("pending_changes_by_crawl", "crawl_id", "hold_id"),
@@ -91,6 +92,7 @@ holds = Table(
     Column("id", Id, primary_key=True),
     Column("crawl_id", BigInteger, nullable=False),
     Column("site", Text, nullable=False),
+    Column("approved", Boolean, nullable=False, server_default="0"),
     Column("reason", Text, nullable=False),
     Column("at", Double, nullable=False),
     sqlite_autoincrement=True,
@@ -105,18 +107,48 @@ removals = Table(
     Column("reason", Text, nullable=False),
     Column("count", BigInteger, nullable=False),
     Column("at", Double, nullable=False),
+    Column("place", Text),  # of a branch that was removed whole, while that keeps new pages out
+    Column("schedules", JSON),
     Column("undone", Boolean, nullable=False, server_default="0"),
     sqlite_autoincrement=True,
 )
 
-removed = Table(
-    "removed",
+versions = Table(
+    "versions",
     metadata,
     Column("removal_id", BigInteger, primary_key=True),
     Column("page_id", BigInteger, primary_key=True),
     Column("root", Text),
     Column("anchor", Integer),
+    Column("state", Text, nullable=False, server_default="live"),  # see indexer.model.page.Version
+    Column("source", Text, nullable=False, server_default="crawl"),
+    Column("changed_by", BigInteger),
+    Column("replaced_by", BigInteger),
+    Column("overwritten", Boolean, nullable=False, server_default="0"),
     Column("visit", LargeBinary, nullable=False),
+)
+
+# One row, once there are any rules.
+rules = Table(
+    "rules",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("policy", LargeBinary),  # indexer.model.rules.Policy
+    Column("edition", BigInteger, nullable=False),
+    Column(
+        "applied", BigInteger, nullable=False, server_default="0"
+    ),  # the last edition that all pages are under
+    Column("indexed", BigInteger, nullable=False, server_default="0"),  # and the last that the index has
+)
+
+folders = Table(
+    "folders",
+    metadata,
+    Column("path", Text, primary_key=True),  # see indexer.model.rules.FolderRule
+    Column("url", Text, nullable=False),
+    Column("public", Boolean, nullable=False),
+    Column("exclude", JSON, nullable=False),
+    Column("listed", Boolean, nullable=False),
 )
 
 exclusions = Table(

@@ -2,14 +2,15 @@
 
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import islice
 from struct import Struct
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Executable, func, select
+from sqlalchemy import Connection, Executable, exists, func, select
 
 from indexer.batching import batches
+from indexer.model.page import MAX_REDIRECTS, PageState, Visibility
 from indexer.model.visit import Link
 from indexer.store import links
 from indexer.store.database import upsert
@@ -17,8 +18,6 @@ from indexer.store.pages import unpack_links
 from indexer.store.tables import boilerplate, copies, pages
 from indexer.urls.subtrees import host_of
 
-_REDIRECT_HOPS = 5
-"""How far link text is passed along redirects."""
 _AFTER_URL = Struct("=xqq")
 
 
@@ -29,7 +28,12 @@ class Duplicate(NamedTuple):
     date: int | None
     size: int
     private: bool
+    audience: str
     canonical_id: int | None
+
+    @property
+    def visibility(self) -> Visibility:
+        return Visibility(self.private, self.audience)
 
 
 class DuplicateGroup(NamedTuple):
@@ -40,7 +44,7 @@ class DuplicateGroup(NamedTuple):
     """The one with the best address first."""
     content: bytes
     link_texts: Counter[str]
-    """For each `Link.text`, the number of pages that link here with it."""
+    """For each `Link.text`, the number of pages that link here with it, of those that its readers may see."""
 
 
 class Sampled(NamedTuple):
@@ -51,9 +55,11 @@ class Sampled(NamedTuple):
     links: tuple[Link, ...]
 
 
-def searchable(connection: Connection, host: str | None = None) -> list[int]:
-    """The digests of all searchable pages, or of one host's."""
+def searchable(connection: Connection, host: str | None = None, private: bool | None = None) -> list[int]:
+    """The digests of all searchable pages, or of one host's; or of only the private or the public ones."""
     query = select(pages.c.digest).where(pages.c.digest.is_not(None)).distinct()
+    if private is not None:
+        query = query.where(pages.c.private == private)
     return list(connection.scalars(query if host is None else query.where(pages.c.host == host)))
 
 
@@ -78,7 +84,7 @@ def in_url_order(connection: Connection, digests: Iterable[int]) -> tuple[Sequen
 def reached_from(connection: Connection, page_ids: Iterable[int]) -> set[int]:
     """The digests of these pages, and of those that they redirect to."""
     digests: set[int] = set()
-    for _ in range(_REDIRECT_HOPS + 1):
+    for _ in range(MAX_REDIRECTS + 1):
         rows = [
             row
             for batch in batches(page_ids)
@@ -106,7 +112,7 @@ def duplicate_groups(connection: Connection, digests: Collection[int]) -> list[D
     firsts = [group[0].id for group in groups.values()]
     query = select(copies.c.page_id, copies.c.content).where(copies.c.page_id.in_(firsts))
     contents = dict(connection.execute(query).all())
-    texts = _link_texts(connection, {page.id: digest for digest, group in groups.items() for page in group})
+    texts = _link_texts(connection, groups)
     return [
         DuplicateGroup(digest, group, contents[group[0].id], texts[digest])
         for digest, group in groups.items()
@@ -117,27 +123,39 @@ def _plainness(url: str) -> tuple[bool, bool, int, str]:
     return "?" in url, url.startswith("http:"), len(url), url
 
 
-def _link_texts(connection: Connection, digest_of: dict[int, int]) -> defaultdict[int, Counter[str]]:
+def _link_texts(
+    connection: Connection, groups: Mapping[int, list[Duplicate]]
+) -> defaultdict[int, Counter[str]]:
+    """Counts the links to each document and to the redirects that lead there, if all its readers may see them."""
+    digest_of = {page.id: digest for digest, group in groups.items() for page in group}
+    visibility = {digest: group[0].visibility for digest, group in groups.items()}
+    query = select(pages.c.id, pages.c.redirect_id, pages.c.private, pages.c.audience)
+    query = query.where(pages.c.state != PageState.CLOSED, pages.c.hidden_because == "")
     reached = list(digest_of)
-    for _ in range(_REDIRECT_HOPS):
-        sources = [
-            row
+    for _ in range(MAX_REDIRECTS):
+        sources = {
+            source: digest_of[target]
             for batch in batches(reached)
-            for row in connection.execute(
-                select(pages.c.id, pages.c.redirect_id).where(pages.c.redirect_id.in_(batch))
-            )
-        ]
-        digest_of.update((source, digest_of[target]) for source, target in sources)
-        reached = [source for source, _ in sources]
+            for source, target, *seen_by in connection.execute(query.where(pages.c.redirect_id.in_(batch)))
+            if Visibility(*seen_by).covers(visibility[digest_of[target]])
+        }
+        digest_of |= sources
+        reached = list(sources)
     texts: defaultdict[int, Counter[str]] = defaultdict(Counter)
     for target, counts in links.texts(connection, digest_of):
-        texts[digest_of[target]].update(counts)
+        digest = digest_of[target]
+        for marked, count in counts.items():
+            seen_by, text = Visibility.of_link(marked)
+            if seen_by.covers(visibility[digest]):
+                texts[digest][text] += count
     return texts
 
 
-def sample(connection: Connection, host: str, size: int) -> list[Sampled]:
+def sample(connection: Connection, host: str, size: int, with_private: bool) -> list[Sampled]:
     """A steady draw of a host's pages (ids are hashes), and the top few of those that they link to."""
     searchable_here = (pages.c.host == host) & pages.c.digest.is_not(None)
+    if not with_private:
+        searchable_here &= ~pages.c.private
     query = select(pages.c.id, pages.c.url, pages.c.digest, copies.c.content, copies.c.links).where(
         searchable_here, copies.c.page_id == pages.c.id
     )
@@ -155,13 +173,24 @@ def sample(connection: Connection, host: str, size: int) -> list[Sampled]:
     return list({page.digest: page for page in found}.values())
 
 
-def site_boilerplate(connection: Connection, host: str) -> bytes | None:
-    packed: bytes | None = connection.scalar(select(boilerplate.c.packed).where(boilerplate.c.host == host))
+def has_private_pages(connection: Connection, host: str) -> bool:
+    return bool(connection.scalar(select(exists().where(pages.c.host == host, pages.c.private))))
+
+
+def _boilerplate_key(host: str, private: bool) -> str:
+    return f"{host} private" if private else host
+
+
+def site_boilerplate(connection: Connection, host: str, private: bool) -> bytes | None:
+    """What is taken out of a host's public or private pages."""
+    packed: bytes | None = connection.scalar(
+        select(boilerplate.c.packed).where(boilerplate.c.host == _boilerplate_key(host, private))
+    )
     return packed
 
 
-def save_boilerplate(connection: Connection, host: str, packed: bytes) -> None:
-    upsert(connection, boilerplate, [{"host": host, "packed": packed}])
+def save_boilerplate(connection: Connection, host: str, private: bool, packed: bytes) -> None:
+    upsert(connection, boilerplate, [{"host": _boilerplate_key(host, private), "packed": packed}])
 
 
 def searchable_after(connection: Connection, digest: int | None, limit: int) -> list[int]:
@@ -178,13 +207,14 @@ def links_of(connection: Connection, key: int) -> tuple[Link, ...]:
     return unpack_links(connection.scalar(select(copies.c.links).where(copies.c.page_id == key)))
 
 
-def linked(connection: Connection, keys: Sequence[int], host: str, private: bool) -> list[bytes]:
-    """The contents, in order, of those pages that are searchable, on `host`, and private only if `private`."""
-    query = select(pages.c.id, copies.c.content).where(
+def linked(connection: Connection, keys: Sequence[int], page: Duplicate) -> list[bytes]:
+    """The contents, in order, of those pages that are searchable on a page's host by all who may see that page."""
+    query = select(pages.c.id, copies.c.content, pages.c.private, pages.c.audience).where(
         pages.c.id.in_(keys),
-        pages.c.host == host,
+        pages.c.host == page.host,
         pages.c.digest.is_not(None),
         copies.c.page_id == pages.c.id,
     )
-    found = dict(connection.execute(query if private else query.where(~pages.c.private)).all())
+    rows = connection.execute(query)
+    found = {key: content for key, content, *seen_by in rows if Visibility(*seen_by).covers(page.visibility)}
     return [found[key] for key in keys if key in found]

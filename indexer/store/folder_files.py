@@ -1,45 +1,53 @@
-"""What a folder's last run knew of each file."""
+"""What earlier folder runs knew of each file."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
+from contextlib import closing
 from typing import NamedTuple
 
-from msgspec.structs import replace
 from sqlalchemy import Connection, select
 
-from indexer.batching import batches
+from indexer.model.page import PageState
+from indexer.model.rules import FolderRule
+from indexer.store.crawl_runs import FOLDER
+from indexer.store.crawl_tables import crawls, folders
 from indexer.store.database import streamed
-from indexer.store.pages import as_visits, save
 from indexer.store.tables import pages
-from indexer.urls.identity import fingerprint, page_id
 from indexer.urls.subtrees import host_of
+
+UNKNOWN = "unknown:"
+"""Opens the `file` of a page that the first release published, which did not store where the file lay. The
+address of its folder, a space, and its path within that follow."""
+
+_RUN_STARTS = select(crawls.c.start).where(crawls.c.spider == FOLDER).distinct()
 
 
 class StoredFile(NamedTuple):
-    etag: str
-    has_copy: bool
-    private: bool
+    file: str
+    url: str
+    etag: str | None
+    has_text: bool
+    is_closed: bool
 
 
-def files_under(connection: Connection, root: str) -> dict[str, StoredFile]:
-    """By URL, for whatever starts with `root` and has a copy or an ETag."""
-    has_copy = pages.c.extractor_version.is_not(None)
-    query = select(pages.c.url, pages.c.etag, has_copy, pages.c.private).where(
-        pages.c.host == host_of(root),
-        pages.c.url.startswith(root, autoescape=True),
-        has_copy | pages.c.etag.is_not(None),
-    )
-    # SQLite's LIKE ignores letter case.
-    rows = streamed(connection, query)
-    return {url: StoredFile(etag or "", *rest) for url, etag, *rest in rows if url.startswith(root)}
+def files_under(connection: Connection, prefix: str) -> Iterator[StoredFile]:
+    """The pages whose file begins with the prefix, whichever source fetched them last."""
+    query = select(pages.c.file, pages.c.url, pages.c.etag, pages.c.text_digest.is_not(None))
+    query = query.add_columns(pages.c.state == PageState.CLOSED)
+    in_range = pages.c.file >= prefix, pages.c.file < prefix + "\U0010ffff"
+    # Only hosts are indexed, and a folder's pages lie on those at which some run has published it.
+    hosts = {"", *map(host_of, connection.scalars(_RUN_STARTS))}
+    with closing(streamed(connection, query.where(pages.c.host.in_(hosts), *in_range))) as rows:
+        yield from (StoredFile(*row) for row in rows)
 
 
-def make_private(connection: Connection, urls: Iterable[str]) -> None:
-    """Hides the stored copies as they are, for a file may be unreadable or away when its folder turns private."""
-    for batch in batches(map(page_id, urls), 100):
-        hidden = []
-        for visit in as_visits(connection, batch).values():
-            copy = visit.copy
-            if copy and copy.digest is not None:  # or it would stay one document with a public twin
-                copy = replace(copy, digest=fingerprint(b"private %d" % copy.digest))
-            hidden.append(replace(visit, private=True, copy=copy))
-        save(connection, hidden)
+def files_of(connection: Connection, folder: FolderRule) -> Iterator[StoredFile]:
+    yield from files_under(connection, folder.path)
+    if folder.url:
+        yield from files_under(connection, f"{UNKNOWN}{folder.url} ")
+
+
+def prefixes_of_runs(connection: Connection) -> set[str]:
+    """What the files of each folder that has been indexed begin with."""
+    starts = connection.scalars(_RUN_STARTS)
+    paths = connection.scalars(select(folders.c.path))
+    return {*paths, *(start if start.startswith("file:") else f"{UNKNOWN}{start} " for start in starts)}

@@ -1,5 +1,6 @@
-"""Reads what crawls are doing and have done."""
+"""What crawls are doing and have done, and the history of each page."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -9,13 +10,10 @@ from indexer.errors import InputError
 from indexer.model.visit import Outcome
 from indexer.store import counters
 from indexer.store.counters import CounterKind
-from indexer.store.crawl_runs import CrawlState
+from indexer.store.crawl_runs import CrawlState, is_running
 from indexer.store.crawl_tables import crawls, events, frontier, holds, pending_changes
 from indexer.store.database import now
 from indexer.store.tables import pages
-
-_SILENT_SECONDS = 120
-"""A running crawl writes every second. One that has not for so long was killed."""
 
 
 class Hold(Struct, frozen=True):
@@ -41,6 +39,7 @@ class Crawl(Struct, frozen=True):
     changed: int
     unchanged: int
     gone: int
+    closed: int
     failed: int
     holds: list[Hold]
 
@@ -80,11 +79,7 @@ def _crawls(connection: Connection, rows: Any) -> list[Crawl]:
     for row in rows:
         changes, state = counters.read(connection, row.id, CounterKind.CHANGE), row.state
         if state in (CrawlState.RUNNING, CrawlState.JUDGED):
-            state = (
-                CrawlState.RUNNING
-                if row.active_at > now(connection) - _SILENT_SECONDS
-                else CrawlState.INTERRUPTED
-            )
+            state = CrawlState.RUNNING if is_running(row, now(connection)) else CrawlState.INTERRUPTED
         found.append(
             Crawl(
                 **{name: getattr(row, name) for name in ("id", "spider", "start", "job", "searchable")},
@@ -95,6 +90,7 @@ def _crawls(connection: Connection, rows: Any) -> list[Crawl]:
                 changed=changes["changed"],
                 unchanged=changes["unchanged"],
                 gone=changes["gone"],
+                closed=changes["closed"],
                 failed=changes["failed"],
                 holds=[hold for hold in waiting if hold.crawl_id == row.id],
             )
@@ -150,6 +146,17 @@ def changes(connection: Connection, crawl_id: int, limit: int, kind: str | None)
         )
         return [Event(crawl_id, url, kind, "", at) for url, at in connection.execute(query.limit(limit))]
     return _events(connection, its & (events.c.kind == kind) if kind else its, limit)
+
+
+def record(connection: Connection, crawl_id: int | None, happened: Sequence[tuple[int, str, str]]) -> None:
+    """Adds a page id, a kind of event and a reason to the history."""
+    common = {"crawl_id": crawl_id, "at": now(connection)}
+    rows = [common | {"page_id": key, "kind": kind, "reason": reason} for key, kind, reason in happened]
+    connection.execute(events.insert(), rows)
+
+
+def added_by(connection: Connection, crawl_id: int) -> set[int]:
+    return set(connection.scalars(select(events.c.page_id).filter_by(crawl_id=crawl_id, kind="new")))
 
 
 def last_change(connection: Connection) -> int | None:

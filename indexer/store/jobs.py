@@ -8,7 +8,7 @@ from msgspec import Struct, convert, to_builtins
 from sqlalchemy import Connection, select
 
 from indexer.store.admin_tables import jobs, schedules
-from indexer.store.database import now, upsert
+from indexer.store.database import insert_new, now, upsert
 
 _KEPT = 1000
 """Ended jobs beyond so many are forgotten."""
@@ -40,6 +40,8 @@ class Job(Struct, frozen=True):
     arguments: dict[str, str]
     state: JobState
     created_at: float
+    ordered_at: float
+    """When the operator asked for it, or made its schedule. It brings back no page that was removed later."""
     started_at: float | None
     finished_at: float | None
     seen_at: float | None
@@ -72,10 +74,12 @@ class Schedule(Struct, frozen=True):
     every: str
     at: str
     next_at: float
+    ordered_at: float
 
 
-def add(connection: Connection, task: str, arguments: dict[str, str]) -> int:
+def add(connection: Connection, task: str, arguments: dict[str, str], ordered_at: float | None = None) -> int:
     row = {"tag": uuid.uuid4().hex, "task": task, "arguments": arguments, "created_at": now(connection)}
+    row["ordered_at"] = row["created_at"] if ordered_at is None else ordered_at
     key: int = connection.execute(
         jobs.insert().values(state=JobState.QUEUED, **row).returning(jobs.c.id)
     ).scalar_one()
@@ -129,6 +133,11 @@ def all_schedules(connection: Connection) -> list[Schedule]:
 
 def save_schedule(connection: Connection, schedule: Schedule) -> None:
     upsert(connection, schedules, [to_builtins(schedule)])
+
+
+def restore_schedule(connection: Connection, schedule: Schedule) -> None:
+    """Puts a deleted schedule back, unless its URL has a new one."""
+    insert_new(connection, schedules, [to_builtins(schedule)])
 
 
 def delete_schedule(connection: Connection, url: str) -> bool:

@@ -27,13 +27,16 @@ def this_process() -> str:
     return f"{os.getpid()}@{_machine()}"
 
 
+def is_on_this_machine(owner: str) -> bool:
+    return owner.partition("@")[2] == _machine()
+
+
 def is_dead(owner: str) -> bool:
     """Whether the owner is known to have ended, which it can be only if it ran on this machine."""
-    pid, _, machine = owner.partition("@")
-    if machine == _machine():
+    if is_on_this_machine(owner):
         with suppress(PermissionError):
             try:
-                os.kill(int(pid), 0)
+                os.kill(int(owner.partition("@")[0]), 0)
             except ProcessLookupError:
                 return True
     return False

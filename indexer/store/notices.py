@@ -7,12 +7,11 @@ from typing import NamedTuple
 from sqlalchemy import Connection, select
 
 from indexer.model.content import Content, unpack_content
+from indexer.store import pages as stored_pages
 from indexer.store.admin_tables import notices
 from indexer.store.database import streamed, upsert
 from indexer.store.tables import copies, pages
 from indexer.urls.identity import page_id
-
-_REDIRECT_HOPS = 10
 
 
 class Sent(NamedTuple):
@@ -22,15 +21,9 @@ class Sent(NamedTuple):
 
 def public_page(connection: Connection, url: str) -> tuple[str, Content] | None:
     """Where `url` leads, and what is there, unless that is private or not searchable."""
-    key = page_id(url)
-    query = select(pages, copies.c.content).outerjoin(copies, copies.c.page_id == pages.c.id)
-    for _ in range(_REDIRECT_HOPS):
-        row = connection.execute(query.where(pages.c.id == key)).first()
-        if row is None or row.private:
-            break
-        if row.digest is not None:
-            return row.url, unpack_content(row.content)
-        key = row.redirect_id
+    chain = stored_pages.redirect_chain(connection, page_id(url))
+    if chain and chain[-1].is_searchable and not any(page.visibility.private for page in chain):
+        return chain[-1].url, unpack_content(stored_pages.content(connection, chain[-1].id))
     return None
 
 

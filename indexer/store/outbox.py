@@ -23,6 +23,8 @@ class Change(StrEnum):
     """Digests that gained or lost a page, or one of whose pages changed."""
     LINKS = "links"
     """Ids of pages whose incoming links changed."""
+    EVERYTHING = "everything"
+    """The store was replaced, so the index must be built anew."""
     HOSTS = "hosts"
     """Hosts whose boilerplate may have changed."""
 

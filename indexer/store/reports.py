@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 from sqlalchemy import Connection, Executable, Select, and_, exists, func, literal, select, true
 
-from indexer.model.content import PRIVATE_LINK
+from indexer.model.page import Visibility
 from indexer.model.visit import Outcome
 from indexer.store.crawl_tables import frontier, pending_changes, skip_reasons, traps
 from indexer.store.database import streamed, upsert, upsert_from
@@ -51,7 +51,7 @@ class Trap(Struct, frozen=True):
     at: float
 
 
-class Page(Struct, frozen=True):
+class PageDetails(Struct, frozen=True):
     url: str
     outcome: str
     reason: str
@@ -101,7 +101,7 @@ def count_broken_links(connection: Connection) -> int:
 def failures(connection: Connection, place: str | None, limit: int) -> list[Finding]:
     query = select(pages.c.url, pages.c.reason, pages.c.visited_at).order_by(pages.c.url)
     unread = (pages.c.outcome == Outcome.KEPT) & (pages.c.reason > "")  # found by its name alone
-    query = query.where(pages.c.outcome.in_([Outcome.FAILED, Outcome.DENIED]) | unread)
+    query = query.where(pages.c.outcome.in_([Outcome.FAILED, Outcome.DENIED, Outcome.CLOSED]) | unread)
     return [Finding(*row) for row in _under(connection, query, place, limit)]
 
 
@@ -122,15 +122,15 @@ def linking(connection: Connection, key: int) -> tuple[int, list[tuple[str, str]
     by_text = sources(connection, key)
     texts = dict(islice(((page, text) for text, held in by_text.items() for page in held), _SOURCES))
     found = connection.execute(select(pages.c.url, pages.c.id).where(pages.c.id.in_(texts)))
-    first = sorted((url, texts[page].removeprefix(PRIVATE_LINK)) for url, page in found)
+    first = sorted((url, Visibility.of_link(texts[page])[1]) for url, page in found)
     return sum(map(len, by_text.values())), first
 
 
-def page(connection: Connection, key: int) -> Page | None:
+def page(connection: Connection, key: int) -> PageDetails | None:
     row = connection.execute(
-        select(*(pages.c[name] for name in Page.__struct_fields__)).where(pages.c.id == key)
+        select(*(pages.c[name] for name in PageDetails.__struct_fields__)).where(pages.c.id == key)
     ).first()
-    return Page(*row) if row else None
+    return PageDetails(*row) if row else None
 
 
 def redirecting(connection: Connection, key: int) -> list[str]:

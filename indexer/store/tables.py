@@ -14,7 +14,7 @@ from sqlalchemy import (
     true,
 )
 
-REVISION = "0002"
+REVISION = "0003"
 
 metadata = MetaData()
 # In SQLite only a primary key of type INTEGER is the row's own id; that type holds 64 bits there.
@@ -26,16 +26,28 @@ pages = Table(
     Column("id", Id, primary_key=True, autoincrement=False),  # indexer.urls.identity.page_id
     Column("url", Text, nullable=False),
     Column("host", Text, nullable=False),
+    Column("state", Text, nullable=False, server_default="absent"),  # see indexer.model.page.Page
+    Column("source", Text, nullable=False, server_default="crawl"),
+    Column("file", Text),
+    Column("changed_by", BigInteger),
+    Column("removed_at", Double),
+    # What today's rules say of it.
+    Column("private", Boolean, nullable=False, server_default="0"),
+    Column("audience", Text, nullable=False, server_default=""),
+    Column("hidden_because", Text, nullable=False, server_default=""),
+    # The last fetch.
     Column("outcome", Text, nullable=False),
     Column("reason", Text, nullable=False),
     Column("status", Integer),
     Column("visited_at", Double, nullable=False),
-    # The rest describes the last visit that did not fail.
+    # The stored copy.
     Column("redirect_id", BigInteger),
     Column("etag", Text),
     Column("last_modified", Text),
     Column("robots", Text, nullable=False, server_default=""),
-    Column("private", Boolean, nullable=False, server_default="0"),
+    Column("fetched_privately", Boolean, nullable=False, server_default="0"),
+    Column("expires_at", Double),
+    Column("text_digest", BigInteger),
     Column("content_type", Text),
     Column("size", BigInteger),
     Column("date", BigInteger),
@@ -44,7 +56,7 @@ pages = Table(
     Column("canonical_id", BigInteger),
     Column("hints", LargeBinary),
     Column("shell", Boolean, nullable=False, server_default="0"),  # scripts, and next to no text
-    # Written by `crawl_runs`: who reaches the page, and when.
+    # Written by `revisits`: who reaches the page, and when.
     Column("crawl_id", BigInteger),
     Column("root", Text),  # within which `refresh` follows its new links; null unless a crawler fetched it
     Column("anchor", Integer),  # the `Via` by which it is known even if no link leads to it
@@ -57,9 +69,10 @@ pages = Table(
     Index("pages_by_outcome", "outcome", "reason"),
     Index("pages_by_digest", "digest"),
 )
-# Ids are hashes, so each index that a page is in costs a write to another place of SQLite's file. These two list
+# Ids are hashes, so each index that a page is in costs a write to another place of SQLite's file. These list
 # few pages there. `postgresql_where` would load that dialect for everyone.
 Index("pages_by_shell", pages.c.shell, sqlite_where=pages.c.shell == true())
+Index("pages_by_expiry", pages.c.expires_at, sqlite_where=pages.c.expires_at.is_not(None))
 Index("pages_by_redirect", pages.c.redirect_id, sqlite_where=pages.c.redirect_id.is_not(None))
 
 copies = Table(

@@ -1,5 +1,9 @@
 """Resolves links between local files, which `indexer.urls.identity.resolve` refuses."""
 
+import os
+from pathlib import Path
+from urllib.parse import unquote_to_bytes
+
 from indexer.urls.identity import resolve
 
 _FILE = "file://"
@@ -16,3 +20,19 @@ def resolve_link(href: str, base: str, is_local: bool) -> str | None:
     if target is None or not target.startswith(_STAND_IN + "/"):
         return target
     return _FILE + target[len(_STAND_IN) :].partition("?")[0]
+
+
+def path_of(url: str) -> str:
+    """The path that a `file:` URL names, without a final slash."""
+    return os.fsdecode(unquote_to_bytes(url.removeprefix(_FILE))).rstrip("/") or "/"
+
+
+def real_url(typed: str) -> str:
+    """A `file:` URL that the operator typed, as files are stored: escaped, and without symbolic links.
+
+    Any other URL stays as it is. This looks at the disk, so it is not for what visitors type.
+    """
+    if not typed.startswith(_FILE + "/"):
+        return typed
+    url = Path(os.path.realpath(path_of(typed))).as_uri().replace("%2A", "*")
+    return url.removesuffix("/") + "/" if typed.endswith("/") else url

@@ -52,6 +52,17 @@ def matches_any(url: str, patterns: Sequence[str]) -> bool:
     return first_match(url, patterns) is not None
 
 
+def pattern_refusal(url: str, exclude: Sequence[str], exclude_extensions: Sequence[str]) -> str:
+    """Which of a site's exclusions keeps a URL out; empty if none does."""
+    if exclude and (pattern := first_match(url, exclude)):
+        return f"it matches {pattern!r} in the site's exclude"
+    for extension in exclude_extensions:
+        name = unquote(url.partition("?")[0].partition(";")[0]).lower()
+        if name.endswith("." + extension.lower().lstrip("*.")):
+            return f"{extension!r} is in the site's exclude_extensions"
+    return ""
+
+
 def parents_of(url: str) -> list[str]:
     """Each folder above the URL, from the top down."""
     folder, start = folder_of(url), len(origin_of(url))

@@ -11,13 +11,18 @@ import pytest
 
 from indexer.errors import ScavoError, UnavailableError
 from indexer.indexing.update import update
+from indexer.lifecycle import changes
+from indexer.lifecycle.finalize import finalize
+from indexer.lifecycle.rules import load_rules
+from indexer.lifecycle.runs import save_visits
+from indexer.lifecycle.transitions import Fetched
 from indexer.model.visit import FrontierEntry, Outcome
-from indexer.store import hosts, outbox, pages
+from indexer.store import hosts, outbox
 from indexer.store.database import Store
-from indexer.store.finalize import finalize
 from indexer.store.frontier import Frontier
 from indexer.store.hosts import SlotDemand
 from indexer.store.outbox import Change
+from indexer.urls.identity import page_id
 from tests.indexer.store.test_store import *  # noqa: F403
 from tests.indexer.store.test_store import ROOT, at_once, begin, lead, visit
 from tests.support.loopback import page
@@ -30,19 +35,24 @@ def scavo(node):
     return node
 
 
+def save_page(connection, path):
+    fetched = visit(path, page(path[1:].title()))
+    changes.apply(connection, load_rules(connection), {page_id(fetched.url): Fetched(fetched)})
+
+
 def test_the_index_misses_no_change_that_commits_out_of_order(scavo, store):
     scavo.index({"/": page("Home")})
     saved, seen = threading.Event(), threading.Event()
 
     def slow(connection):
-        pages.save(connection, [visit("/slow", page("Slow"))])
+        save_page(connection, "/slow")
         saved.set()
         assert seen.wait(60)
 
     with ThreadPoolExecutor(2) as pool:
         first = pool.submit(store.alongside, slow)
         assert saved.wait(60)
-        store.alongside(lambda connection: pages.save(connection, [visit("/quick", page("Quick"))]))
+        store.alongside(lambda connection: save_page(connection, "/quick"))
         with store.reading() as connection:
             indexed = outbox.pending(connection, Change.DOCUMENTS)
         seen.set()
@@ -83,7 +93,7 @@ def test_a_node_whose_clock_is_wrong_steals_no_lease_or_turn_and_loses_no_page(
         Frontier(run.id).renew(connection)
         assert Frontier(run.id).lease(connection, 1, by_level=False) == []
         assert 40 < hosts.acquire_delay_lock(connection, "h", "1@near", 100) <= 100
-        run.save(connection, [visit("/", page("Home"))])
+        save_visits(connection, run, [visit("/", page("Home"))])
     assert finalize(store, run, [ROOT], hold_share=1).gone == 0
 
 

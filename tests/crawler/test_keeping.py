@@ -10,9 +10,10 @@ from indexer.admin import crawls, removals, reports
 from indexer.admin.why import why
 from indexer.extract.extractor import extract
 from indexer.extract.source import Source
+from indexer.lifecycle.finalize import finalize
+from indexer.lifecycle.runs import save_visits
 from indexer.store.crawl_runs import CrawlRun
 from indexer.store.database import Store
-from indexer.store.finalize import finalize
 from tests.support.loopback import Reply, Site, page, prose, redirect, star, urlset
 from tests.support.product import ORIGIN, Product
 
@@ -179,7 +180,8 @@ def test_a_hold_can_be_dropped_or_approved_and_undone(scavo, serve):
     scavo.scavo("approve", hold["id"])
     assert scavo.everything() == star(5).keys()
     assert f"gone      {site.url}p9" in scavo.scavo("changes").stdout
-    assert "15" in scavo.scavo("undo", removals.removals(scavo.store)[0].id).stdout
+    undone = scavo.scavo("undo", removals.removals(scavo.store)[0].id)
+    assert "put back: 16" in undone.stdout  # with the home page, which had lost its links
     assert scavo.found("word9") == {"/p9"}
 
 
@@ -230,7 +232,7 @@ def test_removing_a_site_leaves_the_site_that_it_redirects_to(scavo, serve):
     assert "is excluded" in scavo.crawl(b.url + "old/", status=1)
     assert sorted(b.paths) == ["/", "/p1", "/p2"]
     assert "is excluded" in why(scavo.store, scavo.searcher, b.url + "old/p1").verdict
-    assert removals.undo(scavo.store, scavo.settings, removals.removals(scavo.store)[0].id) == 3
+    assert removals.undo(scavo.store, scavo.settings, removals.removals(scavo.store)[0].id).put_back == 3
     assert (removals.exclusions(scavo.store), scavo.found("word1", under=b.url + "old")) == ([], {"/old/p1"})
 
 
@@ -239,7 +241,7 @@ def test_old_records_are_forgotten(scavo, monkeypatch):
         with Store(scavo.home) as store:
             with store.writing() as connection:
                 run = CrawlRun.begin(connection, "folder", ORIGIN + "/")
-                run.save(connection, visits)
+                save_visits(connection, run, visits)
             finalize(store, run, [], hold_share=0.3)
 
     walk([extract(Source(f"{ORIGIN}/{name}", page(name).encode(), "text/html")) for name in "ab"])

@@ -12,7 +12,6 @@ import zstandard
 from indexer.admin import reports
 from indexer.admin.why import why
 from indexer.extract import local_files
-from indexer.sources.folders import index_folder
 from tests.support.loopback import Raw, Reply, Site, page, redirect, urlset
 from tests.support.product import Product, wait_for
 from tests.support.samples import LAUGHS, bomb, docx, odt, pdf
@@ -212,7 +211,7 @@ def test_files_in_a_subfolder_that_cannot_be_listed_stay(scavo, tmp_path, monkey
         return scandir(path)
 
     monkeypatch.setattr(local_files.os, "scandir", refusing)
-    report = index_folder(scavo.home, scavo.settings, inner.parent, None, False, None)
+    report = scavo.index_folder(inner.parent)
     assert (report.removed, report.unchanged) == (0, 1)
     assert [reason for _, reason in report.troubles if "Permission denied" in reason]
     assert len(scavo.found("survivor", private=True)) == 2

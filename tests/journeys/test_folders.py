@@ -6,7 +6,6 @@ import pytest
 
 from indexer.admin import approval, crawls
 from indexer.errors import ScavoError
-from indexer.sources.folders import catch_up, index_folder
 from tests.support.loopback import page
 from tests.support.product import ORIGIN, PROJECT, serving
 from tests.support.samples import pdf
@@ -22,12 +21,6 @@ def write(folder, files):
     for name, body in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(body.encode() if isinstance(body, str) else body)
-
-
-def index(scavo, folder, url=None, public=False):
-    report = index_folder(scavo.home, scavo.settings, folder, url, public)
-    catch_up(scavo.store, scavo.settings)
-    return report
 
 
 def names(scavo, q):
@@ -61,7 +54,7 @@ def test_a_folder_is_private_and_a_rerun_reads_only_what_changed(scavo, folder, 
     write(folder, {"b.txt": "quince 222"})
     os.utime(folder / "b.txt", ns=(before.st_atime_ns, before.st_mtime_ns))
     (folder / "c.md").unlink()
-    report = index(scavo, folder)
+    report = scavo.index_folder(folder)
     assert (report.read, report.removed) == (1, 1)
     assert (names(scavo, "222"), names(scavo, "three")) == ({"b.txt"}, set())
 
@@ -71,7 +64,7 @@ def test_a_folder_is_private_and_a_rerun_reads_only_what_changed(scavo, folder, 
 )
 def test_a_folder_that_is_suddenly_empty_is_held(scavo, folder, unmount):
     write(folder, {"a.txt": "quince one", "b.txt": "quince two"})
-    index(scavo, folder)
+    scavo.index_folder(folder)
     unmount(folder)
     assert "held" in scavo.scavo("folder", folder, status=1).stderr
     assert names(scavo, "quince") == {"a.txt", "b.txt"}
@@ -81,18 +74,18 @@ def test_a_folder_that_is_suddenly_empty_is_held(scavo, folder, unmount):
 
 def test_a_hold_ends_when_the_folder_is_back(scavo, folder, tmp_path):
     write(folder, {"a.txt": "quince one", "b.txt": "quince two"})
-    index(scavo, folder)
+    scavo.index_folder(folder)
     folder.rename(tmp_path / "away")
-    assert index(scavo, folder).problem
+    assert scavo.index_folder(folder).problem
     (tmp_path / "away").rename(folder)
-    assert (index(scavo, folder).problem, crawls.holds(scavo.store)) == ("", [])
+    assert (scavo.index_folder(folder).problem, crawls.holds(scavo.store)) == ("", [])
 
 
 def test_a_folder_that_turns_private_hides_even_the_files_that_are_away(scavo, folder):
     write(folder, {"a.txt": "quince one", "b.txt": "quince two"})
-    index(scavo, folder, public=True)
+    scavo.index_folder(folder, public=True)
     shutil.rmtree(folder)
-    assert index(scavo, folder).problem
+    assert scavo.index_folder(folder).problem
     assert (scavo.found("quince"), names(scavo, "quince")) == (set(), {"a.txt", "b.txt"})
 
 
@@ -117,7 +110,7 @@ def test_published_folders_are_public_and_leave_each_other_alone(scavo, folder, 
 def test_a_private_pages_link_never_describes_a_public_one(scavo, folder):
     scavo.index({"/a": page("A", "quince")})
     write(folder, {"notes.md": f"[redundancies]({ORIGIN}/a)"})
-    index(scavo, folder)
+    scavo.index_folder(folder)
     assert scavo.found("redundancies") == set()
 
 
@@ -125,7 +118,7 @@ def test_nothing_to_index_is_an_error(scavo, folder):
     assert "no folder" in scavo.scavo("folder", folder, status=2).stderr
     write(folder, {"a.png": ""})
     with pytest.raises(ScavoError, match="holds no file"):
-        index(scavo, folder)
+        scavo.index_folder(folder)
 
 
 def test_a_file_that_hangs_its_worker_spares_the_rest_of_its_batch(scavo, folder):
@@ -133,7 +126,7 @@ def test_a_file_that_hangs_its_worker_spares_the_rest_of_its_batch(scavo, folder
     scavo.configure(
         f'reading.seconds = 3\n[[site]]\nurl = "{folder.as_uri()}"\ntext.fields.x.pattern = "(a+)+b"'
     )
-    ((url, reason),) = index(scavo, folder).troubles
+    ((url, reason),) = scavo.index_folder(folder).troubles
     assert url.endswith("slow.txt")
     assert "longer than 3 seconds" in reason
     assert (names(scavo, "quince"), names(scavo, "slow")) == ({"a.txt", "z.txt"}, {"slow.txt"})
@@ -151,9 +144,9 @@ def test_files_open_for_those_who_may_see_them_and_never_run(scavo, folder, tmp_
         ) as response:
             return response
 
-    index(scavo, folder)
+    scavo.index_folder(folder)
     assert get("a.html").status_code == get("c.svg").status_code == 404
-    index(scavo, folder, public=True)
+    scavo.index_folder(folder, public=True)
     shown = get("a.html")
     assert shown.headers["Content-Security-Policy"].startswith("sandbox;")
     assert ("<script" in shown.text, "città" in shown.text, 'b.pdf#page=2"' in shown.text) == (

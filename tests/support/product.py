@@ -14,16 +14,22 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from indexer.batching import batches
 from indexer.config.home import Home
+from indexer.config.policy import folder_rule
 from indexer.config.settings import load_settings, store_url
 from indexer.extract.extractor import extract
 from indexer.extract.source import Source
 from indexer.indexing.update import update
+from indexer.lifecycle import changes
+from indexer.lifecycle.rules import adopt_settings, load_rules
+from indexer.lifecycle.transitions import Fetched
 from indexer.model.visit import Visit
 from indexer.search.request import Request
 from indexer.search.searcher import Searcher
-from indexer.store import pages
+from indexer.sources.folders import index_folder, prepare
 from indexer.store.database import Store
+from indexer.urls.identity import page_id
 
 PROJECT = Path(__file__).parents[2]
 ORIGIN = "https://example.org"
@@ -159,13 +165,26 @@ class Product:
                 body = html.encode() if isinstance(html, str) else html
                 given = {"content_type": "text/html", "rules": settings.site_of(url).text} | source
                 visits.append(extract(Source(url, body, reading=settings.reading, **given)))
-        with Store(self.home) as store, store.writing() as connection:
-            pages.save(connection, visits)
+        with Store(self.home) as store:
+            adopt_settings(store, settings)
+            with store.writing() as connection:
+                rules = load_rules(connection)
+                for batch in batches(visits):
+                    events = {page_id(visit.url): Fetched(visit, is_judged=True) for visit in batch}
+                    changes.apply(connection, rules, events)
 
     def index(self, visited, **source):
         self.save(visited, **source)
         with Store(self.home) as store:
             update(store, self.settings)
+
+    def index_folder(self, path, url=None, public=False):
+        """As `scavo folder` does for a folder that has no inner rules. Returns the report."""
+        folder = folder_rule(path, url, public or bool(url))
+        prepare(self.store, self.settings, [folder])
+        report = index_folder(self.store, self.settings, folder.path)
+        update(self.store, self.settings)
+        return report
 
     def search(self, q, private=False, **parameters):
         """Takes the API's parameters."""

@@ -92,11 +92,10 @@ def act() -> ResponseReturnValue:
 
 @blueprint.post("/removals/<id:key>/undo")
 def undo(key: int) -> ResponseReturnValue:
-    count = removals.undo(store(), settings(), key)
-    return done(f"{count:,} page{' is' if count == 1 else 's are'} back.")
+    return done(removals.describe(removals.undo(store(), settings(), key)))
 
 
 @blueprint.post("/exclusions/lift")
 def lift() -> ResponseReturnValue:
-    removals.lift(store(), request.form["url"])
+    removals.lift(store(), settings(), request.form["url"])
     return done("Crawls may enter that branch again.")

@@ -27,36 +27,49 @@ _PROBLEMS_SHOWN = 20
 @click.option(
     "--public", is_flag=True, help="Without --url: let everyone find and open the files through Scavo."
 )
-def folder(paths: Sequence[Path], url: str | None, public: bool) -> None:
+@click.option(
+    "--exclude",
+    metavar="TEXT",
+    multiple=True,
+    help="Leave out files whose path holds TEXT. Later runs remember it; --exclude '' forgets it.",
+)
+def folder(paths: Sequence[Path], url: str | None, public: bool, exclude: Sequence[str] = ()) -> None:
     """Index local folders; with no PATH, those of scavo.toml.
 
     A later run reads only the files that have changed, and drops those that are gone.
     """
-    from indexer.sources.folders import catch_up, index_folder
+    from indexer.config.policy import folder_rule, policy_of
+    from indexer.indexing.update import is_behind, update
+    from indexer.processes.operations import operation
+    from indexer.sources.folders import index_folder, prepare, with_inner_folders
     from indexer.store.presence import has_stored
 
-    home = Home.locate()
-    if (url and len(paths) != 1) or (public and not paths):
-        raise InputError("--url takes exactly one PATH, and --public at least one.")
-    settings = read_settings()
-    folders = [(path, url, public) for path in paths] or [
-        (home.path / Path(each.path).expanduser(), each.url, each.public) for each in settings.reading.folders
-    ]
+    home, settings = Home.locate(), read_settings()
+    if (url and len(paths) != 1) or ((public or exclude) and not paths):
+        raise InputError("--url takes exactly one PATH, and --public and --exclude at least one.")
+    folders = [folder_rule(path, url, public or bool(url)) for path in paths] or policy_of(
+        home, settings
+    ).folders
     if not folders:
         raise InputError(f"Name a folder, or list some as [[reading.folders]] in {home.settings_file}.")
-
+    if paths and not any(path.is_dir() for path in paths) and not has_stored(home):
+        raise InputError(f"There is no folder {paths[0].resolve()}.")
+    patterns = [pattern.strip() for given in exclude for pattern in given.split(",") if pattern.strip()]
+    store = open_store()
     failures: list[ScavoError] = []
-    for path, published_at, is_public in folders:
-        try:
-            with _progress_bar() as progress:
-                report = index_folder(home, settings, path, published_at, is_public, progress)
-            _print(report)
-            if report.problem:
-                raise ScavoError(report.problem)
-        except ScavoError as error:
-            failures.append(error)
-    if has_stored(home) and (searchable := catch_up(open_store(), settings)) is not None:
-        click.echo(f"Searchable in {home.path}: {searchable:,}.", err=True)
+    with operation(home):
+        prepare(store, settings, folders if paths else (), patterns if exclude else None)
+        for path in with_inner_folders(store, folders):
+            try:
+                with _progress_bar() as progress:
+                    report = index_folder(store, settings, path, progress)
+                _print(report)
+                if report.problem:
+                    raise ScavoError(report.problem)
+            except ScavoError as error:
+                failures.append(error)
+        if is_behind(store, settings):
+            click.echo(f"Searchable in {home.path}: {update(store, settings):,}.", err=True)
     if failures:
         raise type(failures[0])("\n".join(dict.fromkeys(map(str, failures))))
 
@@ -77,7 +90,13 @@ def _progress_bar() -> Iterator[Callable[[int, int, str], None] | None]:
 
 def _print(report: "FolderReport") -> None:
     counts = f"{report.read:,} read, {report.unchanged:,} unchanged, {report.removed:,} removed"
-    lines = [f"{report.folder}: {counts}."]
+    rule = report.folder
+    lines = [f"{unquote(rule.path.removeprefix('file://').rstrip('/'))}: {counts}."]
+    lines.append("  Everyone can find these files." if rule.public else "  These files are private.")
+    if report.old_name:
+        lines.append(f"  It takes the place of {unquote(report.old_name)}, whose pages are removed.")
+    if report.excluded:
+        lines.append(f"  Excluded: {report.excluded:,}. `scavo why URL` names the rule.")
     if report.left_out:
         kinds = ", ".join(
             f"{count:,} {ending or 'with no extension'}" for ending, count in report.left_out.most_common(6)

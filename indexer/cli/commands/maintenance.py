@@ -28,13 +28,23 @@ def backup(file: Path | None) -> None:
 @click.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def restore(file: Path) -> None:
-    """Go back to a backup, and rebuild the index. What is there now is backed up first."""
-    from indexer.admin.backup import restore
+    """Go back to a backup, and rebuild the index. What is there now is backed up first.
 
-    count, previous = restore(Home.locate(), file)
-    click.echo(f"Restored {counted(count, 'searchable page')}.")
-    if previous:
-        click.echo(f"What was there before is kept in {previous}.")
+    Pages that are private or excluded today stay so.
+    """
+    from indexer.admin.restore import restore
+
+    done = restore(Home.locate(), file)
+    click.echo(f"Restored {counted(done.searchable, 'searchable page')}.")
+    if done.previous:
+        click.echo(f"What was there before is kept in {done.previous}.")
+    if done.unused_settings:
+        click.echo(
+            "scavo.toml stays as it was, since the backup's would show pages to more people. "
+            f"The backup's is in {done.unused_settings}."
+        )
+    for url in done.exclusions:
+        click.echo(f"{url} stays excluded. `scavo exclude --lift` brings its pages back.")
 
 
 @click.command()

@@ -13,18 +13,23 @@ from indexer.errors import InputError
 @click.argument("url")
 @click.option("--subtree", is_flag=True, help="Everything under URL too: a branch, or a whole site.")
 def remove(url: str, subtree: bool) -> None:
-    """Take a page, a branch or a site out of the index, until a crawl finds it again."""
+    """Take a page, a branch or a site out of the index, until you crawl it again."""
     from indexer.admin import removals
 
     removal = removals.remove(open_store(), read_settings(), url, subtree)
     click.echo(f"Pages removed: {removal.count:,}. `scavo undo {removal.id}` puts them back.")
+    for schedule in removal.schedules:
+        click.echo(f"The schedule for {schedule.url} is removed with them.")
 
 
 @click.command()
 @click.argument("url", required=False)
 @click.option("--lift", is_flag=True, help="Let crawls into the branch again.")
 def exclude(url: str | None, lift: bool) -> None:
-    """Remove the branch at URL and keep crawls out of it. With no URL, list such branches."""
+    """Remove the branch at URL and keep crawls out of it. With no URL, list such branches.
+
+    In URL, `*` stands for any text.
+    """
     from indexer.admin import removals
 
     if url is None:
@@ -33,7 +38,7 @@ def exclude(url: str | None, lift: bool) -> None:
         found = removals.exclusions(open_store())
         show(found, False, found, "No branch is excluded.")
     elif lift:
-        removals.lift(open_store(), url)
+        removals.lift(open_store(), read_settings(), url)
         click.echo(f"The next crawl may enter {url}.")
     else:
         message = f"Crawls keep out of {url}."
@@ -44,14 +49,23 @@ def exclude(url: str | None, lift: bool) -> None:
 
 @click.command()
 @click.argument("removal", type=ID, required=False)
+@click.option(
+    "--crawl", type=ID, metavar="CRAWL", help="Undo this crawl or folder run, as `scavo crawls` numbers it."
+)
 @limit_option(20)
 @json_option
-def undo(removal: int | None, limit: int, as_json: bool) -> None:
-    """Put back the pages of a removal, yours or a crawl's. With no REMOVAL, list them."""
+def undo(removal: int | None, crawl: int | None, limit: int, as_json: bool) -> None:
+    """Undo a removal or a whole crawl. With no REMOVAL, list what has been removed or overwritten.
+
+    Undoing a crawl puts back the text that it removed or overwrote, and takes out the pages that it added.
+    """
     from indexer.admin import removals
 
-    if removal:
-        click.echo(f"Pages put back: {removals.undo(open_store(), read_settings(), removal):,}.")
+    if removal and crawl:
+        raise InputError("Name either a removal or a crawl.")
+    if number := removal or crawl:
+        undoing = removals.undo if removal else removals.undo_whole_crawl
+        click.echo(removals.describe(undoing(open_store(), read_settings(), number)))
         return
     found = removals.removals(open_store(), limit)
     lines = (

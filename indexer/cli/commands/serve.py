@@ -66,6 +66,8 @@ def up(target: str | None, host: str, port: int | None, manual: Path | None, **a
     context = click.get_current_context()
     is_folder = target is not None and Path(target).is_dir()
     if target is None:
+        if any(arguments.values()):
+            raise InputError("Name the site or the folder that these options are for.")
         # Someone's first look gets Scavo's own manual; it must not join the pages of a site in use.
         if not has_stored(Home.locate()):
             if manual is None:
@@ -74,7 +76,14 @@ def up(target: str | None, host: str, port: int | None, manual: Path | None, **a
                 )
             context.invoke(folder, paths=[manual], public=True)
     elif is_folder:
-        context.invoke(folder, paths=[Path(target)])
+        for name in ("depth", "max_pages", "include"):
+            if arguments[name]:
+                raise InputError(
+                    f"--{name.replace('_', '-')} is for a site. For a folder, there is --exclude."
+                )
+        context.invoke(
+            folder, paths=[Path(target)], exclude=[arguments["exclude"]] if arguments["exclude"] else ()
+        )
     elif target.startswith(("/", "./", "../", "~")):
         raise InputError(f"There is no folder {target}.")
     elif status := subprocess.call(crawl_command("site", {"start": target, **arguments})):

@@ -9,17 +9,19 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from indexer.admin import approval, backup, crawls, removals, reports
+from indexer.admin.restore import restore
 from indexer.config.home import Home
 from indexer.extract.extractor import extract
 from indexer.extract.source import Source
 from indexer.indexing.update import rebuild, update
 from indexer.jobs import queue
+from indexer.lifecycle.finalize import finalize
+from indexer.lifecycle.runs import save_visits
 from indexer.model.visit import FrontierEntry, Outcome, Visit
 from indexer.store import counters, frontier, hosts, revisits
 from indexer.store.counters import CounterKind
 from indexer.store.crawl_runs import CrawlRun
 from indexer.store.database import Store
-from indexer.store.finalize import finalize
 from indexer.store.frontier import Frontier
 from indexer.store.hosts import SlotDemand
 from indexer.store.presence import has_stored
@@ -184,7 +186,7 @@ def test_crawls_that_meet_on_the_same_pages_leave_the_index_as_a_rebuilt_one(sca
                 else Visit(ORIGIN + path, Outcome.GONE)
                 for path in dice.sample(paths, 5)
             ]
-            store.alongside(lambda connection: run.save(connection, visits))  # noqa: B023
+            store.alongside(lambda connection: save_visits(connection, run, visits))  # noqa: B023
             if number == 0:
                 update(scavo.store, scavo.settings)
         finalize(store, run, (), hold_share=1)
@@ -204,9 +206,13 @@ def test_crawls_that_meet_on_the_same_pages_leave_the_index_as_a_rebuilt_one(sca
 
 def test_a_run_that_several_settle_is_held_once(scavo, store):
     first = begin(store)
-    store.alongside(lambda c: first.save(c, [visit(f"/{n}", page("Page", prose(n))) for n in range(9)]))
+    store.alongside(
+        lambda c: save_visits(c, first, [visit(f"/{n}", page("Page", prose(n))) for n in range(9)])
+    )
     second = begin(store)
-    store.alongside(lambda c: second.save(c, [visit(f"/{n}", page("Down", "for works")) for n in range(9)]))
+    store.alongside(
+        lambda c: save_visits(c, second, [visit(f"/{n}", page("Down", "for works")) for n in range(9)])
+    )
     assert {crawl.state for crawl in at_once(3, lambda _: finalize(store, second, [ROOT], 0.2))} == {"held"}
     (hold,) = crawls.holds(scavo.store)
     assert (hold.count, "same text" in hold.reason) == (9, True)
@@ -218,8 +224,10 @@ def test_odd_text_long_keys_and_large_numbers_are_kept(scavo, store):
     long = ROOT + "".join(random.Random(1).choices(string.ascii_letters, k=6000))
     run = begin(store, [FrontierEntry(-(2**63), long, long)])
     with store.writing() as connection:
-        run.save(
-            connection, [Visit(long, Outcome.FAILED, f"a\0b {long}"), Visit(ROOT, Outcome.GONE, etag="\0")]
+        save_visits(
+            connection,
+            run,
+            [Visit(long, Outcome.FAILED, f"a\0b {long}"), Visit(ROOT, Outcome.GONE, etag="\0")],
         )
         revisits.note_sitemap(connection, FrontierEntry(2**63 - 1, long, long))
         note_traps(connection, [Trap(long, long, "endless", 0)])
@@ -243,11 +251,12 @@ def test_a_backup_restores_and_new_rows_follow_the_restored_ones(scavo, store, t
     removals.remove(scavo.store, scavo.settings, f"{ROOT}0", subtree=False)
     made = backup.back_up(scavo.store)
     removals.remove(scavo.store, scavo.settings, f"{ROOT}1", subtree=False)
-    assert backup.restore(scavo.home, made)[0] == backup.compact(scavo.store, scavo.settings) == 2
+    assert restore(scavo.home, made)[0] == backup.compact(scavo.store, scavo.settings) == 2
     removals.remove(scavo.store, scavo.settings, f"{ROOT}2", subtree=False)
     assert [
-        removals.undo(scavo.store, scavo.settings, each.id) for each in removals.removals(scavo.store)
+        removals.undo(scavo.store, scavo.settings, each.id).put_back
+        for each in removals.removals(scavo.store)
     ] == [1, 1]
     assert scavo.everything() == {"/0", "/1", "/2"}
     monkeypatch.delenv("SCAVO_STORE_URL", raising=False)
-    assert backup.restore(Home(tmp_path / "embedded"), made)[0] == 2
+    assert restore(Home(tmp_path / "embedded"), made)[0] == 2

@@ -1,0 +1,45 @@
+"""Takes from the settings all that bears on who may see a page."""
+
+from pathlib import Path
+
+from msgspec import msgpack
+from msgspec.structs import replace
+
+from indexer.config.home import Home
+from indexer.config.settings import Settings
+from indexer.errors import InputError
+from indexer.model.rules import FolderRule, Policy, SiteRule
+from indexer.urls.identity import fingerprint, origin_of, typed_url
+from indexer.urls.local_links import real_url
+from indexer.urls.subtrees import typed_page, typed_subtree
+
+
+def policy_of(home: Home, settings: Settings) -> Policy:
+    sites = {}
+    for site in settings.site:
+        crawl = site.crawl
+        signs_in_to = origin_of(typed_page(settings.signing_in(site).url)) if crawl.has_credentials else ""
+        sites[typed_subtree(site.url)] = SiteRule(
+            signs_in_to, crawl.public, crawl.exclude, crawl.exclude_extensions
+        )
+    listed = (
+        folder_rule(home.path / Path(folder.path).expanduser(), folder.url, folder.is_public)
+        for folder in settings.reading.folders
+    )
+    # Of two entries for one folder, the private one comes last, and so stands.
+    folders = {
+        rule.path: replace(rule, listed=True) for rule in sorted(listed, key=lambda rule: not rule.public)
+    }
+    places = frozenset(typed_subtree(real_url(url)) for rule in settings.web.access for url in rule.under)
+    return Policy(sites, tuple(folders.values()), places)
+
+
+def folder_rule(path: Path, url: str | None, public: bool) -> FolderRule:
+    root = typed_url(url).removesuffix("/") + "/" if url else ""
+    if "?" in root:
+        raise InputError(f"A folder cannot be published at {url}, which has a query.")
+    return FolderRule(path.expanduser().resolve().as_uri().removesuffix("/") + "/", root, public)
+
+
+def policy_hash(policy: Policy) -> int:
+    return fingerprint(msgpack.encode(policy, order="deterministic"))

@@ -1,0 +1,111 @@
+"""The operator takes pages, branches and sites out of the index: for now, or with an exclusion for good."""
+
+import re
+
+from indexer.batching import batches
+from indexer.errors import InputError
+from indexer.lifecycle import changes
+from indexer.lifecycle.rules import load_rules
+from indexer.lifecycle.transitions import Removed
+from indexer.lifecycle.visibility import Rules
+from indexer.model.page import Page, PageState
+from indexer.store import jobs, pages, removals, revisits
+from indexer.store import rules as stored_rules
+from indexer.store.crawl_runs import CrawlRun, CrawlState
+from indexer.store.database import Connection
+from indexer.store.jobs import JobState
+from indexer.store.removals import EXCLUDED, Removal
+from indexer.urls.identity import page_id
+from indexer.urls.local_links import real_url
+from indexer.urls.subtrees import spellings_of, subtrees_of, typed_page, typed_subtree
+
+_REMOVED = "the operator removed it"
+_INDEX_FILE = re.compile(r"/(?:index|default)\.\w{3,5}$")
+_AT_ONCE = 100
+
+
+def remove_page(connection: Connection, typed: str) -> Removal:
+    """Removes a page under all its spellings, such as `/team/` and `/team/index.html`."""
+    named = pages.states(connection, list(map(page_id, spellings_of(real_url(typed))))).values()
+    found = {page.id: page for page in named}
+    for page in named:
+        end = pages.redirect_end(connection, page.id)
+        for other in [end, *pages.duplicates_of(connection, end.id)] if end else ():
+            if _is_spelling(other.url, of=page.url):
+                found[other.id] = other
+    if removal := remove_pages(connection, typed_page(typed), list(found.values()), _REMOVED):
+        return removal
+    raise InputError(f"No page is stored at {typed}.")
+
+
+def _is_spelling(url: str, of: str) -> bool:
+    """Whether a page with the same text is the same page. A print view is its article, but not the other way."""
+
+    def plain(address: str) -> str:
+        path = address.partition("?")[0].partition("//")[2].lower().removeprefix("www.")
+        return _INDEX_FILE.sub("", path).rstrip("/")
+
+    return plain(url) == plain(of) and of.partition("?")[2] in ("", url.partition("?")[2])
+
+
+def remove_branch(connection: Connection, typed: str) -> Removal:
+    """Removes a branch or a site, with the schedules, jobs and unfinished crawls that would bring it back."""
+    typed = real_url(typed)
+    place = typed_subtree(typed)
+    removal = remove_pages(connection, typed_page(typed), pages.under(connection, place), _REMOVED, place)
+    if removal is None:
+        raise InputError(f"No page is stored under {typed}.")
+    revisits.forget_under(connection, place)
+    _stop_crawling(connection, removal, place)
+    return removals.find(connection, removal.id)
+
+
+def exclude(connection: Connection, typed: str) -> Removal | None:
+    """Removes a branch, in which `*` is any text, and keeps everything out of it. None if nothing was stored."""
+    address = typed_page(real_url(typed))
+    place = exclusion_place(address)
+    if "*" in place.partition("/")[0]:
+        raise InputError(f"In {typed}, the host may not hold a *. Exclude each site by itself.")
+    stored_rules.exclude(connection, place, address)
+    only_this = Rules(exclusions={place: address})
+    host = place.partition("/")[0]
+    inside = pages.under(connection, host, lambda page: bool(only_this.exclusion(page.url, page.file)))
+    return remove_pages(connection, address, inside, EXCLUDED)
+
+
+def exclusion_place(address: str) -> str:
+    """What an exclusion is stored as: a subtree, or a pattern if the address has a `*`."""
+    return address.partition("//")[2] if "*" in address else typed_subtree(address)
+
+
+def remove_pages(
+    connection: Connection, url: str, found: list[Page], reason: str, place: str | None = None
+) -> Removal | None:
+    """Removes pages, and keeps them for `undo`. None if all of them were removed already."""
+    keys = [page.id for page in found if page.state is not PageState.REMOVED]
+    if not keys:
+        return None
+    removal_id = removals.add(connection, url, reason, place=place)
+    rules = load_rules(connection)
+    for batch in batches(keys, _AT_ONCE):
+        changes.apply(
+            connection, rules, dict.fromkeys(batch, Removed(removal_id, reason)), lambda: removal_id
+        )
+        revisits.forget_reach(connection, batch)
+    return removals.find(connection, removal_id)
+
+
+def _stop_crawling(connection: Connection, removal: Removal, place: str) -> None:
+    def is_inside(start: str) -> bool:
+        return bool(start) and place in subtrees_of(typed_page(start))
+
+    schedules = [schedule for schedule in jobs.all_schedules(connection) if is_inside(schedule.url)]
+    for schedule in schedules:
+        jobs.delete_schedule(connection, schedule.url)
+    removals.note_schedules(connection, removal.id, schedules)
+    for job in jobs.latest(connection, jobs.OPEN):
+        if job.is_crawl and is_inside(job.arguments.get("start", "")):
+            jobs.move(connection, job, JobState.CANCELLING if job.started_at else JobState.CANCELLED)
+    for run, start in CrawlRun.all_unfinished(connection):
+        if "://" in start and is_inside(start):
+            run.end(connection, CrawlState.ABANDONED)

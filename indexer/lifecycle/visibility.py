@@ -1,0 +1,112 @@
+"""Decides who may see a page, by today's rules and not by those of the day on which it was fetched.
+
+The closest rule wins, and where two rules disagree, the private one does. Exclusions add up.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from indexer.model.page import Page, PageSource, Visibility
+from indexer.model.rules import Deletion, FolderRule, Policy, SiteRule
+from indexer.urls.identity import fingerprint, origin_of
+from indexer.urls.scope import first_match, pattern_refusal
+from indexer.urls.subtrees import subtrees_of
+
+_PUBLIC = Visibility()
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Today's rules: those of scavo.toml, and those that the operator gave by command."""
+
+    policy: Policy = field(default_factory=Policy)
+    folders: Mapping[str, FolderRule] = field(default_factory=dict)
+    """By the folder's `file:` URL."""
+    exclusions: Mapping[str, str] = field(default_factory=dict)
+    """The address of each excluded subtree, by its place."""
+    deletions: Sequence[Deletion] = ()
+    now: float = 0
+
+    def visibility(self, page: Page) -> Visibility:
+        hidden_because = self.exclusion(page.url, page.file) or self._expiry(page) or self._unpublished(page)
+        if not self.privacy(page):
+            return Visibility(hidden_because=hidden_because) if hidden_because else _PUBLIC
+        places = self.policy.access_places.intersection(subtrees_of(page.url))
+        audience = " ".join(sorted(f"{fingerprint(place.encode()) % 2**48:x}" for place in places))
+        return Visibility(True, audience, hidden_because)
+
+    def exclusion(self, url: str, file: str | None = None) -> str:
+        """Which rule keeps a page out of the index; empty if none does. A file goes by both its addresses."""
+        for address in dict.fromkeys([url, file or url]):
+            if reason := self.excluded_branch(address):
+                return reason
+            site = self._site_rule(address)
+            if site and (reason := pattern_refusal(address, site.exclude, site.exclude_extensions)):
+                return reason
+        for folder in self._folders_above(file) if file else ():
+            if pattern := first_match("/" + (file or "").removeprefix(folder.path), folder.exclude):
+                return f"it matches {pattern!r} in its folder's --exclude"
+        return ""
+
+    def excluded_branch(self, url: str) -> str:
+        """Which `scavo exclude` keeps a URL out; empty if none does."""
+        if self.exclusions:
+            places = subtrees_of(url)
+            for place, branch in self.exclusions.items():
+                if place in places or ("*" in place and _matches_place(url, place)):
+                    return f"the branch {branch} is excluded"
+        return ""
+
+    def deletion(self, url: str, since: float) -> Deletion | None:
+        """The operator's deletion of a branch with this URL in it, if one was made after `since`."""
+        later = [deletion for deletion in self.deletions if deletion.at > since]
+        places = subtrees_of(url) if later else ()
+        return next((deletion for deletion in later if deletion.place in places), None)
+
+    def folder_of(self, file: str) -> FolderRule | None:
+        """The closest folder above a file."""
+        return next(iter(self._folders_above(file)), None)
+
+    def _folders_above(self, file: str) -> list[FolderRule]:
+        above = [folder for path, folder in self.folders.items() if file.startswith(path)]
+        return sorted(above, key=lambda folder: -len(folder.path))
+
+    def _site_rule(self, url: str) -> SiteRule | None:
+        sites = self.policy.sites
+        places = reversed(subtrees_of(url)) if sites else ()
+        return next((sites[place] for place in places if place in sites), None)
+
+    def privacy(self, page: Page) -> str:
+        """Which rule makes a page private; empty if it is public."""
+        site = self._site_rule(page.url)
+        file = page.file if page.source is PageSource.FOLDER else None
+        if any(rule and rule.public is False for rule in (site, self._site_rule(file) if file else None)):
+            return "its [[site]] table says public = false"
+        if file:
+            folder = self.folder_of(file)
+            is_private = not folder.public if folder else page.fetched_privately
+            return "its folder is not public" if is_private else ""
+        if site and site.public:
+            return ""
+        if site and site.signs_in_to == origin_of(page.url):
+            return "its [[site]] table has credentials"
+        # Taking the credentials out of the settings does not make what they opened public.
+        return "its stored copy was fetched with credentials" if page.fetched_privately else ""
+
+    def _expiry(self, page: Page) -> str:
+        if page.expires_at is None or page.expires_at > self.now:
+            return ""
+        day = datetime.fromtimestamp(max(page.expires_at, 0), UTC).date()
+        return f"it asks not to be shown after {day} (unavailable_after)"
+
+    def _unpublished(self, page: Page) -> str:
+        if page.source is PageSource.FOLDER and page.file:
+            folder = self.folder_of(page.file)
+            if folder and folder.url_of(page.file) != page.url:
+                return f"its file now has the address {folder.url_of(page.file)}"
+        return ""
+
+
+def _matches_place(url: str, pattern: str) -> bool:
+    return first_match(url.partition("//")[2], ["^" + pattern]) is not None

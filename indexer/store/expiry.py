@@ -1,0 +1,34 @@
+"""Forgets old records, so that a store that is left alone for years does not grow by its own bookkeeping."""
+
+from sqlalchemy import Connection, func, select
+
+from indexer.store import counters, versions
+from indexer.store.crawl_runs import FOLDER
+from indexer.store.crawl_tables import crawls, events, pending_changes, skip_reasons, traps
+from indexer.store.database import now
+
+_NOTES_SECONDS = 90 * 86400
+_EVENTS_SECONDS = 2 * 365 * 86400
+
+
+def expire_daily(connection: Connection) -> None:
+    """Does nothing if a crawl has ended today already."""
+    moment = now(connection)
+    if (connection.scalar(select(func.max(crawls.c.finished_at))) or 0) // 86400 == moment // 86400:
+        return
+    connection.execute(skip_reasons.delete().where(skip_reasons.c.at < moment - _NOTES_SECONDS))
+    connection.execute(traps.delete().where(traps.c.at < moment - _NOTES_SECONDS))
+    recent = select(events.c.id).where(events.c.at >= moment - _EVENTS_SECONDS)
+    connection.execute(
+        events.delete().where(events.c.id < recent.order_by(events.c.id).limit(1).scalar_subquery())
+    )
+    versions.expire(connection, moment)
+    # A folder's last run tells where its pages are published.
+    last_of_folders = select(func.max(crawls.c.id)).where(crawls.c.spider == FOLDER).group_by(crawls.c.start)
+    is_old = (
+        crawls.c.finished_at < moment - _EVENTS_SECONDS,
+        crawls.c.id.not_in(select(pending_changes.c.crawl_id)),
+        crawls.c.id.not_in(last_of_folders),
+    )
+    for crawl_id in connection.scalars(crawls.delete().where(*is_old).returning(crawls.c.id)).all():
+        counters.forget(connection, crawl_id)
