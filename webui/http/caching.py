@@ -17,17 +17,16 @@ from msgspec.structs import replace
 from xxhash import xxh3_128, xxh3_128_hexdigest
 
 import indexer
-from indexer.admin.query_spool import today
+from indexer.admin.query_log import today
 from indexer.config.home import Home
 from indexer.config.reloading import Reloading, file_signature
 from indexer.config.settings import load_settings, read_text
 from indexer.config.store import StoreSettings
 from webui.auth.access import is_personal
 from webui.languages import language
-from webui.services import services, web_settings
+from webui.preferences import COOKIE as PREFERENCES
+from webui.services import has_custom_css, services, web_settings
 from webui.templating import OURS
-from webui.views.preferences import COOKIE as PREFERENCES
-from webui.views.static_files import has_custom_css
 
 P = ParamSpec("P")
 View = Callable[P, ResponseReturnValue]
@@ -97,7 +96,7 @@ def _cached(view: View[P], is_page: bool) -> View[P]:
 
 def _tag(is_page: bool) -> str:
     shared = services()
-    parts = [shared.rules_digest(), shared.searcher.state(), today(), web_settings()]
+    parts = [shared.rules_digest(), shared.searcher.index().state, today(), web_settings()]
     if is_page or "category" in request.args:
         parts.append(shared.directory())
     if is_page:

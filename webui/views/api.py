@@ -6,13 +6,13 @@ from msgspec import json
 from webui.auth.access import search_request
 from webui.http.caching import cached_data
 from webui.services import services
-from webui.views.query_log import count_query
+from webui.views.search import count_query
 
 blueprint = Blueprint("api", __name__)
 
 
-def json_response(value: object, status: int = 200) -> Response:
-    return Response(json.encode(value), status, content_type="application/json")
+def json_response(value: object) -> Response:
+    return Response(json.encode(value), content_type="application/json")
 
 
 @blueprint.get("/api/search")
