@@ -71,7 +71,7 @@ def describe(undone: Undone) -> str:
     sentences = {
         "Pages that it had added, taken out: {:,}.": undone.taken_out,
         "Still out of searches, since they are excluded, closed or were removed later: {:,}.": undone.kept_out,
-        "Left as they are, since a later crawl has changed them: {:,}.": undone.changed_since,
+        "Left as they are, since a later crawl has changed them: {:,}. Undo that crawl too.": undone.changed_since,
     }
     more = (sentence.format(count) for sentence, count in sentences.items() if count)
     return " ".join([f"Pages put back: {undone.put_back:,}.", *more])

@@ -9,10 +9,10 @@ from indexer.batching import batches
 from indexer.errors import InputError
 from indexer.lifecycle import changes, holds
 from indexer.lifecycle.rules import load_rules
-from indexer.lifecycle.runs import save_visits
+from indexer.lifecycle.runs import removal_of, save_visits
 from indexer.lifecycle.transitions import Fetched
 from indexer.model.visit import NOWHERE, Outcome, Visit
-from indexer.store import counters, expiry, history, pending_changes, removals, revisits
+from indexer.store import counters, expiry, history, pending_changes, revisits
 from indexer.store.counters import CounterKind
 from indexer.store.crawl_runs import CrawlRun, CrawlState
 from indexer.store.database import Connection, Store
@@ -111,9 +111,7 @@ def _apply_judged(connection: Connection, run: CrawlRun, visits: dict[int, Visit
         key: Fetched(visit, facts.source, run.id, facts.ordered_at, is_judged=True)
         for key, visit in visits.items()
     }
-    done = changes.apply(
-        connection, load_rules(connection), events, partial(removals.of_crawl, connection, run.id)
-    )
+    done = changes.apply(connection, load_rules(connection), events, partial(removal_of, connection, run))
     edited = [before.id for before, step in done if step.page.has_text]
     revisits.note_checked(connection, edited, changed=True)
     revisits.note_checked(connection, list(visits.keys() - edited), changed=False)

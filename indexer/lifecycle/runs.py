@@ -6,6 +6,7 @@ text is a pending change until the run has ended: only the whole run shows wheth
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 
 from indexer.batching import batches
 from indexer.lifecycle import changes, holds
@@ -52,6 +53,12 @@ def queue_for_refresh(connection: Connection, entries: Sequence[FrontierEntry]) 
         _lift_deletions(connection, rules, [entry.url for entry in batch])
 
 
+def removal_of(connection: Connection, run: CrawlRun) -> int:
+    """The one removal under which all crawlers of a run keep what it replaces."""
+    run.lock(connection)
+    return removals.of_crawl(connection, run.id)
+
+
 def _save_batch(
     connection: Connection,
     rules: Rules,
@@ -64,7 +71,7 @@ def _save_batch(
         key: Fetched(visit, facts.source, run.id, facts.ordered_at, facts.started_at)
         for key, visit in visits.items()
     }
-    done = changes.apply(connection, rules, events)
+    done = changes.apply(connection, rules, events, partial(removal_of, connection, run))
     holds.defer(connection, run, facts, [change for change in done if change.step.action is Action.DEFER])
     refused = {before.id for before, step in done if step.action is Action.REFUSE}
     found = (

@@ -125,9 +125,11 @@ def _fetched(page: Page, event: Fetched, rules: Rules) -> Transition:
     if event.source is PageSource.FOLDER and visit.outcome is Outcome.UNREACHED:
         file = None
     after = replace(after, source=event.source, file=file)
-    if is_change or page.state is PageState.REMOVED:
-        after = replace(after, changed_by=event.crawl_id)
-    return Transition(Action.REPLACE, after, visit, keeps_version=page.has_text and is_change)
+    if not is_change and page.state is not PageState.REMOVED:
+        return Transition(Action.REPLACE, after, visit)
+    # Undoing this run must lead back to whatever took the page's text before, so that it can be undone in turn.
+    has_past = page.has_text or page.changed_by is not None
+    return Transition(Action.REPLACE, replace(after, changed_by=event.crawl_id), visit, has_past)
 
 
 def _is_kept_out(page: Page, event: Fetched, rules: Rules) -> bool:
@@ -228,7 +230,9 @@ def _restored(page: Page, event: Restored, rules: Rules) -> Transition:
     )
     if after.url.startswith("file:") and not rules.folder_of(after.url):
         after = replace(after, fetched_privately=True)  # no rule says that it is still public
-    if page.state is PageState.CLOSED:
+    if version.state is PageState.REMOVED:
+        after = replace(after, state=PageState.REMOVED)
+    elif page.state is PageState.CLOSED:
         after = replace(_still_closed(after, page), source=page.source)
     elif version.state is PageState.CLOSED:
         after = replace(after, state=PageState.CLOSED, outcome=Outcome.CLOSED)

@@ -3,13 +3,15 @@
 from functools import cache
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from indexer.batching import batches
 from indexer.errors import InputError
 from indexer.lifecycle import changes
 from indexer.lifecycle.rules import load_rules
 from indexer.lifecycle.transitions import Action, Restored
-from indexer.model.page import PageState, Version
-from indexer.model.visit import Outcome, Visit
+from indexer.model.page import Version
+from indexer.model.visit import Outcome
 from indexer.store import history, jobs, pages, pending_changes, removals, revisits, versions
 from indexer.store import rules as stored_rules
 from indexer.store.crawl_runs import CrawlRun, CrawlState
@@ -62,19 +64,18 @@ def _undo(connection: Connection, removal: Removal, crawl: history.Crawl | None)
     removal_for_displaced = cache(lambda: removals.add(connection, removal.url, f"the undoing of {what}"))
     removals.lift_deletions(connection, [removal.id])
     rules = load_rules(connection)
-    kept = versions.page_ids(connection, removal.id)
-    added: list[int] = []
     if crawl:
         CrawlRun(crawl.id).end(connection, CrawlState.UNDONE)
         pending_changes.drop_crawl(connection, crawl.id)
-        added = sorted(history.added_by(connection, crawl.id).difference(kept))
+        for batch in batches(history.added_by(connection, crawl.id)):
+            added = list(pages.states(connection, batch).values())
+            versions.keep_absences(connection, removal.id, crawl.id, added)
     counts = dict.fromkeys(Undone._fields, 0)
-    refused = []
-    for batch in batches([*kept, *added], _AT_ONCE):
+    refused, left = [], []
+    for batch in batches(versions.page_ids(connection, removal.id), _AT_ONCE):
         earlier = versions.load(connection, removal.id, batch)
-        for page in pages.states(connection, set(batch) - earlier.keys()).values():
-            nothing = Visit(page.url, Outcome.UNREACHED, reason)
-            earlier[page.id] = Version(nothing, PageState.ABSENT, page.source, None, removal.crawl_id)
+        undone_before = versions.of_undone(connection, batch)
+        earlier = {key: _before_undone(key, version, undone_before) for key, version in earlier.items()}
         events = {key: Restored(version, removal.at, reason) for key, version in earlier.items()}
         done = changes.apply(connection, rules, events, removal_for_displaced)
         restored = [change.before.id for change in done if change.step.action is Action.REPLACE]
@@ -84,12 +85,21 @@ def _undo(connection: Connection, removal: Removal, crawl: history.Crawl | None)
             had_text = earlier[change.before.id].visit.outcome is Outcome.KEPT
             if change.step.action is Action.REFUSE and had_text:
                 refused.append(change.before.id)
+            if change.step.action is not Action.REPLACE:
+                left.append(change.before.id)
             if kind := _kind_of(change, had_text):
                 counts[kind] += 1
-    # A page that a later deletion keeps out can still come back, once that deletion is undone.
-    versions.delete(connection, removal.id, but=refused)
+    # A page that was changed or deleted later can still come back, once that is undone too.
+    versions.delete(connection, removal.id, but=left)
     removals.note_undone(connection, removal.id, is_whole=not refused)
     return Undone(**counts)
+
+
+def _before_undone(key: int, version: Version, undone: dict[tuple[int, int | None], Version]) -> Version:
+    """Goes further back while the version is the work of something that has been undone itself."""
+    while version.changed_by is not None and (earlier := undone.pop((key, version.changed_by), None)):
+        version = replace(earlier, replaced_by=version.replaced_by)
+    return version
 
 
 def _kind_of(change: changes.Change, had_text: bool) -> str:

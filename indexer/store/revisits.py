@@ -148,7 +148,7 @@ def checked(connection: Connection, keys: Iterable[int]) -> dict[int, float]:
 def due(
     connection: Connection, place: str | None, period_of: Callable[[str], float]
 ) -> Iterator[FrontierEntry]:
-    """The crawled pages whose period has passed. One that is gone is asked for while something entries to it."""
+    """The crawled pages whose period has passed. One that is gone is asked for while something links to it."""
     wanted = pages.c.outcome.not_in(_ABSENT) | pages.c.anchor.is_not(None)
     needed = (
         "id",

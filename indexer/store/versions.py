@@ -1,12 +1,12 @@
 """Pages as they were before a crawl or the operator replaced or removed them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from msgspec import msgpack
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from indexer.model.page import Page, PageSource, PageState, Version
-from indexer.model.visit import Visit
+from indexer.model.visit import Outcome, Visit
 from indexer.store import pages as stored_pages
 from indexer.store.crawl_tables import removals, versions
 from indexer.store.database import insert_new, now
@@ -42,22 +42,42 @@ def keep(connection: Connection, removal_id: int, changes: Sequence[tuple[Page, 
     connection.execute(removals.update().where(removals.c.id == removal_id).values(count=count))
 
 
+def keep_absences(connection: Connection, removal_id: int, crawl_id: int, added: Sequence[Page]) -> None:
+    """Notes that a few hundred pages had no text before a crawl. Only undoing the crawl needs to know."""
+    rows = [
+        {
+            "removal_id": removal_id,
+            "page_id": page.id,
+            "state": PageState.ABSENT.value,
+            "source": page.source.value,
+            "replaced_by": crawl_id,
+            "visit": msgpack.encode(Visit(page.url, Outcome.UNREACHED, f"crawl {crawl_id} was undone")),
+        }
+        for page in added
+    ]
+    insert_new(connection, versions, rows)
+
+
 def page_ids(connection: Connection, removal_id: int) -> list[int]:
     return list(connection.scalars(select(versions.c.page_id).where(versions.c.removal_id == removal_id)))
 
 
 def load(connection: Connection, removal_id: int, keys: Sequence[int]) -> dict[int, Version]:
-    query = select(versions).where(versions.c.removal_id == removal_id, versions.c.page_id.in_(keys))
-    return {
-        row.page_id: Version(
-            msgpack.decode(row.visit, type=Visit),
-            PageState(row.state),
-            PageSource(row.source),
-            row.changed_by,
-            row.replaced_by,
-        )
-        for row in connection.execute(query).all()
-    }
+    return dict(_versions(connection, versions.c.removal_id == removal_id, keys))
+
+
+def of_undone(connection: Connection, keys: Sequence[int]) -> dict[tuple[int, int | None], Version]:
+    """What earlier undos could not put back, since the page had changed again. By page and `replaced_by`."""
+    undone = versions.c.removal_id.in_(select(removals.c.id).where(removals.c.undone))
+    return {(key, version.replaced_by): version for key, version in _versions(connection, undone, keys)}
+
+
+def _versions(
+    connection: Connection, chosen: ColumnElement[bool], keys: Sequence[int]
+) -> Iterator[tuple[int, Version]]:
+    for row in connection.execute(select(versions).where(chosen, versions.c.page_id.in_(keys))).all():
+        visit, state = msgpack.decode(row.visit, type=Visit), PageState(row.state)
+        yield row.page_id, Version(visit, state, PageSource(row.source), row.changed_by, row.replaced_by)
 
 
 def restore_reach(connection: Connection, removal_id: int, keys: Sequence[int]) -> None:
