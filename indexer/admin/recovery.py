@@ -1,5 +1,8 @@
 """Finishes what an interrupted operation left undone, and brings the pages under the rules that scavo.toml has now."""
 
+import math
+import time
+
 from indexer.admin.restore import finish_restore
 from indexer.cluster.mirror import sync
 from indexer.config.home import Home
@@ -7,7 +10,7 @@ from indexer.config.settings import load_settings
 from indexer.indexing.update import current_rules, update
 from indexer.lifecycle.finalize import finish_interrupted
 from indexer.lifecycle.rules import adopt_settings
-from indexer.processes.operations import interrupted, note_indexed_rules
+from indexer.processes.operations import indexed_rules, interrupted, note_indexed_rules
 from indexer.store import pages, rules
 from indexer.store.database import Store, now
 from indexer.store.presence import has_stored
@@ -23,6 +26,8 @@ def recover(home: Home) -> None:
         with Store(home) as store:
             with store.reading() as connection:
                 has_expired = bool(pages.expired(connection, now(connection)))
+            # Another process may have hidden the page in the store, and not yet in the index.
+            has_expired = has_expired or time.time() >= (indexed_rules(home).next_expiry or math.inf)
             adopt_settings(store, settings)
             if marks:
                 finish_interrupted(store)
