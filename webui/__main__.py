@@ -43,10 +43,11 @@ def _open_app(home: Home) -> Iterator[Flask]:
     if node:
         node.start()
     try:
+        services(app).current_rules.require()
         if not searcher.settings().index.url:
             searcher.page_count(private=False)  # so that the first visitor does not wait while it is opened
     except ScavoError as error:
-        logging.error("%s", error)  # the server picks up a rebuilt index by itself
+        logging.error("%s", error)  # requests try again, and pick up a rebuilt index
     yield app
     if node:
         node.stop()

@@ -18,7 +18,8 @@ from indexer.search.searcher import Searcher
 from webui import admin, languages, templating
 from webui.auth import access, sessions
 from webui.cluster_node import Node
-from webui.http import caching, errors, headers
+from webui.current_rules import CurrentRules
+from webui.http import caching, errors, headers, holding
 from webui.http.connections import MAX_BODY_BYTES
 from webui.http.proxy import BehindProxy
 from webui.services import Services
@@ -27,7 +28,7 @@ from webui.views import api, directory, files, htsearch, preferences, search, st
 # In the order in which their hooks run before a request.
 _BLUEPRINT_MODULES = (
     sessions, access, admin, api, static_files, directory, widget,
-    errors, files, headers, htsearch, languages, preferences, search,
+    errors, files, headers, holding, htsearch, languages, preferences, search,
 )  # fmt: skip
 
 
@@ -62,9 +63,11 @@ def create_app(home: str | Path | None = None) -> Flask:
 
 
 def _services(app: Flask, home: Home) -> Services:
+    searcher = Searcher(home)
     return Services(
         home,
-        Searcher(home),
+        searcher,
+        CurrentRules(home, searcher.settings),
         Reloading.file(home.settings_file, lambda: load_settings(home).web, WebSettings()),
         Reloading.file(home.directory_file, lambda: load_directory(home), Directory.empty()),
         templating.install(app, home),

@@ -11,10 +11,14 @@ from contextlib import ExitStack
 from math import inf
 from threading import Event, Lock, Thread
 
+from msgspec.structs import replace
+
 from indexer.admin.query_log import count_spooled, spool_file
 from indexer.cluster.sync import reconcile
 from indexer.config.home import Home
 from indexer.errors import ScavoError, UnavailableError
+from indexer.processes.operations import indexed_rules, note_indexed_rules
+from indexer.store import pages
 from indexer.store.database import Store
 
 _SYNC_SECONDS = 1
@@ -71,7 +75,7 @@ class Node:
         return sync.done() and sync.result()
 
     def _keep_syncing(self) -> None:
-        attempts = _attempts(self._home, reconcile)
+        attempts = _attempts(self._home, _sync)
         while not self._stopping.is_set():
             self._sync_wanted.clear()
             sync = self._next_sync
@@ -88,6 +92,16 @@ class Node:
             is_last = self._stopping.wait(_COUNT_SECONDS)
             if spool_file(self._home).exists():
                 next(attempts)
+
+
+def _sync(home: Home, store: Store) -> None:
+    """Syncs the files, and learns of a page that another node has indexed and that expires before all others."""
+    reconcile(home, store)
+    with store.reading() as connection:
+        next_expiry = pages.next_expiry(connection)
+    noted = indexed_rules(home)
+    if next_expiry and next_expiry < (noted.next_expiry or inf):
+        note_indexed_rules(home, replace(noted, next_expiry=next_expiry))
 
 
 def _attempts(home: Home, work: Callable[[Home, Store], None]) -> Iterator[bool]:

@@ -10,6 +10,7 @@ from indexer.config.reloading import Reloading
 from indexer.config.web import WebSettings
 from indexer.search.searcher import Searcher
 from webui.cluster_node import Node
+from webui.current_rules import CurrentRules
 from webui.templating import Overrides
 
 PROBLEM = "scavo.problem"
@@ -19,6 +20,7 @@ PROBLEM = "scavo.problem"
 class Services(NamedTuple):
     home: Home
     searcher: Searcher
+    current_rules: CurrentRules
     settings: Reloading[WebSettings]
     directory: Reloading[Directory]
     overrides: Reloading[Overrides]

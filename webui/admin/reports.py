@@ -7,12 +7,11 @@ from indexer.admin import approval, crawls
 from indexer.admin.reports import REPORTS
 from indexer.admin.why import why as explain
 from indexer.errors import InputError
-from indexer.store import pages
-from indexer.urls.identity import page_id
 from indexer.urls.subtrees import typed_page
 from webui.admin.data_folder import settings, store
 from webui.admin.forms import done
 from webui.services import services
+from webui.views.files import visible_original
 
 blueprint = Blueprint("reports", __name__)
 
@@ -78,9 +77,9 @@ def why() -> str:
 def copy() -> Response:
     """Sends a page's stored copy, never under its own type: a crawled page must not run on this origin."""
     with store().reading() as connection:
-        original = pages.original(connection, page_id(typed_page(request.args["url"])))
+        original = visible_original(connection, typed_page(request.args["url"]))
     if original is None:
-        raise InputError("No copy of that page is stored.")
+        raise InputError("No copy of that page is stored, or the page is closed, excluded or removed.")
     if original.content_type.startswith("text/"):
         return Response(original.body, mimetype="text/plain")
     return Response(

@@ -84,7 +84,8 @@ def _cached(view: View[P], is_page: bool) -> View[P]:
         # A cache in front of the proxy that names users, or in that proxy, never sees the header that does it.
         is_shared = settings.cache_seconds and not settings.naming_headers
         if is_shared and not (is_page and PREFERENCES in request.cookies):
-            control = f"public, max-age=0, s-maxage={settings.cache_seconds}"
+            seconds = min(settings.cache_seconds, services().current_rules.seconds_until_expiry())
+            control = f"public, max-age=0, s-maxage={int(seconds)}"
         else:
             control = "private, no-cache"
         response.headers.add("ETag", f'W/"{tag}"')  # weak, so that it outlives a proxy's compression

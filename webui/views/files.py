@@ -13,8 +13,9 @@ from indexer.config.home import Home
 from indexer.extract.file_types import file_name, stated_type
 from indexer.extract.formats.plain import decode, markdown_as_html
 from indexer.extract.local_files import open_unlinked
+from indexer.lifecycle.rules import load_rules
 from indexer.store import pages
-from indexer.store.database import Store
+from indexer.store.database import Connection, Store
 from indexer.store.presence import has_stored
 from indexer.urls.identity import page_id
 from indexer.urls.local_links import resolve_link
@@ -51,13 +52,23 @@ def file() -> Response:
 
 
 def _original(home: Home, url: str) -> pages.Original:
-    original = None
-    if url.startswith("file:///") and has_stored(home):
-        with Store(home) as store, store.reading() as connection:
-            original = pages.original(connection, page_id(url + "index.html" if url.endswith("/") else url))
-    if original is None or (original.private and not may_see(original.url)):
+    if not (url.startswith("file:///") and has_stored(home)):
         abort(404)
-    return original
+    with Store(home) as store, store.reading() as connection:
+        original = visible_original(connection, url + "index.html" if url.endswith("/") else url)
+    return original or abort(404)
+
+
+def visible_original(connection: Connection, url: str) -> pages.Original | None:
+    """A page's stored copy, if today's rules let the visitor see the page."""
+    key = page_id(url)
+    page = pages.states(connection, [key]).get(key)
+    if page is None or page.is_hidden:
+        return None
+    visibility = load_rules(connection).visibility(page)
+    if visibility.hidden_because or (visibility.private and not may_see(page.url)):
+        return None
+    return pages.original(connection, key)
 
 
 def _as_text(original: pages.Original, file_type: str) -> str:
