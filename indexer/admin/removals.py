@@ -45,7 +45,8 @@ def exclusions(store: Store) -> list[str]:
 
 def lift(store: Store, settings: Settings, url: str) -> None:
     with _changing(store, settings) as connection:
-        places = lifecycle.exclusion_place(typed_page(real_url(url))), typed_subtree(url)
+        address = typed_page(real_url(url))
+        places = lifecycle.exclusion_place(address), typed_subtree(url if "://" in url else address)
         if not any(rules.lift_exclusion(connection, place=place) for place in places):
             raise InputError(f"{url} is not an excluded branch.")
 

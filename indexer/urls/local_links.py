@@ -30,8 +30,11 @@ def path_of(url: str) -> str:
 def real_url(typed: str) -> str:
     """A `file:` URL that the operator typed, as files are stored: escaped, and without symbolic links.
 
-    Any other URL stays as it is. This looks at the disk, so it is not for what visitors type.
+    The full path of a file or folder that exists counts as such a URL; any other URL stays as it is. This looks
+    at the disk, so it is not for what visitors type.
     """
+    if typed.startswith("/") and typed.strip("/") and os.path.lexists(typed):
+        typed = Path(typed).as_uri() + ("/" if os.path.isdir(typed) else "")  # noqa: PTH112 (never raises)
     if not typed.startswith(_FILE + "/"):
         return typed
     url = Path(os.path.realpath(path_of(typed))).as_uri().replace("%2A", "*")

@@ -1,0 +1,66 @@
+"""A restore brings back pages and not permissions, runs alone, and is finished if it is interrupted."""
+
+from unittest.mock import patch
+
+import pytest
+
+from indexer.admin import backup
+from indexer.admin.restore import restore
+from indexer.errors import ScavoError
+from indexer.store.crawl_runs import FOLDER, CrawlRun, CrawlState
+from tests.support.commands import run
+from tests.support.loopback import page, prose
+from tests.support.product import ORIGIN
+
+OLD = {"/hr/pay", "/news"}
+
+
+@pytest.fixture
+def made(scavo):
+    """A backup, after which another page was added."""
+    scavo.index({path: page(path, prose(path)) for path in OLD})
+    file = backup.back_up(scavo.store)
+    scavo.index({"/later": page("Later", prose("later"))})
+    return file
+
+
+@pytest.mark.parametrize(
+    ("step", "expected"),
+    [("_carry_over_rules", OLD | {"/later"}), ("_copy_store_in", OLD), ("editing", OLD), ("rebuild", OLD)],
+)
+def test_the_next_command_finishes_an_interrupted_restore_or_rolls_it_back(scavo, made, step, expected):
+    with (
+        patch(f"indexer.admin.restore.{step}", side_effect=KeyboardInterrupt),
+        pytest.raises(KeyboardInterrupt),
+    ):
+        restore(scavo.home, made)
+    run(scavo, "status")
+    assert scavo.everything() == expected
+    run(scavo, "rebuild")
+    assert scavo.everything() == expected
+
+
+def test_a_restore_does_not_start_during_a_folder_run(scavo, made):
+    with scavo.store.writing() as connection:
+        CrawlRun.begin(connection, FOLDER, "file:///share/")
+    with pytest.raises(ScavoError, match="folder run is going on"):
+        restore(scavo.home, made)
+    assert "/later" in scavo.everything()
+
+
+def test_a_restore_starts_right_after_a_crawl_has_paused(scavo, made):
+    with scavo.store.writing() as connection:
+        CrawlRun.begin(connection, "site", f"{ORIGIN}/").note(connection, state=CrawlState.INTERRUPTED)
+    assert restore(scavo.home, made).searchable == 2
+
+
+def test_a_branch_that_was_excluded_after_the_backup_stays_out(scavo, made):
+    run(scavo, "exclude", f"{ORIGIN}/hr/")
+    assert restore(scavo.home, made).exclusions == [f"{ORIGIN}/hr/"]
+    assert scavo.everything(private=True) == {"/news"}
+
+
+def test_a_branch_that_was_made_private_after_the_backup_stays_private(scavo, made):
+    scavo.configure(f'[[site]]\nurl = "{ORIGIN}/hr/"\ncrawl.public = false')
+    assert restore(scavo.home, made).unused_settings.exists()
+    assert (scavo.everything(), scavo.everything(private=True)) == ({"/news"}, OLD)
