@@ -159,6 +159,12 @@ class Frontier:
     def leased_urls(self, connection: Connection) -> list[str]:
         return list(connection.scalars(select(frontier.c.url).where(self._in(LEASED))))
 
+    def urls_and_roots(self, connection: Connection, keys: Sequence[int]) -> list[tuple[str, str]]:
+        """The URL and root of each of a few entries, in the order of the keys."""
+        query = select(frontier.c.page_id, frontier.c.url, frontier.c.root).where(self._among(keys))
+        found = {key: (url, root) for key, url, root in connection.execute(query)}
+        return [found[key] for key in keys if key in found]
+
     def explain_rest(self, connection: Connection, reason: str) -> None:
         """Notes why the URLs that are still queued will not be fetched."""
         reports.note_skip_reason_of_all(

@@ -113,6 +113,25 @@ def not_reached_since(
     return [(key, url) for key, url in connection.execute(query.order_by(pages.c.id).limit(limit))]
 
 
+def crawled_under(connection: Connection, root: str, limit: int) -> list[str]:
+    """The URLs of some crawled pages inside `root` that have text."""
+    query = select(pages.c.url).where(
+        pages.c.host == host_of(root),
+        pages.c.root.is_not(None),
+        pages.c.text_digest.is_not(None),
+        func.substr(pages.c.url, 1, len(root)) == root,
+    )
+    return list(connection.scalars(query.limit(limit)))
+
+
+def is_crawled_root(connection: Connection, root: str) -> bool:
+    """Whether a complete crawl of exactly this root has found pages that still have text."""
+    query = select(pages.c.id).where(
+        pages.c.host == host_of(root), pages.c.root == root, pages.c.text_digest.is_not(None)
+    )
+    return connection.scalar(query.limit(1)) is not None
+
+
 def count_searchable(connection: Connection, hosts: Collection[str], most_rows: int) -> int | None:
     """The documents on these hosts; None if there are no hosts, or counting would read more than so many rows."""
     count = 0

@@ -18,7 +18,16 @@ def root_after_redirect(root: str, source: str, target: str) -> str:
     for path in (source_path + "/", root.removeprefix(origin_of(root))):
         if target.startswith(origin + path):
             return origin + path
-    return folder_of(target)
+    is_without_its_slash = target + "/" == origin + root.removeprefix(origin_of(root))
+    return target + "/" if is_without_its_slash else folder_of(target)
+
+
+def after_move(url: str, old_root: str, new_root: str) -> str:
+    """A URL's address once its root has moved. One outside the root, as a sitemap may be, goes with the host."""
+    for old, new in ((old_root, new_root), (origin_of(old_root) + "/", origin_of(new_root) + "/")):
+        if url.startswith(old):
+            return new + url.removeprefix(old)
+    return url
 
 
 def is_inside(url: str, root: str) -> bool:
