@@ -21,8 +21,10 @@ class VisitItem:
     skip_reasons: dict[int, str] = field(default_factory=dict)
     """Why a link is not followed, by the id of its target."""
     traps: tuple[Trap, ...] = ()
-    covers: tuple[str, ...] = ()
-    """For a start page: the roots that the crawl has set out to cover."""
+    covers: str | None = None
+    """For a start page: the root that the crawl has set out to cover."""
+    moved_from: tuple[str, ...] = ()
+    """The roots that redirect to that one for good. The crawl covers them too, so that their old copies go."""
 
     @property
     def is_wrong_scheme(self) -> bool:

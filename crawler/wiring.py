@@ -7,6 +7,7 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 
 from crawler.control import CrawlControl
+from crawler.discovery.start_redirects import StartRedirects
 from crawler.extensions.summary import CrawlSummary
 from crawler.extensions.unwanted_bodies import UnwantedBodies
 from crawler.fetch.extraction import ResponseExtractor
@@ -54,7 +55,8 @@ class Components:
         self.credentials = CredentialsMiddleware(logins)
         self.private_addresses = AddressMiddleware(config, session.own_hosts)
         self.politeness = PolitenessMiddleware(config, slots, session.queues, session.own_hosts, control)
-        self.scope = ScopeMiddleware(plan, filters, store, robots_sitemaps, spider.choose)
+        starts = StartRedirects(session, filters, store, control.download)
+        self.scope = ScopeMiddleware(plan, filters, store, starts, robots_sitemaps, spider.choose)
         self.traps = TrapMiddleware(store, config.crawl.trap_pages)
         self.strategy = StrategyMiddleware(plan.strategy, filters, store)
         self.store_pipeline = StorePipeline(session, extractors, control)

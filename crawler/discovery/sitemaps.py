@@ -44,7 +44,7 @@ def read_listing(body: bytes, url: str, may_be_text: bool) -> list[SitemapEntry]
     A damaged one is refused whole, since the pages that it has lost would count as no longer listed.
     """
     body = _unpacked(body).removeprefix(b"\xef\xbb\xbf").lstrip()
-    if may_be_text and body.startswith(b"http"):
+    if may_be_text and body.startswith((b"http://", b"https://")):
         listed: list[SitemapEntry] = []
         for line in _LINE.finditer(body):
             _add(listed, SitemapEntry(line[0].decode(errors="replace"), Via.LINK))

@@ -6,9 +6,11 @@ from crawler.addon import CrawlConfig
 from crawler.options import Options
 from indexer.extract import file_types
 from indexer.lifecycle.visibility import Rules
+from indexer.model.page import Page
 from indexer.urls.identity import origin_of
 from indexer.urls.parameters import with_chosen
 from indexer.urls.scope import first_match, is_inside
+from indexer.urls.subtrees import subtrees_of
 
 REPEATING = "its path repeats itself, as when a relative link leads ever deeper"
 _SIGN_OUT = re.compile(r"[/=](?:log|sign)[-_]?(?:out|off)(?:\.\w+)?(?:[/?&]|$)", re.IGNORECASE)
@@ -42,6 +44,27 @@ class UrlFilters:
 
     def by_exclusion(self, url: str) -> str:
         return self.rules.exclusion(url)
+
+    def rule_left_behind(self, old_root: str, new_root: str) -> str:
+        """A rule that hides pages under one root and would not hide them under the other; empty if there is none."""
+        old_place = subtrees_of(old_root)[-1] + "/"
+        places = (*self.rules.policy.sites, *self.rules.exclusions)
+        inner = sorted(place.removeprefix(old_place) for place in places if place.startswith(old_place))
+        for path in ("", *inner):
+            old, new = old_root + path, new_root + path
+            if self.by_exclusion(new):
+                continue
+            if self.rules.excluded_branch(old):
+                return f"{old} is excluded"
+            if self.rules.privacy(Page(0, old)) and not self.rules.privacy(Page(0, new)):
+                return f"{old} is private"
+            before, after = (self._config.site_of(url).crawl for url in (old, new))
+            if lost := {*before.exclude, *before.exclude_extensions} - {
+                *after.exclude,
+                *after.exclude_extensions,
+            }:
+                return f"the settings of {old} exclude {min(lost)!r}"
+        return ""
 
     def by_pattern(self, url: str, including: bool = True) -> str:
         site = self._config.site_of(url).crawl

@@ -3,12 +3,14 @@
 from crawler.items import VisitItem
 from crawler.options import Options
 from indexer.lifecycle.runs import save_reached
-from indexer.model.visit import ANYWHERE, NOWHERE, Outcome, Via
+from indexer.model.visit import ANYWHERE, NOWHERE, FrontierEntry, Outcome, Via
 from indexer.store import counters, reports, revisits
 from indexer.store.counters import CounterKind
 from indexer.store.crawl_runs import CrawlRun
 from indexer.store.database import Connection
 from indexer.store.revisits import Reach
+from indexer.urls.identity import page_id
+from indexer.urls.scope import after_move
 
 
 class Recorder:
@@ -44,8 +46,9 @@ class Recorder:
             self._run.note(connection, start=start)
         for item in sitemaps:
             self._save_sitemap(connection, item)
-        covered = {root: 1 for item in items for root in item.covers}
-        counters.add(connection, self._run.id, CounterKind.SWEPT, covered)
+        for item in items:
+            if item.covers:
+                self._save_coverage(connection, item.covers, item.moved_from)
         reports.note_traps(connection, (trap for item in items for trap in item.traps))
         reports.note_skip_reasons(connection, skip_reasons)
 
@@ -56,18 +59,34 @@ class Recorder:
         via = None if entry.via is Via.LINK or is_failed_guess else entry.via
         return Reach(entry.root if is_whole else NOWHERE, via)
 
+    def _save_coverage(self, connection: Connection, root: str, old_roots: tuple[str, ...]) -> None:
+        """Notes the roots that the crawl covers. A site that has moved takes its known sitemaps along."""
+        counters.add(connection, self._run.id, CounterKind.SWEPT, dict.fromkeys([root, *old_roots], 1))
+        counters.add(connection, self._run.id, CounterKind.MOVED, {f"{old} {root}": 1 for old in old_roots})
+        for old_root in old_roots:
+            for sitemap in revisits.known_sitemaps(connection, old_root):
+                url = after_move(sitemap.url, old_root, root)
+                revisits.note_sitemap(connection, FrontierEntry(page_id(url), url, root))
+
     def _save_sitemap(self, connection: Connection, item: VisitItem) -> None:
-        entry, outcome = item.entry, item.visit.outcome
+        """A known sitemap that lists nothing makes every crawl incomplete, until it is gone or has a successor."""
+        entry, visit = item.entry, item.visit
+        is_known = revisits.is_sitemap(connection, entry)
+        if item.listed is not None or visit.outcome is Outcome.GONE:
+            for key in entry.redirect_chain:
+                revisits.forget_sitemap(connection, entry._replace(id=key))
         if item.listed is not None:
-            if self._reach(item).root:
-                revisits.note_sitemap(connection, entry)
-        elif revisits.is_sitemap(connection, entry) or (
-            self._options.is_filtered and outcome is Outcome.FAILED
-        ):
-            if outcome not in (Outcome.GONE, Outcome.REDIRECT):
-                counters.add(connection, self._run.id, CounterKind.MISSED, {entry.root: 1})
-            if outcome is not Outcome.FAILED:
-                revisits.forget_sitemap(connection, entry)
+            # A partial crawl's is noted without a root: it is known to have worked, but no refresh reads it.
+            revisits.note_sitemap(connection, entry._replace(root=self._reach(item).root or NOWHERE))
+        elif visit.outcome is Outcome.GONE or _leads_to_known_sitemap(connection, item):
+            revisits.forget_sitemap(connection, entry)
+        elif is_known or (self._options.is_filtered and visit.outcome is Outcome.FAILED):
+            counters.add(connection, self._run.id, CounterKind.MISSED, {entry.root: 1})
+
+
+def _leads_to_known_sitemap(connection: Connection, item: VisitItem) -> bool:
+    is_redirect = item.visit.outcome is Outcome.REDIRECT
+    return is_redirect and any(revisits.is_sitemap(connection, target) for target in item.next_entries)
 
 
 def _is_worth_a_row(sitemap: VisitItem) -> bool:

@@ -151,6 +151,11 @@ class CrawlSession:
         # If all that is here waits for its host, the next URLs may be of other hosts.
         return self._rotates_hosts and queues.active < _MAX_LEASE // 2 and not queues.next_origin()
 
+    def way_to(self, entry: FrontierEntry) -> list[tuple[str, str]]:
+        """The URL and root of each entry that redirected to this one, and then its own."""
+        earlier = self._client.read(self._frontier.urls_and_roots, entry.redirect_chain)
+        return [*earlier, (entry.url, entry.root)]
+
     def record(self, item: VisitItem) -> None:
         self.queues.done(item.entry)
         self._unsaved.append(item)
@@ -268,10 +273,12 @@ class CrawlSession:
                 return
             self._frontier.explain_rest(connection, "the crawl's budget ran out before its turn")
             swept = counters.read(connection, self.run.id, CounterKind.SWEPT)
-            missed = counters.read(connection, self.run.id, CounterKind.MISSED)
+            missed = set(counters.read(connection, self.run.id, CounterKind.MISSED))
+            moves = (name.split(" ") for name in counters.read(connection, self.run.id, CounterKind.MOVED))
+            missed |= {old_root for old_root, new_root in moves if new_root in missed}
             if self._options.explore:
                 self.run.note(connection, state=CrawlState.DONE, finished_at=now(connection))
-        covered = swept.keys() - missed.keys()
+        covered = swept.keys() - missed
         self.ended = finalize(self._store, self.run, covered, self._hold_share, self._options.is_filtered)
 
     def close(self) -> None:

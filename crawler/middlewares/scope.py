@@ -1,33 +1,37 @@
 """Turns a visit's links, redirect or listed URLs into frontier entries, as far as they belong to the crawl."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
+from typing import Any
 
 from msgspec.structs import replace
+from scrapy.http import Response
 
+from crawler.discovery.start_redirects import Declined, StartRedirects
 from crawler.discovery.url_filters import UrlFilters
+from crawler.fetch.errors import PostponedError
 from crawler.frontier.session import CrawlPlan
 from crawler.frontier.store_client import StoreClient
 from crawler.items import VisitItem
-from crawler.middlewares.base import VisitMiddleware
+from indexer.model.page import MAX_REDIRECTS
 from indexer.model.visit import ANYWHERE, NOWHERE, FrontierEntry, Hints, Link, Outcome, Via, Visit
 from indexer.store import revisits
 from indexer.store.pages import unpack_hints, unpack_links
 from indexer.urls.identity import origin_of, page_id, resolve
-from indexer.urls.scope import is_same_site, root_after_redirect
+from indexer.urls.scope import after_move, is_same_site
 
-MAX_REDIRECTS = 10
 _MAX_REMEMBERED = 1_000_000
 _MAX_SITEMAP_DEPTH = 3
 _AS_BEFORE = (Outcome.UNCHANGED, Outcome.FAILED, Outcome.DENIED)
 """The crawl goes on by the page's stored links, so that what lies behind it is not taken for unreached."""
 
 
-class ScopeMiddleware(VisitMiddleware):
+class ScopeMiddleware:
     def __init__(
         self,
         plan: CrawlPlan,
         filters: UrlFilters,
         store: StoreClient,
+        starts: StartRedirects,
         robots_sitemaps: dict[str, tuple[str, ...]],
         choose: Callable[[VisitItem, list[FrontierEntry]], list[FrontierEntry]],
     ) -> None:
@@ -36,21 +40,47 @@ class ScopeMiddleware(VisitMiddleware):
         # Most links lead where others have led. The frontier would pass over them too, at a higher price.
         self._judged: dict[str, set[int]] = {}
         self._remembered = 0
-        self._first_origins: dict[int, str] = {}
+        self._starts = starts
         # Sitemaps have no depth, and a walk is along links.
         self._reads_sitemaps = self._options.depth is None and self._options.strategy != "walk"
 
-    def process_visit(self, item: VisitItem) -> None:
+    async def process_spider_output(
+        self, response: Response | None, result: AsyncIterator[Any]
+    ) -> AsyncIterator[Any]:
+        async for output in result:
+            try:
+                if isinstance(output, VisitItem):
+                    await self._process_visit(output)
+            except PostponedError:
+                continue
+            yield output
+
+    async def _process_visit(self, item: VisitItem) -> None:
         if self._remembered > _MAX_REMEMBERED:
             self._judged, self._remembered = {}, 0
-        if not self._follow_redirect(item):
-            found = self._listed(item) if item.listed is not None else self._linked(item)
-            item.next_entries += self._choose(item, list(found))
-            if item.entry.is_start and item.entry.root not in (ANYWHERE, NOWHERE):
+        self._check_sitemap(item)
+        target = self._redirect_of(item)
+        is_site_start = item.entry.is_start and item.entry.root not in (ANYWHERE, NOWHERE)
+        if target is None:
+            self._follow_links(item)
+            if is_site_start:
                 self._cover_site(item)
+        elif self._fail_if_endless(item, target):
+            return
+        elif is_site_start:
+            await self._follow_start(item, target)
+        else:
+            self._follow_redirect(item, target, item.entry.root)
 
-    def _follow_redirect(self, item: VisitItem) -> bool:
-        """Returns whether the visit is a redirect. A start URL takes the crawl along, wherever it leads."""
+    def _check_sitemap(self, item: VisitItem) -> None:
+        """Makes it a failure, which the operator is told of, if a known sitemap answers with something else."""
+        entry = item.entry
+        is_something_else = entry.via is Via.SITEMAP and item.visit.outcome is Outcome.SKIPPED
+        if is_something_else and self._store.read(revisits.is_sitemap, entry):
+            item.visit = Visit(entry.url, Outcome.FAILED, "it is no longer a sitemap or a feed", 200)
+
+    def _redirect_of(self, item: VisitItem) -> str | None:
+        """Where the visit leads instead of to a page: by its redirect, or by the one that is stored."""
         entry, visit = item.entry, item.visit
         target = visit.redirect
         is_unanswered = visit.outcome is Outcome.FAILED and visit.status is None
@@ -59,33 +89,57 @@ class ScopeMiddleware(VisitMiddleware):
             item.visit = Visit(entry.url, Outcome.REDIRECT, f"over https, {visit.reason}", redirect=target)
         elif item.stored and not item.stored.packed_links and visit.outcome in _AS_BEFORE:
             target = unpack_hints(item.stored.packed_hints).redirect
-        if not target:
-            return False
-        target = self._filters.rewritten(target)
+        return self._filters.rewritten(target) if target else None
+
+    @staticmethod
+    def _fail_if_endless(item: VisitItem, target: str) -> bool:
+        entry, key = item.entry, page_id(target)
         redirect_chain = (*entry.redirect_chain, entry.id)
-        key = page_id(target)
         # Coming back once is how sites set cookies.
-        if key == entry.id or redirect_chain.count(key) > 1 or len(redirect_chain) > MAX_REDIRECTS:
-            how = "in a circle" if key in redirect_chain else f"more than {MAX_REDIRECTS} times"
-            item.visit = Visit(entry.url, Outcome.FAILED, f"it redirects {how}", visit.status)
-            return True
-        root, via, refusal = entry.root, entry.via, ""
+        if key != entry.id and redirect_chain.count(key) <= 1 and len(redirect_chain) <= MAX_REDIRECTS:
+            return False
+        how = "in a circle" if key in redirect_chain else f"more than {MAX_REDIRECTS} times"
+        item.visit = Visit(entry.url, Outcome.FAILED, f"it redirects {how}", item.visit.status)
+        return True
+
+    async def _follow_start(self, item: VisitItem, target: str) -> None:
+        """A start whose redirect is declined has failed: it keeps its copy, and the crawl covers nothing."""
+        entry = item.entry
+        verdict = await self._starts.judge(item, target)
+        if not isinstance(verdict, Declined):
+            if page_id(verdict.url) in entry.redirect_chain and verdict.url != target:
+                item.visit = Visit(entry.url, Outcome.FAILED, "it redirects in a circle", item.visit.status)
+            else:
+                self._follow_redirect(item, verdict.url, verdict.root)
+        elif item.visit.outcome is Outcome.REDIRECT:
+            item.visit = Visit(entry.url, Outcome.FAILED, verdict.reason, item.visit.status)
+            if verdict.stops_crawl:
+                return
+            if stored_target := item.stored and unpack_hints(item.stored.packed_hints).redirect:
+                await self._follow_start(item, stored_target)
+            else:
+                self._follow_links(item)
+
+    def _follow_redirect(self, item: VisitItem, target: str, root: str) -> None:
+        entry, key = item.entry, page_id(target)
+        via, refusal = entry.via, ""
         if entry.is_start:
             via = Via.START
             refusal = self._filters.by_exclusion(target)
-            self._first_origins[key] = self._first_origins.get(entry.id, origin_of(entry.url))
-            if root not in (ANYWHERE, NOWHERE):
-                root = self._plan.strategy.root(target, root_after_redirect(root, entry.url, target))
         elif via is not Via.SITEMAP:
             bounds = root or (ANYWHERE if is_same_site(entry.url, target) else NOWHERE)
             refusal = self._filters.refusal(target, bounds)
         if refusal:
             item.skip_reasons[key] = refusal
         else:
+            redirect_chain = (*entry.redirect_chain, entry.id)
             item.next_entries.append(
                 entry._replace(id=key, url=target, root=root, via=via, redirect_chain=redirect_chain)
             )
-        return True
+
+    def _follow_links(self, item: VisitItem) -> None:
+        found = self._listed(item) if item.listed is not None else self._linked(item)
+        item.next_entries += self._choose(item, list(found))
 
     def _linked(self, item: VisitItem) -> Iterator[FrontierEntry]:
         entry = item.entry
@@ -164,12 +218,16 @@ class ScopeMiddleware(VisitMiddleware):
         item.next_entries += self._sitemaps(entry, named)
         if self._options.is_partial or not self._plan.names_hosts:
             return
-        known = self._store.read(revisits.known_sitemaps, entry.root)
-        item.next_entries += self._sitemaps(entry, (each.url for each in known))
-        anchored = self._store.read(revisits.anchored, entry.root)
-        others = ((key, url, Via.LINK) for key, url in anchored if key != entry.id)
-        item.next_entries += self._admitted(item, others)
-        item.covers = (entry.root,)
-        # A site that has moved to https or to www leaves its old addresses behind.
-        if (first := self._first_origins.get(entry.id, origin)) != origin and is_same_site(first, origin):
-            item.covers += (first + entry.root.removeprefix(origin),)
+        item.covers = entry.root
+        item.moved_from = tuple(self._starts.moved_from(entry))
+        for root in (entry.root, *item.moved_from):
+            known = self._store.read(revisits.known_sitemaps, root)
+            item.next_entries += self._sitemaps(
+                entry, (after_move(each.url, root, entry.root) for each in known)
+            )
+            # A page that needed no link at its old address needs none at its new one.
+            via = Via.LINK if root == entry.root else Via.ENTRY
+            urls = (after_move(url, root, entry.root) for _, url in self._store.read(revisits.anchored, root))
+            item.next_entries += self._admitted(
+                item, ((page_id(url), url, via) for url in urls if url != entry.url)
+            )

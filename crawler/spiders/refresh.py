@@ -6,7 +6,7 @@ from itertools import chain
 from crawler.items import VisitItem
 from crawler.spiders.base import ScavoSpider
 from indexer.errors import InputError
-from indexer.model.visit import FrontierEntry, Via
+from indexer.model.visit import NOWHERE, FrontierEntry, Via
 from indexer.store import pages, revisits
 from indexer.store.database import Connection
 from indexer.urls.subtrees import subtrees_of, typed_subtree
@@ -30,9 +30,12 @@ class RefreshSpider(ScavoSpider):
         sitemaps = [
             entry
             for entry in revisits.known_sitemaps(connection)
-            if not subtree
-            or subtree in subtrees_of(entry.root)
-            or subtrees_of(entry.root)[-1] in subtrees_of(self.options.start)
+            if entry.root != NOWHERE
+            and (
+                not subtree
+                or subtree in subtrees_of(entry.root)
+                or subtrees_of(entry.root)[-1] in subtrees_of(self.options.start)
+            )
         ]
         return chain(sitemaps, due)
 
