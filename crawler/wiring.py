@@ -7,7 +7,6 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 
 from crawler.control import CrawlControl
-from crawler.discovery.start_redirects import StartRedirects
 from crawler.extensions.summary import CrawlSummary
 from crawler.extensions.unwanted_bodies import UnwantedBodies
 from crawler.fetch.extraction import ResponseExtractor
@@ -22,6 +21,7 @@ from crawler.middlewares.politeness import PolitenessMiddleware
 from crawler.middlewares.private_addresses import AddressMiddleware
 from crawler.middlewares.robots import RobotsMiddleware
 from crawler.middlewares.scope import ScopeMiddleware
+from crawler.middlewares.start_redirects import StartRedirects
 from crawler.middlewares.strategy import StrategyMiddleware
 from crawler.middlewares.traps import TrapMiddleware
 from crawler.pipelines import IndexPipeline, StorePipeline

@@ -6,12 +6,12 @@ from typing import Any
 from msgspec.structs import replace
 from scrapy.http import Response
 
-from crawler.discovery.start_redirects import Declined, StartRedirects
 from crawler.discovery.url_filters import UrlFilters
 from crawler.fetch.errors import PostponedError
 from crawler.frontier.session import CrawlPlan
 from crawler.frontier.store_client import StoreClient
 from crawler.items import VisitItem
+from crawler.middlewares.start_redirects import Declined, StartRedirects
 from indexer.model.page import MAX_REDIRECTS
 from indexer.model.visit import ANYWHERE, NOWHERE, FrontierEntry, Hints, Link, Outcome, Via, Visit
 from indexer.store import revisits
