@@ -7,6 +7,7 @@ from pathlib import Path
 
 from scrapy.settings import BaseSettings
 
+from indexer.certificates import Roots, public_roots
 from indexer.config.crawl import CrawlSettings
 from indexer.config.home import Home
 from indexer.config.settings import load_settings
@@ -20,6 +21,10 @@ class CrawlConfig:
         self.crawl, self.reading, self.sites = settings.crawl, settings.reading, settings.site
         self.site_of = lru_cache(maxsize=4096)(settings.site_of)
 
+    def trusted_roots(self) -> list[Roots]:
+        own = [Roots(str(ca_file(self.home, self.crawl)))] if self.crawl.ca_file else []
+        return [public_roots(), *own]
+
 
 def home_of(settings: BaseSettings) -> Home:
     return Home.locate(settings.get("SCAVO_HOME"))
@@ -27,17 +32,12 @@ def home_of(settings: BaseSettings) -> Home:
 
 class OperatorSettings:
     def update_settings(self, settings: BaseSettings) -> None:
-        home = home_of(settings)
-        crawl = load_settings(home).crawl
+        crawl = load_settings(home_of(settings)).crawl
         settings.set("DOWNLOAD_MAXSIZE", int(crawl.max_size_mb * 2**20), "addon")
         settings.set("DOWNLOAD_TIMEOUT", crawl.timeout, "addon")
         settings.set("USER_AGENT", crawl.user_agent, "addon")
-        # Scrapy has no settings for these two; urllib and OpenSSL read them from the environment.
-        if crawl.proxy:
+        if crawl.proxy:  # Scrapy has no setting for it, and reads the environment
             os.environ["http_proxy"] = os.environ["https_proxy"] = crawl.proxy
-        if crawl.ca_file:
-            os.environ.setdefault("SSL_CERT_DIR", ssl.get_default_verify_paths().capath or "")
-            os.environ["SSL_CERT_FILE"] = str(ca_file(home, crawl))
 
 
 def ca_file(home: Home, crawl: CrawlSettings) -> Path:

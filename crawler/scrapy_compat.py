@@ -1,12 +1,18 @@
-"""Every use of a private name of Scrapy. It has no setting, hook or public call for any of these."""
+"""Every use of a private name of Scrapy or Twisted. They have no setting, hook or public call for any of these."""
 
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
+from scrapy.core.downloader import contextfactory
 from scrapy.core.downloader.handlers import http11
 from scrapy.core.engine import ExecutionEngine
 from scrapy.downloadermiddlewares import cookies
 from tldextract import TLDExtract
+from twisted.internet._sslverify import ClientTLSOptions
+from twisted.internet.ssl import CertificateOptions, platformTrust
+
+from indexer.certificates import Roots
 
 MAX_BYTES = 256 << 10
 HEADERS_TOO_LONG = f"its headers are longer than {MAX_BYTES >> 10} KB"
@@ -31,6 +37,26 @@ def limit_headers() -> None:
 def use_bundled_suffix_list() -> None:
     """Checks cookie domains by the public suffix list that comes with tldextract. Scrapy would download one."""
     cookies._split_domain = TLDExtract(cache_dir=None, suffix_list_urls=(), include_psl_private_domains=True)
+
+
+def share_tls_context(find_roots: Callable[[], Iterable[Roots]]) -> None:
+    """Gives all https connections one context, which also trusts these roots. Each would load all roots again.
+
+    The host's name is checked by the connection, not by the context.
+    """
+
+    @cache
+    def options_of(policy: Any) -> CertificateOptions:
+        options = CertificateOptions(trustRoot=platformTrust(), **policy._get_cert_options_kwargs())
+        for roots in find_roots():
+            options.getContext().load_verify_locations(roots.file, roots.folder)
+        return options
+
+    def creator_for(policy: Any, hostname: bytes, port: int) -> ClientTLSOptions:
+        return ClientTLSOptions(options_of(policy)._makeTLSConnection, hostname.decode("ascii"))
+
+    policy_class: Any = contextfactory._ScrapyClientContextFactory
+    policy_class.creatorForNetloc = creator_for
 
 
 def wake_engine(engine: ExecutionEngine) -> None:

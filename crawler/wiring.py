@@ -26,6 +26,7 @@ from crawler.middlewares.strategy import StrategyMiddleware
 from crawler.middlewares.traps import TrapMiddleware
 from crawler.pipelines import IndexPipeline, StorePipeline
 from crawler.scheduler import FrontierScheduler
+from crawler.scrapy_compat import share_tls_context
 from crawler.spiders.base import ScavoSpider
 
 
@@ -41,6 +42,8 @@ class Components:
         assert isinstance(spider, ScavoSpider)
         config, plan, store, filters = spider.config, spider.plan, spider.store, spider.filters
         extractors, indexing = spider.workers
+        if crawler.settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"):
+            share_tls_context(config.trusted_roots)
         control = CrawlControl(crawler)
         session = CrawlSession(plan, store, config.settings, spider.filters)
         logins = Logins(config, control.download)

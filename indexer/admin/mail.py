@@ -2,7 +2,6 @@
 
 import os
 import smtplib
-import ssl
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from email.message import EmailMessage
 from email.utils import formatdate, make_msgid
 
 from indexer.admin.notices import Digest, digests
+from indexer.certificates import client_context
 from indexer.config.settings import Settings
 from indexer.config.web import MailSettings
 from indexer.errors import ScavoError
@@ -66,7 +66,7 @@ def _message(mail: MailSettings, digest: Digest) -> EmailMessage:
 @contextmanager
 def _connected(mail: MailSettings) -> Iterator[smtplib.SMTP]:
     port = mail.port or _PORTS[mail.security]
-    context = ssl.create_default_context()
+    context = client_context()
     if mail.user and _PASSWORD not in os.environ:
         raise ScavoError(f"`mail.user` is set, but the environment variable {_PASSWORD} is not.")
     try:

@@ -10,6 +10,7 @@ from urllib.parse import unquote, urlsplit
 
 from msgspec import json
 
+from indexer.certificates import client_context
 from indexer.config.index import IndexSettings
 from indexer.config.store import without_password
 from indexer.errors import InputError, ScavoError, UnavailableError
@@ -216,7 +217,7 @@ def _causes(answer: object) -> list[Json]:
 
 def _trusting(ca_file: str) -> ssl.SSLContext:
     try:
-        return ssl.create_default_context(cafile=ca_file or None)
+        return ssl.create_default_context(cafile=ca_file) if ca_file else client_context()
     except OSError as error:
         problem = "it holds no certificate in PEM" if isinstance(error, ssl.SSLError) else error.strerror
         raise ScavoError(f"Cannot use {ca_file}, which `index.ca_file` names: {problem}.") from None
