@@ -15,8 +15,8 @@ FROM python:3.13-slim
 RUN useradd --create-home --uid 1000 scavo \
  && install -d -o scavo -g scavo -m 700 /data /data/backups
 COPY --from=build /opt/scavo /opt/scavo
-COPY deploy/cluster/scrapyd.conf /etc/scrapyd/scrapyd.conf
-ENV PATH=/opt/scavo/bin:$PATH SCAVO_HOME=/data SCRAPY_SETTINGS_MODULE=crawler.settings
+COPY deploy/cluster/scrapyd.conf deploy/cluster/stopping_launcher.py /etc/scrapyd/
+ENV PATH=/opt/scavo/bin:$PATH PYTHONPATH=/etc/scrapyd SCAVO_HOME=/data SCRAPY_SETTINGS_MODULE=crawler.settings
 USER scavo
 WORKDIR /home/scavo
 EXPOSE 8080

@@ -12,7 +12,10 @@ from indexer.config.section import Section, about, check_urls
 Language = Literal["en", "it", "fr", "he"]
 
 MAIL_ADDRESS = re.compile(r"[\w.+'-]+@[a-z0-9-]+(?:\.[a-z0-9-]+)*", re.ASCII | re.IGNORECASE)
-_ORIGIN = r"https?://(?:[\w.-]+|\[[\da-f:]+\])(?::\d+)?"
+SCRAPYD_PASSWORD = "SCAVO_SCRAPYD_PASSWORD"
+_HOST = r"(?:[\w.-]+|\[[\da-f:]+\])(?::\d+)?"
+_ORIGIN = f"https?://{_HOST}"
+_SCRAPYD = rf"https?://(?:[\w.%+-]+@)?{_HOST}(?:/\S*)?"
 
 
 def _must_match(name: str, values: Iterable[str], pattern: str, example: str) -> None:
@@ -36,12 +39,20 @@ class JobSettings(Section, frozen=True):
     parallel: Annotated[int, about("Crawls that run at once.", ge=1, le=64)] = 2
     scrapyd: Annotated[
         str | tuple[str, ...],
-        about("The address of a scrapyd that runs the crawls, or a list of several. Default: this machine."),
+        about(
+            "The address of a scrapyd that runs the crawls, or a list of several. Default: this machine. "
+            f"For `http://user@host:6800`, {SCRAPYD_PASSWORD} holds the password."
+        ),
     ] = ""
     project: Annotated[str, about("Scavo's project name on that scrapyd.")] = "scavo"
 
     def __post_init__(self) -> None:
-        _must_match("scrapyd", self.nodes, _ORIGIN + r"(?:/\S*)?", "http://127.0.0.1:6800")
+        for address in self.nodes:
+            # The messages leave the address out, since any part of a faulty one may be a password.
+            if re.search(r":.*@", address.partition("://")[2] or address, re.DOTALL):
+                raise ValueError(f"`scrapyd` may not hold a password; put it into {SCRAPYD_PASSWORD}")
+            if not re.fullmatch(_SCRAPYD, address, re.ASCII | re.IGNORECASE):
+                raise ValueError("`scrapyd` must look like http://127.0.0.1:6800 or http://user@host:6800")
 
     @property
     def nodes(self) -> tuple[str, ...]:

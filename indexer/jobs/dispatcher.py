@@ -128,7 +128,7 @@ class Dispatcher:
                 if not is_lost and job.report != str(error):
                     _move(store, job, job.state, report=str(error))
         if is_lost:
-            self._end(store, job, JobResult(None, ""), has_crashed=False)
+            self._end(store, job, JobResult(None, ""))
         else:
             self._heartbeats[job.tag] = job.seen_at, silent_since
 
@@ -140,7 +140,7 @@ class Dispatcher:
                 else LocalRunner(self._home, job, job.runner)
             )
         if result := self._runners[job.tag].result():
-            self._end(store, job, result, has_crashed=job.is_on_scrapyd)
+            self._end(store, job, result)
         elif job.state is not JobState.RUNNING:
             self._interrupt(job.tag)
 
@@ -149,8 +149,8 @@ class Dispatcher:
             self._runners[tag].interrupt()
             self._interrupted.add(tag)
 
-    def _end(self, store: Store, job: Job, result: JobResult, has_crashed: bool) -> None:
-        """Records how a job ended. `has_crashed` decides for an unfinished job with no known exit status."""
+    def _end(self, store: Store, job: Job, result: JobResult) -> None:
+        """Records how a job ended."""
         found = progress(store, job.tag) if job.is_crawl else None
         # A crawl that ended before this run began is that of an earlier try.
         crawl = found.crawl if found and (found.crawl.finished_at or inf) >= (job.started_at or 0) else None
@@ -169,8 +169,8 @@ class Dispatcher:
         elif job.task == "restore" and result.succeeded is None:
             # Run again, perhaps days later, it would undo whatever was crawled since.
             state, report = JobState.FAILED, f"The worker stopped before this restore had ended.\n{report}"
-        elif job.tag in self._interrupted or (result.succeeded is None and not has_crashed):
-            state, report = JobState.QUEUED, ""  # its worker stopped, or the machine did
+        elif job.tag in self._interrupted or (result.succeeded is None and not result.has_crashed):
+            state, report = JobState.QUEUED, ""  # its worker or scrapyd stopped, or the machine did
         else:
             state = JobState.FAILED
         if not _move(store, job, state, report=report, runner=""):

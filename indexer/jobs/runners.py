@@ -5,15 +5,22 @@ import json
 import os
 import signal
 import subprocess
+from base64 import b64encode
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
+from http import HTTPStatus
+from http.client import HTTPException
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, Self
-from urllib.parse import urlencode
-from urllib.request import ProxyHandler, build_opener
+from urllib.error import HTTPError
+from urllib.parse import unquote, urlencode, urlsplit
+from urllib.request import HTTPSHandler, OpenerDirector, ProxyHandler, Request, build_opener
 
+from indexer.certificates import client_context
 from indexer.cluster.mirror import is_mirror
 from indexer.config.home import Home
+from indexer.config.web import SCRAPYD_PASSWORD
 from indexer.errors import ScavoError
 from indexer.processes.commands import PYTHON_MODULE, crawl_command
 from indexer.processes.file_locks import is_locked
@@ -30,6 +37,8 @@ class JobResult(NamedTuple):
     succeeded: bool | None
     """None if no exit status is known."""
     report: str
+    has_crashed: bool = False
+    """For an unfinished job with no exit status: whether it ended by itself, and not along with its runner."""
 
 
 class Runner(Protocol):
@@ -134,10 +143,12 @@ class ScrapydRunner:
         if any(job["id"] == self._job.tag for job in listed["pending"] + listed["running"]):
             return None
         where = f"The log is on {self.id}, under job {self._job.tag}."
-        with suppress(OSError):
+        log = b""
+        with suppress(OSError, HTTPException):
             log = _fetch(self.id, f"logs/{self._project}/{self._job.task}/{self._job.tag}.log")
-            return JobResult(None, f"{_text(log)}\n{where}".strip())
-        return JobResult(None, where)
+        # A scrapyd that was restarted has forgotten the jobs that it had.
+        is_remembered = any(job["id"] == self._job.tag for job in listed["finished"])
+        return JobResult(None, f"{_text(log)}\n{where}".strip(), has_crashed=is_remembered)
 
     def interrupt(self) -> None:
         self._ask("cancel", job=self._job.tag)
@@ -165,7 +176,12 @@ def least_busy(addresses: Sequence[str]) -> str:
 def _ask(address: str, path: str, form: bytes | None = None) -> Any:
     try:
         answer = json.loads(_fetch(address, path, form))
-    except (OSError, ValueError) as error:
+    except (OSError, HTTPException, ValueError) as error:
+        if isinstance(error, HTTPError) and error.code == HTTPStatus.UNAUTHORIZED:
+            raise ScrapydError(
+                f"The scrapyd at {address} wants the right user and password. "
+                f"Write its address like http://user@host:6800, and set {SCRAPYD_PASSWORD} for the worker."
+            ) from error
         raise ScrapydError(f"Cannot use the scrapyd at {address}: {error}.") from error
     if answer.get("status") != "ok":
         raise ScrapydError(f"The scrapyd at {address} refused: {answer.get('message')}.")
@@ -173,7 +189,22 @@ def _ask(address: str, path: str, form: bytes | None = None) -> Any:
 
 
 def _fetch(address: str, path: str, form: bytes | None = None) -> bytes:
-    # The proxy of the environment is for crawling.
-    with build_opener(ProxyHandler({})).open(f"{address.rstrip('/')}/{path}", form, timeout=30) as response:
-        content: bytes = response.read()
-        return content
+    parts = urlsplit(address.rstrip("/"))
+    user, _, host = parts.netloc.rpartition("@")
+    request = Request(f"{parts.scheme}://{host}{parts.path}/{path}", form)
+    if user:
+        credentials = os.fsencode(f"{unquote(user)}:{os.environ.get(SCRAPYD_PASSWORD, '')}")
+        request.add_unredirected_header("Authorization", f"Basic {b64encode(credentials).decode()}")
+    try:
+        with _opener().open(request, timeout=30) as response:
+            content: bytes = response.read()
+            return content
+    except HTTPError as error:
+        error.close()
+        raise
+
+
+@cache
+def _opener() -> OpenerDirector:
+    """It uses no proxy: that of the environment is for crawling."""
+    return build_opener(ProxyHandler({}), HTTPSHandler(context=client_context()))
