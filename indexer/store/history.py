@@ -60,9 +60,21 @@ class Event(Struct, frozen=True):
     at: float
 
 
-def latest(connection: Connection, limit: int) -> list[Crawl]:
-    rows = connection.execute(select(crawls).order_by(crawls.c.id.desc()).limit(limit)).all()
-    return _crawls(connection, rows)
+def latest(connection: Connection, limit: int, skipped: int = 0) -> list[Crawl]:
+    query = select(crawls).order_by(crawls.c.id.desc()).offset(skipped).limit(limit)
+    return _crawls(connection, connection.execute(query).all())
+
+
+def count(connection: Connection) -> int:
+    return connection.execute(select(func.count()).select_from(crawls)).scalar_one()
+
+
+def site_options(connection: Connection) -> list[str]:
+    """The distinct options, as JSON, of the site crawls that have neither failed nor been undone."""
+    counted = crawls.c.state.not_in([CrawlState.FAILED, CrawlState.UNDONE])
+    return list(
+        connection.scalars(select(crawls.c.options).where(crawls.c.spider == "site", counted).distinct())
+    )
 
 
 def crawl(connection: Connection, crawl_id: int) -> Crawl:
