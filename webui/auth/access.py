@@ -29,6 +29,12 @@ def is_admin() -> bool:
     return _grant() is Grant.ADMIN
 
 
+@blueprint.app_template_global()
+def is_reader() -> bool:
+    """Whether the browser was signed in by a link."""
+    return _grant() is Grant.READER
+
+
 def begin_session(grant: Grant) -> None:
     end_session()
     session.permanent = True
@@ -122,3 +128,11 @@ def sign_in() -> Response:
     if not is_admin():
         begin_session(Grant.READER)
     return redirect(url_for("search_page.search"))
+
+
+@blueprint.post("/sign-out")
+def sign_out() -> Response:
+    if is_from_elsewhere():
+        abort(403)
+    end_session()
+    return redirect(url_for("search_page.search"), 303)
