@@ -1,16 +1,32 @@
 """Reads the history of crawls: what they changed, how far they are, and which are held."""
 
+import time
+
 from indexer.store import history as stored
+from indexer.store.crawl_runs import CrawlState
 from indexer.store.database import Store
 from indexer.store.history import Crawl, Event, Hold, Progress
+from indexer.store.versions import OVERWRITTEN_DAYS
 from indexer.urls.identity import page_id
 from indexer.urls.subtrees import spellings_of
 
 
-def crawls(store: Store, limit: int = 20) -> list[Crawl]:
+def crawls(store: Store, limit: int = 20, skipped: int = 0) -> list[Crawl]:
     """Returns the latest crawls, the newest first."""
     with store.reading() as connection:
-        return stored.latest(connection, limit)
+        return stored.latest(connection, limit, skipped)
+
+
+def crawl_count(store: Store) -> int:
+    with store.reading() as connection:
+        return stored.count(connection)
+
+
+def offers_undo(found: Crawl) -> bool:
+    """Whether the crawl has stopped, has done something that can be undone, and is recent enough for that."""
+    has_stopped = found.state not in (CrawlState.RUNNING, CrawlState.UNDONE)
+    has_changes = found.new or found.changed or found.gone or found.holds
+    return has_stopped and bool(has_changes) and found.started_at > time.time() - OVERWRITTEN_DAYS * 86400
 
 
 def crawl(store: Store, crawl_id: int) -> Crawl:

@@ -121,7 +121,7 @@ def test_deleting_can_be_undone(scavo, admin, button, left):
     [
         ("Refresh what is due", "refresh", {}),
         ("Reindex this page", "site", {"depth": "0", "force": "1"}),
-        ("Explore three levels", "site", {"depth": "3"}),
+        ("Explore three levels", "site", {"depth": "3", "explore": "1"}),
     ],
 )
 def test_a_branch_or_page_is_crawled_again_by_one_job(scavo, admin, button, task, options):

@@ -87,10 +87,12 @@ def test_reindexing_exploring_from_a_page_and_refreshing_remove_nothing(scavo, s
     site.pages |= {f"/{n}": page(f"Level {n}", f"level{n}", links=[f"/{n + 1}"]) for n in range(1, 5)}
     for path, button, pages in [
         ("/a", "Reindex this page", {"/", "/a", "/b"}),
-        ("/a", "Explore three levels", {"/", "/a", "/b", "/1", "/2", "/3"}),
+        ("/a", "Explore three levels", {"/", "/a", "/b"}),
+        (None, "Index what is ticked", {"/", "/a", "/b", "/1", "/2", "/3"}),
         ("/", "Refresh what is due", {"/", "/a", "/b", "/1", "/2", "/3"}),
     ]:
-        admin.press(admin.see("/tree", url=site.origin + path), button)
+        last_job = f"/jobs/{len(queue.recent_jobs(scavo.store))}"
+        admin.press(admin.see("/tree", url=site.origin + path) if path else last_job, button)
         run(scavo, "worker", "--until-idle")
         assert queue.recent_jobs(scavo.store)[0].state == "done"
         assert (scavo.found("after"), scavo.everything()) == ({"/a"}, pages)

@@ -8,6 +8,7 @@ from indexer.admin.checks import run_checks
 from indexer.admin.query_log import KEPT_DAYS, as_csv, commonest, forget_queries, set_counting
 from indexer.admin.site_tree import counts_below
 from indexer.jobs.queue import recent_jobs
+from indexer.store.crawl_runs import CrawlState
 from webui.admin import plots
 from webui.admin.data_folder import store
 from webui.admin.forms import done
@@ -22,7 +23,8 @@ _PLOTTED = 30
 def show() -> str:
     searcher = services().searcher
     latest = crawls.crawls(store(), _PLOTTED)
-    ended = [crawl for crawl in reversed(latest) if crawl.finished_at and crawl.searchable is not None]
+    standing = [crawl for crawl in reversed(latest) if crawl.state != CrawlState.UNDONE]
+    ended = [crawl for crawl in standing if crawl.finished_at and crawl.searchable is not None]
     return render_template(
         "admin/dashboard.html",
         pages=searcher.page_count(private=True),

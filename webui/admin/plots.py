@@ -8,7 +8,7 @@ from indexer.store.history import Crawl
 from indexer.urls.subtrees import host_of
 
 WIDTH, HEIGHT = 420, 150
-CHANGES = ("new", "changed", "gone")
+CHANGES = ("new", "changed", "gone", "closed")
 _MAX_LINES = 6
 
 

@@ -1,15 +1,17 @@
 """Adding sites, browsing them as a tree, and acting on a branch or a page."""
 
+from typing import Any
+
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from indexer.admin import removals
 from indexer.admin.crawls import crawls
+from indexer.admin.site_starts import starts_of
 from indexer.admin.site_tree import branch_at, branches
 from indexer.admin.wording import counted
 from indexer.errors import InputError
 from indexer.jobs.queue import crawl_arguments, enqueue
-from indexer.jobs.schedules import schedules
 from indexer.urls.subtrees import host_of, subtrees_of, typed_subtree
 from webui.admin.data_folder import settings, store
 from webui.admin.forms import done
@@ -21,11 +23,11 @@ _PER_PAGE = 50
 _CRAWLS = {
     "refresh": ("refresh", {}),
     "reindex": ("site", {"depth": "0", "force": "1"}),
-    "explore": ("site", {"depth": "3"}),
+    "explore": ("site", {"depth": "3", "explore": "1"}),
 }
 
 
-def _listing(place: str | None) -> dict[str, object]:
+def _listing(place: str | None) -> dict[str, Any]:
     page = max(1, request.args.get("page", 1, int))
     shown, count = branches(services().searcher.index(), place, (page - 1) * _PER_PAGE, _PER_PAGE)
     return {"branches": shown, "page": page, "last": (count - 1) // _PER_PAGE + 1}
@@ -33,13 +35,14 @@ def _listing(place: str | None) -> dict[str, object]:
 
 @blueprint.get("/sites")
 def show() -> str:
+    listing = _listing(None)
     return render_template(
         "admin/sites.html",
-        **_listing(None),
+        **listing,
         last_crawls={
             host_of(crawl.start): crawl for crawl in reversed(crawls(store(), 100)) if "://" in crawl.start
         },
-        schedules={host_of(schedule.url): schedule for schedule in schedules(store())},
+        starts=starts_of(store(), services().searcher.index(), listing["branches"]),
         removals=removals.removals(store(), 10),
         exclusions=removals.exclusions(store()),
     )
