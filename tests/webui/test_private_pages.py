@@ -1,0 +1,126 @@
+"""Pages that a visitor may not see change nothing in what that visitor is told."""
+
+from random import Random
+from urllib.parse import quote
+
+import pytest
+
+from indexer.admin import directory
+from indexer.indexing.update import compact
+from indexer.model.visit import Hints, Outcome, Visit
+from tests.support.loopback import page, prose
+from tests.support.product import ORIGIN
+
+WORDS = "run runs cat cats città library fees fee run_cat the of".split()  # noqa: SIM905
+MANY = [f"pre{first}{second}" for first in "abcdefghij" for second in "abcdefghijklmnopqrst"]
+"""More words with one prefix than a completion looks at."""
+PRIVATE_WORDS = "running Runs citta librery zebrafish cat_run feed prezz fées rún càt".split()  # noqa: SIM905
+QUERIES = [
+    *("run", "cats", "citta", "library fees", "librery", "libary", "zebrafish", "zebrafisk", "zebr*", "fee*"),
+    *(
+        '"run cat"',
+        '"the fees"',
+        "run-cat",
+        "*un*",
+        "admissions",
+        "layoffs",
+        "-zzz type:html",
+        "copy",
+        "lang:it",
+    ),
+    f"{ORIGIN}/staff/1",
+]
+PATHS = [
+    *(f"/api/search?explain=1&facets=1&closest=1&q={quote(q)}" for q in QUERIES),
+    *(f"/api/search?sort=date&mode=any&fold=0&per_page=30&q={quote(q)}" for q in QUERIES),
+    *(f"/api/suggest?q={quote(q)}" for q in ("pre", "p", "ru", "zeb", "fe", "cat pre", "run-c")),
+    *("/", "/search?q=run", "/search?q=zebrafisk", "/search?q=cat&sort=title", "/healthz", "/directory"),
+    *("/feed.atom?q=fees", "/opensearch/suggest?q=li", "/cgi-bin/htsearch?words=run", "/directory/1"),
+]
+PUBLIC = [f"/{folder}{number}" for folder in ("", "news/") for number in range(20)]
+PRIVATE = [f"/staff/{number}" for number in range(25)]
+MENU = '<div><a href="/0">Admissions and fees</a> <a href="/1">Library hours</a></div><p>Campus of the north'
+
+
+def random_page(random, words, languages, targets):
+    def text(most):
+        return " ".join(random.choices(words, k=random.randint(1, most)))
+
+    head = f'<meta name="date" content="{random.randint(2020, 2023)}-03-15">'
+    if random.random() < 0.25:
+        group = random.randrange(3)
+        return page(f"Copy {group}", f"{MENU}<p>{prose(group, 200)} {text(4)}", head=head)
+    links = "".join(f'<p><a href="{target}">{text(2)}</a>' for target in random.sample(targets, 2))
+    body = f"{MENU}<h2>{text(3)}</h2><p>{text(40)}<p>{' '.join(random.sample(MANY, 30))}{links}"
+    # Without a title, a page is named by the links to it.
+    return page(random.choice(["", text(3), text(3)]), body, head=head, lang=random.choice(languages))
+
+
+def private_changes(random, public):
+    """Pages that link to the public ones, copy them, redirect to them and share their menu; and deletions."""
+    changes = {}
+    for path in random.sample(PRIVATE, 18):
+        url, target = ORIGIN + path, random.choice(PUBLIC)
+        own = random_page(random, [*WORDS, *PRIVATE_WORDS, "layoffs"], ["en", "it", "fr"], PUBLIC + PRIVATE)
+        moved = Visit(url, Outcome.REDIRECT, hints=Hints(redirect=ORIGIN + target), private=True)
+        changes[path] = random.choice([own, own, own, own, public[target], moved, Visit(url, Outcome.GONE)])
+    return changes
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_no_anonymous_answer_changes_as_private_pages_come_change_and_go(scavo, visitor, seed):
+    def bodies():
+        answers = {path: visitor.get(path) for path in PATHS}
+        assert [path for path, answer in answers.items() if answer.status_code != 200] == []
+        return {path: answer.text for path, answer in answers.items()}
+
+    def changed():
+        return {path: (before[path], body) for path, body in bodies().items() if body != before[path]}
+
+    random = Random(seed)
+    scavo.configure(["", "[fuzzy]\nprefix = 0.3\nspelling = 0.25\nsoundex = 0.1"][seed % 2])
+    public = {path: random_page(random, WORDS, ["en"], PUBLIC + PRIVATE) for path in PUBLIC}
+    for part in (PUBLIC[:22], PUBLIC[22:34], PUBLIC[34:]):
+        scavo.index({path: public[path] for path in part})
+    directory.add_category(scavo.home, 0, "Campus")
+    for path in ("/2", "/staff/2"):
+        directory.list_site(scavo.store, 1, ORIGIN + path)
+    before = bodies()
+    for _ in range(3):
+        scavo.index(private_changes(random, public), private=True)
+        assert scavo.found("layoffs", private=True)
+        assert changed() == {}
+    compact(scavo.store, scavo.settings)
+    assert changed() == {}
+    scavo.index({path: Visit(ORIGIN + path, Outcome.GONE) for path in PRIVATE})
+    assert changed() == {}
+
+
+def test_a_limited_user_learns_nothing_of_other_folders(scavo, visitor, tmp_path):
+    def bodies():
+        queries = ("travel", "zebrafish", "zebrafisk", "form", "minutes")
+        paths = [f"/api/search?explain=1&facets=1&q={q}" for q in queries]
+        paths += ["/", "/search?q=travel", "/api/suggest?q=zebr", "/api/suggest?q=sa"]
+        return [visitor.get(path, headers=ada).text for path in paths]
+
+    ada = {"Remote-User": "ada"}
+    staff, board = tmp_path / "share/all-staff-documents", tmp_path / "share/board"
+    for folder in (staff, board):
+        folder.mkdir(parents=True)
+    scavo.configure(
+        '[web]\ntrusted_proxies = ["127.0.0.1"]\nuser_header = "Remote-User"\n'
+        f'[[web.access]]\nusers = ["ada"]\nunder = ["{staff.as_uri()}/"]\n'
+    )
+    (staff / "policy.txt").write_text(f"travel policy {prose(1)}")
+    (staff / "form.html").write_text(page("", f"form {prose(2)}"))
+    scavo.index_folder(staff.parent)
+    before = bodies()
+    assert "policy.txt" in before[0]
+    (board / "sack-rossi.txt").write_text(f"travel policy {prose(1)}")
+    naming = '<a href="../all-staff-documents/form.html">Severance form for zebrafish</a>'
+    (board / "minutes.html").write_text(page("Minutes", naming))
+    scavo.index_folder(staff.parent)
+    assert scavo.found("minutes", private=True)
+    assert bodies() == before
+    for path, status in ((staff / "policy.txt", 200), (board / "sack-rossi.txt", 404)):
+        assert visitor.get("/file", query_string={"url": path.as_uri()}, headers=ada).status_code == status
