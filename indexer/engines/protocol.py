@@ -92,8 +92,8 @@ class Matches(Protocol):
     def locate(self, key: int) -> tuple[int, Candidates] | None:
         """The number of matches before this one by score, and itself. None if the page is no match."""
 
-    def words_starting(self, prefix: str, count: int) -> Mapping[str, float]:
-        """Words of the matches, with how prominent each is there: at least the `count` foremost."""
+    def words_starting(self, prefix: str) -> Mapping[str, float]:
+        """Words of the matches, with how prominent each is there."""
 
 
 class FilteredReader(Protocol):

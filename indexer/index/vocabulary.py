@@ -107,6 +107,11 @@ class _Lines:
     def __iter__(self) -> Iterator[bytes]:
         return (line[:-1] for line in BytesIO(self._text.data))
 
+    def lines(self, numbers: Array) -> list[str]:
+        starts = self._starts[numbers].astype(np.int64)
+        sizes = self._starts[numbers + 1].astype(np.int64) - starts
+        return self._text[ranges(starts, sizes)].tobytes().decode().split("\n")[:-1]
+
     def range_of(self, prefix: str) -> range:
         encoded = prefix.encode()
         first = bisect_left(self, encoded)
@@ -186,8 +191,5 @@ class Vocabulary(_Lines):
             & (np.bitwise_count(self._letter_sets & ~letters) <= allowed)
             & (np.bitwise_count(letters & ~self._letter_sets) <= allowed)
         ).nonzero()[0]
-        starts = self._starts[near].astype(np.int64)
-        sizes = self._starts[near + 1].astype(np.int64) - starts
-        candidates = self._text[ranges(starts, sizes)].tobytes().decode().split("\n")[:-1]
-        found = extract(word, candidates, scorer=OSA.distance, score_cutoff=edits, limit=None)
+        found = extract(word, self.lines(near), scorer=OSA.distance, score_cutoff=edits, limit=None)
         return {int(near[n]): candidate for candidate, _, n in found}

@@ -18,6 +18,7 @@ from indexer.index.snapshot import Snapshot
 from indexer.model.document import UNDATED, midnight
 from indexer.query.tree import Term
 from indexer.schema import Layout
+from indexer.scoring.visible_terms import VisibleTerms
 
 HALF_POPULAR = 10
 """The number of incoming links that earns half of what links can."""
@@ -78,6 +79,14 @@ class ScoringContext:
         cells = slots * self.snapshot.count
         cells -= owners * (self.layout.slots * self.snapshot.count - 1)  # leaves field * count + document
         return self._slot_weights[base:].take(cells)
+
+    @cached_property
+    def visible_terms(self) -> list[VisibleTerms]:
+        """By segment."""
+        return [
+            VisibleTerms(segment, self.visible[base : base + segment.count])
+            for segment, base in zip(self.snapshot.segments, self.snapshot.bases, strict=False)
+        ]
 
     def saturated(self, frequencies: Array, weight: float | Array) -> Array:
         """BM25's score for these term frequencies."""

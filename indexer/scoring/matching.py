@@ -74,24 +74,28 @@ class Matching:
             joined = joined.where(np.lexsort((joined.weights, joined.widths, joined.terms, joined.places)))
         return joined
 
-    def words_starting(self, prefix: str, count: int, among: Array) -> dict[str, float]:
-        """The `count` most prominent words of each segment that have a prefix, in the documents that are marked."""
+    def words_starting(self, prefix: str, among: Array) -> dict[str, float]:
+        """The words that have a prefix, and how prominent each is in the documents that are marked."""
         context, stride = self.context, self.context.layout.slots
         counts: defaultdict[str, float] = defaultdict(float)
-        for segment, base in zip(context.snapshot.segments, context.snapshot.bases, strict=False):
+        segments, bases = context.snapshot.segments, context.snapshot.bases
+        for segment, base, visible in zip(segments, bases, context.visible_terms, strict=False):
             vocabulary, postings = segment.vocabulary, segment.postings
             terms = vocabulary.starting_with(prefix, bool(context.fuzzy.accents))
-            terms = terms[vocabulary.word_lengths[terms] > 0]
+            terms = terms[(vocabulary.word_lengths[terms] > 0) & visible.mask(terms)]
             starts = postings.starts[terms].astype(np.int64)
             sizes = postings.starts[terms + 1].astype(np.int64) - starts
             slots = postings.slots[ranges(starts, sizes)].astype(np.int64) + base * stride
             # A word that titles and headings use is what people look for.
             worth = context.field_weights[slots % stride] * among[slots // stride]
             totals = np.bincount(np.arange(len(terms)).repeat(sizes), worth, len(terms))
-            for n in totals.argsort(kind="stable")[-count:].tolist():
-                if totals[n]:
-                    counts[vocabulary[terms[n]].decode()] += float(totals[n])
-        return counts
+            # Every word is added up, since one that leads in no segment may lead in all of them together.
+            for word, total in zip(
+                vocabulary.lines(terms[totals > 0]), totals[totals > 0].tolist(), strict=True
+            ):
+                counts[word] += total
+        # Rounding hides the order in which the segments were added.
+        return dict(zip(counts, np.round(list(counts.values()), 6).tolist(), strict=True))
 
     def _evaluate(self, node: Node) -> Array:
         match node:

@@ -9,6 +9,7 @@ from indexer.index.arrays import Array, ranges, run_starts
 from indexer.index.segment import Segment
 from indexer.query.tree import Form
 from indexer.scoring.variants import Variants, variant_weights, variants
+from indexer.scoring.visible_terms import VisibleTerms
 
 _FEW_TERMS = 24
 """Up to so many, slicing term by term beats building an index array."""
@@ -106,20 +107,22 @@ class _Word:
 
 
 class Located:
-    """A form as one segment has it. Making one reads the vocabulary, and no postings."""
+    """A form as one segment has it. Making one reads the vocabulary, and no positions."""
 
-    __slots__ = ("_field", "_form", "_segment", "_words", "variant_count")
+    __slots__ = ("_field", "_form", "_segment", "_words", "lookalikes")
 
-    def __init__(self, segment: Segment, form: Form, field: str | None, fuzzy: FuzzySettings) -> None:
+    def __init__(
+        self, segment: Segment, visible: VisibleTerms, form: Form, field: str | None, fuzzy: FuzzySettings
+    ) -> None:
         self._segment, self._form, self._field = segment, form, field
         self._words: list[_Word] = []
-        self.variant_count = 0
+        self.lookalikes: list[Array] = []
+        """For each of the form's words."""
         for place, word in enumerate(form.words):
-            found = variants(segment, word, variant_weights(word, form.match_at(place), fuzzy))
-            if not found.terms:
-                break
-            self.variant_count += len(found.terms)
-            self._words.append(_Word(segment, found))
+            found = variants(segment, visible, word, variant_weights(word, form.match_at(place), fuzzy))
+            self.lookalikes.append(found.lookalikes)
+            if found.terms:
+                self._words.append(_Word(segment, found))
 
     @property
     def may_occur(self) -> bool:

@@ -1,14 +1,15 @@
 """Sums the weighted frequency of one term in each document, whatever else the query holds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from indexer.index.arrays import Array, run_starts
+from indexer.index.segment import Segment
 from indexer.query.tree import Term
 from indexer.scoring.context import ScoringContext
 from indexer.scoring.occurrences import Found, Located
-from indexer.scoring.variants import check_variant_count
+from indexer.scoring.variants import MAX_VARIANTS, check_variant_count
 
 _FEW_POSTINGS = 12
 """A term with a posting for under one document in so many is summed sparsely: for its documents alone."""
@@ -25,13 +26,19 @@ class TermFrequencies:
         self._located: dict[int, list[Located]] = {}
         """By segment: the forms that may occur in it."""
         self.variant_count = 0
-        """In the segment where it has most."""
-        for number, segment in enumerate(context.snapshot.segments):
-            forms = [Located(segment, form, term.field, context.fuzzy) for form in term.forms]
-            self.variant_count = max(self.variant_count, sum(form.variant_count for form in forms))
+        """Its words' lookalikes in visible documents, however those are spread over segments."""
+        segments = context.snapshot.segments
+        for form in term.forms:
+            by_segment = [
+                Located(segment, visible, form, term.field, context.fuzzy)
+                for segment, visible in zip(segments, context.visible_terms, strict=True)
+            ]
+            for lookalikes in zip(*(located.lookalikes for located in by_segment), strict=True):
+                self.variant_count += _distinct_count(segments, lookalikes)
             check_variant_count(spent + self.variant_count, term)
-            if forms := [form for form in forms if form.may_occur]:
-                self._located[number] = forms
+            for number, located in enumerate(by_segment):
+                if located.may_occur:
+                    self._located.setdefault(number, []).append(located)
         postings = sum(form.size for forms in self._located.values() for form in forms)
         self._documents: Array | None = None
         if postings * _FEW_POSTINGS < context.snapshot.count:
@@ -98,6 +105,15 @@ class TermFrequencies:
             for form in forms if len(shares[number]) else ():
                 found = form.find(shares[number])
                 yield found._replace(slots=found.slots + self._bases[number] * stride) if number else found
+
+
+def _distinct_count(segments: Sequence[Segment], terms: Sequence[Array]) -> int:
+    """Counts the different words among some terms of each segment. Past the limit, the count may be too low."""
+    most = max(map(len, terms))
+    if most > MAX_VARIANTS or most == sum(map(len, terms)):
+        return most
+    words = (segment.vocabulary.lines(own) for segment, own in zip(segments, terms, strict=True))
+    return len(set[str]().union(*words))
 
 
 def _joined(parts: list[tuple[Array, Array]]) -> tuple[Array, Array]:

@@ -12,11 +12,13 @@ from indexer.index.arrays import Array
 from indexer.index.segment import Segment
 from indexer.index.vocabulary import Vocabulary, key
 from indexer.query.tree import Match, Term
+from indexer.scoring.visible_terms import VisibleTerms
 
 MAX_VARIANTS = 25_000
-"""For all the words of a query together; in the embedded index, in one segment."""
+"""For all the words of a query together. Only visible pages' words count, or a refusal would tell of others."""
 _ASKED_FOR = 0.5
 """The least weight of a longer word when the query itself asks for such words."""
+_NO_TERMS = np.zeros(0, np.int64)
 _MIN_UNASKED = 3
 """Shorter words are not completed or corrected unless the query asks for it."""
 
@@ -66,6 +68,8 @@ class Variants(NamedTuple):
     endings: list[tuple[int, int, float]]
     """Where a term is a form of the word in only some of the segment's languages: its index in `terms`, one
     such language, and its weight there."""
+    lookalikes: Array = _NO_TERMS
+    """Those that begin with the word, contain it or are one slip from it. Only these can be very many."""
 
 
 @lru_cache(maxsize=1 << 14)
@@ -83,7 +87,7 @@ def word_keys(word: str, languages: tuple[str, ...], with_sounds: bool) -> tuple
     return [each for each, _ in keys], [kind for _, kind in keys]
 
 
-def variants(segment: Segment, word: str, fuzzy: VariantWeights) -> Variants:
+def variants(segment: Segment, visible: VisibleTerms, word: str, fuzzy: VariantWeights) -> Variants:
     vocabulary = segment.vocabulary
     languages = segment.languages[0] if fuzzy.endings else ()
     keys, kinds = word_keys(word, languages, bool(fuzzy.soundex or fuzzy.metaphone))
@@ -92,12 +96,14 @@ def variants(segment: Segment, word: str, fuzzy: VariantWeights) -> Variants:
     weights: dict[int, float] = {}
     if alike := _lookalikes(vocabulary, word, fuzzy):
         # There may be thousands, of which only the few that also match by a key need a closer look.
-        others, other_weights = alike
+        is_visible = visible.mask(alike[0])
+        others, other_weights = (each[is_visible] for each in alike)
         is_keyed = np.isin(others, [term for terms in keyed for term in terms], kind="sort")
         weights.update(zip(others[is_keyed].tolist(), other_weights[is_keyed].tolist(), strict=True))
         other_weights *= np.where(vocabulary.word_lengths[others] > 0, fuzzy.whole_word, fuzzy.piece)
         other_weights[is_keyed] = 0
-        found = Variants(others[other_weights > 0].tolist(), other_weights[other_weights > 0].tolist(), [])
+        counts = other_weights > 0
+        found = Variants(others[counts].tolist(), other_weights[counts].tolist(), [], others)
     stemmed: dict[int, set[int]] = {}
     for kind, terms in zip(kinds, keyed, strict=True):
         for term in terms:

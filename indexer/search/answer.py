@@ -1,6 +1,7 @@
 """Answers or completes one request: hands an engine the query, and makes results of its matches."""
 
 from contextlib import suppress
+from heapq import nsmallest
 
 from msgspec.structs import replace
 
@@ -128,12 +129,11 @@ def completions(reader: FilteredReader, options: QueryOptions, request: Request,
     head, prefix = request.q[: words[-1].start()], normalize(words[-1][0])
     starred = replace(request, q=request.q + "*", mode="all", match="word", fold=False)
     try:
-        counts = Answer(reader, options, starred).matches.words_starting(prefix, 4 * count)
+        counts = Answer(reader, options, starred).matches.words_starting(prefix)
     except InputError:
         return []
-    found = [head + word for word in sorted(counts, key=lambda word: (-counts[word], word))]
+    found = [head + word for word in nsmallest(3 * count, counts, key=lambda word: (-counts[word], word))]
     if head and not head[-1].isspace():
         # The word ends a compound or a phrase, so it must also follow the start of that.
-        tried = found[: 3 * count]
-        found = [q for q in tried if Answer(reader, options, replace(starred, q=q)).matches.any()]
+        found = [q for q in found if Answer(reader, options, replace(starred, q=q)).matches.any()]
     return found[:count]

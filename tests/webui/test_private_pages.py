@@ -1,6 +1,8 @@
 """Pages that a visitor may not see change nothing in what that visitor is told."""
 
 from random import Random
+from string import ascii_lowercase
+from types import SimpleNamespace
 from urllib.parse import quote
 
 import pytest
@@ -8,6 +10,8 @@ import pytest
 from indexer.admin import directory
 from indexer.indexing.update import compact
 from indexer.model.visit import Hints, Outcome, Visit
+from indexer.scoring import variants
+from indexer.search.request import Request
 from tests.support.loopback import page, prose
 from tests.support.product import ORIGIN
 
@@ -94,6 +98,52 @@ def test_no_anonymous_answer_changes_as_private_pages_come_change_and_go(scavo, 
     assert changed() == {}
     scavo.index({path: Visit(ORIGIN + path, Outcome.GONE) for path in PRIVATE})
     assert changed() == {}
+
+
+@pytest.fixture(params=["anonymous", "limited"])
+def outsider(request, scavo, visitor):
+    """Adds pages that a searcher sees, and asks as that searcher. Nothing under /staff/ is among those pages."""
+    is_limited = request.param == "limited"
+    scavo.configure(
+        '[web]\ntrusted_proxies = ["127.0.0.1"]\nuser_header = "Remote-User"\n'
+        f'[[web.access]]\nusers = ["ada"]\nunder = ["{ORIGIN}/own/"]\n'
+    )
+    return SimpleNamespace(
+        add=lambda pages: scavo.index({f"/own/{name}": pages[name] for name in pages}, private=is_limited),
+        get=lambda path: visitor.get(path, headers={"Remote-User": "ada"} if is_limited else {}),
+    )
+
+
+def test_hidden_words_do_not_count_towards_the_limit_on_a_wildcard(scavo, outsider, monkeypatch):
+    monkeypatch.setattr(variants, "MAX_VARIANTS", 5)
+    outsider.add({"1": page("One", "prea preb prec"), "2": page("Two", "prec pred pree other")})
+    scavo.index({"/staff/1": page("Staff", " ".join(MANY))}, private=True)
+    assert outsider.get("/api/search?q=pre*").json["total"] == 2
+    assert "prec" in outsider.get("/api/suggest?q=pre").text
+    assert outsider.get("/api/search?q=pre*+othe*").status_code == 400
+
+
+def test_hidden_words_do_not_crowd_out_a_correction(scavo, outsider):
+    outsider.add({"1": page("One", "accommodation")})
+    slips = [f"ac{first}{second}odation" for first in ascii_lowercase for second in "abcdefghijkl"]
+    scavo.index({"/staff/1": page("Staff", " ".join(slips))}, private=True)
+    assert outsider.get("/api/search?q=acomodation").json["suggestion"] == "accommodation"
+
+
+def test_a_hidden_page_does_not_join_two_results_into_one(scavo, outsider):
+    outsider.add({name: page(f"Report {name}", f"{prose(1, 200)} {name}") for name in ("north", "south")})
+    scavo.index({"/staff/1": page("Report", prose(1, 200))}, private=True)
+    assert scavo.search("report", private=True).total == 1
+    assert outsider.get("/api/search?q=report").json["total"] == 2
+
+
+def test_the_best_completion_need_lead_in_no_segment(scavo):
+    for words, padding in ((MANY[:80], 60), (MANY[80:160], 0)):  # the padding keeps the segments apart
+        bodies = [*[" ".join(words)] * 3, *["prezz"] * 2, *[" ".join(WORDS)] * padding]
+        scavo.index(
+            {f"/{padding}/{n}": page("Page", f"{body} x{padding}x{n}") for n, body in enumerate(bodies)}
+        )
+    assert scavo.searcher.complete(Request(q="pre"))[0] == "prezz"
 
 
 def test_a_limited_user_learns_nothing_of_other_folders(scavo, visitor, tmp_path):

@@ -83,8 +83,8 @@ class EmbeddedMatches:
         place = int(np.argmax(self._documents[rows] == key))
         return place, self._candidates(rows[place : place + 1])
 
-    def words_starting(self, prefix: str, count: int) -> Mapping[str, float]:
-        return self._matching.words_starting(prefix, count, self._mask)
+    def words_starting(self, prefix: str) -> Mapping[str, float]:
+        return self._matching.words_starting(prefix, self._mask)
 
     def _candidates(self, rows: Array) -> Candidates:
         documents = self._documents[rows]

@@ -13,6 +13,7 @@ from indexer.engines.opensearch.tokens import Speller
 from indexer.index.segment import title_key
 from indexer.index.snapshot import Snapshot
 from indexer.model.document import Document
+from indexer.model.filters import PRIVATE
 from indexer.schema import DATE, Layout, facet_fields
 from indexer.urls.subtrees import subtrees_of
 
@@ -44,7 +45,7 @@ def sources(documents: Sequence[Document], layout: Layout, speller: Speller) -> 
             if length:
                 source[length_field(number)] = length
                 source[text_field(number)] = speller.lines(
-                    field, document.fields[field.name], record.language
+                    field, document.fields[field.name], record.language, PRIVATE in document.labels
                 )
         yield source
 

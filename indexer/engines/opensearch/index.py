@@ -13,6 +13,7 @@ from indexer.engines.opensearch.client import Json, Reply, Search, server_of
 from indexer.engines.opensearch.documents import document_of, step_from
 from indexer.engines.opensearch.mapping import IS_PAGE, length_field, read_metadata, text_field
 from indexer.engines.opensearch.matches import OpenSearchMatches
+from indexer.engines.opensearch.near_duplicates import VisibleGroups, group_field
 from indexer.engines.opensearch.scoring import ExpandedTerm
 from indexer.engines.opensearch.tokens import Token
 from indexer.engines.opensearch.vocabulary import OpenSearchVocabulary
@@ -92,11 +93,10 @@ class OpenSearchReader:
         self, search: Search, layout: Layout, private: Access, settings: Settings, today: date
     ) -> None:
         self._search, self._visible = search, visible_to(private)
-        group_field = "family" if private else "public_family"
         numbers = range(len(layout.fields))
         aggregations = {
             "languages": {"terms": {"field": "language", "size": _MAX_LANGUAGES, "missing": ""}},
-            "grouped": {"filter": {"exists": {"field": group_field}}},
+            "grouped": {"filter": {"exists": {"field": group_field(private)}}},
             **{str(n): {"avg": {"field": length_field(n)}} for n in numbers},
         }
         (reply,) = search(counting(self._visible) | {"aggs": aggregations})
@@ -104,14 +104,14 @@ class OpenSearchReader:
         averages = {n: found[str(n)]["value"] for n in numbers if reply.total and found[str(n)]["value"]}
         self.statistics = Statistics(layout, settings.ranking, settings.fuzzy, today, reply.total, averages)
         self.languages: Mapping[str, int] = reply.counts("languages")
-        self._group_field = group_field if reply.total and found["grouped"]["doc_count"] else None
-        self._vocabulary = OpenSearchVocabulary(search, settings.fuzzy, list(self.languages))
+        self._groups = None
+        if reply.total and found["grouped"]["doc_count"]:
+            self._groups = VisibleGroups(search, private)
+        self._vocabulary = OpenSearchVocabulary(search, private, self.statistics, list(self.languages))
 
     def match(self, query: Query) -> OpenSearchMatches:
         terms = self._expanded([*sought(query.tree), *sought(query.tree, negated=True)])
-        return OpenSearchMatches(
-            self._search, self.statistics, self._visible, self._group_field, query, terms
-        )
+        return OpenSearchMatches(self._search, self.statistics, self._visible, self._groups, query, terms)
 
     def _expanded(self, terms: list[Term]) -> dict[Term, ExpandedTerm]:
         """Looks up the tokens of all the terms' words, in one round trip."""
@@ -137,7 +137,7 @@ class OpenSearchReader:
         return bool(tokens and self._search(self._using(tokens))[0].total)
 
     def neighbours(self, word: str, edits: int) -> dict[str, int]:
-        """The vocabulary knows nothing of privacy or deletion, so only what visible pages have is told."""
+        """The vocabulary knows nothing of deletion, so only what visible pages have is told."""
         tokens = defaultdict(list)
         for token in self._vocabulary.near(word, edits):
             tokens[Token.read(token).term].append(token)

@@ -8,7 +8,7 @@ from indexer.errors import IndexOutdatedError
 from indexer.index import toc
 from indexer.schema import DATE, Layout, facet_fields
 
-FORMAT = f"1 {toc.FORMAT}"
+FORMAT = f"2 {toc.FORMAT}"
 """Raise the number when the mapping, or what goes into it, changes. The index is then built again."""
 MAX_WINDOW = 50_000
 """The deepest result that can be asked for."""
@@ -77,6 +77,7 @@ def definition(settings: IndexSettings, layout: Layout) -> Json:
     }
     entry = {
         "token": counted,
+        "private": {"type": "boolean", "doc_values": False},
         **dict.fromkeys(["word", "piece", "plain_word", "plain_piece", "keys"], sought),
     }
     return {

@@ -13,6 +13,7 @@ from indexer.engines.opensearch.clauses import all_of, counting, labelled, listi
 from indexer.engines.opensearch.client import Json, Reply, Search
 from indexer.engines.opensearch.documents import document_of
 from indexer.engines.opensearch.mapping import MAX_WINDOW, length_field
+from indexer.engines.opensearch.near_duplicates import VisibleGroups
 from indexer.engines.opensearch.scoring import ExpandedTerm
 from indexer.engines.opensearch.tokens import Token
 from indexer.engines.protocol import MAX_CANDIDATES, Candidates, Order
@@ -40,13 +41,13 @@ class OpenSearchMatches:
         search: Search,
         statistics: Statistics,
         visible: Json,
-        group_field: str | None,
+        groups: VisibleGroups | None,
         query: Query,
         terms: Mapping[Term, ExpandedTerm],
     ) -> None:
-        """`group_field` is None if no page has near-duplicates. `terms` includes the excluded ones."""
+        """`groups` is None if no page has near-duplicates. `terms` includes the excluded ones."""
         self._search, self._statistics, self._visible = search, statistics, visible
-        self._group_field, self._query, self._terms = group_field, query, terms
+        self._groups, self._query, self._terms = groups, query, terms
         holding = {term: expanded.holding() for term, expanded in terms.items()}
         self._filter = all_of(visible, clauses.matching(query.tree, holding), *clauses.restrictions(query))
         self._discarded: list[int] = []
@@ -91,11 +92,15 @@ class OpenSearchMatches:
 
     def near_duplicates(self) -> tuple[Array, Array, Array]:
         hits: list[Json] = []
-        if field := self._group_field:
+        names: Mapping[int, str] = {}
+        if self._groups:
+            field = self._groups.field
             query = {"bool": {"must": self._scored, "filter": {"exists": {"field": field}}}}
             hits += self._search(listing(query, MAX_COLLAPSED, field))[0].hits
+            names = self._groups.of({hit["sort"][1]: hit["fields"][field][0] for hit in hits})
+        hits = [hit for hit in hits if hit["sort"][1] in names]
         ids = np.array(_ids(hits), np.int64)
-        groups = np.array([int(hit["fields"][field][0]) for hit in hits], np.int64)
+        groups = np.array([int(names[key]) for key in _ids(hits)], np.int64)
         rows = np.lexsort((ids, groups))
         return ids[rows], groups[rows], np.array([hit["sort"][0] for hit in hits])[rows]
 
@@ -140,10 +145,10 @@ class OpenSearchMatches:
         ]
         return sum(reply.total for reply in self._search(*bodies)), self._candidates(hits)
 
-    def words_starting(self, prefix: str, count: int) -> Mapping[str, float]:
+    def words_starting(self, prefix: str) -> Mapping[str, float]:
         """Goes by the best matches alone."""
         matching = self.best().matching
-        return matching.words_starting(prefix, count, matching.matches)
+        return matching.words_starting(prefix, matching.matches)
 
     def _kept(self, *among: Json) -> Json:
         """The matches that have not been discarded, with their latest scores."""

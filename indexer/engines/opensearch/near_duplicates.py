@@ -1,20 +1,22 @@
 """Works out which pages are near-duplicates, when they are written: no node holds all sketches at search time.
 
 Such pages form a group, named in the field `family` by the least of their ids. `public_family` is the same among
-public pages alone, so that a private page never joins two that the public sees.
+public pages alone, so that a private page never joins two that the public sees. Someone who sees only some private
+pages has the groups of their matches worked out again among the pages that they see.
 """
 
 from base64 import b64decode, b64encode
-from collections.abc import Collection, Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from indexer.engines.opensearch.clauses import BY_ID, listing, with_ids
-from indexer.engines.opensearch.client import Json, Server
+from indexer.engines.opensearch.clauses import BY_ID, all_of, any_of, listing, visible_to, with_ids
+from indexer.engines.opensearch.client import Json, Reply, Search, Server
 from indexer.index.arrays import Array
 from indexer.index.near_duplicates import BINS, near_duplicate_groups
-from indexer.model.filters import PRIVATE
+from indexer.model.filters import PRIVATE, Access
 
 _GROUP_FIELDS = ("family", "public_family")
 _MAX_COMPARED = 10_000
@@ -50,8 +52,13 @@ class NearDuplicateGroups:
     def members_with(self, ids: Collection[int]) -> set[int]:
         """The pages whose groups may fall apart if these pages change."""
         members = self._members(with_ids(ids)).values()
-        names = list({member.groups["family"] for member in members if "family" in member.groups})
-        return set(self._members({"terms": {"family": names}})) if names else set()
+        names = {
+            field: list({member.groups[field] for member in members if field in member.groups})
+            for field in _GROUP_FIELDS
+        }
+        if not any(names.values()):
+            return set()
+        return set(self._members(any_of({"terms": {field: each}} for field, each in names.items())))
 
     def changes(self, ids: Collection[int]) -> dict[int, dict[str, str]]:
         """The right groups of those pages, among these and their near-duplicates, whose stored ones are wrong."""
@@ -65,8 +72,13 @@ class NearDuplicateGroups:
                 "family": _grouped(known, known),
                 "public_family": _grouped(known, (key for key in known if not known[key].private)),
             }
-            names = {groups["family"].get(key) for key in concerned}
-            unexplored = {key for key, name in groups["family"].items() if name in names} - concerned
+            names = {(field, named.get(key)) for field, named in groups.items() for key in concerned}
+            unexplored = {
+                key
+                for field, named in groups.items()
+                for key, name in named.items()
+                if (field, name) in names
+            } - concerned
             concerned |= unexplored
         right = {
             key: {field: groups[field][key] for field in groups if key in groups[field]} for key in concerned
@@ -74,18 +86,49 @@ class NearDuplicateGroups:
         return {key: own for key, own in right.items() if own != known[key].groups}
 
     def _members(self, query: Json) -> dict[int, _Member]:
-        is_private = {"term": {"labels": {"value": PRIVATE, "_name": "private"}}}
-        sketched = {"bool": {"filter": [query, {"exists": {"field": "sketch"}}], "should": is_private}}
-        body = listing(sketched, _MAX_COMPARED, "sketch", *_GROUP_FIELDS, order=BY_ID)
-        (reply,) = self._server.search(body, index=self._index, patient=True)
-        return {
-            hit["sort"][0]: _Member(
-                b64decode(hit["fields"]["sketch"][0]),
-                "matched_queries" in hit,
-                {field: hit["fields"][field][0] for field in _GROUP_FIELDS if field in hit["fields"]},
-            )
-            for hit in reply.hits
-        }
+        return _listed_members(
+            self._server.search(_member_listing(query), index=self._index, patient=True)[0]
+        )
+
+
+def group_field(private: Access) -> str:
+    return "family" if private else "public_family"
+
+
+class VisibleGroups:
+    """The groups as one kind of searcher sees them: no hidden page joins two visible ones."""
+
+    def __init__(self, search: Search, private: Access) -> None:
+        self._search, self._private = search, private
+        self.field = group_field(private)
+
+    def of(self, stored: Mapping[int, str]) -> Mapping[int, str]:
+        """The groups of some pages, given what their `field` says. One that is in no group may be left out."""
+        if isinstance(self._private, bool):
+            return stored
+        shared = [name for name, count in Counter(stored.values()).items() if count > 1]
+        if not shared:
+            return {}
+        query = all_of(visible_to(self._private), {"terms": {self.field: shared}})
+        members = _listed_members(self._search(_member_listing(query))[0])
+        return _grouped(members, members)
+
+
+def _member_listing(query: Json) -> Json:
+    is_private = {"term": {"labels": {"value": PRIVATE, "_name": "private"}}}
+    sketched = {"bool": {"filter": [query, {"exists": {"field": "sketch"}}], "should": is_private}}
+    return listing(sketched, _MAX_COMPARED, "sketch", *_GROUP_FIELDS, order=BY_ID)
+
+
+def _listed_members(reply: Reply) -> dict[int, _Member]:
+    return {
+        hit["sort"][0]: _Member(
+            b64decode(hit["fields"]["sketch"][0]),
+            "matched_queries" in hit,
+            {field: hit["fields"][field][0] for field in _GROUP_FIELDS if field in hit["fields"]},
+        )
+        for hit in reply.hits
+    }
 
 
 def _grouped(known: dict[int, _Member], among: Iterable[int]) -> dict[int, str]:

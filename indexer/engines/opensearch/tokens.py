@@ -2,7 +2,8 @@
 
 A token is a language, a sign and a term: `en:running` for a word, `en;run` for a piece of a name. So a query
 can ask for a word's other forms in just the languages in which they are that. The vocabulary has one entry
-for each token, and only ever grows: what it lists may be on no page, or only on private ones.
+for each token of public pages, and another for each token of private ones. It only ever grows: what it lists may
+be on no page any more.
 """
 
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from typing import NamedTuple
 
 from indexer.analysis.variants import sounds, stems, unaccented
 from indexer.analysis.words import name_lines, normalize, pieces, written_words
-from indexer.engines.opensearch.client import Json, Write
+from indexer.engines.opensearch.client import Write
 from indexer.engines.opensearch.mapping import STACK
 from indexer.schema import Field
 
@@ -45,27 +46,27 @@ class Speller:
     """Remembers the words that it has met, up to a limit, so that each is analysed and listed about once."""
 
     def __init__(self) -> None:
-        self._stacks: dict[str, dict[str, str]] = {}
-        self._listed: set[Token] = set()
-        self._unlisted: set[Token] = set()
+        self._stacks: dict[tuple[str, bool], dict[str, str]] = {}
+        self._listed: set[tuple[Token, bool]] = set()
+        self._unlisted: set[tuple[Token, bool]] = set()
 
-    def lines(self, field: Field, text: str, language: str) -> list[str]:
+    def lines(self, field: Field, text: str, language: str, private: bool) -> list[str]:
         """No phrase crosses from one to the next."""
         if not field.names:
-            return [self._line(text, language)]
+            return [self._line(text, language, private)]
         text = text if field.name == "title" else name_lines(text)
-        return [self._line(line, language) for line in text.split("\n")]
+        return [self._line(line, language, private) for line in text.split("\n")]
 
-    def _line(self, text: str, language: str) -> str:
+    def _line(self, text: str, language: str, private: bool) -> str:
         words = written_words(text)
-        stacks = self._stacks.setdefault(language, {})
+        stacks = self._stacks.setdefault((language, private), {})
         for word in set(words).difference(stacks):
             tokens = [
                 Token(language, False, normalize(word)),
                 *(Token(language, True, each) for each in pieces(word)),
             ]
             stacks[word] = STACK.join(map(str, tokens))
-            self._unlisted.update(tokens)
+            self._unlisted.update((token, private) for token in tokens)
         return " ".join(map(stacks.__getitem__, words))
 
     def new_entries(self) -> Iterator[Write]:
@@ -74,14 +75,16 @@ class Speller:
         self._listed |= new
         if len(self._listed) > _MAX_REMEMBERED:
             self._stacks, self._listed = {}, set()
-        return (Write("create", str(token), _entry(token)) for token in new)
+        return (_entry(token, private) for token, private in new)
 
 
-def _entry(token: Token) -> Json:
+def _entry(token: Token, private: bool) -> Write:
     kind = "piece" if token.is_piece else "word"
-    return {
+    entry = {
         "token": str(token),
+        "private": private,
         kind: token.term,
         f"plain_{kind}": unaccented(token.term),
         "keys": [*stem_keys(token.term, token.language), *sound_keys(token.term).values()],
     }
+    return Write("create", f"private {token}" if private else str(token), entry)

@@ -1,4 +1,7 @@
-"""Finds the tokens that a query's word stands for, among the entries of the index's vocabulary."""
+"""Finds the tokens that a query's word stands for, among the entries of the index's vocabulary.
+
+Tokens that only hidden pages have are left out. Their number and weights would shape the query, and so its scores.
+"""
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -8,11 +11,14 @@ from typing import TypeAlias
 from cachetools import LRUCache
 
 from indexer.analysis.variants import unaccented
-from indexer.config.ranking import FuzzySettings
-from indexer.engines.opensearch.clauses import TokenWeights, any_of
+from indexer.batching import batches
+from indexer.engines.opensearch.clauses import TokenWeights, all_of, any_of, labelled
 from indexer.engines.opensearch.client import Json, Reply, Search
+from indexer.engines.opensearch.mapping import text_field
 from indexer.engines.opensearch.tokens import Token, sound_keys, stem_keys
+from indexer.model.filters import PRIVATE, Access
 from indexer.query.tree import Match
+from indexer.scoring.context import Statistics
 from indexer.scoring.variants import MAX_VARIANTS, VariantWeights, variant_weights
 
 Word: TypeAlias = tuple[str, Match]
@@ -20,11 +26,17 @@ Word: TypeAlias = tuple[str, Match]
 _REMEMBERED_TOKENS = 100_000
 _MAX_EDITS = 2
 """The most that the server can look for."""
+_CHECKED_AT_ONCE = 500
+_IS_PUBLIC: Json = {"term": {"private": False}}
 
 
 class OpenSearchVocabulary:
-    def __init__(self, search: Search, fuzzy: FuzzySettings, languages: Sequence[str]) -> None:
-        self._search, self._fuzzy, self._languages = search, fuzzy, languages
+    def __init__(
+        self, search: Search, private: Access, statistics: Statistics, languages: Sequence[str]
+    ) -> None:
+        self._search, self._private, self._languages = search, private, languages
+        self._fuzzy = statistics.fuzzy
+        self._fields = [text_field(number) for number in statistics.average_lengths]
         self._cache = LRUCache[Word, TokenWeights](_REMEMBERED_TOKENS, lambda tokens: 5 + len(tokens))
         self._lock = Lock()
 
@@ -34,11 +46,11 @@ class OpenSearchVocabulary:
             found = {word: self._cache[word] for word in words if word in self._cache}
         weights = {word: variant_weights(*word, self._fuzzy) for word in words if word not in found}
         ways = [sorted(self._ways(word[0], fuzzy), key=lambda way: way[0]) for word, fuzzy in weights.items()]
-        replies = self._search(*(_listing([clause for _, clause in each]) for each in ways))
-        for (word, fuzzy), own_ways, reply in zip(weights.items(), ways, replies, strict=True):
+        listings = self._visible_listings([[clause for _, clause in each] for each in ways])
+        for (word, fuzzy), own_ways, listed in zip(weights.items(), ways, listings, strict=True):
             found[word] = {
                 token: weight * share
-                for (weight, _), tokens in zip(own_ways, _listed(reply), strict=False)
+                for (weight, _), tokens in zip(own_ways, listed, strict=False)
                 for token in tokens
                 if (share := fuzzy.piece if Token.read(token).is_piece else fuzzy.whole_word)
             }
@@ -79,8 +91,44 @@ class OpenSearchVocabulary:
         return self._tokens(any_of(ways))
 
     def _tokens(self, way: Json) -> list[str]:
-        (reply,) = self._search(_listing([way]))
-        return [token for tokens in _listed(reply) for token in tokens]
+        (listed,) = self._visible_listings([[way]])
+        return [token for tokens in listed for token in tokens]
+
+    def _visible_listings(self, ways: list[list[Json]]) -> list[list[Collection[str]]]:
+        """For each word's ways, the tokens of each way."""
+        if self._private is True:
+            return self._listings(ways)
+        public = self._listings(ways, _IS_PUBLIC)
+        if not self._private:
+            return public
+        # Entries do not say where their pages are. A list that is cut off stays, so that its query is refused.
+        whole = self._listings(ways)
+        checked = {t for word in whole for way in word if len(way) <= MAX_VARIANTS for t in way}
+        checked -= {t for word in public for way in word for t in way}
+        hidden = checked - self._on_private_pages(checked, self._private)
+        return [
+            [[t for t in way if t not in hidden or len(way) > MAX_VARIANTS] for way in word] for word in whole
+        ]
+
+    def _listings(self, ways: list[list[Json]], *among: Json) -> list[list[Collection[str]]]:
+        return list(map(_listed, self._search(*(_listing(each, *among) for each in ways))))
+
+    def _on_private_pages(self, tokens: Collection[str], labels: Sequence[str]) -> set[str]:
+        """Those of the tokens that some private page with one of the labels has."""
+        query = all_of(labelled([PRIVATE]), labelled(labels))
+        filters = (
+            {token: any_of({"term": {field: token}} for field in self._fields) for token in some}
+            for some in batches(tokens, _CHECKED_AT_ONCE)
+        )
+        bodies = (
+            {"query": query, "size": 0, "aggs": {"held": {"filters": {"filters": each}}}} for each in filters
+        )
+        return {
+            token
+            for reply in self._search(*bodies)
+            for token, bucket in reply.aggregations["held"]["buckets"].items()
+            if bucket["doc_count"]
+        }
 
 
 def _either_kind(query: str, spelling: str, text: str) -> Json:
@@ -92,12 +140,12 @@ def _within(word: str, edits: int) -> Json:
     return {"fuzzy": {"word": {"value": word, "fuzziness": edits, "rewrite": "constant_score"}}}
 
 
-def _listing(ways: list[Json]) -> Json:
+def _listing(ways: list[Json], *among: Json) -> Json:
     """One more than a query may stand for, so that it is known when there are too many."""
     size = MAX_VARIANTS + 1
     tokens = {"terms": {"field": "token", "size": size, "shard_size": size, "execution_hint": "map"}}
     return {
-        "query": any_of(ways),
+        "query": all_of(any_of(ways), *among),
         "size": 0,
         "aggs": {"ways": {"filters": {"filters": ways}, "aggs": {"tokens": tokens}}},
     }
