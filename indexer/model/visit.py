@@ -99,11 +99,14 @@ class Hints(Struct, frozen=True, omit_defaults=True):
     canonical: str | None = None
     feeds: tuple[str, ...] = ()
     asks_for_password: bool = False
+    """Its own content has a password field. One in its header or sidebar does not count."""
     has_scripts: bool = False
     redirect: str | None = None
     """Filled in by the store, which otherwise knows a redirect's target only once that was fetched."""
     expires_at: float | None = None
     """The page's `unavailable_after`, as Unix time."""
+    is_sign_in_page: bool = False
+    """It has a password field, and says little besides asking to sign in."""
 
 
 class Visit(Struct, frozen=True):

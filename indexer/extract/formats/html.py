@@ -10,6 +10,7 @@ from turbohtml import Document, Element, parse
 from indexer import AGENT
 from indexer.analysis.words import clean
 from indexer.errors import UnreadableError
+from indexer.extract.formats.html_sign_in import SignInHints, sign_in_hints
 from indexer.extract.formats.html_text import extract_text
 from indexer.extract.metadata import declared_language, directives, parse_date
 from indexer.extract.named_fields import selected_fields
@@ -121,16 +122,23 @@ def _date(document: Document, meta: dict[str, list[str]]) -> datetime | None:
 def _hints(document: Document, base: str) -> Hints:
     canonical = None
     feeds = []
-    asks_for_password = has_scripts = False
+    has_password_field = has_scripts = False
     for element in document.iter_elements(("link", "input", "script")):
         kind, relations = (element.attr("type") or "").lower(), (element.attr("rel") or "").lower().split()
         if "canonical" in relations:
             canonical = canonical or resolve(element.attr("href") or "", base)
         elif "alternate" in relations and kind in ("application/rss+xml", "application/atom+xml"):
             feeds.append(resolve(element.attr("href") or "", base))
-        asks_for_password = asks_for_password or kind == "password"
+        has_password_field = has_password_field or kind == "password"
         has_scripts = has_scripts or element.tag == "script"
-    return Hints(canonical, tuple(filter(None, feeds))[:_MAX_FEEDS], asks_for_password, has_scripts)
+    sign_in = sign_in_hints(document) if has_password_field else SignInHints()
+    return Hints(
+        canonical,
+        tuple(filter(None, feeds))[:_MAX_FEEDS],
+        sign_in.asks_for_password,
+        has_scripts,
+        is_sign_in_page=sign_in.is_sign_in_page,
+    )
 
 
 def _refresh(document: Document, base: str, url: str) -> str | None:
