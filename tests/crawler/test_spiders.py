@@ -110,7 +110,7 @@ def test_refresh_fetches_what_is_due(scavo, serve):
     assert refreshed() == set()
     site.pages["/sitemap.xml"] = urlset("/news/", ("/p2", datetime.now(UTC).isoformat()), "/listed")
     site.pages |= {
-        "/p2": page("Edited", "", ["/p1", "/linked"]),
+        "/p2": site.pages["/p2"] + "<p>edited <a href=/p1>x</a> <a href=/linked>x</a>",
         "/listed": page("Listed"),
         "/linked": page("Linked"),
     }
