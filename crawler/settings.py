@@ -25,11 +25,12 @@ DOWNLOADER_MIDDLEWARES_BASE = {
     "scrapy.downloadermiddlewares.defaultheaders.DefaultHeadersMiddleware": 400,
     "scrapy.downloadermiddlewares.useragent.UserAgentMiddleware": 500,
     "scrapy.downloadermiddlewares.retry.RetryMiddleware": 550,
-    "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": 590,
+    "crawler.middlewares.compression.WholeBodyCompressionMiddleware": 590,
     "crawler.middlewares.cookies.OfflineCookiesMiddleware": 700,
     "scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware": 750,
     "crawler.wiring.private_addresses": 800,
     "crawler.wiring.politeness": 900,
+    "crawler.middlewares.time_limits.TimeLimitMiddleware": 950,
 }
 SPIDER_MIDDLEWARES_BASE = {
     "crawler.wiring.strategy": 700,

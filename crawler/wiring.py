@@ -12,6 +12,7 @@ from crawler.extensions.unwanted_bodies import UnwantedBodies
 from crawler.fetch.extraction import ResponseExtractor
 from crawler.fetch.login import Logins
 from crawler.fetch.page_check import PageCheck
+from crawler.fetch.probes import Prober
 from crawler.fetch.responses import ResponseHandler
 from crawler.frontier.host_slots import HostSlots
 from crawler.frontier.session import CrawlSession
@@ -47,8 +48,9 @@ class Components:
         control = CrawlControl(crawler)
         session = CrawlSession(plan, store, config.settings, spider.filters)
         logins = Logins(config, control.download)
-        extractor = ResponseExtractor(extractors, config, logins, control.download)
-        handler = ResponseHandler(extractor, PageCheck(logins, extractor, store), plan.refetches_all)
+        extractor = ResponseExtractor(extractors, config, logins)
+        prober = Prober(control.download, extractor.read_page, filters)
+        handler = ResponseHandler(extractor, PageCheck(logins, prober, store), plan.refetches_all)
         slots = HostSlots(store, control, config.crawl.parallel)
         robots_sitemaps: dict[str, tuple[str, ...]] = {}
 

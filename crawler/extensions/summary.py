@@ -29,10 +29,11 @@ _LABELS = {
     Outcome.KEPT: "not read, or only in part",
     Outcome.GONE: "not found",
     Outcome.DENIED: "denied access",
+    Outcome.CLOSED: "not open to the public",
     Outcome.FAILED: "failed",
 }
 _EXAMPLES = 3
-_WITH_EXAMPLES = (Outcome.KEPT, Outcome.FAILED, Outcome.GONE, Outcome.DENIED)
+_WITH_EXAMPLES = (Outcome.KEPT, Outcome.FAILED, Outcome.GONE, Outcome.DENIED, Outcome.CLOSED)
 
 
 class BriefLogFormatter(LogFormatter):
@@ -120,14 +121,18 @@ class CrawlSummary:
         if crawl is None:
             interrupted = "The crawl was interrupted. The same command resumes it."
             return "" if session.budget.is_out_of_time else interrupted
-        if crawl.holds:
-            return hold_problem(crawl)
-        if self._logins.problem:
-            return f"The credentials were not accepted. {self._logins.problem}."
+        refusal = self._logins.problem and f"The credentials were not accepted. {self._logins.problem}."
+        if crawl.holds or refusal:
+            return "\n".join(filter(None, [hold_problem(crawl), refusal]))
         lacks_pages = plan.names_hosts and not (
             session.counts[Outcome.KEPT] or session.counts[Outcome.UNCHANGED]
         )
         failed = next((visit for visit in self._examples if visit.outcome is Outcome.FAILED), None)
+        if crawl.state == "failed" and crawl.closed > crawl.failed:
+            return (
+                f"Pages that are no longer open to the public: {crawl.closed:,}. "
+                "They are hidden, and return when a crawl finds them open again."
+            )
         if crawl.state == "failed" and (not lacks_pages or crawl.failed > 2):
             example = f" {failed.url}: {failed.reason}." if failed else ""
             return (
@@ -149,7 +154,10 @@ class CrawlSummary:
         others = crawl.failed - counts[Outcome.FAILED] if crawl else 0
         if others > 0:
             lines.append(f"  {others:,} failed in another process of this crawl")
-        if others > 0 or max(counts[Outcome.KEPT], counts[Outcome.FAILED]) > _EXAMPLES:
+        if (
+            others > 0
+            or max(counts[Outcome.KEPT], counts[Outcome.FAILED], counts[Outcome.CLOSED]) > _EXAMPLES
+        ):
             lines.append("  `scavo report failures` lists them all.")
         return lines
 

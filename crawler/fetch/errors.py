@@ -14,7 +14,15 @@ from indexer.urls.identity import absolute
 from indexer.urls.parameters import without_noise
 
 REDIRECTS = (301, 302, 303, 307, 308)
-_OUTCOMES = {401: Outcome.DENIED, 403: Outcome.DENIED, 404: Outcome.GONE, 410: Outcome.GONE}
+CONNECTION_CUT = "the connection was lost before the end of its body"
+_OUTCOMES = {
+    401: Outcome.CLOSED,
+    403: Outcome.DENIED,
+    404: Outcome.GONE,
+    407: Outcome.CLOSED,
+    410: Outcome.GONE,
+    451: Outcome.CLOSED,
+}
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _TIMED_OUT, _TOO_LARGE = "it timed out (crawl.timeout)", "it is larger than the size limit"
 _UNTRUSTED, _NO_HANDSHAKE = "its TLS certificate cannot be trusted", "the TLS handshake failed"
@@ -50,6 +58,8 @@ def status_visit(url: str, response: Response) -> Visit | None:
         return Visit(url, Outcome.REDIRECT, status_text(status), status, redirect=without_noise(target))
     if status in REDIRECTS:
         return Visit(url, Outcome.FAILED, f"{status_text(status)}, but not to a web address", status)
+    if status == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED and response.meta.get("proxy"):
+        return Visit(url, Outcome.FAILED, f"the proxy answered {status_text(status)}", status)
     return Visit(url, _OUTCOMES.get(status, Outcome.FAILED), status_text(status), status)
 
 
@@ -59,6 +69,10 @@ class RefusedError(exceptions.IgnoreRequest):
     def __init__(self, reason: str, outcome: Outcome = Outcome.FAILED) -> None:
         super().__init__(reason)
         self.outcome = outcome
+
+
+class CutShortError(exceptions.IgnoreRequest):
+    """A compressed body ends before its stream does."""
 
 
 class PostponedError(exceptions.IgnoreRequest):
@@ -84,7 +98,7 @@ def affects_whole_host(error: BaseException) -> bool:
 
 def describe(error: BaseException | None, size_limit: str = "crawl.max_size_mb") -> str:
     text = str(error)
-    if isinstance(error, RefusedError):
+    if isinstance(error, RefusedError | CutShortError):
         return text
     if isinstance(error, exceptions.CannotResolveHostError):
         return "the host name is unknown"
@@ -103,6 +117,8 @@ def describe(error: BaseException | None, size_limit: str = "crawl.max_size_mb")
         return _UNTRUSTED
     if "SSL" in text:
         return _NO_HANDSHAKE
-    if isinstance(error, exceptions.DownloadFailedError | exceptions.ResponseDataLossError):
+    if isinstance(error, exceptions.ResponseDataLossError):
+        return CONNECTION_CUT
+    if isinstance(error, exceptions.DownloadFailedError):
         return "the connection was lost"
     return f"{type(error).__name__}: {text}"[:300]

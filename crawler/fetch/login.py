@@ -14,10 +14,9 @@ from crawler.control import Download
 from crawler.fetch.errors import PostponedError, RefusedError, describe, redirect_target, status_text
 from crawler.fetch.request_state import LoginSession, RequestState
 from indexer.config.settings import Site
+from indexer.model.page import MAX_REDIRECTS
 from indexer.model.visit import Outcome, Visit
 from indexer.urls.identity import absolute, origin_of, typed_url
-
-_MAX_REDIRECTS = 10
 
 
 def secret(variable: str) -> str:
@@ -67,11 +66,9 @@ class Logins:
         return True
 
     def refused(self, visit: Visit) -> Visit:
-        """The failure to record for a visit that met a sign-in form. The page's last good copy stays."""
-        reason = "it asks to sign in"
-        if self.site_of(visit.url):
-            reason += ", although credentials were sent"
-            self.problem = self.problem or f"{visit.url}: {reason}"
+        """The failure to record where credentials were turned away. The page's last good copy stays."""
+        reason = f"{visit.reason}, although credentials were sent"
+        self.problem = self.problem or f"{visit.url}: {reason}"
         return Visit(visit.url, Outcome.FAILED, reason, visit.status)
 
     async def _sign_in(self, site: Site) -> str:
@@ -96,7 +93,7 @@ class Logins:
         return ""
 
     async def _fetch(self, site: Site, url: str | None, fields: dict[str, str] | None = None) -> Response:
-        for hop in range(_MAX_REDIRECTS):
+        for hop in range(MAX_REDIRECTS + 1):
             if url is None or origin_of(url) != origin_of(typed_url(site.url)):
                 raise RefusedError("the form leads to another origin, which gets no credentials")
             request = Request(url, NO_CALLBACK, meta={"dont_obey_robotstxt": True})

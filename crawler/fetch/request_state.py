@@ -28,6 +28,8 @@ class RequestState:
     repeats: int = 0
     """How often the URL was asked for again, to get a cookie or a new login session."""
     signing_in_to: Site | None = None
+    is_anonymous: bool = False
+    """Whether it goes without the credentials of its site."""
     # The downloader's components fill in the rest.
     login: LoginSession | None = None
     crawl_delay: float = 0
@@ -36,6 +38,9 @@ class RequestState:
     has_delay_lock: bool = False
     unread_size: int = 0
     """The stated size of a body that was not downloaded."""
+    sent_at: float | None = None
+    seconds_spent: float = 0
+    """On the network, in all tries so far."""
 
     def attach_to(self, request: Request) -> Request:
         request.meta[_KEY] = self

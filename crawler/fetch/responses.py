@@ -1,11 +1,13 @@
 """Turns each leased URL into one request, and each response or failure into one visit."""
 
+from msgspec.structs import replace
 from scrapy import Request
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from crawler.discovery import sitemaps
 from crawler.fetch.errors import (
+    CONNECTION_CUT,
     PostponedError,
     failure_visit,
     header,
@@ -20,6 +22,7 @@ from crawler.fetch.request_state import RequestState, state_of
 from crawler.items import VisitItem
 from indexer.errors import UnreadableError
 from indexer.model.visit import FrontierEntry, Outcome, StoredPage, Via, Visit
+from indexer.store.pages import unpack_hints, unpack_links
 from indexer.urls.identity import page_id
 
 
@@ -67,6 +70,8 @@ class ResponseHandler:
                 return self._request(entry.url, entry, stored)
             return VisitItem(entry, Visit(entry.url, Outcome.UNCHANGED), stored)
         visit = status_visit(entry.url, response)
+        if visit is None and stored and self._page_check.is_cut_short(entry, response):
+            visit = Visit(entry.url, Outcome.FAILED, CONNECTION_CUT, response.status)
         if visit is None and sitemaps.may_be_sitemap(entry, header(response, "Content-Type") or ""):
             try:
                 listed = await self._extractor.read_sitemap(entry, response)
@@ -82,6 +87,10 @@ class ResponseHandler:
             # A page redirects to itself to set a cookie, or to put a session into the address.
             return self._request(redirect_target(response) or entry.url, entry, stored, state.repeats + 1)
         if checked := await self._page_check.check(entry, visit, state):
+            if checked.outcome is Outcome.CLOSED and stored:
+                # The pages behind it are still asked for, and close or stay by their own answers.
+                links, hints = unpack_links(stored.packed_links), unpack_hints(stored.packed_hints)
+                checked = replace(checked, links=links, hints=hints, redirect=hints.redirect)
             return VisitItem(entry, checked, stored)
         return self._request(response.url, entry, stored, state.repeats + 1)
 

@@ -17,7 +17,7 @@ class CredentialsMiddleware:
 
     async def process_request(self, request: Request) -> None:
         state = state_of(request)
-        site = state.signing_in_to or self._logins.site_of(request.url)
+        site = None if state.is_anonymous else state.signing_in_to or self._logins.site_of(request.url)
         # Browsers share cookies among ports and subdomains. And a session must not reach the site's public
         # part, where it would put a signed-in visitor's view into pages that everyone can find.
         request.meta["cookiejar"] = f"signed in to {site.url}" if site else origin_of(request.url)

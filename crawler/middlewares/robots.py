@@ -17,12 +17,12 @@ from crawler.fetch.errors import (
     status_text,
 )
 from crawler.fetch.request_state import state_of
+from indexer.model.page import MAX_REDIRECTS
 from indexer.model.visit import Outcome
 from indexer.urls.identity import origin_of
 
 FRESH_SECONDS, RETRY_SECONDS = 24 * 3600, 60
 _MAX_DOWNLOAD = 32 << 20
-_MAX_REDIRECTS = 5
 
 
 class RobotsMiddleware:
@@ -61,7 +61,7 @@ class RobotsMiddleware:
 
     async def _fetch(self, origin: str) -> Robots:
         url = f"{origin}/robots.txt"
-        for _ in range(_MAX_REDIRECTS + 1):
+        for _ in range(MAX_REDIRECTS + 1):
             meta = {"dont_obey_robotstxt": True, "download_maxsize": _MAX_DOWNLOAD}
             try:
                 response = await self._download(Request(url, NO_CALLBACK, meta=meta))

@@ -14,7 +14,7 @@ from indexer.lifecycle.changes import Change
 from indexer.lifecycle.rules import load_rules
 from indexer.lifecycle.transitions import Action, Fetched
 from indexer.lifecycle.visibility import Rules
-from indexer.model.page import Page
+from indexer.model.page import Page, PageState
 from indexer.model.visit import FrontierEntry, Outcome, Visit
 from indexer.store import counters, pages, pending_changes, removals, revisits
 from indexer.store.counters import CounterKind
@@ -124,7 +124,8 @@ def _count(
         if outcome is Outcome.FAILED:
             kinds["failed"] += 1
         if outcome in (Outcome.FAILED, Outcome.CLOSED):
-            kinds["stale"] += int(before.has_text)
+            is_still_closed = outcome is Outcome.CLOSED and before.state is PageState.CLOSED
+            kinds["stale"] += int(before.has_text and not is_still_closed)
         elif holds.is_protected(before):
             examined[holds.part_of(before, facts)] += 1
             if step.action in (Action.UPDATE, Action.REPLACE) and not step.history:

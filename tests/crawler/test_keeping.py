@@ -40,7 +40,6 @@ FAILING = {
     "down": Site.stop,
     "503": everywhere(Reply("", 503)),
     "robots 500": with_pages({"/robots.txt": Reply("", 500)}),
-    "sign-in everywhere": each_page(lambda path, _: redirect(f"/login?next={path}")),
 }
 WRECKING = {
     "maintenance": everywhere(MAINTENANCE),
