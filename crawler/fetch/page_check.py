@@ -5,6 +5,7 @@ from http import HTTPStatus
 from msgspec.structs import replace
 from scrapy.http import Response
 
+from crawler.discovery.sitemaps import MAX_ENTRIES
 from crawler.fetch.login import Logins
 from crawler.fetch.login_wall import LoginWallDetector
 from crawler.fetch.probes import Prober
@@ -12,9 +13,9 @@ from crawler.fetch.request_state import RequestState
 from crawler.fetch.soft404 import Soft404Detector
 from crawler.fetch.witnesses import Witnesses
 from crawler.frontier.store_client import StoreClient
-from indexer.model.visit import FrontierEntry, Outcome, StoredPage, Via, Visit
-from indexer.store import pages
-from indexer.urls.identity import typed_url
+from indexer.model.visit import ANYWHERE, NOWHERE, FrontierEntry, Link, Outcome, StoredPage, Via, Visit
+from indexer.store import pages, revisits
+from indexer.urls.identity import page_id, typed_url
 
 MAX_REPEATS = 3
 _REFUSALS = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
@@ -51,6 +52,17 @@ class PageCheck:
                 entry.url, Outcome.GONE, "it shows the site's page for unknown addresses", visit.status
             )
         return visit
+
+    def with_pages_behind(self, entry: FrontierEntry, closed: Visit, stored: StoredPage) -> Visit:
+        """Gives a closed page its stored links, so that the pages behind it close or stay by their own answers.
+
+        Behind a start lies its whole site: a sitemap, the only way to some pages, has probably closed too.
+        """
+        links, hints = pages.unpack_links(stored.packed_links), pages.unpack_hints(stored.packed_hints)
+        if entry.is_start and entry.root not in (ANYWHERE, NOWHERE):
+            urls = self._store.read(revisits.crawled_under, entry.root, MAX_ENTRIES)
+            links = (*links, *(Link(page_id(url), url, "") for url in urls))
+        return replace(closed, links=links, hints=hints, redirect=hints.redirect)
 
     async def _judge_refusal(self, entry: FrontierEntry, visit: Visit, stored: StoredPage | None) -> Visit:
         """A page closes if the refusal is its own. One that may be meant for the crawler hides nothing.

@@ -1,6 +1,5 @@
 """Turns each leased URL into one request, and each response or failure into one visit."""
 
-from msgspec.structs import replace
 from scrapy import Request
 from scrapy.http import Response
 from twisted.python.failure import Failure
@@ -22,7 +21,6 @@ from crawler.fetch.request_state import RequestState, state_of
 from crawler.items import VisitItem
 from indexer.errors import UnreadableError
 from indexer.model.visit import FrontierEntry, Outcome, StoredPage, Via, Visit
-from indexer.store.pages import unpack_hints, unpack_links
 from indexer.urls.identity import page_id
 
 
@@ -88,9 +86,7 @@ class ResponseHandler:
             return self._request(redirect_target(response) or entry.url, entry, stored, state.repeats + 1)
         if checked := await self._page_check.check(entry, visit, state):
             if checked.outcome is Outcome.CLOSED and stored:
-                # The pages behind it are still asked for, and close or stay by their own answers.
-                links, hints = unpack_links(stored.packed_links), unpack_hints(stored.packed_hints)
-                checked = replace(checked, links=links, hints=hints, redirect=hints.redirect)
+                checked = self._page_check.with_pages_behind(entry, checked, stored)
             return VisitItem(entry, checked, stored)
         return self._request(response.url, entry, stored, state.repeats + 1)
 

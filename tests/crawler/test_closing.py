@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from indexer.admin import crawls
-from tests.support.loopback import Reply, Site, page, prose, redirect, star
+from tests.support.loopback import Reply, Site, page, prose, redirect, star, urlset
 from tests.support.product import Product
 
 FIELDS = "<label>Name <input name=u></label><input type=password name=p><button>OK</button>"
@@ -226,13 +226,14 @@ def test_a_refresh_closes_a_page_and_does_not_fail_while_it_stays_closed(scavo, 
     assert "3 not open to the public" in scavo.crawl(None, spider="refresh", force=True)
 
 
-def test_pages_close_behind_a_start_that_used_to_redirect(scavo, serve, tmp_path):
+def test_all_pages_close_behind_a_start_that_used_to_redirect(scavo, serve, tmp_path):
     pages = {"/": redirect("/en/"), "/en/": page("Home", prose(1), ["/en/a"]), "/en/a": page("A", prose(2))}
+    pages |= {"/sitemap.xml": urlset("/unlinked"), "/unlinked": page("Unlinked", prose(3))}
     sites = {refusal: serve(pages) for refusal in ("401", "redirect", "form")}
     (starts := tmp_path / "urls").write_text("\n".join(site.url for site in sites.values()))
     command = scavo.crawl_command(starts, "list", follow="site")
     scavo.run(*command)
-    assert scavo.everything() == {"/en/", "/en/a"}
+    assert scavo.everything() == {"/en/", "/en/a", "/unlinked"}
     for site, refusal in zip(sites.values(), [Reply("", 401), redirect("/door"), FORM], strict=True):
         site.pages = dict.fromkeys(pages, refusal) | {"/door": FORM}
     scavo.run(*command, status=1)
