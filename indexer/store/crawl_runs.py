@@ -10,7 +10,7 @@ from indexer.model.page import PageSource
 from indexer.store import counters
 from indexer.store.admin_tables import jobs
 from indexer.store.crawl_tables import crawls, frontier, pending_changes
-from indexer.store.database import has_other_writers, now
+from indexer.store.database import has_other_writers, insert_one, now
 from indexer.store.lease_owners import is_dead, is_on_this_machine, this_process
 
 RESUME_SECONDS = 24 * 3600
@@ -72,7 +72,7 @@ class CrawlRun:
             active_at=now(connection),
             owner=this_process(),
         )
-        return cls(connection.execute(new.returning(crawls.c.id)).scalar_one())
+        return cls(insert_one(connection, new))
 
     @classmethod
     def _unfinished(cls, connection: Connection, *conditions: ColumnElement[bool]) -> list[Self]:

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import Any, Self, TypeVar
 
-from sqlalchemy import Connection, Executable, Select, Table, column, inspect, select, table
+from sqlalchemy import Connection, Executable, Insert, Select, Table, column, inspect, select, table
 
 from indexer.config.home import Home
 from indexer.config.settings import store_url
@@ -13,6 +13,7 @@ from indexer.errors import ScavoError
 from indexer.store import admin_tables, crawl_tables  # noqa: F401
 from indexer.store.backend import Backend, ConflictError, Lock, Mode, StoreError
 from indexer.store.sqlite import SQLite
+from indexer.store.sqlite_needs import check_disk
 from indexer.store.tables import REVISION, metadata
 
 __all__ = ["Connection", "Lock", "Store", "StoreError"]
@@ -33,6 +34,8 @@ class Store:
         url = store_url(home) if url is None else url
         self.home = home
         self._may_move = follows_settings and not url
+        if self._may_move:  # a backup that is being made or unpacked has one user, and may lie anywhere
+            check_disk(home.store_file)
         self._backend = _postgres(url) if url else SQLite(home)
         self.name = self._backend.name
         """Fit to be shown."""
@@ -138,6 +141,12 @@ def _revision(connection: Connection) -> str | None:
         return None
     revision: str | None = connection.scalar(select(_VERSION.c.version_num))
     return revision
+
+
+def insert_one(connection: Connection, statement: Insert) -> int:
+    """Inserts a row and returns its new id."""
+    key: Any = connection.execute(statement).inserted_primary_key
+    return int(key.id)
 
 
 def insert_new(connection: Connection, into: Table, rows: Sequence[Row]) -> None:

@@ -30,5 +30,6 @@ def expire_daily(connection: Connection) -> None:
         crawls.c.id.not_in(select(pending_changes.c.crawl_id)),
         crawls.c.id.not_in(last_of_folders),
     )
-    for crawl_id in connection.scalars(crawls.delete().where(*is_old).returning(crawls.c.id)).all():
+    for crawl_id in connection.scalars(select(crawls.c.id).where(*is_old)).all():
+        connection.execute(crawls.delete().where(crawls.c.id == crawl_id))
         counters.forget(connection, crawl_id)

@@ -122,8 +122,11 @@ class Frontier:
         amounts: Counter[str] = Counter()
         for state, keys in by_outcome.items():
             for batch in batches(keys):
-                update = frontier.update().where(self._among(batch), _IS_OPEN).values(state=state)
-                depths = connection.scalars(update.returning(frontier.c.depth)).all()
+                still_open = self._among(batch) & _IS_OPEN
+                depths = connection.scalars(
+                    select(frontier.c.depth).where(still_open).with_for_update()
+                ).all()
+                connection.execute(frontier.update().where(still_open).values(state=state))
                 done.update(map(str, depths))
                 amounts[state] += len(depths)
         counters.add(connection, self.crawl_id, CounterKind.DONE, done)

@@ -8,7 +8,7 @@ from msgspec import Struct, convert, to_builtins
 from sqlalchemy import Connection, select
 
 from indexer.store.admin_tables import jobs, schedules
-from indexer.store.database import insert_new, now, upsert
+from indexer.store.database import insert_new, insert_one, now, upsert
 
 _KEPT = 1000
 """Ended jobs beyond so many are forgotten."""
@@ -80,9 +80,7 @@ class Schedule(Struct, frozen=True):
 def add(connection: Connection, task: str, arguments: dict[str, str], ordered_at: float | None = None) -> int:
     row = {"tag": uuid.uuid4().hex, "task": task, "arguments": arguments, "created_at": now(connection)}
     row["ordered_at"] = row["created_at"] if ordered_at is None else ordered_at
-    key: int = connection.execute(
-        jobs.insert().values(state=JobState.QUEUED, **row).returning(jobs.c.id)
-    ).scalar_one()
+    key = insert_one(connection, jobs.insert().values(state=JobState.QUEUED, **row))
     connection.execute(jobs.delete().where(jobs.c.id <= key - _KEPT, jobs.c.state.in_(ENDED)))
     return key
 

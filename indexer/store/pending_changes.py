@@ -13,7 +13,7 @@ from indexer.store import counters
 from indexer.store.counters import CounterKind
 from indexer.store.crawl_tables import holds
 from indexer.store.crawl_tables import pending_changes as pending
-from indexer.store.database import now, upsert
+from indexer.store.database import insert_one, now, upsert
 from indexer.store.tables import pages
 from indexer.urls.identity import page_id
 
@@ -119,7 +119,7 @@ def release(connection: Connection, crawl_id: int) -> None:
 
 def hold(connection: Connection, crawl_id: int, site: str, reason: str, keys: Collection[int]) -> None:
     new = holds.insert().values(crawl_id=crawl_id, site=site, reason=reason, at=now(connection))
-    hold_id = connection.execute(new.returning(holds.c.id)).scalar_one()
+    hold_id = insert_one(connection, new)
     for batch in batches(keys):
         connection.execute(pending.update().where(pending.c.page_id.in_(batch)).values(hold_id=hold_id))
 

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 from indexer.errors import InputError
 from indexer.model.rules import Deletion
 from indexer.store.crawl_tables import crawls, removals
-from indexer.store.database import now
+from indexer.store.database import insert_one, now
 from indexer.store.jobs import Schedule
 from indexer.store.versions import REMOVED_DAYS
 
@@ -48,8 +48,7 @@ def find(connection: Connection, removal_id: int) -> Removal:
 
 def add(connection: Connection, url: str, reason: str, **columns: Any) -> int:
     new = removals.insert().values(url=url, reason=reason, count=0, at=now(connection), **columns)
-    key: int = connection.execute(new.returning(removals.c.id)).scalar_one()
-    return key
+    return insert_one(connection, new)
 
 
 def of_crawl(connection: Connection, crawl_id: int) -> int:

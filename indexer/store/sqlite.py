@@ -14,6 +14,7 @@ from indexer.config.home import Home
 from indexer.errors import UnavailableError
 from indexer.processes.file_locks import file_lock, is_locked
 from indexer.store.backend import Lock, Mode, StoreError
+from indexer.store.sqlite_needs import check_version
 
 
 class _FileLock:
@@ -25,6 +26,7 @@ class SQLite:
     has_row_locks = False
 
     def __init__(self, home: Home) -> None:
+        check_version()
         home.create()
         self.insert: Callable[[Table], Any] = insert
         self._home, self.name = home, str(home.store_file)

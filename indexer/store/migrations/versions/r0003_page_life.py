@@ -17,8 +17,9 @@ def _required(name: str, kind: type[sa.types.TypeEngine], default: str) -> sa.Co
 def upgrade() -> None:
     op.rename_table("removed", "versions")
     op.alter_column("pending_changes", "host", new_column_name="part")
-    op.drop_column("pending_changes", "old_stamp")
-    op.drop_column("pending_changes", "new_stamp")
+    with op.batch_alter_table("pending_changes") as batch:  # SQLite before 3.35 has no DROP COLUMN
+        batch.drop_column("old_stamp")
+        batch.drop_column("new_stamp")
     new_columns = {
         "pages": [
             _required("state", sa.Text, "absent"),
