@@ -16,7 +16,7 @@ from indexer.store import outbox
 from indexer.store.database import Store
 from indexer.store.outbox import Change
 from tests.support.gate import PASSWORD, USER, Gate
-from tests.support.loopback import page
+from tests.support.loopback import page, prose
 from tests.support.opensearch import OpenSearch
 from tests.support.product import ORIGIN, Product
 
@@ -251,3 +251,25 @@ def test_search_goes_on_when_a_data_node_stops_if_there_is_a_replica(opensearch,
         assert bare.searcher.index().state
         with pytest.raises(UnavailableError):
             bare.search("late")
+
+
+def limiting_requests(limit):
+    return lambda path, body, forward: (413, {}) if len(body) > limit else forward(body)
+
+
+def test_a_request_that_is_too_large_is_sent_in_parts(gated, gate):
+    gate.meddle = limiting_requests(20_000)
+    gated.index({f"/new{n}": page(f"New {n}", "fresh " + prose(n)) for n in range(40)})
+    assert gated.search("fresh", fold=0).total == 40
+    assert not outbox_of(gated)
+
+
+@pytest.mark.parametrize("indexing", [update, rebuild])
+def test_a_page_that_is_too_large_is_named_and_the_rest_is_indexed(gated, gate, caplog, indexing):
+    gate.meddle = limiting_requests(50_000)
+    huge = " ".join(prose(n) for n in range(300))
+    gated.save({"/0": page("Huge", huge), "/new": page("New", "fresh")})
+    indexing(gated.store, gated.settings)
+    assert f"{ORIGIN}/0 cannot be found, since it is too large" in caplog.text
+    assert gated.everything() == PAGES.keys() - {"/0"} | {"/new"}
+    assert not outbox_of(gated)

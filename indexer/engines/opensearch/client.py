@@ -3,8 +3,10 @@
 import logging
 import ssl
 import time
+from bisect import bisect_right
 from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any, NamedTuple, TypeAlias
 from urllib.parse import unquote, urlsplit
 
@@ -18,10 +20,16 @@ from indexer.errors import InputError, ScavoError, UnavailableError
 Json: TypeAlias = dict[str, Any]
 
 _WRITING_TIMEOUT = 120
+MAX_REQUEST_BYTES = 5_000_000
+"""The most in one bulk request, unless a single page is larger. Hosted clusters may refuse more than 10 MB."""
 _PAUSES = (0.2, 0.5, 1, 2, 4, 8, 15)
 """Seconds before each further try of writes that the server was too busy for."""
 _TRANSIENT = (429, 502, 503, 504)
 _TOO_LARGE = ("too_many_clauses", "too_many_nested_clauses", "too_many_buckets", "too_complex_to_determinize")
+
+
+class RequestTooLargeError(ScavoError):
+    """The server, or a proxy before it, answered 413."""
 
 
 class Reply(NamedTuple):
@@ -47,6 +55,10 @@ class Write(NamedTuple):
     id: str
     source: Json | None = None
 
+    def lines(self, turn: int) -> list[Json]:
+        fence = {} if self.action == "create" else {"version": turn, "version_type": "external_gte"}
+        return [{self.action: {"_id": self.id, **fence}}, *filter(None, [self.source])]
+
 
 @lru_cache(maxsize=4)
 def server_of(settings: IndexSettings) -> "Server":
@@ -68,6 +80,7 @@ class Server:
         logging.getLogger("opensearch").setLevel(logging.ERROR)  # it logs each failure with a traceback
         url = urlsplit(settings.url)
         self.settings, self.alias, self.name = settings, url.path.strip("/"), without_password(settings.url)
+        self._request_bytes = MAX_REQUEST_BYTES
         is_secure = url.scheme == "https"
         try:
             nodes = [url, *(urlsplit(f"//{node}") for node in settings.nodes)]
@@ -131,9 +144,14 @@ class Server:
         if not bodies:
             return []
         lines = [line for body in bodies for line in ({"index": index or self.alias}, body)]
-        return [
-            self._whole(each) for each in self.ask("POST", "/_msearch", lines, patient=patient)["responses"]
-        ]
+        try:
+            responses = self.ask("POST", "/_msearch", lines, patient=patient)["responses"]
+        except RequestTooLargeError:
+            if not (half := len(bodies) // 2):
+                raise
+            parts = bodies[:half], bodies[half:]
+            return [reply for part in parts for reply in self.search(*part, index=index, patient=patient)]
+        return [self._whole(each) for each in responses]
 
     def _whole(self, response: Json) -> Reply:
         if "error" in response:
@@ -147,8 +165,30 @@ class Server:
         hits = response["hits"]
         return Reply(hits.get("total", {}).get("value", 0), hits["hits"], response.get("aggregations", {}))
 
-    def write(self, index: str, writes: Sequence[Write], turn: int) -> None:
-        """Returns once all are durable. What a writer with a later `turn` has written is not overwritten."""
+    def write(self, index: str, writes: Sequence[Write], turn: int) -> list[Write]:
+        """Returns once all are durable, except those that it returns: each is too large even by itself.
+
+        What a writer with a later `turn` has written is not overwritten.
+        """
+        sizes = [len(json.encode(write.lines(turn))) for write in writes]
+        too_large = []
+        start = 0
+        while start < len(writes):
+            totals = list(accumulate(sizes[start:]))
+            count = max(1, bisect_right(totals, self._request_bytes))
+            try:
+                self._write_patiently(index, writes[start : start + count], turn)
+            except RequestTooLargeError:
+                if count > 1:
+                    self._request_bytes = totals[count - 1] // 2
+                    continue
+                if writes[start].action != "index":  # these are tiny, so the server takes nothing at all
+                    raise
+                too_large.append(writes[start])
+            start += count
+        return too_large
+
+    def _write_patiently(self, index: str, writes: Sequence[Write], turn: int) -> None:
         pauses = iter(_PAUSES)
         while writes:
             writes, problem = self._try_writing(index, writes, turn)
@@ -159,10 +199,7 @@ class Server:
 
     def _try_writing(self, index: str, writes: Sequence[Write], turn: int) -> tuple[Sequence[Write], Json]:
         """Writes once. Returns the writes to try again, and why."""
-        lines: list[Json] = []
-        for action, key, source in writes:
-            fence = {} if action == "create" else {"version": turn, "version_type": "external_gte"}
-            lines += [{action: {"_id": key, **fence}}, *filter(None, [source])]
+        lines = [line for write in writes for line in write.lines(turn)]
         # Without require_alias, writing to an index that someone has deleted would make a new, unmapped one.
         options = "timeout=20s&filter_path=error,items.*.status,items.*.error"
         if index == self.alias:
@@ -190,6 +227,11 @@ class Server:
         if status in (401, 403):
             problem = "does not accept the user and password" if status == 401 else "denies this user access"
             return ScavoError(f"The index at {self.name} {problem}.")
+        if status == 413:
+            return RequestTooLargeError(
+                f"The index at {self.name} refused a request as too large. "
+                "Raise its `http.max_content_length`, or the limit of the proxy before it."
+            )
         causes = _causes(answer)
         if any(cause.get("type", "").startswith(_TOO_LARGE) for cause in causes):
             return InputError("The query is too large for the index. Leave out some words or wildcards.")

@@ -1,5 +1,6 @@
 """Writes the index: in place through its alias, or as a new index to which the alias then switches."""
 
+import logging
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -21,6 +22,8 @@ from indexer.schema import Layout
 _BATCH_CHARACTERS = 2_000_000
 _BATCH_IDS = 1000
 _BATCH_ENTRIES = 10_000
+
+logger = logging.getLogger(__name__)
 
 
 class Origin(Protocol):
@@ -104,13 +107,27 @@ class OpenSearchWriter:
             # Words go first, so that no page is ever there with words that a query cannot find.
             for some in batches(self._speller.new_entries(), _BATCH_ENTRIES):
                 self._send(some)
-            self._send(writes)
+            too_large = {write.id for write in self._send(writes)}
+            for document in batch:
+                if str(document.id) in too_large:
+                    self._leave_out(document)
             written.update(document.id for document in batch)
         return written
 
-    def _send(self, writes: list[Write]) -> None:
+    def _leave_out(self, document: Document) -> None:
+        """Deletes what the index has of a page that it will not take. That may have had other readers."""
+        self._send([Write("delete", str(document.id))])
+        logger.warning(
+            "%s cannot be found, since it is too large for the index at %s. Raise `http.max_content_length` "
+            "there, or set `text.first_bytes` for the page; then run `scavo rebuild`.",
+            document.record.urls[0],
+            self._server.name,
+        )
+
+    def _send(self, writes: list[Write]) -> list[Write]:
+        """Returns those that are too large."""
         self._check_lock()
-        self._server.write(self._index, writes, self._turn)
+        return self._server.write(self._index, writes, self._turn)
 
     def _regroup(self, ids: Iterable[int]) -> None:
         """Gives these pages, and their near-duplicates, the right groups."""
