@@ -5,6 +5,7 @@ from typing import NamedTuple
 from indexer.analysis.words import clean
 from indexer.cluster.editing import edit_settings
 from indexer.config.home import Home
+from indexer.config.toml_editing import replace_tables
 from indexer.config.web import Check
 from indexer.errors import InputError
 from indexer.search.request import Request
@@ -43,16 +44,15 @@ def set_check(home: Home, query: str, url: str, top: int | None) -> None:
     """Adds or replaces a check. With no `top`, it removes the check."""
     query = " ".join(query.split())
     wanted = query, typed_subtree(url)
-    with edit_settings(home) as document:
-        checks = document.get("mail", {}).get("check", [])
+    with edit_settings(home) as tables:
+        checks = tables.setdefault("mail", {}).setdefault("check", [])
         same = [
-            n for n, check in enumerate(checks) if (check["query"], typed_subtree(check["url"])) == wanted
+            n
+            for n, check in enumerate(checks)
+            if (" ".join(check["query"].split()), typed_subtree(check["url"])) == wanted
         ]
         if top is None and not same:
             raise InputError(f"There is no check that {query!r} shows {url}.")
-        for number in reversed(same):
-            del checks[number]
-        if top is not None:
-            checks.append({"query": query, "url": url.strip(), "top": top})
-            document.setdefault("mail", {})
-            document["mail"].setdefault("check", checks)
+        replace_tables(
+            checks, same, None if top is None else {"query": query, "url": url.strip(), "top": top}
+        )

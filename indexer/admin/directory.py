@@ -6,10 +6,10 @@ from textwrap import shorten
 
 from msgspec import json
 
+from indexer import operator_files
 from indexer.cluster.editing import editing
 from indexer.config.directory import SEPARATOR, Category, Directory, DirectoryEntry, load_directory
 from indexer.config.home import Home
-from indexer.config.saving import replace_file
 from indexer.errors import InputError
 from indexer.model.content import Content
 from indexer.store.database import Store
@@ -30,7 +30,7 @@ def _editing(home: Home) -> Iterator[Directory]:
             raise InputError(f"Categories go at most {_MAX_DEPTH} deep.")
         for category in directory.root.branch():
             category.categories.sort(key=lambda child: child.name.casefold())
-        replace_file(home.directory_file, json.format(json.encode(directory)))
+        operator_files.save(home, home.directory_file, json.format(json.encode(directory)))
 
 
 def _tidy(what: str, text: str) -> str:

@@ -39,6 +39,8 @@ class Restoration(NamedTuple):
     """Where the backup's scavo.toml was put, if it would have shown pages that today's does not."""
     exclusions: list[str]
     """The branches that were excluded after the backup was made, and still are."""
+    unused_files: dict[Path, str]
+    """Where each of the backup's files that has a mistake was put, and the mistake."""
 
 
 def restore(home: Home, backup: Path) -> Restoration:
@@ -48,6 +50,7 @@ def restore(home: Home, backup: Path) -> Restoration:
             unpacked = Home(home.path / ".unpacking")
             try:
                 _unpack(backup, unpacked)
+                unused_files = _replace_broken_files(backup, home, unpacked)
                 previous = _set_aside(home)
                 unused_settings, exclusions = _carry_over_rules(home, unpacked)
                 unpacked.path.rename(home.restoring_path)  # from here on, the restore will be finished
@@ -57,7 +60,8 @@ def restore(home: Home, backup: Path) -> Restoration:
                 shutil.rmtree(unpacked.path, ignore_errors=True)
             _put_in_place(home)
         with Store(home) as store:
-            return Restoration(rebuild(store, load_settings(home)), previous, unused_settings, exclusions)
+            searchable = rebuild(store, load_settings(home))
+        return Restoration(searchable, previous, unused_settings, exclusions, unused_files)
 
 
 def finish_restore(home: Home) -> None:
@@ -77,10 +81,40 @@ def _unpack(backup: Path, unpacked: Home) -> None:
                 raise BadZipFile("it holds no store")
             archive.extractall(unpacked.path)
         check_store(unpacked.store_file)
-        load_settings(unpacked)
         Store(unpacked, "").close()
     except (BadZipFile, FileNotFoundError, ScavoError) as error:
         raise InputError(f"{backup} is not a sound Scavo backup: {error}") from None
+
+
+def _replace_broken_files(backup: Path, home: Home, unpacked: Home) -> dict[Path, str]:
+    """Gives the unpacked backup today's file for each that would break a start. Returns `unused_files`."""
+    unused = {}
+    for theirs in filter(Path.is_file, unpacked.operators_files):
+        if mistake := _mistake_in(unpacked, theirs.name):
+            ours = home.path / theirs.name
+            kept = _unused_name(ours)
+            shutil.move(theirs, kept)
+            unused[kept] = mistake.replace(str(theirs), theirs.name)
+            if ours.exists() and not _mistake_in(home, ours.name):
+                shutil.copy(ours, theirs)
+            elif ours == home.settings_file:  # with no settings at all, private pages could turn public
+                raise InputError(
+                    f"Nothing was restored, since {backup} has a mistake in {unused[kept]}\n"
+                    f"That file is now in {kept}. Mend it, rename it to {ours.name}, and restore again."
+                )
+    return unused
+
+
+def _mistake_in(home: Home, name: str) -> str:
+    try:
+        shared_files.read(home, name)
+    except ScavoError as error:
+        return str(error)
+    return ""
+
+
+def _unused_name(path: Path) -> Path:
+    return path.with_stem(f"{path.stem}.from-backup")
 
 
 def _set_aside(home: Home) -> Path | None:
@@ -123,7 +157,7 @@ def _carry_over_rules(home: Home, unpacked: Home) -> tuple[Path | None, list[str
             if grants_more or any(
                 _shows_more(restored, stricter, page) for page in pages.matching(connection)
             ):
-                settings, unused_settings = current, home.settings_file.with_name("scavo.from-backup.toml")
+                settings, unused_settings = current, _unused_name(home.settings_file)
                 unused_settings.write_bytes(shared_files.read(unpacked, home.settings_file.name) or b"")
                 shutil.copy(home.settings_file, unpacked.settings_file)
             _install_rules(connection, today, home, settings)

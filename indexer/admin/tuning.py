@@ -7,13 +7,15 @@ from typing import Any, NamedTuple
 
 from msgspec import inspect, to_builtins
 
+from indexer import operator_files
 from indexer.analysis.words import clean, terms
 from indexer.cluster.editing import edit_settings, editing
 from indexer.config.home import Home
-from indexer.config.saving import checked, replace_file
+from indexer.config.saving import checked
 from indexer.config.settings import Settings, load_settings, read_text
+from indexer.config.toml_editing import replace_tables
 from indexer.errors import InputError
-from indexer.query.wordlists import Words, synonym_key
+from indexer.query.wordlists import Words, check_synonyms_take_effect, synonym_key
 from indexer.urls.subtrees import typed_subtree
 
 WORD_LISTS = ("synonyms", "common")
@@ -66,8 +68,7 @@ def _apply(tables: Any, settings: Settings, typed: Mapping[str, str]) -> None:
         if value != weight.value:
             table = tables
             for step in weight.table.split("."):
-                table.setdefault(step, {})
-                table = table[step]
+                table = table.setdefault(step, {})
             if value == weight.default:
                 del table[weight.name]
             else:
@@ -82,8 +83,8 @@ def with_weights(settings: Settings, typed: Mapping[str, str]) -> Settings:
 
 
 def set_weights(home: Home, typed: Mapping[str, str]) -> None:
-    with edit_settings(home) as document:
-        _apply(document, load_settings(home), typed)
+    with edit_settings(home) as tables:
+        _apply(tables, load_settings(home), typed)
 
 
 def reset_weights(home: Home) -> None:
@@ -100,17 +101,12 @@ def set_pin(home: Home, query: str, urls: Sequence[str]) -> None:
         raise InputError("A pin needs a query with at least one word.")
     for url in urls:
         typed_subtree(url)
-    with edit_settings(home) as document:
-        pins = document.get("pin", [])
+    with edit_settings(home) as tables:
+        pins = tables.setdefault("pin", [])
         same = [number for number, pin in enumerate(pins) if _words(pin["query"]) == _words(query)]
         if not same and not urls:
             raise InputError(f"Nothing is pinned for {query!r}.")
-        for number in reversed(same):
-            del pins[number]
-        if urls:
-            pins.append({"query": " ".join(query.split()), "urls": list(urls)})
-        if urls and "pin" not in document:
-            document["pin"] = pins
+        replace_tables(pins, same, {"query": " ".join(query.split()), "urls": list(urls)} if urls else None)
 
 
 def _word_file(home: Home, kind: str) -> Path:
@@ -121,10 +117,17 @@ def word_list(home: Home, kind: str) -> str:
     return read_text(_word_file(home, kind)) or ""
 
 
+def word_list_to_edit(home: Home, kind: str) -> str:
+    """As `word_list`, but bytes that are not UTF-8 are marked, so that such a file can be mended."""
+    path = _word_file(home, kind)
+    return path.read_text("utf-8-sig", errors="replace") if path.is_file() else ""
+
+
 def set_word_list(home: Home, kind: str, text: str) -> None:
     """Saves a word list. A blank one removes the file, which brings back the built-in common words."""
+    if kind == "synonyms":
+        check_synonyms_take_effect(text)
+    lines = text.rstrip().splitlines()
     with editing(home):
-        if text.strip():
-            replace_file(_word_file(home, kind), "\n".join([*text.strip().splitlines(), ""]).encode())
-        else:
-            _word_file(home, kind).unlink(missing_ok=True)
+        content = "\n".join([*lines, ""]).encode() if lines else None
+        operator_files.save(home, _word_file(home, kind), content)

@@ -67,7 +67,10 @@ class _RootGroup(click.Group):
                 _upgrade_index()
                 return self._invoke_again(ctx)
         except ScavoError as error:
-            failure = click.ClickException(str(error))
+            is_named = str(error) in ctx.meta.get("problems", ())
+            failure = click.ClickException(
+                "This cannot run until that is mended." if is_named else str(error)
+            )
             failure.exit_code = 2 if isinstance(error, InputError) else 1  # type: ignore[misc]
             raise failure from error
 
@@ -103,10 +106,19 @@ def scavo(context: click.Context, /, home: str | None) -> None:
     if home:
         os.environ["SCAVO_HOME"] = home
     wants_help = any(option in context.meta["command_line"] for option in context.help_option_names)
-    # The server and the worker keep up with a cluster's files by themselves, and start while its store is away.
-    if not wants_help and context.invoked_subcommand not in ("serve", "worker"):
-        from indexer.cluster.mirror import sync_if_possible
+    if wants_help:
+        return
+    from indexer import operator_files
+    from indexer.cluster.mirror import sync_if_possible
 
+    command = context.invoked_subcommand
+    # The server and the worker keep up with a cluster's files by themselves, and start while its store is away.
+    keeps_running = command in ("serve", "worker")
+    if not keeps_running:
         sync_if_possible(Home.locate())
-        if context.invoked_subcommand not in _WITHOUT_RECOVERY:
-            recover_if_needed(Home.locate())
+    if command not in ("settings", "search"):  # these load the files in any case, and fail on a mistake
+        context.meta["problems"] = operator_files.problems(Home.locate())
+        for problem in context.meta["problems"]:
+            click.echo(f"Needs mending: {problem}", err=True)
+    if not keeps_running and command not in _WITHOUT_RECOVERY:
+        recover_if_needed(Home.locate())

@@ -18,6 +18,24 @@ def read_settings() -> "Settings":
     return load_settings(Home.locate())
 
 
+def check_before_starting() -> None:
+    """Raises what would stop the crawler or the server, before this process starts them."""
+    from indexer.store.sqlite_needs import check_disk, check_version
+
+    if not read_settings().store.url:
+        check_version()
+        check_disk(Home.locate().store_file)
+
+
+def check_before_reading() -> None:
+    """Refuses to crawl or read a folder while a rule for a site does nothing. It may be meant to keep pages out."""
+    from indexer.config.no_effect import settings_without_effect
+
+    check_before_starting()
+    if found := settings_without_effect(Home.locate(), "site"):
+        raise ScavoError(found[0])
+
+
 def recover_if_needed(home: Home) -> None:
     """Finishes an interrupted operation and applies changed rules, so that no command sees pages that it should not."""
     from indexer.processes.operations import needs_recovery

@@ -1,16 +1,17 @@
 """Edits the operator's files. In a cluster, an edit starts from the store's copy and reaches every node."""
 
+import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
-import tomlkit
-
+from indexer import operator_files
 from indexer.cluster.mirror import is_mirror
 from indexer.cluster.sync import reconciled
 from indexer.config.home import Home
-from indexer.config.saving import checked, locked, replace_file
-from indexer.config.settings import load_settings, read_text
+from indexer.config.inheritance import Table
+from indexer.config.saving import locked
+from indexer.config.settings import parse_settings, read_text
+from indexer.config.toml_editing import rewritten
 from indexer.store.database import Store
 
 
@@ -26,12 +27,11 @@ def editing(home: Home) -> Iterator[None]:
 
 
 @contextmanager
-def edit_settings(home: Home) -> Iterator[Any]:
-    """Yields scavo.toml as a tomlkit document, and saves it, comments and all, if it is still valid."""
+def edit_settings(home: Home) -> Iterator[Table]:
+    """Yields the tables of scavo.toml, and saves the changes to them if they are valid. Comments stay."""
     with editing(home):
-        load_settings(home)
-        document = tomlkit.parse(read_text(home.settings_file) or "")
-        yield document
-        text = tomlkit.dumps(document)
-        checked(tomlkit.parse(text).unwrap())
-        replace_file(home.settings_file, text.encode())
+        text = read_text(home.settings_file) or ""
+        parse_settings(home, text)
+        yield (tables := tomllib.loads(text))
+        # A command line may hold bytes that are not UTF-8. The check then refuses them.
+        operator_files.save(home, home.settings_file, rewritten(text, tables).encode(errors="surrogatepass"))

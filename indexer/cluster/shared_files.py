@@ -1,19 +1,15 @@
 """Which of a node's files a cluster shares, and in what form. A name is a path within the data folder."""
 
+import tomllib
 from pathlib import PurePath
-from typing import Any
 
-import tomlkit
-from tomlkit.exceptions import TOMLKitError
-
-from indexer.config.directory import load_directory
+from indexer import operator_files
 from indexer.config.home import Home
+from indexer.config.inheritance import Table
 from indexer.config.reloading import FileSignature, signatures_under
-from indexer.config.saving import replace_file
-from indexer.config.settings import SERVER_VARIABLES, load_settings, read_text
+from indexer.config.settings import SERVER_VARIABLES, decoded, read_text
+from indexer.config.toml_editing import rewritten
 from indexer.errors import ScavoError
-
-MAX_FILE_BYTES = 20 << 20
 
 
 def signatures(home: Home) -> dict[str, FileSignature]:
@@ -32,49 +28,44 @@ def read(home: Home, name: str) -> bytes | None:
     path = home.path / name
     if not path.is_file():
         return None
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise ScavoError(f"{path} is larger than {MAX_FILE_BYTES >> 20} MB.")
+    operator_files.check_size(path, path.stat().st_size)
+    content = path.read_bytes()
+    operator_files.check(home, path, content)
     if path == home.settings_file:
-        load_settings(home)
-        document = tomlkit.parse(read_text(path) or "")
-        _take_urls(document)
-        return f"{text}\n".encode() if (text := tomlkit.dumps(document).strip()) else None
-    if path == home.directory_file:
-        load_directory(home)
-    elif path in (home.synonyms_file, home.common_words_file):
-        read_text(path)
-    return path.read_bytes()
+        text = decoded(path, content)
+        _take_urls(tables := tomllib.loads(text))
+        text = rewritten(text, tables, keep_comments=False).strip()
+        return f"{text}\n".encode() if text else None
+    return content
 
 
 def write(home: Home, name: str, content: bytes | None) -> None:
-    """Saves the file, or deletes it if given None. Call it under `locked`. The node keeps its servers' URLs."""
+    """Saves the file, or deletes it if given None. Call it under `locked`. The node keeps its servers' URLs.
+
+    Raises InputError, and changes nothing, if the content has a mistake.
+    """
     path = home.path / name
     if path == home.settings_file and (urls := _own_urls(home)):
-        document: Any = tomlkit.parse(content or b"")
+        operator_files.check_new(home, path, content or b"")
+        text = decoded(path, content or b"")
+        tables = tomllib.loads(text)
         for table, url in urls.items():
-            document.setdefault(table, {})
-            document[table]["url"] = url
-        content = tomlkit.dumps(document).encode()
-    if content is None:
-        path.unlink(missing_ok=True)
-    else:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        replace_file(path, content)
+            tables.setdefault(table, {})["url"] = url
+        content = rewritten(text, tables).encode()
+    operator_files.save(home, path, content)
 
 
 def _own_urls(home: Home) -> dict[str, str]:
     try:
-        return _take_urls(tomlkit.parse(read_text(home.settings_file) or ""))
-    except (TOMLKitError, ScavoError):
+        return _take_urls(tomllib.loads(read_text(home.settings_file) or ""))
+    except (tomllib.TOMLDecodeError, ScavoError):
         return {}
 
 
-def _take_urls(document: Any) -> dict[str, str]:
+def _take_urls(tables: Table) -> dict[str, str]:
     """Removes the servers' URLs and returns them. They may hold passwords, and differ from node to node."""
-    urls = {}
-    for table in SERVER_VARIABLES:
-        if isinstance(document.get(table), dict) and "url" in document[table]:
-            urls[table] = str(document[table].pop("url"))
-            if not document[table]:
-                del document[table]
-    return urls
+    return {
+        name: str(tables[name].pop("url"))
+        for name in SERVER_VARIABLES
+        if isinstance(tables.get(name), dict) and "url" in tables[name]
+    }

@@ -18,7 +18,7 @@ from indexer.cluster import shared_files
 from indexer.config.home import Home
 from indexer.config.reloading import FileSignature, file_signature
 from indexer.config.saving import locked, replace_file
-from indexer.errors import ScavoError
+from indexer.errors import InputError, ScavoError
 from indexer.store import files
 from indexer.store.database import Connection, Store
 
@@ -114,7 +114,13 @@ def _sync_file(home: Home, connection: Connection, name: str, base: _Base, store
         return _Base(own, own, signature)
     if content is not None and own != base.own:
         _keep_as_conflict(home, name)
-    shared_files.write(home, name, files.content(connection, name))
+    try:
+        shared_files.write(home, name, files.content(connection, name))
+    except InputError as error:  # another version of Scavo has accepted it
+        if content is None and home.path / name == home.settings_file:
+            raise  # with no settings at all, this node would drop the rules that keep pages private
+        logger.error("This node keeps its own %s, since the store's has a mistake. %s", name, error)
+        return _Base(stored, own, signature)
     return _Base(stored, _digest(shared_files.read(home, name)), file_signature(home.path / name))
 
 

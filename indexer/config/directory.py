@@ -1,5 +1,6 @@
 """The web directory: a tree of categories with sites in them, kept in the data folder's directory.json."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from msgspec import DecodeError, Struct, json
@@ -112,8 +113,25 @@ def names_in(path: str) -> list[str]:
 
 
 def load_directory(home: Home) -> Directory:
-    text = read_text(home.directory_file)
+    return parse_directory(home, read_text(home.directory_file) or "")
+
+
+def parse_directory(home: Home, text: str) -> Directory:
     try:
         return json.decode(text, type=Directory) if text else Directory.empty()
     except DecodeError as error:
-        raise ScavoError(f"{home.directory_file}: {error}") from None
+        raise ScavoError(f"{home.directory_file}: {error} (at line {_line_of_mistake(text)})") from None
+
+
+def _line_of_mistake(text: str) -> int:
+    """The decoder names no line, but it stops at the first mistake: so it is the last of the fewest that fail."""
+    lines = text.rstrip().split("\n")
+
+    def fails_within(count: int) -> bool:
+        try:
+            json.decode("\n".join(lines[:count]) + "\n", type=Directory)
+        except DecodeError as error:
+            return "truncated" not in str(error)
+        return False
+
+    return bisect_left(range(len(lines)), True, key=fails_within)

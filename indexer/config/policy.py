@@ -6,10 +6,10 @@ from msgspec import msgpack
 from msgspec.structs import replace
 
 from indexer.config.home import Home
+from indexer.config.reading import published_root
 from indexer.config.settings import Settings
-from indexer.errors import InputError
 from indexer.model.rules import FolderRule, Policy, SiteRule
-from indexer.urls.identity import fingerprint, origin_of, typed_url
+from indexer.urls.identity import fingerprint, origin_of
 from indexer.urls.local_links import real_url
 from indexer.urls.subtrees import typed_page, typed_subtree
 
@@ -35,9 +35,7 @@ def policy_of(home: Home, settings: Settings) -> Policy:
 
 
 def folder_rule(path: Path, url: str | None, public: bool) -> FolderRule:
-    root = typed_url(url).removesuffix("/") + "/" if url else ""
-    if "?" in root:
-        raise InputError(f"A folder cannot be published at {url}, which has a query.")
+    root = published_root(url)
     return FolderRule(path.expanduser().resolve().as_uri().removesuffix("/") + "/", root, public)
 
 

@@ -1,9 +1,12 @@
 """Settings that govern what is extracted from a fetched page. `rebuild` applies changes to stored pages."""
 
 import re
+from pathlib import Path
 from typing import Annotated, Literal
 
 from indexer.config.section import Section, about
+from indexer.errors import InputError
+from indexer.urls.identity import typed_url
 
 
 class Converter(Section, frozen=True):
@@ -24,6 +27,24 @@ class Converter(Section, frozen=True):
     ] = "text"
 
 
+def published_root(url: str | None) -> str:
+    """The URL at which a folder is published, with a final slash; empty if there is none."""
+    root = typed_url(url).removesuffix("/") + "/" if url else ""
+    if "?" in root:
+        raise InputError(f"A folder cannot be published at {url}, which has a query.")
+    return root
+
+
+def _check_folder(path: str, url: str) -> None:
+    try:
+        published_root(url)
+        Path(path).expanduser()
+    except InputError as error:
+        raise ValueError(str(error).removesuffix(".")) from None
+    except RuntimeError:
+        raise ValueError(f"{path} begins with the home folder of an unknown user") from None
+
+
 class Folder(Section, frozen=True):
     """One `[[reading.folders]]` table: a folder that `scavo folder` indexes when it is given no path."""
 
@@ -32,6 +53,9 @@ class Folder(Section, frozen=True):
     public: Annotated[
         bool | None, about("Let everyone find the files. Default: only if there is a `url`.")
     ] = None
+
+    def __post_init__(self) -> None:
+        _check_folder(self.path, self.url)
 
     @property
     def is_public(self) -> bool:
@@ -48,6 +72,10 @@ class ReadingSettings(Section, frozen=True):
     local_urls: Annotated[
         dict[str, str], about("URLs whose files a crawl reads from a local folder, and those folders.")
     ] = {}  # noqa: RUF012 (msgspec copies it)
+
+    def __post_init__(self) -> None:
+        for url, path in self.local_urls.items():
+            _check_folder(path, url)
 
 
 class FieldRule(Section, frozen=True):

@@ -2,7 +2,9 @@
 
 import os
 import tomllib
+from collections.abc import Callable
 from functools import cached_property
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -13,14 +15,16 @@ from msgspec.structs import asdict, replace
 from indexer.config.crawl import CrawlSettings, SiteCrawlSettings
 from indexer.config.home import Home
 from indexer.config.index import IndexSettings
-from indexer.config.inheritance import CREDENTIALS, inherited
+from indexer.config.inheritance import CREDENTIALS, Table, inherited
+from indexer.config.mistakes import syntax_mistake, value_mistake
 from indexer.config.ranking import FuzzySettings, Pin, RankingSettings
-from indexer.config.reading import ReadingSettings, SiteTextSettings
+from indexer.config.reading import ReadingSettings, SiteTextSettings, published_root
 from indexer.config.section import Section, about, check_urls
 from indexer.config.store import StoreSettings
 from indexer.config.web import MailSettings, WebSettings
 from indexer.errors import InputError, ScavoError
 from indexer.schema import KEYWORD_FIELDS, Layout
+from indexer.urls.local_links import real_url
 from indexer.urls.subtrees import subtrees_of, typed_page, typed_subtree
 
 T = TypeVar("T")
@@ -121,25 +125,55 @@ class _Servers(Struct):
 
 
 def load_settings(home: Home) -> Settings:
-    return _parse(home, read_text(home.settings_file) or "", Settings)
+    return parse_settings(home, read_text(home.settings_file) or "")
+
+
+def parse_settings(home: Home, text: str) -> Settings:
+    """The settings that this text of scavo.toml gives. An error names the file and the line."""
+    as_written = parse_as_written(home, text)  # so that a mistake is reported where it was made
+    if as_written.site or as_written.web.access or as_written.reading.local_urls:
+        return _parse(home, text, Settings, _completed)
+    return as_written
+
+
+def parse_as_written(home: Home, text: str) -> Settings:
+    """As `parse_settings`, but each table stands for itself, in the file's order, and inherits nothing."""
+    return _parse(home, text, Settings, _as_written)
 
 
 def store_url(home: Home) -> str:
     """The URL of the PostgreSQL store; empty for SQLite. Mistakes in other settings are ignored."""
     text = read_text(home.settings_file) or ""
     is_needed = "store" in text and not os.environ.get(SERVER_VARIABLES["store"])
-    return _parse(home, text if is_needed else "", _Servers).store.url
+    return _parse(home, text if is_needed else "", _Servers, _as_written).store.url
 
 
-def _parse(home: Home, text: str, kind: type[T]) -> T:
+def _parse(home: Home, text: str, kind: type[T], tables_of: Callable[[str], Table]) -> T:
+    def load(source: str) -> T:
+        return msgspec.convert(tables_of(source), kind)
+
     try:
-        tables = _overridden(tomllib.loads(text))
-        as_written = msgspec.convert(tables, kind)  # so that a mistake is reported where it was made
-        if sites := [site for site in tables.get("site", ()) if kind is Settings and site["url"]]:
-            return msgspec.convert(tables | {"site": inherited(sites)}, kind)
-        return as_written
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
-        raise ScavoError(f"{home.settings_file}: {str(error).replace('`$.', '`')}") from None
+        return load(text)
+    except tomllib.TOMLDecodeError as error:
+        mistake = syntax_mistake(text, error)
+    except msgspec.ValidationError as error:
+        mistake = value_mistake(text, error, kind, load)
+    raise ScavoError(f"{home.settings_file}: {mistake}")
+
+
+def _as_written(text: str) -> Table:
+    return _overridden(tomllib.loads(text))
+
+
+def _completed(text: str) -> Table:
+    """Valid tables with what they inherit, and with their URLs spelled as pages have them."""
+    tables = _as_written(text)
+    tables["site"] = inherited([site for site in tables.get("site", ()) if site["url"]])
+    for rule in tables.get("web", {}).get("access", ()):
+        rule["under"] = [real_url(url) for url in rule.get("under", ())]
+    if folders := tables.get("reading", {}).get("local_urls"):
+        tables["reading"]["local_urls"] = {published_root(url): folder for url, folder in folders.items()}
+    return tables
 
 
 def _overridden(tables: dict[str, Any]) -> dict[str, Any]:
@@ -161,10 +195,17 @@ def check_server(table: str, url: str, source: str) -> None:
 def read_text(path: Path) -> str | None:
     """The text of a file that the operator edits; None if there is no such file."""
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return decoded(path, path.read_bytes())
     except (FileNotFoundError, NotADirectoryError):
         return None
-    except UnicodeDecodeError:
-        raise ScavoError(f"{path} is not UTF-8; save it in that encoding.") from None
     except OSError as error:
         raise ScavoError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def decoded(path: Path, content: bytes) -> str:
+    """The text of a file's content, with plain line ends. `path` names the file in an error."""
+    try:
+        return TextIOWrapper(BytesIO(content), encoding="utf-8-sig").read()
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise ScavoError(f"{path} is not UTF-8; save it in that encoding (at line {line}).") from None

@@ -1,17 +1,15 @@
 """Turns an htdig.conf into scavo.toml and the two word lists."""
 
 import re
-import tomllib
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import msgspec
 import tomlkit
 
+from indexer import operator_files
 from indexer.cluster import shared_files
 from indexer.cluster.editing import editing
 from indexer.config.home import Home
-from indexer.config.settings import Settings
 from indexer.errors import InputError, ScavoError
 from indexer.htdig.conf import HtdigConf
 from indexer.htdig.translation import Translation
@@ -45,16 +43,18 @@ def translate(home: Home, path: Path) -> Import:
             unused -= set(names)
 
     toml = "# Made by `scavo import-htdig`.\n\n" + tomlkit.dumps(_without_blanks(translation.settings))
-    try:
-        msgspec.convert(tomllib.loads(toml), Settings)
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
-        raise InputError(f"{path} gives settings that Scavo cannot use: {error}") from None
     files = {
         home.settings_file: toml,
         home.synonyms_file: translation.synonyms,
         home.common_words_file: translation.bad_words,
     }
-    return Import({file: text for file, text in files.items() if text}, left_out, translation.passwords)
+    given = {file: text for file, text in files.items() if text}
+    for file, text in given.items():  # all of them, before any is written
+        try:
+            operator_files.check(home, file, text.encode())
+        except ScavoError as error:
+            raise InputError(f"{path} gives settings that Scavo cannot use: {error}") from None
+    return Import(given, left_out, translation.passwords)
 
 
 def write(home: Home, files: dict[Path, str], overwrite: bool) -> None:

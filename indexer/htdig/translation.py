@@ -14,6 +14,7 @@ from indexer.htdig.conf import HtdigConf, read_file
 from indexer.htdig.url_patterns import url_patterns
 from indexer.schema import FIELDS
 from indexer.urls.identity import folder_of, has_scheme, origin_of, typed_url
+from indexer.urls.patterns import why_never_matching
 from indexer.urls.subtrees import host_of
 
 Table = dict[str, Any]
@@ -68,7 +69,11 @@ class Translation:
                 patterns += url_patterns(pattern)
             except InputError as error:
                 self.notes.append(f"{name}: {error}")
-        return patterns
+        if name == "bad_querystr":  # its patterns begin at the query, and not at the scheme
+            return patterns
+        causes = {pattern: why_never_matching(pattern) for pattern in patterns}
+        self.notes += [f"{name}: {cause}." for cause in causes.values() if cause]
+        return [pattern for pattern in patterns if not causes[pattern]]
 
     def _sites(self) -> list[Table]:
         starts: dict[str, list[str]] = {}

@@ -39,7 +39,7 @@ def default_common_words(languages: Iterable[str]) -> frozenset[str]:
 
 
 def read_common_words(text: str) -> frozenset[str]:
-    return frozenset(term for line in _lines(text) for term in terms(line))
+    return frozenset(term for _, line in _lines(text) for term in terms(line))
 
 
 def read_synonyms(text: str) -> Synonyms:
@@ -48,25 +48,44 @@ def read_synonyms(text: str) -> Synonyms:
     Commas, semicolons or tabs separate entries. A line with none is ht://Dig's kind: each word an entry.
     """
     synonyms: defaultdict[Words, dict[Words, None]] = defaultdict(dict)
-    for line in _lines(text):
-        left, arrow, right = line.partition("=>")
-        separator = r"[,;\t=，、،]" if arrow or re.search(r"[,;\t=，、،]", line) else r"\s+"
-        sources, targets = (
-            [words for entry in re.split(separator, side) if (words := tuple(terms(entry)))]
-            for side in (left, right if arrow else left)
-        )
+    for number, line in _lines(text):
+        sources, targets = _sides(line)
         if max(len(sources), len(targets)) > MAX_SYNONYMS:
-            raise InputError(
-                f"The line of synonyms that begins “{line[:40]}” has more than {MAX_SYNONYMS} entries."
-            )
+            raise _mistake(number, line, f"has more than {MAX_SYNONYMS} entries")
         for source in sources:
             synonyms[synonym_key(source)].update(dict.fromkeys(words for words in targets if words != source))
     return {source: tuple(targets) for source, targets in synonyms.items()}
+
+
+def check_synonyms_take_effect(text: str) -> None:
+    """Refuses a line that pairs nothing. Reading passes over such lines, so that they stop no server."""
+    for number, line in _lines(text):
+        sources, targets = _sides(line)
+        if not (sources and targets and len({*sources, *targets}) > 1):
+            raise _mistake(number, line, "needs two entries that differ in more than case and punctuation")
+
+
+def _sides(line: str) -> tuple[list[Words], list[Words]]:
+    """The entries that a query may hold, and those that they then also find."""
+    left, arrow, right = line.partition("=>")
+    separator = r"[,;\t=，、،]" if arrow or re.search(r"[,;\t=，、،]", line) else r"\s+"
+    sources, targets = (
+        [words for entry in re.split(separator, side) if (words := tuple(terms(entry)))]
+        for side in (left, right if arrow else left)
+    )
+    return sources, targets
+
+
+def _mistake(number: int, line: str, problem: str) -> InputError:
+    return InputError(f"synonyms.txt: The line that begins “{line[:40]}” {problem} (at line {number}).")
 
 
 def synonym_key(words: Iterable[str]) -> Words:
     return tuple(map(unaccented, words))
 
 
-def _lines(text: str) -> Iterator[str]:
-    return (line for raw in clean(text).splitlines() if (line := re.sub(r"(^|\s)#.*", "", raw).strip()))
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    """The lines that hold more than a comment, with their numbers."""
+    for number, raw in enumerate(clean(text).splitlines(), 1):
+        if line := re.sub(r"(^|\s)#.*", "", raw).strip():
+            yield number, line

@@ -18,6 +18,7 @@ from indexer.errors import ScavoError
 from indexer.model.filters import Access, page_label
 from indexer.query.parse import QueryOptions
 from indexer.query.wordlists import (
+    Synonyms,
     default_common_words,
     main_languages,
     read_common_words,
@@ -38,11 +39,18 @@ logger = logging.getLogger(__name__)
 class SearchSettings:
     """The operator's files, read together."""
 
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, earlier: "SearchSettings | None" = None) -> None:
+        """If a word list has a mistake, the `earlier` lists stay, so that changed settings still take effect."""
         self.settings: Settings = load_settings(home)
-        self.synonyms = read_synonyms(read_text(home.synonyms_file) or "")
-        listed = read_text(home.common_words_file)
-        self.common_words = None if listed is None else read_common_words(listed)
+        try:
+            self.synonyms: Synonyms = read_synonyms(read_text(home.synonyms_file) or "")
+            listed = read_text(home.common_words_file)
+            self.common_words: frozenset[str] | None = None if listed is None else read_common_words(listed)
+        except ScavoError as error:
+            if earlier is None:
+                raise
+            logger.error("Keeping the earlier word lists. %s", error)
+            self.synonyms, self.common_words = earlier.synonyms, earlier.common_words
         self.pins = {
             synonym_key(terms(clean(pin.query))): tuple(page_label(typed_subtree(url)) for url in pin.urls)
             for pin in self.settings.pin
@@ -114,7 +122,7 @@ class Searcher:
         with self._lock:
             if self._rules is None or signatures != self._signatures:
                 try:
-                    self._rules = SearchSettings(self._home)
+                    self._rules = SearchSettings(self._home, self._rules)
                 except ScavoError as error:
                     if self._rules is None:
                         raise

@@ -13,6 +13,8 @@ from indexer.config.directory import load_directory
 from indexer.config.home import Home
 from indexer.config.settings import load_settings
 from indexer.errors import InputError, UnavailableError
+from indexer.store import files
+from indexer.store.database import Store
 from tests.support.commands import run
 from tests.support.postgres import PASSWORD, execute
 from tests.support.product import Product
@@ -164,3 +166,25 @@ def test_commands_start_from_the_clusters_files(homes, postgres):
         with pytest.raises(UnavailableError):
             tuning.set_word_list(a, "synonyms", "")
     assert a.synonyms_file.exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "good", "bad"),
+    [
+        ("synonyms.txt", "a, b", ", ".join(f"w{n}" for n in range(201))),
+        ("scavo.toml", "[crawl]\nparallel = 2\n", "[crawl]\nfrom_a_later_version = 2\n"),
+    ],
+    ids=["synonyms", "settings"],
+)
+def test_a_file_of_the_store_with_a_mistake_does_not_replace_a_nodes_good_one(homes, caplog, name, good, bad):
+    a, b, _ = homes
+    put(a, name, good)
+    sync(a, b)
+    with Store(a) as store, store.writing() as connection:
+        files.save(connection, name, "other", bad.encode())
+    sync(a, b)
+    assert contents(b) == {name: good}
+    assert f"keeps its own {name}" in caplog.text
+    put(a, name, f"# mended\n{good}")
+    sync(a, b)
+    assert contents(b) == {name: f"# mended\n{good}"}

@@ -134,3 +134,12 @@ def test_an_imported_file_crawls_within_its_limits_and_from_local_files(scavo, s
     scavo.scavo("crawl")
     assert scavo.found("local") == {"/docs/a.html"}
     assert scavo.found("served") == {"/docs/b.html", "/docs/link.html"}
+
+
+def test_a_word_list_that_would_break_a_start_leaves_all_files_as_they_were(scavo, tmp_path):
+    scavo.configure("# ours\n")
+    (tmp_path / "words").write_text("car automobile\n" + " ".join(f"word{n}" for n in range(201)))
+    with pytest.raises(InputError, match=r"more than 200 entries \(at line 2\)"):
+        imported(scavo, tmp_path, "start_url: http://a.test/\nsynonym_dictionary: ${config_dir}/words")
+    assert scavo.home.settings_file.read_text() == "# ours\n"
+    assert not scavo.home.synonyms_file.exists()

@@ -351,3 +351,24 @@ def test_the_directory_describes_a_page_that_is_known_by_another_address_too(sca
     for path in ("/books/", "/copy/"):
         run(scavo, "directory", "add", "Reading", ORIGIN + path)
     assert text_of(parsed(visitor.get("/directory/1")), ".hit h2") == "Library Library"
+
+
+def test_synonyms_that_would_break_a_start_are_refused_and_come_back_as_typed(scavo, admin):
+    typed = "cost, fees\n" + ", ".join(f"word{n}" for n in range(201))
+    refused = admin.press("/words", "Save the synonyms", status=400, synonyms=typed)
+    assert "more than 200 entries (at line 2)" in text_of(refused)
+    assert refused.cssselect("textarea[name=synonyms]")[0].text == typed
+    assert not scavo.home.synonyms_file.exists()
+
+
+def test_a_word_list_that_was_broken_by_hand_is_named_and_can_be_replaced(scavo, admin):
+    admin.see("/words")
+    scavo.home.synonyms_file.write_bytes("cost, fees\ncafé, bar".encode("latin-1"))
+    assert "synonyms.txt is not UTF-8; save it in that encoding (at line 2)" in text_of(admin.see("/words"))
+    assert "UTF-8" not in text_of(admin.press("/words", "Save the synonyms", synonyms="price, fees"))
+    assert "/law/fees" in scavo.found("price")
+
+
+def test_a_setting_that_does_nothing_is_shown(scavo, admin):
+    scavo.configure(f"[[site]]\nurl = '{ORIGIN}/law/*'\n")
+    assert "A setting has no effect" in text_of(admin.see("/"))

@@ -10,10 +10,11 @@ from flask_wtf.csrf import generate_csrf
 from werkzeug.exceptions import HTTPException
 from werkzeug.wrappers import Response
 
+from indexer import operator_files
 from indexer.admin.wording import counted, local_time
 from indexer.cluster import mirror
+from indexer.config.no_effect import settings_without_effect
 from indexer.errors import InputError, ScavoError, UnavailableError
-from webui.admin.data_folder import settings
 from webui.auth.access import is_admin, local_path
 from webui.http.errors import refusal
 from webui.services import services
@@ -26,6 +27,7 @@ def install(blueprint: Blueprint) -> None:
     blueprint.add_app_template_global(generate_csrf, "csrf_token")
     blueprint.add_app_template_global(typed)
     blueprint.add_app_template_global(settings_problem)
+    blueprint.add_app_template_global(idle_settings)
     blueprint.add_app_template_global(conflicts)
 
 
@@ -63,12 +65,13 @@ def typed(name: str, otherwise: object = "") -> object:
 
 
 def settings_problem() -> str:
-    """Returns the mistake in scavo.toml, if any. Searching keeps the last valid settings, and would not show it."""
-    try:
-        settings()
-    except ScavoError as error:
-        return str(error)
-    return ""
+    """Returns the mistakes in the operator's files. Searching keeps the last valid ones, and would not show them."""
+    return " ".join(operator_files.mistakes(services().home).values())
+
+
+def idle_settings() -> list[str]:
+    """Returns the settings that are accepted but do nothing."""
+    return [] if settings_problem() else settings_without_effect(services().home)
 
 
 def conflicts() -> list[str]:

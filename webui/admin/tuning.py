@@ -68,7 +68,7 @@ def save_weights() -> ResponseReturnValue:
 def words() -> str:
     pins = settings().pin
     indexed = indexed_among(services().searcher.index(), (url for pin in pins for url in pin.urls))
-    lists = {kind: tuning.word_list(services().home, kind) for kind in tuning.WORD_LISTS}
+    lists = {kind: tuning.word_list_to_edit(services().home, kind) for kind in tuning.WORD_LISTS}
     return render_template("admin/words.html", pins=pins, indexed=indexed, lists=lists)
 
 

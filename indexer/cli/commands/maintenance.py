@@ -43,6 +43,8 @@ def restore(file: Path) -> None:
             "scavo.toml stays as it was, since the backup's would show pages to more people. "
             f"The backup's is in {done.unused_settings}."
         )
+    for kept, mistake in done.unused_files.items():
+        click.echo(f"One of the backup's files is not in use, and is in {kept}. Its mistake: {mistake}")
     for url in done.exclusions:
         click.echo(f"{url} stays excluded. `scavo exclude --lift` brings its pages back.")
 

@@ -1,6 +1,7 @@
 """A restore brings back pages and not permissions, runs alone, and is finished if it is interrupted."""
 
 from unittest.mock import patch
+from zipfile import ZipFile
 
 import pytest
 
@@ -10,7 +11,7 @@ from indexer.errors import ScavoError
 from indexer.store.crawl_runs import FOLDER, CrawlRun, CrawlState
 from tests.support.commands import run
 from tests.support.loopback import page, prose
-from tests.support.product import ORIGIN
+from tests.support.product import ORIGIN, Product
 
 OLD = {"/hr/pay", "/news"}
 
@@ -64,3 +65,37 @@ def test_a_branch_that_was_made_private_after_the_backup_stays_private(scavo, ma
     scavo.configure(f'[[site]]\nurl = "{ORIGIN}/hr/"\ncrawl.public = false')
     assert restore(scavo.home, made).unused_settings.exists()
     assert (scavo.everything(), scavo.everything(private=True)) == ({"/news"}, OLD)
+
+
+TOO_LONG = ", ".join(f"word{n}" for n in range(201))
+
+
+@pytest.mark.parametrize(
+    ("name", "good", "bad"),
+    [
+        ("synonyms.txt", "fee, cost\n", f"a, b\n{TOO_LONG}"),
+        ("scavo.toml", "[crawl]\nparallel = 2\n", "[crawl]\nparalel = 2\n"),
+        ("directory.json", "", "{\n]"),
+    ],
+    ids=["synonyms", "settings", "directory"],
+)
+def test_a_broken_file_in_a_backup_does_not_replace_todays(scavo, made, name, good, bad):
+    path = scavo.home.path / name
+    with ZipFile(made, "a") as archive:
+        archive.writestr(name, bad)
+    path.write_text(good)
+    assert "(at line 2)" in run(scavo, "restore", made)
+    assert path.read_text() == good
+    assert path.with_stem(f"{path.stem}.from-backup").read_text() == bad
+    run(scavo, "settings")
+    assert scavo.everything() == OLD
+
+
+def test_a_backup_with_broken_settings_is_restored_to_a_new_machine_once_they_are_mended(made, tmp_path):
+    with ZipFile(made, "a") as archive:
+        archive.writestr("scavo.toml", f'[[site]]\nurl = "{ORIGIN}/hr/"\ncrawl.public = no\n')
+    new = Product(tmp_path / "new")
+    assert "Mend it, rename it to scavo.toml" in run(new, "restore", made, status=2)
+    new.configure((new.home.path / "scavo.from-backup.toml").read_text().replace("= no", "= false"))
+    run(new, "restore", made)
+    assert new.everything() == {"/news"}

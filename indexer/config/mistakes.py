@@ -1,0 +1,90 @@
+"""Words a mistake in scavo.toml, with its line."""
+
+import re
+import tomllib
+from collections.abc import Callable, Iterator
+from difflib import get_close_matches
+
+from msgspec import ValidationError, inspect
+
+from indexer.config.toml_statements import KeyPath, Statement, statements
+
+_MAX_TRIALS = 50
+
+
+def syntax_mistake(text: str, error: tomllib.TOMLDecodeError) -> str:
+    last_line = text.rstrip().count("\n") + 1
+    message = str(error).replace("(at end of document)", f"(at line {last_line}, the end of the file)")
+    if "immutable namespace" in message and (empty := re.search(r"(?m)^[\w. \t]*\b(pin|check) = \[\]", text)):
+        return f"{message}. Delete `{empty[0].strip()}` {_line_at(text, empty.start())}."
+    return message
+
+
+def value_mistake(text: str, error: ValidationError, kind: type, load: Callable[[str], object]) -> str:
+    """Words the error that `load(text)` raised while it made a `kind`."""
+    message, _, place = str(error).partition(" - at `$.")
+    steps = re.findall(r"(\w+)|\[(\d+)\]", place.partition("[...]")[0])
+    path: KeyPath = tuple(key or int(index) for key, index in steps)
+    worded = f"{message} - at `{place}" if place else message
+    advice = ""
+    if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", message):
+        advice = _advice(
+            kind, re.sub(r"\[\d+\]", "", place.rstrip("`")).replace("[...]", ".NAME"), unknown[1]
+        )
+        if "[...]" not in place:
+            path += (unknown[1],)
+
+    def is_cause(statement: Statement) -> bool:
+        try:
+            load(text[: statement.start] + text[statement.stop :])
+        except ValidationError as other:
+            return str(other) != str(error) and "missing required" not in str(other)
+        return True
+
+    return f"{located(text, path, worded, is_cause)}{advice}"
+
+
+def located(
+    text: str, path: KeyPath, message: str, is_cause: Callable[[Statement], bool] | None = None
+) -> str:
+    """Adds the line to a message about the value at `path`.
+
+    If that is a table, it is the line of the key that the message names, or else of the one that `is_cause`.
+    """
+    found = statements(text)
+    around = [each for each in found if each.value and path[: len(each.path)] == each.path]
+    inside = [each for each in found if each.is_under(path)]
+    keys = [each for each in inside if each.value]
+    names = re.findall(r"`([^`]+)`", message.partition(" - at `")[0])
+    named = [each for name in names for each in keys if name in each.path[len(path) :]]
+    causes = filter(is_cause, keys[:_MAX_TRIALS]) if is_cause else iter(())
+    statement = next(iter(around + named), None) or next(causes, None) or next(iter(inside), None)
+    return f"{message} {_line_at(text, statement.start)}" if statement else message
+
+
+def _line_at(text: str, offset: int) -> str:
+    line = text.count("\n", 0, offset) + 1
+    return f"(at line {line})"
+
+
+def _advice(kind: type, table: str, unknown: str) -> str:
+    """Tells where a key that stands in the wrong table belongs, or how it may be spelled."""
+    tables = dict(_tables(inspect.type_info(kind), ""))
+    if homes := [name for name, keys in tables.items() if unknown in keys]:
+        places = (f"`{name}.{unknown}`" if name else f"`[{unknown}]`" for name in homes)
+        return f". It works only as {' or '.join(places)}."
+    similar = get_close_matches(unknown, tables.get(table, ()), n=1)
+    return f". Did you mean `{similar[0]}`?" if similar else ""
+
+
+def _tables(kind: inspect.Type, name: str) -> Iterator[tuple[str, list[str]]]:
+    """The dotted name and the keys of each table."""
+    match kind:
+        case inspect.StructType():
+            yield name, [field.name for field in kind.fields]
+            for field in kind.fields:
+                yield from _tables(field.type, f"{name}.{field.name}".lstrip("."))
+        case inspect.Metadata(type=inner) | inspect.VarTupleType(item_type=inner):
+            yield from _tables(inner, name)
+        case inspect.DictType(value_type=inner):
+            yield from _tables(inner, f"{name}.NAME")

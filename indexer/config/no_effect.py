@@ -1,0 +1,118 @@
+"""Finds settings that are well formed but could never take effect.
+
+They are named, and yet the file is used. A running server keeps its last good settings, so to refuse the file
+would also refuse an edit in it that takes access away.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import asdict
+
+from indexer.analysis.variants import unaccented
+from indexer.analysis.words import clean, terms
+from indexer.config.crawl import SiteCrawlSettings
+from indexer.config.home import Home
+from indexer.config.mistakes import located
+from indexer.config.ranking import Pin
+from indexer.config.reading import SiteTextSettings
+from indexer.config.settings import Settings, parse_as_written, read_text
+from indexer.config.toml_statements import KeyPath
+from indexer.config.web import WebSettings
+from indexer.urls.patterns import why_never_matching
+
+_FOR_FOLDERS = ("exclude", "exclude_extensions", "public")
+
+
+class Finding(NamedTuple):
+    path: KeyPath
+    """Within the table that was examined."""
+    cause: str
+
+
+def settings_without_effect(home: Home, table: str = "") -> list[str]:
+    """Words each finding with its file and line. `table` limits them to one table at the top."""
+    text = read_text(home.settings_file) or ""
+    return [
+        f"{home.settings_file}: {located(text, path, cause)}"
+        for path, cause in _in_settings(parse_as_written(home, text))
+        if table in ("", path[0])
+    ]
+
+
+def _in_settings(settings: Settings) -> Iterator[Finding]:
+    for index, site in enumerate(settings.site):
+        yield from _under(("site", index), _in_site(site.url, site.crawl, site.text))
+    for index, owner in enumerate(settings.mail.owner):
+        yield from _under(("mail", "owner", index, "url"), _in_place(owner.url))
+    yield from _under(("web",), _in_access(settings.web))
+    yield from _under(("pin",), _in_pins(settings.pin))
+
+
+def _under(table: KeyPath, findings: Iterator[Finding]) -> Iterator[Finding]:
+    return (Finding(table + path, cause) for path, cause in findings)
+
+
+def _in_place(url: str) -> Iterator[Finding]:
+    """Examines a URL that stands for itself and for all that lies under it."""
+    if not url:
+        yield Finding((), "An empty `url` matches no page. Name a site or a folder")
+    elif "*" in url:
+        yield Finding(
+            (), f"{url} matches no page: `*` has no meaning here. A URL takes in all that lies under it"
+        )
+
+
+def _in_site(url: str, crawl: SiteCrawlSettings, text: SiteTextSettings) -> Iterator[Finding]:
+    yield from _under(("url",), _in_place(url))
+    if url.startswith("file:"):
+        for key, default in asdict(SiteCrawlSettings()).items():
+            if key not in _FOR_FOLDERS and getattr(crawl, key) != default:
+                usable = ", ".join(_FOR_FOLDERS)
+                yield Finding(("crawl", key), f"`{key}` is for a web site. A local folder takes {usable}")
+    for key in ("include", "exclude"):
+        for pattern in getattr(crawl, key):
+            if cause := why_never_matching(pattern):
+                yield Finding(("crawl", key), cause)
+    for key in ("drop_parameters", "keep_parameters"):
+        for name in getattr(crawl, key) or ():
+            if re.search(r"^\?|[=&]|, ", name):
+                yield Finding(("crawl", key), f"{name!r} is not one parameter's name, such as 'sort'")
+    extension_lists = {
+        ("crawl", "exclude_extensions"): crawl.exclude_extensions,
+        ("text", "only_types"): text.only_types,
+        ("text", "skip_types"): text.skip_types,
+        ("text", "catalogue"): () if isinstance(text.catalogue, bool) else text.catalogue,
+    }
+    for path, extensions in extension_lists.items():
+        for extension in extensions:
+            if not re.fullmatch(r"[*.]*[^\s,;|*.][^\s,;|*]*", extension.strip()):
+                yield Finding(
+                    path, f'{extension!r} is not one extension. Write a list such as ["pdf", "doc"]'
+                )
+
+
+def _in_access(web: WebSettings) -> Iterator[Finding]:
+    """The `[[web.access]]` tables that let nobody in."""
+    for index, rule in enumerate(web.access):
+        for url in rule.under:
+            yield from _under(("access", index, "under"), _in_place(url))
+        if not (rule.users or rule.groups):
+            yield Finding(("access", index), "This `[[web.access]]` table names no user and no group")
+        elif not web.trusted_proxies:
+            yield Finding(("access", index), "`[[web.access]]` lets nobody in without `web.trusted_proxies`")
+        elif rule.users and not web.user_header:
+            yield Finding(("access", index, "users"), "`users` lets nobody in without `web.user_header`")
+        elif rule.groups and not web.groups_header:
+            yield Finding(("access", index, "groups"), "`groups` lets nobody in without `web.groups_header`")
+
+
+def _in_pins(pins: Sequence[Pin]) -> Iterator[Finding]:
+    words = [tuple(map(unaccented, terms(clean(pin.query)))) for pin in pins]
+    last = {query: index for index, query in enumerate(words)}
+    for index, pin in enumerate(pins):
+        if last[words[index]] != index:
+            yield Finding(
+                (index,), f"A later pin has the same query as this one, {pin.query!r}, and replaces it"
+            )
