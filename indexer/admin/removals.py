@@ -14,6 +14,7 @@ from indexer.store import rules
 from indexer.store.database import Connection, Store
 from indexer.store.removals import Removal
 from indexer.urls.local_links import real_url
+from indexer.urls.patterns import why_regex_fails
 from indexer.urls.subtrees import typed_page, typed_subtree
 
 
@@ -34,6 +35,8 @@ def remove(store: Store, settings: Settings, url: str, subtree: bool) -> Removal
 
 def exclude(store: Store, settings: Settings, url: str) -> Removal | None:
     """Removes a branch and keeps crawls out of it. Undoing the removal lifts the exclusion."""
+    if cause := why_regex_fails(url):
+        raise InputError(f"{cause}.")
     with _changing(store, settings) as connection:
         return lifecycle.exclude(connection, url)
 

@@ -1,9 +1,13 @@
 """Options that several commands share. Those of a crawl arrive under the names of the spiders' arguments."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, TypeVar
 
 import click
+from click.core import ParameterSource
+
+from indexer.errors import InputError
+from indexer.urls.patterns import why_never_matching
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -19,6 +23,25 @@ def limit_option(default: int) -> Callable[[F], F]:
     return click.option(
         "--limit", metavar="N", type=limits, default=default, show_default=True, help="At most so many."
     )
+
+
+def refuse_options(names: Collection[str], cause: str) -> None:
+    """Refuses these options of the running command if any was given. `cause` follows its name in the message."""
+    context = click.get_current_context()
+    for option in context.command.params:
+        if option.name in names and context.get_parameter_source(option.name) is ParameterSource.COMMANDLINE:
+            raise InputError(f"{option.opts[0]} {cause}.")
+
+
+def split_patterns(values: Iterable[str]) -> list[str]:
+    return [pattern.strip() for value in values for pattern in value.split(",") if pattern.strip()]
+
+
+def check_url_patterns(arguments: Mapping[str, str | None]) -> None:
+    """Refuses an --include or --exclude that no URL can match."""
+    for pattern in split_patterns(arguments[name] or "" for name in ("include", "exclude")):
+        if cause := why_never_matching(pattern):
+            raise InputError(f"{cause}.")
 
 
 def with_options(function: F, *options: Callable[[F], F]) -> F:

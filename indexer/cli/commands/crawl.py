@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
-from indexer.cli.data_folder import read_settings
-from indexer.cli.options import crawl_options, max_pages_option
+from indexer.cli.data_folder import check_before_reading, read_settings
+from indexer.cli.options import check_url_patterns, crawl_options, max_pages_option, refuse_options
 from indexer.config.home import Home
 from indexer.errors import InputError
 from indexer.processes.commands import crawl_command, exec_command
@@ -36,6 +36,18 @@ def crawl(start: str | None, file: str | None, web: bool, **arguments: str | Non
     """
     if file and (start or web):
         raise InputError("--list goes with neither a URL nor --web.")
+    if not file:
+        refuse_options(("follow", "queue"), "goes only with --list")
+    if arguments["queue"]:
+        limits = "depth", "max_pages", "max_per_host", "max_time"
+        refuse_options(
+            (*limits, "strategy", "topic", "force", "explore"),
+            "has no effect with --queue, which fetches nothing",
+        )
+    if (arguments["strategy"] or "").strip().lower() != "walk":
+        refuse_options(("seed",), "goes only with --strategy walk")
+    check_url_patterns(arguments)
+    check_before_reading()
     if file:
         exec_command(crawl_command("list", {"start": file, **arguments}))
     if start or web:
@@ -54,6 +66,7 @@ def crawl(start: str | None, file: str | None, web: bool, **arguments: str | Non
 @_max_time_option
 def refresh(**arguments: str | None) -> None:
     """Fetch what is due: of everything, or of the site or branch at URL."""
+    check_before_reading()
     exec_command(crawl_command("refresh", arguments))
 
 
@@ -65,6 +78,8 @@ def import_htdig(file: Path, only_print: bool, force: bool) -> None:
     """Turn an htdig.conf into scavo.toml."""
     from indexer.htdig.importer import translate, write
 
+    if only_print:
+        refuse_options(("force",), "has no effect with --print, which writes nothing")
     home = Home.locate()
     files, left_out, to_do = translate(home, file)
     if only_print:

@@ -3,6 +3,7 @@
 import click
 
 from indexer.cli.data_folder import open_store
+from indexer.cli.options import refuse_options
 from indexer.config.home import Home
 from indexer.processes.commands import crawl_command, exec_command
 
@@ -33,12 +34,13 @@ def _parent_and_name(path: str) -> tuple[str, str]:
 @click.argument("url", required=False)
 @click.option("--depth", metavar="N", type=click.IntRange(0), help="Follow at most N links from URL.")
 def add(category: str, url: str | None, depth: int | None) -> None:
-    """Add a category; or list URL in one, and crawl it unless that has been done."""
+    """Add a category; or list URL in one, and crawl it if it is new or has --depth."""
     from indexer.admin.directory import add_category, list_site
 
     if url is None:
+        refuse_options(("depth",), "needs the URL to crawl")
         add_category(Home.locate(), *_parent_and_name(category))
-    elif list_site(open_store(), category, url):
+    elif list_site(open_store(), category, url) or depth is not None:
         exec_command(crawl_command("site", {"start": url, "depth": depth}))
 
 

@@ -9,9 +9,11 @@ from urllib.parse import unquote
 
 import click
 
-from indexer.cli.data_folder import open_store, read_settings
+from indexer.cli.data_folder import check_before_reading, open_store, read_settings
+from indexer.cli.options import split_patterns
 from indexer.config.home import Home
 from indexer.errors import InputError, ScavoError
+from indexer.urls.patterns import why_never_matching
 
 if TYPE_CHECKING:
     from indexer.sources.folders import FolderReport
@@ -54,7 +56,10 @@ def folder(paths: Sequence[Path], url: str | None, public: bool, exclude: Sequen
         raise InputError(f"Name a folder, or list some as [[reading.folders]] in {home.settings_file}.")
     if paths and not any(path.is_dir() for path in paths) and not has_stored(home):
         raise InputError(f"There is no folder {paths[0].resolve()}.")
-    patterns = [pattern.strip() for given in exclude for pattern in given.split(",") if pattern.strip()]
+    patterns = split_patterns(exclude)
+    for pattern in patterns:
+        _check_pattern(pattern, paths)
+    check_before_reading()
     store = open_store()
     failures: list[ScavoError] = []
     with operation(home):
@@ -72,6 +77,20 @@ def folder(paths: Sequence[Path], url: str | None, public: bool, exclude: Sequen
             click.echo(f"Searchable in {home.path}: {update(store, settings):,}.", err=True)
     if failures:
         raise type(failures[0])("\n".join(dict.fromkeys(map(str, failures))))
+
+
+def _check_pattern(pattern: str, paths: Sequence[Path]) -> None:
+    """Refuses a pattern that no file can match. It is compared with the path within the folder, from its `/`."""
+    if cause := why_never_matching(pattern, starts=("/",)):
+        raise InputError(f"{cause}.")
+    for path in paths:
+        for outside in (f"{path.resolve()}/", f"{path.absolute()}/", f"{path}/", "./"):
+            within = pattern.removeprefix(outside)
+            # A folder may hold another of its own name.
+            if within != pattern and not (outside != "./" and (path / outside.lstrip("/")).exists()):
+                raise InputError(
+                    f"--exclude is compared with the path within the folder. Write ^/{within} for {pattern}."
+                )
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import click
 
 from indexer.admin.wording import local_time
 from indexer.cli.data_folder import open_store
-from indexer.cli.options import depth_option, max_pages_option
+from indexer.cli.options import depth_option, max_pages_option, refuse_options
 from indexer.config.home import Home
 
 
@@ -92,6 +92,11 @@ def schedule(
 
     if remove and url is None:
         raise click.UsageError("--remove needs the URL of a schedule.")
+    if remove or not url:
+        cause = "has no effect with --remove" if remove else "needs the URL to crawl"
+        refuse_options(("every", "at", "only_due", *options), cause)
+    if only_due:
+        refuse_options(options, "has no effect with --only-due, which fetches all that is due")
     store = open_store()
     if remove and url is not None:
         remove_schedule(store, url)

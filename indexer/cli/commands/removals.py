@@ -5,7 +5,7 @@ import click
 from indexer.admin.wording import local_time
 from indexer.cli.data_folder import open_store, read_settings
 from indexer.cli.listing import show
-from indexer.cli.options import ID, json_option, limit_option
+from indexer.cli.options import ID, json_option, limit_option, refuse_options
 from indexer.errors import InputError
 
 
@@ -64,6 +64,7 @@ def undo(removal: int | None, crawl: int | None, limit: int, as_json: bool) -> N
     if removal and crawl:
         raise InputError("Name either a removal or a crawl.")
     if number := removal or crawl:
+        refuse_options(("limit", "as_json"), "is for the list of removals, and not for undoing one")
         undoing = removals.undo if removal else removals.undo_whole_crawl
         click.echo(removals.describe(undoing(open_store(), read_settings(), number)))
         return

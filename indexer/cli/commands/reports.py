@@ -7,7 +7,7 @@ import click
 from indexer.admin.wording import local_time
 from indexer.cli.data_folder import open_store, read_settings
 from indexer.cli.listing import show
-from indexer.cli.options import ID, json_option, limit_option
+from indexer.cli.options import ID, json_option, limit_option, refuse_options
 from indexer.config.home import Home
 from indexer.errors import InputError
 
@@ -96,12 +96,14 @@ def crawls(abandon: int | None, limit: int, as_json: bool) -> None:
 @click.command()
 @click.argument("crawl", type=ID, required=False)
 @click.option(
-    "--kind", type=click.Choice(["new", "changed", "unchanged", "gone"]), help="Only pages of this kind."
+    "--kind",
+    type=click.Choice(["new", "changed", "unchanged", "closed", "gone"]),
+    help="Only pages of this kind.",
 )
 @limit_option(1000)
 @json_option
 def changes(crawl: int | None, kind: str | None, limit: int, as_json: bool) -> None:
-    """List the pages that a crawl, by default the latest, found new, changed or gone."""
+    """List the pages that a crawl, by default the latest, found new, changed, closed or gone."""
     from indexer.admin import crawls
 
     store = open_store()
@@ -179,6 +181,10 @@ def queries(no_result: bool, days: int, is_csv: bool, forget: bool, is_on: bool 
     """Show what visitors search for most."""
     from indexer.admin.query_log import as_csv, commonest, forget_queries, set_counting
 
+    if forget or is_on is not None:
+        refuse_options(
+            ("no_result", "days", "is_csv"), "is for the list, and not for --forget, --on or --off"
+        )
     if is_on is not None:
         set_counting(Home.locate(), is_on)
         click.echo(f"Queries are {'now' if is_on else 'no longer'} counted.")

@@ -8,8 +8,8 @@ from pathlib import Path
 import click
 
 from indexer.cli.commands.folder import folder
-from indexer.cli.data_folder import open_store, read_settings
-from indexer.cli.options import F, crawl_options, with_options
+from indexer.cli.data_folder import check_before_reading, check_before_starting, open_store, read_settings
+from indexer.cli.options import F, check_url_patterns, crawl_options, with_options
 from indexer.config.home import Home
 from indexer.errors import InputError
 from indexer.processes.commands import crawl_command, exec_command, serve_command
@@ -45,6 +45,7 @@ def serving_options(function: F) -> F:
 @serving_options
 def serve(host: str, port: int | None, processes: int | None, sign_in: bool, no_worker: bool) -> None:
     """Serve the search page, the API and the admin."""
+    check_before_starting()
     command = serve_command(host, port, sign_in)
     if no_worker:
         command.append("--no-worker")
@@ -65,7 +66,12 @@ def up(target: str | None, host: str, port: int | None, manual: Path | None, **a
 
     context = click.get_current_context()
     is_folder = target is not None and Path(target).is_dir()
+    if not is_folder:
+        check_url_patterns(arguments)
+    if target is not None:
+        check_before_reading()
     if target is None:
+        check_before_starting()
         if any(arguments.values()):
             raise InputError("Name the site or the folder that these options are for.")
         # Someone's first look gets Scavo's own manual; it must not join the pages of a site in use.

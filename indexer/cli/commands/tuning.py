@@ -5,7 +5,9 @@ from pathlib import Path
 import click
 
 from indexer.cli.data_folder import read_settings
+from indexer.cli.options import refuse_options
 from indexer.config.home import Home
+from indexer.errors import ScavoError
 
 
 @click.command()
@@ -42,6 +44,7 @@ def words(kind: str, file: Path | None, clear: bool) -> None:
 
     home = Home.locate()
     if file:
+        refuse_options(("clear",), "goes with no FILE")
         if not (text := read_text(file) or "").strip():
             raise click.UsageError(f"{file} is empty. To remove the list, use --clear.")
         set_word_list(home, kind, text)
@@ -110,14 +113,22 @@ def remove(query: str, url: str) -> None:
 @click.option("--reference", is_flag=True, help="Print every setting with its default and meaning instead.")
 def settings(reference: bool) -> None:
     """Check scavo.toml and the word lists, and name what is wrong."""
+    from indexer import operator_files
     from indexer.config.reference import settings_reference
+    from indexer.config.settings import read_text
+    from indexer.extract.named_fields import check_selectors
+    from indexer.query.wordlists import check_synonyms_take_effect
     from indexer.search.searcher import SearchSettings
 
     if reference:
         click.echo(settings_reference(), nl=False)
         return
     home = Home.locate()
+    if problems := operator_files.problems(home):
+        raise ScavoError("\n".join(problems))
     loaded = SearchSettings(home)
+    check_selectors(loaded.settings)
+    check_synonyms_take_effect(read_text(home.synonyms_file) or "")
     state = "is in order" if home.settings_file.exists() else "does not exist, so the defaults hold"
     click.echo(f"{home.settings_file} {state}.")
     click.echo(f"Entries with synonyms: {len(loaded.synonyms):,}")
