@@ -106,7 +106,7 @@ class Hints(Struct, frozen=True, omit_defaults=True):
     expires_at: float | None = None
     """The page's `unavailable_after`, as Unix time."""
     is_sign_in_page: bool = False
-    """It has a password field, and says little besides asking to sign in."""
+    """It says little besides asking to sign in."""
 
 
 class Visit(Struct, frozen=True):

@@ -10,7 +10,7 @@ from turbohtml import Document, Element, parse
 from indexer import AGENT
 from indexer.analysis.words import clean
 from indexer.errors import UnreadableError
-from indexer.extract.formats.html_sign_in import SignInHints, sign_in_hints
+from indexer.extract.formats.html_sign_in import sign_in_hints
 from indexer.extract.formats.html_text import extract_text
 from indexer.extract.metadata import declared_language, directives, parse_date
 from indexer.extract.named_fields import selected_fields
@@ -122,16 +122,15 @@ def _date(document: Document, meta: dict[str, list[str]]) -> datetime | None:
 def _hints(document: Document, base: str) -> Hints:
     canonical = None
     feeds = []
-    has_password_field = has_scripts = False
-    for element in document.iter_elements(("link", "input", "script")):
+    has_scripts = False
+    for element in document.iter_elements(("link", "script")):
         kind, relations = (element.attr("type") or "").lower(), (element.attr("rel") or "").lower().split()
         if "canonical" in relations:
             canonical = canonical or resolve(element.attr("href") or "", base)
         elif "alternate" in relations and kind in ("application/rss+xml", "application/atom+xml"):
             feeds.append(resolve(element.attr("href") or "", base))
-        has_password_field = has_password_field or kind == "password"
         has_scripts = has_scripts or element.tag == "script"
-    sign_in = sign_in_hints(document) if has_password_field else SignInHints()
+    sign_in = sign_in_hints(document)
     return Hints(
         canonical,
         tuple(filter(None, feeds))[:_MAX_FEEDS],

@@ -28,6 +28,13 @@ _SIGNING_IN = re.compile(
     r"|inlogg|aanmeld|logga in|logg inn|log ind|kirjaud|zaloguj|logowani|přihl[aá][sš]|bejelentkez|autentific"
     r"|giriş yap|войти|войдите|увійти|пароль|σύνδεση|התחבר|تسجيل الدخول|ログイン|登录|登入|로그인"
 )
+_SIGN_IN_TITLE = re.compile(
+    r"(?:^|[|:·–—»] ?| - )(?:please |members? )?"
+    r"(?:(?:log|sign)[ -]?(?:in|on)(?: required| to continue| to your account)?|anmelden|connexion|se connecter"
+    r"|accedi|iniciar sesión|inloggen|logga in|zaloguj się|вход|ログイン|登录|登入|로그인)"
+    r"(?:$| ?[|:·–—»]| - )"
+)
+"""A title, or a part of one, that says nothing else."""
 
 
 class SignInHints(NamedTuple):
@@ -38,15 +45,25 @@ class SignInHints(NamedTuple):
 
 
 def sign_in_hints(document: Document) -> SignInHints:
-    """Judges a page that has a password field by what it says apart from that form and its menus."""
+    """Judges a page by what it says apart from a sign-in form and its menus."""
+    title = document.find("title")
+    title_text = " ".join(title.text.split()) if title is not None else ""
+    is_titled_so = _SIGN_IN_TITLE.search(title_text.lower()) is not None
+    inputs = list(document.iter_elements("input"))
+    # A single sign-on has no password field: it shows a button, or posts a request to its provider at once.
+    is_single_sign_on = any(each.attr("name") == "SAMLRequest" for each in inputs)
+    has_password_field = any((each.attr("type") or "").lower() == "password" for each in inputs)
+    if not (has_password_field or is_titled_so or is_single_sign_on):
+        return SignInHints()
+
     copy = parse(document.root.html if document.root else "")  # it is taken apart below
-    title, body = copy.select_one("title"), copy.find("body")
+    body = copy.find("body")
     if body is None:
         return SignInHints()
     body.remove(_NO_TEXT)
     body.remove(_BESIDE)
     content = body.select_one("main, [role=main]") or body
-    name = " ".join(element.text for element in [title, *content.select("h1")] if element is not None)
+    name = " ".join([title_text, *map(_text, content.select("h1"))])
     field = content.select_one(_PASSWORD)
     is_protected_post = content.select_one(_WORDPRESS_PROTECTED) is not None
     if field is not None:
@@ -56,9 +73,10 @@ def sign_in_hints(document: Document) -> SignInHints:
     text = _text(content)
 
     if len(text) >= BRIEF:
-        is_sign_in_page = False
+        is_sign_in_page = field is not None and is_titled_so
     elif len(text) <= _NOTICE:
-        is_sign_in_page = has_only_the_form or is_protected_post or _speaks_of_signing_in(f"{name} {text}")
+        is_sign_in_page = has_only_the_form or is_protected_post or is_single_sign_on or is_titled_so
+        is_sign_in_page = is_sign_in_page or _speaks_of_signing_in(f"{name} {text}")
     else:
         is_sign_in_page = is_protected_post or (field is not None and _speaks_of_signing_in(name))
     return SignInHints(field is not None, is_sign_in_page)

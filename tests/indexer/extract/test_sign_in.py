@@ -14,6 +14,10 @@ WALLS = {
     "amid an undeclared menu": page("Log in | Acme", MENU + FORM),
     "with a notice": page("Acme", f"<p>Bitte anmelden, um diesen Beitrag zu lesen. {prose(1, 20)}</p>{FORM}"),
     "with terms of use": page("Acme", f"<h1>Sign in</h1><p>{prose(1, 100)}</p>{FORM}"),
+    "with long terms": page("Acme - Login", f"{FORM}<p>{prose(1, 300)}</p>"),
+    "a single sign-on's button": page("Sign in | Acme", "<a href=/saml>Continue with Acme ID</a>"),
+    "a request to a provider": page("", "<form><input type=hidden name=SAMLRequest value=x></form>"),
+    "in markup without spaces": page("Acme", f"<p>{prose(1, 20)}</p><p>Log in first.</p>{FORM}"),
     "a notice under a box": page("Pay", f"<header>{FORM}</header><p>Please <a href=/in>log in</a> first."),
 }
 PAGES = {
@@ -25,6 +29,8 @@ PAGES = {
     "one form around everything": page(
         "Hours", f"<form><div><input type=password></div>{HOURS}{HOURS}</form>"
     ),
+    "a manual's page": page("Login - Manual", f"<p>{prose(1, 100)}</p>"),
+    "a brief answer": page("How to log in", "Ask at the desk."),
     "an article about signing in": page("How to sign in", f"<p>{prose(1, 200)}</p>{FORM}"),
 }
 
