@@ -18,6 +18,7 @@ MAX_FOLDERS = 30
 """Of one origin. Each costs a request; the pages of further folders are compared with the top folder's answer."""
 _SIZE_MARGIN = 500
 """Bytes of packed content. A page that is larger than the error page by more is not unpacked."""
+_MAX_VARYING_WORDS = 60
 _REQUEST_ID = re.compile(r"(?<![a-z0-9-])(?=[a-z-]{0,20}\d)[a-z0-9-]{6,}", re.IGNORECASE)
 _NOT_FOUND = re.compile(
     r"404|not (?:be )?found|n.t (?:be )?f(?:ou|i)nd|n[o'’]t exist|no such|non trovat|non esiste|inesistente|introuvable"
@@ -40,7 +41,8 @@ class Soft404Detector:
     def __init__(self, prober: Prober) -> None:
         self._prober = prober
         self._unknown_name = "scavo-check-" + "".join(choices(ascii_lowercase, k=12))  # unlike a request id
-        self._answers: dict[str, asyncio.Task[_Answer | None]] = {}
+        self._answers: dict[tuple[str, bool], asyncio.Task[_Answer | None]] = {}
+        """By address, and by whether it is the second answer."""
         self._probed_folders: Counter[str] = Counter()
 
     async def is_error_page(self, entry: FrontierEntry, visit: Visit) -> bool:
@@ -54,7 +56,7 @@ class Soft404Detector:
             if unknown is None or len(visit.copy.content) > unknown.size + _SIZE_MARGIN:
                 continue
             page = text_of(visit)
-            if not _reads_like(page, entry.url, unknown):
+            if not await self._is_like(page, entry.url, unknown):
                 continue
             if _says_not_found(page) or not await self._may_be_real(entry, visit, folder, unknown):
                 return True
@@ -67,7 +69,7 @@ class Soft404Detector:
         name, _, rest = entry.url.partition("?")[0].removeprefix(f"{origin}/").partition("/")
         first_folder = f"{origin}/{name}/"
         if rest and first_folder.startswith(entry.root) and first_folder not in folders:
-            if first_folder + self._unknown_name in self._answers:
+            if (first_folder + self._unknown_name, False) in self._answers:
                 folders.append(first_folder)
             elif self._probed_folders[origin] < MAX_FOLDERS:
                 self._probed_folders[origin] += 1
@@ -86,15 +88,28 @@ class Soft404Detector:
         if entry.url == folder or (entry.url == unknown.final_url and not entry.redirect_chain):
             return True
         home = await self._answer(folder)
-        return home is not None and _reads_like(home.text, folder, unknown)
+        return home is not None and await self._is_like(home.text, folder, unknown)
 
-    async def _answer(self, url: str) -> _Answer | None:
-        return await asyncio.shield(self._start_probe(url))
+    async def _is_like(self, page: PageText, url: str, unknown: _Answer) -> bool:
+        """Whether a page is the probe's answer. A second answer shows what varies: a token, suggested pages."""
+        if _reads_like(page, url, unknown):
+            return True
+        words, first = page.words - url_words(url), unknown.text.words - url_words(unknown.asked_url)
+        if not (words & first) or len(words ^ first) > _MAX_VARYING_WORDS:
+            return False
+        if (again := await self._answer(unknown.asked_url, is_second=True)) is None:
+            return False
+        second = again.text.words - url_words(unknown.asked_url)
+        constant, varying = first & second, first ^ second
+        return bool(constant and varying) and constant <= page.words and len(words - constant) <= len(varying)
 
-    def _start_probe(self, url: str) -> asyncio.Task[_Answer | None]:
-        if url not in self._answers:
-            self._answers[url] = asyncio.create_task(self._probe(url))
-        return self._answers[url]
+    async def _answer(self, url: str, is_second: bool = False) -> _Answer | None:
+        return await asyncio.shield(self._start_probe(url, is_second))
+
+    def _start_probe(self, url: str, is_second: bool = False) -> asyncio.Task[_Answer | None]:
+        if (url, is_second) not in self._answers:
+            self._answers[url, is_second] = asyncio.create_task(self._probe(url))
+        return self._answers[url, is_second]
 
     async def _probe(self, url: str) -> _Answer | None:
         urls, visit = await self._prober.follow(url, lambda target: origin_of(target) == origin_of(url))

@@ -41,6 +41,7 @@ ERROR_PAGES = {
     "echo of the name": lambda asked: page("Samahani", f"Hakuna {asked.path.rpartition('/')[2]} hapa."),
     "echo without spaces": lambda asked: page("抱歉", f"页面{asked.path}已经走丢了"),
     "request id": lambda _: page("Oops", f"Quote 7{secrets.token_hex(8)} when you call."),
+    "suggestions": lambda _: page("Oops", f"We came up empty. Try {prose(secrets.token_hex(), 6)}"),
     "redirect": redirect("/oops"),
     "one folder": lambda asked: OOPS if asked.path.startswith("/shop/") else Reply("", 404),
 }
