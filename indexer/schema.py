@@ -82,8 +82,11 @@ FIELDS = (
     Field("url_words", "the words of the address's path", 2.0, 0.5),
     Field("alt", "the alt text of images", 1.0, 0.5),
     Field("body", "the page's own text", 1.0, 0.85),
-    Field("template", "menus, headers and footers, on one page of their site", 0.1, 0.5),
+    Field("template", "menus, headers, footers and other lines that a site repeats", 0.1, 0.5),
+    Field("unquoted", "text under data-nosnippet, which is never shown", 1.0, 0.5),
 )
+NAMING_FIELDS = ("title", "link_text", "url_words")
+"""Their words may be shown even of a page that allows no snippet."""
 KEYWORD_FIELDS = [
     KeywordField(
         "host",
@@ -163,3 +166,9 @@ class Layout:
     @cached_property
     def has_names(self) -> list[bool]:
         return [field.names for field in self.fields] + [False]
+
+    def quoted(self, allows_snippets: bool) -> list[int]:
+        """The fields of a page whose words completions and spelling may offer."""
+        if not allows_snippets:
+            return [self.numbers[name] for name in NAMING_FIELDS]
+        return [number for number, field in enumerate(self.fields) if field.name != "unquoted"]

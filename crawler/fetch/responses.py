@@ -20,6 +20,7 @@ from crawler.fetch.page_check import MAX_REPEATS, PageCheck
 from crawler.fetch.request_state import RequestState, state_of
 from crawler.items import VisitItem
 from indexer.errors import UnreadableError
+from indexer.extract.robots_rules import RobotsRules, robots_rules
 from indexer.model.visit import FrontierEntry, Outcome, StoredPage, Via, Visit
 from indexer.urls.identity import page_id
 
@@ -64,7 +65,8 @@ class ResponseHandler:
         if response.status == 304 and stored and state.is_conditional:
             # The header can come and go while the bytes stay the same. Not every server repeats it with a 304.
             tags = robots_tags(response)
-            if tags != stored.robots and (tags or not stored.searchable):
+            is_restricted = not stored.searchable or robots_rules(headers=stored.robots) != RobotsRules()
+            if tags != stored.robots and (tags or is_restricted):
                 return self._request(entry.url, entry, stored)
             return VisitItem(entry, Visit(entry.url, Outcome.UNCHANGED), stored)
         visit = status_visit(entry.url, response)

@@ -11,7 +11,7 @@ from indexer.cluster.editing import editing
 from indexer.config.directory import SEPARATOR, Category, Directory, DirectoryEntry, load_directory
 from indexer.config.home import Home
 from indexer.errors import InputError
-from indexer.model.content import Content
+from indexer.model.content import Content, quotable
 from indexer.store.database import Store
 from indexer.store.notices import public_page
 from indexer.urls.identity import has_scheme, typed_url
@@ -139,7 +139,7 @@ def _describe(store: Store, entries: list[DirectoryEntry]) -> None:
             for url in [entry.url, plain_url] if entry.scheme_guessed else [entry.url]:
                 if not entry.found_at and (found := public_page(connection, url)):
                     entry.url = url
-                    entry.found_at, content = found
+                    entry.found_at, content = found[0], quotable(found[1])
                     entry.title = entry.title or _short(content.title)
                     entry.description = entry.description or _short(content.description or _opening(content))
                     entry.keywords = entry.keywords or _short(content.keywords.replace("\n", ", "))

@@ -1,4 +1,8 @@
-"""Learns what a site repeats from page to page, and takes it out of each page's own text."""
+"""Learns what a site repeats from page to page, and takes it out of each page's own text.
+
+What is taken out stays findable on each page, at a low weight. Only menus and footers, which would bring up
+their whole site, are findable on one page alone.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -8,6 +12,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
+from indexer.analysis.words import written_words
 from indexer.model.content import Content, Passage
 from indexer.model.visit import Link
 from indexer.urls.subtrees import subtrees_of
@@ -15,6 +20,8 @@ from indexer.urls.subtrees import subtrees_of
 _MIN_PAGES = 5
 _MIN_SHARE = 0.5
 _MIN_PAGES_IF_DECLARED = 2
+_FRAME_SHARE = 0.95
+_FRAME_SHARE_IF_DECLARED = 0.8
 _MIN_TARGETS = 10
 _MAIN_LANGUAGE_SHARE = 0.8
 
@@ -30,11 +37,17 @@ class Boilerplate(Struct, frozen=True):
     repeats: dict[str, dict[str, int]] = {}
     """By field: the lines that no markup sets apart, and how often a page typically holds each."""
     owners: dict[str, int] = {}
-    """For each line of boilerplate, the one page on which it stays findable."""
+    """For each line of boilerplate, the page with the shortest address that has it."""
     idle_links: frozenset[str] = frozenset()
     """Link texts such as "Next" that lead all over the site, and so describe no page."""
     language: str = ""
     """The language of most pages, if there is one."""
+    menus: frozenset[str] = frozenset()
+    """The lines of links that nearly all pages of the site, of a top folder or of a language have."""
+    frame: frozenset[str] = frozenset()
+    """The lines that nearly all pages of the site have, such as its footer."""
+    unquoted_frame: dict[str, int] = {}
+    """The same of text under `data-nosnippet`, such as a cookie notice, each line with its owner."""
 
 
 def learn(samples: Sequence[SamplePage]) -> Boilerplate:
@@ -54,11 +67,59 @@ def learn(samples: Sequence[SamplePage]) -> Boilerplate:
     page_counts = Counter(line for lines in declared for line in lines)
     shared = {line for line, count in page_counts.items() if count >= _MIN_PAGES_IF_DECLARED}
     shared.update(*repeats.values())
+    held = [shared & lines.union(*others.values()) for lines, others in zip(declared, learnable, strict=True)]
+    web_pages = [n for n, page in enumerate(samples) if page.content.type == "html"]
+    everywhere = {
+        line
+        for group in {tuple(sorted(set(members).intersection(web_pages))) for members in groups.values()}
+        if len(group) >= _MIN_PAGES
+        for line in _on_nearly_all([held[n] for n in group], [declared[n] for n in group])
+    }
+    return Boilerplate(
+        repeats,
+        _owners(samples, held),
+        _navigation_links(samples),
+        _main_language(samples),
+        menus=_made_of_links(everywhere, samples, held),
+        frame=_on_nearly_all([held[n] for n in web_pages], [declared[n] for n in web_pages]),
+        unquoted_frame=_unquoted_frame([samples[n] for n in web_pages]),
+    )
+
+
+def _owners(samples: Sequence[SamplePage], held: list[set[str]]) -> dict[str, int]:
+    """The first page that holds each line."""
     owners: dict[str, int] = {}
-    for page, lines, others in zip(samples, declared, learnable, strict=True):
-        for line in shared & lines.union(*others.values()):
+    for page, lines in zip(samples, held, strict=True):
+        for line in lines:
             owners.setdefault(line, page.id)
-    return Boilerplate(repeats, owners, _navigation_links(samples), _main_language(samples))
+    return owners
+
+
+def _on_nearly_all(held: list[set[str]], declared: list[set[str]]) -> frozenset[str]:
+    """The lines that nearly all these pages hold. Fewer will do if their markup sets the line apart."""
+    return frozenset(_on_share(held, _FRAME_SHARE) | _on_share(declared, _FRAME_SHARE_IF_DECLARED))
+
+
+def _on_share(pages: list[set[str]], share: float) -> set[str]:
+    needed = max(_MIN_PAGES_IF_DECLARED, share * len(pages))
+    return {line for line, count in Counter(chain.from_iterable(pages)).items() if line and count >= needed}
+
+
+def _made_of_links(lines: set[str], samples: Sequence[SamplePage], held: list[set[str]]) -> frozenset[str]:
+    """The lines all of whose words are link text on some page that holds them."""
+    found: set[str] = set()
+    words = {line: set(written_words(line)) for line in lines}
+    for page, own in zip(samples, held, strict=True):
+        if undecided := (own & lines) - found:
+            linked = set(written_words(" ".join(link.text for link in page.links)))
+            found.update(line for line in undecided if words[line] <= linked)
+    return frozenset(found)
+
+
+def _unquoted_frame(pages: Sequence[SamplePage]) -> dict[str, int]:
+    held = [set(page.content.unquoted.split("\n")) for page in pages]
+    frame = _on_share(held, _FRAME_SHARE) if len(pages) >= _MIN_PAGES else set()
+    return _owners(pages, [lines & frame for lines in held])
 
 
 def _repeats(counted: list[Counter[str]], groups: Iterable[list[int]]) -> dict[str, int]:
@@ -115,19 +176,40 @@ def _navigation_links(samples: Sequence[SamplePage]) -> frozenset[str]:
 def without_boilerplate(content: Content, boilerplate: Boilerplate, page_ids: Collection[int]) -> Content:
     """The content with only its own text. Its `template` then holds the boilerplate that should find it."""
     removed = content.template.split("\n")
+    inner: set[str] = set()
     if content.type == "html" and boilerplate.repeats:
+        inner = _amid_own_text(content, boilerplate.repeats.get("body", {}))
         content = _without_repeats(content, boilerplate.repeats, removed)
     shared = boilerplate.owners.keys() & removed
     headings = content.headings.split("\n")
     if menu_headings := shared.intersection(headings):
         menu_headings -= set(_body_lines(content))
+
+    def finds_page(number: int, line: str) -> bool:
+        if line not in shared or boilerplate.owners[line] in page_ids:
+            return True
+        if number < content.navigation_lines or line in boilerplate.menus:
+            return False
+        return line not in boilerplate.frame or line in inner
+
+    unquoted_owners = boilerplate.unquoted_frame
     return replace(
         content,
         headings="\n".join(line for line in headings if line not in menu_headings),
-        template="\n".join(
-            line for line in removed if line not in shared or boilerplate.owners[line] in page_ids
+        template="\n".join(line for number, line in enumerate(removed) if finds_page(number, line)),
+        unquoted="\n".join(
+            line
+            for line in content.unquoted.split("\n")
+            if line not in unquoted_owners or unquoted_owners[line] in page_ids
         ),
     )
+
+
+def _amid_own_text(content: Content, repeated: Collection[str]) -> set[str]:
+    """The lines from the first to the last that the site does not repeat."""
+    lines = _body_lines(content)
+    own = [position for position, line in enumerate(lines) if line not in repeated]
+    return set(lines[own[0] : own[-1]]) if own else set()
 
 
 def _without_repeats(content: Content, repeats: dict[str, dict[str, int]], removed: list[str]) -> Content:

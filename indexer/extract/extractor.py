@@ -1,16 +1,17 @@
 """Turns a fetched page or a file into a visit for the store. Runs in worker processes."""
 
 from msgspec import msgpack
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 from xxhash import xxh3_128_digest
 
 from indexer.compression import compress
 from indexer.errors import UnreadableError
 from indexer.extract import file_types
 from indexer.extract.file_types import Handling
-from indexer.extract.metadata import header_directives, page_date, with_detected_language
+from indexer.extract.metadata import page_date, with_detected_language
 from indexer.extract.named_fields import matched_fields
 from indexer.extract.registry import CONVERTED, extractor_for
+from indexer.extract.robots_rules import robots_rules
 from indexer.extract.sniffing import true_type
 from indexer.extract.source import Extraction, NoDocumentError, Source, one_line
 from indexer.extract.truncation import truncated
@@ -115,14 +116,13 @@ def _kept(source: Source, extraction: Extraction, failure: str = "") -> Visit:
     rules, content = source.rules, extraction.content
     if extraction.redirect:
         return replace(visit, outcome=Outcome.REDIRECT, reason="meta refresh", redirect=extraction.redirect)
-    robots = extraction.robots | header_directives(source.robots)
+    robots = robots_rules(extraction.robots, source.robots)
     copy = (
         replace(_copy(source, extraction), extractor_version=UNREAD) if failure else _copy(source, extraction)
     )
-    visit = replace(
-        visit, links=() if "nofollow" in robots else extraction.links, hints=extraction.hints, copy=copy
-    )
-    if "noindex" in robots:
+    hints = replace(extraction.hints, expires_at=robots.expires_at)
+    visit = replace(visit, links=() if robots.nofollow else extraction.links, hints=hints, copy=copy)
+    if robots.noindex:
         return replace(visit, outcome=Outcome.NOINDEX, reason="the page asks not to be indexed")
     if rules.meta_only and source.body and not failure:
         if rules.missing_meta == "skip" and not (content.description or content.keywords):
@@ -130,7 +130,7 @@ def _kept(source: Source, extraction: Extraction, failure: str = "") -> Visit:
             return replace(visit, outcome=Outcome.NOINDEX, reason=reason)
         content = replace(content, meta_only=rules.missing_meta)
 
-    content, cut = truncated(content)
+    content, cut = truncated(replace(content, max_snippet=robots.max_snippet))
     reason = failure or cut or extraction.remark
     if rules.fields:
         content = replace(content, fields=content.fields | matched_fields(content, rules.fields))
@@ -142,7 +142,7 @@ def _kept(source: Source, extraction: Extraction, failure: str = "") -> Visit:
 def _digest(source: Source, content: Content, visit: Visit) -> int:
     """The hash that duplicates share. It leaves out boilerplate, which may mark the current page or hold a clock."""
     extras: list[object] = [False]  # it keeps the digests of stored pages valid
-    if content.passages:
+    if content.passages or content.unquoted:
         content = replace(content, template="")
     elif source.body:
         extras += [xxh3_128_digest(source.body), content.title or file_types.file_name(source.url)]
@@ -150,4 +150,9 @@ def _digest(source: Source, content: Content, visit: Visit) -> int:
         extras.append(source.url)
     if content.meta_only == "links":
         extras.append([link.id for link in visit.links])
-    return fingerprint(msgpack.encode((content, extras)))
+    fields = asdict(content)
+    del fields["navigation_lines"]
+    for name in ("unquoted", "max_snippet"):  # most pages have neither, and keep their stored digests
+        if fields[name] in ("", None):
+            del fields[name]
+    return fingerprint(msgpack.encode((fields, extras)))

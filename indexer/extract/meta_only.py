@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from indexer.analysis.words import written_words
-from indexer.model.content import Content
+from indexer.model.content import Content, quotable
 
 _DESCRIPTION_LENGTH = 300
 _KEYWORDS = 20
@@ -21,6 +21,7 @@ def meta_only(content: Content, linked: Sequence[Content]) -> Content:
         long_words = (word.lower() for word in written_words(text) if len(word) >= _LEAST_LETTERS)
         keywords = keywords or _commonest(long_words)
     elif content.meta_only == "links":
+        linked = list(map(quotable, linked))
         summaries = filter(None, (page.description or page.title for page in linked))
         description = description or _opening("; ".join(summaries))
         words = (word.strip() for page in linked for word in (page.keywords or page.title).split(","))
@@ -34,6 +35,7 @@ def meta_only(content: Content, linked: Sequence[Content]) -> Content:
         language_guessed=content.language_guessed,
         fields=content.fields,
         meta_only=content.meta_only,
+        max_snippet=content.max_snippet,
     )
 
 

@@ -1,4 +1,4 @@
-"""Interprets what a page or its headers state: its date, its language, and its robots directives."""
+"""Interprets what a page or its headers state: its date and its language."""
 
 import re
 from datetime import UTC, datetime, timedelta
@@ -7,7 +7,6 @@ from email.utils import parsedate_to_datetime
 from msgspec.structs import replace
 from turbohtml.detect import detect_language
 
-from indexer import AGENT
 from indexer.model.content import Content
 
 # The detector answers in ISO 639-3.
@@ -24,7 +23,6 @@ _TWO_LETTERS = dict(
 _SAMPLE = 500
 _ENGLISH = frozenset(("the", "and", "that", "this", "with", "which", "from", "when", "you"))
 """Words that are frequent in English, and exist in hardly any other language."""
-_RULES_WITH_VALUES = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
 
 
 def parse_date(text: str | None) -> datetime | None:
@@ -56,6 +54,7 @@ def declared_language(tag: str | None) -> str:
 def with_detected_language(content: Content) -> Content:
     """Detects the language from the longest lines, since menus and code are short. Leaves it empty if in doubt."""
     blocks = [line for passage in content.passages[:20] for line in _middle(passage.text).split("\n")]
+    blocks += _middle(content.unquoted).splitlines()
     sample = " ".join([*sorted(blocks, key=len, reverse=True)[:10], content.title])[:_SAMPLE]
     words = sample.lower().split()
     # The detector takes as long as parsing the page, and most pages that declare nothing are plainly English.
@@ -74,23 +73,3 @@ def with_detected_language(content: Content) -> Content:
 def _middle(text: str) -> str:
     start = max(0, len(text) // 2 - 4 * _SAMPLE)
     return text[start : start + 8 * _SAMPLE]
-
-
-def directives(value: str) -> frozenset[str]:
-    """Which of `noindex` and `nofollow` the content of a robots meta tag holds."""
-    words = set(re.split(r"[\s,;]+", re.sub(r":\s*", ":", value.lower())))
-    return frozenset({"noindex", "nofollow"} if "none" in words else words & {"noindex", "nofollow"})
-
-
-def header_directives(headers: str) -> frozenset[str]:
-    """The same of X-Robots-Tag headers, one on each line. After `agent:`, rules bind that agent alone."""
-    found: set[str] = set()
-    for header in headers.lower().splitlines():
-        agent = AGENT
-        for rule in header.split(","):
-            name, colon, rest = (part.strip() for part in rule.partition(":"))
-            if colon and name not in _RULES_WITH_VALUES and " " not in name:
-                agent, rule = name, rest
-            if agent in (AGENT, "*"):
-                found |= directives(rule)
-    return frozenset(found)

@@ -10,20 +10,25 @@ from indexer.analysis.words import clean
 from indexer.config.reading import FieldRule
 from indexer.config.settings import Settings
 from indexer.errors import ScavoError
-from indexer.extract.source import one_line
+from indexer.extract.source import NO_SNIPPET, one_line
 from indexer.model.content import Content
 
 MAX_VALUES = 100
 _MAX_LENGTH = 1000
 
 
-def selected_fields(document: Document, rules: Mapping[str, FieldRule]) -> dict[str, str]:
-    fields = {
-        name: _values((clean(_text(found, rule)) for found in document.select(rule.selector)), rule)
-        for name, rule in rules.items()
-        if rule.selector
-    }
-    return {name: values for name, values in fields.items() if values}
+def selected_fields(document: Document, rules: Mapping[str, FieldRule]) -> tuple[dict[str, str], list[str]]:
+    """The fields by name, which results show; and the values that `data-nosnippet` keeps out of them."""
+    fields, unquoted = {}, []
+    for name, rule in rules.items():
+        texts: dict[bool, list[str]] = {False: [], True: []}
+        for found in document.select(rule.selector) if rule.selector else ():
+            is_unquoted = found.closest(NO_SNIPPET) is not None or found.select_one(NO_SNIPPET) is not None
+            texts[is_unquoted].append(clean(_text(found, rule)))
+        if values := _values(texts[False], rule):
+            fields[name] = values
+        unquoted.append(_values(texts[True], rule))
+    return fields, unquoted
 
 
 def _text(element: Element, rule: FieldRule) -> str:

@@ -12,6 +12,7 @@ from indexer.model.content import Content, Passage
 from indexer.model.visit import Hints, Link
 
 MAX_LINE, MAX_DESCRIPTION, MAX_KEYWORDS = 300, 1000, 2000
+NO_SNIPPET = "[data-nosnippet]"
 ENCRYPTED = "it is encrypted, and needs a password"
 
 
@@ -42,7 +43,8 @@ class Extraction(Struct, frozen=True):
     links: tuple[Link, ...] = ()
     date: datetime | None = None
     """The date that the page itself states."""
-    robots: frozenset[str] = frozenset()
+    robots: tuple[str, ...] = ()
+    """The contents of the robots meta tags that bind this crawler."""
     redirect: str | None = None
     hints: Hints = Hints()
     remark: str = ""

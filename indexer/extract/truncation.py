@@ -10,7 +10,7 @@ MAX_WORDS = 300_000
 """Different words. An unabridged dictionary has about as many."""
 _LONGEST_WORD = 1000
 _STEP = 1 << 16
-_OTHER_TEXTS = ("headings", "terms", "alt", "template")
+_OTHER_TEXTS = ("unquoted", "headings", "terms", "alt", "template")
 
 
 def truncated(content: Content) -> tuple[Content, str]:

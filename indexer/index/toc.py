@@ -11,11 +11,12 @@ from whoosh.index import TOC, clean_files
 from indexer.errors import IndexOutdatedError
 from indexer.index.codec import SegmentEntry, whoosh_schema
 from indexer.index.corruption_marker import mark_unusable
+from indexer.model.content import EXTRACTION_FORMAT
 from indexer.schema import SIGNATURE, Layout
 
 NAME = "MAIN"
 """The name that `whoosh.index.open_dir` looks for."""
-FORMAT = (2, *SIGNATURE)
+FORMAT = (2, EXTRACTION_FORMAT, *SIGNATURE)
 """Raise the number when segments, or the words that go into them, change. The index is then built again."""
 
 

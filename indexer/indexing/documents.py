@@ -8,6 +8,7 @@ from itertools import accumulate
 from urllib.parse import unquote, urlsplit
 
 from msgspec import msgpack
+from msgspec.structs import replace
 
 from indexer.analysis.words import clean
 from indexer.batching import batches
@@ -48,9 +49,7 @@ def documents(store: Store, digests: Iterable[int]) -> Iterator[Document]:
 
 def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerplate) -> Document:
     first = group.pages[0]
-    content = without_boilerplate(
-        unpack_content(group.content), boilerplate, {page.id for page in group.pages}
-    )
+    content = _group_content(group, boilerplate)
     link_texts = _link_texts(group.link_texts, boilerplate)
     title = best_title(content, first.url, (text for _, text in link_texts))
     if content.meta_only:
@@ -60,12 +59,13 @@ def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerpla
     record = Record(
         urls=tuple(page.url for page in group.pages),
         title=title,
-        description=content.description,
+        description="" if content.max_snippet == 0 else content.description,
         type=content.type,
         language=(boilerplate.language if content.language_guessed else "") or content.language,
         size=first.size,
         date=first.date,
-        fields=content.fields,
+        fields={} if content.max_snippet == 0 else content.fields,
+        max_snippet=content.max_snippet,
     )
     fields = {
         "title": title,
@@ -79,6 +79,7 @@ def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerpla
         "alt": content.alt,
         "body": "\n".join(passage.text for passage in content.passages),
         "template": content.template,
+        "unquoted": content.unquoted,
         **content.fields,
     }
     if content.meta_only:
@@ -88,6 +89,18 @@ def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerpla
     return Document(
         group.digest, record, fields, labels_of(record, first.private), anchors, group.link_texts.total()
     )
+
+
+def _group_content(group: stored.DuplicateGroup, boilerplate: Boilerplate) -> Content:
+    """Pages that read the same may still differ in their boilerplate, such as an `<aside>`. All of it counts."""
+    page_ids = {page.id for page in group.pages}
+    first, *others = (
+        without_boilerplate(unpack_content(packed), boilerplate, page_ids) for packed in group.contents
+    )
+    if not others:
+        return first
+    lines = (line for content in (first, *others) for line in content.template.split("\n"))
+    return replace(first, template="\n".join(dict.fromkeys(lines)))
 
 
 def _link_texts(link_texts: Counter[str], boilerplate: Boilerplate) -> list[tuple[int, str]]:

@@ -11,7 +11,7 @@ from indexer.config.settings import Settings
 from indexer.extract.named_fields import check_selectors
 from indexer.extract.pool import ExtractorPool
 from indexer.extract.source import Source
-from indexer.extract.version import extractor_version
+from indexer.extract.version import UNREAD, extractor_version
 from indexer.index import corruption_marker
 from indexer.index.writer import IndexBusyError
 from indexer.indexing.documents import learn_boilerplate, note_filled_from_links
@@ -38,6 +38,8 @@ def update_during_crawl(store: Store, settings: Settings) -> int:
     """
     try:
         with open_writer(store, settings, wait=False) as writer:
+            if writer.is_new:
+                _extract_again(store, settings)
             with store.reading() as connection:
                 hosts = outbox.pending(connection, Change.HOSTS).keys
                 unseen = [host for host in hosts if stored.site_boilerplate(connection, host, False) is None]
@@ -58,7 +60,6 @@ def update(store: Store, settings: Settings) -> int:
 def rebuild(store: Store, settings: Settings) -> int:
     """Writes a new generation beside the live one, then switches. Returns the number of searchable pages."""
     with open_writer(store, settings, wait=True) as writer:
-        _extract_again(store, settings)
         return _index_all(store, settings, writer, everything=True)
 
 
@@ -88,6 +89,8 @@ def current_rules(connection: Connection) -> IndexedRules:
 
 def _index_all(store: Store, settings: Settings, writer: Writer, everything: bool = False) -> int:
     """Applies today's rules, indexes all that has changed, and notes which rules the index then follows."""
+    if everything or writer.is_new:
+        _extract_again(store, settings, with_unread=everything)
     with store.reading() as connection:
         policy = rules.policy(connection)
     apply_rules(store)
@@ -133,13 +136,14 @@ def _index(
     return writer.document_count
 
 
-def _extract_again(store: Store, settings: Settings) -> None:
+def _extract_again(store: Store, settings: Settings, with_unread: bool = False) -> None:
     """Reads the originals of pages that were read by an earlier extractor, or under other rules."""
     with store.reading() as connection:
         outdated = [
             key
             for key, url, file, version in pages.extractor_versions(connection)
             if version != extractor_version(settings.site_of(url, file).text, settings.reading)
+            and (with_unread or version != UNREAD)
         ]
     if outdated:
         asyncio.run(_extract_originals(store, settings, outdated))

@@ -1,8 +1,13 @@
 """What is read from a page, whatever its format, and how that is packed for the store."""
 
 from msgspec import Struct, msgpack
+from msgspec.structs import replace
 
 from indexer.compression import decompress
+
+EXTRACTION_FORMAT = 2
+"""Raise it when the same bytes would now be extracted differently. It is part of the index's format, so the
+index is then built again, and the stored originals are read again for that."""
 
 
 class Passage(Struct, frozen=True, array_like=True, gc=False):
@@ -37,6 +42,20 @@ class Content(Struct, frozen=True):
     """ht://Dig's meta tags `email`, `email-subject` and `notification-date`."""
     meta_only: str = ""
     """If only title, description and keywords are to be indexed: the site's `missing_meta`."""
+    navigation_lines: int = 0
+    """So many of the first lines of `template` are no guess: they are in `<nav>`, or outside `text.keep`."""
+    unquoted: str = ""
+    """Text under `data-nosnippet`, which finds the page and is never shown. No other field holds it."""
+    max_snippet: int | None = None
+    """The most characters of its text or description that may be shown, if the page sets a limit."""
+
+
+def quotable(content: Content) -> Content:
+    """The content with no more text than may be shown, for whatever quotes it other than as a snippet."""
+    if content.max_snippet is None:
+        return content
+    description = content.description or "\n".join(passage.text for passage in content.passages)
+    return replace(content, description=description[: content.max_snippet], keywords="", passages=())
 
 
 _DECODER = msgpack.Decoder(Content)

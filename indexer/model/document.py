@@ -29,6 +29,8 @@ class Record(Struct, frozen=True, array_like=True, gc=False):
     date: int | None = None
     fields: dict[str, str] = {}
     """What the site's rules pull from the page, by name."""
+    max_snippet: int | None = None
+    """The most characters that its snippet may have, if the page sets a limit."""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from indexer.schema import KEYWORD_FIELDS
 from indexer.urls.subtrees import host_of, sites_of, subtrees_of
 
 PRIVATE = "access:private"
+NO_SNIPPET = "snippet:none"
 Access: TypeAlias = bool | tuple[str, ...]
 """The private pages that someone may see: all, none, or those with one of these labels."""
 
@@ -35,6 +36,8 @@ def labels_of(record: Record, private: bool) -> frozenset[str]:
         labels.update([page_label(places[-1])], map(under_label, places))
         if host_of(url):
             labels.update(map(site_label, sites_of(url)))
+    if record.max_snippet == 0:
+        labels.add(NO_SNIPPET)
     if private:
         labels.add(PRIVATE)
     return frozenset(labels)

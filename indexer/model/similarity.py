@@ -33,7 +33,8 @@ class PageText(NamedTuple):
         if not packed:
             return cls("", "")
         content = unpack_content(packed)
-        return cls(content.title, "\n".join(passage.text for passage in content.passages), content.headings)
+        texts = [*(passage.text for passage in content.passages), content.unquoted]
+        return cls(content.title, "\n".join(filter(None, texts)), content.headings)
 
     @property
     def words(self) -> frozenset[str]:

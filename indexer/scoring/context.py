@@ -16,6 +16,7 @@ from indexer.config.ranking import FuzzySettings, RankingSettings
 from indexer.index.arrays import Array
 from indexer.index.snapshot import Snapshot
 from indexer.model.document import UNDATED, midnight
+from indexer.model.filters import NO_SNIPPET
 from indexer.query.tree import Term
 from indexer.schema import Layout
 from indexer.scoring.visible_terms import VisibleTerms
@@ -87,6 +88,15 @@ class ScoringContext:
             VisibleTerms(segment, self.visible[base : base + segment.count])
             for segment, base in zip(self.snapshot.segments, self.snapshot.bases, strict=False)
         ]
+
+    @cached_property
+    def quoted_slots(self) -> Array:
+        """By slot: whether its words may be offered as completions and corrections."""
+        by_kind = np.zeros((2, self.layout.slots), bool)
+        by_kind[0, self.layout.quoted(allows_snippets=True)] = True
+        by_kind[1, self.layout.quoted(allows_snippets=False)] = True
+        quoted: Array = by_kind[self.snapshot.labelled([NO_SNIPPET]).astype(np.intp)] & self.visible[:, None]
+        return quoted.ravel()
 
     def saturated(self, frequencies: Array, weight: float | Array) -> Array:
         """BM25's score for these term frequencies."""

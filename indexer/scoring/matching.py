@@ -87,7 +87,9 @@ class Matching:
             sizes = postings.starts[terms + 1].astype(np.int64) - starts
             slots = postings.slots[ranges(starts, sizes)].astype(np.int64) + base * stride
             # A word that titles and headings use is what people look for.
-            worth = context.field_weights[slots % stride] * among[slots // stride]
+            worth = context.field_weights[slots % stride] * (
+                among[slots // stride] & context.quoted_slots[slots]
+            )
             totals = np.bincount(np.arange(len(terms)).repeat(sizes), worth, len(terms))
             # Every word is added up, since one that leads in no segment may lead in all of them together.
             for word, total in zip(

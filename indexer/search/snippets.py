@@ -51,13 +51,30 @@ def snippets(
             in_title = _spans(record.title, 0, first, matches, 1000)
         if body < body_end:
             best = body + int(worth[body:body_end].argmax())
-            yield _from_body(page, (positions[best:body_end], widths[best:body_end]), in_title)
+            snippet = _from_body(page, (positions[best:body_end], widths[best:body_end]), in_title)
         elif record.description:
             matches = positions[about:about_end], widths[about:about_end]
             text, highlights, _ = _excerpt(record.description, 0, 0, matches, opens=True, ends=True)
-            yield text, highlights, in_title, ""
+            snippet = text, highlights, in_title, ""
         else:
-            yield _from_body(page, ((), ()), in_title)
+            snippet = _from_body(page, ((), ()), in_title)
+        yield snippet if record.max_snippet is None else _shortened(snippet, record.max_snippet)
+
+
+def _shortened(snippet: Snippet, limit: int) -> Snippet:
+    """The snippet within the page's `max-snippet`, ellipses included. It keeps its first match if that fits."""
+    text, highlights, in_title, anchor = snippet
+    if limit == 0:
+        return "", [], in_title, ""
+    if len(text) <= limit:
+        return snippet
+    focus, focus_end = highlights[0] if highlights else (0, 0)
+    start = focus if focus_end > limit - len(" …") else 0
+    stop, tail = start + limit, ""
+    if stop < len(text) and (space := text.rfind(" ", max(focus_end, start + 1), stop - 1)) > 0:
+        stop, tail = space, " …"
+    kept = [(begin - start, min(end, stop) - start) for begin, end in highlights if begin < stop]
+    return text[start:stop] + tail, kept, in_title, anchor
 
 
 def _window_worth(places: Places, term_weights: Array) -> Array:

@@ -19,6 +19,8 @@ from indexer.store.tables import boilerplate, copies, pages
 from indexer.urls.subtrees import host_of
 
 _AFTER_URL = Struct("=xqq")
+MAX_MERGED_DUPLICATES = 100
+"""Of pages that read the same, so many add their boilerplate to their document."""
 
 
 class Duplicate(NamedTuple):
@@ -42,7 +44,8 @@ class DuplicateGroup(NamedTuple):
     digest: int
     pages: list[Duplicate]
     """The one with the best address first."""
-    content: bytes
+    contents: list[bytes]
+    """The distinct ones of its first pages, in their order."""
     link_texts: Counter[str]
     """For each `Link.text`, the number of pages that link here with it, of those that its readers may see."""
 
@@ -109,12 +112,19 @@ def duplicate_groups(connection: Connection, digests: Collection[int]) -> list[D
         # rel=canonical only chooses among pages that read the same, so a wrong one can lose nothing.
         votes = Counter(page.canonical_id for page in group)
         group.sort(key=lambda page: (-votes[page.id], *_plainness(page.url)))
-    firsts = [group[0].id for group in groups.values()]
-    query = select(copies.c.page_id, copies.c.content).where(copies.c.page_id.in_(firsts))
-    contents = dict(connection.execute(query).all())
+    firsts = [page.id for group in groups.values() for page in group[:MAX_MERGED_DUPLICATES]]
+    query = select(copies.c.page_id, copies.c.content)
+    contents: dict[int, bytes] = {}
+    for batch in batches(firsts):
+        contents |= dict(connection.execute(query.where(copies.c.page_id.in_(batch))).all())
     texts = _link_texts(connection, groups)
     return [
-        DuplicateGroup(digest, group, contents[group[0].id], texts[digest])
+        DuplicateGroup(
+            digest,
+            group,
+            list(dict.fromkeys(contents[page.id] for page in group[:MAX_MERGED_DUPLICATES])),
+            texts[digest],
+        )
         for digest, group in groups.items()
     ]
 

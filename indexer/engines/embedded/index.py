@@ -152,9 +152,11 @@ class EmbeddedReader:
 
     def neighbours(self, word: str, edits: int) -> Counter[str]:
         frequencies: Counter[str] = Counter()
+        quoted = self._contexts[False].quoted_slots
         for segment, base in zip(self._snapshot.segments, self._snapshot.bases, strict=False):
             for term, candidate in segment.vocabulary.within(word, edits).items():
-                frequencies[candidate] += self._visible_postings(segment, base, term)
+                slots = segment.postings.slots[segment.start_of[term] : segment.start_of[term + 1]]
+                frequencies[candidate] += int(np.count_nonzero(quoted[base * segment.layout.slots :][slots]))
         return +frequencies
 
     def _visible_postings(self, segment: Segment, base: int, term: int, among: int = maxsize) -> int:

@@ -8,7 +8,7 @@ from rapidfuzz.distance import OSA
 
 from indexer.config.index import IndexSettings
 from indexer.config.settings import Settings
-from indexer.engines.opensearch.clauses import any_of, counting, facet, labelled, visible_to
+from indexer.engines.opensearch.clauses import all_of, any_of, counting, facet, labelled, none_of, visible_to
 from indexer.engines.opensearch.client import Json, Reply, Search, server_of
 from indexer.engines.opensearch.documents import document_of, step_from
 from indexer.engines.opensearch.mapping import IS_PAGE, length_field, read_metadata, text_field
@@ -18,7 +18,7 @@ from indexer.engines.opensearch.scoring import ExpandedTerm
 from indexer.engines.opensearch.tokens import Token
 from indexer.engines.opensearch.vocabulary import OpenSearchVocabulary
 from indexer.model.document import Record
-from indexer.model.filters import Access, under_label
+from indexer.model.filters import NO_SNIPPET, Access, under_label
 from indexer.query.tree import Query, Term, sought
 from indexer.schema import Layout
 from indexer.scoring.context import Statistics
@@ -143,8 +143,16 @@ class OpenSearchReader:
             tokens[Token.read(token).term].append(token)
         distances = sorted((OSA.distance(word, term), term) for term in tokens)
         nearest = [term for distance, term in distances[:_MAX_NEIGHBOURS] if distance <= edits]
-        replies = self._search(*(self._using(tokens[term]) for term in nearest))
+        replies = self._search(*(self._quoting(tokens[term]) for term in nearest))
         return {term: reply.total for term, reply in zip(nearest, replies, strict=True) if reply.total}
+
+    def _quoting(self, tokens: Sequence[str]) -> Json:
+        """Counts the visible pages that have the tokens in text which may be shown."""
+        in_text, in_names = (
+            any_of({"terms": {text_field(n): tokens}} for n in self.statistics.layout.quoted(allows_snippets))
+            for allows_snippets in (True, False)
+        )
+        return counting(self._visible, any_of([all_of(in_text, none_of(labelled([NO_SNIPPET]))), in_names]))
 
     def _using(self, tokens: Sequence[str]) -> Json:
         fields = self.statistics.average_lengths

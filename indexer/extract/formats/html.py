@@ -12,16 +12,17 @@ from indexer.analysis.words import clean
 from indexer.errors import UnreadableError
 from indexer.extract.formats.html_sign_in import sign_in_hints
 from indexer.extract.formats.html_text import extract_text
-from indexer.extract.metadata import declared_language, directives, parse_date
+from indexer.extract.metadata import declared_language, parse_date
 from indexer.extract.named_fields import selected_fields
-from indexer.extract.source import MAX_DESCRIPTION, MAX_KEYWORDS, Extraction, Source, one_line
+from indexer.extract.source import MAX_DESCRIPTION, MAX_KEYWORDS, NO_SNIPPET, Extraction, Source, one_line
 from indexer.model.content import Content
 from indexer.model.visit import Hints, Link
 from indexer.urls.identity import folder_of, page_id, resolve
 from indexer.urls.local_links import resolve_link
 
-_NO_TEXT = "script, style, template, svg, datalist, rp, rt, textarea"
+_NO_TEXT = "script, style, template, svg:not(:has(text)), svg :is(title, desc, metadata), datalist, rp, rt"
 _NOTICE_TAGS = ("email", "email-subject", "notification-date")
+_LINK_TAGS = ("a", "area", "frame", "iframe")
 MAX_LINKS = 50_000
 _MAX_FEEDS = 20
 _TEXTS_PER_LINK = 200
@@ -58,7 +59,7 @@ def extract_html(source: Source, file_type: str) -> Extraction:
     document.remove(_NO_TEXT)
     links = _links(document, base, source.url)
     try:
-        fields = selected_fields(document, source.rules.fields)
+        fields, unquoted_values = selected_fields(document, source.rules.fields)
         text = extract_text(document, source.rules)
     except ValueError as error:
         raise UnreadableError(f"a selector in scavo.toml is not valid CSS: {error}") from None
@@ -86,10 +87,12 @@ def extract_html(source: Source, file_type: str) -> Extraction:
         delimited=text.delimited,
         fields=fields,
         notice={name: one_line(first(f"htdig-{name}")) for name in _NOTICE_TAGS if f"htdig-{name}" in meta},
+        navigation_lines=text.navigation_lines,
+        unquoted="\n".join(filter(None, [text.unquoted, *unquoted_values])),
     )
-    robots = directives(",".join([*meta.get("robots", ()), *meta.get(AGENT, ())]))
+    robots = (*meta.get("robots", ()), *meta.get(AGENT, ()))
     if "htdig-noindex" in meta:
-        robots |= {"noindex"}
+        robots += ("noindex",)
     return Extraction(content, links, date, robots, _refresh(document, base, source.url), hints)
 
 
@@ -148,9 +151,15 @@ def _refresh(document: Document, base: str, url: str) -> str | None:
 
 
 def _links(document: Document, base: str, url: str) -> tuple[Link, ...]:
-    """Collects the links. Also removes permalink signs (¶, #, §), which would end up in snippets."""
+    """Collects the links. Also removes permalink signs (¶, #, §), which would end up in snippets.
+
+    A link's text may become its target's title, so one that `data-nosnippet` touches has none.
+    """
+    unquoted: set[Element | None] = set()
+    for marked in document.select(NO_SNIPPET):
+        unquoted.update([marked, marked.closest("a")], marked.iter_elements(_LINK_TAGS))
     by_href: defaultdict[str, dict[str, None]] = defaultdict(dict)
-    for element in list(document.iter_elements(("a", "area", "frame", "iframe"))):
+    for element in list(document.iter_elements(_LINK_TAGS)):
         href = element.attr("href")
         if href is None and (href := element.attr("src")) is None:
             continue
@@ -158,7 +167,8 @@ def _links(document: Document, base: str, url: str) -> tuple[Link, ...]:
             if element.text.strip() in ("¶", "#", "§", "🔗"):
                 element.clear()
         elif "nofollow" not in (element.attr("rel") or "").lower():
-            by_href[href.partition("#")[0]][element.to_text() or _label(element)] = None
+            text = "" if unquoted and element in unquoted else element.to_text() or _label(element)
+            by_href[href.partition("#")[0]][text] = None
             if len(by_href) > MAX_LINKS:
                 raise UnreadableError(f"it links to more than {MAX_LINKS:,} pages")
 

@@ -8,7 +8,7 @@ from turbohtml import Document, Element, Node, Text
 
 from indexer.analysis.words import clean, tidy
 from indexer.config.reading import SiteTextSettings
-from indexer.extract.source import lines
+from indexer.extract.source import NO_SNIPPET, lines
 from indexer.model.content import Passage
 
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
@@ -16,9 +16,12 @@ _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _BLOCKS = (
     *("table", "thead", "tbody", "tfoot", "tr", "td", "th", "caption", "ul", "ol", "li", "menu", "dir"),
     *("pre", "blockquote", "option", "button", "center", "form", "fieldset", "legend", "dialog", "noframes"),
+    *("textarea", "svg", "text"),
 )
+_NAVIGATION = "nav, search, [role=navigation], [role=search]"
+_NO_PROSE = "svg, textarea"
 _BOILERPLATE = (
-    "nav, noscript, search, [role=navigation], [role=banner], [role=contentinfo], [role=search], "
+    "noscript, [role=banner], [role=contentinfo], "
     ":is(header, footer, aside, [role=complementary]):not(:is(article, section, main, [role=main]) *)"
 )
 _ITEMS = ("td", "li")
@@ -36,6 +39,8 @@ class HtmlText(NamedTuple):
     alt: str
     boilerplate: str
     delimited: bool
+    navigation_lines: int = 0
+    unquoted: str = ""
 
 
 def extract_text(document: Document, rules: SiteTextSettings) -> HtmlText:
@@ -46,10 +51,12 @@ def extract_text(document: Document, rules: SiteTextSettings) -> HtmlText:
     if body is None:
         return HtmlText((), "", "", "", "", False)
     chosen = _outermost(body.select(rules.keep)) if rules.keep else []
-    menus = [] if chosen else _outermost(body.select(_BOILERPLATE))
+    is_chosen_by_operator = bool(chosen)
+    unquoted = _take_unquoted(body)
     # A page's own heading often sits in its banner.
     top_headings = [heading.to_text() for heading in body.iter_elements("h1")]
-    boilerplate = [_take_text(menu) for menu in menus]
+    navigation = [] if chosen else _take_all(body, _NAVIGATION)
+    boilerplate = _take_all(body, _NO_PROSE if chosen else f"{_BOILERPLATE}, {_NO_PROSE}")
     chosen = chosen or [main for main in _outermost(body.select("main, [role=main]")) if len(main)]
     parts = chosen or [body]
 
@@ -58,7 +65,7 @@ def extract_text(document: Document, rules: SiteTextSettings) -> HtmlText:
     if not any(heading.tag == "h1" for heading in headings):
         heading_texts = top_headings + heading_texts
     terms = lines(term for part in parts for term in _terms(part))
-    alt = lines(image.attr("alt") or "" for part in parts for image in part.iter_elements(("img", "area")))
+    alt = lines(text for part in parts for text in _alt_texts(part))
 
     starts = [(heading, _anchor(heading)) for heading in headings]
     starts += [(term, term.attr("id")) for part in parts for term in part.iter_elements("dt")]
@@ -66,15 +73,42 @@ def extract_text(document: Document, rules: SiteTextSettings) -> HtmlText:
         if anchor:
             element.insert(0, Text(f"\ufdd0{anchor}\ufdd1"))
     passages = _passages("\n".join(_take_text(part) for part in parts))
-    boilerplate.append(_take_text(body))
+    (navigation if is_chosen_by_operator else boilerplate).extend(_take_lines(body))
     return HtmlText(
         passages=passages,
         headings=clean(lines(heading_texts)),
         terms=clean(terms),
         alt=clean(alt),
-        boilerplate="\n".join(filter(None, boilerplate)),
+        boilerplate="\n".join([*navigation, *boilerplate]),
         delimited=bool(chosen and passages),
+        navigation_lines=len(navigation),
+        unquoted="\n".join(unquoted),
     )
+
+
+def _take_unquoted(body: Element) -> list[str]:
+    """Takes out the lines under `data-nosnippet`, and leaves a space where they were."""
+    is_whole_page = body.closest(NO_SNIPPET) is not None
+    taken = []
+    for element in [body] if is_whole_page else _outermost(body.select(NO_SNIPPET)):
+        taken += _take_lines(element)
+        element.attrs.pop("alt", None)
+        element.insert(0, Text(" "))
+    return taken
+
+
+def _take_all(body: Element, selector: str) -> list[str]:
+    return [line for element in _outermost(body.select(selector)) for line in _take_lines(element)]
+
+
+def _take_lines(element: Element) -> list[str]:
+    """Empties the element, and returns its blocks of text and then its images' alt texts."""
+    alt = clean(lines(_alt_texts(element)))
+    return list(filter(None, f"{_take_text(element)}\n{alt}".split("\n")))
+
+
+def _alt_texts(element: Element) -> list[str]:
+    return [image.attr("alt") or "" for image in element.iter_elements(("img", "area"), include_self=True)]
 
 
 def _terms(part: Element) -> Iterator[str]:

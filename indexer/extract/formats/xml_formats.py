@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
+from msgspec.structs import replace
+
 from indexer.errors import UnreadableError
 from indexer.extract.formats.plain import decode, extract_converted
 from indexer.extract.formats.zip_packages import open_package
@@ -118,7 +120,7 @@ def extract_epub(source: Source, file_type: str) -> Extraction:
         # To an HTML parser, XHTML's `<title/>` would open a title that never ends.
         texts = (_EMPTY_TAG.sub("", decode(package.read(member), "")) for member in members)
         chapters = [extract_converted(source, text, file_type).content for text in texts]
-    return document(
+    extraction = document(
         file_type,
         "\n".join(passage.text for chapter in chapters for passage in chapter.passages),
         title=_first(book, "title"),
@@ -127,3 +129,10 @@ def extract_epub(source: Source, file_type: str) -> Extraction:
         headings=[heading for chapter in chapters for heading in chapter.headings.split("\n")],
         date=parse_date(_first(book, "date")),
     )
+    content = replace(
+        extraction.content,
+        alt="\n".join(chapter.alt for chapter in chapters if chapter.alt),
+        template="\n".join(chapter.template for chapter in chapters if chapter.template),
+        unquoted="\n".join(chapter.unquoted for chapter in chapters if chapter.unquoted),
+    )
+    return replace(extraction, content=content)

@@ -1,0 +1,58 @@
+"""Reads the rules of robots meta tags and X-Robots-Tag headers, as Google documents them."""
+
+import re
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from indexer import AGENT
+from indexer.extract.metadata import parse_date
+
+_RULES_WITH_VALUES = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
+_MAX_SNIPPET = re.compile(r"max-snippet:(\d{1,9})")
+_EXPIRY = re.compile(r"unavailable_after:([^,;]*)")
+_WEEKDAY = re.compile(r"(unavailable_after\s*:)\s*(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\s*,")
+
+
+class RobotsRules(Struct, frozen=True):
+    noindex: bool = False
+    nofollow: bool = False
+    max_snippet: int | None = None
+    """In characters. `nosnippet` is 0."""
+    expires_at: float | None = None
+    """`unavailable_after`, as Unix time."""
+
+
+def robots_rules(meta_tags: Iterable[str] = (), headers: str = "") -> RobotsRules:
+    """The strictest rules of some meta tags' contents and of headers, one on each line. Bad values are ignored."""
+    rules = [rule for content in meta_tags for rule in _split(content)]
+    rules += [rule for header in headers.splitlines() for rule in _for_us(_split(header))]
+    text = re.sub(r"\s*:\s*", ":", ",".join(" ".join(rule.split()) for rule in rules))
+    words = set(re.split(r"[\s,;]+", text))
+    limits = [int(found[1]) for word in words if (found := _MAX_SNIPPET.fullmatch(word))]
+    # A date of RFC 822 needs a time of day, which people leave out.
+    dates = (
+        parse_date(date) or parse_date(f"{date} 00:00") for date in map(str.upper, _EXPIRY.findall(text))
+    )
+    return RobotsRules(
+        noindex=not words.isdisjoint(("noindex", "none")),
+        nofollow=not words.isdisjoint(("nofollow", "none")),
+        max_snippet=0 if "nosnippet" in words else min(limits, default=None),
+        expires_at=min((date.timestamp() for date in dates if date), default=None),
+    )
+
+
+def _split(rules: str) -> list[str]:
+    """Splits at commas, but not at those of a date: after its weekday, or before its year."""
+    return re.split(r",(?! ?\d{4}\b)", _WEEKDAY.sub(r"\1 ", rules.lower()))
+
+
+def _for_us(header: list[str]) -> Iterable[str]:
+    """After `agent:`, a header's rules bind that agent alone."""
+    agent = AGENT
+    for rule in header:
+        name, colon, rest = (part.strip() for part in rule.partition(":"))
+        if colon and name not in _RULES_WITH_VALUES and " " not in name:
+            agent, rule = name, rest
+        if agent in (AGENT, "*"):
+            yield rule
