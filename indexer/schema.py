@@ -148,10 +148,12 @@ class Layout:
     """The fields of one index by number: FIELDS, then those that the operator's rules name, then LABELS."""
 
     named: tuple[str, ...] = ()
+    lacking: int = 0
+    """How many of the last FIELDS were added after a segment was written. Only Whoosh's classes read such a one."""
 
     @cached_property
     def fields(self) -> tuple[Field, ...]:
-        return *FIELDS, *(
+        return *FIELDS[: len(FIELDS) - self.lacking], *(
             Field(name, "a rule's matches", NAMED_FIELD_WEIGHT, 0.5, names=True) for name in self.named
         )
 

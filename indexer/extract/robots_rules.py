@@ -12,6 +12,7 @@ _RULES_WITH_VALUES = ("max-snippet", "max-image-preview", "max-video-preview", "
 _MAX_SNIPPET = re.compile(r"max-snippet:(\d{1,9})")
 _EXPIRY = re.compile(r"unavailable_after:([^,;]*)")
 _WEEKDAY = re.compile(r"(unavailable_after\s*:)\s*(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\s*,")
+_COMMA_IN_DATE = re.compile(r",(?= ?\d)")
 
 
 class RobotsRules(Struct, frozen=True):
@@ -43,8 +44,8 @@ def robots_rules(meta_tags: Iterable[str] = (), headers: str = "") -> RobotsRule
 
 
 def _split(rules: str) -> list[str]:
-    """Splits at commas, but not at those of a date: after its weekday, or before its year."""
-    return re.split(r",(?! ?\d{4}\b)", _WEEKDAY.sub(r"\1 ", rules.lower()))
+    """Splits at commas, but not at those of a date: after its weekday, or before its year or time."""
+    return _COMMA_IN_DATE.sub(" ", _WEEKDAY.sub(r"\1 ", rules.lower())).split(",")
 
 
 def _for_us(header: list[str]) -> Iterable[str]:

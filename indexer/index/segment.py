@@ -92,7 +92,8 @@ def write_terms(
 class Segment:
     def __init__(self, file: ArrayFile) -> None:
         self.file, self.size = file, len(file.bytes)
-        self.layout = Layout(tuple(file["named_fields"].tobytes().decode().split()))
+        named = tuple(file["named_fields"].tobytes().decode().split())
+        self.layout = Layout(named, Layout(named).slots - len(file["lengths"]) // len(file["ids"]))
         self.vocabulary = Vocabulary(file)
         self.postings = Postings(*(file[name] for name in Postings._fields))
         self.start_of = self.postings.starts.data

@@ -16,7 +16,7 @@ _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _BLOCKS = (
     *("table", "thead", "tbody", "tfoot", "tr", "td", "th", "caption", "ul", "ol", "li", "menu", "dir"),
     *("pre", "blockquote", "option", "button", "center", "form", "fieldset", "legend", "dialog", "noframes"),
-    *("textarea", "svg", "text"),
+    "textarea",
 )
 _NAVIGATION = "nav, search, [role=navigation], [role=search]"
 _NO_PROSE = "svg, textarea"
@@ -52,6 +52,8 @@ def extract_text(document: Document, rules: SiteTextSettings) -> HtmlText:
         return HtmlText((), "", "", "", "", False)
     chosen = _outermost(body.select(rules.keep)) if rules.keep else []
     is_chosen_by_operator = bool(chosen)
+    for label in list(body.iter_elements("text")):  # an SVG's labels would run together
+        label.insert(0, Text(" "))
     unquoted = _take_unquoted(body)
     # A page's own heading often sits in its banner.
     top_headings = [heading.to_text() for heading in body.iter_elements("h1")]

@@ -127,7 +127,8 @@ def test_a_page_is_hidden_after_its_date(scavo):
     assert scavo.found("offer") == {"/future"}
 
 
-def test_a_crawl_follows_headers_and_asides_that_change_while_the_text_does_not(scavo, serve):
+@pytest.mark.parametrize("validates", [True, False])
+def test_a_crawl_follows_headers_and_asides_that_change_while_the_text_does_not(scavo, serve, validates):
     def site_pages(day, **rules):
         pages = {
             f"/{name}": Reply(page(name, f"offer {name}"), headers={"X-Robots-Tag": rules.get(name, [])})
@@ -135,17 +136,12 @@ def test_a_crawl_follows_headers_and_asides_that_change_while_the_text_does_not(
         }
         return pages | {"/": page("Home", f"Open<aside>{day}</aside>", pages)}
 
-    sites = [
-        serve(site_pages("monday", loses="nosnippet"), validates=validates) for validates in (True, False)
-    ]
-    starts = ",".join(site.url for site in sites)
-    scavo.crawl(starts)
-    for site in sites:
-        site.pages = site_pages("friday", gains="nosnippet", expires="unavailable_after: 2010-01-01")
-    scavo.crawl(starts)
-    for site in sites:
-        snippets = {hit.title: hit.snippet for hit in scavo.search("offer", site=site.host).hits}
-        assert snippets == {"gains": "", "loses": "offer loses"}
+    site = serve(site_pages("monday", loses="nosnippet"), validates=validates)
+    scavo.crawl(site.url)
+    site.pages = site_pages("friday", gains="nosnippet", expires="unavailable_after: 2010-01-01")
+    scavo.crawl(site.url)
+    snippets = {hit.title: hit.snippet for hit in scavo.search("offer").hits}
+    assert snippets == {"gains": "", "loses": "offer loses"}
     assert (scavo.found("monday"), scavo.found("friday")) == (set(), {"/"})
 
 

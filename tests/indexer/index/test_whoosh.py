@@ -12,8 +12,6 @@ from whoosh.sorting import FieldFacet, StoredFieldFacet
 from whoosh.writing import CLEAR, AsyncWriter, BufferedWriter
 
 from indexer.errors import ScavoError
-from indexer.index.writer import IndexWriter
-from indexer.schema import Layout
 from tests.released.installation import COLLEGE, unpack_data_folder
 from tests.support.commands import run
 from tests.support.product import Product
@@ -126,7 +124,6 @@ def test_a_write_is_refused_and_harms_nothing(scavo, index, write):
         WRITES[write](index)
     gc.collect()  # BufferedWriter and MpWriter hold the lock for as long as they live
     assert {path: path.read_bytes() for path in before} == before
-    with IndexWriter(folder, Layout(("room",)), wait=False) as writer:
-        writer.commit()
+    run(scavo, "compact")
     assert {path.suffix for path in folder.iterdir() if path.is_file()} == {"", ".arrays", ".toc"}
     assert scavo.found("sextant") == {"/courses/navigation"}
