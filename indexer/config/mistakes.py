@@ -17,6 +17,9 @@ def syntax_mistake(text: str, error: tomllib.TOMLDecodeError) -> str:
     message = str(error).replace("(at end of document)", f"(at line {last_line}, the end of the file)")
     if "immutable namespace" in message and (empty := re.search(r"(?m)^[\w. \t]*\b(pin|check) = \[\]", text)):
         return f"{message}. Delete `{empty[0].strip()}` {_line_at(text, empty.start())}."
+    line = re.search(r"at line (\d+)", message)
+    if line and re.search("[\xa0“”‘’]", text.split("\n")[int(line[1]) - 1]):
+        return f"{message}. That line has curly quotes or a no-break space. Type plain ones."
     return message
 
 

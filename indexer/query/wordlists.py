@@ -61,7 +61,8 @@ def check_synonyms_take_effect(text: str) -> None:
     """Refuses a line that pairs nothing. Reading passes over such lines, so that they stop no server."""
     for number, line in _lines(text):
         sources, targets = _sides(line)
-        if not (sources and targets and len({*sources, *targets}) > 1):
+        is_empty_row = not line.strip(",; \t")  # as a spreadsheet saves one
+        if not (is_empty_row or (sources and targets and len({*sources, *targets}) > 1)):
             raise _mistake(number, line, "needs two entries that differ in more than case and punctuation")
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from indexer.errors import ScavoError
 
-OLDEST_SQLITE = (3, 26)
-"""The oldest that has been tried. So the store uses neither RETURNING nor DROP COLUMN, which came with 3.35."""
+OLDEST_SQLITE = (3, 34)
+"""That of RHEL 9 and Debian 11. So the store uses neither RETURNING nor DROP COLUMN, which came with 3.35."""
 
 _MOUNTS = Path("/proc/self/mounts")
 _NETWORK_FILE_SYSTEMS = (

@@ -14,6 +14,8 @@ SITE = f'[[site]]\nurl = "{ORIGIN}/"\n'
     ("text", "line", "cause"),
     [
         ("[crawl]\nparallel = \n", 2, "Invalid value"),
+        ("[web]\ntitle = “Ours”\n", 2, "curly quotes or a no-break space"),
+        ("[web]\ntitle\xa0= 'Ours'\n", 2, "curly quotes or a no-break space"),
         ("[crawl]\nallow_networks = [\n", 2, "the end of the file"),
         ("[crawl]\n\nparalel = 2\n", 3, "Did you mean `parallel`?"),
         ("[crawl]\ntimeout = 5\nexclude = []\n", 3, "only as `site.crawl.exclude`"),
@@ -64,6 +66,12 @@ def test_synonyms_that_cannot_work_do_not_replace_the_good_ones(scavo, tmp_path,
     assert cause in said
     assert "(at line 3)" in said
     assert scavo.home.synonyms_file.read_text() == "fee, cost\n"
+
+
+def test_synonyms_from_a_spreadsheet_may_have_empty_rows(scavo, tmp_path):
+    (file := tmp_path / "new.csv").write_text("fee;cost;\r\n;;\r\ncar;auto;motor\r\n", "utf-8-sig")
+    run(scavo, "words", "synonyms", file)
+    assert "Entries with synonyms: 5" in run(scavo, "settings")
 
 
 def test_a_broken_word_list_holds_up_no_other_change_in_a_running_server(scavo):
