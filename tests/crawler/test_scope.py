@@ -4,9 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from indexer.admin import crawls, removals, reports
-from tests.support.loopback import Reply, Site, page, prose, redirect, star, urlset
-from tests.support.product import Product
+from indexer.admin import removals
+from tests.crawler.world import World
+from tests.support.loopback import Reply, page, prose, redirect, star, urlset
 
 DOCS = star(6, "/docs/")
 HOST = {"/": page("Top", "outside", ["/shop"]), "/shop": page("Shop", "outside")}
@@ -25,41 +25,6 @@ def send_away(site, to, status, folder="/"):
         if asked.path.startswith(folder)
         else Reply("", 404)
     )
-
-
-class World:
-    """Sites by name, of which those with a start are crawled together."""
-
-    def __init__(self, folder):
-        self.scavo, self._list = Product(folder / "data"), folder / "urls"
-        self.sites, self._starts = {}, []
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        for site in self.sites.values():
-            site.stop()
-
-    def add(self, name, pages, start=""):
-        self.sites[name] = site = Site(pages)
-        if start is not None:
-            self._starts.append(site.url + start)
-        return site
-
-    def crawl(self):
-        """Returns the paths of each site that the operator can find, those that visitors can, and the faults."""
-        self._list.write_text("\n".join(self._starts))
-        with self.scavo.start(*self.scavo.crawl_command(self._list, spider="list", follow="site")) as process:
-            assert "Traceback" not in (report := process.communicate()[1]), report
-        held = {hold.site for hold in crawls.holds(self.scavo.store)}
-        sites = self.sites.items()
-        return SimpleNamespace(
-            paths={name: self.scavo.everything(site=site.host, private=True) for name, site in sites},
-            public={name: self.scavo.everything(site=site.host) for name, site in sites},
-            failures={name: str(reports.failures(self.scavo.store, site.url)) for name, site in sites},
-            held={name for name, site in sites if site.host in held},
-        )
 
 
 def behind_a_cookie(asked):
