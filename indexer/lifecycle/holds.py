@@ -28,7 +28,7 @@ _FEW = 3
 _COUNTED_PAGES = 1000
 _MIN_WITNESSES, _MAX_WITNESSES = 4, 40
 _STRAY_WORDS = 3
-"""Two copies of one error page may differ in so many words: a request's id, a time, a server's name."""
+"""Two copies of one error page may differ in so many words, such as a server's name."""
 _COMPARED_TEXTS = 20
 _SAME = "it shows the same text as other pages"
 _ASTRAY = "it redirects, but not to its own text"
@@ -203,10 +203,18 @@ def _same_texts(connection: Connection, changes: Sequence[PendingChange]) -> dic
         old = PageText.of(pages.content(connection, change.page_id)).words - echoed
         new = PageText.of(pending_changes.new_content(connection, change.page_id)).words - echoed
         for other, other_old, other_new in seen:
-            difference = len(new ^ other_new)
-            if difference <= 2 * _STRAY_WORDS and len(old ^ other_old) > 3 * difference:
+            if _have_converged(old ^ other_old, new ^ other_new):
                 same[change.page_id] = same[other] = _SAME
                 break
         else:
             seen = [*seen[1 - _COMPARED_TEXTS :], (change.page_id, old, new)]
     return same
+
+
+def _have_converged(before: frozenset[str], after: frozenset[str]) -> bool:
+    """Whether two pages have come to say the same, given the words in which they differed before and do now.
+
+    They are also compared without the words that hold a digit, since ids and times make any number of those.
+    """
+    counts = [(len(before), len(after)), (sum(map(str.isalpha, before)), sum(map(str.isalpha, after)))]
+    return any(now <= 2 * _STRAY_WORDS and earlier > 3 * now for earlier, now in counts)
