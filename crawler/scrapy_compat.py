@@ -10,7 +10,7 @@ from scrapy.core.engine import ExecutionEngine
 from scrapy.downloadermiddlewares import cookies
 from tldextract import TLDExtract
 from twisted.internet._sslverify import ClientTLSOptions
-from twisted.internet.ssl import CertificateOptions, platformTrust
+from twisted.internet.ssl import CertificateOptions, OpenSSLDefaultPaths
 
 from indexer.certificates import Roots
 
@@ -47,7 +47,8 @@ def share_tls_context(find_roots: Callable[[], Iterable[Roots]]) -> None:
 
     @cache
     def options_of(policy: Any) -> CertificateOptions:
-        options = CertificateOptions(trustRoot=platformTrust(), **policy._get_cert_options_kwargs())
+        system_roots: Any = OpenSSLDefaultPaths()
+        options = CertificateOptions(trustRoot=system_roots, **policy._get_cert_options_kwargs())
         for roots in find_roots():
             options.getContext().load_verify_locations(roots.file, roots.folder)
         return options

@@ -82,7 +82,7 @@ def _verdict(connection: Connection, url: str, details: PageDetails | None) -> s
         kept = " Its text is kept, and comes back when the page opens again." if page.has_text else ""
         return f"It is not searchable: it is closed to the public ({cause}).{kept}"
     if page.state is PageState.REMOVED or rules.deletion(url, since=0):
-        cause = page.reason if page.state is PageState.REMOVED else "the operator removed its branch"
+        cause = page.reason if page.state is PageState.REMOVED else "the operator removed it or its branch"
         return f"It is not searchable: {cause}. Only a crawl that you start brings it back."
     skip_reason = reports.skip_reason(connection, key)
     if page.outcome is Outcome.REDIRECT:

@@ -1,7 +1,5 @@
 """The operator takes pages, branches and sites out of the index: for now, or with an exclusion for good."""
 
-import re
-
 from indexer.batching import batches
 from indexer.errors import InputError
 from indexer.lifecycle import changes
@@ -17,15 +15,14 @@ from indexer.store.jobs import JobState
 from indexer.store.removals import EXCLUDED, Removal
 from indexer.urls.identity import page_id
 from indexer.urls.local_links import real_url
-from indexer.urls.subtrees import spellings_of, subtrees_of, typed_page, typed_subtree
+from indexer.urls.subtrees import page_place, spellings_of, subtrees_of, typed_page, typed_subtree
 
 _REMOVED = "the operator removed it"
-_INDEX_FILE = re.compile(r"/(?:index|default)\.\w{3,5}$")
 _AT_ONCE = 100
 
 
 def remove_page(connection: Connection, typed: str) -> Removal:
-    """Removes a page under all its spellings, such as `/team/` and `/team/index.html`."""
+    """Removes a page under all its spellings, such as `/team/` and `/team/index.html`, even those found later."""
     named = pages.states(connection, list(map(page_id, spellings_of(real_url(typed))))).values()
     found = {page.id: page for page in named}
     for page in named:
@@ -33,7 +30,8 @@ def remove_page(connection: Connection, typed: str) -> Removal:
         for other in [end, *pages.duplicates_of(connection, end.id)] if end else ():
             if _is_spelling(other.url, of=page.url):
                 found[other.id] = other
-    if removal := remove_pages(connection, typed_page(typed), list(found.values()), _REMOVED):
+    place = page_place(typed_page(real_url(typed)))
+    if removal := remove_pages(connection, typed_page(typed), list(found.values()), _REMOVED, place):
         return removal
     raise InputError(f"No page is stored at {typed}.")
 
@@ -42,8 +40,7 @@ def _is_spelling(url: str, of: str) -> bool:
     """Whether a page with the same text is the same page. A print view is its article, but not the other way."""
 
     def plain(address: str) -> str:
-        path = address.partition("?")[0].partition("//")[2].lower().removeprefix("www.")
-        return _INDEX_FILE.sub("", path).rstrip("/")
+        return page_place(address.partition("?")[0]).lower()
 
     return plain(url) == plain(of) and of.partition("?")[2] in ("", url.partition("?")[2])
 

@@ -11,7 +11,7 @@ from indexer.model.page import Page, PageSource, Visibility
 from indexer.model.rules import Deletion, FolderRule, Policy, SiteRule
 from indexer.urls.identity import fingerprint, origin_of
 from indexer.urls.scope import first_match, pattern_refusal
-from indexer.urls.subtrees import subtrees_of
+from indexer.urls.subtrees import page_place, subtrees_of
 
 _PUBLIC = Visibility()
 
@@ -59,9 +59,9 @@ class Rules:
         return ""
 
     def deletion(self, url: str, since: float) -> Deletion | None:
-        """The operator's deletion of a branch with this URL in it, if one was made after `since`."""
+        """The operator's deletion of this page or of a branch with it, if one was made after `since`."""
         later = [deletion for deletion in self.deletions if deletion.at > since]
-        places = subtrees_of(url) if later else ()
+        places = {*subtrees_of(url), page_place(url)} if later else ()
         return next((deletion for deletion in later if deletion.place in places), None)
 
     def folder_of(self, file: str) -> FolderRule | None:

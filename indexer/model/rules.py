@@ -45,7 +45,7 @@ class Policy(Struct, frozen=True):
 
 
 class Deletion(Struct, frozen=True):
-    """A branch that the operator removed. Crawls that were ordered before then may add nothing to it."""
+    """A branch or page that the operator removed. Crawls that were ordered before then may add nothing to it."""
 
     id: int
     place: str

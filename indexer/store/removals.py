@@ -67,7 +67,7 @@ def note_undone(connection: Connection, removal_id: int, is_whole: bool) -> None
 
 
 def deletions(connection: Connection) -> list[Deletion]:
-    """The removals of whole branches that still keep new pages out."""
+    """The operator's removals that still keep new pages out."""
     query = select(removals.c.id, removals.c.place, removals.c.at)
     return [Deletion(*row) for row in connection.execute(query.where(removals.c.place.is_not(None)))]
 

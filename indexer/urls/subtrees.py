@@ -1,10 +1,13 @@
 """The sites and subtrees that a URL lies in, spelled alike for pages and for the `site` and `under` filters."""
 
+import re
 from functools import lru_cache
 from urllib.parse import unquote, urlsplit
 
 from indexer.errors import InputError
 from indexer.urls.identity import has_scheme, typed_url
+
+_INDEX_FILE = re.compile(r"/(?:index|default)\.(?:[sx]?html?|php|aspx?|jsp|cfm|cgi)$", re.IGNORECASE)
 
 
 def host_of(url: str) -> str:
@@ -29,6 +32,12 @@ def subtrees_of(url: str) -> list[str]:
     if parts.query:
         subtrees.append(f"{subtrees[-1]}?{_unescaped(parts.query)}")
     return subtrees
+
+
+def page_place(url: str) -> str:
+    """What the spellings of one page have in common, such as `/team/` and `/team/index.html`. It is no subtree."""
+    address, mark, query = url.partition("//")[2].removeprefix("www.").partition("?")
+    return f"={_INDEX_FILE.sub('', address).rstrip('/')}{mark}{query}"
 
 
 def typed_site(typed: str) -> str:

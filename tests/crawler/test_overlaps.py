@@ -207,7 +207,7 @@ def test_a_deleted_file_goes_whatever_a_crawl_got_at_its_url(scavo, serve, tmp_p
     for path in [*replies, "/kept.txt"]:
         (share / path[1:]).write_text(prose(path))
     scavo.index_folder(share, url=site.url)
-    scavo.crawl(site.url, status=1)
+    scavo.crawl(site.url)
     for path in replies:
         (share / path[1:]).unlink()
     scavo.index_folder(share, url=site.url)
