@@ -48,7 +48,7 @@ def test_a_backup_during_a_crawl_restores_and_a_cancelled_crawl_keeps_its_pages(
     with worker(scavo):
         goes_on(slow_site)
         run(scavo, "backup", tmp_path / "backup.zip")
-        assert "A crawl is running" in run(scavo, "restore", tmp_path / "backup.zip", status=1)
+        assert "Restore when it has ended" in run(scavo, "restore", tmp_path / "backup.zip", status=1)
         admin.press("/jobs/1", "Cancel")
         reaches(scavo, "cancelled")
     assert {"/", "/1", "/2"} <= scavo.everything()
