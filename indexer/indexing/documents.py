@@ -19,6 +19,7 @@ from indexer.extract.titles import best_title
 from indexer.model.content import Content, unpack_content
 from indexer.model.document import Document, Record
 from indexer.model.filters import labels_of
+from indexer.model.page import Visibility
 from indexer.store import documents as stored
 from indexer.store import outbox
 from indexer.store.database import Store
@@ -35,16 +36,16 @@ def documents(store: Store, digests: Iterable[int]) -> Iterator[Document]:
     """The documents of those digests that some page still has."""
 
     @lru_cache(maxsize=256)
-    def boilerplate_of(host: str, private: bool) -> Boilerplate:
+    def boilerplate_of(host: str, seen_by: Visibility) -> Boilerplate:
         with store.reading() as connection:
-            packed = stored.site_boilerplate(connection, host, private)
+            packed = stored.site_boilerplate(connection, host, seen_by)
         return msgpack.decode(packed, type=Boilerplate) if packed else Boilerplate()
 
     for batch in batches(digests, 200):
         with store.reading() as connection:
             groups = stored.duplicate_groups(connection, batch)
         for group in groups:
-            yield _document(store, group, boilerplate_of(group.pages[0].host, group.pages[0].private))
+            yield _document(store, group, boilerplate_of(group.pages[0].host, group.pages[0].visibility))
 
 
 def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerplate) -> Document:
@@ -146,25 +147,24 @@ def _url_words(url: str) -> str:
 def learn_boilerplate(store: Store, hosts: Iterable[str]) -> None:
     """Learns each host's boilerplate anew. Where it has changed, the documents that it applies to go into the outbox.
 
-    That of public pages is learned from public pages alone, so that private ones leave no trace in them.
+    A page's is learned only from pages that all its readers may see, so that hidden ones leave no trace in it.
     """
     for host in hosts:
         with store.reading() as connection:
-            has_private_pages = stored.has_private_pages(connection, host)
-        _learn(store, host, private=False)
-        if has_private_pages:
-            _learn(store, host, private=True)
+            private = stored.private_visibilities(connection, host)
+        for seen_by in (Visibility(), *private):
+            _learn(store, host, seen_by, [other.audience for other in private if other.covers(seen_by)])
 
 
-def _learn(store: Store, host: str, private: bool) -> None:
+def _learn(store: Store, host: str, seen_by: Visibility, audiences: Collection[str]) -> None:
     with store.reading() as connection:
-        before = stored.site_boilerplate(connection, host, private)
+        before = stored.site_boilerplate(connection, host, seen_by)
         sample = [
             SamplePage(key, url, unpack_content(content), links)
-            for key, url, _, content, links in stored.sample(connection, host, _SAMPLE, private)
+            for key, url, _, content, links in stored.sample(connection, host, _SAMPLE, audiences)
         ]
     packed = msgpack.encode(learn(sample), order="deterministic")
     if packed != before:
         with store.writing() as connection:
-            stored.save_boilerplate(connection, host, private, packed)
-            outbox.note(connection, Change.DOCUMENTS, stored.searchable(connection, host, private))
+            stored.save_boilerplate(connection, host, seen_by, packed)
+            outbox.note(connection, Change.DOCUMENTS, stored.searchable(connection, host, seen_by))

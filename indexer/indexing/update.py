@@ -19,6 +19,7 @@ from indexer.indexing.writers import Writer, open_writer
 from indexer.lifecycle import changes
 from indexer.lifecycle.rules import apply_rules, load_rules
 from indexer.lifecycle.transitions import Reextracted
+from indexer.model.page import Visibility
 from indexer.model.visit import Visit
 from indexer.processes.operations import IndexedRules, note_indexed_rules
 from indexer.store import documents as stored
@@ -42,7 +43,9 @@ def update_during_crawl(store: Store, settings: Settings) -> int:
                 _extract_again(store, settings)
             with store.reading() as connection:
                 hosts = outbox.pending(connection, Change.HOSTS).keys
-                unseen = [host for host in hosts if stored.site_boilerplate(connection, host, False) is None]
+                unseen = [
+                    host for host in hosts if stored.site_boilerplate(connection, host, Visibility()) is None
+                ]
             learn_boilerplate(store, unseen)
             # An index on a server takes no processor from the crawl, and a crawl that needs one lasts long.
             enough = math.inf if settings.index.url else DOCUMENTS_DURING_CRAWL

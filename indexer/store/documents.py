@@ -7,7 +7,7 @@ from itertools import islice
 from struct import Struct
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Executable, exists, func, select
+from sqlalchemy import Connection, Executable, func, select
 
 from indexer.batching import batches
 from indexer.model.page import MAX_REDIRECTS, PageState, Visibility
@@ -58,11 +58,13 @@ class Sampled(NamedTuple):
     links: tuple[Link, ...]
 
 
-def searchable(connection: Connection, host: str | None = None, private: bool | None = None) -> list[int]:
-    """The digests of all searchable pages, or of one host's; or of only the private or the public ones."""
+def searchable(
+    connection: Connection, host: str | None = None, seen_by: Visibility | None = None
+) -> list[int]:
+    """The digests of all searchable pages, or of one host's; or of only those with the same readers."""
     query = select(pages.c.digest).where(pages.c.digest.is_not(None)).distinct()
-    if private is not None:
-        query = query.where(pages.c.private == private)
+    if seen_by is not None:
+        query = query.where(pages.c.private == seen_by.private, pages.c.audience == seen_by.audience)
     return list(connection.scalars(query if host is None else query.where(pages.c.host == host)))
 
 
@@ -161,11 +163,13 @@ def _link_texts(
     return texts
 
 
-def sample(connection: Connection, host: str, size: int, with_private: bool) -> list[Sampled]:
-    """A steady draw of a host's pages (ids are hashes), and the top few of those that they link to."""
+def sample(connection: Connection, host: str, size: int, audiences: Collection[str]) -> list[Sampled]:
+    """A steady draw of a host's pages (ids are hashes), and the top few of those that they link to.
+
+    Of its private pages, only those of these audiences are drawn.
+    """
     searchable_here = (pages.c.host == host) & pages.c.digest.is_not(None)
-    if not with_private:
-        searchable_here &= ~pages.c.private
+    searchable_here &= ~pages.c.private | pages.c.audience.in_(audiences)
     query = select(pages.c.id, pages.c.url, pages.c.digest, copies.c.content, copies.c.links).where(
         searchable_here, copies.c.page_id == pages.c.id
     )
@@ -183,24 +187,26 @@ def sample(connection: Connection, host: str, size: int, with_private: bool) -> 
     return list({page.digest: page for page in found}.values())
 
 
-def has_private_pages(connection: Connection, host: str) -> bool:
-    return bool(connection.scalar(select(exists().where(pages.c.host == host, pages.c.private))))
+def private_visibilities(connection: Connection, host: str) -> list[Visibility]:
+    """Each set of readers that some searchable private page of the host has."""
+    query = select(pages.c.audience).where(pages.c.host == host, pages.c.private, pages.c.digest.is_not(None))
+    return [Visibility(True, audience) for audience in connection.scalars(query.distinct())]
 
 
-def _boilerplate_key(host: str, private: bool) -> str:
-    return f"{host} private" if private else host
+def _boilerplate_key(host: str, seen_by: Visibility) -> str:
+    return f"{host} private {seen_by.audience}".rstrip() if seen_by.private else host
 
 
-def site_boilerplate(connection: Connection, host: str, private: bool) -> bytes | None:
-    """What is taken out of a host's public or private pages."""
+def site_boilerplate(connection: Connection, host: str, seen_by: Visibility) -> bytes | None:
+    """What is taken out of those of a host's pages that have these readers."""
     packed: bytes | None = connection.scalar(
-        select(boilerplate.c.packed).where(boilerplate.c.host == _boilerplate_key(host, private))
+        select(boilerplate.c.packed).where(boilerplate.c.host == _boilerplate_key(host, seen_by))
     )
     return packed
 
 
-def save_boilerplate(connection: Connection, host: str, private: bool, packed: bytes) -> None:
-    upsert(connection, boilerplate, [{"host": _boilerplate_key(host, private), "packed": packed}])
+def save_boilerplate(connection: Connection, host: str, seen_by: Visibility, packed: bytes) -> None:
+    upsert(connection, boilerplate, [{"host": _boilerplate_key(host, seen_by), "packed": packed}])
 
 
 def searchable_after(connection: Connection, digest: int | None, limit: int) -> list[int]:

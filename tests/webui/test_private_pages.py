@@ -1,8 +1,8 @@
 """Pages that a visitor may not see change nothing in what that visitor is told."""
 
+import os
 from random import Random
 from string import ascii_lowercase
-from types import SimpleNamespace
 from urllib.parse import quote
 
 import pytest
@@ -18,7 +18,7 @@ from tests.support.product import ORIGIN
 WORDS = "run runs cat cats città library fees fee run_cat the of".split()  # noqa: SIM905
 MANY = [f"pre{first}{second}" for first in "abcdefghij" for second in "abcdefghijklmnopqrst"]
 """More words with one prefix than a completion looks at."""
-PRIVATE_WORDS = "running Runs citta librery zebrafish cat_run feed prezz fées rún càt".split()  # noqa: SIM905
+HIDDEN_WORDS = "running Runs citta librery zebrafish cat_run feed prezz fées rún càt".split()  # noqa: SIM905
 QUERIES = [
     *("run", "cats", "citta", "library fees", "librery", "libary", "zebrafish", "zebrafisk", "zebr*", "fee*"),
     *(
@@ -41,8 +41,8 @@ PATHS = [
     *("/", "/search?q=run", "/search?q=zebrafisk", "/search?q=cat&sort=title", "/healthz", "/directory"),
     *("/feed.atom?q=fees", "/opensearch/suggest?q=li", "/cgi-bin/htsearch?words=run", "/directory/1"),
 ]
-PUBLIC = [f"/{folder}{number}" for folder in ("", "news/") for number in range(20)]
-PRIVATE = [f"/staff/{number}" for number in range(25)]
+VISIBLE = [f"/{folder}{number}" for folder in ("", "own/") for number in range(20)]
+HIDDEN = [f"/staff/{folder}{number}" for folder in ("", "board/") for number in range(13)]
 MENU = '<div><a href="/0">Admissions and fees</a> <a href="/1">Library hours</a></div><p>Campus of the north'
 
 
@@ -60,21 +60,45 @@ def random_page(random, words, languages, targets):
     return page(random.choice(["", text(3), text(3)]), body, head=head, lang=random.choice(languages))
 
 
-def private_changes(random, public):
+def private_changes(random, visible):
     """Pages that link to the public ones, copy them, redirect to them and share their menu; and deletions."""
     changes = {}
-    for path in random.sample(PRIVATE, 18):
-        url, target = ORIGIN + path, random.choice(PUBLIC)
-        own = random_page(random, [*WORDS, *PRIVATE_WORDS, "layoffs"], ["en", "it", "fr"], PUBLIC + PRIVATE)
+    for path in random.sample(HIDDEN, 18):
+        url, target = ORIGIN + path, random.choice(VISIBLE)
+        own = random_page(random, [*WORDS, *HIDDEN_WORDS, "layoffs"], ["en", "it", "fr"], VISIBLE + HIDDEN)
         moved = Visit(url, Outcome.REDIRECT, hints=Hints(redirect=ORIGIN + target), private=True)
-        changes[path] = random.choice([own, own, own, own, public[target], moved, Visit(url, Outcome.GONE)])
+        changes[path] = random.choice([own, own, own, own, visible[target], moved, Visit(url, Outcome.GONE)])
     return changes
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_no_anonymous_answer_changes_as_private_pages_come_change_and_go(scavo, visitor, seed):
+class Outsider:
+    """An anonymous searcher, or one who also sees the private pages under /own/. Neither sees /staff/."""
+
+    def __init__(self, scavo, visitor, is_limited, settings=""):
+        self._scavo, self._visitor, self._is_limited = scavo, visitor, is_limited
+        scavo.configure(
+            f'{settings}\n[web]\ntrusted_proxies = ["127.0.0.1"]\nuser_header = "Remote-User"\n'
+            f'[[web.access]]\nusers = ["ada"]\nunder = ["{ORIGIN}/own/"]\n'
+            f'[[web.access]]\nusers = ["bob"]\nunder = ["{ORIGIN}/staff/board/"]\n'
+            + (f'[[site]]\nurl = "{ORIGIN}/own/"\ncrawl.public = false\n' if is_limited else "")
+        )
+
+    def add(self, pages):
+        self._scavo.index({f"/own/{name}": html for name, html in pages.items()})
+
+    def get(self, path):
+        return self._visitor.get(path, headers={"Remote-User": "ada"} if self._is_limited else {})
+
+
+@pytest.fixture(params=[False, True], ids=["anonymous", "limited"])
+def outsider(request, scavo, visitor):
+    return Outsider(scavo, visitor, request.param)
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SCAVO_TEST_HISTORIES", "3"))))
+def test_no_answer_changes_as_hidden_pages_come_change_and_go(scavo, visitor, seed):
     def bodies():
-        answers = {path: visitor.get(path) for path in PATHS}
+        answers = {path: outsider.get(path) for path in PATHS}
         assert [path for path, answer in answers.items() if answer.status_code != 200] == []
         return {path: answer.text for path, answer in answers.items()}
 
@@ -82,36 +106,23 @@ def test_no_anonymous_answer_changes_as_private_pages_come_change_and_go(scavo, 
         return {path: (before[path], body) for path, body in bodies().items() if body != before[path]}
 
     random = Random(seed)
-    scavo.configure(["", "[fuzzy]\nprefix = 0.3\nspelling = 0.25\nsoundex = 0.1"][seed % 2])
-    public = {path: random_page(random, WORDS, ["en"], PUBLIC + PRIVATE) for path in PUBLIC}
-    for part in (PUBLIC[:22], PUBLIC[22:34], PUBLIC[34:]):
-        scavo.index({path: public[path] for path in part})
+    fuzzy = ["", "[fuzzy]\nprefix = 0.3\nspelling = 0.25\nsoundex = 0.1"][seed % 2]
+    outsider = Outsider(scavo, visitor, is_limited=seed % 3 == 2, settings=fuzzy)
+    visible = {path: random_page(random, WORDS, ["en"], VISIBLE + HIDDEN) for path in VISIBLE}
+    for part in (VISIBLE[:22], VISIBLE[22:34], VISIBLE[34:]):
+        scavo.index({path: visible[path] for path in part})
     directory.add_category(scavo.home, 0, "Campus")
     for path in ("/2", "/staff/2"):
         directory.list_site(scavo.store, 1, ORIGIN + path)
     before = bodies()
     for _ in range(3):
-        scavo.index(private_changes(random, public), private=True)
+        scavo.index(private_changes(random, visible), private=True)
         assert scavo.found("layoffs", private=True)
         assert changed() == {}
     compact(scavo.store, scavo.settings)
     assert changed() == {}
-    scavo.index({path: Visit(ORIGIN + path, Outcome.GONE) for path in PRIVATE})
+    scavo.index({path: Visit(ORIGIN + path, Outcome.GONE) for path in HIDDEN})
     assert changed() == {}
-
-
-@pytest.fixture(params=["anonymous", "limited"])
-def outsider(request, scavo, visitor):
-    """Adds pages that a searcher sees, and asks as that searcher. Nothing under /staff/ is among those pages."""
-    is_limited = request.param == "limited"
-    scavo.configure(
-        '[web]\ntrusted_proxies = ["127.0.0.1"]\nuser_header = "Remote-User"\n'
-        f'[[web.access]]\nusers = ["ada"]\nunder = ["{ORIGIN}/own/"]\n'
-    )
-    return SimpleNamespace(
-        add=lambda pages: scavo.index({f"/own/{name}": pages[name] for name in pages}, private=is_limited),
-        get=lambda path: visitor.get(path, headers={"Remote-User": "ada"} if is_limited else {}),
-    )
 
 
 def test_hidden_words_do_not_count_towards_the_limit_on_a_wildcard(scavo, outsider, monkeypatch):
@@ -135,6 +146,16 @@ def test_a_hidden_page_does_not_join_two_results_into_one(scavo, outsider):
     scavo.index({"/staff/1": page("Report", prose(1, 200))}, private=True)
     assert scavo.search("report", private=True).total == 1
     assert outsider.get("/api/search?q=report").json["total"] == 2
+
+
+def test_a_line_that_hidden_pages_repeat_is_not_taken_for_a_menu(scavo, outsider):
+    line = "<p>Rossi leaves in May</p>"
+    outsider.add(
+        {name: page(name, f"{line}<p>{prose(n)}") for n, name in enumerate(("long-name", "longer-name"))}
+    )
+    before = outsider.get("/api/search?q=rossi&explain=1").text
+    scavo.index({f"/staff/{n}": page("Staff", f"{line}<p>{prose(n + 2)}") for n in range(12)}, private=True)
+    assert outsider.get("/api/search?q=rossi&explain=1").text == before
 
 
 def test_the_best_completion_need_lead_in_no_segment(scavo):
