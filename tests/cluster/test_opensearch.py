@@ -273,3 +273,11 @@ def test_a_page_that_is_too_large_is_named_and_the_rest_is_indexed(gated, gate, 
     assert f"{ORIGIN}/0 cannot be found, since it is too large" in caplog.text
     assert gated.everything() == PAGES.keys() - {"/0"} | {"/new"}
     assert not outbox_of(gated)
+
+
+def test_a_crawl_names_a_page_that_is_too_large(gated, gate, serve):
+    gate.meddle = limiting_requests(50_000)
+    huge = " ".join(prose(n) for n in range(300))
+    site = serve({"/": page("Home", '<a href="/huge">fresh</a>'), "/huge": page("Huge", huge)})
+    assert "/huge cannot be found, since it is too large" in gated.crawl(site.url)
+    assert gated.found("fresh") == {"/"}
