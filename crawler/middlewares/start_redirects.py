@@ -5,6 +5,7 @@ Neither may publish more than the operator named, or lead out from under the sit
 """
 
 from collections.abc import Iterator
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ from indexer.model.page import MAX_REDIRECTS
 from indexer.model.visit import FrontierEntry
 from indexer.store import pages, revisits
 from indexer.urls.identity import origin_of, page_id
-from indexer.urls.scope import is_inside, is_same_site, root_after_redirect
+from indexer.urls.scope import is_inside, is_same_site, other_spellings, root_after_redirect
 
 _PERMANENT = (301, 308)
 _SAMPLED_PAGES = 5
@@ -46,6 +47,8 @@ class StartRedirects:
         self, session: CrawlSession, filters: UrlFilters, store: StoreClient, download: Download
     ) -> None:
         self._session, self._filters, self._store, self._download = session, filters, store, download
+        # A list may have thousands of starts on one host, and the answer can cost a pass over its pages.
+        self._is_stored_origin = cache(lambda origin: self._has_pages(origin + "/"))
 
     async def judge(self, item: VisitItem, target: str) -> Onward | Declined:
         entry = item.entry
@@ -78,15 +81,19 @@ class StartRedirects:
             )
         return Onward(target, new_root)
 
-    def moved_from(self, entry: FrontierEntry) -> list[str]:
+    async def moved_from(self, entry: FrontierEntry) -> list[str]:
         """The roots whose pages have moved to that of a start, once its redirects are over.
 
-        `judge` lets no temporary redirect leave a root that has pages, so these have moved for good.
+        `judge` lets no temporary redirect leave a root that has pages, so those on the way have moved for good.
+        The operator may also have named the new address, so its other spellings are asked where they lead.
         """
-        if not entry.redirect_chain:
-            return []
-        roots = dict.fromkeys(self._roots_on_the_way(entry, entry.root))
-        return [root for root in roots if root != entry.root and self._has_pages(root)]
+        passed = dict.fromkeys(self._roots_on_the_way(entry, entry.root) if entry.redirect_chain else ())
+        moved = [root for root in passed if root != entry.root and self._has_pages(root)]
+        for origin in filter(self._is_stored_origin, other_spellings(origin_of(entry.root))):
+            root = origin + _path(entry.root)
+            if root not in passed and self._has_pages(root) and await self._way_back(root, entry.root):
+                moved.append(root)
+        return moved
 
     def _roots_on_the_way(self, entry: FrontierEntry, new_root: str) -> list[str]:
         """The root of each start that redirected to this one, and its own."""
@@ -145,7 +152,7 @@ class StartRedirects:
         return False
 
     async def _way_back(self, url: str, root: str) -> str | None:
-        """Where the redirects from this URL return into the root, as after a detour that sets a cookie."""
+        """Where the redirects from this URL lead into the root, as after a detour that sets a cookie."""
         for _ in range(MAX_REDIRECTS):
             target = await self._redirect_of(url)
             if not target or is_inside(target, root):

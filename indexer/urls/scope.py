@@ -40,6 +40,13 @@ def is_same_site(url: str, other: str) -> bool:
     return host_of(url).removeprefix("www.") == host_of(other).removeprefix("www.")
 
 
+def other_spellings(origin: str) -> list[str]:
+    """The origins that differ from this one only in their scheme or a leading `www.`."""
+    host = host_of(origin).removeprefix("www.")
+    origins = (f"{scheme}://{www}{host}" for scheme in ("http", "https") for www in ("", "www."))
+    return [other for other in origins if other != origin]
+
+
 def glob_of(pattern: str) -> str:
     """Translates a URL pattern for `fnmatch`. `*` is any text; `^` and `$` are the ends. Nothing else has a meaning."""
     glob = pattern.replace("[", "[[]").replace("?", "[?]")

@@ -1,12 +1,15 @@
 """What a crawl could see: redirects of its start, and sitemaps that break. Several sites share each crawl."""
 
+import socket
+import ssl
 from types import SimpleNamespace
 
 import pytest
+import trustme
 
 from indexer.admin import removals
 from tests.crawler.world import World
-from tests.support.loopback import Reply, page, prose, redirect, star, urlset
+from tests.support.loopback import Reply, Site, page, prose, redirect, star, urlset
 
 DOCS = star(6, "/docs/")
 HOST = {"/": page("Top", "outside", ["/shop"]), "/shop": page("Shop", "outside")}
@@ -163,6 +166,58 @@ def test_a_site_does_not_move_out_from_under_its_rules(later, name):
 def test_a_private_site_moves_to_an_address_that_is_private_too(later):
     assert (later.paths["kept"], later.paths["kept to"]) == (set(), edited().keys())
     assert later.public["kept to"] == set()
+
+
+def move_to_https(site, authority, redirects=True):
+    """Serves the edited pages over TLS on the site's own port, as if that were 80 and 443."""
+    context, secure = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), Site(edited())
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    server, serve_plainly = site._server, site._server.finish_request
+
+    def serve_either(connection, address):
+        if connection.recv(1, socket.MSG_PEEK) != b"\x16":  # the first byte of a handshake
+            return serve_plainly(connection, address)
+        with context.wrap_socket(connection, server_side=True) as wrapped:
+            return secure._server.finish_request(wrapped, address)
+
+    server.finish_request = serve_either
+    secure.stop()
+    if redirects:
+        send_away(site, f"https://{site.host}/", 301)
+
+
+@pytest.fixture(scope="module")
+def secured(tmp_path_factory):
+    """The schemes under which each site's pages are found, once it has moved to https with edits."""
+    with World(tmp_path_factory.mktemp("https")) as world:
+        scavo, authority = world.scavo, trustme.CA()
+        for name in ("old address", "new address", "no scheme", "both served", "held by a refresh"):
+            world.add(name, star(12))
+        scavo.configure('crawl.ca_file = "ca.pem"')
+        authority.cert_pem.write_to_path(scavo.home.path / "ca.pem")
+        world.crawl()
+        sites = world.sites
+        for name, site in sites.items():
+            move_to_https(site, authority, redirects=name != "both served")
+        scavo.crawl(sites["held by a refresh"].url, spider="refresh", force=1, status=1)
+        assert world.found().paths["held by a refresh"] == star(12).keys()
+        world.starts = [sites["old address"].url, sites["held by a refresh"].url, sites["no scheme"].host]
+        world.starts += [f"https://{sites[name].host}/" for name in ("new address", "both served")]
+        assert not world.crawl().held
+        query = {"q": "not nowordatall", "mode": "boolean", "fold": 0, "per_page": 100}
+        yield {
+            name: sorted(hit.url.partition(":")[0] for hit in scavo.search(**query, site=site.host).hits)
+            for name, site in sites.items()
+        }
+
+
+@pytest.mark.parametrize("name", ["old address", "new address", "no scheme", "held by a refresh"])
+def test_a_move_to_https_with_edits_shows_each_page_once(secured, name):
+    assert secured[name] == ["https"] * 12
+
+
+def test_a_site_that_still_answers_over_http_has_not_moved(secured):
+    assert secured["both served"] == ["http"] * 12 + ["https"] * 12
 
 
 LISTING = urlset("/orphan")

@@ -12,7 +12,7 @@ class World:
 
     def __init__(self, folder):
         self.scavo, self._list = Product(folder / "data"), folder / "urls"
-        self.sites, self._starts = {}, []
+        self.sites, self.starts = {}, []
 
     def __enter__(self):
         return self
@@ -24,11 +24,11 @@ class World:
     def add(self, name, pages, start=""):
         self.sites[name] = site = Site(pages)
         if start is not None:
-            self._starts.append(site.url + start)
+            self.starts.append(site.url + start)
         return site
 
     def command(self, **arguments):
-        self._list.write_text("\n".join(self._starts))
+        self._list.write_text("\n".join(self.starts))
         return self.scavo.crawl_command(self._list, spider="list", follow="site", **arguments)
 
     def crawl(self, **arguments):
