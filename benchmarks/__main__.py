@@ -18,6 +18,7 @@ from benchmarks import (
     rebuilding,
     relevance,
     scale,
+    snippets,
     spelling,
 )
 from benchmarks.bench import Bench, MissingError
@@ -35,6 +36,7 @@ ROWS = {
     "known-items": relevance.known_items,
     "scifact": relevance.scifact,
     "languages": languages.languages,
+    "snippets": snippets.snippets,
     "spelling": spelling.spelling,
     "load": load.load,
     "endurance": load.endurance,

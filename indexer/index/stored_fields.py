@@ -1,7 +1,7 @@
 """A document's stored bytes: its record, and its body in blocks, so that a snippet unpacks only what it shows.
 
-Layout, all numbers being 32-bit: six sizes; the marks; where each block ends; where each anchor leads;
-where each anchor's name ends; the record; the anchors' names; the compressed blocks.
+Layout, all numbers being 32-bit: eight sizes; the marks; where each block ends; the characters before each
+block; where each anchor leads; where each anchor's name ends; the record; the anchors' names; the compressed blocks.
 """
 
 import struct
@@ -12,32 +12,49 @@ from urllib.parse import quote
 import numpy as np
 from msgspec import msgpack
 
+from indexer.analysis.words import written_words
 from indexer.compression import compress, decompress
 from indexer.index.arrays import Array
+from indexer.index.preamble import preamble
 from indexer.model.document import Document, Record
 
 MARK_STEP = 16
 """Mark n is the byte offset in the body of word n * MARK_STEP."""
 _BLOCK = 2048
-_SIZES = struct.Struct("=6I")
+_SIZES = struct.Struct("=8I")
+_CONTINUATIONS = bytes(range(0x80, 0xC0))
+"""The bytes of UTF-8 that begin no character."""
 _RECORD = msgpack.Decoder(Record)
 
 
 def pack(document: Document, body: bytes, marks: Array) -> bytes:
     record = msgpack.encode(document.record)
-    blocks = [compress(body[start : start + _BLOCK]) for start in range(0, len(body), _BLOCK)]
+    plain = [body[start : start + _BLOCK] for start in range(0, len(body), _BLOCK)]
+    blocks = list(map(compress, plain))
     names = [quote(name, safe="=(),:/").encode() for _, name in document.anchors]
     numbers = [
         *accumulate(map(len, blocks), initial=0),
+        *accumulate(map(_characters, plain), initial=0),
         *(offset for offset, _ in document.anchors),
         *accumulate(map(len, names), initial=0),
     ]
-    sizes = _SIZES.pack(len(body), len(marks), len(blocks), len(names), len(record), numbers[-1])
+    fields = document.fields
+    top = preamble(document.record.title, fields.get("headings", ""), fields.get("body", ""))
+    sizes = _SIZES.pack(
+        *(len(body), len(top.encode()), len(written_words(top))),
+        *(len(marks), len(blocks), len(names), len(record), numbers[-1]),
+    )
     tables = marks.astype(np.uint32).tobytes() + struct.pack(f"={len(numbers)}I", *numbers)
     return b"".join([sizes, tables, record, *names, *blocks])
 
 
+def _characters(data: bytes) -> int:
+    return len(data if data.isascii() else data.translate(None, _CONTINUATIONS))
+
+
 class StoredFields:
+    """`size` is the body's, in bytes. For `preamble_size` and `preamble_words`, see `indexer.index.preamble`."""
+
     __slots__ = (
         "_anchor_count",
         "_anchors_at",
@@ -46,12 +63,23 @@ class StoredFields:
         "_names",
         "_numbers",
         "_record",
+        "preamble_size",
+        "preamble_words",
         "size",
     )
 
     def __init__(self, data: memoryview) -> None:
-        self.size, marks, blocks, self._anchor_count, record_size, names_size = _SIZES.unpack_from(data)
-        self._ends_at, self._anchors_at = marks, marks + blocks + 1
+        (
+            self.size,
+            self.preamble_size,
+            self.preamble_words,
+            marks,
+            blocks,
+            self._anchor_count,
+            record_size,
+            names_size,
+        ) = _SIZES.unpack_from(data)
+        self._ends_at, self._anchors_at = marks, marks + 2 * (blocks + 1)
         record_at = _SIZES.size + 4 * (self._anchors_at + 2 * self._anchor_count + 1)
         names_at = record_at + record_size
         self._numbers = data[_SIZES.size : record_at].cast("I")
@@ -63,7 +91,27 @@ class StoredFields:
         return _RECORD.decode(self._record)
 
     def mark(self, number: int) -> int:
-        return self._numbers[number]
+        """The byte offset of a mark; the body's size if there are not so many."""
+        return self._numbers[number] if number < self._ends_at else self.size
+
+    def mark_before(self, offset: int) -> int:
+        """The number of the last mark at or before a byte offset; -1 if there is none."""
+        return bisect_right(self._numbers, offset, 0, self._ends_at) - 1
+
+    def bytes_a_character(self) -> float:
+        return self.size / (self._numbers[self._anchors_at - 1] or 1)
+
+    def offset_of(self, character: int) -> int:
+        """The byte offset of a character of the body, or the body's size if it has fewer."""
+        counts_at = (self._ends_at + self._anchors_at) // 2
+        cell = bisect_right(self._numbers, character, counts_at, self._anchors_at) - 1
+        start = (cell - counts_at) * _BLOCK
+        if start >= self.size:
+            return self.size
+        data = self.body(start, start + _BLOCK)
+        whole = data.lstrip(_CONTINUATIONS)
+        passed = whole.decode(errors="ignore")[: character - self._numbers[cell]]
+        return start + len(data) - len(whole) + len(passed.encode())
 
     def body(self, start: int, stop: int) -> bytes:
         text, ends = b"", self._numbers

@@ -16,7 +16,7 @@ from indexer.schema import SIGNATURE, Layout
 
 NAME = "MAIN"
 """The name that `whoosh.index.open_dir` looks for."""
-FORMAT = (2, EXTRACTION_FORMAT, *SIGNATURE)
+FORMAT = (3, EXTRACTION_FORMAT, *SIGNATURE)
 """Raise the number when segments, or the words that go into them, change. The index is then built again."""
 
 

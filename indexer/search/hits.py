@@ -1,5 +1,6 @@
 """Makes the hits that a searcher sees out of ranked candidates, and explains their scores."""
 
+from collections.abc import Sequence
 from datetime import date, timedelta
 from functools import lru_cache
 
@@ -12,11 +13,14 @@ from indexer.model.filters import labels_of
 from indexer.query.tree import All, Label, Node, Query, url_pattern
 from indexer.scoring.matching import Matching
 from indexer.search.ranking import Ranking
-from indexer.search.results import Hit, ScorePart
+from indexer.search.results import Hit, ScorePart, Span
 from indexer.search.snippets import snippets
 
 
-def hits_of(shown: Candidates, ranking: Ranking, query: Query, explained: bool) -> list[Hit]:
+def hits_of(
+    shown: Candidates, ranking: Ranking, query: Query, explained: bool, by_meaning: Sequence[Span | None] = ()
+) -> list[Hit]:
+    """For `by_meaning`, which has an entry for each page that is shown, see `snippets`."""
     matching, window = shown.matching, ranking.window
     keys, documents = shown.keys.tolist(), shown.documents.tolist()
     pages = [(page, page.record()) for page in map(matching.context.snapshot.stored, documents)]
@@ -25,9 +29,9 @@ def hits_of(shown: Candidates, ranking: Ranking, query: Query, explained: bool) 
     else:
         places = matching.places(np.sort(shown.documents))
     first_slots = shown.documents * matching.context.layout.slots
-    excerpts = snippets(first_slots, pages, places, np.array(matching.weights))
+    excerpts = snippets(first_slots, pages, places, np.array(matching.weights), by_meaning)
     hits = []
-    for key, document, score, similar, (_, record), (text, highlights, title_highlights, anchor) in zip(
+    for key, document, score, similar, (_, record), snippet in zip(
         keys, documents, shown.scores.tolist(), ranking.similar(shown.keys), pages, excerpts, strict=True
     ):
         url, is_pinned, parts = _shown_url(record, query), key in ranking.pinned, None
@@ -37,11 +41,11 @@ def hits_of(shown: Candidates, ranking: Ranking, query: Query, explained: bool) 
             Hit(
                 url=url,
                 title=record.title,
-                snippet=text,
-                highlights=highlights,
-                title_highlights=title_highlights,
+                snippet=snippet.text,
+                highlights=snippet.highlights,
+                title_highlights=snippet.title_highlights,
                 score=score,
-                link=f"{url}#{anchor}" if anchor else url,
+                link=f"{url}#{snippet.fragment}" if snippet.fragment else url,
                 type=record.type,
                 language=record.language or None,
                 date=None if record.date is None else _iso_date(record.date // DAY),

@@ -1,160 +1,187 @@
-"""Picks each hit's best passage and marks the matches in it.
+"""Picks the passage of each hit that answers the query, and marks the matches in it.
 
 Both go by the positions that matched, so whatever the index found is marked: variants, phrases, parts.
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import zip_longest
 
 import numpy as np
+from msgspec import Struct
 
-from indexer.analysis.words import word_pattern
-from indexer.index.arrays import Array
+from indexer.analysis.words import written_words
+from indexer.index.arrays import Array, ranges
 from indexer.index.postings import LENGTH_SHIFT
 from indexer.index.stored_fields import MARK_STEP, StoredFields
 from indexer.model.document import Record
 from indexer.schema import Layout
 from indexer.scoring.matching import Places
 from indexer.search.results import Span
+from indexer.search.sentences import sentences_around
+from indexer.search.text_fragments import text_fragment
+from indexer.search.word_spans import Matches, WordSpans
 
-_WINDOW = 18
-"""Words within which matches count as one passage."""
-_LEAD, _LENGTH = 60, 210
-"""Characters before the first match, at most, and in all. Half as many in scripts that say more with each."""
-_LAST_SENTENCE = re.compile(r"(?s:.*)(?:[.!?] |[\n。！？])")
+MAX_LENGTH = 320
+_CUT_START, _CUT_STOP = "… ", " …"
+_ROOM = MAX_LENGTH - len(_CUT_START + _CUT_STOP)
+_ROOM_IF_DENSE = 200
+"""For Chinese, Japanese and Korean, which say more with each character."""
+_REACH = 32
+"""Words within which matches support each other."""
+_MAX_TERMS, _MAX_CELLS = 16, 1 << 18
+_FEW_WORDS = 0.5
+"""A passage that has less than this share of the query's weight yields to the one that matches by meaning."""
+_WRAPPED_TYPES = frozenset(("pdf", "ps", "txt"))
+_SHOWN_BY_BROWSERS = frozenset(("html", "txt"))
 _FIELD_BOUNDS = (
     np.array([Layout().numbers[name] + n for name in ("title", "description", "body") for n in (0, 1)]) << 32
 )
+_DENSE = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 
 
-Snippet = tuple[str, list[Span], list[Span], str]
-"""Its text, the matches in that and in the title, and the anchor before it."""
-_Matches = tuple[Sequence[int], Sequence[int]]
-"""The positions of some matches in one text, ascending, and their widths."""
+class Snippet(Struct, frozen=True, gc=False):
+    text: str
+    highlights: list[Span]
+    title_highlights: list[Span]
+    fragment: str
+    """What follows `#` in the address that opens the page at this passage; may be empty."""
 
 
 def snippets(
-    first_slots: Array, pages: list[tuple[StoredFields, Record]], places: Places, term_weights: Array
+    first_slots: Array,
+    pages: list[tuple[StoredFields, Record]],
+    places: Places,
+    term_weights: Array,
+    by_meaning: Sequence[Span | None] = (),
 ) -> Iterator[Snippet]:
-    bounds = places.places.searchsorted((first_slots << 32)[:, None] + _FIELD_BOUNDS).tolist()
-    worth = _window_worth(places, term_weights)
+    """`by_meaning` gives for each page the characters of its body that match best by meaning, if that is known."""
+    bounds = places.places.searchsorted((first_slots << 32)[:, None] + _FIELD_BOUNDS)
+    worth = places.weights
+    if len(term_weights) > 1:
+        worth = np.empty(len(worth))
+        # The bodies' rows, which are read in ascending order.
+        starts, stops = np.sort(bounds[:, -2:], axis=0).T
+        rows = ranges(starts, stops - starts)
+        worth[rows] = _worth(places.places[rows], places.terms[rows], places.weights[rows], term_weights)
     positions, widths = (places.places & 0xFFFFFFFF).data, places.widths.data
 
-    for (page, record), (title, title_end, about, about_end, body, body_end) in zip(
-        pages, bounds, strict=True
+    for (page, record), (title, title_end, about, about_end, body, body_end), meant in zip_longest(
+        pages, bounds.tolist(), by_meaning
     ):
         in_title = []
         if title < title_end:
             first = positions[title] >> LENGTH_SHIFT << LENGTH_SHIFT
             matches = positions[title:title_end], widths[title:title_end]
-            in_title = _spans(record.title, 0, first, matches, 1000)
-        if body < body_end:
-            best = body + int(worth[body:body_end].argmax())
-            snippet = _from_body(page, (positions[best:body_end], widths[best:body_end]), in_title)
+            in_title = WordSpans(record.title).spans(0, len(record.title), first, matches)
+        body = bisect_left(positions, page.preamble_words, body, body_end)
+        matches = positions[body:body_end], widths[body:body_end]
+        best = int(worth[body:body_end].argmax()) if body < body_end else None
+        if meant and (best is None or worth[body + best] < _FEW_WORDS):
+            yield _by_meaning(page, record, matches, worth[body:body_end], meant, in_title)
+        elif best is not None:
+            yield _from_body(page, record, matches, matches[0][best], matches[1][best], in_title)
         elif record.description:
-            matches = positions[about:about_end], widths[about:about_end]
-            text, highlights, _ = _excerpt(record.description, 0, 0, matches, opens=True, ends=True)
-            snippet = text, highlights, in_title, ""
+            words, matches = (
+                WordSpans(record.description),
+                (positions[about:about_end], widths[about:about_end]),
+            )
+            position = positions[about] if about < about_end else 0
+            focus = words.span(0, position, 1) or (0, 0)
+            shown, highlights, _ = _excerpt(record, words, focus, position, matches, opens=True, ends=True)
+            yield Snippet(shown, highlights, in_title, "")
         else:
-            snippet = _from_body(page, ((), ()), in_title)
-        yield snippet if record.max_snippet is None else _shortened(snippet, record.max_snippet)
+            opening = _from_body(page, record, matches, page.preamble_words, 1, in_title)
+            yield Snippet(opening.text, [], in_title, "")
 
 
-def _shortened(snippet: Snippet, limit: int) -> Snippet:
-    """The snippet within the page's `max-snippet`, ellipses included. It keeps its first match if that fits."""
-    text, highlights, in_title, anchor = snippet
-    if limit == 0:
-        return "", [], in_title, ""
-    if len(text) <= limit:
-        return snippet
-    focus, focus_end = highlights[0] if highlights else (0, 0)
-    start = focus if focus_end > limit - len(" …") else 0
-    stop, tail = start + limit, ""
-    if stop < len(text) and (space := text.rfind(" ", max(focus_end, start + 1), stop - 1)) > 0:
-        stop, tail = space, " …"
-    kept = [(begin - start, min(end, stop) - start) for begin, end in highlights if begin < stop]
-    return text[start:stop] + tail, kept, in_title, anchor
-
-
-def _window_worth(places: Places, term_weights: Array) -> Array:
-    """For the window that opens at each match: the weight of the terms in it, the nearer and more exact the better."""
-    if len(term_weights) == 1:
-        return places.weights
-    worth = np.zeros(len(places.places))
-    for term in term_weights.argsort()[-8:].tolist():
-        own = (places.terms == term).nonzero()[0]
-        if len(own):
-            # For each match up to this term's last, the next one of this term.
-            following = own.repeat(own - np.concatenate(([-1], own[:-1])))
-            nearness = np.maximum(places.places[: len(following)] + _WINDOW - places.places[following], 0)
-            presence = (nearness > 0) * (places.weights[following] + 1) * _WINDOW
-            worth[: len(following)] += (nearness + presence) * term_weights[term]
+def _worth(at: Array, terms: Array, weights: Array, term_weights: Array) -> Array:
+    """For each match: about what share of the query's weight stands near it, the nearer the better."""
+    shares = term_weights / (term_weights.sum() or 1)
+    worth: Array = shares[terms] * (weights - 1) / 2  # the word itself beats its variants
+    heaviest = shares.argsort()[-_MAX_TERMS:]
+    step = max(1, _MAX_CELLS // (len(at) + 1))
+    for first in range(0, len(heaviest), step):
+        # A row for each term, and a column for each match.
+        chosen = heaviest[first : first + step]
+        is_term = terms == chosen[:, None]
+        before = np.maximum.accumulate(np.where(is_term, at, -_REACH), axis=1)
+        after = np.minimum.accumulate(np.where(is_term, at, 1 << 62)[:, ::-1], axis=1)[:, ::-1]
+        worth += (shares[chosen] / _REACH) @ np.maximum(_REACH - np.minimum(at - before, after - at), 0)
     return worth
 
 
-def _from_body(page: StoredFields, matches: _Matches, in_title: list[Span]) -> Snippet:
-    positions = matches[0]
-    mark = positions[0] // MARK_STEP if positions else 0
-    marked = page.mark(mark) if positions else 0
-    start, reach = max(0, marked - 2 * _LEAD), 2 * _LENGTH
+def _by_meaning(
+    page: StoredFields, record: Record, matches: Matches, worth: Array, meant: Span, in_title: list[Span]
+) -> Snippet:
+    """Shows the best match among these characters of the body, or else their start."""
+    first, stop = (max(_word_number(page, character), page.preamble_words) for character in meant)
+    low, high = bisect_left(matches[0], first), bisect_left(matches[0], stop)
+    if low < high and worth[best := low + int(worth[low:high].argmax())] >= _FEW_WORDS / 2:
+        return _from_body(page, record, matches, matches[0][best], matches[1][best], in_title)
+    return _from_body(page, record, matches, first, 1, in_title)
+
+
+def _word_number(page: StoredFields, character: int) -> int:
+    """How many words of the body begin before this character."""
+    offset = page.offset_of(character)
+    if (mark := page.mark_before(offset)) < 0:
+        return 0
+    return mark * MARK_STEP + len(written_words(page.body(page.mark(mark), offset).decode()))
+
+
+def _from_body(
+    page: StoredFields, record: Record, matches: Matches, position: int, width: int, in_title: list[Span]
+) -> Snippet:
+    """The sentences around some words of the body. It is empty if the body ends before them."""
+    mark, passed = divmod(position, MARK_STEP)
+    if position - passed <= page.preamble_words:
+        marked, passed = page.preamble_size, position - page.preamble_words
+    else:
+        marked = page.mark(mark)
+    reach = int(_ROOM * page.bytes_a_character())
+    start, stop = max(page.preamble_size, marked - reach), marked + reach + reach // 3
     while True:
-        data = page.body(start, marked + reach)
-        before = data[: marked - start].decode(errors="ignore")
-        text = before + data[marked - start :].decode(errors="ignore")
-        ends = marked + reach >= page.size
-        excerpt, highlights, focus = _excerpt(text, len(before), mark * MARK_STEP, matches, start == 0, ends)
-        if ends or not positions or (highlights and len(text) - focus > _LENGTH // 2):
+        data = page.body(start, stop)
+        text = data.decode(errors="ignore")
+        at = marked - start if len(text) == len(data) else len(data[: marked - start].decode(errors="ignore"))
+        words = WordSpans(text)
+        focus, ends = words.span(at, passed, width), stop >= page.size
+        if ends or (focus and len(text) - focus[0] > _ROOM // 2):
             break
-        reach *= 4  # long words, or long runs of signs, stand between the mark and the match
-    anchor = page.anchor_before(marked + len(text[len(before) : focus].encode())) if highlights else ""
-    return excerpt, highlights, in_title, anchor
+        stop += 3 * (stop - marked)  # long words, or long runs of signs, stand between the mark and the match
+    if focus is None:
+        return Snippet("", [], in_title, "")
+    opens = start == page.preamble_size
+    shown, highlights, passage = _excerpt(record, words, focus, position, matches, opens, ends)
+    fragment = page.anchor_before(marked + len(text[at : focus[0]].encode()))
+    if record.type in _SHOWN_BY_BROWSERS:
+        fragment += text_fragment(passage)
+    return Snippet(shown, highlights, in_title, fragment)
 
 
 def _excerpt(
-    text: str, at: int, position: int, matches: _Matches, opens: bool, ends: bool
-) -> tuple[str, list[Span], int]:
-    """The text around its first match, the matches in that, and where the first lies in `text`.
+    record: Record, words: WordSpans, focus: Span, position: int, matches: Matches, opens: bool, ends: bool
+) -> tuple[str, list[Span], str]:
+    """The sentences around the word at `position` as they are shown, their matches, and the same as they stand.
 
-    The word at `position` is the first from character `at` on. `opens` and `ends` say whether `text` does.
+    `opens` and `ends` say whether `text` does.
     """
-    scale = 1 if text.isascii() or len(text.encode()) < 2.2 * len(text) else 2
-    spans = _spans(text, at, position, matches, _LENGTH // scale)
-    focus, focus_end = spans[0] if spans else (0, 0)
-    start, lead = max(0, focus - _LEAD // scale), ""
-    if sentence := _LAST_SENTENCE.match(text, start, focus):
-        start = sentence.end()
-    elif start or not opens:
-        start, lead = text.find(" ", start, focus) + 1 or start, "… "
-    stop, tail = max(start + _LENGTH // scale, min(focus_end, focus + _LENGTH)), ""
-    if stop < len(text) or not ends:
-        space = text.rfind(" ", max(focus_end, stop - 30), stop + 1)
-        stop, tail = stop if space < 0 else space, " …"
+    text = words.text
+    is_dense = words.least_step == 1 and len(text.encode()) > 1.8 * len(text) and _DENSE.search(text)
+    room = _ROOM_IF_DENSE if is_dense else _ROOM
+    start, stop, cuts_start, cuts_stop = sentences_around(
+        text, focus, room, record.type in _WRAPPED_TYPES, opens, ends
+    )
+    passage = text[start:stop].rstrip()
+    lead, at = _CUT_START if cuts_start else "", focus[0]
+    positions, widths = matches
+    row = bisect_left(positions, position)
+    if row and position - positions[row - 1] <= (at - start) // words.least_step:
+        first = position - words.count(start, at)
+        if positions[row - 1] >= first:
+            row, at, position = bisect_left(positions, first), start, first
     shift = len(lead) - start
-    highlights = [
-        (begin + shift, (end if end < stop else stop) + shift) for begin, end in spans if begin < stop
-    ]
-    return lead + text[start:stop].replace("\n", " ") + tail, highlights, focus
-
-
-def _spans(text: str, at: int, position: int, matches: _Matches, reach: int) -> list[Span]:
-    """Where the matches lie, as far as `reach` characters past the first. Those that touch are joined."""
-    least_step = 2 if text.isascii() else 1  # a word and its gap, or a word in a script without spaces
-    words = word_pattern(text).finditer(text, at)
-    spans: list[Span] = []
-    end = 0
-    for first, width in zip(*matches, strict=True):
-        if first >= position:
-            if spans and end + (first - position) * least_step > spans[0][0] + reach:
-                break
-            if (word := next(islice(words, first - position, None), None)) is None:
-                break
-            begin, end = word.span()
-            position = first + 1
-        else:
-            begin = end
-        if first + width > position:
-            word = next(islice(words, first + width - position - 1, None), None)
-            end, position = word.end() if word else len(text), first + width
-        spans.append((spans.pop()[0] if spans and spans[-1][1] == begin else begin, end))
-    return spans
+    spans = words.spans(at, start + len(passage), position, (positions[row:], widths[row:]), shift)
+    return lead + passage.replace("\n", " ") + (_CUT_STOP if cuts_stop else ""), spans, passage

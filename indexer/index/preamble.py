@@ -1,0 +1,41 @@
+"""Finds the lines at the top of a body that say nothing new: the title again, what precedes it, the contents."""
+
+import re
+
+from indexer.analysis.words import name_lines, terms
+
+_LINES_BEFORE_TITLE = 8
+_LONGEST_LABEL = 120
+_LOOKED_AT = 8000
+"""Characters at the top of the body."""
+_TITLE_PARTS = re.compile(r" [-–—|·•»›:]+ |: ")
+_SENTENCE_ENDS = tuple(".!?。！？।")
+
+
+def preamble(title: str, headings: str, body: str) -> str:
+    """The start of the body that no snippet should show, up to and with a line end."""
+    lines = body[:_LOOKED_AT].split("\n")
+    # A title often adds the site's name to the page's heading.
+    names = {_key(name) for name in (title, *_TITLE_PARTS.split(title))} - {""}
+    count = 0
+    for number, line in enumerate(lines[:_LINES_BEFORE_TITLE], 1):
+        if len(line) <= len(title) + _LONGEST_LABEL and _key(line) in names:
+            count = number
+            names = {_key(title), _key(line)}  # the site's name may be the text of a later line
+        elif count or len(line) > _LONGEST_LABEL or line.endswith(_SENTENCE_ENDS):
+            break
+    length = sum(map(len, lines[:count])) + count
+    # A table of contents is headings that come again, perhaps under a label of its own.
+    known, end = set(headings.split("\n")), length
+    for number, line in enumerate(lines[count:]):
+        end += len(line) + 1
+        if line in known and body.find(f"\n{line}\n", end - 1) >= 0:
+            length = end
+        elif number or len(line) > _LONGEST_LABEL // 4:
+            break
+    return body[:length]
+
+
+def _key(name: str) -> str:
+    """Its words, without a section number."""
+    return " ".join(terms(name_lines(name).rpartition("\n")[2]))
