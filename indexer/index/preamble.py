@@ -22,7 +22,7 @@ def preamble(title: str, headings: str, body: str) -> str:
         if len(line) <= len(title) + _LONGEST_LABEL and _key(line) in names:
             count = number
             names = {_key(title), _key(line)}  # the site's name may be the text of a later line
-        elif count or len(line) > _LONGEST_LABEL or line.endswith(_SENTENCE_ENDS):
+        elif len(line) > _LONGEST_LABEL or line.endswith(_SENTENCE_ENDS):
             break
     length = sum(map(len, lines[:count])) + count
     # A table of contents is headings that come again, perhaps under a label of its own.

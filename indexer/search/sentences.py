@@ -73,7 +73,7 @@ def _part_of_sentence(
     earliest = begin - room // 2
     if stop:
         earliest = min(earliest, stop - room)
-    earliest = min(max(earliest, end - room, 0), begin)
+    earliest = max(earliest, end - room, 0)
     cuts_start = start < earliest
     if cuts_start:
         pauses = (text.find(pause, earliest, min(begin, earliest + 30)) + 1 for pause in _PAUSES)

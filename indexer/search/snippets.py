@@ -25,7 +25,8 @@ from indexer.search.word_spans import Matches, WordSpans
 
 MAX_LENGTH = 320
 _CUT_START, _CUT_STOP = "… ", " …"
-_ROOM = MAX_LENGTH - len(_CUT_START + _CUT_STOP)
+_CUTS = len(_CUT_START + _CUT_STOP)
+_ROOM = MAX_LENGTH - _CUTS
 _ROOM_IF_DENSE = 200
 """For Chinese, Japanese and Korean, which say more with each character."""
 _REACH = 32
@@ -78,19 +79,14 @@ def snippets(
         body = bisect_left(positions, page.preamble_words, body, body_end)
         matches = positions[body:body_end], widths[body:body_end]
         best = int(worth[body:body_end].argmax()) if body < body_end else None
-        if meant and (best is None or worth[body + best] < _FEW_WORDS):
+        if record.max_snippet == 0:
+            yield Snippet("", [], in_title, "")
+        elif meant and (best is None or worth[body + best] < _FEW_WORDS):
             yield _by_meaning(page, record, matches, worth[body:body_end], meant, in_title)
         elif best is not None:
             yield _from_body(page, record, matches, matches[0][best], matches[1][best], in_title)
         elif record.description:
-            words, matches = (
-                WordSpans(record.description),
-                (positions[about:about_end], widths[about:about_end]),
-            )
-            position = positions[about] if about < about_end else 0
-            focus = words.span(0, position, 1) or (0, 0)
-            shown, highlights, _ = _excerpt(record, words, focus, position, matches, opens=True, ends=True)
-            yield Snippet(shown, highlights, in_title, "")
+            yield _from_description(record, (positions[about:about_end], widths[about:about_end]), in_title)
         else:
             opening = _from_body(page, record, matches, page.preamble_words, 1, in_title)
             yield Snippet(opening.text, [], in_title, "")
@@ -129,6 +125,13 @@ def _word_number(page: StoredFields, character: int) -> int:
     if (mark := page.mark_before(offset)) < 0:
         return 0
     return mark * MARK_STEP + len(written_words(page.body(page.mark(mark), offset).decode()))
+
+
+def _from_description(record: Record, matches: Matches, in_title: list[Span]) -> Snippet:
+    words, position = WordSpans(record.description), matches[0][0] if matches[0] else 0
+    focus = words.span(0, position, 1) or (0, 0)
+    shown, highlights, _ = _excerpt(record, words, focus, position, matches, opens=True, ends=True)
+    return Snippet(shown, highlights, in_title, "")
 
 
 def _from_body(
@@ -171,9 +174,13 @@ def _excerpt(
     text = words.text
     is_dense = words.least_step == 1 and len(text.encode()) > 1.8 * len(text) and _DENSE.search(text)
     room = _ROOM_IF_DENSE if is_dense else _ROOM
-    start, stop, cuts_start, cuts_stop = sentences_around(
-        text, focus, room, record.type in _WRAPPED_TYPES, opens, ends
-    )
+    if record.max_snippet is not None:
+        room = min(room, record.max_snippet - _CUTS)
+    if focus[1] - focus[0] <= room:
+        is_wrapped = record.type in _WRAPPED_TYPES
+        start, stop, cuts_start, cuts_stop = sentences_around(text, focus, room, is_wrapped, opens, ends)
+    else:
+        start, stop, cuts_start, cuts_stop = focus[0], min(focus[1], focus[0] + room + _CUTS), False, False
     passage = text[start:stop].rstrip()
     lead, at = _CUT_START if cuts_start else "", focus[0]
     positions, widths = matches

@@ -6,28 +6,33 @@ If there is none, it goes to the anchor.
 
 import re
 
-_ENOUGH = 48
-"""Characters that are unlikely to stand twice in a page."""
-_TELLING = 24
+_ENOUGH = 56
+"""Bytes that are unlikely to stand twice in a page."""
 # Browsers find the words of Chinese or Thai by a dictionary, so only spaces and punctuation are safe places to cut.
 _PAUSE = re.compile("[ ，、；。]")
-_SIGN = re.compile(r"[^\w .]+", re.ASCII)
+_SIGNS = re.compile(r"[^\w .]+", re.ASCII)
 
 
 def text_fragment(passage: str) -> str:
     """For whole words of a page, with a line for each block."""
-    lines = passage.split("\n")
-    line = lines[0] if len(lines[0]) >= _ENOUGH else max(lines, key=len)
-    if pause := _PAUSE.search(line, _ENOUGH if line.isascii() else _ENOUGH // 2):
-        line = line[: pause.start()]
-    elif len(line) < _TELLING and len(lines) > 1:  # the cells of a table, say
-        return f":~:text={_escaped(lines[0])},-{_escaped(lines[1])}"
-    return f":~:text={_escaped(line)}"
+    line, _, rest = passage.partition("\n")
+    opening = _opening(line, _ENOUGH)
+    if opening != line or not rest or line[-1] in ".。":
+        return f":~:text={_escaped(opening)}"
+    # A heading or a table's cell may well stand twice, but seldom before the same text.
+    following = _opening(rest.partition("\n")[0], _ENOUGH // 3)
+    return f":~:text={_escaped(line)},-{_escaped(following)}"
+
+
+def _opening(line: str, size: int) -> str:
+    enough = size if line.isascii() else len(line.encode()[:size].decode(errors="ignore"))
+    pause = _PAUSE.search(line, enough)
+    return line[: pause.start()] if pause else line
 
 
 def _escaped(text: str) -> str:
     """Unlike `urllib.parse.quote`, it escapes the hyphen, which has a meaning here."""
-    return _SIGN.sub(_percent_encoded, text).replace(" ", "%20")
+    return _SIGNS.sub(_percent_encoded, text).replace(" ", "%20")
 
 
 def _percent_encoded(signs: re.Match[str]) -> str:

@@ -12,6 +12,7 @@ from indexer.analysis.words import clean
 from indexer.errors import UnreadableError
 from indexer.extract.formats.html_sign_in import sign_in_hints
 from indexer.extract.formats.html_text import extract_text
+from indexer.extract.formats.pagers import declare_pagers
 from indexer.extract.metadata import declared_language, parse_date
 from indexer.extract.named_fields import selected_fields
 from indexer.extract.source import MAX_DESCRIPTION, MAX_KEYWORDS, NO_SNIPPET, Extraction, Source, one_line
@@ -58,6 +59,7 @@ def extract_html(source: Source, file_type: str) -> Extraction:
     hints = _hints(document, base)
     document.remove(_NO_TEXT)
     links = _links(document, base, source.url)
+    declare_pagers(document, links)
     try:
         fields, unquoted_values = selected_fields(document, source.rules.fields)
         text = extract_text(document, source.rules)
