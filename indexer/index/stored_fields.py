@@ -120,12 +120,6 @@ class StoredFields:
             text += decompress(self._blocks[ends[n] : ends[n + 1]])
         return text[start % _BLOCK : start % _BLOCK + stop - start]
 
-    def section_end(self, offset: int) -> int:
-        """The byte offset of the first anchor after this one, or else the body's size."""
-        names_at = self._anchors_at + self._anchor_count
-        cell = bisect_right(self._numbers, offset, self._anchors_at, names_at)
-        return self._numbers[cell] if cell < names_at else self.size
-
     def anchor_before(self, offset: int) -> str:
         """The last anchor at or before a byte offset of the body, escaped for a URL."""
         names_at = self._anchors_at + self._anchor_count

@@ -19,10 +19,14 @@ _STOP = (
 _GAP = re.compile(rf"[.!?\n{_FULL_STOPS}](?:(?<=\n)|{_STOP})")
 _GAP_IF_WRAPPED = re.compile(rf"[.!?\n{_FULL_STOPS}](?:(?<=\n)(?<![^\n]{{45}}\n)(?![a-z])|{_STOP})")
 """Where lines are broken to fit the paper, only a short one ends a sentence."""
+_FINISHED = re.compile("[.。।]")
+_PARAGRAPH_END = re.compile("\n(?<=[.。।]\n)")
+_FINISHED_LINE = re.compile(".*[.。।]")
 _LONGEST_GAP = 12
 _PAUSES = " \n，、；"
 _LABEL = 0.3
-"""What is shorter than this share of the room says too little alone, and gets part of the next sentence."""
+"""What is shorter than this share of the room says too little alone. A paragraph then gets the next one, and a
+heading gets part of a sentence that is too long."""
 _ENOUGH = 0.8
 """Sentences that fill less than this share of the room get the one before them, if that fits."""
 
@@ -57,10 +61,14 @@ def sentences_around(
     if stop < 0:
         found = gap.search(text, end, begin + room)
         return _part_of_sentence(text, focus, room, start, found.end() if found else len(text) if ends else 0)
+    if not is_wrapped and (paragraph := _PARAGRAPH_END.search(text, end, stop - 1)):
+        after = paragraph.end()
+        if after - start >= _LABEL * room or not _FINISHED_LINE.match(text, after, stop):
+            stop = after
     if start and stop - start < _ENOUGH * room and (is_wrapped or text[start - 1] != "\n"):
         earlier = last_start(stop - room, start - 1)
         start = start if earlier < 0 else earlier
-    if stop - start < _LABEL * room and stop < len(text):
+    if stop - start < _LABEL * room and stop < len(text) and not _FINISHED.search(text, stop - 3, stop):
         return start, _pause_before(text, stop, start + int(_ENOUGH * room)), False, True
     return start, stop, False, False
 

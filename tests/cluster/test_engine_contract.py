@@ -5,11 +5,13 @@ import pytest
 from tests.indexer.search.test_fields import *  # noqa: F403
 from tests.indexer.search.test_queries import *  # noqa: F403
 from tests.indexer.search.test_ranking import *  # noqa: F403
+from tests.indexer.search.test_snippets import *  # noqa: F403
 from tests.indexer.search.test_suggestions import *  # noqa: F403
 
 # These spend hundreds of examples on code that both engines share: snippets and parsing.
 del test_nothing_typed_is_an_error_outside_boolean_mode  # noqa: F821
 del test_a_snippet_is_short_and_marks_its_match_whatever_surrounds_it  # noqa: F821
+del test_words_are_counted_as_their_pattern_finds_them  # noqa: F821
 
 
 @pytest.fixture(scope="module", autouse=True)

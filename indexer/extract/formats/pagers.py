@@ -35,7 +35,11 @@ def declare_pagers(document: Document, links: Iterable[Link]) -> None:
 def _bar(link: Element) -> Element | None:
     """The small table or list that the link is a cell of, or its line, or the link. None if it is part of a text."""
     line = link.closest("td, th, li, p, div, center, section, article, main, body")
-    if line is None or line.tag in ("body", "main", "article", "section") or line.select_one(f"{_BLOCKS}, div") is not None:
+    if (
+        line is None
+        or line.tag in ("body", "main", "article", "section")
+        or line.select_one(f"{_BLOCKS}, div") is not None
+    ):
         return None if _has_text_beside(link) else link
     letters = _letters(line)
     if letters > _LONGEST_BAR or letters - sum(map(_letters, line.select("a"))) > _MAX_CAPTIONS:

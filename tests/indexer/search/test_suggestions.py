@@ -1,72 +1,11 @@
-"""Snippets, spelling, completion and the closest matches."""
-
-import tempfile
-from pathlib import Path
-from unittest.mock import patch
+"""Spelling, completion and the closest matches."""
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from indexer.model.filters import under_label
 from indexer.search.request import Request
 from tests.support.loopback import page
-from tests.support.product import ORIGIN, Product
-
-FILLER = "Nothing of note stands here. " * 200
-
-
-def marks(hit):
-    return [hit.snippet[start:stop] for start, stop in hit.highlights]
-
-
-def test_the_snippet_is_the_best_passage_and_links_to_its_heading(scavo):
-    body = f"""<h2 id="first">One</h2><p>An exam. {FILLER}<section id="due dates"><h2>Two</h2>
-        <p>Some rules. {FILLER} Read on. Late exams follow the rules below. {FILLER}</section><h2 id=last>Three</h2>"""
-    scavo.index({"/": page("The exam", body)})
-    (hit,) = scavo.search("exam rules").hits
-    assert hit.snippet.startswith("Late exams follow the rules below. Nothing")
-    assert hit.snippet.endswith(" …")
-    assert len(hit.snippet) < 240
-    assert marks(hit) == ["exams", "rules"]
-    assert (hit.url, hit.link) == (ORIGIN + "/", ORIGIN + "/#due%20dates")
-    assert hit.title_highlights == [(4, 8)]
-
-
-def test_a_phrase_is_marked_only_where_it_stands_whole(scavo):
-    scavo.index({"/": page("A", "late or early, late fees and other fees")})
-    assert marks(scavo.search('"late fees"').hits[0]) == ["late fees"]
-
-
-def test_a_match_outside_the_body_shows_the_description_or_the_opening(scavo):
-    described = page("Zebra", "Body text.", head='<meta name="description" content="All about the zebra.">')
-    scavo.index({"/1": described, "/2": page("Zebra", "Opening words."), "/3": page("Zebra")})
-    assert {(hit.snippet, *marks(hit)) for hit in scavo.search("zebra").hits} == {
-        ("All about the zebra.", "zebra"),
-        ("Opening words.",),
-        ("",),
-    }
-
-
-noise = st.lists(
-    st.sampled_from(
-        ["word ", "é" * 90 + " ", "図書館" * 40, "=" * 900, ". ", "<p>", "😀", "a_b-c ", "x" * 3000 + " "]
-    ),
-    max_size=25,
-).map("".join)
-
-
-@settings(max_examples=25)
-@given(st.lists(st.tuples(noise, noise), min_size=4, max_size=8))
-def test_a_snippet_is_short_and_marks_its_match_whatever_surrounds_it(surroundings):
-    with tempfile.TemporaryDirectory() as folder, patch("os.fsync"):
-        scavo = Product(Path(folder))
-        scavo.index(
-            {f"/{n}": page(f"T{n}", f"<main>{a} Zébra {b}</main>") for n, (a, b) in enumerate(surroundings)}
-        )
-        hits = scavo.search("zebra", fold=0).hits
-    assert [marks(hit) for hit in hits] == [["Zébra"]] * len(surroundings)
-    assert all(len(hit.snippet) < 240 for hit in hits)
+from tests.support.product import ORIGIN
 
 
 def test_did_you_mean_is_offered_only_if_it_finds_something(scavo):
