@@ -1,7 +1,8 @@
 """A document's stored bytes: its record, and its body in blocks, so that a snippet unpacks only what it shows.
 
-Layout, all numbers being 32-bit: eight sizes; the marks; where each block ends; the characters before each
-block; where each anchor leads; where each anchor's name ends; the record; the anchors' names; the compressed blocks.
+Layout, all numbers being 32-bit: six sizes; the guides; where each block ends; where each anchor leads;
+where each anchor's name ends; the record; the anchors' names; the compressed blocks.
+The guides are the marks, the number of characters before each block and in all, and the preamble's two sizes.
 """
 
 import struct
@@ -21,7 +22,7 @@ from indexer.model.document import Document, Record
 MARK_STEP = 16
 """Mark n is the byte offset in the body of word n * MARK_STEP."""
 _BLOCK = 2048
-_SIZES = struct.Struct("=8I")
+_SIZES = struct.Struct("=6I")
 _CONTINUATIONS = bytes(range(0x80, 0xC0))
 """The bytes of UTF-8 that begin no character."""
 _RECORD = msgpack.Decoder(Record)
@@ -34,17 +35,16 @@ def pack(document: Document, body: bytes, marks: Array) -> bytes:
     names = [quote(name, safe="=(),:/").encode() for _, name in document.anchors]
     numbers = [
         *accumulate(map(len, blocks), initial=0),
-        *accumulate(map(_characters, plain), initial=0),
         *(offset for offset, _ in document.anchors),
         *accumulate(map(len, names), initial=0),
     ]
     fields = document.fields
     top = preamble(document.record.title, fields.get("headings", ""), fields.get("body", ""))
+    guides = [*accumulate(map(_characters, plain), initial=0), len(top.encode()), len(written_words(top))]
     sizes = _SIZES.pack(
-        *(len(body), len(top.encode()), len(written_words(top))),
-        *(len(marks), len(blocks), len(names), len(record), numbers[-1]),
+        len(body), len(marks) + len(guides), len(blocks), len(names), len(record), numbers[-1]
     )
-    tables = marks.astype(np.uint32).tobytes() + struct.pack(f"={len(numbers)}I", *numbers)
+    tables = marks.astype(np.uint32).tobytes() + struct.pack(f"={len(guides + numbers)}I", *guides, *numbers)
     return b"".join([sizes, tables, record, *names, *blocks])
 
 
@@ -60,6 +60,7 @@ class StoredFields:
         "_anchors_at",
         "_blocks",
         "_ends_at",
+        "_mark_count",
         "_names",
         "_numbers",
         "_record",
@@ -69,20 +70,12 @@ class StoredFields:
     )
 
     def __init__(self, data: memoryview) -> None:
-        (
-            self.size,
-            self.preamble_size,
-            self.preamble_words,
-            marks,
-            blocks,
-            self._anchor_count,
-            record_size,
-            names_size,
-        ) = _SIZES.unpack_from(data)
-        self._ends_at, self._anchors_at = marks, marks + 2 * (blocks + 1)
+        self.size, guides, blocks, self._anchor_count, record_size, names_size = _SIZES.unpack_from(data)
+        self._mark_count, self._ends_at, self._anchors_at = guides - blocks - 3, guides, guides + blocks + 1
         record_at = _SIZES.size + 4 * (self._anchors_at + 2 * self._anchor_count + 1)
         names_at = record_at + record_size
         self._numbers = data[_SIZES.size : record_at].cast("I")
+        self.preamble_size, self.preamble_words = self._numbers[guides - 2], self._numbers[guides - 1]
         self._record = data[record_at:names_at]
         self._names = data[names_at : names_at + names_size]
         self._blocks = data[names_at + names_size :]
@@ -92,20 +85,19 @@ class StoredFields:
 
     def mark(self, number: int) -> int:
         """The byte offset of a mark; the body's size if there are not so many."""
-        return self._numbers[number] if number < self._ends_at else self.size
+        return self._numbers[number] if number < self._mark_count else self.size
 
     def mark_before(self, offset: int) -> int:
         """The number of the last mark at or before a byte offset; -1 if there is none."""
-        return bisect_right(self._numbers, offset, 0, self._ends_at) - 1
+        return bisect_right(self._numbers, offset, 0, self._mark_count) - 1
 
     def bytes_a_character(self) -> float:
-        return self.size / (self._numbers[self._anchors_at - 1] or 1)
+        return self.size / (self._numbers[self._ends_at - 3] or 1)
 
     def offset_of(self, character: int) -> int:
         """The byte offset of a character of the body, or the body's size if it has fewer."""
-        counts_at = (self._ends_at + self._anchors_at) // 2
-        cell = bisect_right(self._numbers, character, counts_at, self._anchors_at) - 1
-        start = (cell - counts_at) * _BLOCK
+        cell = bisect_right(self._numbers, character, self._mark_count, self._ends_at - 2) - 1
+        start = (cell - self._mark_count) * _BLOCK
         if start >= self.size:
             return self.size
         data = self.body(start, start + _BLOCK)

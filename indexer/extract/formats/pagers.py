@@ -1,4 +1,4 @@
-"""Finds the Previous/Next bars that a page's markup does not declare to be navigation."""
+"""Finds the Previous/Next bars that a page's markup does not set apart from its text."""
 
 from collections.abc import Iterable
 from itertools import islice
@@ -23,13 +23,13 @@ _LONGEST_BAR, _MAX_ITEMS, _MAX_CAPTIONS = 400, 12, 40
 
 
 def declare_pagers(document: Document, links: Iterable[Link]) -> None:
-    """Turns each bar into a `<nav>`."""
+    """Marks each bar as a footer. Unlike a `<nav>`, which is no guess, its words then still find the page."""
     turners = document.select(_DECLARED)
     if not turners and not _LABELS.isdisjoint([link.text for link in links]):
         turners = [link for link in document.select("a[href]") if " ".join(link.text.split()) in _LABELS]
     for bar in [_bar(link) for link in turners[:_MAX_ITEMS]]:
         if bar is not None:
-            bar.tag = "nav"
+            bar.attrs["role"] = "contentinfo"
 
 
 def _bar(link: Element) -> Element | None:
