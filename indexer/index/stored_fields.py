@@ -70,7 +70,8 @@ class StoredFields:
     )
 
     def __init__(self, data: memoryview) -> None:
-        self.size, guides, blocks, self._anchor_count, record_size, names_size = _SIZES.unpack_from(data)
+        sizes: tuple[int, ...] = _SIZES.unpack_from(data)
+        self.size, guides, blocks, self._anchor_count, record_size, names_size = sizes
         self._mark_count, self._ends_at, self._anchors_at = guides - blocks - 3, guides, guides + blocks + 1
         record_at = _SIZES.size + 4 * (self._anchors_at + 2 * self._anchor_count + 1)
         names_at = record_at + record_size

@@ -171,5 +171,5 @@ def test_up_prints_a_link_that_opens_the_private_files(scavo, folder, browser):
         tab.keyboard.press("Enter")
         tab.click(".hits h2 a")
         tab.click("text=the jam")
-        tab.wait_for_url("**b.txt")
+        tab.wait_for_url("**b.txt*")
         assert tab.inner_text("body").strip() == "medlar"

@@ -65,7 +65,7 @@ def test_the_next_page_keeps_the_search_and_short_has_no_excerpts(visitor):
     first = parsed(visitor.post(HTSEARCH, data=form))
     second = visitor.get(link(first, "Next"))
     assert (hits(first), hits(parsed(second))) == ([A], [B])
-    assert "jelly" not in second.text
+    assert "jelly" not in text_of(parsed(second))
 
 
 def test_bad_forms_are_refused_and_typed_text_stays_text(visitor):

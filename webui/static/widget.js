@@ -42,7 +42,7 @@ combobox(input, async (signal) => {
   if (isAway) return [{ text, href: `${form.action}?${new URLSearchParams(new FormData(form))}` }];
   const q = suggestions.includes(input.value.toLowerCase()) ? input.value : (suggestions[0] ?? input.value);
   const { hits = [] } = await ask("api/search", { q, per_page: 4, log: 0 });
-  const address = (hit) => (hit.url.startsWith("file:") ? ours(`file?${new URLSearchParams({ url: hit.url })}`) : hit.link);
+  const address = ({ url, link }) => (url.startsWith("file:") ? ours(`file?${new URLSearchParams({ url })}${link.slice(url.length)}`) : link);
   return [
     ...suggestions.slice(0, 3).map((text) => ({ text })),
     ...hits.map((hit) => ({ text: hit.title, detail: hit.snippet || hit.url, href: address(hit) })),

@@ -11,7 +11,7 @@ def test_search_prints_hits_or_the_apis_answer(scavo):
     scavo.index({"/a": page("Fees\x1b[2J", "late fees"), "/b": page("Law", "law fees")})
     assert (
         scavo.scavo("search", "fees", "-law").stdout
-        == "1 result\n\n1. Fees[2J\n   https://example.org/a\n   late fees\n"
+        == "1 result\n\n1. Fees[2J\n   https://example.org/a#:~:text=late%20fees\n   late fees\n"
     )
     answer = json.loads(
         scavo.scavo("search", "--json", "--sort", "title", "--per-page", "1", "--page", "2", "fees").stdout
