@@ -49,6 +49,9 @@ class Soft404Detector:
         if visit.outcome is not Outcome.KEPT or visit.copy is None or "html" not in visit.copy.content_type:
             return False
         is_start_of_a_site = entry.is_start and entry.root != NOWHERE
+        if is_start_of_a_site and visit.links:
+            # Later, the probe would queue behind the start's links, and their answers would all wait for it.
+            await self._answer(self._folders(entry)[0] + self._unknown_name)
         if visit.reason or is_start_of_a_site or entry.url == f"{origin_of(entry.url)}/":
             return False
         for folder in self._folders(entry):
