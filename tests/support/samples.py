@@ -76,3 +76,16 @@ LAUGHS = "<!DOCTYPE a [<!ENTITY e0 'ha'>{}]>".format(
     "".join(f"<!ENTITY e{n + 1} '{f'&e{n};' * 10}'>" for n in range(10))
 )
 """`&e10;` is then 20 GB."""
+
+
+def with_parts(package, owner, parts):
+    """An Office package whose part `owner` has more parts: by name, each one's relationship and XML."""
+    with zipfile.ZipFile(BytesIO(package)) as opened:
+        members = {name: opened.read(name) for name in opened.namelist()}
+    folder, _, file = owner.rpartition("/")
+    table, end = f"{folder}/_rels/{file}.rels", b"</Relationships>"
+    empty = b'<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">' + end
+    for number, (name, (kind, xml)) in enumerate(parts.items()):
+        row = f'<Relationship Id="more{number}" Type="{kind}" Target="/{name}"/>'
+        members |= {table: members.get(table, empty).replace(end, row.encode() + end), name: xml}
+    return archive(members)

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from indexer.errors import UnreadableError
 from indexer.extract.file_types import converter_for, media_type
+from indexer.extract.formats.cut_files import check_postscript
 from indexer.extract.formats.html import extract_html
 from indexer.extract.formats.pdf import extract_pdf
 from indexer.extract.formats.plain import decode
@@ -94,6 +95,7 @@ def extract_postscript(source: Source, file_type: str) -> Extraction:
     """Extracts PostScript by way of PDF: Ghostscript's `txtwrite` device loses the spaces between words."""
     if shutil.which("gs") is None:
         raise UnreadableError("PostScript needs Ghostscript (gs), which is not installed")
+    check_postscript(source.body)
     pdf = run_program([*_GHOSTSCRIPT, "-sOutputFile=-", "{file}"], source, file_type)
     content = extract_pdf(replace(source, body=pdf), file_type).content
     passages = tuple(replace(passage, anchor="") for passage in content.passages)

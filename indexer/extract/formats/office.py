@@ -8,6 +8,8 @@ from office_oxide import Document, OfficeOxideError
 from turbohtml import parse
 
 from indexer.errors import UnreadableError
+from indexer.extract.formats.cut_files import check_compound_file
+from indexer.extract.formats.office_comments import Block, comments_among, letters, without_comments
 from indexer.extract.formats.zip_packages import open_package
 from indexer.extract.metadata import parse_date
 from indexer.extract.source import ENCRYPTED, Extraction, Source, document
@@ -22,8 +24,13 @@ class _Metadata(Struct):
     """`created` is often the date of the document's template, so it is not used."""
 
 
+class _Section(Struct):
+    elements: list[Block] = []
+
+
 class _Summary(Struct):
     metadata: _Metadata
+    sections: list[_Section] = []
 
 
 def extract_office(source: Source, file_type: str) -> Extraction:
@@ -35,15 +42,23 @@ def extract_office(source: Source, file_type: str) -> Extraction:
         if re.search("encrypt|password", str(error), re.IGNORECASE):
             raise UnreadableError(ENCRYPTED) from None
         raise
-    metadata = json.decode(office.to_ir_json(), type=_Summary).metadata
+    check_compound_file(source.body)
+    summary = json.decode(office.to_ir_json(), type=_Summary)
+    metadata, text = summary.metadata, office.plain_text()
     # A workbook's headings would be the names of its sheets.
     html = parse("" if office.format.startswith("xls") else office.to_html())
+    headings = [heading.text for heading in html.select("h1, h2, h3, h4, h5, h6")]
+    blocks = (block for section in summary.sections for block in section.elements)
+    if comments := comments_among(blocks, office.format):
+        text = without_comments(text, comments, office.format)
+        kept = letters(text)
+        headings = [heading for heading in headings if letters(heading) in kept]
     return document(
         office.format,
-        office.plain_text(),
+        text,
         title=metadata.title or "",
         description=metadata.description or metadata.subject or "",
         keywords=", ".join(metadata.keywords),
-        headings=[heading.text for heading in html.select("h1, h2, h3, h4, h5, h6")],
+        headings=headings,
         date=parse_date(metadata.modified),
     )

@@ -76,8 +76,11 @@ def extract_open_document(source: Source, file_type: str) -> Extraction:
             raise UnreadableError(ENCRYPTED)
         content = _parse(package.read("content.xml"))
         metadata = _parse(package.read("meta.xml")) if "meta.xml" in names else Element("none")
-    for deleted in content.findall(f".//{_TEXT}tracked-changes"):
-        deleted.clear()
+    for name in ("tracked-changes", "annotation", "annotation-end"):
+        for review in content.findall(f".//{{*}}{name}"):
+            # A formula's annotation is its source, and no comment.
+            if "MathML" not in review.tag:
+                review.tag, review.text, review[:] = f"{_TEXT}span", "", []
     titles = content.iterfind(
         ".//{*}frame[@{urn:oasis:names:tc:opendocument:xmlns:presentation:1.0}class='title']"
     )
@@ -93,7 +96,7 @@ def extract_open_document(source: Source, file_type: str) -> Extraction:
 
 
 def _text_pieces(element: Element) -> Iterator[str]:
-    """Yields an element's text. Elements outside the text namespace, such as a comment's author, end a word."""
+    """Yields an element's text. Elements outside the text namespace, such as a frame, end a word."""
     is_block = element.tag in (*_PARAGRAPHS, f"{_TEXT}note") or not element.tag.startswith(_TEXT)
     edge = "\n" if is_block else _SPACES.get(element.tag, "")
     yield edge + (element.text or "")
