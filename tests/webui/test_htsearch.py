@@ -7,7 +7,7 @@ from werkzeug.datastructures import MultiDict
 
 from indexer.errors import InputError
 from tests.support.loopback import page
-from tests.support.pages import MARKUP, assert_inert, hits, link, parsed
+from tests.support.pages import MARKUP, assert_inert, hits, link, parsed, text_of
 from webui.views.htsearch import search_parameters
 
 HTSEARCH = "/cgi-bin/htsearch"
