@@ -15,7 +15,8 @@ MAX_WORD_LENGTH = 100
 # Patterns use the standard library's engine: it lacks Unicode properties, but is five times faster here.
 _MARK_BLOCKS = (range(0x300, 0x2100), range(0x302A, 0x309B), range(0xA800, 0xAC00), range(0xFB1E, 0xFB1F))
 _UNSPACED = (
-    r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Myanmar, Khmer
+    r"\u0e00-\u0e4f\u0e5a-\u0ecf\u0eda-\u0eff"  # Thai and Lao, but for their digits
+    r"\u1000-\u103f\u104a-\u108f\u109a-\u109f\u1780-\u17df\u17ea-\u17ff"  # Myanmar and Khmer, likewise
     r"\u3005-\u3007\u3040-\u30ff\u31f0-\u31ff\uff66-\uff9f"  # kana
     r"\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"  # Han
     r"\u1100-\u11ff\u3130-\u318f\uac00-\ud7af"  # Hangul: spaced, but its particles join the word
@@ -34,12 +35,11 @@ _LONG_RUN = re.compile(r"([^\w\s\x00-\x7f]{64})")
 _OPTIONAL_MARKS = re.compile(
     r"[\u0591-\u05c7\u0610-\u061a\u0640\u064b-\u0652\u0656-\u065f\u0670]|(?<=i)\u0307"
 )
+_OTHER_DIGIT = re.compile(r"[^\D0-9]")
 _SECTION_NUMBER = re.compile(
     r"^((?:[^\W\d]++ )?(?:\d++|[A-Z]|[IVX]++)(?:\.\d++)*+\.|\d++(?:\.\d++)++) ", re.MULTILINE
 )
 _NEVER_IN_A_WORD = bytes(b for b in range(128) if not chr(b).isalnum() and chr(b) not in "_+#")
-BLANK_OUT_LINES = bytes.maketrans(_NEVER_IN_A_WORD, bytes(b if b == 10 else 32 for b in _NEVER_IN_A_WORD))
-"""As BLANK_OUT, but line ends stay."""
 BLANK_OUT = bytes.maketrans(_NEVER_IN_A_WORD, b" " * len(_NEVER_IN_A_WORD))
 """Translates UTF-8 so that `split` yields chunks of whole words, at their original byte offsets."""
 
@@ -88,10 +88,11 @@ def tidy(text: str) -> str:
 
 
 def normalize(word: str) -> str:
-    """The term for a word: no letter case, no optional marks. Accents stay, so the exact word can win."""
+    """The term for a word: no letter case, no optional marks, digits 0-9. Accents stay, so the exact word can win."""
     if word.isascii():
         return word[:MAX_WORD_LENGTH].lower()
     caseless = unicodedata.normalize("NFKC", word[: 2 * MAX_WORD_LENGTH]).casefold()
+    caseless = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), caseless)
     return unicodedata.normalize("NFC", _OPTIONAL_MARKS.sub("", caseless) or caseless)[:MAX_WORD_LENGTH]
 
 
@@ -106,7 +107,10 @@ def name_lines(text: str) -> str:
 
 
 def pieces(word: str) -> list[str]:
-    """The terms inside a name such as `snake_case`, `camelCase`, `INF101` or `C++`, each once."""
+    """The terms inside a name such as `snake_case`, `camelCase`, `INF101` or `C++`, each once.
+
+    A name of two parts is also a piece of itself without the underscore, so that `pgdump` finds `pg_dump`.
+    """
     if word.isdigit() or (word.isalpha() and (word.islower() or word.istitle() or word.isupper())):
         return []
     word = word[:MAX_WORD_LENGTH]
@@ -115,6 +119,8 @@ def pieces(word: str) -> list[str]:
     else:
         cased = [word[slice(*piece.span())] for piece in _PIECE.finditer("".join(map(_ascii_stand_in, word)))]
     parts = [*word.rstrip("+#").split("_"), *(piece for piece in cased if len(piece) > 1)]
+    if word.strip("_").count("_") == 1:
+        parts.append(word.replace("_", ""))
     whole = normalize(word)
     return [term for term in dict.fromkeys(map(normalize, parts)) if term and term != whole]
 

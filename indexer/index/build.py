@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from indexer.analysis.words import BLANK_OUT, BLANK_OUT_LINES, name_lines
+from indexer.analysis.gaps import STOP, Gap, gap_of
+from indexer.analysis.words import BLANK_OUT, name_lines
 from indexer.batching import batches_weighing
 from indexer.index import stored_fields
 from indexer.index.arrayfile import ArrayFile, ArrayWriter, SpillFile
@@ -24,6 +25,7 @@ from indexer.index.postings import (
     invert,
 )
 from indexer.index.segment import Columns, Segment, write_documents, write_terms
+from indexer.index.vocabulary import MARK
 from indexer.model.document import UNDATED, Document
 from indexer.schema import LABELS, Field, Layout
 
@@ -33,6 +35,7 @@ _MAX_POSITIONS = 9_000_000
 _MAX_LEXICON = 300_000
 
 _BODY = Layout().numbers["body"]
+_GAP_OF_BYTE = np.array([gap_of(chr(byte)) for byte in range(128)], np.int8)
 
 
 def build_segment(path: Path, layout: Layout, documents: Iterator[Document]) -> int:
@@ -85,13 +88,13 @@ class _Batch:
         self._bodies = [document.fields.get("body", "").encode() for document in documents]
         separator = b" " + LINE_END + b" "
         slot_lines = [
-            [body.translate(BLANK_OUT)]
-            if field.name == "body"
-            else _lines(field, document.fields.get(field.name, ""))
+            [body] if field.name == "body" else _lines(field, document.fields.get(field.name, ""))
             for document, body in zip(documents, self._bodies, strict=True)
             for field in layout.fields
         ]
-        stream = separator.join([*chain.from_iterable(slot_lines), b""])
+        lines = [*chain.from_iterable(slot_lines), b""]
+        self._bytes = np.frombuffer(separator.join(lines), np.uint8)
+        stream = separator.join([line.translate(BLANK_OUT) for line in lines])
         self._chunks = lexicon.number(stream.split())
 
         # By line: its slot, its number within the slot, its first chunk and its length in words.
@@ -103,8 +106,14 @@ class _Batch:
         # By chunk: the words of the stream before it, and its offset in the stream.
         self._words_before = offsets(np.asarray(lexicon.widths)[self._chunks])
         self._line_lengths = np.diff(self._words_before[self._line_starts])
+        # By word: its slot and its position.
+        self._word_slots, self._word_positions = (
+            self._line_slots.repeat(self._line_lengths),
+            self._positions(),
+        )
         filled = np.frombuffer(b" " + stream, np.uint8) != ord(" ")
-        self._chunk_offsets = (filled[1:] > filled[:-1]).nonzero()[0]
+        edges = (filled[1:] != filled[:-1]).nonzero()[0]
+        self._chunk_offsets, self._chunk_ends = edges[::2], edges[1::2]
 
     def write(self, writer: ArrayWriter, first_number: int) -> Part:
         """Writes the documents' own data, and returns their postings."""
@@ -139,10 +148,11 @@ class _Batch:
             for label in d.labels
         ]
         label_terms, label_slots = np.array(labels, np.int64).reshape(-1, 2).T
+        marks, marked = self._gap_marks()
         distinct, postings = invert(
-            np.append(entry_terms, label_terms),
-            np.append(slots, label_slots),
-            np.append(positions, np.zeros_like(label_slots)),
+            np.concatenate((entry_terms, marks, label_terms)),
+            np.concatenate((slots, self._word_slots[marked], label_slots)),
+            np.concatenate((positions, self._word_positions[marked], np.zeros_like(label_slots))),
         )
         return Part(postings, distinct, np.arange(len(documents)) + first_number)
 
@@ -153,16 +163,40 @@ class _Batch:
         firsts = entry_starts[self._chunks]
         counts = entry_starts[self._chunks + 1] - firsts
         entries = ranges(firsts, counts)
-        per_line = np.diff(offsets(counts)[self._line_starts])
+        words = self._words_before[:-1].repeat(counts) + np.asarray(lexicon.entry_offsets)[entries]
+        return np.asarray(lexicon.entry_terms)[entries], self._word_slots[words], self._word_positions[words]
 
-        positions = self._words_before[:-1].repeat(counts) + np.asarray(lexicon.entry_offsets)[entries]
-        positions -= self._words_before[self._line_starts[:-1]].repeat(per_line)
+    def _positions(self) -> Array:
+        """The position of each word of the stream."""
+        lengths = self._line_lengths
+        positions = ranges(np.zeros_like(lengths), lengths)
         is_name = np.array(self._layout.has_names)[self._line_slots % self._layout.slots]
-        if (self._line_lengths[is_name] > MAX_PLACE).any():
-            np.minimum(positions, MAX_PLACE, out=positions, where=is_name.repeat(per_line))
-        bases = self._line_numbers << LINE_SHIFT | np.minimum(self._line_lengths, MAX_LENGTH) << LENGTH_SHIFT
-        positions += (bases * is_name).repeat(per_line)
-        return np.asarray(lexicon.entry_terms)[entries], self._line_slots.repeat(per_line), positions
+        if (lengths[is_name] > MAX_PLACE).any():
+            np.minimum(positions, MAX_PLACE, out=positions, where=is_name.repeat(lengths))
+        bases = self._line_numbers << LINE_SHIFT | np.minimum(lengths, MAX_LENGTH) << LENGTH_SHIFT
+        positions += (bases * is_name).repeat(lengths)
+        return positions
+
+    def _gap_marks(self) -> tuple[Array, Array]:
+        """The marks for ties and stops, and the word of the stream that each is on."""
+        lexicon, widths = self._lexicon, np.diff(self._words_before)
+        words = ranges(np.asarray(lexicon.word_starts)[self._chunks], widths)
+        gaps = np.asarray(lexicon.word_gaps)[words]
+        # Where a word ends its chunk and the next begins one, the gap is what stands between the chunks.
+        chunks = widths.nonzero()[0]
+        ends, nexts = self._chunk_ends[chunks[:-1]], self._words_before[chunks[1:]]
+        starts = self._chunk_offsets[chunks[1:]] + np.asarray(lexicon.word_bytes)[words[nexts]]
+        is_one_byte = (starts - ends == 1) & (gaps[nexts - 1] == Gap.SPACE)
+        gaps[nexts - 1] = np.where(is_one_byte, _GAP_OF_BYTE[self._bytes[ends]], Gap.STOP)
+        gaps[self._words_before[self._line_starts[1:]][self._line_lengths > 0] - 1] = (
+            Gap.SPACE
+        )  # none follows
+
+        terms = np.asarray(lexicon.word_terms)[words]
+        stops, ties = (((gaps == gap) & (terms >= 0)).nonzero()[0] for gap in (Gap.STOP, Gap.TIE))
+        ties = ties[terms[ties + 1] >= 0]
+        stop_marks = np.full(len(stops), lexicon.label(MARK + STOP) if len(stops) else 0)
+        return np.append(stop_marks, lexicon.ties(terms[ties], terms[ties + 1])), np.append(stops, ties)
 
     def _marks(self) -> list[Array]:
         """For each body, the byte offset of every MARK_STEP-th word."""
@@ -183,7 +217,6 @@ class _Batch:
 
 def _lines(field: Field, text: str) -> list[bytes]:
     if not (field.names and text):
-        return [text.encode().translate(BLANK_OUT)]
+        return [text.encode()]
     text = text if field.name == "title" else name_lines(text)
-    *lines, rest = text.encode().translate(BLANK_OUT_LINES).split(b"\n", MAX_LINES - 1)
-    return [*lines, rest.replace(b"\n", b" ")]
+    return text.encode().split(b"\n", MAX_LINES - 1)

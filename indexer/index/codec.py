@@ -139,7 +139,8 @@ class _Terms(base.TermsReader):
         vocabulary = self._segment.vocabulary
         for field in (name for name in self.indexed_field_names() if name >= fieldname):
             start = (LABEL if field == LABELS else "") + (prefix.decode() if field == fieldname else "")
-            for number in range(vocabulary.range_of(start).start, len(vocabulary)):
+            first = 0 if field == LABELS else vocabulary.range_of(LABEL).stop  # marks are no words
+            for number in range(max(first, vocabulary.range_of(start).start), len(vocabulary)):
                 term = vocabulary[number]
                 if not term.endswith(PIECE.encode()) and len(self._postings(field, number)):
                     yield field, term.removeprefix(LABEL.encode())

@@ -9,15 +9,18 @@ from zlib import crc32
 
 import numpy as np
 
+from indexer.analysis.gaps import Gap, gap_of, tie
 from indexer.analysis.variants import sounds, stems, unaccented
 from indexer.analysis.words import normalize, pieces, word_pattern
 from indexer.index.arrays import Array, offsets, ranges
-from indexer.index.vocabulary import LABEL, PIECE, Keys, key
+from indexer.index.vocabulary import LABEL, MARK, PIECE, Keys, key
 
 LINE_END = b"\x00"
 """Chunk number 0. It holds no word."""
 Wanted = Callable[[bytes], object]
 """Whether a chunk's words are to be found. The others only fill their positions, which is far quicker."""
+_MAX_TIES = 100_000
+"""The marks of so many pairs of terms are remembered."""
 
 
 class Lexicon:
@@ -25,7 +28,8 @@ class Lexicon:
 
     Chunk c fills `widths[c]` positions and yields the entries `entry_starts[c]:entry_starts[c + 1]`, each a
     term and its offset among those positions. The pieces of a name share its position. Its word n begins
-    `word_bytes[word_starts[c] + n]` bytes into it.
+    `word_bytes[word_starts[c] + n]` bytes into it. At the same index, `word_terms` has that word's term (-1 if
+    it is not wanted), and `word_gaps` the gap after it; after the last word, a space if the chunk ends there.
     """
 
     def __init__(self, wanted: Wanted | None = None) -> None:
@@ -36,7 +40,10 @@ class Lexicon:
         self.widths, self.entry_starts = array("q"), array("q", [0])
         self.entry_terms, self.entry_offsets = array("q"), array("q")
         self.word_starts, self.word_bytes = array("q", [0]), array("q")
+        self.word_terms, self.word_gaps = array("q"), array("b")
         self.term_hashes = array("I")
+        self._texts: list[str] = []
+        self._ties: dict[int, int] = {}
         self.number([LINE_END])
 
     def __len__(self) -> int:
@@ -48,8 +55,12 @@ class Lexicon:
         terms, entry_terms, entry_offsets = self._terms, self.entry_terms, self.entry_offsets
         for chunk in reversed(list(islice(reversed(self._chunks), len(self._chunks) - len(self.widths)))):
             words = self._words_of(chunk)
-            for offset, word in enumerate(words if self._wanted is None or self._wanted(chunk) else ()):
-                entry_terms.append(terms[normalize(word)])
+            is_wanted = self._wanted is None or self._wanted(chunk)
+            if not is_wanted:
+                self.word_terms.extend([-1] * len(words))
+            for offset, word in enumerate(words if is_wanted else ()):
+                entry_terms.append(term := terms[normalize(word)])
+                self.word_terms.append(term)
                 entry_offsets.append(offset)
                 for piece in pieces(word):
                     entry_terms.append(terms[piece + PIECE])
@@ -61,20 +72,35 @@ class Lexicon:
         return numbers
 
     def _words_of(self, chunk: bytes) -> list[str]:
-        """Splits a chunk into words, and notes the byte at which each begins."""
+        """Splits a chunk into words, and notes the byte at which each begins and the gap after it."""
         if chunk.isascii() and b"+" not in chunk and b"#" not in chunk and chunk != LINE_END:
             self.word_bytes.append(0)
+            self.word_gaps.append(Gap.SPACE)
             return [chunk.decode()]
-        gaps_and_words = word_pattern(text := chunk.decode()).split(text)[:-1]
+        *gaps_and_words, rest = word_pattern(text := chunk.decode()).split(text)
+        if gaps_and_words:
+            self.word_gaps.extend([*map(gap_of, gaps_and_words[2::2]), Gap.STOP if rest else Gap.SPACE])
         self.word_bytes.extend(islice(accumulate(len(part.encode()) for part in gaps_and_words), 0, None, 2))
         return gaps_and_words[1::2]
 
     def label(self, label: str) -> int:
         return self._terms[LABEL + label]
 
+    def ties(self, terms: Array, following: Array) -> Array:
+        """The mark for each term that is tied to the following one."""
+        pairs, rows = np.unique(terms << 32 | following, return_inverse=True)
+        known, texts = self._ties, self._texts
+        if len(known) > _MAX_TIES:
+            known.clear()
+        for pair in (listed := pairs.tolist()):
+            if pair not in known:
+                known[pair] = self.label(MARK + tie(texts[pair >> 32], texts[pair & 0xFFFFFFFF]))
+        return np.fromiter(map(known.__getitem__, listed), np.int64, len(listed))[rows]
+
     def _hash_new_terms(self) -> None:
-        new = list(islice(reversed(self._terms), len(self._terms) - len(self.term_hashes)))
-        self.term_hashes.extend(crc32(term.encode()) for term in reversed(new))
+        new = list(islice(reversed(self._terms), len(self._terms) - len(self.term_hashes)))[::-1]
+        self._texts += new
+        self.term_hashes.extend(crc32(term.encode()) for term in new)
 
     def note_language(self, language: str, terms: Array) -> None:
         self._stemmable[language].update(terms.tolist())
@@ -83,6 +109,7 @@ class Lexicon:
         """The terms in order, and their keys. The lexicon cannot be used afterwards."""
         terms = list(self._terms)
         self._chunks.clear()
+        self._ties.clear()
         self._terms.clear()
         # A word and the piece that reads the same have the same keys, which are worked out once.
         numbers: defaultdict[str, int] = defaultdict(count().__next__)

@@ -1,7 +1,8 @@
 """A segment's terms, searched where they lie on disk: by key, by prefix, by substring and by edit distance.
 
 Terms are UTF-8, sorted, one a line. A word is its own term; a piece of a longer name ends in PIECE, and a
-label begins with LABEL. A key is the hash of something that several terms may share, such as a stem.
+label begins with LABEL, as does a mark on a word (`indexer.analysis.gaps`). A key is the hash of something that
+several terms may share, such as a stem.
 """
 
 from bisect import bisect_left
@@ -18,6 +19,8 @@ from indexer.index.arrayfile import ArrayFile, ArrayWriter
 from indexer.index.arrays import Array, narrowed, offsets, ranges, run_starts
 
 LABEL, PIECE = "\x01", "\x1f"
+MARK = "~"
+"""Begins the label that is a mark. Unlike other labels, it lies in a text field, at its word's position."""
 _AT_ONCE = 50_000
 
 
@@ -155,6 +158,10 @@ class Vocabulary(_Lines):
                 last += 1
             found.append(terms[first:last].tolist())
         return found
+
+    def has_key(self, wanted: int) -> bool:
+        first = bisect_left(self._key_at, wanted)
+        return first < len(self._key_at) and self._key_at[first] == wanted
 
     def starting_with(self, prefix: str, any_accents: bool) -> Array:
         """The numbers of the words and pieces with a prefix, ascending."""

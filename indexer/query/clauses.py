@@ -8,6 +8,7 @@ from typing import NamedTuple
 from indexer.analysis.words import terms
 from indexer.errors import InputError
 from indexer.model.filters import site_label, under_label
+from indexer.query.joining import joined_forms
 from indexer.query.tree import Form, Label, Match, Term
 from indexer.schema import KEYWORD_FIELDS
 from indexer.urls.subtrees import typed_site, typed_subtree
@@ -24,7 +25,6 @@ _ELIDED = re.compile(
     re.IGNORECASE,
 )
 _POSSESSIVE = re.compile(r"\w['’ʼ]s\W*$", re.IGNORECASE)
-_HYPHENATED = re.compile(r"\w[-‐‑]\w")
 
 
 class Clause(NamedTuple):
@@ -69,7 +69,7 @@ def _node(found: re.Match[str], match: Match) -> Term | Label | None:
     if not words:
         return None
     forms = (Form(words, "exact"),) if group == "quoted" else _forms(text, words, match)
-    return Term(forms, field or None, span=found.span(group))
+    return Term((*forms, *joined_forms(text, forms[0])), field or None, span=found.span(group))
 
 
 def _site(text: str) -> Label:
@@ -93,6 +93,4 @@ def _forms(text: str, words: tuple[str, ...], match: Match) -> tuple[Form, ...]:
         forms.append(Form(words[1:], match, 0.8))
     elif _POSSESSIVE.search(text):
         forms.append(Form(words[:-1], match, 0.8))
-    elif _HYPHENATED.search(text):
-        forms.append(Form(("".join(words),), match, 0.8))
     return tuple(forms)

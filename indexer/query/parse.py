@@ -11,6 +11,7 @@ from indexer.analysis.words import is_unspaced
 from indexer.errors import InputError
 from indexer.query.boolean import operator, parse_boolean
 from indexer.query.clauses import Clause, clauses
+from indexer.query.neighbours import with_neighbours
 from indexer.query.tree import All, Either, Form, Label, Match, Node, Not, Term
 from indexer.query.wordlists import Synonyms, Words, synonym_key
 
@@ -39,7 +40,7 @@ def parse(query: str, mode: Mode, match: Match, options: QueryOptions) -> Node:
         raise InputError(f"The query has more than {MAX_WORDS} words.")
     if mode == "boolean":
         found = [clause._replace(node=None) if operator(clause) else clause for clause in found]
-    found = _with_synonyms(_with_common_words(found, options.common_words), options)
+    found = with_neighbours(_with_synonyms(_with_common_words(found, options.common_words), options))
     return parse_boolean(found) if mode == "boolean" else _combine(found, mode)
 
 

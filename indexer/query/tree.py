@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from indexer.urls.scope import glob_of
 
-Match: TypeAlias = Literal["word", "prefix", "part", "exact", "pieces"]
+Match: TypeAlias = Literal["word", "prefix", "part", "exact", "pieces", "stem", "spaced", "tied"]
 
 
 class Form(Struct, frozen=True):
@@ -21,9 +21,16 @@ class Form(Struct, frozen=True):
     """`word` takes in variants, `exact` only other accents. `prefix` and `part` also let the last word go on,
     and `part` lets the first begin earlier. `pieces` finds the words inside one name, such as `a_b_c`."""
     weight: float = 1.0
+    splits: bool = True
+    """Whether each word is also looked for as several (`indexer.query.splitting`)."""
+    matches: tuple[Match, ...] = ()
+    """In a form that splitting made, how each word is matched. `stem` takes in other accents and endings.
+    `spaced` is as `exact`, where only a space follows. A `tied` word is a mark: see `indexer.analysis.gaps`."""
 
     def match_at(self, place: int) -> Match:
         """How the word at this place is matched."""
+        if self.matches:
+            return self.matches[place]
         is_last = place == len(self.words) - 1
         if self.match == "part" and place > 0:
             return "prefix" if is_last else "word"

@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from indexer.analysis.gaps import marks_unless_spaced
 from indexer.config.ranking import FuzzySettings
 from indexer.index.arrays import Array, ranges, run_starts
 from indexer.index.segment import Segment
 from indexer.query.tree import Form
-from indexer.scoring.variants import Variants, variant_weights, variants
+from indexer.scoring.variants import Variants, mark_variants, word_variants
 from indexer.scoring.visible_terms import VisibleTerms
 
 _FEW_TERMS = 24
@@ -119,7 +120,7 @@ class Located:
         self.lookalikes: list[Array] = []
         """For each of the form's words."""
         for place, word in enumerate(form.words):
-            found = variants(segment, visible, word, variant_weights(word, form.match_at(place), fuzzy))
+            found = word_variants(segment, visible, word, form.match_at(place), fuzzy)
             self.lookalikes.append(found.lookalikes)
             if found.terms:
                 self._words.append(_Word(segment, found))
@@ -168,10 +169,25 @@ class Located:
                 follows = (next_places[nearest] == places).nonzero()[0]
                 places, weights = places[follows], weights[follows] * next_weights[nearest[follows]]
             slots = (places + n * step) >> 32
+        if len(places) and "spaced" in self._form.matches:
+            stays = self._is_spaced(places)
+            places, weights, slots = places[stays], weights[stays], slots[stays]
         width = 1 + step * (len(words) - 1)
         return Found(
             slots, weights, np.ones(len(places), np.int64), np.arange(len(places)), places & 0xFFFFFFFF, width
         )
+
+    def _is_spaced(self, places: Array) -> Array:
+        """Which occurrences have only a space after each of their `spaced` words."""
+        segment, form = self._segment, self._form
+        stays = np.ones(len(places), bool)
+        documents = np.unique((places >> 32) // segment.layout.slots)
+        for n in (n for n, match in enumerate(form.matches) if match == "spaced"):
+            for mark in marks_unless_spaced(*form.words[n : n + 2]):
+                if (found := mark_variants(segment, mark)).terms:
+                    marked, _ = _Word(segment, found).postings(documents).places()
+                    stays &= marked.searchsorted(places + n) == marked.searchsorted(places + n, "right")
+        return stays
 
 
 def _marked(numbers: Array, count: int) -> Array:

@@ -1,15 +1,18 @@
 """Sums the weighted frequency of one term in each document, whatever else the query holds."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
+from indexer.analysis.joining import Part, is_number
 from indexer.index.arrays import Array, run_starts
 from indexer.index.segment import Segment
-from indexer.query.tree import Term
+from indexer.query.splitting import split_forms
+from indexer.query.tree import Form, Term
 from indexer.scoring.context import ScoringContext
 from indexer.scoring.occurrences import Found, Located
-from indexer.scoring.variants import MAX_VARIANTS, check_variant_count
+from indexer.scoring.variants import MAX_VARIANTS, check_variant_count, part_keys
 
 _FEW_POSTINGS = 12
 """A term with a posting for under one document in so many is summed sparsely: for its documents alone."""
@@ -28,14 +31,15 @@ class TermFrequencies:
         self.variant_count = 0
         """Its words' lookalikes in visible documents, however those are spread over segments."""
         segments = context.snapshot.segments
-        for form in term.forms:
+        for form in (*term.forms, *split_forms(term, partial(_may_occur, context))):
             by_segment = [
                 Located(segment, visible, form, term.field, context.fuzzy)
                 for segment, visible in zip(segments, context.visible_terms, strict=True)
             ]
-            for lookalikes in zip(*(located.lookalikes for located in by_segment), strict=True):
-                self.variant_count += _distinct_count(segments, lookalikes)
-            check_variant_count(spent + self.variant_count, term)
+            if form in term.forms:  # hidden pages may be why a split is tried
+                for lookalikes in zip(*(located.lookalikes for located in by_segment), strict=True):
+                    self.variant_count += _distinct_count(segments, lookalikes)
+                check_variant_count(spent + self.variant_count, term)
             for number, located in enumerate(by_segment):
                 if located.may_occur:
                     self._located.setdefault(number, []).append(located)
@@ -105,6 +109,23 @@ class TermFrequencies:
             for form in forms if len(shares[number]) else ():
                 found = form.find(shares[number])
                 yield found._replace(slots=found.slots + self._bases[number] * stride) if number else found
+
+
+def _may_occur(context: ScoringContext, parts: Sequence[Part]) -> bool:
+    """Whether a segment has all the parts. Most groups of digits exist somewhere, so they must also be in turn."""
+    for segment, visible in zip(context.snapshot.segments, context.visible_terms, strict=True):
+        has_key, languages = segment.vocabulary.has_key, segment.languages[0]
+        for part in parts:
+            if not any(map(has_key, part_keys(part, languages))):
+                break
+        else:
+            if not is_number(parts):
+                return True
+            groups = Form(tuple(group for group, _ in parts), "exact")
+            located = Located(segment, visible, groups, None, context.fuzzy)
+            if located.may_occur and len(located.find().slots):
+                return True
+    return False
 
 
 def _distinct_count(segments: Sequence[Segment], terms: Sequence[Array]) -> int:

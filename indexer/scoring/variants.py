@@ -1,16 +1,21 @@
 """The other words that a query's word stands for (ht://Dig's fuzzy algorithms): their weights, and their terms."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
+from indexer.analysis import compounds
+from indexer.analysis.joining import Part
 from indexer.analysis.variants import sounds, stems, unaccented
 from indexer.config.ranking import FuzzySettings
 from indexer.errors import InputError
-from indexer.index.arrays import Array
+from indexer.index.arrays import Array, ranges
 from indexer.index.segment import Segment
-from indexer.index.vocabulary import Vocabulary, key
+from indexer.index.vocabulary import MARK, Vocabulary, key
 from indexer.query.tree import Match, Term
 from indexer.scoring.visible_terms import VisibleTerms
 
@@ -37,11 +42,12 @@ class VariantWeights(NamedTuple):
     prefix: float = 0.0
     substring: float = 0.0
     spelling: float = 0.0
+    compounds: float = 0.0
 
 
 def variant_weights(word: str, match: Match, fuzzy: FuzzySettings) -> VariantWeights:
-    if match == "exact":
-        return VariantWeights(1.0, 0.0, fuzzy.exact, fuzzy.accents)
+    if match in ("exact", "spaced", "stem"):
+        return VariantWeights(1.0, 0.0, fuzzy.exact, fuzzy.accents, fuzzy.endings if match == "stem" else 0.0)
     if match == "pieces":
         return VariantWeights(0.0, fuzzy.pieces, fuzzy.exact, fuzzy.accents)
     prefix, substring = (fuzzy.prefix, fuzzy.substring) if len(word) >= _MIN_UNASKED else (0.0, 0.0)
@@ -50,6 +56,7 @@ def variant_weights(word: str, match: Match, fuzzy: FuzzySettings) -> VariantWei
         prefix=max(prefix, _ASKED_FOR) if match == "prefix" else prefix,
         substring=max(substring, _ASKED_FOR) if match == "part" else substring,
         spelling=fuzzy.spelling if len(word) > _MIN_UNASKED else 0.0,
+        compounds=fuzzy.pieces,
     )
 
 
@@ -66,8 +73,8 @@ class Variants(NamedTuple):
     terms: list[int]
     weights: list[float]
     endings: list[tuple[int, int, float]]
-    """Where a term is a form of the word in only some of the segment's languages: its index in `terms`, one
-    such language, and its weight there."""
+    """Where a term is a form or a compound of the word in only some of the segment's languages: its index
+    in `terms`, one such language, and its weight there."""
     lookalikes: Array = _NO_TERMS
     """Those that begin with the word, contain it or are one slip from it. Only these can be very many."""
 
@@ -94,39 +101,85 @@ def variants(segment: Segment, visible: VisibleTerms, word: str, fuzzy: VariantW
     keyed = vocabulary.with_keys(keys)
     found = Variants([], [], [])
     weights: dict[int, float] = {}
+    by_language: defaultdict[int, dict[int, float]] = defaultdict(dict)
+    if fuzzy.compounds and not compounds.LANGUAGES.isdisjoint(segment.languages[0]):
+        for term, number in _compounds(segment, word):
+            by_language[term][number] = fuzzy.compounds
     if alike := _lookalikes(vocabulary, word, fuzzy):
         # There may be thousands, of which only the few that also match by a key need a closer look.
         is_visible = visible.mask(alike[0])
         others, other_weights = (each[is_visible] for each in alike)
-        is_keyed = np.isin(others, [term for terms in keyed for term in terms], kind="sort")
+        is_keyed = np.isin(others, [*by_language, *chain.from_iterable(keyed)], kind="sort")
         weights.update(zip(others[is_keyed].tolist(), other_weights[is_keyed].tolist(), strict=True))
         other_weights *= np.where(vocabulary.word_lengths[others] > 0, fuzzy.whole_word, fuzzy.piece)
         other_weights[is_keyed] = 0
         counts = other_weights > 0
         found = Variants(others[counts].tolist(), other_weights[counts].tolist(), [], others)
-    stemmed: dict[int, set[int]] = {}
     for kind, terms in zip(kinds, keyed, strict=True):
         for term in terms:
             if isinstance(kind, int):
-                stemmed.setdefault(term, set()).add(kind)
+                by_language[term][kind] = max(fuzzy.endings, by_language[term].get(kind, 0.0))
             elif getattr(fuzzy, kind) > weights.get(term, 0.0):
                 weights[term] = getattr(fuzzy, kind)
     confined = {}
-    for term, numbers in stemmed.items():
-        if fuzzy.endings > weights.setdefault(term, 0.0):
-            if len(numbers) == len(languages):
-                weights[term] = fuzzy.endings
-            else:
-                confined[term] = numbers
+    for term, own in by_language.items():
+        if len(own) == len(segment.languages[0]):
+            weights[term] = max(weights.get(term, 0.0), min(own.values()))
+        least = weights.setdefault(term, 0.0)
+        confined[term] = [(number, weight) for number, weight in own.items() if weight > least]
 
     word_lengths = vocabulary.word_lengths.data
     for term, weight in weights.items():
         if share := fuzzy.whole_word if word_lengths[term] else fuzzy.piece:
             if term in confined:
-                found.endings.extend((len(found.terms), n, fuzzy.endings * share) for n in confined[term])
+                found.endings.extend((len(found.terms), n, own * share) for n, own in confined[term])
             found.terms.append(term)
             found.weights.append(weight * share)
     return found
+
+
+def word_variants(
+    segment: Segment, visible: VisibleTerms, word: str, match: Match, fuzzy: FuzzySettings
+) -> Variants:
+    if match == "tied":
+        return mark_variants(segment, word)
+    return variants(segment, visible, word, variant_weights(word, match, fuzzy))
+
+
+def mark_variants(segment: Segment, mark: str) -> Variants:
+    """The term of a mark from `indexer.analysis.gaps`, if the segment has it."""
+    (terms,) = segment.vocabulary.with_keys([key("label", MARK + mark)])
+    return Variants(terms, [1.0] * len(terms), [])
+
+
+@lru_cache(maxsize=1 << 14)
+def part_keys(part: Part, languages: tuple[str, ...]) -> list[int]:
+    """A segment with none of these keys lacks the part."""
+    word, match = part
+    if match == "tied":
+        return [key("label", MARK + word)]
+    return word_keys(word, languages if match == "stem" else (), False)[0]
+
+
+def _compounds(segment: Segment, word: str) -> Iterator[tuple[int, int]]:
+    """The terms that are compounds with the word, each with the number of a language in which it is one."""
+    languages, numbers = segment.languages
+    cores = [compounds.core(word, language) for language in languages]
+    if not any(cores):
+        return
+    vocabulary, postings = segment.vocabulary, segment.postings
+    terms = vocabulary.containing(min(filter(None, cores), key=len), any_accents=True)
+    # Only the languages of the pages that have a term need to be tried.
+    starts = postings.starts[terms].astype(np.int64)
+    sizes = postings.starts[terms + 1].astype(np.int64) - starts
+    used = np.zeros((len(terms), len(languages)), bool)
+    owners = postings.slots[ranges(starts, sizes)] // segment.layout.slots
+    used[np.arange(len(terms)).repeat(sizes), numbers[owners]] = True
+    rows, columns = (used & np.array(list(map(bool, cores)))).nonzero()
+    texts = vocabulary.lines(terms[rows])
+    for term, text, number in zip(terms[rows].tolist(), texts, columns.tolist(), strict=True):
+        if compounds.is_part(word, text, languages[number]):
+            yield term, number
 
 
 def _lookalikes(vocabulary: Vocabulary, word: str, fuzzy: VariantWeights) -> tuple[Array, Array] | None:

@@ -7,7 +7,7 @@ from math import log
 from indexer.analysis.variants import sounds, unaccented
 from indexer.analysis.words import is_unspaced, normalize, word_pattern
 from indexer.engines.protocol import FilteredReader
-from indexer.query.tree import Term
+from indexer.query.tree import Form, Query, Term
 
 _MAX_CORRECTIONS = 6
 _MAX_COST = 16.0
@@ -27,6 +27,7 @@ def corrected(reader: FilteredReader, query: str, doc_freqs: Iterable[tuple[Term
         if _may_be_misspelt(word[0]) and not reader.knows(normalize(word[0]))
         # What makes a slip plain is known for Latin letters only.
         if sounds(normalize(word[0])) or not doc_freq
+        if not (doc_freq and _is_written_apart(reader, normalize(word[0])))
     ]
     corrections = {word.span(): (word[0], most) for word, most in unknown}
     fixed = query
@@ -37,6 +38,11 @@ def corrected(reader: FilteredReader, query: str, doc_freqs: Iterable[tuple[Term
 
 def _may_be_misspelt(word: str) -> bool:
     return len(word) >= 3 and not word.isdigit() and not is_unspaced(word)
+
+
+def _is_written_apart(reader: FilteredReader, word: str) -> bool:
+    """Whether a page has a word that no page has whole: `wifi` is no slip for `wife` where there is Wi-Fi."""
+    return reader.match(Query(Term((Form((word,), "exact"),)), terms=())).any()
 
 
 def _correction(reader: FilteredReader, word: str, max_cost: float) -> str | None:

@@ -19,12 +19,13 @@ from tests.support.product import Product
 
 WRITTEN = """
     run Runs running città citta cat cats kat chat chats run_cat catRun getHTTPServer C++ 図 書 館 7 the of
-    e-mail email l'école ספרים הספר Straße ﷺ library librery os.path.join
+    e-mail email l'école ספרים הספר Straße ﷺ library librery os.path.join Katzenbuch 770 O’Cat
 """.split()  # noqa: SIM905
 TYPED = """
     run runs citta città cat chats run_cat cat_run http c++ 図書 館 7 the e-mail école ספר strasse ﷺ library
     libary runing path.join os.pa* ru* *un* *th.jo* cit* absent title:cat code:run "run,cat" "cats" "the,of"
     site:example.org site:b.test/docs lang:it feline
+    runcat catruns pathjoin ocat cat7 770770 email katze buch "cat,email"
 """.split()  # noqa: SIM905
 ORIGINS = ["https://example.org", "https://www.example.org", "http://b.test", "file://"]
 URLS = [
@@ -54,7 +55,7 @@ def random_page(random):
         return "".join(random.choice(WRITTEN) + random.choice([" ", " ", ", ", "-"]) for _ in range(count))
 
     date = f'<meta name="date" content="{random.randint(2020, 2023)}-0{random.randint(1, 9)}-15">'
-    head, language = date * (random.random() < 0.7), random.choice(["en", "en", "it", "fr", "he", "ja"])
+    head, language = date * (random.random() < 0.7), random.choice(["en", "en", "it", "fr", "de", "he", "ja"])
     if random.random() < 0.25:
         group = random.randrange(4)
         return page(f"Copy {group}", f"<p>{prose(group, 300)} {text(2)}", head=head, lang=language)

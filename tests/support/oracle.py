@@ -10,22 +10,37 @@ from operator import mul
 
 from rapidfuzz.distance import OSA
 
+from indexer.analysis import compounds
+from indexer.analysis.gaps import Gap, gap_of, tie
 from indexer.analysis.variants import sounds, stems, unaccented
-from indexer.analysis.words import name_lines, normalize, pieces, written_words
+from indexer.analysis.words import name_lines, normalize, pieces, word_pattern
 from indexer.model.document import Document
+from indexer.query.splitting import split_forms
 from indexer.query.tree import All, Either, Label, Not, Term
 from indexer.schema import FIELDS
 
+LOOSE = ("word", "prefix", "part")
+"""The matches to which all fuzzy algorithms apply."""
+
 
 def lines_of(document, field):
+    """Each line as its words, and each of those with the text between it and the next."""
     text = document.fields.get(field.name, "")
-    if not field.names:
-        return [written_words(text)]
-    return [written_words(line) for line in (text if field.name == "title" else name_lines(text)).split("\n")]
+    lines = (text if field.name == "title" else name_lines(text)).split("\n") if field.names else [text]
+    split = [word_pattern(line).split(line) for line in lines]
+    return [list(zip(each[1::2], each[2::2], strict=True)) for each in split]
+
+
+@cache
+def forms_of(term):
+    """With every split that the rules allow, whatever words the pages have."""
+    return (*term.forms, *split_forms(term, lambda parts: True))
 
 
 def match_of(form, place):
     """Only a phrase's last word may go on, and only its first may begin earlier."""
+    if form.matches:
+        return form.matches[place]
     if form.match not in ("prefix", "part") or (form.match, place) == ("part", 0):
         return form.match
     return "prefix" if place == len(form.words) - 1 else "word"
@@ -79,8 +94,9 @@ class Oracle:
         fuzzy, plain = self.fuzzy, unaccented(term)
         ways = [fuzzy.exact * (term == typed), fuzzy.accents * (plain == unaccented(typed) and term != typed)]
         ways.append(fuzzy.accents * (term == typed != plain))
-        if match not in ("exact", "pieces"):
+        if match in (*LOOSE, "stem"):
             ways.append(fuzzy.endings * bool(stems(term, language) & stems(typed, language)))
+        if match in LOOSE:
             ways += [
                 getattr(fuzzy, name) * (sounds(term).get(name) == code)
                 for name, code in sounds(typed).items()
@@ -92,29 +108,39 @@ class Oracle:
     def weights_at(self, typed, word, match, language):
         """One for the word as written, and one for each of its pieces, where they match."""
         whole, term = self.likeness(typed, normalize(word), match, language), normalize(word)
-        if match not in ("exact", "pieces"):
+        if match in LOOSE:
+            whole = max(whole, self.fuzzy.pieces * compounds.is_part(typed, term, language))
             if unaccented(typed) in unaccented(term):
                 whole = max(whole, 0.5 * (match == "part"), self.fuzzy.substring * (len(typed) >= 3))
             if len(typed) >= 4 and OSA.distance(typed, term) <= 1:
                 whole = max(whole, self.fuzzy.spelling)
         found = [whole] if match != "pieces" else []
-        if match != "exact":
+        if match in (*LOOSE, "pieces"):
             found += [
                 self.fuzzy.pieces * self.likeness(typed, piece, match, language) for piece in pieces(word)
             ]
         return [weight for weight in found if weight]
+
+    def weights_in(self, line, place, typed, match, language):
+        word, gap = line[place]
+        if match == "tied":
+            is_tied = gap_of(gap) is Gap.TIE and place + 1 < len(line)
+            return [1.0] if is_tied and tie(normalize(word), normalize(line[place + 1][0])) == typed else []
+        if match == "spaced" and gap_of(gap) is not Gap.SPACE:
+            return []
+        return self.weights_at(typed, word, match, language)
 
     def occurrences(self, term, document):
         """Each as (field, line, place, width, weight)."""
         language = document.record.language
         for field in (field for field in FIELDS if term.field in (None, field.name)):
             for number, line in enumerate(self.lines[document.id, field]):
-                for form in term.forms:
+                for form in forms_of(term):
                     step = form.match != "pieces"
                     width = 1 + step * (len(form.words) - 1)
                     for place in range(len(line) - width + 1):
                         each = [
-                            self.weights_at(typed, line[place + n * step], match_of(form, n), language)
+                            self.weights_in(line, place + n * step, typed, match_of(form, n), language)
                             for n, typed in enumerate(form.words)
                         ]
                         if len(each) == 1:

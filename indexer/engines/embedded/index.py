@@ -11,6 +11,7 @@ from threading import Lock
 
 import numpy as np
 from cachetools import LRUCache, cached
+from msgspec.structs import replace
 
 from indexer.config.settings import Settings
 from indexer.engines.embedded.matches import EmbeddedMatches, facets
@@ -21,9 +22,10 @@ from indexer.index.snapshot import Snapshot
 from indexer.index.vocabulary import LABEL
 from indexer.model.document import Record
 from indexer.model.filters import PRIVATE, Access, under_label
-from indexer.query.tree import Query, url_pattern
+from indexer.query.tree import Form, Query, Term, url_pattern
 from indexer.scoring.context import ScoringContext, Statistics
 from indexer.scoring.matching import Matching
+from indexer.scoring.occurrences import Located
 from indexer.scoring.term_frequencies import TermFrequencies
 from indexer.scoring.variants import word_keys
 
@@ -33,6 +35,7 @@ TERM_ROOM, TERM_ROOM_A_DOCUMENT = 16 << 20, 256
 """Bytes for the frequencies of recent terms. The commonest words cost most to add up, and are asked for most."""
 _CACHED_URL_FILTERS = 16
 """A site's search form asks for the same ones every time."""
+_CACHED_FORMS = 10_000
 _GLANCE = 100
 """Postings that are looked at first, in the hope that one is of a visible document."""
 
@@ -108,11 +111,12 @@ class EmbeddedReader:
             is_sentence: ScoringContext(snapshot, visible, self.statistics, is_sentence)
             for is_sentence in (False, True)
         }
-        self._term_frequencies = cached(
+        self._cached_frequencies = cached(
             LRUCache(TERM_ROOM + TERM_ROOM_A_DOCUMENT * snapshot.count, getsizeof=lambda term: term.size),
             key=lambda context, term, spent: (context, term.forms, term.field),
             lock=Lock(),
         )(TermFrequencies)
+        self._may_occur = lru_cache(_CACHED_FORMS)(partial(_may_occur, self._contexts[False]))
         self._with_url = lru_cache(_CACHED_URL_FILTERS)(partial(_with_url, snapshot))
 
     @cached_property
@@ -128,6 +132,15 @@ class EmbeddedReader:
         rows = (np.bincount(groups)[groups] > 1).nonzero()[0]
         rows = rows[np.lexsort((self._snapshot.ids[documents[rows]], groups[rows]))]
         return documents[rows], groups[rows]
+
+    def _term_frequencies(self, context: ScoringContext, term: Term, spent: int) -> TermFrequencies:
+        """Each neighbour gives a word another joined form. Nearly all are on no page, and must not miss the cache."""
+        if len(term.forms) > 1:
+            kept = [
+                form for form in term.forms[1:] if form.splits or len(form.words) > 1 or self._may_occur(form)
+            ]
+            term = replace(term, forms=(term.forms[0], *kept))
+        return self._cached_frequencies(context, term, spent)
 
     def match(self, query: Query) -> EmbeddedMatches:
         matching = Matching(self._contexts[query.is_sentence], query, self._term_frequencies)
@@ -167,6 +180,13 @@ class EmbeddedReader:
             return stop - start
         owners = segment.postings.slots[start:stop] // segment.layout.slots
         return int(np.count_nonzero(self._visible[base:][owners]))
+
+
+def _may_occur(context: ScoringContext, form: Form) -> bool:
+    segments = zip(context.snapshot.segments, context.visible_terms, strict=True)
+    return any(
+        Located(segment, visible, form, None, context.fuzzy).may_occur for segment, visible in segments
+    )
 
 
 def _languages(snapshot: Snapshot, visible: Array) -> Counter[str]:

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
+from indexer.analysis.gaps import marks_unless_spaced
 from indexer.engines.opensearch.client import Json
 from indexer.engines.opensearch.mapping import IS_PAGE, STACK
+from indexer.engines.opensearch.tokens import mark_token
 from indexer.engines.protocol import BY_SCORE, MAX_FACET_VALUES, Order, SortKey
 from indexer.model.filters import PRIVATE, Access
 from indexer.query.tree import All, Either, Form, Label, Node, Not, Query, Term
@@ -112,13 +114,33 @@ def occurring(field: str, form: Form, words: Sequence[Iterable[str]]) -> Json:
     """Where a field has one token of each word in turn; or, for pieces, all in one name."""
     if len(words) == 1:
         return {"terms": {field: list(words[0])}}
+    if "spaced" in form.matches:
+        return in_turn(field, form, words)
     if form.match != "pieces":
         return {"match_phrase": {field: stacked(words)}}
     rule: Json = {}
     for tokens in words:
-        choices = {"intervals": [{"match": {"query": token}} for token in tokens]}
-        rule = {"any_of": choices | ({"filter": {"containing": rule}} if rule else {})}
+        rule = {"any_of": _one_of(tokens) | ({"filter": {"containing": rule}} if rule else {})}
     return {"intervals": {field: rule}}
+
+
+def in_turn(field: str, form: Form, words: Sequence[Iterable[str]]) -> Json:
+    """A phrase as an intervals query, which can count it and can ask for just a space after a word."""
+    in_order = {"max_gaps": 0, "mode": "ordered"}
+    if "spaced" not in form.matches:
+        return {"intervals": {field: {"match": {"query": stacked(words), **in_order}}}}
+    rules = []
+    for n, tokens in enumerate(words):
+        choices = _one_of(tokens)
+        if form.matches[n] == "spaced":
+            marks = [str(mark_token(mark)) for mark in marks_unless_spaced(*form.words[n : n + 2])]
+            choices["filter"] = {"not_containing": {"any_of": _one_of(marks)}}
+        rules.append({"any_of": choices})
+    return {"intervals": {field: {"all_of": {"intervals": rules, **in_order}}}}
+
+
+def _one_of(tokens: Iterable[str]) -> dict[str, object]:
+    return {"intervals": [{"match": {"query": token}} for token in tokens]}
 
 
 def stacked(words: Sequence[Iterable[str]]) -> str:

@@ -15,6 +15,7 @@ from indexer.engines.opensearch.mapping import IS_PAGE, length_field, read_metad
 from indexer.engines.opensearch.matches import OpenSearchMatches
 from indexer.engines.opensearch.near_duplicates import VisibleGroups, group_field
 from indexer.engines.opensearch.scoring import ExpandedTerm
+from indexer.engines.opensearch.splitting import SplitForms
 from indexer.engines.opensearch.tokens import Token
 from indexer.engines.opensearch.vocabulary import OpenSearchVocabulary
 from indexer.model.document import Record
@@ -108,28 +109,27 @@ class OpenSearchReader:
         if reply.total and found["grouped"]["doc_count"]:
             self._groups = VisibleGroups(search, private)
         self._vocabulary = OpenSearchVocabulary(search, private, self.statistics, list(self.languages))
+        self._splits = SplitForms(search, self._visible, self._vocabulary, list(averages))
 
     def match(self, query: Query) -> OpenSearchMatches:
         terms = self._expanded([*sought(query.tree), *sought(query.tree, negated=True)])
         return OpenSearchMatches(self._search, self.statistics, self._visible, self._groups, query, terms)
 
     def _expanded(self, terms: list[Term]) -> dict[Term, ExpandedTerm]:
-        """Looks up the tokens of all the terms' words, in one round trip."""
-        words = {
-            form: [(word, form.match_at(place)) for place, word in enumerate(form.words)]
-            for term in terms
-            for form in term.forms
-        }
-        variants = self._vocabulary.variants({word for each in words.values() for word in each})
+        """Looks up the tokens of all the terms' words, and the ways in which visible pages split them."""
+        tokens_of = self._vocabulary.of_forms({form for term in terms for form in term.forms})
+        splits = self._splits.of(terms)
         fields, weights = self.statistics.layout.fields, self.statistics.field_weights(is_sentence=False)
         searched = [n for n in self.statistics.average_lengths if weights[n]]
         expanded, count = {}, 0
         for term in terms:
-            forms = [(form, [variants[word] for word in words[form]]) for form in term.forms]
+            forms = [(form, tokens_of[form]) for form in term.forms]
             count += sum(len(tokens) for _, each in forms for tokens in each)
             check_variant_count(count, term)
             numbers = [n for n in searched if term.field in (None, fields[n].name)]
-            expanded[term] = ExpandedTerm(term, [form for form in forms if all(form[1])], numbers)
+            expanded[term] = ExpandedTerm(
+                term, [form for form in forms if all(form[1])] + splits[term], numbers
+            )
         return expanded
 
     def knows(self, word: str) -> bool:

@@ -159,7 +159,8 @@ class OpenSearchMatches:
         """Indexes the hits in memory. Only the words that the query stands for need be found in them."""
         documents = list(map(document_of, hits))
         words = (word for term in self._terms.values() for _, words in term.forms for word in words)
-        wanted = {Token.read(token).term for tokens in words for token in tokens}
+        # The mark of a tie begins with its word.
+        wanted = {Token.read(token).term.partition("-")[0] for tokens in words for token in tokens}
         snapshot = Snapshot.of(
             self._statistics.layout, documents, _may_hold(wanted) if len(wanted) <= _FEW_TERMS else None
         )
@@ -175,6 +176,9 @@ def _ids(listed: Sequence[Json]) -> list[int]:
 
 
 def _may_hold(terms: Collection[str]) -> Callable[[bytes], object]:
-    """Tells whether a chunk of text may hold any of the terms. In ASCII, they stand in it but for letter case."""
-    search = re.compile(b"|".join(re.escape(term.encode()) for term in terms) or b"^$").search
-    return lambda chunk: not chunk.isascii() or search(chunk.lower())
+    """Tells whether a chunk of text may hold any of the terms. In ASCII, they stand in it but for letter case
+    and underscores."""
+    search = re.compile(
+        b"|".join(re.escape(term.replace("_", "").encode()) for term in terms) or b"^$"
+    ).search
+    return lambda chunk: not chunk.isascii() or search(chunk.lower().replace(b"_", b""))

@@ -12,6 +12,7 @@ from indexer.engines.opensearch.clauses import (
     TokenWeights,
     any_of,
     clause_count,
+    in_turn,
     labelled,
     occurring,
     stacked,
@@ -110,14 +111,13 @@ def _occurrences(field: str, form: Form, words: Sequence[TokenWeights], most: in
         return
     # Any other way to write a phrase counts as the best of those ways does.
     other = best * max((each[1][0] / each[0][0] for each in tiers if each[1:]), default=1)
-    yield _in_turn(field, words, other)
+    yield _counted(in_turn(field, form, words), other)
     if other < best:
-        yield _in_turn(field, [each[0][1] for each in tiers], best - other)
+        yield _counted(in_turn(field, form, [each[0][1] for each in tiers]), best - other)
 
 
-def _in_turn(field: str, words: Sequence[Iterable[str]], weight: float) -> Json:
-    rule = {"match": {"query": stacked(words), "max_gaps": 0, "mode": "ordered"}}
-    return _scripted({"intervals": {field: rule}}, _COUNTED, weight=weight)
+def _counted(intervals: Json, weight: float) -> Json:
+    return _scripted(intervals, _COUNTED, weight=weight)
 
 
 def _by_weight(variants: TokenWeights, most: int) -> list[tuple[float, list[str]]]:

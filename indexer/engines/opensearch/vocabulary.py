@@ -3,21 +3,24 @@
 Tokens that only hidden pages have are left out. Their number and weights would shape the query, and so its scores.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from threading import Lock
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from cachetools import LRUCache
 
+from indexer.analysis import compounds
+from indexer.analysis.joining import Part
 from indexer.analysis.variants import unaccented
 from indexer.batching import batches
 from indexer.engines.opensearch.clauses import TokenWeights, all_of, any_of, labelled
 from indexer.engines.opensearch.client import Json, Reply, Search
 from indexer.engines.opensearch.mapping import text_field
-from indexer.engines.opensearch.tokens import Token, sound_keys, stem_keys
+from indexer.engines.opensearch.tokens import Token, mark_token, sound_keys, stem_keys, trigram_keys
 from indexer.model.filters import PRIVATE, Access
-from indexer.query.tree import Match
+from indexer.query.tree import Form, Match
 from indexer.scoring.context import Statistics
 from indexer.scoring.variants import MAX_VARIANTS, VariantWeights, variant_weights
 
@@ -30,6 +33,13 @@ _CHECKED_AT_ONCE = 500
 _IS_PUBLIC: Json = {"term": {"private": False}}
 
 
+class _Way(NamedTuple):
+    weight: float
+    clause: Json
+    compounds: bool = False
+    """Whether only those of its entries count that are compounds with the word."""
+
+
 class OpenSearchVocabulary:
     def __init__(
         self, search: Search, private: Access, statistics: Statistics, languages: Sequence[str]
@@ -40,44 +50,90 @@ class OpenSearchVocabulary:
         self._cache = LRUCache[Word, TokenWeights](_REMEMBERED_TOKENS, lambda tokens: 5 + len(tokens))
         self._lock = Lock()
 
-    def variants(self, words: Collection[Word]) -> dict[Word, TokenWeights]:
+    def of_forms(self, forms: Collection[Form]) -> dict[Form, list[TokenWeights]]:
+        """The tokens of each word of each form, in one round trip."""
+        words = {
+            form: [(word, form.match_at(place)) for place, word in enumerate(form.words)] for form in forms
+        }
+        variants = self._variants({word for each in words.values() for word in each})
+        return {form: [variants[word] for word in each] for form, each in words.items()}
+
+    def _variants(self, words: Collection[Word]) -> dict[Word, TokenWeights]:
         """The tokens of each word. One that matches in several ways has the greatest of their weights."""
         with self._lock:
             found = {word: self._cache[word] for word in words if word in self._cache}
+        found |= {word: {str(mark_token(word[0])): 1.0} for word in words if word[1] == "tied"}
         weights = {word: variant_weights(*word, self._fuzzy) for word in words if word not in found}
-        ways = [sorted(self._ways(word[0], fuzzy), key=lambda way: way[0]) for word, fuzzy in weights.items()]
-        listings = self._visible_listings([[clause for _, clause in each] for each in ways])
+        ways = [
+            sorted(self._ways(word[0], fuzzy), key=lambda way: way.weight) for word, fuzzy in weights.items()
+        ]
+        listings = self._visible_listings([[way.clause for way in each] for each in ways])
         for (word, fuzzy), own_ways, listed in zip(weights.items(), ways, listings, strict=True):
             found[word] = {
-                token: weight * share
-                for (weight, _), tokens in zip(own_ways, listed, strict=False)
+                token: way.weight * share
+                for way, tokens in zip(own_ways, listed, strict=False)
                 for token in tokens
+                if not way.compounds or _is_compound(Token.read(token), word[0])
                 if (share := fuzzy.piece if Token.read(token).is_piece else fuzzy.whole_word)
             }
             with self._lock, suppress(ValueError):  # which says that it is larger than the whole cache
                 self._cache[word] = found[word]
         return found
 
-    def _ways(self, word: str, fuzzy: VariantWeights) -> Iterator[tuple[float, Json]]:
+    def _ways(self, word: str, fuzzy: VariantWeights) -> Iterator[_Way]:
         """The weight of each algorithm that is on, and the clause that finds its entries."""
         plain, itself = unaccented(word), _either_kind("term", "", word)
-        yield fuzzy.exact, itself
+        yield _Way(fuzzy.exact, itself)
         if fuzzy.accents:
             accented = {"filter": _either_kind("term", "plain_", plain), "must_not": itself}
-            yield fuzzy.accents, {"bool": accented}
+            yield _Way(fuzzy.accents, {"bool": accented})
         if fuzzy.endings:
             keys = [key for language in self._languages for key in stem_keys(word, language)]
-            yield fuzzy.endings, {"terms": {"keys": keys}}
+            yield _Way(fuzzy.endings, {"terms": {"keys": keys}})
         for algorithm, key in sound_keys(word).items():
             if weight := getattr(fuzzy, algorithm):
-                yield weight, {"term": {"keys": key}}
+                yield _Way(weight, {"term": {"keys": key}})
         text, spellings = (plain or word, ("", "plain_")) if fuzzy.accents else (word, ("",))
         if fuzzy.prefix:
-            yield fuzzy.prefix, any_of(_either_kind("prefix", each, text) for each in spellings)
+            yield _Way(fuzzy.prefix, any_of(_either_kind("prefix", each, text) for each in spellings))
         if fuzzy.substring:
-            yield fuzzy.substring, any_of({"wildcard": {f"{each}word": f"*{text}*"}} for each in spellings)
+            yield _Way(
+                fuzzy.substring, any_of({"wildcard": {f"{each}word": f"*{text}*"}} for each in spellings)
+            )
         if fuzzy.spelling:
-            yield fuzzy.spelling, _within(word, 1)
+            yield _Way(fuzzy.spelling, _within(word, 1))
+        trigrams = [trigram_keys(compounds.core(word, language), language) for language in self._languages]
+        if fuzzy.compounds and any(trigrams):
+            holding = (
+                all_of(*({"term": {"keys": key}} for key in sorted(keys))) for keys in trigrams if keys
+            )
+            yield _Way(fuzzy.compounds, any_of(holding), compounds=True)
+
+    def parts(self, parts: Collection[Part]) -> dict[Part, list[str]]:
+        """Those of many parts that may be on a page, in one look-up; each with its tokens, other endings aside."""
+        keys = {part: self._keys_of(part) for part in parts}
+        plain = {unaccented(text) for text, match in parts if match != "tied"}
+        ways = [
+            {"terms": {"plain_word": sorted(plain)}},
+            {"terms": {"keys": sorted(set().union(*keys.values()))}},
+        ]
+        by_spelling, held = defaultdict(list), set()
+        for text in self._tokens(any_of(ways)):
+            token = Token.read(text)
+            if not token.is_piece:
+                by_spelling[unaccented(token.term)].append(text)
+                held.update([text, *stem_keys(token.term, token.language)])
+        return {
+            part: tokens
+            for part in parts
+            if (tokens := by_spelling[unaccented(part[0])]) or not held.isdisjoint(keys[part])
+        }
+
+    def _keys_of(self, part: Part) -> list[str]:
+        text, match = part
+        if match == "tied":
+            return [str(mark_token(text))]
+        return [key for language in self._languages for key in stem_keys(text, language) if match == "stem"]
 
     def spellings(self, word: str) -> list[str]:
         """Its tokens with any accents, as a word or as a piece."""
@@ -129,6 +185,10 @@ class OpenSearchVocabulary:
             for token, bucket in reply.aggregations["held"]["buckets"].items()
             if bucket["doc_count"]
         }
+
+
+def _is_compound(token: Token, part: str) -> bool:
+    return compounds.is_part(part, token.term, token.language)
 
 
 def _either_kind(query: str, spelling: str, text: str) -> Json:

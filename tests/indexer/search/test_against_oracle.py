@@ -51,11 +51,15 @@ WRITTEN = [
     "図",
     "書",
     "7",
+    "770",
+    "Katzenrun",
 ]
 TYPED = ["run", "runs", "citta", "città", "cat", "run_cat", "c++", "c", "図", "書", "un", "7", "absent"]
+TYPED += ["runcat", "catruns", "cittarun", "cat7", "770770", "7770770", "katze"]
 
 texts = st.lists(
-    st.tuples(st.sampled_from(WRITTEN), st.sampled_from([" ", " ", ", ", "\n", "-", "’"])), max_size=9
+    st.tuples(st.sampled_from(WRITTEN), st.sampled_from([" ", " ", ", ", "\n", "-", "’", "” ", " — "])),
+    max_size=9,
 ).map(lambda words: "".join(map("".join, words)))
 
 
@@ -65,7 +69,7 @@ def documents(draw, key):
         st.dictionaries(st.sampled_from(["title", "headings", "alt", "link_text"]), texts, max_size=2)
     )
     record = Record(
-        (f"https://example.org/{key}",), "", language=draw(st.sampled_from(["en", "it", "ja", ""]))
+        (f"https://example.org/{key}",), "", language=draw(st.sampled_from(["en", "it", "de", "ja", ""]))
     )
     labels = draw(st.frozensets(st.sampled_from(["site:a", "site:b"])))
     return Document(key, record, fields | {"body": draw(texts)}, labels, backlinks=draw(st.integers(0, 30)))
