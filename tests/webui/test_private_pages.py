@@ -159,11 +159,11 @@ def test_a_line_that_hidden_pages_repeat_is_not_taken_for_a_menu(scavo, outsider
 
 
 def test_the_best_completion_need_lead_in_no_segment(scavo):
-    for words, padding in ((MANY[:80], 60), (MANY[80:160], 0)):  # the padding keeps the segments apart
-        bodies = [*[" ".join(words)] * 3, *["prezz"] * 2, *[" ".join(WORDS)] * padding]
-        scavo.index(
-            {f"/{padding}/{n}": page("Page", f"{body} x{padding}x{n}") for n, body in enumerate(bodies)}
-        )
+    # The padding keeps the two sites' segments apart. Plain text has no boilerplate.
+    for site, words, padding in (("large", MANY[:80], 60), ("small", MANY[80:160], 0)):
+        bodies = [*[" ".join(words)] * 3, *["prezz"] * 2, *(prose(n, 300) for n in range(padding))]
+        texts = {f"https://{site}.example/{n}.txt": f"{site} {n}\n\n{body}" for n, body in enumerate(bodies)}
+        scavo.index(texts, content_type="text/plain")
     assert scavo.searcher.complete(Request(q="pre"))[0] == "prezz"
 
 
