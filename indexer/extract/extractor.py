@@ -8,7 +8,8 @@ from indexer.compression import compress
 from indexer.errors import UnreadableError
 from indexer.extract import file_types
 from indexer.extract.file_types import Handling
-from indexer.extract.metadata import page_date, with_detected_language
+from indexer.extract.language import with_detected_language
+from indexer.extract.metadata import page_date
 from indexer.extract.named_fields import matched_fields
 from indexer.extract.registry import CONVERTED, extractor_for
 from indexer.extract.robots_rules import robots_rules

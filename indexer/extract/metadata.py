@@ -4,12 +4,7 @@ import re
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 
-from msgspec.structs import replace
-from turbohtml.detect import detect_language
-
-from indexer.model.content import Content
-
-# The detector answers in ISO 639-3.
+# ISO 639-3, in which the language detector answers too.
 _TWO_LETTERS = dict(
     pair.split(":")
     for pair in """
@@ -20,9 +15,6 @@ _TWO_LETTERS = dict(
     tgl:tl tha:th tuk:tk tur:tr ukr:uk urd:ur uzb:uz vie:vi yid:yi zul:zu iw:he in:id
     """.split()  # noqa: SIM905
 )
-_SAMPLE = 500
-_ENGLISH = frozenset(("the", "and", "that", "this", "with", "which", "from", "when", "you"))
-"""Words that are frequent in English, and exist in hardly any other language."""
 
 
 def parse_date(text: str | None) -> datetime | None:
@@ -49,27 +41,3 @@ def declared_language(tag: str | None) -> str:
     """The language of a tag such as `pt-BR`, in two letters where ISO 639-1 has them; empty if it names none."""
     code = re.match(r"\s*([a-z]{2,3})(?![a-z])", (tag or "").lower())
     return "" if code is None or code[1] in ("und", "mul", "zxx") else _TWO_LETTERS.get(code[1], code[1])
-
-
-def with_detected_language(content: Content) -> Content:
-    """Detects the language from the longest lines, since menus and code are short. Leaves it empty if in doubt."""
-    blocks = [line for passage in content.passages[:20] for line in _middle(passage.text).split("\n")]
-    blocks += _middle(content.unquoted).splitlines()
-    sample = " ".join([*sorted(blocks, key=len, reverse=True)[:10], content.title])[:_SAMPLE]
-    words = sample.lower().split()
-    # The detector takes as long as parsing the page, and most pages that declare nothing are plainly English.
-    english = sum(map(_ENGLISH.__contains__, words))
-    if english >= max(2, len(words) / 12):
-        return replace(content, language="en")
-    match = detect_language(sample)
-    # It is confident of nonsense too, such as a list of class names; prose has short words.
-    short = [word for word in sample.split() if len(word) < 4 and word.isalpha() and word.islower()]
-    is_prose = match.script != "Latin" or (len(set(short)) >= 3 and len(short) >= len(words) / 8)
-    language = declared_language(match.language) if match.confidence >= (0.4 if is_prose else 0.9) else ""
-    is_certain = is_prose and match.confidence >= 0.9 and (english < 2 or match.language == "eng")
-    return replace(content, language=language, language_guessed=not is_certain)
-
-
-def _middle(text: str) -> str:
-    start = max(0, len(text) // 2 - 4 * _SAMPLE)
-    return text[start : start + 8 * _SAMPLE]
