@@ -8,15 +8,14 @@ _LINES_BEFORE_TITLE = 8
 _LONGEST_LABEL = 120
 _LOOKED_AT = 8000
 """Characters at the top of the body."""
-_TITLE_PARTS = re.compile(r" [-–—|·•»›:]+ |: ")
+_SEPARATOR = re.compile(r" [-–—|·•»›:]+ ")
 _SENTENCE_ENDS = tuple(".!?。！？।")
 
 
 def preamble(title: str, headings: str, body: str) -> str:
     """The start of the body that no snippet should show, up to and with a line end."""
     lines = body[:_LOOKED_AT].split("\n")
-    # A title often adds the site's name to the page's heading.
-    names = {_key(name) for name in (title, *_TITLE_PARTS.split(title))} - {""}
+    names = {_key(name) for name in (title, *title_parts(title), *title.split(": "))} - {""}
     count = 0
     for number, line in enumerate(lines[:_LINES_BEFORE_TITLE], 1):
         if len(line) <= len(title) + _LONGEST_LABEL and _key(line) in names:
@@ -34,6 +33,11 @@ def preamble(title: str, headings: str, body: str) -> str:
         elif number or len(line) > _LONGEST_LABEL // 4:
             break
     return body[:length]
+
+
+def title_parts(title: str) -> list[str]:
+    """A title often adds the names of its site and section to the page's own."""
+    return _SEPARATOR.split(title)
 
 
 def _key(name: str) -> str:

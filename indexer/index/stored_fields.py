@@ -1,7 +1,7 @@
 """A document's stored bytes: its record, and its body in blocks, so that a snippet unpacks only what it shows.
 
 Layout, all numbers being 32-bit: six sizes; the guides; where each block ends; where each anchor leads;
-where each anchor's name ends; the record; the anchors' names; the compressed blocks.
+where each anchor's name ends; the record; the anchors' names; the compressed blocks; the compressed headings.
 The guides are the marks, the number of characters before each block and in all, and the preamble's two sizes.
 """
 
@@ -38,14 +38,16 @@ def pack(document: Document, body: bytes, marks: Array) -> bytes:
         *(offset for offset, _ in document.anchors),
         *accumulate(map(len, names), initial=0),
     ]
-    fields = document.fields
-    top = preamble(document.record.title, fields.get("headings", ""), fields.get("body", ""))
+    headings = document.fields.get("headings", "")
+    top = preamble(document.record.title, headings, document.fields.get("body", ""))
     guides = [*accumulate(map(_characters, plain), initial=0), len(top.encode()), len(written_words(top))]
     sizes = _SIZES.pack(
         len(body), len(marks) + len(guides), len(blocks), len(names), len(record), numbers[-1]
     )
     tables = marks.astype(np.uint32).tobytes() + struct.pack(f"={len(guides + numbers)}I", *guides, *numbers)
-    return b"".join([sizes, tables, record, *names, *blocks])
+    return b"".join(
+        [sizes, tables, record, *names, *blocks, compress(headings.encode()) if headings else b""]
+    )
 
 
 def _characters(data: bytes) -> int:
@@ -112,6 +114,11 @@ class StoredFields:
         for n in range(self._ends_at + start // _BLOCK, self._ends_at + end_block):
             text += decompress(self._blocks[ends[n] : ends[n + 1]])
         return text[start % _BLOCK : start % _BLOCK + stop - start]
+
+    def headings(self) -> str:
+        """One a line."""
+        packed = self._blocks[self._numbers[self._anchors_at - 1] :]
+        return decompress(packed).decode() if packed else ""
 
     def anchor_before(self, offset: int) -> str:
         """The last anchor at or before a byte offset of the body, escaped for a URL."""

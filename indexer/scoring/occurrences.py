@@ -151,6 +151,8 @@ class Located:
         order = sorted(range(len(self._words)), key=lambda n: self._words[n].size)
         words = {order[0]: self._words[order[0]].postings(documents)}
         slots = words[order[0]].slots
+        if self._field:  # spares reading the positions in other fields
+            slots = slots[slots % stride == self._segment.layout.numbers[self._field]]
         for n in order[1:]:
             is_few = documents is not None or _LOOK_UP * len(slots) < self._words[n].size
             candidates = _marked(slots // stride, count).nonzero()[0] if is_few else None

@@ -1,11 +1,10 @@
-"""Answers or completes one request: hands an engine the query, and makes results of its matches."""
+"""Answers one request: hands an engine the query, and makes results of its matches."""
 
 from contextlib import suppress
-from heapq import nsmallest
 
 from msgspec.structs import replace
 
-from indexer.analysis.words import normalize, terms, word_pattern
+from indexer.analysis.words import terms
 from indexer.engines.protocol import FilteredReader
 from indexer.errors import InputError
 from indexer.model.document import DAY, UNDATED, midnight
@@ -119,21 +118,3 @@ def _pins(options: QueryOptions, query: str) -> tuple[str, ...]:
     if options.pins and " -" not in f" {query}":
         return options.pins.get(synonym_key(terms(query)), ())
     return ()
-
-
-def completions(reader: FilteredReader, options: QueryOptions, request: Request, count: int) -> list[str]:
-    """Completes the last word from the pages that match the rest. Gives whole queries, the likeliest first."""
-    words = list(word_pattern(request.q).finditer(request.q))
-    if not words or words[-1].end() < len(request.q):
-        return []
-    head, prefix = request.q[: words[-1].start()], normalize(words[-1][0])
-    starred = replace(request, q=request.q + "*", mode="all", match="word", fold=False)
-    try:
-        counts = Answer(reader, options, starred).matches.words_starting(prefix)
-    except InputError:
-        return []
-    found = [head + word for word in nsmallest(3 * count, counts, key=lambda word: (-counts[word], word))]
-    if head and not head[-1].isspace():
-        # The word ends a compound or a phrase, so it must also follow the start of that.
-        found = [q for q in found if Answer(reader, options, replace(starred, q=q)).matches.any()]
-    return found[:count]

@@ -25,7 +25,8 @@ from indexer.query.wordlists import (
     read_synonyms,
     synonym_key,
 )
-from indexer.search.answer import Answer, completions
+from indexer.search.answer import Answer
+from indexer.search.completion import completions
 from indexer.search.request import Request
 from indexer.search.results import RankExplanation, Results
 from indexer.urls.subtrees import typed_subtree

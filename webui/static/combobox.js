@@ -15,7 +15,7 @@ function combobox(input, load) {
 
   function item(option, number) {
     const row = document.createElement("li"), text = document.createElement("bdi");
-    const known = !option.href && option.text.startsWith(typed) ? typed.length : 0;
+    const known = !option.href && option.text.toLowerCase().startsWith(typed.toLowerCase()) ? typed.length : 0;
     text.append(option.text.slice(0, known), Object.assign(document.createElement("b"), { textContent: option.text.slice(known) }));
     row.append(text);
     if (option.detail) row.append(Object.assign(document.createElement("small"), { textContent: option.detail, dir: "auto" }));

@@ -40,7 +40,10 @@ combobox(input, async (signal) => {
   const { suggestions = [], isAway } = await ask("api/suggest", {});
   const text = given.unavailable[wish] ?? given.unavailable.en;
   if (isAway) return [{ text, href: `${form.action}?${new URLSearchParams(new FormData(form))}` }];
-  const q = suggestions.includes(input.value.toLowerCase()) ? input.value : (suggestions[0] ?? input.value);
+  // The hits are for what is typed if that ends in a whole word, and else for its likeliest completion.
+  const padded = (text) => ` ${text.toLowerCase().trim()} `;
+  const isWhole = suggestions.some((text) => padded(text).includes(padded(input.value)));
+  const q = isWhole ? input.value : (suggestions[0] ?? input.value);
   const { hits = [] } = await ask("api/search", { q, per_page: 4, log: 0 });
   const address = ({ url, link }) => (url.startsWith("file:") ? ours(`file?${new URLSearchParams({ url })}${link.slice(url.length)}`) : link);
   return [

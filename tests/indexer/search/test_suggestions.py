@@ -33,10 +33,51 @@ def test_completion_offers_words_that_go_with_the_rest(scavo):
     def complete(q):
         return scavo.searcher.complete(Request(q))
 
-    assert complete("Ex")[:2] == ["exams", "éxito"]
+    assert complete("Ex")[:2] == ["Exams", "Éxito"]
     assert complete("fees ex") == ["fees exams", "fees examiner"]
     assert complete("os.pa") == ["os.path"]
     assert complete("fees ") == complete("zz") == complete("") == []
+
+
+@pytest.fixture
+def complete(scavo):
+    headings = "<h2>5.4. Foreign Keys</h2><h2>Dropping foreign keys:</h2><h2>Locks (advanced) and you</h2>"
+    scavo.index(
+        {
+            "/table": page("CREATE TABLE | The Manual", f"{headings}create the table and analyze it"),
+            "/type": page("CREATE TYPE | The Manual", "See also", ["/table"]),
+            "/de/": page("Ärger mit Übergrößen", "Die Straße ist breit.", lang="de"),
+            "/el": page("Λίστα", "Ρύθμιση του συστήματος", lang="el"),
+            "/zh": page("软件包管理", "内容", lang="zh"),
+        }
+    )
+    return lambda q, **parameters: scavo.searcher.complete(
+        Request.from_parameters({name: [value] for name, value in {"q": q, **parameters}.items()})
+    )
+
+
+def test_completion_offers_titles_and_headings_as_they_are_spelled(complete):
+    expected = {
+        "create t": ["CREATE TABLE", "CREATE TYPE", "create the"],
+        "create ": ["CREATE TABLE", "CREATE TYPE"],
+        "foreign k": ["Foreign Keys", "Dropping foreign keys"],
+        '"foreign k': ['"Foreign Keys"', '"Dropping foreign keys"'],
+        "lang:de arger m": ["lang:de Ärger mit Übergrößen", "lang:de arger mit"],
+        "lang:en arger m": [],
+        "软件": ["软件包管理", "软件"],
+        "stra": ["straße"],
+        "συστ": ["συστήματος"],
+    }
+    assert {q: complete(q) for q in expected} == expected
+
+
+def test_completion_keeps_to_the_filters(complete):
+    assert complete("create t", under=ORIGIN + "/type") == ["CREATE TYPE"]
+
+
+def test_no_completion_is_a_syntax_error_in_boolean_mode(complete):
+    assert complete("table an", mode="boolean") == ["table analyze"]
+    assert complete("table and for", mode="boolean")[0] == "table and Foreign Keys"
 
 
 def test_the_closest_matches_leave_the_total_at_zero(scavo):
