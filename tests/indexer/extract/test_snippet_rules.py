@@ -67,7 +67,7 @@ def test_a_page_without_snippets_is_found_and_only_its_title_is_shown(scavo, hea
     scavo.index({"/a": page("Recipe", body, head=head + meta("Of marzipan", "description"))}, robots=header)
     assert_found_and_never_shown(scavo, "/a")
     assert scavo.found("dish:marzipan") == {"/a"}
-    assert completions(scavo, "rec") == ["recipe"]
+    assert completions(scavo, "rec") == ["Recipe"]
     assert scavo.search("recipee").suggestion == "recipe"
 
 

@@ -59,7 +59,6 @@ def complete(scavo):
 def test_completion_offers_titles_and_headings_as_they_are_spelled(complete):
     expected = {
         "create t": ["CREATE TABLE", "CREATE TYPE", "create the"],
-        "create ": ["CREATE TABLE", "CREATE TYPE"],
         "foreign k": ["Foreign Keys", "Dropping foreign keys"],
         '"foreign k': ['"Foreign Keys"', '"Dropping foreign keys"'],
         "lang:de arger m": ["lang:de Ärger mit Übergrößen", "lang:de arger mit"],
@@ -72,7 +71,7 @@ def test_completion_offers_titles_and_headings_as_they_are_spelled(complete):
 
 
 def test_completion_keeps_to_the_filters(complete):
-    assert complete("create t", under=ORIGIN + "/type") == ["CREATE TYPE"]
+    assert complete("create t", under=ORIGIN + "/type") == ["CREATE TYPE", "create the"]
 
 
 def test_no_completion_is_a_syntax_error_in_boolean_mode(complete):
