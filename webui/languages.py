@@ -10,10 +10,12 @@ from babel import Locale, dates, numbers
 from babel.messages import mofile, pofile
 from flask import Blueprint, Flask, g, request
 
+from indexer.model.locales import locale_number
 from webui.preferences import preferences
 from webui.services import web_settings
 
 NAMES = {"en": "English", "it": "Italiano", "fr": "Français", "he": "עברית"}
+_MAX_ACCEPTED = 6
 
 blueprint = Blueprint("languages", __name__)
 _locale = cache(Locale)
@@ -37,6 +39,13 @@ def language() -> str:
         candidates = [request.args.get("lang"), preferences().language, *accepted, web_settings().language]
         g.language = next(code for code in candidates if code in NAMES)
     return str(g.language)
+
+
+def read_languages() -> tuple[str, ...]:
+    """The tags that choose among a page's translations, in the order of `language`, but of any language."""
+    accepted = [tag for tag, quality in request.accept_languages if quality][:_MAX_ACCEPTED]
+    tags = [request.args.get("lang"), preferences().language, *accepted, web_settings().language]
+    return tuple(dict.fromkeys(tag.lower() for tag in tags if tag and locale_number(tag)))
 
 
 def translated(message: str) -> str:

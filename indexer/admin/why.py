@@ -176,7 +176,7 @@ def _ranking(searcher: Searcher, url: str, query: str) -> list[str]:
         return [f"It is not among the {ranking.total:,} results: {cause}."]
     lines = [f"It ranks {ranking.rank:,} of {ranking.total:,}, with a score of {ranking.hit.score:.2f}."]
     if ranking.folded:
-        lines.append(f"It is folded into {ranking.hit.url}, which is nearly the same.")
+        lines.append(f"It is folded into {ranking.hit.url}, which is nearly the same, or a translation.")
     for part in ranking.hit.explanation or ():
         if round(part.score, 2):
             fields = ", ".join(f"{name} {score:.2f}" for name, score in part.fields.items())

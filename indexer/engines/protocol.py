@@ -51,6 +51,36 @@ class Candidates(NamedTuple):
         return np.lexsort((self.matching.context.snapshot.ids[self.documents[:count]], -self.scores[:count]))
 
 
+class Grouped(NamedTuple):
+    """Matches that may be collapsed; by group, and then by id."""
+
+    keys: Array
+    groups: Array
+    scores: Array
+    locales: Array
+    """Of translations alone: see `indexer.model.locales`."""
+
+    def where(self, rows: Array) -> "Grouped":
+        return Grouped(*(column[rows] for column in self))
+
+
+UNGROUPED = Grouped(*np.zeros((4, 0), np.int64))
+
+
+class FacetValues(NamedTuple):
+    """The page with the key `keys[n]` has the value `names[numbers[n]]`."""
+
+    names: list[tuple[str, str]]
+    """Each is a facet and one of its values."""
+    numbers: Array
+    keys: Array
+
+
+def commonest(counts: Mapping[str, int]) -> dict[str, int]:
+    """The values that a facet lists, in their order."""
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:MAX_FACET_VALUES])
+
+
 class Matches(Protocol):
     """The visible pages that match one query, scored without regard to positions. One thread uses it."""
 
@@ -66,8 +96,14 @@ class Matches(Protocol):
     def visible_labelled(self, label: str) -> Candidates:
         """The visible pages with a `page_label`, whether they match or not."""
 
-    def near_duplicates(self) -> tuple[Array, Array, Array]:
-        """The keys, groups and scores of the matches that have near-duplicates; by group, and then by id."""
+    def near_duplicates(self) -> Grouped:
+        """The matches that have near-duplicates."""
+
+    def translations(self) -> Grouped:
+        """At least those matches whose `Translation.group` has another match, and a match with a stated tag."""
+
+    def facet_values(self, keys: Array) -> FacetValues:
+        """The values that these pages have, whose keys are ascending."""
 
     def discard(self, keys: Array) -> None:
         """Leaves these matches out of what the methods below return. Call it before any of them."""

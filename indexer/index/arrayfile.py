@@ -115,6 +115,9 @@ class ArrayFile:
         """Whether the checksum matches. Reads the whole file."""
         return xxh3_64_digest(memoryview(self.bytes)[:-8]) == self.bytes[-8:]
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._table
+
     def __getitem__(self, name: str) -> Array:
         dtype, start, count = self._table[name]
         return np.frombuffer(self.bytes, dtype, count, start)

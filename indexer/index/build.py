@@ -139,6 +139,8 @@ class _Batch:
                 np.asarray(lexicon.term_hashes)[entry_terms[in_body]], owners[in_body], lengths[_BODY::stride]
             ),
             titles=np.array([title_sketch(document.record.title) for document in documents], np.uint64),
+            translation_groups=np.array([document.translation.group for document in documents], np.int64),
+            locales=np.array([document.translation.locale for document in documents], np.int64),
         )
         write_documents(writer, columns, map(stored_fields.pack, documents, self._bodies, self._marks()))
 

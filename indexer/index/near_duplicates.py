@@ -51,7 +51,7 @@ def near_duplicate_groups(sketches: Array, titles: Array, ids: Array) -> Array:
     groups = np.arange(len(ids))
     pairs = []
     for band in np.ascontiguousarray(sketches).view(np.uint64).T[:_BANDS]:
-        candidates = _repeated(np.ascontiguousarray(band))
+        candidates = repeated(np.ascontiguousarray(band))
         candidates = candidates[np.lexsort((ids[candidates], title_keys[candidates], band[candidates]))]
         one = np.concatenate([candidates[:-step] for step in range(1, _NEIGHBOURS + 1)])
         other = np.concatenate([candidates[step:] for step in range(1, _NEIGHBOURS + 1)])
@@ -72,13 +72,13 @@ def near_duplicate_groups(sketches: Array, titles: Array, ids: Array) -> Array:
     return groups
 
 
-def _repeated(values: Array) -> Array:
+def repeated(values: Array) -> Array:
     """The indexes of the non-zero values that occur more than once. A hash table is faster than an argsort."""
     ordered = np.sort(values)
-    repeated = ordered[1:][(ordered[1:] == ordered[:-1]) & (ordered[1:] != 0)]
+    twice = ordered[1:][(ordered[1:] == ordered[:-1]) & (ordered[1:] != 0)]
     bits = len(values).bit_length() + 2
     spread, shift = np.uint64(0x9E3779B97F4A7C15), np.uint64(64 - bits)
     table = np.zeros(1 << bits, bool)
-    table[repeated * spread >> shift] = True
+    table[twice * spread >> shift] = True
     likely: Array = table[values * spread >> shift].nonzero()[0]
-    return likely.compress(np.isin(values[likely], repeated))
+    return likely.compress(np.isin(values[likely], twice))

@@ -28,6 +28,9 @@ class Columns(NamedTuple):
     sketches: Array
     titles: Array
     """`sketches` and `titles` are explained in `indexer.index.near_duplicates`."""
+    translation_groups: Array
+    locales: Array
+    """The two parts of `indexer.model.document.Translation`."""
 
     def rows(self, chosen: Array) -> "Columns":
         return Columns(*(column[chosen] for column in self))
@@ -98,8 +101,11 @@ class Segment:
         self.postings = Postings(*(file[name] for name in Postings._fields))
         self.start_of = self.postings.starts.data
         """`postings.starts`, for reading one number at a time."""
-        columns = Columns(*(file[name] for name in Columns._fields))
-        self.count = len(columns.ids)
+        self.count = len(file["ids"])
+        # Whoosh's classes also read the segments of the first release, which lack the last columns.
+        columns = Columns(
+            *(file[name] if name in file else np.zeros(self.count, np.int64) for name in Columns._fields)
+        )
         self.columns = columns._replace(
             lengths=columns.lengths.reshape(self.count, self.layout.slots),
             sketches=columns.sketches.reshape(self.count, -1),

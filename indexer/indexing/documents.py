@@ -16,6 +16,7 @@ from indexer.config.settings import Settings
 from indexer.extract.boilerplate import Boilerplate, SamplePage, learn, without_boilerplate
 from indexer.extract.meta_only import meta_only
 from indexer.extract.titles import best_title
+from indexer.indexing.translations import native_first, translation
 from indexer.model.content import Content, unpack_content
 from indexer.model.document import Document, Record
 from indexer.model.filters import labels_of
@@ -51,18 +52,20 @@ def documents(store: Store, digests: Iterable[int]) -> Iterator[Document]:
 def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerplate) -> Document:
     first = group.pages[0]
     content = _group_content(group, boilerplate)
+    alternates = content.alternates
     link_texts = _link_texts(group.link_texts, boilerplate)
     title = best_title(content, first.url, (text for _, text in link_texts))
     if content.meta_only:
         content = meta_only(
             content, _linked_contents(store, first, boilerplate) if content.meta_only == "links" else ()
         )
+    language = (boilerplate.language if content.language_guessed else "") or content.language
     record = Record(
-        urls=tuple(page.url for page in group.pages),
+        urls=tuple(native_first([page.url for page in group.pages], language)),
         title=title,
         description="" if content.max_snippet == 0 else content.description,
         type=content.type,
-        language=(boilerplate.language if content.language_guessed else "") or content.language,
+        language=language,
         size=first.size,
         date=first.date,
         fields={} if content.max_snippet == 0 else content.fields,
@@ -88,7 +91,13 @@ def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerpla
     starts = accumulate((len(passage.text.encode()) + 1 for passage in content.passages), initial=0)
     anchors = tuple(zip(starts, (passage.anchor for passage in content.passages), strict=False))
     return Document(
-        group.digest, record, fields, labels_of(record, first.private), anchors, group.link_texts.total()
+        group.digest,
+        record,
+        fields,
+        labels_of(record, first.private),
+        anchors,
+        group.link_texts.total(),
+        translation(record.urls, language, alternates),
     )
 
 

@@ -48,6 +48,8 @@ class Content(Struct, frozen=True):
     """Text under `data-nosnippet`, which finds the page and is never shown. No other field holds it."""
     max_snippet: int | None = None
     """The most characters of its text or description that may be shown, if the page sets a limit."""
+    alternates: tuple[tuple[str, str], ...] = ()
+    """The language tag and the address of each of its hreflang links."""
 
 
 def quotable(content: Content) -> Content:

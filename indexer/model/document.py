@@ -33,6 +33,15 @@ class Record(Struct, frozen=True, array_like=True, gc=False):
     """The most characters that its snippet may have, if the page sets a limit."""
 
 
+class Translation(Struct, frozen=True, array_like=True, gc=False):
+    """A page as one of the language versions of a text."""
+
+    group: int = 0
+    """All versions share it. 0 is no group."""
+    locale: int = 0
+    """See `indexer.model.locales`."""
+
+
 @dataclass(frozen=True)
 class Document:
     id: int
@@ -43,6 +52,7 @@ class Document:
     anchors: tuple[tuple[int, str], ...] = ()
     """Offsets into the UTF-8 of the body, ascending, each with the URL fragment that leads there."""
     backlinks: int = 0
+    translation: Translation = Translation()  # noqa: RUF009
 
     def bulk(self) -> int:
         """Its characters, and an allowance for what any document takes."""

@@ -48,8 +48,9 @@ class Answer:
             hits=self._page(ranking),
             page=request.page,
             per_page=request.per_page,
-            folded=len(ranking.collapsed),
-            facets=self.matches.facets() if request.facets else None,
+            folded=len(ranking.collapse.hidden) - ranking.collapse.translations,
+            translations=ranking.collapse.translations,
+            facets=ranking.collapse.facets() if request.facets else None,
             closest=closest,
         )
 

@@ -1,28 +1,117 @@
-"""Collapses near-duplicate matches into the best of each group."""
+"""Collapses the translations of a page, and then near-duplicates, into one match of each group."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from indexer.engines.protocol import Matches
+from indexer.engines.protocol import MAX_FACET_VALUES, Grouped, Matches, commonest
 from indexer.index.arrays import Array, run_starts
+from indexer.model.locales import LANGUAGE, STATED, TAG, locale_number
+
+_AS_GOOD = 0.5
+"""A translation with less than this share of the best score is not what was asked for, whatever its language."""
+_NONE = np.zeros(0, np.int64)
 
 
-def collapse(matches: Matches, pinned: Collection[int]) -> tuple[Array, Array]:
-    """Discards all but the best match of each group, the one with the least id among equals.
+class Collapse:
+    """The matches that are left out. `hidden` has their keys, and `shown_as` the key that stands for each."""
 
-    Returns the keys of those discarded, and for each the key that stands for it. A pinned page stands for itself.
-    """
-    keys, groups, scores = matches.near_duplicates()
-    if pinned:
-        is_free = ~np.isin(keys, list(pinned))
-        keys, groups, scores = keys[is_free], groups[is_free], scores[is_free]
-    if len(keys) < 2:
-        return keys[:0], keys[:0]
+    def __init__(
+        self, matches: Matches, pinned: Collection[int], languages: Sequence[str], is_on: bool
+    ) -> None:
+        """Discards them. A pinned page stands for itself. `languages` are the searcher's, the favourite first."""
+        self._matches, self._languages = matches, languages
+        self.hidden = self.shown_as = _NONE
+        self.translations = 0
+        """So many of the first in `hidden` are translations, and the rest are near-duplicates."""
+        if is_on:
+            self._groups = matches.translations(), matches.near_duplicates()
+            if pinned:
+                one, other = (each.where(~np.isin(each.keys, list(pinned))) for each in self._groups)
+                self._groups = one, other
+            self.hidden, self.shown_as, self.translations = self._collapsed(*self._groups)
+            matches.discard(self.hidden)
+
+    def counts(self, keys: Array) -> list[tuple[int, int]]:
+        """How many translations and near-duplicates are collapsed into each of these results."""
+        if not len(self.hidden):
+            return [(0, 0)] * len(keys)
+        kinds = np.sort(self.shown_as[: self.translations]), np.sort(self.shown_as[self.translations :])
+        one, other = ((each.searchsorted(keys, "right") - each.searchsorted(keys)).tolist() for each in kinds)
+        return list(zip(one, other, strict=True))
+
+    def facets(self) -> dict[str, dict[str, int]]:
+        """Each count is the total that its value gives as a filter, under which other pages stand for a group."""
+        facets = self._matches.facets()
+        if not len(self.hidden):
+            return facets
+        keys = np.union1d(*(each.keys for each in self._groups))
+        names, numbers, owners = self._matches.facet_values(keys)
+        owners = keys.searchsorted(owners)
+        one, other = (_by_value(each, keys, numbers, owners) for each in self._groups)
+        hidden_within = np.bincount(self._collapsed(one, other)[0] // len(keys), minlength=len(names))
+        hidden = np.bincount(numbers[np.isin(keys, self.hidden)[owners]], minlength=len(names))
+        is_whole = {facet: len(counts) < MAX_FACET_VALUES for facet, counts in facets.items()}
+        for (facet, value), more in zip(names, (hidden - hidden_within).tolist(), strict=True):
+            if more and (value in facets[facet] or is_whole[facet]):
+                facets[facet][value] = facets[facet].get(value, 0) + more
+        return {facet: commonest(counts) for facet, counts in facets.items()}
+
+    def _collapsed(self, translations: Grouped, duplicates: Grouped) -> tuple[Array, Array, int]:
+        """The keys of those left out, the key that stands for each, and how many of the first are translations."""
+        if len(translations.keys) < 2:
+            return *_all_but_best(duplicates, duplicates.scores), 0
+        starts, sizes = _runs(translations.groups)
+        is_stated = np.maximum.reduceat(translations.locales & STATED, starts).repeat(sizes) > 0
+        best = np.maximum.reduceat(translations.scores, starts).repeat(sizes)
+        wishes = _wishes(translations.locales, self._languages) * (translations.scores >= _AS_GOOD * best)
+        merits = wishes + translations.scores.astype(np.float64) / (best + 1)
+        hidden, shown_as = _all_but_best(translations.where(is_stated), merits[is_stated])
+        duplicates = duplicates.where(~np.isin(duplicates.keys, hidden))
+        copies, originals = _all_but_best(duplicates, duplicates.scores)
+        if len(copies):  # what stands for some translations may be a near-duplicate itself
+            order = copies.argsort()
+            rows = order[copies.searchsorted(shown_as, sorter=order) % len(copies)]
+            shown_as = np.where(copies[rows] == shown_as, originals[rows], shown_as)
+        return np.append(hidden, copies), np.append(shown_as, originals), len(hidden)
+
+
+def _wishes(locales: Array, languages: Sequence[str]) -> Array:
+    """Whole numbers that are greater for the languages that come earlier, and then for the very region."""
+    wishes = np.zeros(len(locales))
+    for rank, wanted in enumerate(map(locale_number, reversed(languages)), 1):
+        wishes = np.where(
+            locales & LANGUAGE == wanted & LANGUAGE, 2 * rank + (locales & TAG == wanted), wishes
+        )
+    return wishes
+
+
+def _runs(groups: Array) -> tuple[Array, Array]:
     starts = run_starts(groups)
-    sizes = groups.searchsorted(groups[starts], "right") - starts
-    best = (scores == np.maximum.reduceat(scores, starts).repeat(sizes)).nonzero()[0]
-    shown_as = keys[best[best.searchsorted(starts)]].repeat(sizes)
-    is_hidden = keys != shown_as
-    matches.discard(keys[is_hidden])
-    return keys[is_hidden], shown_as[is_hidden]
+    return starts, np.append(starts[1:], len(groups)) - starts
+
+
+def _all_but_best(grouped: Grouped, merits: Array) -> tuple[Array, Array]:
+    """The keys of all but the best of each group, the first among equals; and for each, the key of that best."""
+    if len(merits) < 2:
+        return _NONE, _NONE
+    starts, sizes = _runs(grouped.groups)
+    best = (merits == np.maximum.reduceat(merits, starts).repeat(sizes)).nonzero()[0]
+    shown_as = grouped.keys[best[best.searchsorted(starts)]].repeat(sizes)
+    is_hidden = grouped.keys != shown_as
+    return grouped.keys[is_hidden], shown_as[is_hidden]
+
+
+def _by_value(grouped: Grouped, keys: Array, numbers: Array, owners: Array) -> Grouped:
+    """Repeats the rows for each value that their pages have, so that all values can be collapsed at once.
+
+    Value `numbers[n]` belongs to `keys[owners[n]]`. A new key is `number * len(keys) + owner`.
+    """
+    row_of = np.full(len(keys), -1)
+    row_of[keys.searchsorted(grouped.keys)] = np.arange(len(grouped.keys))
+    rows = row_of[owners]
+    order = np.lexsort((rows, numbers))
+    order = order[rows[order] >= 0]
+    rows, bases = rows[order], numbers[order] * len(keys)
+    starts, sizes = _runs(grouped.groups)
+    return grouped.where(rows)._replace(keys=bases + owners[order], groups=bases + starts.repeat(sizes)[rows])

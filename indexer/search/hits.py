@@ -31,8 +31,14 @@ def hits_of(
     first_slots = shown.documents * matching.context.layout.slots
     excerpts = snippets(first_slots, pages, places, np.array(matching.weights), by_meaning)
     hits = []
-    for key, document, score, similar, (_, record), snippet in zip(
-        keys, documents, shown.scores.tolist(), ranking.similar(shown.keys), pages, excerpts, strict=True
+    for key, document, score, (translations, similar), (_, record), snippet in zip(
+        keys,
+        documents,
+        shown.scores.tolist(),
+        ranking.collapse.counts(shown.keys),
+        pages,
+        excerpts,
+        strict=True,
     ):
         url, is_pinned, parts = _shown_url(record, query), key in ranking.pinned, None
         if explained:
@@ -52,6 +58,7 @@ def hits_of(
                 size=record.size,
                 fields=record.fields,
                 similar=similar,
+                translations=translations,
                 pinned=is_pinned,
                 explanation=parts,
             )

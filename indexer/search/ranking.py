@@ -6,8 +6,7 @@ from functools import cache
 import numpy as np
 
 from indexer.engines.protocol import BY_SCORE, Candidates, Matches, Order, SortKey
-from indexer.index.arrays import Array
-from indexer.search.collapse import collapse
+from indexer.search.collapse import Collapse
 from indexer.search.request import Request, Sort
 from indexer.search.rerank import RerankWindow
 
@@ -29,9 +28,7 @@ class Ranking:
         self._order = sort_order(request.sort, request.reverse)
         self._pins = matches.keys_labelled(pins) if pins and request.sort == "score" else []
         self.pinned = {key for keys in self._pins for key in keys.tolist()}
-        self.collapsed = self._shown_as = np.zeros(0, np.int64)
-        if request.fold:
-            self.collapsed, self._shown_as = collapse(matches, self.pinned)
+        self.collapse = Collapse(matches, self.pinned, request.languages, is_on=request.fold)
         self.total = matches.count()
         self.window: RerankWindow | None = None
         """Set once some results have needed it."""
@@ -54,15 +51,7 @@ class Ranking:
         """How many results come before the one that this page is, or is collapsed into; and that result."""
         if self.total:
             self._rescore()
-        return self._matches.locate(int(next(iter(self._shown_as[self.collapsed == key]), key)))
-
-    def similar(self, keys: Array) -> list[int]:
-        """How many matches are collapsed into each of these results."""
-        if not len(self.collapsed):
-            return [0] * len(keys)
-        shown_as = np.sort(self._shown_as)
-        counts: list[int] = (shown_as.searchsorted(keys, "right") - shown_as.searchsorted(keys)).tolist()
-        return counts
+        return self._matches.locate(int(next(iter(self.collapse.shown_as[self.collapse.hidden == key]), key)))
 
     def _reranked(self) -> RerankWindow:
         self.window = self.window or RerankWindow(self._matches.best())

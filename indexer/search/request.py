@@ -11,6 +11,7 @@ from msgspec import Struct
 from indexer.analysis.words import clean
 from indexer.errors import InputError
 from indexer.model.filters import Access, site_label, under_label
+from indexer.model.locales import locale_number
 from indexer.query.parse import Mode
 from indexer.schema import DATE, KEYWORD_FIELDS, whole_number
 from indexer.urls.subtrees import typed_site, typed_subtree
@@ -37,6 +38,8 @@ class Request(Struct, frozen=True):
     exclude: tuple[str, ...] = ()
     preferred: tuple[str, ...] = ()
     """Labels that double a page's score."""
+    languages: tuple[str, ...] = ()
+    """Language tags, the favourite first. They choose among a page's translations."""
     since: date | None = None
     until: date | None = None
     sort: Sort = "score"
@@ -44,7 +47,7 @@ class Request(Struct, frozen=True):
     page: int = 1
     per_page: int = 10
     fold: bool = True
-    """Whether near-duplicates are collapsed into one result."""
+    """Whether translations and near-duplicates are collapsed into one result."""
     facets: bool = False
     closest: bool = False
     """Whether to look for pages with some of the words when none has all."""
@@ -87,6 +90,7 @@ class Request(Struct, frozen=True):
             restrict=each("restrict", _url_text),
             exclude=each("exclude", _url_text),
             preferred=each("prefer_site", _site_label),
+            languages=each("prefer_language", _language_tag),
             since=_period(DATE.first, last(DATE.first))[0] if last(DATE.first) else None,
             until=_period(DATE.last, last(DATE.last))[1] if last(DATE.last) else None,
             sort=choice("sort", get_args(Sort)),
@@ -103,6 +107,12 @@ class Request(Struct, frozen=True):
 
 def _site_label(typed: str) -> str:
     return site_label(typed_site(typed))
+
+
+def _language_tag(typed: str) -> str:
+    if not locale_number(typed):
+        raise InputError(f"prefer_language must be a language code such as de or pt-BR, not {typed!r}.")
+    return typed.lower()
 
 
 def _url_text(typed: str) -> str:

@@ -21,7 +21,7 @@ class Hit(Struct, frozen=True, omit_defaults=True):
     title_highlights: list[Span]
     score: float
     link: str
-    """The URL with the fragment nearest before the snippet."""
+    """The URL with a fragment that opens it at the snippet."""
     type: str
     language: str | None
     date: str | None
@@ -30,6 +30,8 @@ class Hit(Struct, frozen=True, omit_defaults=True):
     """What the site's rules pull from the page, by name; several values are one a line."""
     similar: int
     """Near-duplicate matches that are collapsed into this one."""
+    translations: int = 0
+    """Matches that are this page in other languages, and are collapsed into it."""
     pinned: bool = False
     explanation: list[ScorePart] | None = None
 
@@ -42,6 +44,8 @@ class Results(Struct, frozen=True, omit_defaults=True):
     per_page: int
     folded: int
     """Matches that `total` leaves out because they are near-duplicates of others."""
+    translations: int = 0
+    """Those that it leaves out because they are translations of others."""
     facets: dict[str, dict[str, int]] | None = None
     closest: list[Hit] | None = None
 
@@ -57,4 +61,4 @@ class RankExplanation(Struct, frozen=True):
     hit: Hit | None = None
     """The result at that rank, with its score in parts."""
     folded: bool = False
-    """That result is a near-duplicate of this page, which stands for both."""
+    """That result is a near-duplicate or a translation of this page, which stands for both."""

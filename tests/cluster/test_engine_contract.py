@@ -13,6 +13,7 @@ from tests.indexer.search.test_queries import *  # noqa: F403
 from tests.indexer.search.test_ranking import *  # noqa: F403
 from tests.indexer.search.test_snippets import *  # noqa: F403
 from tests.indexer.search.test_suggestions import *  # noqa: F403
+from tests.indexer.search.test_translations import *  # noqa: F403
 
 # These spend hundreds of examples on code that both engines share: snippets and parsing.
 del test_nothing_typed_is_an_error_outside_boolean_mode  # noqa: F821

@@ -70,9 +70,11 @@ def test_whatever_changes_an_answer_changes_its_tag(scavo, visitor, monkeypatch)
         assert (tag(visitor, API) != before[1]) == (change in everywhere)
 
 
-def test_each_language_has_its_own_tag(visitor):
-    assert tag(visitor, PAGE, **{"Accept-Language": "it"}) != tag(visitor, PAGE)
-    assert "Accept-Language" in visitor.get(PAGE).vary
+@pytest.mark.parametrize("path", [PAGE, API])
+@pytest.mark.parametrize("language", ["it", "de"])
+def test_each_language_has_its_own_tag(visitor, path, language):
+    assert tag(visitor, path, **{"Accept-Language": language}) != tag(visitor, path)
+    assert "Accept-Language" in visitor.get(path).vary
 
 
 def test_the_tag_of_a_search_in_a_category_follows_the_directory(scavo, visitor):

@@ -10,6 +10,7 @@ from indexer.admin.accounts import Grant
 from indexer.model.filters import Access, under_label
 from indexer.search.request import Request
 from indexer.urls.subtrees import subtrees_of, typed_subtree
+from webui.languages import read_languages
 from webui.services import services, web_settings
 
 blueprint = Blueprint("access", __name__)
@@ -95,6 +96,7 @@ def search_request(parameters: dict[str, list[str]] | None = None) -> Request:
     """The search that the current HTTP request asks for, as far as its sender may see."""
     given = request.args.to_dict(flat=False) if parameters is None else parameters
     asked = Request.from_parameters(given, visitor_access())
+    asked = replace(asked, languages=(*asked.languages, *read_languages()))
     if category := given.get("category", [""])[-1].strip():
         places = services().directory().places(category)
         # No page has the bare label, so a category with no sites finds nothing.

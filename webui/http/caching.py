@@ -23,7 +23,7 @@ from indexer.config.reloading import Reloading, file_signature
 from indexer.config.settings import load_settings, read_text
 from indexer.config.store import StoreSettings
 from webui.auth.access import is_personal
-from webui.languages import language
+from webui.languages import language, read_languages
 from webui.preferences import COOKIE as PREFERENCES
 from webui.services import has_custom_css, services, web_settings
 from webui.templating import OURS
@@ -83,7 +83,7 @@ def _cached(view: View[P], is_page: bool) -> View[P]:
         settings = web_settings()
         # A cache in front of the proxy that names users, or in that proxy, never sees the header that does it.
         is_shared = settings.cache_seconds and not settings.naming_headers
-        if is_shared and not (is_page and PREFERENCES in request.cookies):
+        if is_shared and PREFERENCES not in request.cookies:
             seconds = min(settings.cache_seconds, services().current_rules.seconds_until_expiry())
             control = f"public, max-age=0, s-maxage={int(seconds)}"
         else:
@@ -97,7 +97,7 @@ def _cached(view: View[P], is_page: bool) -> View[P]:
 
 def _tag(is_page: bool) -> str:
     shared = services()
-    parts = [shared.rules_digest(), shared.searcher.index().state, today(), web_settings()]
+    parts = [shared.rules_digest(), shared.searcher.index().state, today(), web_settings(), read_languages()]
     if is_page or "category" in request.args:
         parts.append(shared.directory())
     if is_page:

@@ -5,7 +5,8 @@ const shadow = place.attachShadow({ mode: "open" });
 const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const ours = (path) => new URL(path, script.src).href;
 
-const wish = (script.dataset.lang ?? script.closest("[lang]")?.lang ?? "").slice(0, 2).toLowerCase();
+const tag = script.dataset.lang ?? script.closest("[lang]")?.lang ?? "";
+const wish = tag.slice(0, 2).toLowerCase();
 const label = script.dataset.label ?? given.labels[wish] ?? given.labels.en;
 const form = make("form", { action: ours("search"), acceptCharset: "utf-8" });
 const input = make("input", { type: "search", name: "q", autocomplete: "off", placeholder: script.dataset.placeholder ?? "" });
@@ -23,6 +24,10 @@ for (const name of ["site", "under", "category"]) {
   }
 }
 if (wish in given.labels) form.append(make("input", { type: "hidden", name: "lang", value: wish }));
+// Of a page's translations, the hits are those in the language of the page that has the box.
+if (/^[a-z]{2,3}(-[a-z0-9]{2,8})*$/i.test(tag) && !(tag in given.labels)) {
+  form.append(make("input", { type: "hidden", name: "prefer_language", value: tag }));
+}
 
 const sheet = new CSSStyleSheet(); // unlike a style element, it passes the page's content security policy
 sheet.replaceSync(given.style);

@@ -37,13 +37,21 @@ def _keyword_options(function: Callable[..., None]) -> Callable[..., None]:
 @click.option("--not-site", metavar="HOST", multiple=True, help="Not this site.")
 @click.option("--under", metavar="URL", multiple=True, help="Only this page and its subtree.")
 @_keyword_options
+@click.option(
+    "--prefer-language",
+    metavar="CODE",
+    multiple=True,
+    help="Show this translation of a page. Default: web.language.",
+)
 @click.option(f"--{DATE.first}", metavar="DATE", help="Only pages dated from this year, month or day.")
 @click.option(f"--{DATE.last}", metavar="DATE", help="Only pages dated up to this year, month or day.")
 @click.option("--sort", metavar="score|date|title", help="Default: score.")
 @click.option("--reverse", flag_value="1", help="Turn the order round.")
 @click.option("--page", metavar="N", help="From 1.")
 @click.option("--per-page", metavar="N", help="10 by default, at most 100.")
-@click.option("--no-fold", "fold", flag_value="0", help="List near-identical pages separately.")
+@click.option(
+    "--no-fold", "fold", flag_value="0", help="List translations and near-identical pages separately."
+)
 @click.option(
     "--facets", flag_value="1", help=f"Count the results by {', '.join(_FACETS)} and {_LAST_FACET}."
 )
@@ -52,6 +60,7 @@ def _keyword_options(function: Callable[..., None]) -> Callable[..., None]:
 def command(words: tuple[str, ...], as_json: bool, **options: str | tuple[str, ...] | None) -> None:
     """Search the index, private pages included."""
     from msgspec import json
+    from msgspec.structs import replace
 
     from indexer.config.home import Home
     from indexer.query.boolean import QuerySyntaxError
@@ -67,6 +76,7 @@ def command(words: tuple[str, ...], as_json: bool, **options: str | tuple[str, .
     )
     home = Home.locate()
     searcher = Searcher(home)
+    request = replace(request, languages=(*request.languages, searcher.settings().web.language))
     try:
         results = searcher.search(request)
     except QuerySyntaxError as error:
@@ -96,6 +106,8 @@ def _print(results: "Results") -> None:
         _print_hit(rank, hit)
     if results.folded:
         click.echo(f"\n{results.folded:,} near-identical left out; --no-fold lists them.")
+    if results.translations:
+        click.echo(f"\n{results.translations:,} in other languages left out; --no-fold lists them.")
     for name, counts in (results.facets or {}).items():
         click.echo(f"\n{name}: " + ", ".join(f"{value} ({count:,})" for value, count in counts.items()))
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from datetime import date
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from pathlib import Path
 from sys import maxsize
 from threading import Lock
@@ -14,9 +14,9 @@ from cachetools import LRUCache, cached
 from msgspec.structs import replace
 
 from indexer.config.settings import Settings
+from indexer.engines.embedded.groups import Groups
 from indexer.engines.embedded.matches import EmbeddedMatches, facets
 from indexer.index.arrays import Array
-from indexer.index.near_duplicates import near_duplicate_groups
 from indexer.index.segment import Segment
 from indexer.index.snapshot import Snapshot
 from indexer.index.vocabulary import LABEL
@@ -117,21 +117,8 @@ class EmbeddedReader:
             lock=Lock(),
         )(TermFrequencies)
         self._may_occur = lru_cache(_CACHED_FORMS)(partial(_may_occur, self._contexts[False]))
+        self._groups = Groups(snapshot, visible)
         self._with_url = lru_cache(_CACHED_URL_FILTERS)(partial(_with_url, snapshot))
-
-    @cached_property
-    def _groups(self) -> tuple[Array, Array]:
-        """The visible documents that have near-duplicates, by group and then by id; and the group of each."""
-        documents = self._visible.nonzero()[0]
-        if not len(documents):
-            return documents, documents
-        columns = (self._snapshot.column(name) for name in ("sketches", "titles", "ids"))
-        groups = near_duplicate_groups(
-            *(each if len(each) == len(documents) else each.take(documents, axis=0) for each in columns)
-        )
-        rows = (np.bincount(groups)[groups] > 1).nonzero()[0]
-        rows = rows[np.lexsort((self._snapshot.ids[documents[rows]], groups[rows]))]
-        return documents[rows], groups[rows]
 
     def _term_frequencies(self, context: ScoringContext, term: Term, spent: int) -> TermFrequencies:
         """Each neighbour gives a word another joined form. Nearly all are on no page, and must not miss the cache."""
@@ -151,7 +138,7 @@ class EmbeddedReader:
             mask = mask & self._with_url(url_pattern(query.restrict))
         if query.exclude:
             mask = mask & ~self._with_url(url_pattern(query.exclude))
-        return EmbeddedMatches(matching, mask, lambda: self._groups)
+        return EmbeddedMatches(matching, mask, self._groups)
 
     def knows(self, word: str) -> bool:
         keys, _ = word_keys(word, (), False)

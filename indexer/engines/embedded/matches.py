@@ -1,14 +1,25 @@
 """The matches of one query in the embedded index: their counts, and the first of them in any order."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from heapq import merge
 from itertools import islice
 
 import numpy as np
 
-from indexer.engines.protocol import BY_SCORE, MAX_CANDIDATES, MAX_FACET_VALUES, Candidates, Order, SortKey
+from indexer.engines.embedded.groups import Groups
+from indexer.engines.protocol import (
+    BY_SCORE,
+    MAX_CANDIDATES,
+    UNGROUPED,
+    Candidates,
+    FacetValues,
+    Grouped,
+    Order,
+    SortKey,
+    commonest,
+)
 from indexer.index.arrays import Array
 from indexer.index.segment import title_key
 from indexer.index.snapshot import Snapshot
@@ -22,8 +33,8 @@ _SAMPLE_STEP = 32
 class EmbeddedMatches:
     """A page's key is its document number. A row is an index into `_documents` and `_scores`."""
 
-    def __init__(self, matching: Matching, mask: Array, groups: Callable[[], tuple[Array, Array]]) -> None:
-        """`mask` marks the matches. `groups` gives the documents with near-duplicates, and their groups."""
+    def __init__(self, matching: Matching, mask: Array, groups: Groups) -> None:
+        """`mask` marks the matches."""
         self._matching, self._mask, self._groups = matching, mask, groups
         self._snapshot = matching.context.snapshot
         self.doc_freqs = matching.doc_freqs
@@ -46,12 +57,38 @@ class EmbeddedMatches:
         documents = (self._snapshot.labelled([label]) & self._matching.context.visible).nonzero()[0]
         return Candidates(documents, self._matching.scores(documents), documents, self._matching)
 
-    def near_duplicates(self) -> tuple[Array, Array, Array]:
-        documents, groups = self._groups()
-        rows = self._mask.take(documents).nonzero()[0]
-        if not len(rows):
-            return rows, rows, rows
-        return documents[rows], groups[rows], self._matching.scores(documents[rows])
+    def near_duplicates(self) -> Grouped:
+        return self._matched(self._groups.near_duplicates)
+
+    def translations(self) -> Grouped:
+        return self._matched(self._groups.translations)
+
+    def _matched(self, visible: Grouped) -> Grouped:
+        rows = self._mask.take(visible.keys).nonzero()[0] if len(visible.keys) else visible.keys
+        if len(rows) < 2:
+            return UNGROUPED
+        documents = visible.keys[rows]
+        return Grouped(
+            documents, visible.groups[rows], self._matching.scores(documents), visible.locales[rows]
+        )
+
+    def facet_values(self, keys: Array) -> FacetValues:
+        snapshot = self._snapshot
+        known: dict[tuple[str, str], int] = {}
+        numbers, owners = [keys[:0]], [keys[:0]]
+        for segment, base, own in zip(
+            snapshot.segments, snapshot.bases, snapshot.by_segment(keys), strict=False
+        ):
+            for name, field in facet_fields().items():
+                names, first, more_documents, more_values = segment.label_values(field.name)
+                has_first, is_own = first[own] < len(names), np.isin(more_documents, own)
+                values, rows = np.unique(
+                    np.append(first[own][has_first], more_values[is_own]), return_inverse=True
+                )
+                renumbered = [known.setdefault((name, names[value]), len(known)) for value in values.tolist()]
+                numbers.append(np.array(renumbered, np.int64)[rows])
+                owners.append(np.concatenate([own[has_first], more_documents[is_own]], dtype=np.int64) + base)
+        return FacetValues(list(known), np.concatenate(numbers), np.concatenate(owners))
 
     def discard(self, keys: Array) -> None:
         self._mask[keys] = False
@@ -152,7 +189,4 @@ def facets(snapshot: Snapshot, documents: Array) -> dict[str, dict[str, int]]:
                 amounts += np.bincount(more_values[np.isin(more_documents, own)], minlength=len(names))
             for value in amounts.nonzero()[0].tolist():
                 counts[name][names[value]] += int(amounts[value])
-    return {
-        name: dict(sorted(found.items(), key=lambda item: (-item[1], item[0]))[:MAX_FACET_VALUES])
-        for name, found in counts.items()
-    }
+    return {name: commonest(found) for name, found in counts.items()}

@@ -33,6 +33,8 @@ def sources(documents: Sequence[Document], layout: Layout, speller: Speller) -> 
             "document": document,
             DATE.name: record.date,
             "backlinks": document.backlinks,
+            "translation_group": document.translation.group,
+            "locale": document.translation.locale,
             "title": title_key(record.title)[:_SORTED_CHARACTERS],
             "labels": document.labels,
             "urls": [url.lower() for url in record.urls],

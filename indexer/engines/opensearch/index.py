@@ -11,7 +11,7 @@ from indexer.config.settings import Settings
 from indexer.engines.opensearch.clauses import all_of, any_of, counting, facet, labelled, none_of, visible_to
 from indexer.engines.opensearch.client import Json, Reply, Search, server_of
 from indexer.engines.opensearch.documents import document_of, step_from
-from indexer.engines.opensearch.mapping import IS_PAGE, length_field, read_metadata, text_field
+from indexer.engines.opensearch.mapping import IS_PAGE, STATES_LOCALE, length_field, read_metadata, text_field
 from indexer.engines.opensearch.matches import OpenSearchMatches
 from indexer.engines.opensearch.near_duplicates import VisibleGroups, group_field
 from indexer.engines.opensearch.scoring import ExpandedTerm
@@ -98,6 +98,7 @@ class OpenSearchReader:
         aggregations = {
             "languages": {"terms": {"field": "language", "size": _MAX_LANGUAGES, "missing": ""}},
             "grouped": {"filter": {"exists": {"field": group_field(private)}}},
+            "stated": {"filter": STATES_LOCALE},
             **{str(n): {"avg": {"field": length_field(n)}} for n in numbers},
         }
         (reply,) = search(counting(self._visible) | {"aggs": aggregations})
@@ -108,12 +109,15 @@ class OpenSearchReader:
         self._groups = None
         if reply.total and found["grouped"]["doc_count"]:
             self._groups = VisibleGroups(search, private)
+        self._has_translations = bool(reply.total and found["stated"]["doc_count"])
         self._vocabulary = OpenSearchVocabulary(search, private, self.statistics, list(self.languages))
         self._splits = SplitForms(search, self._visible, self._vocabulary, list(averages))
 
     def match(self, query: Query) -> OpenSearchMatches:
         terms = self._expanded([*sought(query.tree), *sought(query.tree, negated=True)])
-        return OpenSearchMatches(self._search, self.statistics, self._visible, self._groups, query, terms)
+        return OpenSearchMatches(
+            self._search, self.statistics, self._visible, self._groups, self._has_translations, query, terms
+        )
 
     def _expanded(self, terms: list[Term]) -> dict[Term, ExpandedTerm]:
         """Looks up the tokens of all the terms' words, and the ways in which visible pages split them."""

@@ -6,6 +6,7 @@ from indexer.config.index import IndexSettings
 from indexer.engines.opensearch.client import Json, Server
 from indexer.errors import IndexOutdatedError
 from indexer.index import toc
+from indexer.model.locales import STATED
 from indexer.schema import DATE, Layout, facet_fields
 
 FORMAT = f"2 {toc.FORMAT}"
@@ -13,6 +14,7 @@ FORMAT = f"2 {toc.FORMAT}"
 MAX_WINDOW = 50_000
 """The deepest result that can be asked for."""
 IS_PAGE: Json = {"exists": {"field": "id"}}
+STATES_LOCALE: Json = {"range": {"locale": {"gte": STATED}}}
 STACK = "|"
 """Joins tokens that share a position, in pages and in queries alike."""
 
@@ -70,6 +72,8 @@ def definition(settings: IndexSettings, layout: Layout) -> Json:
         "document": kept,
         **dict.fromkeys(["labels", "urls", "bands"], sought),
         **dict.fromkeys([*facet_fields(), "title", "steps", "sketch"], counted),
+        "translation_group": {"type": "long"},
+        "locale": {"type": "long"},
         "family": {"type": "keyword"},
         "public_family": {"type": "keyword"},
         **dict.fromkeys(map(text_field, numbers), text),

@@ -9,14 +9,14 @@ from itertools import accumulate
 import numpy as np
 
 from indexer.engines.opensearch import clauses, scoring
-from indexer.engines.opensearch.clauses import all_of, counting, labelled, listing, none_of, with_ids
+from indexer.engines.opensearch.clauses import BY_ID, all_of, counting, labelled, listing, none_of, with_ids
 from indexer.engines.opensearch.client import Json, Reply, Search
 from indexer.engines.opensearch.documents import document_of
-from indexer.engines.opensearch.mapping import MAX_WINDOW, length_field
+from indexer.engines.opensearch.mapping import MAX_WINDOW, STATES_LOCALE, length_field
 from indexer.engines.opensearch.near_duplicates import VisibleGroups
 from indexer.engines.opensearch.scoring import ExpandedTerm
 from indexer.engines.opensearch.tokens import Token
-from indexer.engines.protocol import MAX_CANDIDATES, Candidates, Order
+from indexer.engines.protocol import MAX_CANDIDATES, Candidates, FacetValues, Grouped, Order
 from indexer.errors import InputError
 from indexer.index.arrays import Array
 from indexer.index.snapshot import Snapshot
@@ -28,7 +28,7 @@ from indexer.scoring.matching import Matching
 MIN_CANDIDATES, CANDIDATE_WORDS = 30, 30_000
 """At least so many of the server's best are fetched for reranking, and more while their words stay within this."""
 MAX_COLLAPSED = 10_000
-"""Of the matches that have near-duplicates, the best so many are collapsed."""
+"""Of the matches that have near-duplicates, or translations, the best so many are collapsed."""
 _FEW_TERMS = 500
 """Looking for more in every chunk of a page takes longer than analysing it."""
 
@@ -42,12 +42,14 @@ class OpenSearchMatches:
         statistics: Statistics,
         visible: Json,
         groups: VisibleGroups | None,
+        has_translations: bool,
         query: Query,
         terms: Mapping[Term, ExpandedTerm],
     ) -> None:
         """`groups` is None if no page has near-duplicates. `terms` includes the excluded ones."""
         self._search, self._statistics, self._visible = search, statistics, visible
         self._groups, self._query, self._terms = groups, query, terms
+        self._has_translations = has_translations
         holding = {term: expanded.holding() for term, expanded in terms.items()}
         self._filter = all_of(visible, clauses.matching(query.tree, holding), *clauses.restrictions(query))
         self._discarded: list[int] = []
@@ -90,7 +92,7 @@ class OpenSearchMatches:
     def visible_labelled(self, label: str) -> Candidates:
         return self._candidates(self._search({"query": all_of(self._visible, labelled([label]))})[0].hits)
 
-    def near_duplicates(self) -> tuple[Array, Array, Array]:
+    def near_duplicates(self) -> Grouped:
         hits: list[Json] = []
         names: Mapping[int, str] = {}
         if self._groups:
@@ -99,10 +101,32 @@ class OpenSearchMatches:
             hits += self._search(listing(query, MAX_COLLAPSED, field))[0].hits
             names = self._groups.of({hit["sort"][1]: hit["fields"][field][0] for hit in hits})
         hits = [hit for hit in hits if hit["sort"][1] in names]
-        ids = np.array(_ids(hits), np.int64)
-        groups = np.array([int(names[key]) for key in _ids(hits)], np.int64)
-        rows = np.lexsort((ids, groups))
-        return ids[rows], groups[rows], np.array([hit["sort"][0] for hit in hits])[rows]
+        return _grouped(hits, [int(names[key]) for key in _ids(hits)], [0] * len(hits))
+
+    def translations(self) -> Grouped:
+        def listed(*among: Json) -> list[Json]:
+            query = {"bool": {"must": self._scored, "filter": among}}
+            return list(self._search(listing(query, MAX_COLLAPSED, "translation_group", "locale"))[0].hits)
+
+        def column(name: str) -> list[int]:
+            return [hit["fields"][name][0] for hit in hits]
+
+        hits = listed(STATES_LOCALE) if self._has_translations else []
+        if hits:  # the addresses of a site's main language often have no tag
+            in_groups = {"terms": {"translation_group": list(set(column("translation_group")))}}
+            hits += listed(in_groups, none_of(STATES_LOCALE))
+        return _grouped(hits, column("translation_group"), column("locale"))
+
+    def facet_values(self, keys: Array) -> FacetValues:
+        query = all_of(self._visible, with_ids(keys.tolist()))
+        known: dict[tuple[str, str], int] = {}
+        pairs = [
+            (known.setdefault((facet, value), len(known)), hit["sort"][0])
+            for hit in self._search(listing(query, len(keys), *facet_fields(), order=BY_ID))[0].hits
+            for facet, values in hit.get("fields", {}).items()
+            for value in values
+        ]
+        return FacetValues(list(known), *np.array(pairs, np.int64).reshape(-1, 2).T)
 
     def discard(self, keys: Array) -> None:
         self._discarded += keys.tolist()
@@ -173,6 +197,12 @@ class OpenSearchMatches:
 
 def _ids(listed: Sequence[Json]) -> list[int]:
     return [hit["sort"][1] for hit in listed]
+
+
+def _grouped(listed: Sequence[Json], groups: list[int], locales: list[int]) -> Grouped:
+    ids, numbers, tags = (np.array(each, np.int64) for each in (_ids(listed), groups, locales))
+    scores = np.array([hit["sort"][0] for hit in listed])
+    return Grouped(ids, numbers, scores, tags).where(np.lexsort((ids, numbers)))
 
 
 def _may_hold(terms: Collection[str]) -> Callable[[bytes], object]:

@@ -17,6 +17,7 @@ from indexer.extract.metadata import declared_language, parse_date
 from indexer.extract.named_fields import selected_fields
 from indexer.extract.source import MAX_DESCRIPTION, MAX_KEYWORDS, NO_SNIPPET, Extraction, Source, one_line
 from indexer.model.content import Content
+from indexer.model.locales import locale_number
 from indexer.model.visit import Hints, Link
 from indexer.urls.identity import folder_of, page_id, resolve
 from indexer.urls.local_links import resolve_link
@@ -26,6 +27,7 @@ _NOTICE_TAGS = ("email", "email-subject", "notification-date")
 _LINK_TAGS = ("a", "area", "frame", "iframe")
 MAX_LINKS = 50_000
 _MAX_FEEDS = 20
+_MAX_ALTERNATES = 300
 _TEXTS_PER_LINK = 200
 _HTDIG_NOINDEX = re.compile(rb"<!--\s*htdig_noindex\s*-->.*?(?:<!--\s*/htdig_noindex\s*-->|\Z)", re.I | re.S)
 _JSON_LD_DATE = re.compile(r'"date(?:Published|Created|Modified)"\s*:\s*"([^"]+)"')
@@ -56,7 +58,7 @@ def extract_html(source: Source, file_type: str) -> Extraction:
     date = _date(document, meta)
     title = document.select_one("title:not(svg title)")
     base = document.base_url(source.url)
-    hints = _hints(document, base)
+    hints, alternates = _hints(document, base), _alternates(document, base)
     document.remove(_NO_TEXT)
     links = _links(document, base, source.url)
     declare_pagers(document, links)
@@ -91,6 +93,7 @@ def extract_html(source: Source, file_type: str) -> Extraction:
         notice={name: one_line(first(f"htdig-{name}")) for name in _NOTICE_TAGS if f"htdig-{name}" in meta},
         navigation_lines=text.navigation_lines,
         unquoted="\n".join(filter(None, [text.unquoted, *unquoted_values])),
+        alternates=alternates,
     )
     robots = (*meta.get("robots", ()), *meta.get(AGENT, ()))
     if "htdig-noindex" in meta:
@@ -143,6 +146,16 @@ def _hints(document: Document, base: str) -> Hints:
         has_scripts,
         is_sign_in_page=sign_in.is_sign_in_page,
     )
+
+
+def _alternates(document: Document, base: str) -> tuple[tuple[str, str], ...]:
+    """The page in other languages. `x-default` and the like name no language."""
+    links = (document.find("head") or document).select("link[rel~=alternate i][hreflang][href]")
+    found = (
+        ((link.attr("hreflang") or "").strip().lower(), resolve(link.attr("href") or "", base))
+        for link in links[:_MAX_ALTERNATES]
+    )
+    return tuple((tag, url) for tag, url in found if url and locale_number(tag))
 
 
 def _refresh(document: Document, base: str, url: str) -> str | None:
