@@ -33,9 +33,9 @@ def marks_unless_spaced(term: str, following: str) -> tuple[str, str]:
 
 
 def tie(term: str, following: str) -> str:
-    """The mark on a term that is tied to the following one: `wi-f` in "Wi-Fi".
+    """The mark on a term that is tied to the following one: `e-ma` in "e-mail".
 
-    With the next letter in it, few other words have a split whose mark exists. The rest of the following term
-    is left out, since its ending may vary.
+    With the next two letters in it, few other words have a split whose mark exists. The rest of the following
+    term is left out, since its ending may vary.
     """
-    return f"{unaccented(term)}-{unaccented(following)[:1]}"
+    return f"{unaccented(term)}-{unaccented(following)[:2]}"

@@ -16,6 +16,8 @@ from indexer.analysis.words import is_unspaced
 PartMatch: TypeAlias = Literal["tied", "spaced", "exact", "stem"]
 Part: TypeAlias = tuple[str, PartMatch]
 """What to look up for one word of a spelling, and how: see `indexer.query.tree.Form`."""
+MayOccur: TypeAlias = Callable[[Sequence[Part]], bool]
+"""False if no page has these parts in turn. It may be true though none has."""
 
 SAME_WORD, LIKELY_SAME_WORD = 0.8, 0.5
 """The weights of a spelling: the second is for letters that only a space parts."""
@@ -34,7 +36,7 @@ _FUNCTION_WORDS = frozenset(
     nor not now of on or our re she so than that the them then this to too us ve was we were who with you
     """.split()  # noqa: SIM905
 )
-_PARTICLES = frozenset(("in", "on"))
+_PARTICLES = frozenset(("in", "on", "up"))
 """They do end words: "log in", "add on"."""
 _NOT_CONTRACTIONS = frozenset(("hell", "ill", "shed", "shell", "wed", "well", "were"))
 """Words of their own, which have nothing to do with "he'll" or "we're"."""
@@ -85,7 +87,7 @@ def _ends_well(groups: Sequence[str]) -> bool:
     return len(groups[-1]) > 1 or sum(map(len, groups)) >= 10
 
 
-def splits(word: str, may_occur: Callable[[Sequence[Part]], bool]) -> Iterator[Spelling]:
+def splits(word: str, may_occur: MayOccur) -> Iterator[Spelling]:
     """The ways to write a word as several. `may_occur` rules out those that begin with some parts."""
     if len(word) > MAX_LETTERS or word in _NOT_CONTRACTIONS or "_" in word:
         return
@@ -100,9 +102,10 @@ def splits(word: str, may_occur: Callable[[Sequence[Part]], bool]) -> Iterator[S
     for words, weight in _spaced_splits(word):
         if may_occur(parts := (*((each, "spaced") for each in words[:-1]), _last_part(words[-1]))):
             yield Spelling(words, parts, weight)
-    for words, parts in _tied_splits(word, (), (), may_occur):
-        if may_join(words) and not (len(words) == 2 and _NO_VOWEL.fullmatch(word)):
-            yield Spelling(words, parts, SAME_WORD)
+    for cut in range(1, len(word)):
+        for words, parts in _tied_splits((word[:cut],), (), word[cut:], may_occur):
+            if may_join(words) and not (len(words) == 2 and _NO_VOWEL.fullmatch(word)):
+                yield Spelling(words, parts, SAME_WORD)
 
 
 def _last_part(text: str) -> Part:
@@ -113,7 +116,11 @@ def _spaced_splits(word: str) -> Iterator[tuple[tuple[str, ...], float]]:
     """The splits that may have spaces, and their weights."""
     if not any(map(str.isdigit, word)):
         halves = ((word[:cut], word[cut:]) for cut in range(2, len(word) - 1))
-        yield from ((pair, LIKELY_SAME_WORD) for pair in halves if may_stand_apart(*pair))
+        for head, tail in halves:
+            # Two last letters are mostly an ending, but not in "Wi Fi", "set up" or the Persian plural.
+            is_word = len(tail) > 2 or len(head) == 2 or tail in _PARTICLES or not tail.isascii()
+            if is_word and may_stand_apart(head, tail):
+                yield (head, tail), LIKELY_SAME_WORD
         return
     runs = tuple(_RUNS.findall(word))
     halves = (("".join(runs[:cut]), "".join(runs[cut:])) for cut in range(1, len(runs)))
@@ -123,23 +130,26 @@ def _spaced_splits(word: str) -> Iterator[tuple[tuple[str, ...], float]]:
 
 
 def _tied_splits(
-    rest: str, words: tuple[str, ...], parts: tuple[Part, ...], may_occur: Callable[[Sequence[Part]], bool]
+    words: tuple[str, ...], marks: tuple[Part, ...], rest: str, may_occur: MayOccur
 ) -> Iterator[tuple[tuple[str, ...], tuple[Part, ...]]]:
-    """Up to _MAX_TIED_PARTS words, or any number of single letters. `words` stand before `rest`."""
-    is_spelled_out = len(words) == sum(map(len, words))
+    """The ways to go on after `words`: up to _MAX_TIED_PARTS in all, or any number of single letters.
+
+    `marks` are the ties between `words`.
+    """
     has_room = len(words) < _MAX_TIED_PARTS
-    if words and (has_room or len(rest) == 1) and may_occur(whole := (*parts, _last_part(rest))):
-        yield (*words, rest), whole
-    for cut in range(
-        1, len(rest) if len(words) + 1 < _MAX_TIED_PARTS else min(len(rest), 1 + is_spelled_out)
-    ):
-        if may_occur(longer := (*parts, (tie(rest[:cut], rest[cut:]), "tied"))):
-            yield from _tied_splits(rest[cut:], (*words, rest[:cut]), longer, may_occur)
+    if not has_room and len(words) < sum(map(len, words)):
+        return
+    # A tie names two letters of the next word, so all words of two letters or more share one.
+    for cuts in (range(1, 2), range(2, len(rest) + 1)) if has_room else (range(1, 2),):
+        if cuts and may_occur(longer := (*marks, (tie(words[-1], rest[: cuts[0]]), "tied"))):
+            for cut in cuts:
+                if cut < len(rest):
+                    yield from _tied_splits((*words, rest[:cut]), longer, rest[cut:], may_occur)
+                elif may_occur(whole := (*longer, _last_part(rest))):
+                    yield (*words, rest), whole
 
 
-def _number_splits(
-    rest: str, groups: tuple[str, ...], may_occur: Callable[[Sequence[Part]], bool]
-) -> Iterator[Spelling]:
+def _number_splits(rest: str, groups: tuple[str, ...], may_occur: MayOccur) -> Iterator[Spelling]:
     """Anything may stand between the groups, as in "(020) 7946-0321"."""
     for cut in range(1 if len(groups) < 2 or len(rest) == 1 else 2, len(rest) + bool(groups)):
         longer, left = (*groups, rest[:cut]), rest[cut:]
@@ -164,7 +174,7 @@ def possible_parts(word: str) -> set[Part]:
         found.add(_last_part(word[start:]))
         for stop in range(start + 1, len(word)):
             text = word[start:stop]
-            found.add((tie(text, word[stop:]), "tied"))
+            found.update((tie(text, word[stop : stop + size]), "tied") for size in (1, 2))
             if not (start and word.isalpha()):
                 found.update([(text, "exact"), (text, "spaced")])
         found.add((word[start:], "exact"))

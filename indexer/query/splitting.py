@@ -1,8 +1,8 @@
 """The forms in which one word of a term is written as several: `wifi` as "Wi-Fi", `CS101` as "CS 101"."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 
-from indexer.analysis.joining import Part, splits
+from indexer.analysis.joining import MayOccur, splits
 from indexer.query.tree import Form, Term
 
 
@@ -14,7 +14,7 @@ def splittable(term: Term) -> Iterator[tuple[Form, int]]:
             yield from ((form, n) for n, word in enumerate(form.words) if not form.matches or word.isdigit())
 
 
-def split_forms(term: Term, may_occur: Callable[[Sequence[Part]], bool]) -> Iterator[Form]:
+def split_forms(term: Term, may_occur: MayOccur) -> Iterator[Form]:
     """Splits one word at a time. An engine calls this, since its vocabulary rules out nearly all of them."""
     known = {form.words for form in term.forms}
     for form, place in splittable(term):

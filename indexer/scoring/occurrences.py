@@ -154,12 +154,14 @@ class Located:
         if self._field:  # spares reading the positions in other fields
             slots = slots[slots % stride == self._segment.layout.numbers[self._field]]
         for n in order[1:]:
+            if not len(slots):
+                break
             is_few = documents is not None or _LOOK_UP * len(slots) < self._words[n].size
             candidates = _marked(slots // stride, count).nonzero()[0] if is_few else None
             words[n] = self._words[n].postings(candidates)
             slots = words[n].slots[_marked(slots, count * stride)[words[n].slots]]
-        places = weights = np.zeros(0, np.int64)
-        for n, word in words.items():
+        places, weights = np.zeros(0, np.int64), np.zeros(0)
+        for n, word in words.items() if len(slots) else ():
             next_places, next_weights = _distinct(
                 word.where(_marked(slots, count * stride)[word.slots].nonzero()[0])
             )
@@ -174,7 +176,7 @@ class Located:
         if len(places) and "spaced" in self._form.matches:
             stays = self._is_spaced(places)
             places, weights, slots = places[stays], weights[stays], slots[stays]
-        width = 1 + step * (len(words) - 1)
+        width = 1 + step * (len(order) - 1)
         return Found(
             slots, weights, np.ones(len(places), np.int64), np.arange(len(places)), places & 0xFFFFFFFF, width
         )
@@ -183,7 +185,7 @@ class Located:
         """Which occurrences have only a space after each of their `spaced` words."""
         segment, form = self._segment, self._form
         stays = np.ones(len(places), bool)
-        documents = np.unique((places >> 32) // segment.layout.slots)
+        documents = _marked((places >> 32) // segment.layout.slots, segment.count).nonzero()[0]
         for n in (n for n, match in enumerate(form.matches) if match == "spaced"):
             for mark in marks_unless_spaced(*form.words[n : n + 2]):
                 if (found := mark_variants(segment, mark)).terms:

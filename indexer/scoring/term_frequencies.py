@@ -27,7 +27,7 @@ class TermFrequencies:
         """`spent` is the number of variants that the query's other terms have."""
         self._bases = context.snapshot.bases
         self._located: dict[int, list[Located]] = {}
-        """By segment: the forms that may occur in it."""
+        """By segment: the forms that may occur in it; once summed, those that do."""
         self.variant_count = 0
         """Its words' lookalikes in visible documents, however those are spread over segments."""
         segments = context.snapshot.segments
@@ -57,8 +57,9 @@ class TermFrequencies:
     def _worth(self, context: ScoringContext, number: int) -> tuple[Array, Array]:
         """The document of each posting in a segment, by the segment's numbers, and what the posting adds."""
         parts = []
-        for form in self._located[number]:
-            found = form.find()
+        finds = [(form, form.find()) for form in self._located[number]]
+        self._located[number] = [form for form, found in finds if len(found.slots)]
+        for _, found in finds:
             owners = found.slots // context.layout.slots
             worth = found.weights * found.counts
             worth *= context.weights_of(found.slots, owners, self._bases[number])
@@ -113,7 +114,7 @@ class TermFrequencies:
 
 def _may_occur(context: ScoringContext, parts: Sequence[Part]) -> bool:
     """Whether a segment has all the parts. Most groups of digits exist somewhere, so they must also be in turn."""
-    for segment, visible in zip(context.snapshot.segments, context.visible_terms, strict=True):
+    for number, segment in enumerate(context.snapshot.segments):
         has_key, languages = segment.vocabulary.has_key, segment.languages[0]
         for part in parts:
             if not any(map(has_key, part_keys(part, languages))):
@@ -122,7 +123,7 @@ def _may_occur(context: ScoringContext, parts: Sequence[Part]) -> bool:
             if not is_number(parts):
                 return True
             groups = Form(tuple(group for group, _ in parts), "exact")
-            located = Located(segment, visible, groups, None, context.fuzzy)
+            located = Located(segment, context.visible_terms[number], groups, None, context.fuzzy)
             if located.may_occur and len(located.find().slots):
                 return True
     return False
