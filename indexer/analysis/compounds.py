@@ -20,10 +20,15 @@ _VOWEL = re.compile("[aeiouy]")
 # No word ends so: `Ausweis` holds no `Eis`, nor `Passwort` an `Ort`. And none begins so.
 _NO_END = re.compile(r"(?:[^aeiouy][jvw]|[bcdfgkpt][lr]|sp|[cq])$")
 _NO_START = re.compile(r"(?:e?[ns]|er?)?[^aeiouy]*$|([^aeiouyns])\1")
+_NO_END_BEFORE_VOWEL = re.compile(r"(?:[bcfjkpqvw]|st)$")
+"""Stricter, for the shortest words: `Karten` holds no `Art`."""
+_PREFIXES = re.compile("(?:un|ver|ent|ont|zer|be|er|ge|auf|aus|an|ab|zu){1,3}")
+_NOUN_ENDING = re.compile("(?<=...)(?:ern|e[nrst]?|[ans]|[ao]r)$")
+_DOUBLES = re.compile(r"(.)\1")
 # What follows a word in its own forms and derivations, which are no compounds: `Steuerungen`.
 _SUFFIXES = re.compile(
     r"(?:e|en|er|s|ung|ing|ning|lich|lijk|lig|ig|isch|isk|heit|heid|heden|het|keit|schaft|schap|skap|skab|bar|baar"
-    r"|sam|zaam|haft|los|loos|chen|lein|t?je|in|inn|ier|eer|end|nis|ion|it|at|iv|al|ell|ist|em|es|st|te|ern|de|na"
+    r"|sam|zaam|haft|los|loos|chen|lein|t?je|in|inn|ier|eer|end|nis|ion|it|at|iv|al|ist|em|es|ste|te|ern|de|na"
     r"|arna|orna|ene|et|ne){1,4}"
 )
 # Grammar words and suffixes, which end many words by chance.
@@ -61,24 +66,32 @@ def is_part(word: str, compound: str, language: str) -> bool:
     whole, letters = unaccented(compound), core(word, language)
     if not (letters and may_be_compound(whole, language)):
         return False
-    inner, own_stems = _forms(word, language)
+    plain = unaccented(word)
+    inner = {each for each in (plain, _linking_form(plain)) if len(each) >= _MIN_INNER}
+    if len(word) < _MIN_INNER and word not in compound:  # `Gerät` holds no `Rat`
+        return False
     start = -1
     while (start := whole.find(letters, start + 1)) >= 0:
         before, rest = whole[:start], whole[start:]
         if before and not _may_precede(before, word):
             continue
-        if before and len(rest) <= len(word) + _MAX_ENDING and own_stems & stems(rest, language):
+        if before and _is_form(rest, word, language):
             return True
         if any(rest.startswith(each) and _may_follow(rest[len(each) :]) for each in inner):
             return True
     return False
 
 
-@lru_cache(maxsize=1 << 10)
-def _forms(word: str, language: str) -> tuple[set[str], set[str]]:
-    """How a word is spelled before a compound's end, and its stems."""
-    plain = unaccented(word)
-    return {each for each in (plain, _linking_form(plain)) if len(each) >= _MIN_INNER}, stems(word, language)
+def _is_form(text: str, word: str, language: str) -> bool:
+    """Whether they differ only as a noun's forms do. A stem alone is too short: `Dienst` would be in `Medien`."""
+    if len(text) > len(word) + _MAX_ENDING or stems(text, language).isdisjoint(stems(word, language)):
+        return False
+    return _single_letters(text).startswith(_single_letters(_NOUN_ENDING.sub("", unaccented(word))))
+
+
+def _single_letters(text: str) -> str:
+    """Dutch spells `straat` and `straten`, `huis` and `huizen`, `brief` and `brieven`."""
+    return _DOUBLES.sub(r"\1", text).replace("z", "s").replace("v", "f")
 
 
 def _linking_form(word: str) -> str:
@@ -87,8 +100,13 @@ def _linking_form(word: str) -> str:
 
 
 def _may_precede(text: str, word: str) -> bool:
-    is_long = len(text) >= (4 if len(word) < _MIN_INNER and _VOWEL.match(word) else 3)
-    return is_long and _VOWEL.search(text) is not None and not _NO_END.search(text)
+    if len(word) < _MIN_INNER and _VOWEL.match(word) and _NO_END_BEFORE_VOWEL.search(text):
+        return False
+    return (
+        len(text) >= 3
+        and bool(_VOWEL.search(text))
+        and not (_NO_END.search(text) or _PREFIXES.fullmatch(text))
+    )
 
 
 def _may_follow(text: str) -> bool:

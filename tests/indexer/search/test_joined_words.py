@@ -4,6 +4,7 @@ import csv
 
 import pytest
 
+from indexer.analysis.compounds import is_part
 from tests.support.loopback import page
 from tests.support.product import ORIGIN, Product, outside_data
 
@@ -108,6 +109,25 @@ def test_another_spelling_is_found_and_marked(spellings, q, expected):
 )
 def test_what_only_has_the_same_letters_is_not_found(spellings, q):
     assert spellings.found(q, mode="all") == set()
+
+
+@pytest.mark.parametrize(
+    ("language", "word", "compounds", "others"),
+    [
+        ("de", "dienst", "namensdienst dienstplan winterdienste", "medien verdienen diensten"),
+        ("de", "steuer", "steuererklärung grundsteuern grundsteuerbescheid", "steuerungen steuerlich"),
+        ("de", "ort", "standort wohnorte", "passwort support zerstört"),
+        ("de", "gebühren", "müllgebühr gebührenordnung", "gebührend"),
+        ("nl", "straten", "hoofdstraat winkelstraten", "straatje"),
+        ("nl", "huis", "ziekenhuizen huisarts", "verhuizen huisje"),
+        ("sv", "skola", "grundskola grundskolor", "skolan"),
+        ("en", "house", "", "greenhouse household"),
+    ],
+)
+def test_a_compound_holds_its_parts_and_no_chance_letters(language, word, compounds, others):
+    assert [
+        each for each in f"{compounds} {others}".split() if is_part(word, each, language)
+    ] == compounds.split()
 
 
 @pytest.mark.parametrize(
