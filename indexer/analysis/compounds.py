@@ -24,6 +24,8 @@ _NO_END_BEFORE_VOWEL = re.compile(r"(?:[bcfjkpqvw]|st)$")
 """Stricter, for the shortest words: `Karten` holds no `Art`."""
 _PREFIXES = re.compile("(?:un|ver|ent|ont|zer|be|er|ge|auf|aus|an|ab|zu){1,3}")
 _NOUN_ENDING = re.compile("(?<=...)(?:ern|e[nrst]?|[ans]|[ao]r)$")
+_DUTCH_END = re.compile(r"(?<=([aeou]))\1.$|[sf]$")
+"""It changes in the plural: `straat`, `straten`; `huis`, `huizen`."""
 _DOUBLES = re.compile(r"(.)\1")
 # What follows a word in its own forms and derivations, which are no compounds: `Steuerungen`.
 _SUFFIXES = re.compile(
@@ -53,7 +55,8 @@ def core(word: str, language: str) -> str:
         or plain in _NO_PARTS
     ):
         return ""
-    shared = commonprefix([plain, _linking_form(plain), *stems(word, language)])  # noqa: RUF071 (no paths)
+    steady = _DUTCH_END.sub("", plain) if language == "nl" else plain
+    shared = commonprefix([steady, _linking_form(plain), *stems(word, language)])  # noqa: RUF071 (no paths)
     return shared if len(shared) >= 3 else plain
 
 
@@ -90,7 +93,7 @@ def _is_form(text: str, word: str, language: str) -> bool:
 
 
 def _single_letters(text: str) -> str:
-    """Dutch spells `straat` and `straten`, `huis` and `huizen`, `brief` and `brieven`."""
+    """Undoes what _DUTCH_END describes."""
     return _DOUBLES.sub(r"\1", text).replace("z", "s").replace("v", "f")
 
 

@@ -43,7 +43,7 @@ class FuzzySettings(Section, frozen=True):
     exact: Annotated[float, about("The word itself, in any letter case.", gt=0, le=10_000)] = 1.0
     accents: Annotated[Weight, about("The word with other accents, or none.")] = 0.85
     endings: Annotated[Weight, about("Other forms of the word in the page's language.")] = 0.7
-    pieces: Annotated[Weight, about("A piece of a snake_case or camelCase name.")] = 0.3
+    pieces: Annotated[Weight, about("A piece of a snake_case or camelCase name, or of a compound.")] = 0.3
     synonyms: Annotated[Weight, about("Entries of synonyms.txt.")] = 0.5
     soundex: Annotated[Weight, about("Words with the same Soundex code.")] = 0.0
     metaphone: Annotated[Weight, about("Words with the same Metaphone code.")] = 0.0

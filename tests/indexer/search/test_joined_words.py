@@ -119,6 +119,7 @@ def test_what_only_has_the_same_letters_is_not_found(spellings, q):
         ("de", "ort", "standort wohnorte", "passwort support zerstört"),
         ("de", "gebühren", "müllgebühr gebührenordnung", "gebührend"),
         ("nl", "straten", "hoofdstraat winkelstraten", "straatje"),
+        ("nl", "straat", "winkelstraten straatnaam", "straatje"),
         ("nl", "huis", "ziekenhuizen huisarts", "verhuizen huisje"),
         ("sv", "skola", "grundskola grundskolor", "skolan"),
         ("en", "house", "", "greenhouse household"),
