@@ -59,7 +59,9 @@ def may_join(words: Sequence[str]) -> bool:
 
 
 def may_stand_apart(word: str, following: str) -> bool:
-    """Whether two words with a space between them may be the parts of one."""
+    """Whether two words with a space between them may be the parts of one. Any letters may begin a code: IT 101."""
+    if len(following) > 1 and following[:2].isdigit():
+        return True
     return word not in _FUNCTION_WORDS and (following not in _FUNCTION_WORDS or following in _PARTICLES)
 
 
