@@ -9,6 +9,7 @@ from scrapy.core.downloader.handlers import http11
 from scrapy.core.engine import ExecutionEngine
 from scrapy.downloadermiddlewares import cookies
 from tldextract import TLDExtract
+from twisted.internet import _sslverify
 from twisted.internet._sslverify import ClientTLSOptions
 from twisted.internet.ssl import CertificateOptions, OpenSSLDefaultPaths
 
@@ -58,6 +59,27 @@ def share_tls_context(find_roots: Callable[[], Iterable[Roots]]) -> None:
 
     policy_class: Any = contextfactory._ScrapyClientContextFactory
     policy_class.creatorForNetloc = creator_for
+
+
+@cache
+def refuse_nameless_certificates() -> None:
+    """Refuses a certificate that names no host, or names one wrongly. Twisted would accept it for every host.
+
+    Its check fails only on a `VerificationError`. It logs any other error, and goes on.
+    """
+    module: Any = _sslverify
+    names_of, refusal = module.extract_patterns, module.VerificationError
+
+    def names_or_refusal(certificate: Any) -> Any:
+        try:
+            names = names_of(certificate)
+        except Exception as error:  # a name such as `*.org`, or any part that cannot be parsed
+            raise refusal(errors=[]) from error
+        if not names:
+            raise refusal(errors=[])
+        return names
+
+    module.extract_patterns = names_or_refusal
 
 
 def wake_engine(engine: ExecutionEngine) -> None:

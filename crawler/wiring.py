@@ -27,7 +27,7 @@ from crawler.middlewares.strategy import StrategyMiddleware
 from crawler.middlewares.traps import TrapMiddleware
 from crawler.pipelines import IndexPipeline, StorePipeline
 from crawler.scheduler import FrontierScheduler
-from crawler.scrapy_compat import share_tls_context
+from crawler.scrapy_compat import refuse_nameless_certificates, share_tls_context
 from crawler.spiders.base import ScavoSpider
 
 
@@ -45,6 +45,7 @@ class Components:
         extractors, indexing = spider.workers
         if crawler.settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"):
             share_tls_context(config.trusted_roots)
+            refuse_nameless_certificates()
         control = CrawlControl(crawler)
         session = CrawlSession(plan, store, config.settings, spider.filters)
         logins = Logins(config, control.download)

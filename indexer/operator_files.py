@@ -7,9 +7,9 @@ from pathlib import Path
 from indexer.config.directory import parse_directory
 from indexer.config.home import Home
 from indexer.config.no_effect import settings_without_effect
-from indexer.config.reloading import FileSignature, file_signature
+from indexer.config.reloading import file_signature
 from indexer.config.saving import replace_file
-from indexer.config.settings import decoded, parse_settings, read_text
+from indexer.config.settings import decoded, parse_settings, read_text, settings_text
 from indexer.errors import InputError, ScavoError
 from indexer.query.wordlists import read_common_words, read_synonyms
 
@@ -59,13 +59,15 @@ def save(home: Home, path: Path, content: bytes | None) -> None:
 
 def mistakes(home: Home) -> dict[Path, str]:
     """The first mistake in each file that cannot be used as it is now."""
-    return {path: found for path in _parsers(home) if (found := _mistake(home, path, file_signature(path)))}
+    had_rules = home.has_rules_file.exists()
+    found = {path: _mistake(home, path, (file_signature(path), had_rules)) for path in _parsers(home)}
+    return {path: mistake for path, mistake in found.items() if mistake}
 
 
 @lru_cache(maxsize=8)
-def _mistake(home: Home, path: Path, _signature: FileSignature | None) -> str:
+def _mistake(home: Home, path: Path, _state: object) -> str:
     try:
-        _parsers(home)[path](read_text(path) or "")
+        _parsers(home)[path](settings_text(home) if path == home.settings_file else read_text(path) or "")
     except ScavoError as error:
         return str(error)
     return ""

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from indexer.admin.recovery import recover
 from indexer.config.home import Home
 from indexer.config.policy import policy_of
-from indexer.config.reloading import file_signature
+from indexer.config.reloading import file_signature, wait_until_saved
 from indexer.config.settings import Settings, load_settings
 from indexer.errors import ScavoError, UnavailableError
 from indexer.indexing.update import update
@@ -24,8 +24,6 @@ from indexer.processes.operations import indexed_rules, interrupted, needs_recov
 from indexer.store.database import Store
 
 WAIT_SECONDS = 5
-_DEBOUNCE_SECONDS = 0.3
-"""scavo.toml must be unchanged for this long. An editor may empty it first, and half a file has too few rules."""
 
 logger = logging.getLogger(__name__)
 
@@ -119,7 +117,7 @@ class CurrentRules:
             problem.set_result("")
 
     def _recover(self) -> None:
-        self._wait_until_saved()
+        wait_until_saved(self._home.settings_file)
         if self._valid_settings() or self._home.restoring_path.exists():
             recover(self._home)
             return
@@ -129,9 +127,3 @@ class CurrentRules:
         with Store(self._home, settings.store.url) as store:
             update(store, settings)
         self._indexed_marks = set(marks)
-
-    def _wait_until_saved(self) -> None:
-        seen = None
-        while (signature := file_signature(self._settings_file)) != seen:
-            seen = signature
-            time.sleep(_DEBOUNCE_SECONDS)

@@ -19,6 +19,7 @@ from crawler.options import Options
 from crawler.retry import AT_START, ServerRetry
 from indexer.cli.data_folder import recover_if_needed
 from indexer.cluster.mirror import sync
+from indexer.config.no_effect import check_site_rules
 from indexer.config.settings import load_settings, store_url
 from indexer.errors import InputError, ScavoError
 from indexer.extract.pool import ExtractorPool
@@ -77,6 +78,7 @@ def _checked_config(settings: BaseSettings) -> CrawlConfig:
             "Start scrapyd with SCAVO_STORE_URL and SCAVO_INDEX_URL set."
         )
     ServerRetry(AT_START).keep_trying(lambda: recover_if_needed(home))
+    check_site_rules(home)
     config = CrawlConfig(home)
     if config.crawl.ca_file:
         ca_file(home, config.crawl)

@@ -50,6 +50,9 @@ class UrlFilters:
         old_place = subtrees_of(old_root)[-1] + "/"
         places = (*self.rules.policy.sites, *self.rules.exclusions)
         inner = sorted(place.removeprefix(old_place) for place in places if place.startswith(old_place))
+        # A pattern for more than the root, such as `example.org/*.pdf`, is tried by its part from the star on.
+        wider = [place.partition("*") for place in self.rules.exclusions if "*" in place]
+        inner += [star + rest for start, star, rest in wider if old_place.startswith(start)]
         for path in ("", *inner):
             old, new = old_root + path, new_root + path
             if self.by_exclusion(new):

@@ -2,6 +2,7 @@
 
 from crawler.items import VisitItem
 from crawler.options import Options
+from indexer.lifecycle.removals import move_deletions
 from indexer.lifecycle.runs import save_reached
 from indexer.model.visit import ANYWHERE, NOWHERE, FrontierEntry, Outcome, Via
 from indexer.store import counters, reports, revisits
@@ -30,6 +31,8 @@ class Recorder:
         for item in items:
             entry, visit = item.entry, item.visit
             skip_reasons |= item.skip_reasons
+            for old_root in item.moved_from:
+                move_deletions(connection, old_root, entry.root)
             if entry.via is Via.SITEMAP or item.listed is not None:
                 sitemaps.append(item)
                 if _is_worth_a_row(item):

@@ -64,7 +64,8 @@ class ScopeMiddleware:
         if target is None:
             self._follow_links(item)
             if is_site_start:
-                await self._cover_site(item)
+                item.moved_from = tuple(await self._starts.moved_from(item.entry))
+                self._cover_site(item)
         elif self._fail_if_endless(item, target):
             return
         elif is_site_start:
@@ -206,7 +207,7 @@ class ScopeMiddleware:
             if not (self._filters.by_exclusion(url) or self._filters.by_pattern(url, including=False)):
                 yield FrontierEntry(page_id(url), url, entry.root, depth, Via.SITEMAP, priority=depth)
 
-    async def _cover_site(self, item: VisitItem) -> None:
+    def _cover_site(self, item: VisitItem) -> None:
         """Adds what a site's links might not lead to, once its start's redirects are over."""
         entry, origin = item.entry, origin_of(item.entry.url)
         answered = item.visit.outcome is not Outcome.FAILED or bool(item.stored and item.stored.packed_links)
@@ -219,7 +220,6 @@ class ScopeMiddleware:
         if self._options.is_partial or not self._plan.names_hosts:
             return
         item.covers = entry.root
-        item.moved_from = tuple(await self._starts.moved_from(entry))
         for root in (entry.root, *item.moved_from):
             known = self._store.read(revisits.known_sitemaps, root)
             item.next_entries += self._sitemaps(

@@ -34,6 +34,8 @@ def _editing(home: Home) -> Iterator[Directory]:
 
 
 def _tidy(what: str, text: str) -> str:
+    if text.encode(errors="replace").decode() != text:
+        raise InputError(f"The {what} has bytes that are not UTF-8.")
     if len(text := " ".join(text.split())) > _MAX_CHARACTERS[what]:
         raise InputError(f"The {what} may have at most {_MAX_CHARACTERS[what]:,} characters.")
     return text

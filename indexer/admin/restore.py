@@ -9,6 +9,7 @@ from typing import NamedTuple
 from zipfile import BadZipFile, ZipFile
 
 from indexer.admin.backup import back_up, new_name
+from indexer.batching import batches
 from indexer.cluster import shared_files
 from indexer.cluster.editing import editing
 from indexer.config.home import Home
@@ -16,16 +17,19 @@ from indexer.config.policy import policy_of
 from indexer.config.settings import Settings, load_settings, store_url
 from indexer.errors import InputError, ScavoError
 from indexer.indexing.update import rebuild
+from indexer.lifecycle import changes
 from indexer.lifecycle.rules import load_rules, save_policy
+from indexer.lifecycle.transitions import Fetched
 from indexer.lifecycle.visibility import Rules
 from indexer.model.page import Page
+from indexer.model.visit import Outcome, Visit
 from indexer.processes.file_locks import file_lock
 from indexer.processes.operations import operation
 from indexer.store import jobs, outbox, pages
 from indexer.store import rules as stored_rules
 from indexer.store.backup import DamagedStoreError, check_store, copy_store, end_leases
 from indexer.store.crawl_runs import is_any_running
-from indexer.store.database import Connection, Store
+from indexer.store.database import Connection, Store, now
 from indexer.store.outbox import Change
 from indexer.store.presence import has_stored
 from indexer.store.transfer import copy_tables
@@ -141,29 +145,51 @@ def _set_aside(home: Home) -> Path | None:
 
 def _carry_over_rules(home: Home, unpacked: Home) -> tuple[Path | None, list[str]]:
     """Gives the unpacked backup today's rules. Returns `unused_settings` and `exclusions` of `Restoration`."""
-    today = Rules()
+    today, closed = Rules(), []
     if is_in_use := has_stored(home):
         with Store(home) as store, store.reading() as connection:
-            today = load_rules(connection)
+            today, closed = load_rules(connection), pages.closed(connection)
     settings, unused_settings = load_settings(unpacked), None
     with Store(unpacked, "") as store, store.writing() as connection:
         exclusions = [
             url for place, url in today.exclusions.items() if place not in stored_rules.exclusions(connection)
         ]
+        _close_again(connection, closed)
         restored = _install_rules(connection, today, home, settings)
         if is_in_use and (current := _settings_in_use(home)):
             stricter = _install_rules(connection, today, home, current)
             grants_more = not set(settings.web.access) <= set(current.web.access)
-            if grants_more or any(
-                _shows_more(restored, stricter, page) for page in pages.matching(connection)
-            ):
-                settings, unused_settings = current, _unused_name(home.settings_file)
-                unused_settings.write_bytes(shared_files.read(unpacked, home.settings_file.name) or b"")
+            if grants_more or _first_exposed(connection, restored, stricter):
+                settings, unused_settings = current, _keep_unused_settings(home, unpacked)
                 shutil.copy(home.settings_file, unpacked.settings_file)
             _install_rules(connection, today, home, settings)
+        elif is_in_use and (exposed := _first_exposed(connection, restored, today)):
+            raise InputError(
+                f"Nothing was restored, since the backup's settings would show {exposed}, which today's rules "
+                f"keep from visitors. They are now in {_keep_unused_settings(home, unpacked)}. Add the rules "
+                f"that you made since, rename the file to {home.settings_file.name}, and restore again."
+            )
         outbox.note(connection, Change.EVERYTHING, [0])
         end_leases(connection)
     return unused_settings, exclusions
+
+
+def _close_again(connection: Connection, closed: list[Page]) -> None:
+    """Only its site can open a page. No rule may refuse this, so it comes before the rules are installed."""
+    for batch in batches(closed):
+        known = pages.states(connection, [page.id for page in batch])
+        events = {
+            page.id: Fetched(Visit(page.url, Outcome.CLOSED, page.reason, page.status), page.source)
+            for page in batch
+            if page.id in known
+        }
+        changes.apply(connection, Rules(now=now(connection)), events)
+
+
+def _keep_unused_settings(home: Home, unpacked: Home) -> Path:
+    kept = _unused_name(home.settings_file)
+    kept.write_bytes(shared_files.read(unpacked, home.settings_file.name) or b"")
+    return kept
 
 
 def _settings_in_use(home: Home) -> Settings | None:
@@ -181,6 +207,11 @@ def _install_rules(connection: Connection, today: Rules, home: Home, settings: S
         stored_rules.exclude(connection, place, url)
     save_policy(connection, policy_of(home, settings))
     return load_rules(connection)
+
+
+def _first_exposed(connection: Connection, one: Rules, other: Rules) -> str:
+    """The URL of a page that one set of rules shows more widely than the other; empty if there is none."""
+    return min((page.url for page in pages.matching(connection) if _shows_more(one, other, page)), default="")
 
 
 def _shows_more(one: Rules, other: Rules, page: Page) -> bool:

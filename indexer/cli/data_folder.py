@@ -28,12 +28,11 @@ def check_before_starting() -> None:
 
 
 def check_before_reading() -> None:
-    """Refuses to crawl or read a folder while a rule for a site does nothing. It may be meant to keep pages out."""
-    from indexer.config.no_effect import settings_without_effect
+    """As `check_before_starting`, for a command that crawls or reads a folder."""
+    from indexer.config.no_effect import check_site_rules
 
     check_before_starting()
-    if found := settings_without_effect(Home.locate(), "site"):
-        raise ScavoError(found[0])
+    check_site_rules(Home.locate())
 
 
 def recover_if_needed(home: Home) -> None:

@@ -10,7 +10,7 @@ from indexer.cluster.sync import reconciled
 from indexer.config.home import Home
 from indexer.config.inheritance import Table
 from indexer.config.saving import locked
-from indexer.config.settings import parse_settings, read_text
+from indexer.config.settings import parse_settings, settings_text
 from indexer.config.toml_editing import rewritten
 from indexer.store.database import Store
 
@@ -30,7 +30,7 @@ def editing(home: Home) -> Iterator[None]:
 def edit_settings(home: Home) -> Iterator[Table]:
     """Yields the tables of scavo.toml, and saves the changes to them if they are valid. Comments stay."""
     with editing(home):
-        text = read_text(home.settings_file) or ""
+        text = settings_text(home)
         parse_settings(home, text)
         yield (tables := tomllib.loads(text))
         # A command line may hold bytes that are not UTF-8. The check then refuses them.

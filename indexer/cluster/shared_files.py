@@ -52,6 +52,8 @@ def write(home: Home, name: str, content: bytes | None) -> None:
         for table, url in urls.items():
             tables.setdefault(table, {})["url"] = url
         content = rewritten(text, tables).encode()
+    elif path == home.settings_file and home.has_rules_file.exists():
+        content = content or b""  # a missing file would count as lost
     operator_files.save(home, path, content)
 
 

@@ -100,6 +100,8 @@ def _sync_file(home: Home, connection: Connection, name: str, base: _Base, store
     if not shared_files.is_shared(home, name):  # a later version of Scavo may share more
         return _Base(stored)
     signature = file_signature(home.path / name)
+    if signature is None and home.path / name == home.settings_file and home.has_rules_file.exists():
+        base = _Base()  # it was lost, so it comes back from the store, and no other node drops its rules
     changed_in_store = base.is_behind or stored not in (None, base.stored)
     try:
         content = shared_files.read(home, name)

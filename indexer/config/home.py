@@ -76,6 +76,11 @@ class Home:
         return self.path / "indexed-rules.json"
 
     @property
+    def has_rules_file(self) -> Path:
+        """An empty file that exists while scavo.toml has rules about who may see which pages."""
+        return self.path / "has-rules"
+
+    @property
     def operations_path(self) -> Path:
         return self.path / "operations"
 

@@ -17,9 +17,10 @@ from indexer.config.home import Home
 from indexer.config.mistakes import located
 from indexer.config.ranking import Pin
 from indexer.config.reading import SiteTextSettings
-from indexer.config.settings import Settings, parse_as_written, read_text
+from indexer.config.settings import Settings, parse_as_written, settings_text
 from indexer.config.toml_statements import KeyPath
 from indexer.config.web import WebSettings
+from indexer.errors import ScavoError
 from indexer.urls.patterns import why_never_matching
 
 _FOR_FOLDERS = ("exclude", "exclude_extensions", "public")
@@ -33,12 +34,18 @@ class Finding(NamedTuple):
 
 def settings_without_effect(home: Home, table: str = "") -> list[str]:
     """Words each finding with its file and line. `table` limits them to one table at the top."""
-    text = read_text(home.settings_file) or ""
+    text = settings_text(home)
     return [
         f"{home.settings_file}: {located(text, path, cause)}"
         for path, cause in _in_settings(parse_as_written(home, text))
         if table in ("", path[0])
     ]
+
+
+def check_site_rules(home: Home) -> None:
+    """Refuses to crawl or read a folder while a rule for a site does nothing. It may be meant to keep pages out."""
+    if found := settings_without_effect(home, "site"):
+        raise ScavoError(found[0])
 
 
 def _in_settings(settings: Settings) -> Iterator[Finding]:

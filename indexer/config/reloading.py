@@ -2,6 +2,7 @@
 
 import logging
 import os
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -12,6 +13,9 @@ from indexer.errors import ScavoError
 
 T = TypeVar("T")
 FileSignature = tuple[int, int, int]
+
+DEBOUNCE_SECONDS = 0.3
+"""A file must be unchanged for this long. An editor may empty it first, and half a file has too few rules."""
 
 logger = logging.getLogger(__name__)
 
@@ -24,6 +28,13 @@ def file_signature(path: Path | str) -> FileSignature | None:
             status = os.stat(path)  # noqa: PTH116
             return status.st_ino, status.st_mtime_ns, status.st_size
     return None
+
+
+def wait_until_saved(path: Path) -> None:
+    seen = None
+    while (signature := file_signature(path)) != seen:
+        seen = signature
+        time.sleep(DEBOUNCE_SECONDS)
 
 
 def signatures_under(*tops: Path) -> dict[str, FileSignature]:

@@ -125,7 +125,22 @@ class _Servers(Struct):
 
 
 def load_settings(home: Home) -> Settings:
-    return parse_settings(home, read_text(home.settings_file) or "")
+    return parse_settings(home, settings_text(home))
+
+
+def settings_text(home: Home) -> str:
+    """The text of scavo.toml. A missing file counts as empty, unless it had rules."""
+    text = read_text(home.settings_file)
+    if text is None and home.has_rules_file.exists():
+        raise lost_settings(home)
+    return text or ""
+
+
+def lost_settings(home: Home) -> ScavoError:
+    return ScavoError(
+        f"{home.settings_file} is missing. It had rules for sites or folders, which may keep pages private. "
+        "Put it back, or restore a backup. To go on without those rules, create an empty file in its place."
+    )
 
 
 def parse_settings(home: Home, text: str) -> Settings:

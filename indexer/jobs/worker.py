@@ -9,6 +9,7 @@ from threading import Event
 from indexer.admin.recovery import recover
 from indexer.cluster.mirror import is_mirror, sync
 from indexer.config.home import Home
+from indexer.config.reloading import wait_until_saved
 from indexer.errors import ScavoError, UnavailableError
 from indexer.index import corruption_marker
 from indexer.jobs.dispatcher import Dispatcher
@@ -81,6 +82,7 @@ def _work(home: Home, leadership: _Leadership, stopping: Event, until_idle: bool
             try:
                 sync(home)
                 if needs_recovery(home):
+                    wait_until_saved(home.settings_file)
                     recover(home)
                 is_leader = not in_cluster or leadership.claim()
                 if until_idle and not (is_leader or dispatcher.is_busy):

@@ -1,5 +1,7 @@
 """The operator takes pages, branches and sites out of the index: for now, or with an exclusion for good."""
 
+from msgspec.structs import replace
+
 from indexer.batching import batches
 from indexer.errors import InputError
 from indexer.lifecycle import changes
@@ -7,15 +9,24 @@ from indexer.lifecycle.rules import load_rules
 from indexer.lifecycle.transitions import Removed
 from indexer.lifecycle.visibility import Rules
 from indexer.model.page import Page, PageState
+from indexer.model.rules import EXCLUDED
 from indexer.store import jobs, pages, removals, revisits
 from indexer.store import rules as stored_rules
 from indexer.store.crawl_runs import CrawlRun, CrawlState
 from indexer.store.database import Connection
 from indexer.store.jobs import JobState
-from indexer.store.removals import EXCLUDED, Removal
+from indexer.store.removals import Removal
 from indexer.urls.identity import page_id
 from indexer.urls.local_links import real_url
-from indexer.urls.subtrees import page_place, spellings_of, subtrees_of, typed_page, typed_subtree
+from indexer.urls.subtrees import (
+    host_of,
+    moved_place,
+    page_place,
+    spellings_of,
+    subtrees_of,
+    typed_page,
+    typed_subtree,
+)
 
 _REMOVED = "the operator removed it"
 _AT_ONCE = 100
@@ -65,9 +76,22 @@ def exclude(connection: Connection, typed: str) -> Removal | None:
         raise InputError(f"In {typed}, the host may not hold a *. Exclude each site by itself.")
     stored_rules.exclude(connection, place, address)
     only_this = Rules(exclusions={place: address})
-    host = place.partition("/")[0]
-    inside = pages.under(connection, host, lambda page: bool(only_this.exclusion(page.url, page.file)))
+    host = host_of(address).removeprefix("www.")
+    inside = [
+        page
+        for each in (host, f"www.{host}")
+        for page in pages.under(connection, each, lambda page: bool(only_this.exclusion(page.url, page.file)))
+    ]
     return remove_pages(connection, address, inside, EXCLUDED)
+
+
+def move_deletions(connection: Connection, old_root: str, new_root: str) -> None:
+    """Makes what was deleted under a root stay out at the root's new address too."""
+    known = removals.deletions(connection)
+    for deletion in known:
+        place = moved_place(deletion.place, old_root, new_root)
+        if replace(deletion, place=place) not in known:
+            removals.add_place(connection, deletion.id, place)
 
 
 def exclusion_place(address: str) -> str:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from indexer.batching import batches
 from indexer.config.policy import policy_of
-from indexer.config.settings import Settings
+from indexer.config.settings import Settings, lost_settings
 from indexer.lifecycle import changes
 from indexer.lifecycle.transitions import RulesChanged
 from indexer.lifecycle.visibility import Rules
@@ -36,6 +36,8 @@ def adopt_settings(store: Store, settings: Settings) -> None:
     with store.reading() as connection:
         is_new = stored.policy(connection) != policy
     if is_new:
+        if not store.home.settings_file.exists():  # the store may have been copied here without it
+            raise lost_settings(store.home)
         with store.writing() as connection:
             save_policy(connection, policy)
     apply_rules(store)

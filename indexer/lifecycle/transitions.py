@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from indexer.lifecycle.visibility import Rules
 from indexer.model.page import Page, PageSource, PageState, Version
+from indexer.model.rules import EXCLUDED
 from indexer.model.visit import Outcome, Visit
 
 
@@ -133,8 +134,9 @@ def _fetched(page: Page, event: Fetched, rules: Rules) -> Transition:
 
 
 def _is_kept_out(page: Page, event: Fetched, rules: Rules) -> bool:
-    """An exclusion holds against every run, and a deletion against the runs that were ordered before it."""
-    if page.state is PageState.REMOVED and event.ordered_at < (page.removed_at or 0):
+    """An exclusion holds against every run until it is lifted, and a deletion against those ordered before it."""
+    is_deleted = page.state is PageState.REMOVED and page.reason != EXCLUDED
+    if is_deleted and event.ordered_at < (page.removed_at or 0):
         return True
     if not page.has_text and rules.deletion(page.url, since=event.ordered_at):
         return True

@@ -11,12 +11,13 @@ from indexer.lifecycle import changes
 from indexer.lifecycle.rules import load_rules
 from indexer.lifecycle.transitions import Action, Restored
 from indexer.model.page import Version
+from indexer.model.rules import EXCLUDED
 from indexer.model.visit import Outcome
 from indexer.store import history, jobs, pages, pending_changes, removals, revisits, versions
 from indexer.store import rules as stored_rules
 from indexer.store.crawl_runs import CrawlRun, CrawlState
 from indexer.store.database import Connection, now
-from indexer.store.removals import EXCLUDED, Removal
+from indexer.store.removals import Removal
 from indexer.store.versions import OVERWRITTEN_DAYS
 
 _AT_ONCE = 100

@@ -6,12 +6,13 @@ The closest rule wins, and where two rules disagree, the private one does. Exclu
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 
 from indexer.model.page import Page, PageSource, Visibility
 from indexer.model.rules import Deletion, FolderRule, Policy, SiteRule
 from indexer.urls.identity import fingerprint, origin_of
 from indexer.urls.scope import first_match, pattern_refusal
-from indexer.urls.subtrees import page_place, subtrees_of
+from indexer.urls.subtrees import host_of, loose_places, loosely_covered, page_place, subtrees_of
 
 _PUBLIC = Visibility()
 
@@ -52,11 +53,19 @@ class Rules:
     def excluded_branch(self, url: str) -> str:
         """Which `scavo exclude` keeps a URL out; empty if none does."""
         if self.exclusions:
-            places = subtrees_of(url)
-            for place, branch in self.exclusions.items():
+            if site := self.exclusions.get(host_of(url)):
+                return f"the branch {site} is excluded"
+            places = loose_places(url)
+            for place, branch in self._excluded_places.items():
                 if place in places or ("*" in place and _matches_place(url, place)):
                     return f"the branch {branch} is excluded"
         return ""
+
+    @cached_property
+    def _excluded_places(self) -> dict[str, str]:
+        """Without whole hosts: one may be excluded because its twin, with or without `www.`, is the real site."""
+        branches = {place: url for place, url in self.exclusions.items() if "/" in place or "?" in place}
+        return {each: url for place, url in branches.items() for each in loosely_covered(place)}
 
     def deletion(self, url: str, since: float) -> Deletion | None:
         """The operator's deletion of this page or of a branch with it, if one was made after `since`."""
@@ -81,7 +90,7 @@ class Rules:
         """Which rule makes a page private; empty if it is public."""
         site = self._site_rule(page.url)
         file = page.file if page.source is PageSource.FOLDER else None
-        if any(rule and rule.public is False for rule in (site, self._site_rule(file) if file else None)):
+        if self._is_set_private(page.url) or (file and self._is_set_private(file)):
             return "its [[site]] table says public = false"
         if file:
             folder = self.folder_of(file)
@@ -93,6 +102,19 @@ class Rules:
             return "its [[site]] table has credentials"
         # Taking the credentials out of the settings does not make what they opened public.
         return "its stored copy was fetched with credentials" if page.fetched_privately else ""
+
+    def _is_set_private(self, url: str) -> bool:
+        """`public = false` holds under any spelling, unless a table as close has `public = true` for this one."""
+        if not self._private_places:
+            return False
+        tables = enumerate(map(self.policy.sites.get, subtrees_of(url)), 1)
+        public_to = max((depth for depth, site in tables if site and site.public), default=0)
+        return not self._private_places.isdisjoint(loose_places(url)[public_to:])
+
+    @cached_property
+    def _private_places(self) -> set[str]:
+        private = (place for place, site in self.policy.sites.items() if site.public is False)
+        return {each for place in private for each in loosely_covered(place)}
 
     def _expiry(self, page: Page) -> str:
         if page.expires_at is None or page.expires_at > self.now:
@@ -109,4 +131,4 @@ class Rules:
 
 
 def _matches_place(url: str, pattern: str) -> bool:
-    return first_match(url.partition("//")[2], ["^" + pattern]) is not None
+    return first_match(url.partition("//")[2].removeprefix("www."), ["^" + pattern]) is not None

@@ -2,6 +2,9 @@
 
 from msgspec import Struct
 
+EXCLUDED = "the operator excluded its branch"
+"""The reason of a removal that an exclusion made, and of its pages."""
+
 
 class SiteRule(Struct, frozen=True):
     """What a `[[site]]` table says, with all that it inherits."""

@@ -19,6 +19,7 @@ from indexer.config.policy import policy_hash, policy_of
 from indexer.config.saving import locked, replace_file
 from indexer.config.settings import Settings, load_settings
 from indexer.errors import InputError, ScavoError
+from indexer.model.rules import Policy
 
 
 class IndexedRules(Struct, frozen=True):
@@ -54,6 +55,10 @@ def indexed_rules(home: Home) -> IndexedRules:
 def note_indexed_rules(home: Home, rules: IndexedRules) -> None:
     if indexed_rules(home) != rules:
         with locked(home):
+            if rules.policy_hash == policy_hash(Policy()):
+                home.has_rules_file.unlink(missing_ok=True)
+            else:
+                home.has_rules_file.touch()
             replace_file(home.indexed_rules_file, json.encode(rules))
 
 

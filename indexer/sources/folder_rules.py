@@ -47,6 +47,8 @@ def take_over_old_name(connection: Connection, folder: FolderRule) -> str:
     """
     old = _old_prefix(connection, folder)
     if old is None:
+        if earlier := _published_before(connection, folder):
+            _copy_inner_rules(connection, earlier, folder)
         return ""
     urls = [file.url for file in files_under(connection, old)]
     # A published folder that stays at its address keeps its pages, which the run then reads from their new place.
@@ -55,6 +57,23 @@ def take_over_old_name(connection: Connection, folder: FolderRule) -> str:
     remove_pages(
         connection, old.removeprefix(UNKNOWN).strip(), found, f"its folder is now {path_of(folder.path)}"
     )
+    _copy_inner_rules(connection, old, folder)
+    return old.removeprefix(UNKNOWN).strip()
+
+
+def _published_before(connection: Connection, folder: FolderRule) -> str:
+    """The folder that has supplied most pages at this one's address, as when a link is turned to a new release."""
+    counts = Counter(
+        path
+        for path in (stored_rules.folders(connection) if folder.url else ())
+        for file in files_under(connection, path)
+        if file.url == folder.url + file.file.removeprefix(path)
+    )
+    return max(counts, key=counts.__getitem__, default="")
+
+
+def _copy_inner_rules(connection: Connection, old: str, folder: FolderRule) -> None:
+    """Gives a folder the private subfolders and the exclusions of the one whose place it takes."""
     for path, inner in stored_rules.folders(connection).items():
         if path.startswith(old):
             if path != old and not inner.public:
@@ -65,7 +84,6 @@ def take_over_old_name(connection: Connection, folder: FolderRule) -> str:
         if address.startswith(old):
             address = folder.path + address.removeprefix(old)
             stored_rules.exclude(connection, exclusion_place(address), address)
-    return old.removeprefix(UNKNOWN).strip()
 
 
 def _old_prefix(connection: Connection, folder: FolderRule) -> str | None:

@@ -105,6 +105,10 @@ def duplicates_of(connection: Connection, key: int) -> list[Page]:
     return list(matching(connection, pages.c.digest == document))
 
 
+def closed(connection: Connection) -> list[Page]:
+    return list(matching(connection, pages.c.state == PageState.CLOSED))
+
+
 def expired(connection: Connection, moment: float) -> list[int]:
     """The pages that are still shown although their `unavailable_after` has passed."""
     query = select(pages.c.id).where(pages.c.expires_at <= moment, pages.c.hidden_because == "")

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from msgspec import Struct, convert, to_builtins
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Select, select
 
 from indexer.errors import InputError
 from indexer.model.rules import Deletion
@@ -12,8 +12,6 @@ from indexer.store.crawl_tables import crawls, removals
 from indexer.store.database import insert_one, now
 from indexer.store.jobs import Schedule
 from indexer.store.versions import REMOVED_DAYS
-
-EXCLUDED = "the operator excluded its branch"
 
 
 class Removal(Struct, frozen=True):
@@ -34,13 +32,18 @@ def _removal(row: Any) -> Removal:
     return convert(fields | {"schedules": row["schedules"] or []}, Removal)
 
 
+def _undoable(connection: Connection) -> Select[Any]:
+    """An older removal is kept only as a deletion."""
+    return select(removals).where(removals.c.at >= now(connection) - REMOVED_DAYS * 86400)
+
+
 def latest(connection: Connection, limit: int) -> list[Removal]:
-    query = select(removals).order_by(removals.c.id.desc()).limit(limit)
+    query = _undoable(connection).order_by(removals.c.id.desc()).limit(limit)
     return list(map(_removal, connection.execute(query).mappings()))
 
 
 def find(connection: Connection, removal_id: int) -> Removal:
-    query = select(removals).where(removals.c.id == removal_id)
+    query = _undoable(connection).where(removals.c.id == removal_id)
     if not (0 < removal_id < 2**63 and (row := connection.execute(query).mappings().first())):
         raise InputError(f"There is no removal {removal_id}. Removals can be undone for {REMOVED_DAYS} days.")
     return _removal(row)
@@ -67,9 +70,14 @@ def note_undone(connection: Connection, removal_id: int, is_whole: bool) -> None
 
 
 def deletions(connection: Connection) -> list[Deletion]:
-    """The operator's removals that still keep new pages out."""
-    query = select(removals.c.id, removals.c.place, removals.c.at)
-    return [Deletion(*row) for row in connection.execute(query.where(removals.c.place.is_not(None)))]
+    """The operator's removals that still keep new pages out. One has several places if its site has moved."""
+    query = select(removals.c.id, removals.c.place, removals.c.at).where(removals.c.place.is_not(None))
+    rows = connection.execute(query).all()
+    return [Deletion(key, place, at) for key, places, at in rows for place in places.split("\n")]
+
+
+def add_place(connection: Connection, removal_id: int, place: str) -> None:
+    _update(connection, [removal_id], place=removals.c.place + "\n" + place)
 
 
 def lift_deletions(connection: Connection, removal_ids: Collection[int]) -> None:

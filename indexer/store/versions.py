@@ -97,6 +97,6 @@ def expire(connection: Connection, moment: float) -> None:
         old = select(removals.c.id).where(removals.c.at < moment - days * 86400)
         connection.execute(versions.delete().where(versions.c.removal_id.in_(old), *which))
     has_versions = select(versions.c.page_id).where(versions.c.removal_id == removals.c.id).exists()
-    is_old = removals.c.at < moment - REMOVED_DAYS * 86400
+    is_old = (removals.c.at < moment - REMOVED_DAYS * 86400) & removals.c.place.is_(None)
     is_spent = (removals.c.at < moment - OVERWRITTEN_DAYS * 86400) & removals.c.crawl_id.is_not(None)
     connection.execute(removals.delete().where(is_old | (is_spent & ~has_versions)))

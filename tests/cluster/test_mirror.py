@@ -58,6 +58,17 @@ def test_files_written_or_deleted_by_hand_reach_every_node(homes):
     assert contents(a).keys() == contents(c).keys() == {"scavo.toml", "static/fonts/x.css"}
 
 
+def test_settings_with_rules_that_one_node_has_lost_come_back_from_the_store(homes):
+    a, b, _ = homes
+    rules = '[[site]]\nurl = "https://example.org/hr/"\ncrawl.public = false\n'
+    put(a, "scavo.toml", rules)
+    sync(a, b)
+    run(Product(a.path), "exclude")  # any command takes up the rules
+    a.settings_file.unlink()
+    sync(a, b)
+    assert contents(a) == contents(b) == {"scavo.toml": rules}
+
+
 def test_a_folder_can_be_thrown_away(homes):
     a, b, _ = homes
     put(a, "synonyms.txt", "a, b")

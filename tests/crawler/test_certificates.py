@@ -5,6 +5,9 @@ import ssl
 import certifi
 import pytest
 import trustme
+from cryptography import x509
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.serialization import Encoding, load_pem_private_key
 from scrapy.core.downloader.contextfactory import _ScrapyClientContextFactory
 
 from crawler import scrapy_compat
@@ -16,6 +19,19 @@ from tests.support.loopback import star
 def certified(authority, name="127.0.0.1"):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert(name).configure_cert(context)
+    return context
+
+
+def without_alternative_names(authority, file):
+    """A server's context whose certificate has only a common name. trustme makes none such."""
+    leaf = authority.issue_cert("example.org", common_name="example.org")
+    usual = x509.load_pem_x509_certificate(leaf.cert_chain_pems[0].bytes())
+    validity = usual.not_valid_before_utc, usual.not_valid_after_utc
+    bare = x509.CertificateBuilder(usual.issuer, usual.subject, usual.public_key(), 1, *validity)
+    signed = bare.sign(load_pem_private_key(authority.private_key_pem.bytes(), None), SHA256())
+    file.write_bytes(leaf.private_key_pem.bytes() + signed.public_bytes(Encoding.PEM))
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(file)
     return context
 
 
@@ -34,13 +50,15 @@ def test_a_ca_file_adds_to_the_systems_roots_and_each_host_is_still_checked(bund
     scavo.configure('crawl.ca_file = "ca.pem"')
     own.cert_pem.write_to_path(scavo.home.path / "ca.pem")
     trusted = [serve(star(2), tls=certified(authority)) for authority in (public, own)]
-    refused = [serve(star(2), tls=tls) for tls in (certified(trustme.CA()), certified(own, "example.org"))]
+    for_other_hosts = [certified(own, name) for name in ("example.org", "anna@example.org", "*.org")]
+    for_other_hosts.append(without_alternative_names(own, tmp_path / "bare.pem"))
+    refused = [serve(star(2), tls=tls) for tls in (certified(trustme.CA()), *for_other_hosts)]
     (tmp_path / "urls").write_text("\n".join(site.url for site in trusted + refused))
     scavo.crawl(tmp_path / "urls", spider="list", follow="site")
     for site in trusted:
         assert scavo.everything(site=site.host) == {"/", "/p1"}
+    assert [site.paths for site in refused] == [[]] * len(refused)
     for site in refused:
-        assert site.requests == []
         assert "certificate" in str(reports.failures(scavo.store, site.url))
 
 

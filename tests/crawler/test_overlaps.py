@@ -12,7 +12,10 @@ from msgspec.structs import replace
 from indexer.admin import crawls, removals
 from indexer.jobs import queue, schedules
 from indexer.jobs.dispatcher import Dispatcher
+from indexer.lifecycle.runs import queue_for_refresh
+from indexer.model.visit import NOWHERE, FrontierEntry
 from indexer.store import jobs
+from indexer.urls.identity import page_id
 from tests.crawler.world import World
 from tests.support.loopback import Reply, page, prose, star, urlset
 from tests.support.product import wait_for
@@ -194,6 +197,16 @@ def broken(tmp_path_factory):
 def test_no_loss_gets_past_the_hold(broken, name, step):
     assert broken.left[step][name] == star(20).keys()
     assert name in broken.held
+
+
+def test_the_one_page_that_is_due_does_not_become_the_maintenance_page(scavo, serve):
+    site = serve(star(8))
+    scavo.crawl(site.url)
+    with scavo.store.writing() as connection:
+        queue_for_refresh(connection, [FrontierEntry(page_id(site.url + "p1"), site.url + "p1", NOWHERE)])
+    site.pages, site.otherwise = {}, lambda asked: page("Maintenance", "We are back soon.")
+    assert "is held" in scavo.crawl(None, spider="refresh", status=1)
+    assert (scavo.found("word1"), scavo.found("maintenance")) == ({"/p1"}, set())
 
 
 def test_a_deleted_file_goes_whatever_a_crawl_got_at_its_url(scavo, serve, tmp_path):

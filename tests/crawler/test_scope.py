@@ -6,10 +6,15 @@ from types import SimpleNamespace
 
 import pytest
 import trustme
+from msgspec.structs import replace
 
 from indexer.admin import removals
+from indexer.jobs import schedules
+from indexer.jobs.dispatcher import Dispatcher
+from indexer.store import jobs
 from tests.crawler.world import World
 from tests.support.loopback import Reply, Site, page, prose, redirect, star, urlset
+from tests.support.product import wait_for
 
 DOCS = star(6, "/docs/")
 HOST = {"/": page("Top", "outside", ["/shop"]), "/shop": page("Shop", "outside")}
@@ -48,6 +53,8 @@ def redirected(tmp_path_factory):
         sites["moved"].pages |= {"/sitemap.xml": urlset("/orphan"), "/orphan": page("Orphan")}
         sites["moved to"].pages |= {"/sitemap.xml": urlset("/orphan"), "/orphan": page("Orphan", "edited")}
         add("on the way", {}, None)
+        add("star", DOCS, "docs/")
+        add("star to", DOCS, None)
         add("one folder", DOCS | HOST | {"/docs": redirect("/docs/", 301)}, "docs")
         add("one folder to", DOCS | HOST | {"/docs": redirect("/docs/", 301)}, None)
         send_away(add("new", {}, "docs/"), add("new to", DOCS | HOST, None).url, 302)
@@ -72,6 +79,8 @@ def redirected(tmp_path_factory):
         first = world.crawl()
 
         removals.exclude(world.scavo.store, world.scavo.settings, sites["excluded"].url + "p3")
+        removals.exclude(world.scavo.store, world.scavo.settings, sites["star"].url + "*/p3")
+        send_away(sites["star"], sites["star to"].url, 301)
         for status in (301, 302, 303, 307, 308):
             sites[str(status)].pages["/docs/"] = redirect("/", status)
         sites["no slash"].pages["/docs"] = redirect("/")
@@ -161,6 +170,27 @@ def test_a_site_does_not_move_out_from_under_its_rules(later, name):
     assert later.paths[name] >= star(12).keys() - {"/p3"}
     assert "/p3" not in later.public[name]
     assert "would no longer hold" in later.failures[name]
+
+
+def test_a_folder_does_not_move_out_from_under_a_pattern_for_its_host(later):
+    assert (later.paths["star"], later.paths["star to"]) == (DOCS.keys() - {"/docs/p3"}, set())
+
+
+def test_an_old_schedule_brings_no_removed_page_back_when_its_site_moves(scavo, serve):
+    pages = star(8) | star(3, "/hr/")
+    pages["/p1"] = page("Links", prose(1), ["/hr/"])
+    old, new = serve(pages), serve(pages)
+    scavo.configure('crawl.allow_networks = ["127.0.0.1/32"]\ncrawl.stranger_delay = 0')
+    scavo.crawl(old.url)
+    due = replace(schedules.set_schedule(scavo.store, old.url, "day"), next_at=0)
+    with scavo.store.writing() as connection:
+        jobs.save_schedule(connection, due)
+    removals.remove(scavo.store, scavo.settings, old.url + "hr/", subtree=True)
+    removals.remove(scavo.store, scavo.settings, old.url + "p3", subtree=False)
+    send_away(old, new.url, 301)
+    dispatcher = Dispatcher(scavo.home)
+    wait_for(lambda: dispatcher.step() or not dispatcher.is_busy)
+    assert scavo.everything(site=new.host) == star(8).keys() - {"/p3"}
 
 
 def test_a_private_site_moves_to_an_address_that_is_private_too(later):

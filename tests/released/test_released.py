@@ -2,9 +2,13 @@
 
 import gzip
 import shutil
+from pathlib import Path
 
 import pytest
 
+from indexer.config.policy import folder_rule
+from indexer.indexing.update import update
+from indexer.sources.folders import prepare
 from tests.released.installation import FIXTURES, Changing, NotInBackups, Reading, unpack_data_folder
 from tests.support.product import Product
 
@@ -48,3 +52,12 @@ class TestRestoredBackup(Reading, Changing):
     @pytest.fixture
     def own_copy(self, released, tmp_path):
         return Product(shutil.copytree(released.home.path, tmp_path / "data"))
+
+
+def test_a_private_folder_stays_private_when_one_around_it_is_made_public(tmp_path):
+    unpack_data_folder(tmp_path)
+    scavo = Product(tmp_path)
+    prepare(scavo.store, scavo.settings, [folder_rule(Path("/srv"), None, public=True)])
+    update(scavo.store, scavo.settings)
+    assert "/srv/share/budget.txt" in scavo.found("confidential", private=True)
+    assert scavo.found("confidential") == set()

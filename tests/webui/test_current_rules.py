@@ -6,6 +6,7 @@ from threading import Event
 import pytest
 from msgspec.structs import replace
 
+from indexer.config import reloading
 from indexer.extract.extractor import extract
 from indexer.extract.source import Source
 from indexer.indexing.writers import open_writer
@@ -32,7 +33,7 @@ STAFF = page("Staff fees", "salaries")
 
 @pytest.fixture(autouse=True)
 def _quick_and_patient(monkeypatch):
-    monkeypatch.setattr(current_rules, "_DEBOUNCE_SECONDS", 0)
+    monkeypatch.setattr(reloading, "DEBOUNCE_SECONDS", 0)
     monkeypatch.setattr(current_rules, "WAIT_SECONDS", 60)
 
 
@@ -112,6 +113,13 @@ def test_searching_goes_on_under_the_last_rules_while_the_settings_are_broken(ca
     campus.configure(PRIVATE)
     assert visitor.get(API).json["total"] == 1
     campus.configure(mistake)
+    assert visitor.get(API).json["total"] == 1
+
+
+def test_searching_goes_on_under_the_last_rules_when_the_settings_are_lost(campus, visitor):
+    campus.configure(PRIVATE)
+    assert visitor.get(API).json["total"] == 1
+    campus.home.settings_file.unlink()
     assert visitor.get(API).json["total"] == 1
 
 

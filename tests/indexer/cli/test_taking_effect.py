@@ -112,3 +112,12 @@ def test_what_cannot_take_effect_is_refused(scavo, share, started, command, caus
     arguments = [word.replace("SHARE", str(share)) for word in command.split()]
     assert cause in run(scavo, *arguments, status=2)
     assert not started
+
+
+@pytest.mark.parametrize(
+    "arguments", [["add", "Caf\udce9"], ["edit", "News", f"{ORIGIN}/news", "--title", "Caf\udce9"]]
+)
+def test_the_directory_refuses_bytes_that_are_not_utf8(campus, arguments):
+    run(campus, "directory", "add", "News")
+    run(campus, "directory", "add", "News", f"{ORIGIN}/news")
+    assert "not UTF-8" in run(campus, "directory", *arguments, status=2)

@@ -109,3 +109,10 @@ def test_nothing_is_read_while_a_sites_rule_does_nothing(scavo, tmp_path):
     for command in (("folder", tmp_path), ("crawl", "http://127.0.0.1:1/"), ("refresh",), ("up", tmp_path)):
         assert "^/private/" in scavo.scavo(*command, status=1).stderr
     assert not scavo.home.store_file.exists()
+
+
+def test_no_job_crawls_while_a_sites_rule_does_nothing(scavo, serve):
+    site = serve({"/": "Fees"})
+    scavo.configure(f"[[site]]\nurl = '{site.url}hr/*'\ncrawl.public = false\n")
+    assert "`*` has no meaning here" in scavo.crawl(site.url, status=1, _job="a-tag")
+    assert site.requests == []

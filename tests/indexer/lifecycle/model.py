@@ -64,6 +64,8 @@ class Page:
     is_closed: bool = False
     is_missed: bool = False
     removed_at: int = 0
+    is_excluded: bool = False
+    """Whether an exclusion removed it, which holds only until it is lifted."""
     changed_by: object = None
     found_within: str = ""
     """The root of the widest crawl that has come to it."""
@@ -110,7 +112,8 @@ class Pages:
 
     def keeps_out(self, rules, url, ordered_at):
         page = self.known.get(url, Page())
-        is_deleted = page.removed_at > ordered_at or (not page.title and self.deleted_since(url, ordered_at))
+        is_removed = page.removed_at > ordered_at and not page.is_excluded
+        is_deleted = is_removed or (not page.title and self.deleted_since(url, ordered_at))
         return is_deleted or rules.excludes(url)
 
     def answer(self, run, url, answer, **how):
@@ -166,7 +169,8 @@ class Pages:
         self.undoable[removal] = Undoable(tick(), **details)
         self.forget(urls)
         for url in urls:
-            self._change(removal, url, Page(removed_at=tick(), changed_by=removal))
+            removed = Page(removed_at=tick(), is_excluded="exclusion" in details, changed_by=removal)
+            self._change(removal, url, removed)
 
     def undo(self, name):
         """Puts back the pages that nothing has changed since. A later deletion holds, and so does a closure."""

@@ -1,6 +1,7 @@
 """Who finds a folder's files is decided by today's rules, whatever they were when the files were read."""
 
 import os
+import shutil
 import subprocess
 import sys
 
@@ -86,6 +87,17 @@ def test_a_renamed_folder_leaves_no_old_paths(scavo, share):
     scavo.index_folder(renamed)
     assert scavo.everything(private=True) == {f"{renamed}/{name}" for name in FILES}
     assert scavo.everything() == set()
+
+
+def test_a_link_that_is_turned_to_a_new_release_keeps_the_rules_for_its_inside(scavo, share, tmp_path):
+    (current := tmp_path / "current").symlink_to(share)
+    run(scavo, "folder", current, "--url", ORIGIN, "--exclude", "/drafts/")
+    run(scavo, "folder", current / "hr")
+    run(scavo, "exclude", current / "map.txt")
+    current.unlink()
+    current.symlink_to(shutil.copytree(share, tmp_path / "next"))
+    run(scavo, "folder", current, "--url", ORIGIN)
+    assert found(scavo) == {"menu.txt", "rules.txt"}
 
 
 @pytest.mark.parametrize("case", ["the path is a link", "the folder has a url", "an inner table exists"])

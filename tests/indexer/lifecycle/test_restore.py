@@ -8,6 +8,7 @@ import pytest
 from indexer.admin import backup
 from indexer.admin.restore import restore
 from indexer.errors import ScavoError
+from indexer.model.visit import Outcome, Visit
 from indexer.store.crawl_runs import FOLDER, CrawlRun, CrawlState
 from tests.support.commands import run
 from tests.support.loopback import page, prose
@@ -65,6 +66,15 @@ def test_a_branch_that_was_made_private_after_the_backup_stays_private(scavo, ma
     scavo.configure(f'[[site]]\nurl = "{ORIGIN}/hr/"\ncrawl.public = false')
     assert restore(scavo.home, made).unused_settings.exists()
     assert (scavo.everything(), scavo.everything(private=True)) == ({"/news"}, OLD)
+
+
+def test_a_page_that_closed_after_the_backup_stays_hidden_until_it_opens(scavo, made):
+    scavo.index({"/hr/pay": Visit(f"{ORIGIN}/hr/pay", Outcome.CLOSED, "it asks to sign in", 302)})
+    restore(scavo.home, made)
+    assert scavo.everything(private=True) == {"/news"}
+    assert "it asks to sign in" in run(scavo, "why", f"{ORIGIN}/hr/pay")
+    scavo.index({"/hr/pay": Visit(f"{ORIGIN}/hr/pay", Outcome.UNCHANGED)})
+    assert scavo.everything() == OLD
 
 
 TOO_LONG = ", ".join(f"word{n}" for n in range(201))

@@ -358,11 +358,14 @@ class PageLife(RuleBasedStateMachine):
     @precondition(lambda self: self.backup and not self.runs)
     @rule(kill=restore_kills)
     def restore(self, kill):
-        """The pages go back. Today's exclusions stay, and so do today's settings if the old ones show more."""
+        """The pages go back. Closures and exclusions stay, and so do today's settings if the old ones show more."""
         file, pages, then = self.backup
         with self.killed_in(kill):
             restore(self.scavo.home, file)
+        closed = [url for url, page in self.pages.known.items() if page.is_closed and url in pages.known]
         self.pages = deepcopy(pages)
+        for url in closed:
+            self.pages.answer(None, url, CLOSED)
         today = replace(self.rules, exclusions=self.rules.exclusions | then.exclusions)
         restored = replace(today, tables=then.tables)
         texts = Pages({url: replace(page, is_closed=False) for url, page in pages.known.items()})

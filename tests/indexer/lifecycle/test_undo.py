@@ -9,13 +9,14 @@ from indexer.indexing.update import update
 from indexer.lifecycle.finalize import finalize
 from indexer.lifecycle.runs import save_visits
 from indexer.model.visit import Outcome, Visit
+from indexer.store import versions
 from indexer.store.crawl_runs import CrawlRun
 from tests.support.commands import run
 from tests.support.loopback import page, prose
 from tests.support.product import ORIGIN
 
 
-def crawl(scavo, answers):
+def crawl(scavo, answers, **facts):
     """Saves {path: a title, or None for a page that is gone} as a crawl that is not held. Returns its id."""
     visits = [
         extract(Source(ORIGIN + path, page(title, prose(path)).encode(), "text/html"))
@@ -25,6 +26,7 @@ def crawl(scavo, answers):
     ]
     with scavo.store.writing() as connection:
         run = CrawlRun.begin(connection, "site", f"{ORIGIN}/")
+        run.note(connection, **facts)
         save_visits(connection, run, visits)
     finalize(scavo.store, run, (), hold_share=1)
     update(scavo.store, scavo.settings)
@@ -88,3 +90,25 @@ def test_a_removed_page_is_not_found_under_its_other_spelling(scavo, typed):
     scavo.index({"/team/": team, "/team/index.html": team, "/news": page("News", prose("news"))})
     run(scavo, "remove", ORIGIN + typed)
     assert scavo.everything() == {"/news"}
+
+
+def test_an_old_schedule_enters_a_branch_whose_exclusion_was_lifted(scavo):
+    pages = {"/hr/pay": "Pay", "/hr/leave": "Leave"}
+    crawl(scavo, pages)
+    run(scavo, "remove", f"{ORIGIN}/hr/leave")
+    run(scavo, "exclude", f"{ORIGIN}/hr/")
+    run(scavo, "exclude", f"{ORIGIN}/hr/", "--lift")
+    crawl(scavo, pages, ordered_at=1)
+    assert titles(scavo) == {"/hr/pay": "Pay"}
+
+
+def test_a_deletion_holds_after_it_can_no_longer_be_undone(scavo):
+    crawl(scavo, {"/hr/pay": "Pay", "/news": "News"})
+    removal = removals.remove(scavo.store, scavo.settings, f"{ORIGIN}/hr/", subtree=True)
+    with scavo.store.writing() as connection:
+        connection.exec_driver_sql(f"UPDATE removals SET at = at - {versions.REMOVED_DAYS + 1} * 86400")
+        versions.expire(connection, removal.at)
+    crawl(scavo, {"/hr/new": "New", "/news": "News"}, ordered_at=1)
+    assert titles(scavo) == {"/news": "News"}
+    assert "Nothing has been removed" in run(scavo, "undo")
+    assert "There is no removal" in run(scavo, "undo", removal.id, status=2)

@@ -71,6 +71,7 @@ def upgrade() -> None:
     )
     op.bulk_insert(rules, [{"id": 1, "edition": 1}])
     _fill_pages()
+    _fill_folders()
     _fill_visits()
     op.execute("UPDATE crawls SET ordered_at = started_at WHERE spider <> 'refresh'")
     op.execute("UPDATE jobs SET ordered_at = created_at")
@@ -96,6 +97,21 @@ def _fill_pages() -> None:
         connection.execute(
             sa.text("INSERT INTO outbox (kind, keys) VALUES ('documents', :keys)"), {"keys": keys}
         )
+
+
+def _fill_folders() -> None:
+    """A folder whose files are all private gets that as its rule, or a public folder around it would publish them."""
+    connection = op.get_bind()
+    starts = "SELECT DISTINCT start FROM crawls WHERE spider = 'folder' AND substr(start, 1, 5) = 'file:'"
+    privacy = sa.text(
+        "SELECT DISTINCT private FROM pages WHERE host = '' AND digest IS NOT NULL AND substr(url, 1, :size) = :path"
+    )
+    insert = sa.text(
+        "INSERT INTO folders (path, url, public, exclude, listed) VALUES (:path, '', false, '[]', false)"
+    )
+    for path in connection.scalars(sa.text(starts)).all():
+        if connection.scalars(privacy, {"size": len(path), "path": path}).all() == [True]:
+            connection.execute(insert, {"path": path})
 
 
 def _fill_visits() -> None:
