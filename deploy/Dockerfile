@@ -16,7 +16,7 @@ RUN useradd --create-home --uid 1000 scavo \
  && install -d -o scavo -g scavo -m 700 /data /data/backups
 COPY --from=build /opt/scavo /opt/scavo
 COPY deploy/cluster/scrapyd.conf deploy/cluster/stopping_launcher.py /etc/scrapyd/
-ENV PATH=/opt/scavo/bin:$PATH PYTHONPATH=/etc/scrapyd SCAVO_HOME=/data SCRAPY_SETTINGS_MODULE=crawler.settings
+ENV PATH=/opt/scavo/bin:$PATH PYTHONPATH=/etc/scrapyd SCAVO_HOME=/data HF_HOME=/data/downloads SCRAPY_SETTINGS_MODULE=crawler.settings
 USER scavo
 WORKDIR /home/scavo
 EXPOSE 8080

@@ -122,8 +122,6 @@ DATE = DateField("date", first="since", last="until")
 LABELS = "labels"
 """The field of unscored `kind:value` terms, which filters and facets read."""
 NAMED_FIELD_WEIGHT = 2.0
-_FIRST_DIGEST = "7013dab1"
-"""That of the first release, whose indexes were written without one."""
 
 
 def facet_fields() -> dict[str, KeywordField]:
@@ -135,8 +133,7 @@ def signature() -> tuple[str, ...]:
     """The names of the text fields, and a digest of what else in the declarations shapes an index."""
     keywords = [(field.name, field.facet.lower()) for field in KEYWORD_FIELDS]
     digest = f"{crc32(repr([[field.names for field in FIELDS], keywords, DATE.name]).encode()):08x}"
-    names = tuple(field.name for field in FIELDS)
-    return names if digest == _FIRST_DIGEST else (*names, digest)
+    return *(field.name for field in FIELDS), digest
 
 
 SIGNATURE = signature()

@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -16,6 +17,8 @@ settings.register_profile(
     phases=set(Phase) - {Phase.explain},
 )
 settings.load_profile("seeded")
+# Workers would otherwise change results at some moment of any test. `tests.support.model` switches it on.
+os.environ["SCAVO_MODEL"] = "off"
 
 
 def pytest_addoption(parser):

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from indexer.admin.meaning_status import page_meaning
 from indexer.admin.wording import local_time
 from indexer.indexing.documents import documents
 from indexer.lifecycle.rules import load_rules
@@ -46,7 +47,9 @@ def why(store: Store, searcher: Searcher, url: str, query: str = "") -> Explanat
         packed = pages.content(connection, key)
     digest = page.digest if page else None
     if digest is not None:
-        sections.append(("Text kept", _text(store, digest, packed)))
+        with store.reading() as connection:
+            meaning = page_meaning(connection, searcher.settings(), digest)
+        sections.append(("Text kept", [*_text(store, digest, packed), meaning]))
     if query.strip() and digest is not None:
         sections.append((f"For “{query}”", _ranking(searcher, url, query)))
     return Explanation(url, verdict, digest is not None, [section for section in sections if section[1]])
@@ -170,11 +173,16 @@ def _ranking(searcher: Searcher, url: str, query: str) -> list[str]:
         return [
             "The index has not caught up with the store. The next crawl, or `scavo rebuild`, adds the page."
         ]
+    lines = [f"The query is corrected to “{ranking.correction}”."] if ranking.correction else []
+    if ranking.similarity is not None:
+        lines.append(f"Its nearest passage has a similarity of {ranking.similarity:.2f} to the query.")
     if ranking.hit is None:
         missing = ", ".join(ranking.lacks)
         cause = f"it lacks {missing}" if missing else "a phrase, filter or NOT rules it out"
-        return [f"It is not among the {ranking.total:,} results: {cause}."]
-    lines = [f"It ranks {ranking.rank:,} of {ranking.total:,}, with a score of {ranking.hit.score:.2f}."]
+        if missing and ranking.similarity is not None:
+            cause += ", and its meaning is not near enough"
+        return [*lines, f"It is not among the {ranking.total:,} results: {cause}."]
+    lines += [f"It ranks {ranking.rank:,} of {ranking.total:,}, with a score of {ranking.hit.score:.2f}."]
     if ranking.folded:
         lines.append(f"It is folded into {ranking.hit.url}, which is nearly the same, or a translation.")
     for part in ranking.hit.explanation or ():

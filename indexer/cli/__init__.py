@@ -9,6 +9,7 @@ import click
 from indexer.cli.commands import (
     crawl,
     directory,
+    enrich,
     folder,
     jobs,
     maintenance,
@@ -33,7 +34,9 @@ COMMANDS_BY_TASK: dict[str, list[click.Command]] = {
     "Remove pages, or keep them": [
         removals.remove, removals.exclude, removals.undo, removals.holds, removals.approve, removals.drop
     ],
-    "Improve the results": [tuning.pin, tuning.words, tuning.weights, tuning.checks, directory.directory],
+    "Improve the results": [
+        enrich.enrich, tuning.pin, tuning.words, tuning.weights, tuning.checks, directory.directory
+    ],
     "Maintain": [
         maintenance.backup, maintenance.restore, maintenance.rebuild, maintenance.compact,
         maintenance.export, maintenance.notify, maintenance.move,

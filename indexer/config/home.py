@@ -37,6 +37,10 @@ class Home:
         return self.path / "index"
 
     @property
+    def models_path(self) -> Path:
+        return self.path / "models"
+
+    @property
     def synonyms_file(self) -> Path:
         return self.path / "synonyms.txt"
 

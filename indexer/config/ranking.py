@@ -20,6 +20,9 @@ class RankingSettings(Section, frozen=True):
     equality: Annotated[
         Weight, about("Reward for a title, heading, term or link text that equals the query.")
     ] = 0.5
+    meaning: Annotated[
+        Weight, about("Reward for a passage that means what the query does, in mode `best`.")
+    ] = 1.0
     backlinks: Annotated[Weight, about("The most that incoming links add, as a share of the score.")] = 0.05
     date: Annotated[Weight, about("The most that a recent date adds, as a share of the score.")] = 0.02
     common_words: Annotated[Weight, about("The weight of a common word in a query that has other words.")] = (

@@ -16,6 +16,7 @@ from indexer.config.crawl import CrawlSettings, SiteCrawlSettings
 from indexer.config.home import Home
 from indexer.config.index import IndexSettings
 from indexer.config.inheritance import CREDENTIALS, Table, inherited
+from indexer.config.meaning import MeaningSettings
 from indexer.config.mistakes import syntax_mistake, value_mistake
 from indexer.config.ranking import FuzzySettings, Pin, RankingSettings
 from indexer.config.reading import ReadingSettings, SiteTextSettings, published_root
@@ -64,6 +65,7 @@ class Settings(Section, frozen=True, dict=True):
     mail: MailSettings = MailSettings()
     ranking: RankingSettings = RankingSettings()
     fuzzy: FuzzySettings = FuzzySettings()
+    meaning: MeaningSettings = MeaningSettings()
     store: StoreSettings = StoreSettings()
     index: IndexSettings = IndexSettings()
     site: tuple[Site, ...] = ()

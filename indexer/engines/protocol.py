@@ -14,6 +14,7 @@ from indexer.config.settings import Settings
 from indexer.index.arrays import Array
 from indexer.model.document import Record
 from indexer.model.filters import Access
+from indexer.model.vectors import Similar
 from indexer.query.tree import Query
 from indexer.scoring.context import Statistics
 from indexer.scoring.matching import Matching
@@ -128,6 +129,9 @@ class Matches(Protocol):
     def locate(self, key: int) -> tuple[int, Candidates] | None:
         """The number of matches before this one by score, and itself. None if the page is no match."""
 
+    def similar(self, vector: Array, count: int) -> list[Similar]:
+        """The matches that have the passages nearest to a vector, nearest first. Equal ones go by id."""
+
     def words_starting(self, prefix: str) -> Mapping[str, float]:
         """Words of the matches, with how prominent each is there."""
 
@@ -140,6 +144,9 @@ class FilteredReader(Protocol):
     """The number of pages in each."""
 
     def match(self, query: Query) -> Matches: ...
+
+    def acronyms(self, starts: Collection[str]) -> Mapping[str, int]:
+        """The acronym labels that begin in one of these ways, and the number of pages with each."""
 
     def knows(self, word: str) -> bool:
         """Whether a page has the normalized word, with any accents, whole or as a piece of a name."""
@@ -158,6 +165,10 @@ class Index(Protocol):
     @property
     def location(self) -> str:
         """For people to read. It holds no password."""
+
+    @property
+    def model(self) -> str:
+        """The id of the model whose vectors it has; empty if it has none."""
 
     def is_latest(self) -> bool:
         """Asked before every search."""

@@ -33,3 +33,9 @@ def run_starts(values: Array) -> Array:
 def narrowed(values: Array) -> Array:
     """Non-negative integers in the smallest type that holds them."""
     return values.astype(np.min_scalar_type(int(values.max(initial=0))), copy=False)
+
+
+def unit_rows(rows: Array) -> Array:
+    """Scales a vector, or each row, to length 1. Zeros stay zeros."""
+    scaled: Array = rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-12)
+    return scaled

@@ -127,6 +127,20 @@ class Snapshot:
         return self.column("ids")
 
     @cached_property
+    def _by_id(self) -> tuple[Array, Array]:
+        """The ids of the live documents, ascending, and their numbers; then a last entry for all other ids."""
+        documents = self.live.nonzero()[0]
+        documents = documents[self.ids[documents].argsort()]
+        return np.append(self.ids[documents], 0), np.append(documents, -1)
+
+    def documents_with(self, ids: Sequence[int] | Array) -> Array:
+        """The live document with each id, or -1."""
+        known, documents = self._by_id
+        wanted = np.asarray(ids, np.int64)
+        rows = known[:-1].searchsorted(wanted)
+        return np.where(known[rows] == wanted, documents[rows], -1)
+
+    @cached_property
     def dates(self) -> Array:
         return self.column("dates")
 

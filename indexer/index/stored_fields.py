@@ -2,7 +2,7 @@
 
 Layout, all numbers being 32-bit: six sizes; the guides; where each block ends; where each anchor leads;
 where each anchor's name ends; the record; the anchors' names; the compressed blocks; the compressed headings.
-The guides are the marks, the number of characters before each block and in all, and the preamble's two sizes.
+The guides are the marks, the number of characters, and the preamble's two sizes.
 """
 
 import struct
@@ -23,24 +23,21 @@ MARK_STEP = 16
 """Mark n is the byte offset in the body of word n * MARK_STEP."""
 _BLOCK = 2048
 _SIZES = struct.Struct("=6I")
-_CONTINUATIONS = bytes(range(0x80, 0xC0))
-"""The bytes of UTF-8 that begin no character."""
 _RECORD = msgpack.Decoder(Record)
 
 
 def pack(document: Document, body: bytes, marks: Array) -> bytes:
     record = msgpack.encode(document.record)
-    plain = [body[start : start + _BLOCK] for start in range(0, len(body), _BLOCK)]
-    blocks = list(map(compress, plain))
+    blocks = [compress(body[start : start + _BLOCK]) for start in range(0, len(body), _BLOCK)]
     names = [quote(name, safe="=(),:/").encode() for _, name in document.anchors]
     numbers = [
         *accumulate(map(len, blocks), initial=0),
         *(offset for offset, _ in document.anchors),
         *accumulate(map(len, names), initial=0),
     ]
-    headings = document.fields.get("headings", "")
-    top = preamble(document.record.title, headings, document.fields.get("body", ""))
-    guides = [*accumulate(map(_characters, plain), initial=0), len(top.encode()), len(written_words(top))]
+    headings, text = document.fields.get("headings", ""), document.fields.get("body", "")
+    top = preamble(document.record.title, headings, text)
+    guides = [len(text), len(top.encode()), len(written_words(top))]
     sizes = _SIZES.pack(
         len(body), len(marks) + len(guides), len(blocks), len(names), len(record), numbers[-1]
     )
@@ -48,10 +45,6 @@ def pack(document: Document, body: bytes, marks: Array) -> bytes:
     return b"".join(
         [sizes, tables, record, *names, *blocks, compress(headings.encode()) if headings else b""]
     )
-
-
-def _characters(data: bytes) -> int:
-    return len(data if data.isascii() else data.translate(None, _CONTINUATIONS))
 
 
 class StoredFields:
@@ -74,7 +67,7 @@ class StoredFields:
     def __init__(self, data: memoryview) -> None:
         sizes: tuple[int, ...] = _SIZES.unpack_from(data)
         self.size, guides, blocks, self._anchor_count, record_size, names_size = sizes
-        self._mark_count, self._ends_at, self._anchors_at = guides - blocks - 3, guides, guides + blocks + 1
+        self._mark_count, self._ends_at, self._anchors_at = guides - 3, guides, guides + blocks + 1
         record_at = _SIZES.size + 4 * (self._anchors_at + 2 * self._anchor_count + 1)
         names_at = record_at + record_size
         self._numbers = data[_SIZES.size : record_at].cast("I")
@@ -96,17 +89,6 @@ class StoredFields:
 
     def bytes_a_character(self) -> float:
         return self.size / (self._numbers[self._ends_at - 3] or 1)
-
-    def offset_of(self, character: int) -> int:
-        """The byte offset of a character of the body, or the body's size if it has fewer."""
-        cell = bisect_right(self._numbers, character, self._mark_count, self._ends_at - 2) - 1
-        start = (cell - self._mark_count) * _BLOCK
-        if start >= self.size:
-            return self.size
-        data = self.body(start, start + _BLOCK)
-        whole = data.lstrip(_CONTINUATIONS)
-        passed = whole.decode(errors="ignore")[: character - self._numbers[cell]]
-        return start + len(data) - len(whole) + len(passed.encode())
 
     def body(self, start: int, stop: int) -> bytes:
         text, ends = b"", self._numbers

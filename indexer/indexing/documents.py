@@ -19,7 +19,7 @@ from indexer.extract.titles import best_title
 from indexer.indexing.translations import native_first, translation
 from indexer.model.content import Content, unpack_content
 from indexer.model.document import Document, Record
-from indexer.model.filters import labels_of
+from indexer.model.filters import acronym_labels, labels_of
 from indexer.model.page import Visibility
 from indexer.store import documents as stored
 from indexer.store import outbox
@@ -94,7 +94,7 @@ def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerpla
         group.digest,
         record,
         fields,
-        labels_of(record, first.private),
+        labels_of(record, first.private).union(acronym_labels(title, fields["body"])),
         anchors,
         group.link_texts.total(),
         translation(record.urls, language, alternates),

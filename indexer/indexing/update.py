@@ -23,8 +23,9 @@ from indexer.model.page import Visibility
 from indexer.model.visit import Visit
 from indexer.processes.operations import IndexedRules, note_indexed_rules
 from indexer.store import documents as stored
-from indexer.store import links, outbox, pages, rules
+from indexer.store import enrichments, links, outbox, pages, rules, vectors
 from indexer.store.database import Connection, Store
+from indexer.store.enrichments import Task
 from indexer.store.outbox import Change
 
 DOCUMENTS_DURING_CRAWL = 1500
@@ -60,6 +61,12 @@ def update(store: Store, settings: Settings) -> int:
         return _index_all(store, settings, writer)
 
 
+def update_vectors(store: Store, settings: Settings) -> None:
+    """Hands the index the vectors that it lacks. Other changes are mostly left to those who made them."""
+    with open_writer(store, settings, wait=True) as writer:
+        _index(store, writer, with_links=False, enough=0)
+
+
 def rebuild(store: Store, settings: Settings) -> int:
     """Writes a new generation beside the live one, then switches. Returns the number of searchable pages."""
     with open_writer(store, settings, wait=True) as writer:
@@ -70,6 +77,8 @@ def compact(store: Store, settings: Settings) -> int:
     """Rids the index of deleted documents, and of words that only they had. Returns the number of searchable pages."""
     with open_writer(store, settings, wait=True) as writer:
         _index_all(store, settings, writer)
+        with store.writing() as connection:
+            vectors.delete_unused(connection)
         writer.compact()
         return writer.document_count
 
@@ -126,16 +135,21 @@ def _index(
     links.apply_journal(store, whole=with_links)
     with store.reading() as connection:
         rows, digests = outbox.pending(connection, Change.DOCUMENTS, math.inf if everything else enough)
+        embedded = outbox.pending(connection, Change.VECTORS)
         if with_links:
             linked = outbox.pending(connection, Change.LINKS)
             rows += linked.rows
             digests |= stored.reached_from(connection, linked.keys)
     if everything:
         writer.rebuild()
-    elif digests:
-        writer.update(digests)
+    else:
+        if digests:
+            writer.update(digests)
+        writer.update_vectors(embedded.keys)
     with store.writing() as connection:
-        outbox.clear(connection, rows + replaced)
+        if vectors.model_id(connection):  # the first model finds all pages by itself
+            enrichments.add_documents(connection, Task.QUICK, None if everything else digests)
+        outbox.clear(connection, rows + replaced + embedded.rows)
     return writer.document_count
 
 

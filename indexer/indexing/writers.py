@@ -9,19 +9,24 @@ from itertools import accumulate, pairwise, takewhile
 from threading import Event
 from typing import Protocol
 
+from indexer.batching import batches
 from indexer.config.home import Home
 from indexer.config.settings import Settings
 from indexer.errors import IndexUnusableError, ScavoError
 from indexer.index.codec import SegmentEntry
+from indexer.index.vector_files import VectorFiles
 from indexer.index.writer import IndexBusyError, IndexWriter, write_segments
 from indexer.indexing.documents import documents
 from indexer.model.document import Document
+from indexer.model.vectors import PageVectors
 from indexer.processes.pool import ProcessPool, cores
 from indexer.schema import Layout
+from indexer.store import vectors
 from indexer.store.database import Store
 from indexer.store.documents import in_url_order, searchable, searchable_after
 
 _IDS_AT_ONCE = 10_000
+_VECTORS_AT_ONCE = 200
 _LEAST_SHARE = 2500
 """Fewer documents do not pay for starting a process and merging its segment."""
 _PAGE_LOAD = 10_000
@@ -42,6 +47,9 @@ class Writer(Protocol):
 
     def update(self, digests: Collection[int]) -> None:
         """Makes these documents what the store says that they are, which may be gone."""
+
+    def update_vectors(self, digests: Collection[int]) -> None:
+        """Gives these documents the store's vectors; and all of them, if the index has those of another model."""
 
     def rebuild(self) -> None:
         """Fills a new index with all documents beside the live one, then switches."""
@@ -69,7 +77,21 @@ class _EmbeddedWriter:
             digests = searchable(connection)
         self._writer.clear()
         self._add(digests)
+        self._replace_vectors(VectorFiles.open(self._store.home.index_path))
         self._writer.commit()
+
+    def update_vectors(self, digests: Collection[int]) -> None:
+        files, stored = VectorFiles.open(self._store.home.index_path), _StoredDocuments(self._store)
+        if files.manifest.model != stored.model:
+            self._replace_vectors(files)
+        elif digests:
+            files.update(digests, stored.vectors)
+
+    def _replace_vectors(self, files: VectorFiles) -> None:
+        stored = _StoredDocuments(self._store)
+        with self._store.reading() as connection:
+            digests = vectors.digests(connection)
+        files.replace(stored.model, stored.vectors(digests))
 
     def _add(self, digests: Collection[int]) -> None:
         self._writer.add(_segments_of(self._store, self._writer.layout, digests, self._beside_crawl))
@@ -82,6 +104,7 @@ class _EmbeddedWriter:
 
     def compact(self) -> None:
         self._commit(compact=True)
+        self._replace_vectors(VectorFiles.open(self._store.home.index_path))
 
 
 class _StoredDocuments:
@@ -89,6 +112,8 @@ class _StoredDocuments:
 
     def __init__(self, store: Store) -> None:
         self._store = store
+        with store.reading() as connection:
+            self.model = vectors.model_id(connection)
 
     def ids(self) -> Iterator[int]:
         last = None
@@ -102,6 +127,15 @@ class _StoredDocuments:
 
     def documents(self, ids: Iterable[int]) -> Iterator[Document]:
         return documents(self._store, ids)
+
+    def vectors(self, ids: Iterable[int]) -> Iterator[PageVectors]:
+        for batch in batches(ids, _VECTORS_AT_ONCE):
+            with self._store.reading() as connection:
+                # If the model has changed meanwhile, the next writer replaces them all.
+                found = (
+                    vectors.for_index(connection, batch) if vectors.model_id(connection) == self.model else []
+                )
+            yield from found
 
 
 @contextmanager

@@ -1,19 +1,23 @@
 """What follows every crawl: describing the directory's new sites, and running the standing checks."""
 
 from indexer.admin.directory import describe_new_sites
+from indexer.admin.meaning_status import meaning_status
 from indexer.config.home import Home
-from indexer.config.settings import load_settings
+from indexer.config.settings import Settings, load_settings
 from indexer.jobs.queue import enqueue
+from indexer.jobs.wakeup import has_worker
 from indexer.store.database import Store
 
 
 def after_crawl(home: Home) -> list[str]:
     """Returns lines for the crawl's summary."""
-    mail = load_settings(home).mail
+    settings = load_settings(home)
+    mail = settings.mail
     with Store(home) as store:
         describe_new_sites(store)
+        lines = enrich_hint(store, settings)
         if not mail.check:
-            return []
+            return lines
         # This runs in the crawler's process, which otherwise loads neither NumPy nor Whoosh.
         from indexer.admin.checks import run_checks
         from indexer.search.searcher import Searcher
@@ -21,4 +25,15 @@ def after_crawl(home: Home) -> list[str]:
         failed = [f"Check failed: {result}" for result in run_checks(Searcher(home)) if not result.passed]
         if failed and mail.host:
             enqueue(store, "notify")
-    return failed
+    return lines + failed
+
+
+def enrich_hint(store: Store, settings: Settings) -> list[str]:
+    """A line that says how pages come to be found by their meaning, if some wait and no worker will see to them."""
+    with store.reading() as connection:
+        waiting = meaning_status(connection, settings).waiting
+    if not waiting or has_worker(store):
+        return []
+    return [
+        "The pages are found by their words now. `scavo enrich`, or a running server, adds their meaning."
+    ]

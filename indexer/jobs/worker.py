@@ -13,12 +13,14 @@ from indexer.config.reloading import wait_until_saved
 from indexer.errors import ScavoError, UnavailableError
 from indexer.index import corruption_marker
 from indexer.jobs.dispatcher import Dispatcher
+from indexer.jobs.enricher import Enricher
 from indexer.jobs.wakeup import LEADER_LOCK, worker_file
 from indexer.processes.file_locks import file_lock
 from indexer.processes.operations import needs_recovery
 from indexer.store.database import Lock, Store
 
 _TICK_SECONDS = 0.25
+_ENRICHING_SECONDS = 1
 _IDLE_SECONDS = 10
 """How late a schedule may be noticed."""
 _CLUSTER_SECONDS = 1.5
@@ -57,15 +59,15 @@ def work(home: Home, stopping: Event, until_idle: bool = False) -> None:
     while not stopping.is_set():
         with file_lock(worker_file(home), wait=False) as is_ours:
             if is_ours:
-                with closing(_Leadership(home)) as leadership:
-                    _work(home, leadership, stopping, until_idle)
+                with closing(_Leadership(home)) as leadership, closing(Enricher(home)) as enricher:
+                    _work(home, leadership, enricher, stopping, until_idle)
                 return
         if until_idle:
             raise ScavoError(f"Another worker is running the jobs of {home.path}.")
         stopping.wait(1)
 
 
-def _work(home: Home, leadership: _Leadership, stopping: Event, until_idle: bool) -> None:
+def _work(home: Home, leadership: _Leadership, enricher: Enricher, stopping: Event, until_idle: bool) -> None:
     # An empty data folder stays without a store, which is how `scavo up` knows a first start.
     while not (home.store_file.exists() or is_mirror(home)):
         if until_idle or stopping.wait(_TICK_SECONDS):
@@ -88,6 +90,7 @@ def _work(home: Home, leadership: _Leadership, stopping: Event, until_idle: bool
                 if until_idle and not (is_leader or dispatcher.is_busy):
                     raise ScavoError("A worker on another node is running the jobs.")
                 dispatcher.step(is_leader)
+                enricher.step()
                 last_problem = ""
             except (ScavoError, OSError) as error:
                 dispatcher.forget_heartbeats()
@@ -96,9 +99,9 @@ def _work(home: Home, leadership: _Leadership, stopping: Event, until_idle: bool
                 if str(error) != last_problem:
                     logger.error("Jobs are waiting. %s", error)
                 last_problem = str(error)
-            if until_idle and not dispatcher.is_busy:
+            if until_idle and not (dispatcher.is_busy or enricher.is_busy):
                 return
-            pause = 0 if dispatcher.is_busy else _IDLE_SECONDS
+            pause = 0 if dispatcher.is_busy else _ENRICHING_SECONDS if enricher.is_busy else _IDLE_SECONDS
             next_step_at = time.monotonic() + (_CLUSTER_SECONDS if in_cluster else pause)
         stopping.wait(_TICK_SECONDS)
     if dispatcher.is_busy:

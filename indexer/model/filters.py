@@ -1,9 +1,11 @@
 """Spells the labels of a page: the unscored `kind:value` terms by which pages are filtered and counted."""
 
+from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
 from xxhash import xxh3_64_hexdigest
 
+from indexer.analysis.acronyms import defined_acronyms, title_acronyms
 from indexer.model.document import Record
 from indexer.schema import KEYWORD_FIELDS
 from indexer.urls.subtrees import host_of, sites_of, subtrees_of
@@ -12,6 +14,9 @@ PRIVATE = "access:private"
 NO_SNIPPET = "snippet:none"
 Access: TypeAlias = bool | tuple[str, ...]
 """The private pages that someone may see: all, none, or those with one of these labels."""
+ACRONYM = "acronym:"
+DEFINED, SPELLED_OUT, INITIALS = "defined", "spelled", "initials"
+"""The kinds of acronym labels: from an acronym to its words, the way back, and from a title's initials to it."""
 
 
 def under_label(place: str) -> str:
@@ -41,3 +46,20 @@ def labels_of(record: Record, private: bool) -> frozenset[str]:
     if private:
         labels.add(PRIVATE)
     return frozenset(labels)
+
+
+def acronym_label(kind: str, words: Sequence[str], meaning: Sequence[str]) -> str:
+    return f"{ACRONYM}{kind}:{' '.join(words)}={' '.join(meaning)}"
+
+
+def read_acronym_label(label: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Its words, and their meaning."""
+    words, _, meaning = label.split(":", 2)[2].partition("=")
+    return tuple(words.split(" ")), tuple(meaning.split(" "))
+
+
+def acronym_labels(title: str, body: str) -> Iterator[str]:
+    for letters, words in defined_acronyms(f"{title}\n{body}"):
+        yield from (acronym_label(DEFINED, (letters,), words), acronym_label(SPELLED_OUT, words, (letters,)))
+    for letters, words in title_acronyms(title):
+        yield acronym_label(INITIALS, (letters,), words)

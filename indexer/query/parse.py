@@ -15,7 +15,7 @@ from indexer.query.neighbours import with_neighbours
 from indexer.query.tree import All, Either, Form, Label, Match, Node, Not, Term
 from indexer.query.wordlists import Synonyms, Words, synonym_key
 
-Mode: TypeAlias = Literal["all", "any", "boolean"]
+Mode: TypeAlias = Literal["best", "all", "any", "boolean"]
 
 MAX_CHARACTERS = 2000
 MAX_WORDS = 300
@@ -29,10 +29,18 @@ class QueryOptions(NamedTuple):
     named_fields: tuple[str, ...] = ()
     pins: Mapping[Words, tuple[str, ...]] = MappingProxyType({})
     """For a query's unaccented words, the labels of the pages that come first."""
+    languages: tuple[str, ...] = ()
+    """The main languages of the pages."""
 
 
 def parse(query: str, mode: Mode, match: Match, options: QueryOptions) -> Node:
-    """Parses clean text. In modes `all` and `any`, only a query that is too long raises an error."""
+    """Parses clean text in one of the exact modes. For mode `best`, see `indexer.query.loose`."""
+    found = read_clauses(query, mode, match, options)
+    return parse_boolean(found) if mode == "boolean" else _combine(found, mode)
+
+
+def read_clauses(query: str, mode: Mode, match: Match, options: QueryOptions) -> list[Clause]:
+    """The clauses, with common words marked and synonyms added. Only a query that is too long raises an error."""
     if len(query) > MAX_CHARACTERS:
         raise InputError(f"The query has {len(query):,} characters; the limit is {MAX_CHARACTERS:,}.")
     found = list(clauses(query, match, options.named_fields, brackets=mode == "boolean"))
@@ -40,8 +48,17 @@ def parse(query: str, mode: Mode, match: Match, options: QueryOptions) -> Node:
         raise InputError(f"The query has more than {MAX_WORDS} words.")
     if mode == "boolean":
         found = [clause._replace(node=None) if operator(clause) else clause for clause in found]
-    found = with_neighbours(_with_synonyms(_with_common_words(found, options.common_words), options))
-    return parse_boolean(found) if mode == "boolean" else _combine(found, mode)
+    return with_neighbours(_with_synonyms(_with_common_words(found, options.common_words), options))
+
+
+def filters_of(found: list[Clause]) -> list[Label]:
+    """Those that are not negated. Filters of one kind are choices: `site:a site:b` means either."""
+    filters: dict[str, tuple[str, ...]] = {}
+    for clause in found:
+        if isinstance(clause.node, Label) and clause.sign != "-":
+            kind = "".join(clause.node.labels).partition(":")[0].replace("under", "site")
+            filters[kind] = filters.get(kind, ()) + clause.node.labels
+    return list(map(Label, filters.values()))
 
 
 def _plain_words(clause: Clause) -> tuple[str, ...]:
@@ -92,15 +109,14 @@ def _combine(found: list[Clause], mode: Mode) -> Node:
     required: list[Node] = []
     optional: list[Node] = []
     choices: list[Node] = []
-    filters: dict[str, tuple[str, ...]] = {}
+    filters = filters_of(found)
     for _, _, sign, node, _ in found:
         if node is None:
             continue
         if sign == "-":
             required.append(Not(node))
-        elif isinstance(node, Label):  # site:a site:b means either
-            kind = "".join(node.labels).partition(":")[0].replace("under", "site")
-            filters[kind] = filters.get(kind, ()) + node.labels
+        elif isinstance(node, Label):
+            continue
         elif node.common:
             optional.append(node)
         elif mode == "all" or sign == "+":
@@ -111,7 +127,7 @@ def _combine(found: list[Clause], mode: Mode) -> Node:
         optional += choices
     elif choices or not (required or filters):
         required.append(Either(tuple(choices)))
-    return All((*required, *map(Label, filters.values())), tuple(optional))
+    return All((*required, *filters), tuple(optional))
 
 
 def _loosened(term: Term) -> Iterator[Term]:

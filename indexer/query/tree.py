@@ -1,7 +1,7 @@
 """The query that an engine is given: a tree of terms and labels, and what else narrows or weighs it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from fnmatch import translate
 from functools import lru_cache
 from typing import Literal, TypeAlias
@@ -46,6 +46,7 @@ class Term(Struct, frozen=True):
     common: bool = False
     span: tuple[int, int] = (0, 0)
     """Where it stands in the typed text."""
+    weight: float = 1.0
 
     @property
     def text(self) -> str:
@@ -74,7 +75,21 @@ class Not(Struct, frozen=True):
     excluded: "Node"
 
 
-Node: TypeAlias = Term | Label | All | Either | Not
+class Enough(Struct, frozen=True):
+    """Documents that have so many of the terms that their weights add up to `least`."""
+
+    terms: tuple[Term, ...]
+    weights: tuple[float, ...]
+    least: float
+
+
+class Pages(Struct, frozen=True):
+    """The documents with these ids."""
+
+    ids: tuple[int, ...]
+
+
+Node: TypeAlias = Term | Label | All | Either | Not | Enough | Pages
 
 
 class Query(Struct, frozen=True):
@@ -91,6 +106,10 @@ class Query(Struct, frozen=True):
     exclude: tuple[str, ...] = ()
     preferred: tuple[str, ...] = ()
     facets: bool = False
+    meaning_scores: Mapping[int, float] = {}
+    """By document id: what is added to the score of a page's words."""
+    passages: Mapping[int, tuple[int, int]] = {}
+    """For the same pages, the span of the passage that is nearest in meaning."""
 
 
 @lru_cache(maxsize=64)
@@ -107,5 +126,7 @@ def sought(node: Node, negated: bool = False) -> Iterator[Term]:
         case All() | Either():
             for child in node.choices if isinstance(node, Either) else node.required + node.optional:
                 yield from sought(child, negated)
+        case Enough() if not negated:
+            yield from node.terms
         case Not():
             yield from sought(node.excluded, not negated)

@@ -37,11 +37,16 @@ class Statistics(NamedTuple):
     average_lengths: Mapping[int, float]
     """By field number, among the pages that have the field. A field that no page has is left out."""
 
+    @property
+    def word_count(self) -> float:
+        """Of all bodies, roughly."""
+        return self.page_count * self.average_lengths.get(self.layout.numbers["body"], 0.0)
+
     def term_weight(self, term: Term, doc_freq: int) -> float:
         """The term's idf, lowered if it is a common word."""
         doc_freq = min(doc_freq, self.page_count)  # a server may have taken in pages since they were counted
         idf = log1p((self.page_count - doc_freq + 0.5) / (doc_freq + 0.5))
-        return idf * self.ranking.common_words if term.common else idf
+        return idf * term.weight * (self.ranking.common_words if term.common else 1)
 
     def field_weights(self, is_sentence: bool) -> list[float]:
         """The weights by field number, or for a sentence their square roots. A long query says what a page is

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.index.arrays import Array, ranges
-from indexer.query.tree import All, Either, Form, Label, Node, Not, Query, Term
+from indexer.query.tree import All, Either, Enough, Form, Label, Node, Not, Pages, Query, Term
 from indexer.scoring.context import PREFERENCE, ScoringContext
 from indexer.scoring.term_frequencies import TermFrequencies
 from indexer.scoring.variants import check_variant_count
@@ -44,18 +44,28 @@ class Matching:
         self.frequencies = list(map(self._frequencies_of, self.terms))
         self.doc_freqs = doc_freqs or [frequencies.doc_freq for frequencies in self.frequencies]
         self.weights = list(map(context.statistics.term_weight, self.terms, self.doc_freqs))
+        self._meaning: Array | None = None
+        if query.meaning_scores:
+            self._meaning = np.zeros(context.snapshot.count + 1, np.float32)  # the last is for unknown ids
+            documents = context.snapshot.documents_with(list(query.meaning_scores))
+            self._meaning[documents] = list(query.meaning_scores.values())
         self.boosts = context.boosts
         if query.preferred:
             is_preferred = context.snapshot.labelled(query.preferred)
             self.boosts = np.where(is_preferred, PREFERENCE * self.boosts, self.boosts)
 
     def scores(self, documents: Array) -> Array:
-        """BM25F times the boosts: all of a score that needs no positions."""
-        scores = np.zeros(len(documents), np.float32)
+        """BM25F and meaning, times the boosts: all of a score that needs no positions."""
+        scores = self.meaning_scores(documents)
         for weight, frequencies in zip(self.weights, self.frequencies, strict=True):
             scores += self.context.saturated(frequencies.of(documents), weight)
         scores *= self.boosts.take(documents)
         return scores
+
+    def meaning_scores(self, documents: Array) -> Array:
+        return (
+            np.zeros(len(documents), np.float32) if self._meaning is None else self._meaning.take(documents)
+        )
 
     def places(self, documents: Array) -> Places:
         """Reads the positions of the terms in some documents, which are ascending."""
@@ -105,6 +115,15 @@ class Matching:
                 return self._frequencies_of(node).held()
             case Label():
                 return self.context.snapshot.labelled(node.labels)
+            case Enough():
+                held = np.zeros(self.context.snapshot.count, np.float32)
+                for term, weight in zip(node.terms, node.weights, strict=True):
+                    held += self._frequencies_of(term).held() * np.float32(weight)
+                return held >= node.least
+            case Pages():
+                named = np.zeros(self.context.snapshot.count + 1, bool)  # the last is for unknown ids
+                named[self.context.snapshot.documents_with(node.ids)] = True
+                return named[:-1]
             case Not():
                 return ~self._evaluate(node.excluded)
             case All():

@@ -1,50 +1,66 @@
 """Answers one request: hands an engine the query, and makes results of its matches."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from msgspec.structs import replace
 
 from indexer.analysis.words import terms
+from indexer.embedding.models import Model
 from indexer.engines.protocol import FilteredReader
 from indexer.errors import InputError
-from indexer.model.document import DAY, UNDATED, midnight
 from indexer.model.filters import page_label
 from indexer.query.parse import QueryOptions, parse
-from indexer.query.tree import All, Either, Label, Not, Query, sought
 from indexer.query.wordlists import synonym_key
-from indexer.search.hits import hits_of
+from indexer.search.best import BestQuery
+from indexer.search.hits import hits_of, with_lacking_words
+from indexer.search.queries import engine_query, with_facet_filters, with_pins
 from indexer.search.ranking import Ranking
 from indexer.search.request import Request
 from indexer.search.results import Hit, RankExplanation, Results
 from indexer.search.spelling import corrected
 from indexer.urls.subtrees import typed_subtree
 
-SENTENCE = 6
-"""So many terms, common words aside, make a query a sentence."""
-
 
 class Answer:
     """Ask each for one thing only, since ranking changes its `matches`."""
 
-    def __init__(self, reader: FilteredReader, options: QueryOptions, request: Request) -> None:
-        self._reader, self._options, self._request = reader, options, request
+    def __init__(
+        self,
+        reader: FilteredReader,
+        options: QueryOptions,
+        request: Request,
+        model: Callable[[], Model | None] = lambda: None,
+    ) -> None:
+        self._reader, self._options, self._request, self._model = reader, options, request, model
         self._pins = _pins(options, request.q)
-        self._query = _query(request, options, self._pins)
+        self._correction: str | None = None
+        self._best = self._best_query() if request.mode == "best" else None
+        if self._best:
+            self._query = self._best.query(self._pins)
+        else:
+            tree = with_pins(parse(request.q, request.mode, request.match, options), self._pins)
+            self._query = with_facet_filters(engine_query(tree, request), request)
         self.matches = reader.match(self._query)
+
+    def _best_query(self) -> BestQuery:
+        best = BestQuery(self._reader, self._options, self._request, self._model)
+        if self._request.correct and not self._pins and (correction := best.correction()):
+            self._correction, self._request = correction, replace(self._request, q=correction)
+            self._pins = _pins(self._options, correction)
+            return BestQuery(self._reader, self._options, self._request, self._model)
+        return best
 
     def results(self) -> Results:
         request, ranking = self._request, self._ranking()
-        doc_freqs = zip(self._query.terms, self.matches.doc_freqs, strict=True)
-        suggestion = corrected(self._reader, request.q, doc_freqs)
-        if suggestion and not self._instead(q=suggestion).matches.any():
-            suggestion = None
         closest = None
         if request.closest and not ranking.total and request.mode == "all":
             looser = self._instead(mode="any", page=1, facets=False)
             closest = looser._page(looser._ranking())
         return Results(
             total=ranking.total,
-            suggestion=suggestion,
+            suggestion=self._correction or self._suggestion(),
+            corrected=self._correction is not None,
             hits=self._page(ranking),
             page=request.page,
             per_page=request.per_page,
@@ -65,11 +81,21 @@ class Answer:
         frequencies = zip(self._query.terms, pages.matching.frequencies, strict=True)
         lacks = [term.text for term, each in frequencies if not each.of(pages.documents)[row]]
         ranking = self._ranking()
+        page_id = int(pages.matching.context.snapshot.ids[pages.documents[row]])
+        similarity = self._best.similarity_of(page_id) if self._best else None
+        found = RankExplanation(ranking.total, lacks, correction=self._correction, similarity=similarity)
         if (located := ranking.locate(int(pages.keys[row]))) is None:
-            return RankExplanation(ranking.total, lacks)
+            return found
         before, result = located
         (hit,) = hits_of(result, ranking, self._query, explained=True)
-        return RankExplanation(ranking.total, lacks, before + 1, hit, bool(result.keys[0] != pages.keys[row]))
+        return replace(found, rank=before + 1, hit=hit, folded=bool(result.keys[0] != pages.keys[row]))
+
+    def _suggestion(self) -> str | None:
+        doc_freqs = zip(self._query.terms, self.matches.doc_freqs, strict=True)
+        suggestion = corrected(self._reader, self._request.q, doc_freqs)
+        # In mode `best` nearly any words find something, so that would tell nothing of the correction.
+        mode = "all" if self._request.mode == "best" else self._request.mode
+        return suggestion if suggestion and self._instead(q=suggestion, mode=mode).matches.any() else None
 
     def _ranking(self) -> Ranking:
         return Ranking(self.matches, self._request, self._pins)
@@ -79,35 +105,12 @@ class Answer:
         start = (request.page - 1) * request.per_page
         if start >= ranking.total:
             return []
-        return hits_of(
-            ranking.between(start, start + request.per_page), ranking, self._query, request.explain
-        )
+        shown = ranking.between(start, start + request.per_page)
+        hits = hits_of(shown, ranking, self._query, request.explain)
+        return with_lacking_words(hits, shown, request.q) if request.mode == "best" else hits
 
     def _instead(self, **changes: object) -> "Answer":
-        return Answer(self._reader, self._options, replace(self._request, **changes))
-
-
-def _query(request: Request, options: QueryOptions, pins: tuple[str, ...]) -> Query:
-    tree = parse(request.q, request.mode, request.match, options)
-    in_order = sorted(sought(tree), key=lambda term: term.span)
-    if pins:
-        tree = Either((tree, Label(pins)))
-    if request.filters or request.excluded:
-        tree = All((tree, *map(Label, request.filters), Not(Label(request.excluded))))
-    dates = None
-    if request.since or request.until:
-        first = midnight(request.since) if request.since else UNDATED + 1
-        dates = first, midnight(request.until) + DAY if request.until else -UNDATED
-    return Query(
-        tree,
-        terms=tuple({(term.forms, term.field): term for term in in_order}.values()),
-        is_sentence=sum(not term.common for term in in_order) >= SENTENCE,
-        dates=dates,
-        restrict=request.restrict,
-        exclude=request.exclude,
-        preferred=request.preferred,
-        facets=request.facets,
-    )
+        return Answer(self._reader, self._options, replace(self._request, **changes), self._model)
 
 
 def _pins(options: QueryOptions, query: str) -> tuple[str, ...]:

@@ -1,6 +1,5 @@
 """Makes the hits that a searcher sees out of ranked candidates, and explains their scores."""
 
-from collections.abc import Sequence
 from datetime import date, timedelta
 from functools import lru_cache
 
@@ -8,19 +7,17 @@ import numpy as np
 from msgspec.structs import replace
 
 from indexer.engines.protocol import Candidates
+from indexer.index.arrays import Array
 from indexer.model.document import DAY, Record
 from indexer.model.filters import labels_of
 from indexer.query.tree import All, Label, Node, Query, url_pattern
 from indexer.scoring.matching import Matching
 from indexer.search.ranking import Ranking
-from indexer.search.results import Hit, ScorePart, Span
+from indexer.search.results import Hit, ScorePart
 from indexer.search.snippets import snippets
 
 
-def hits_of(
-    shown: Candidates, ranking: Ranking, query: Query, explained: bool, by_meaning: Sequence[Span | None] = ()
-) -> list[Hit]:
-    """For `by_meaning`, which has an entry for each page that is shown, see `snippets`."""
+def hits_of(shown: Candidates, ranking: Ranking, query: Query, explained: bool) -> list[Hit]:
     matching, window = shown.matching, ranking.window
     keys, documents = shown.keys.tolist(), shown.documents.tolist()
     pages = [(page, page.record()) for page in map(matching.context.snapshot.stored, documents)]
@@ -29,6 +26,8 @@ def hits_of(
     else:
         places = matching.places(np.sort(shown.documents))
     first_slots = shown.documents * matching.context.layout.slots
+    ids = matching.context.snapshot.ids[shown.documents].tolist() if query.passages else ()
+    by_meaning = list(map(query.passages.get, ids))
     excerpts = snippets(first_slots, pages, places, np.array(matching.weights), by_meaning)
     hits = []
     for key, document, score, (translations, similar), (_, record), snippet in zip(
@@ -64,6 +63,19 @@ def hits_of(
             )
         )
     return hits
+
+
+def with_lacking_words(hits: list[Hit], shown: Candidates, typed: str) -> list[Hit]:
+    """Notes the words that each hit has in no form, as they were typed. Common words are not missed."""
+    held: dict[tuple[int, int], Array] = {}
+    for term, frequencies in zip(shown.matching.terms, shown.matching.frequencies, strict=True):
+        if not term.common:  # the pairs of a run of Chinese share one span, and any of them will do
+            held[term.span] = held.get(term.span, 0) + frequencies.of(shown.documents)
+    lacking = [
+        [typed[start:stop] for (start, stop), each in held.items() if not each[row]]
+        for row in range(len(hits))
+    ]
+    return [replace(hit, lacks=words) if words else hit for hit, words in zip(hits, lacking, strict=True)]
 
 
 def _shown_url(record: Record, query: Query) -> str:
@@ -105,6 +117,8 @@ def explain(
         shares = zip(context.layout.fields, by_field.tolist(), strict=False)
         fields = {field.name: earned * share / float(by_field.sum()) for field, share in shares if share}
         parts.append(ScorePart(f"“{term.text}”", earned, fields))
+    if meaning := float(matching.meaning_scores(documents)[0]):
+        parts.append(ScorePart("a passage with this meaning", scale * meaning))
     proximity, equality = bonuses or (0.0, 0.0)
     parts.append(ScorePart("words near each other", proximity))
     parts.append(ScorePart("a name that equals the query", equality))

@@ -27,7 +27,7 @@ _MAX_URL_TEXT = 500
 
 class Request(Struct, frozen=True):
     q: str
-    mode: Mode = "all"
+    mode: Mode = "best"
     match: WordMatch = "word"
     filters: tuple[tuple[str, ...], ...] = ()
     """Groups of labels. A page needs one label of each group."""
@@ -51,6 +51,8 @@ class Request(Struct, frozen=True):
     facets: bool = False
     closest: bool = False
     """Whether to look for pages with some of the words when none has all."""
+    correct: bool = True
+    """Whether mode `best` searches for the likely correction of a word that no page has."""
     explain: bool = False
     private: Access = False
     """Which private pages are searched. No parameter sets this: it comes from who is asking."""
@@ -100,6 +102,7 @@ class Request(Struct, frozen=True):
             fold=switch("fold", "1"),
             facets=switch("facets"),
             closest=switch("closest"),
+            correct=switch("correct", "1"),
             explain=switch("explain"),
             private=private,
         )

@@ -33,6 +33,8 @@ class Hit(Struct, frozen=True, omit_defaults=True):
     translations: int = 0
     """Matches that are this page in other languages, and are collapsed into it."""
     pinned: bool = False
+    lacks: list[str] = []
+    """In mode `best`, the query's words that the page does not have, common ones aside."""
     explanation: list[ScorePart] | None = None
 
 
@@ -46,6 +48,8 @@ class Results(Struct, frozen=True, omit_defaults=True):
     """Matches that `total` leaves out because they are near-duplicates of others."""
     translations: int = 0
     """Those that it leaves out because they are translations of others."""
+    corrected: bool = False
+    """These are the results of `suggestion`, and not of what was typed."""
     facets: dict[str, dict[str, int]] | None = None
     closest: list[Hit] | None = None
 
@@ -62,3 +66,7 @@ class RankExplanation(Struct, frozen=True):
     """The result at that rank, with its score in parts."""
     folded: bool = False
     """That result is a near-duplicate or a translation of this page, which stands for both."""
+    correction: str | None = None
+    """What was searched in place of the query."""
+    similarity: float | None = None
+    """Of its nearest passage, if the search went by meaning too."""

@@ -2,6 +2,8 @@
 
 import logging
 from datetime import UTC, date, datetime
+from functools import lru_cache
+from pathlib import Path
 from threading import Lock
 
 from cachetools import LRUCache, cached
@@ -9,9 +11,11 @@ from msgspec.structs import replace
 
 from indexer.analysis.words import clean, terms
 from indexer.config.home import Home
+from indexer.config.meaning import OFF
 from indexer.config.ranking import FuzzySettings, RankingSettings
 from indexer.config.reloading import file_signature
 from indexer.config.settings import Settings, load_settings, read_text
+from indexer.embedding.models import QUERY_SECONDS, Model, model_folder
 from indexer.engines.protocol import FilteredReader, Index
 from indexer.engines.registry import open_index
 from indexer.errors import ScavoError
@@ -35,6 +39,7 @@ CACHED_HITS = 10_000
 """The cache holds results up to so many hits in all: about 10 MB."""
 
 logger = logging.getLogger(__name__)
+_LOADING = Lock()
 
 
 class SearchSettings:
@@ -61,11 +66,29 @@ class SearchSettings:
 class _Edition:
     """Everything that holds until the index, the operator's files or the day change."""
 
-    def __init__(self, index: Index, rules: SearchSettings, today: date, cached_hits: int) -> None:
+    def __init__(
+        self, home: Home, index: Index, rules: SearchSettings, today: date, cached_hits: int
+    ) -> None:
         self.index, self.rules, self.today = index, rules, today
+        is_wanted = index.model and rules.settings.meaning.chosen != OFF
+        self._model_folder = model_folder(home, index.model) if is_wanted else None
+        self._has_model = bool(self._model_folder and self._model_folder.exists())
         self._readers: dict[Access, tuple[FilteredReader, QueryOptions]] = {}
         cache = LRUCache[Request, Results](cached_hits, getsizeof=_size)
         self.cached_search = cached(cache, key=lambda edition, request: request, lock=Lock())(_search)
+
+    def has_gained_model(self) -> bool:
+        """A cluster's node may have the index's vectors before it has installed their model."""
+        return not self._has_model and bool(self._model_folder and self._model_folder.exists())
+
+    def model(self) -> Model | None:
+        """Loads it when a query first needs it."""
+        with _LOADING:
+            return _load_model(self._model_folder) if self._model_folder and self._has_model else None
+
+    def answer(self, request: Request, settings: Settings | None = None) -> Answer:
+        reader = self.new_reader(request.private, settings) if settings else self.reader(request.private)
+        return Answer(*reader, request, self.model)
 
     def reader(self, private: Access) -> tuple[FilteredReader, QueryOptions]:
         if private not in self._readers:
@@ -74,11 +97,13 @@ class _Edition:
 
     def new_reader(self, private: Access, settings: Settings) -> tuple[FilteredReader, QueryOptions]:
         reader, rules = self.index.reader(private, settings, self.today), self.rules
-        common_words = rules.common_words
+        common_words, languages = rules.common_words, tuple(main_languages(reader.languages))
         if common_words is None:
-            common_words = default_common_words(main_languages(reader.languages))
+            common_words = default_common_words(languages)
         named = reader.statistics.layout.named
-        return reader, QueryOptions(common_words, rules.synonyms, settings.fuzzy.synonyms, named, rules.pins)
+        return reader, QueryOptions(
+            common_words, rules.synonyms, settings.fuzzy.synonyms, named, rules.pins, languages
+        )
 
 
 class Searcher:
@@ -98,12 +123,12 @@ class Searcher:
         """What the request would find under other weights."""
         edition = self._current()
         settings = replace(edition.rules.settings, ranking=ranking, fuzzy=fuzzy)
-        return Answer(*edition.new_reader(request.private, settings), request).results()
+        return edition.answer(request, settings).results()
 
     def standing(self, request: Request, url: str) -> RankExplanation | None:
         """Where a page ranks in the order of scores, and why. None if the page is not in the index."""
         by_score = replace(request, sort="score", reverse=False)
-        return Answer(*self._current().reader(request.private), by_score).rank_of(url)
+        return self._current().answer(by_score).rank_of(url)
 
     def index(self) -> Index:
         return self._current().index
@@ -135,6 +160,8 @@ class Searcher:
         """The latest edition. No lock is held while the index is asked, since a server may be slow."""
         rules, today = self._current_rules(), datetime.now(UTC).date()
         earlier = self._edition
+        if earlier and earlier.has_gained_model():
+            earlier = self._edition = None
         if earlier and earlier.rules is rules and earlier.today == today and earlier.index.is_latest():
             return earlier
         index = open_index(self._home, rules.settings, earlier.index if earlier else None)
@@ -142,18 +169,27 @@ class Searcher:
             latest = self._edition
             # Threads that met the same change share one edition, and with it what has been worked out.
             if not latest or (latest.rules, latest.today, latest.index.state) != (rules, today, index.state):
-                latest = self._edition = _Edition(index, rules, today, self._cached_hits)
+                latest = self._edition = _Edition(self._home, index, rules, today, self._cached_hits)
             return latest
 
 
 def _search(edition: _Edition, request: Request) -> Results:
     try:
-        return Answer(*edition.reader(request.private), request).results()
+        return edition.answer(request).results()
     except ScavoError:
         raise
     except Exception:
         edition.index.verify()  # if damage is the cause, this says so
         raise
+
+
+@lru_cache(maxsize=1)
+def _load_model(folder: Path) -> Model | None:
+    try:
+        return Model.load(folder, QUERY_SECONDS)
+    except ScavoError as error:
+        logger.error("Searching by words alone. %s", error)
+        return None
 
 
 def _size(results: Results) -> int:

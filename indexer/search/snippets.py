@@ -57,7 +57,7 @@ def snippets(
     term_weights: Array,
     by_meaning: Sequence[Span | None] = (),
 ) -> Iterator[Snippet]:
-    """`by_meaning` gives for each page the characters of its body that match best by meaning, if that is known."""
+    """`by_meaning` gives for each page the bytes of its body that match best by meaning, if that is known."""
     bounds = places.places.searchsorted((first_slots << 32)[:, None] + _FIELD_BOUNDS)
     worth = places.weights
     if len(term_weights) > 1:
@@ -111,20 +111,19 @@ def _worth(at: Array, terms: Array, weights: Array, term_weights: Array) -> Arra
 def _by_meaning(
     page: StoredFields, record: Record, matches: Matches, worth: Array, meant: Span, in_title: list[Span]
 ) -> Snippet:
-    """Shows the best match among these characters of the body, or else their start."""
-    first, stop = (max(_word_number(page, character), page.preamble_words) for character in meant)
+    """Shows the best match among these bytes of the body, or else their start."""
+    first, stop = (max(_word_number(page, offset), page.preamble_words) for offset in meant)
     low, high = bisect_left(matches[0], first), bisect_left(matches[0], stop)
     if low < high and worth[best := low + int(worth[low:high].argmax())] >= _FEW_WORDS / 2:
         return _from_body(page, record, matches, matches[0][best], matches[1][best], in_title)
     return _from_body(page, record, matches, first, 1, in_title)
 
 
-def _word_number(page: StoredFields, character: int) -> int:
-    """How many words of the body begin before this character."""
-    offset = page.offset_of(character)
+def _word_number(page: StoredFields, offset: int) -> int:
+    """How many words of the body begin before this byte."""
     if (mark := page.mark_before(offset)) < 0:
         return 0
-    return mark * MARK_STEP + len(written_words(page.body(page.mark(mark), offset).decode()))
+    return mark * MARK_STEP + len(written_words(page.body(page.mark(mark), offset).decode(errors="ignore")))
 
 
 def _from_description(record: Record, matches: Matches, in_title: list[Span]) -> Snippet:

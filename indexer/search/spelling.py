@@ -13,14 +13,18 @@ _MAX_CORRECTIONS = 6
 _MAX_COST = 16.0
 _MAX_COST_IF_FOUND = 7.0
 """A word that finds pages by its ending is likely meant, so only a plain slip is corrected."""
+_MAX_COST_IF_SURE, _MAX_COST_IF_SURE_AND_SHORT = 6.5, 4.0
+"""For a correction that is searched unasked. One slip turns many a word of four letters into another word."""
 _DOUBLES = re.compile(r"(.)\1+")
 _NO_VOWELS = str.maketrans("", "", "aeiouy")
 
 
-def corrected(reader: FilteredReader, query: str, doc_freqs: Iterable[tuple[Term, int]]) -> str | None:
+def corrected(
+    reader: FilteredReader, query: str, doc_freqs: Iterable[tuple[Term, int]], only_sure: bool = False
+) -> str | None:
     """The query with its unknown words replaced, and all else as it was typed."""
     unknown = [
-        (word, _MAX_COST_IF_FOUND if doc_freq else _MAX_COST)
+        (word, _sure_cost(word[0]) if only_sure else _MAX_COST_IF_FOUND if doc_freq else _MAX_COST)
         for term, doc_freq in doc_freqs
         if term.forms[0].match in ("word", "exact") and not term.common
         for word in word_pattern(query).finditer(query, *term.span)
@@ -34,6 +38,13 @@ def corrected(reader: FilteredReader, query: str, doc_freqs: Iterable[tuple[Term
     for (start, stop), (word, most) in sorted(corrections.items(), reverse=True)[-_MAX_CORRECTIONS:]:
         fixed = fixed[:start] + (_correction(reader, normalize(word), most) or word) + fixed[stop:]
     return fixed if fixed != query else None
+
+
+def _sure_cost(word: str) -> float:
+    """A code with another digit, or an acronym with another letter, is another thing."""
+    if not word.replace("_", "").isalpha() or (len(word) <= 5 and word.isupper()) or len(word) < 4:
+        return 0.0
+    return _MAX_COST_IF_SURE if len(word) > 4 else _MAX_COST_IF_SURE_AND_SHORT
 
 
 def _may_be_misspelt(word: str) -> bool:

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Executable, Insert, Select, Table, column, in
 from indexer.config.home import Home
 from indexer.config.settings import store_url
 from indexer.errors import ScavoError
-from indexer.store import admin_tables, crawl_tables  # noqa: F401
+from indexer.store import admin_tables, crawl_tables, enrichment_tables  # noqa: F401
 from indexer.store.backend import Backend, ConflictError, Lock, Mode, StoreError
 from indexer.store.sqlite import SQLite
 from indexer.store.sqlite_needs import check_disk
@@ -164,7 +164,7 @@ def upsert(
         connection.execute(_upsert(_backend_of(connection).insert, into, columns, add_up), rows)
 
 
-def upsert_from(connection: Connection, into: Table, query: Select[Any]) -> None:
+def upsert_from(connection: Connection, into: Table, query: Select[*tuple[Any, ...]]) -> None:
     """As `upsert`, for the rows of a query that has the table's columns."""
     statement = _upsert(_backend_of(connection).insert, into, frozenset(into.c.keys()), add_up=False)
     connection.execute(statement.from_select(into.c.keys(), query))

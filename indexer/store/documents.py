@@ -68,6 +68,10 @@ def searchable(
     return list(connection.scalars(query if host is None else query.where(pages.c.host == host)))
 
 
+def searchable_count(connection: Connection) -> int:
+    return connection.scalar(select(func.count(pages.c.digest.distinct()))) or 0
+
+
 def in_url_order(connection: Connection, digests: Iterable[int]) -> tuple[Sequence[int], Sequence[int]]:
     """Sorts the digests that some page still has by their URLs, and gives the size of each."""
     query = select(func.min(pages.c.url), pages.c.digest, func.max(pages.c.size)).group_by(pages.c.digest)

@@ -25,6 +25,8 @@ class Change(StrEnum):
     """Ids of pages whose incoming links changed."""
     EVERYTHING = "everything"
     """The store was replaced, so the index must be built anew."""
+    VECTORS = "vectors"
+    """Digests whose vectors changed."""
     HOSTS = "hosts"
     """Hosts whose boilerplate may have changed."""
 

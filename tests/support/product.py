@@ -187,11 +187,11 @@ class Product:
         return report
 
     def search(self, q, private=False, **parameters):
-        """Takes the API's parameters."""
+        """Takes the API's parameters. The mode is `all` unless given, since most tests are about exact words."""
         given = {
             name: value if isinstance(value, list) else [str(value)] for name, value in parameters.items()
         }
-        return self.searcher.search(Request.from_parameters({"q": [q], **given}, private))
+        return self.searcher.search(Request.from_parameters({"q": [q], "mode": ["all"], **given}, private))
 
     def ranked(self, q, **parameters):
         """The paths of the hits, with their queries, in order."""

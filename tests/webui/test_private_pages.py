@@ -35,7 +35,8 @@ QUERIES = [
     f"{ORIGIN}/staff/1",
 ]
 PATHS = [
-    *(f"/api/search?explain=1&facets=1&closest=1&q={quote(q)}" for q in QUERIES),
+    *(f"/api/search?explain=1&facets=1&q={quote(q)}" for q in QUERIES),
+    *(f"/api/search?mode=all&explain=1&facets=1&closest=1&q={quote(q)}" for q in QUERIES),
     *(f"/api/search?sort=date&mode=any&fold=0&per_page=30&q={quote(q)}" for q in QUERIES),
     *(f"/api/suggest?q={quote(q)}" for q in ("pre", "p", "ru", "zeb", "fe", "cat pre", "run-c")),
     *("/", "/search?q=run", "/search?q=zebrafisk", "/search?q=cat&sort=title", "/healthz", "/directory"),

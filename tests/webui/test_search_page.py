@@ -67,16 +67,28 @@ def test_a_malformed_boolean_query_is_pointed_at(visitor):
 
 
 def test_a_misspelling_gets_a_suggestion_that_finds_something(visitor):
-    found = parsed(visitor.get("/search?q=lawyesr"))
+    found = parsed(visitor.get("/search?q=lawyesr&mode=all"))
     assert text_of(found, ".suggestion") == "Did you mean lawyers?"
     assert hits(parsed(visitor.get(link(found, "lawyers")))) == ["/law/fees"]
 
 
+def test_a_plain_slip_is_searched_with_a_link_to_what_was_typed(visitor):
+    found = parsed(visitor.get("/search?q=lawyesr"))
+    assert text_of(found, ".suggestion") == "These are the results for lawyers. Search for lawyesr instead."
+    assert (hits(found), hits(parsed(visitor.get(link(found, "lawyesr"))))) == (["/law/fees"], [])
+
+
+def test_a_hit_shows_the_words_that_it_lacks(visitor):
+    assert (
+        text_of(parsed(visitor.get("/search?q=lawyers+zeppelin")), ".lacks") == "Not on this page: zeppelin"
+    )
+
+
 def test_closest_matches_are_shown_while_the_total_stays_zero(visitor):
-    found = parsed(visitor.get("/search?q=lawyers+library"))
+    found = parsed(visitor.get("/search?q=lawyers+library&mode=all"))
     assert "closest matches" in text_of(found)
     assert set(hits(found)) == {"/law/fees", OTHER}
-    answer = visitor.get("/api/search?q=lawyers+library").json
+    answer = visitor.get("/api/search?q=lawyers+library&mode=all").json
     assert (answer["total"], answer["hits"]) == (0, [])
 
 

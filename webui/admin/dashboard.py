@@ -5,6 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from indexer.admin import crawls, reports
 from indexer.admin.checks import run_checks
+from indexer.admin.meaning_status import meaning_status
 from indexer.admin.query_log import KEPT_DAYS, as_csv, commonest, forget_queries, set_counting
 from indexer.admin.site_tree import counts_below
 from indexer.jobs.queue import recent_jobs
@@ -25,8 +26,11 @@ def show() -> str:
     latest = crawls.crawls(store(), _PLOTTED)
     standing = [crawl for crawl in reversed(latest) if crawl.state != CrawlState.UNDONE]
     ended = [crawl for crawl in standing if crawl.finished_at and crawl.searchable is not None]
+    with store().reading() as connection:
+        meaning = meaning_status(connection, searcher.settings())
     return render_template(
         "admin/dashboard.html",
+        meaning=meaning,
         pages=searcher.page_count(private=True),
         sites=counts_below(searcher.index(), None),
         crawls=latest[:6],

@@ -25,11 +25,12 @@ def status(as_json: bool) -> None:
     """Show what is searchable, and where it is kept."""
     from indexer.admin.status import status
 
-    settings = read_settings()
-    found = status(Home.locate(), settings, open_store() if settings.store.url else None)
+    home, settings = Home.locate(), read_settings()
+    found = status(home, settings, open_store() if settings.store.url or home.store_file.exists() else None)
     lines = [
         f"Searchable pages: {found.pages:,}",
         *(f"  {count:>9,}  {site}" for site, count in found.sites.items()),
+        *([f"Meaning: {found.meaning}"] if found.meaning else []),
         f"Index: {found.index_path} ({found.index_bytes / 1e6:,.1f} MB)",
         f"Store: {found.store_path} ({found.store_bytes / 1e6:,.1f} MB)",
     ]

@@ -29,7 +29,7 @@ def _keyword_options(function: Callable[..., None]) -> Callable[..., None]:
 # Unknown options pass as words, so that `scavo search fees -law` leaves out "law".
 @click.command("search", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
 @click.argument("words", metavar="QUERY", nargs=-1, required=True)
-@click.option("--mode", metavar="all|any|boolean", help="Which words a page needs. Default: all.")
+@click.option("--mode", metavar="best|all|any|boolean", help="Which words a page needs. Default: best.")
 @click.option(
     "--match", metavar="word|prefix|part", help="Whole words (the default), their starts, or any part."
 )
@@ -49,6 +49,7 @@ def _keyword_options(function: Callable[..., None]) -> Callable[..., None]:
 @click.option("--reverse", flag_value="1", help="Turn the order round.")
 @click.option("--page", metavar="N", help="From 1.")
 @click.option("--per-page", metavar="N", help="10 by default, at most 100.")
+@click.option("--no-correct", "correct", flag_value="0", help="Search for the words as they are typed.")
 @click.option(
     "--no-fold", "fold", flag_value="0", help="List translations and near-identical pages separately."
 )
@@ -97,7 +98,9 @@ def _literals() -> list[str]:
 
 def _print(results: "Results") -> None:
     click.echo("1 result" if results.total == 1 else f"{results.total:,} results")
-    if results.suggestion:
+    if results.corrected:
+        click.echo(f"These are for: {results.suggestion}. --no-correct searches for what you typed.")
+    elif results.suggestion:
         click.echo(f"Did you mean: {results.suggestion}")
     if results.closest:
         click.echo("No page has all the words. The closest matches:")
@@ -116,6 +119,8 @@ def _print_hit(rank: int, hit: "Hit") -> None:
     click.echo(f"\n{rank}. {click.style(hit.title, bold=True)}\n   {click.style(hit.link, fg='green')}")
     if hit.snippet:
         click.echo(f"   {_highlighted(hit.snippet, hit.highlights)}")
+    if hit.lacks:
+        click.echo(click.style(f"   Lacks: {', '.join(hit.lacks)}", dim=True))
     if hit.explanation:
         click.echo(f"   {hit.score:8.3f}  score")
         for part in hit.explanation:

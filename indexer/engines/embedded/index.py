@@ -16,9 +16,12 @@ from msgspec.structs import replace
 from indexer.config.settings import Settings
 from indexer.engines.embedded.groups import Groups
 from indexer.engines.embedded.matches import EmbeddedMatches, facets
+from indexer.engines.embedded.nearest import NearestPassages
 from indexer.index.arrays import Array
+from indexer.index.corruption_marker import mark_unusable
 from indexer.index.segment import Segment
 from indexer.index.snapshot import Snapshot
+from indexer.index.vector_files import VectorFiles
 from indexer.index.vocabulary import LABEL
 from indexer.model.document import Record
 from indexer.model.filters import PRIVATE, Access, under_label
@@ -44,19 +47,25 @@ class EmbeddedIndex:
     def __init__(self, folder: Path, earlier: "EmbeddedIndex | None" = None) -> None:
         self.snapshot: Snapshot = Snapshot.open(folder, earlier.snapshot if earlier else None)
         self.location = str(folder)
-        self.state = "-".join(map(str, self.snapshot.state))
+        self._vectors = VectorFiles.open(folder)
+        self._nearest = NearestPassages(self.snapshot, self._vectors)
+        self.model = self._vectors.manifest.model
+        self.state = "-".join(map(str, (*self.snapshot.state, self._vectors.stamp)))
 
     def is_latest(self) -> bool:
-        return self.snapshot.is_latest(self.location)
+        return self.snapshot.is_latest(self.location) and self._vectors.is_latest()
 
     def verify(self) -> None:
         self.snapshot.verify(Path(self.location))
+        if not all(segment.file.is_intact() for segment in self._vectors.segments):
+            raise mark_unusable(Path(self.location), "is damaged (its vectors fail their checksum)")
 
     def reader(self, private: Access, settings: Settings, today: date) -> "EmbeddedReader":
-        return EmbeddedReader(self.snapshot, private, settings, today)
+        return EmbeddedReader(self.snapshot, self._nearest, private, settings, today)
 
     def size(self) -> int:
-        return sum(segment.size for segment in self.snapshot.segments)
+        words = sum(segment.size for segment in self.snapshot.segments)
+        return words + sum(len(segment.file.bytes) for segment in self._vectors.segments)
 
     def census(self) -> tuple[int, dict[str, int]]:
         live = self.snapshot.live.nonzero()[0]
@@ -97,11 +106,13 @@ def _doc_freq(segment: Segment, label: int, counted: Array) -> int:
 
 
 class EmbeddedReader:
-    def __init__(self, snapshot: Snapshot, private: Access, settings: Settings, today: date) -> None:
+    def __init__(
+        self, snapshot: Snapshot, nearest: NearestPassages, private: Access, settings: Settings, today: date
+    ) -> None:
         visible = snapshot.live
         if private is not True:
             visible = visible & (~snapshot.labelled([PRIVATE]) | snapshot.labelled(private or ()))
-        self._snapshot, self._visible = snapshot, visible
+        self._snapshot, self._nearest, self._visible = snapshot, nearest, visible
         self.languages: Mapping[str, int] = _languages(snapshot, visible)
         count, averages = int(visible.sum()), _average_lengths(snapshot, visible)
         self.statistics = Statistics(
@@ -138,7 +149,15 @@ class EmbeddedReader:
             mask = mask & self._with_url(url_pattern(query.restrict))
         if query.exclude:
             mask = mask & ~self._with_url(url_pattern(query.exclude))
-        return EmbeddedMatches(matching, mask, self._groups)
+        return EmbeddedMatches(matching, mask, self._groups, self._nearest)
+
+    def acronyms(self, starts: Collection[str]) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        for segment, base in zip(self._snapshot.segments, self._snapshot.bases, strict=False):
+            for term in {term for start in starts for term in segment.vocabulary.range_of(LABEL + start)}:
+                label = segment.vocabulary[term].decode().removeprefix(LABEL)
+                counts[label] += self._visible_postings(segment, base, term)
+        return +counts
 
     def knows(self, word: str) -> bool:
         keys, _ = word_keys(word, (), False)

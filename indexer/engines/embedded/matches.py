@@ -9,6 +9,7 @@ from itertools import islice
 import numpy as np
 
 from indexer.engines.embedded.groups import Groups
+from indexer.engines.embedded.nearest import NearestPassages
 from indexer.engines.protocol import (
     BY_SCORE,
     MAX_CANDIDATES,
@@ -24,6 +25,7 @@ from indexer.index.arrays import Array
 from indexer.index.segment import title_key
 from indexer.index.snapshot import Snapshot
 from indexer.model.document import UNDATED
+from indexer.model.vectors import Similar
 from indexer.schema import facet_fields
 from indexer.scoring.matching import Matching
 
@@ -33,9 +35,9 @@ _SAMPLE_STEP = 32
 class EmbeddedMatches:
     """A page's key is its document number. A row is an index into `_documents` and `_scores`."""
 
-    def __init__(self, matching: Matching, mask: Array, groups: Groups) -> None:
+    def __init__(self, matching: Matching, mask: Array, groups: Groups, nearest: NearestPassages) -> None:
         """`mask` marks the matches."""
-        self._matching, self._mask, self._groups = matching, mask, groups
+        self._matching, self._mask, self._groups, self._nearest = matching, mask, groups, nearest
         self._snapshot = matching.context.snapshot
         self.doc_freqs = matching.doc_freqs
 
@@ -119,6 +121,9 @@ class EmbeddedMatches:
         rows = self._top(BY_SCORE, self.count())
         place = int(np.argmax(self._documents[rows] == key))
         return place, self._candidates(rows[place : place + 1])
+
+    def similar(self, vector: Array, count: int) -> list[Similar]:
+        return self._nearest.find(vector, self._mask, count)
 
     def words_starting(self, prefix: str) -> Mapping[str, float]:
         return self._matching.words_starting(prefix, self._mask)

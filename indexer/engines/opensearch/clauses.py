@@ -10,7 +10,7 @@ from indexer.engines.opensearch.mapping import IS_PAGE, STACK
 from indexer.engines.opensearch.tokens import mark_token
 from indexer.engines.protocol import BY_SCORE, MAX_FACET_VALUES, Order, SortKey
 from indexer.model.filters import PRIVATE, Access
-from indexer.query.tree import All, Either, Form, Label, Node, Not, Query, Term
+from indexer.query.tree import All, Either, Enough, Form, Label, Node, Not, Pages, Query, Term
 from indexer.schema import DATE
 from indexer.urls.scope import glob_of
 
@@ -35,6 +35,10 @@ def any_of(clauses: Iterable[Json]) -> Json:
 
 def none_of(*clauses: Json) -> Json:
     return {"bool": {"must_not": clauses}}
+
+
+def constant(clause: Json, score: float) -> Json:
+    return {"constant_score": {"filter": clause, "boost": score}}
 
 
 def labelled(labels: Sequence[str]) -> Json:
@@ -72,6 +76,12 @@ def matching(node: Node, holding: Mapping[Term, Json]) -> Json:
             return holding[node]
         case Label():
             return labelled(node.labels)
+        case Enough():
+            weighted = zip(node.terms, node.weights, strict=True)
+            summed = any_of(constant(holding[term], weight) for term, weight in weighted)
+            return {"function_score": {"query": summed, "min_score": node.least}}
+        case Pages():
+            return with_ids(node.ids)
         case Not():
             return none_of(matching(node.excluded, holding))
         case All():

@@ -13,7 +13,7 @@ from indexer.engines.opensearch.tokens import Speller
 from indexer.index.segment import title_key
 from indexer.index.snapshot import Snapshot
 from indexer.model.document import Document
-from indexer.model.filters import PRIVATE
+from indexer.model.filters import ACRONYM, PRIVATE
 from indexer.schema import DATE, Layout, facet_fields
 from indexer.urls.subtrees import subtrees_of
 
@@ -37,6 +37,7 @@ def sources(documents: Sequence[Document], layout: Layout, speller: Speller) -> 
             "locale": document.translation.locale,
             "title": title_key(record.title)[:_SORTED_CHARACTERS],
             "labels": document.labels,
+            "acronyms": [label for label in document.labels if label.startswith(ACRONYM)],
             "urls": [url.lower() for url in record.urls],
             "steps": {step for url in record.urls for step in _steps(subtrees_of(url))},
             **sketch_fields(sketch, title),

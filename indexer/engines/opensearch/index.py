@@ -26,7 +26,7 @@ from indexer.scoring.context import Statistics
 from indexer.scoring.variants import check_variant_count
 
 _STEPS_AT_ONCE = 5000
-_MAX_LANGUAGES = 1000
+_MAX_LANGUAGES = _MAX_ACRONYMS = 1000
 _MAX_NEIGHBOURS = 200
 """The nearest so many are counted."""
 
@@ -36,6 +36,7 @@ class OpenSearchIndex:
         self._server = server_of(settings)
         self._metadata = read_metadata(self._server)
         self.location = self._server.name
+        self.model = self._metadata.model if self._metadata else ""
         self.state = self._metadata.state if self._metadata else "empty"
 
     def is_latest(self) -> bool:
@@ -135,6 +136,16 @@ class OpenSearchReader:
                 term, [form for form in forms if all(form[1])] + splits[term], numbers
             )
         return expanded
+
+    def acronyms(self, starts: Collection[str]) -> dict[str, int]:
+        """Labels hold only words, blanks, `=` and `:`, so quoting them for the server's pattern is safe."""
+        if not starts:
+            return {}
+        pattern = "|".join(f'"{start}".*' for start in starts)
+        counted = {"terms": {"field": "acronyms", "include": pattern, "size": _MAX_ACRONYMS}}
+        having = any_of({"prefix": {"labels": start}} for start in starts)
+        (reply,) = self._search(counting(self._visible, having) | {"aggs": {"acronyms": counted}})
+        return reply.counts("acronyms")
 
     def knows(self, word: str) -> bool:
         tokens = self._vocabulary.spellings(word)

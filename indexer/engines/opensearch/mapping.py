@@ -26,6 +26,8 @@ class IndexMetadata(Struct, frozen=True):
     named: tuple[str, ...]
     """The operator's fields."""
     state: str
+    model: str
+    """The id of the model that made the pages' vectors."""
 
 
 def read_metadata(server: Server) -> IndexMetadata | None:
@@ -71,9 +73,10 @@ def definition(settings: IndexSettings, layout: Layout) -> Json:
         "backlinks": read,
         "document": kept,
         **dict.fromkeys(["labels", "urls", "bands"], sought),
-        **dict.fromkeys([*facet_fields(), "title", "steps", "sketch"], counted),
         "translation_group": {"type": "long"},
         "locale": {"type": "long"},
+        **dict.fromkeys([*facet_fields(), "title", "steps", "sketch", "acronyms"], counted),
+        "vectors": {"type": "binary", "doc_values": True},
         "family": {"type": "keyword"},
         "public_family": {"type": "keyword"},
         **dict.fromkeys(map(text_field, numbers), text),

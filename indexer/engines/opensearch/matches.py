@@ -14,12 +14,14 @@ from indexer.engines.opensearch.client import Json, Reply, Search
 from indexer.engines.opensearch.documents import document_of
 from indexer.engines.opensearch.mapping import MAX_WINDOW, STATES_LOCALE, length_field
 from indexer.engines.opensearch.near_duplicates import VisibleGroups
+from indexer.engines.opensearch.nearest import nearest_pages
 from indexer.engines.opensearch.scoring import ExpandedTerm
 from indexer.engines.opensearch.tokens import Token
 from indexer.engines.protocol import MAX_CANDIDATES, Candidates, FacetValues, Grouped, Order
 from indexer.errors import InputError
 from indexer.index.arrays import Array
 from indexer.index.snapshot import Snapshot
+from indexer.model.vectors import Similar
 from indexer.query.tree import Query, Term
 from indexer.schema import facet_fields
 from indexer.scoring.context import ScoringContext, Statistics
@@ -29,6 +31,8 @@ MIN_CANDIDATES, CANDIDATE_WORDS = 30, 30_000
 """At least so many of the server's best are fetched for reranking, and more while their words stay within this."""
 MAX_COLLAPSED = 10_000
 """Of the matches that have near-duplicates, or translations, the best so many are collapsed."""
+MAX_SCANNED, _SCANNED_IF_MORE = 50_000, 5000
+"""Vectors are compared one by one. Among more pages than this, only those with the best words are."""
 _FEW_TERMS = 500
 """Looking for more in every chunk of a page takes longer than analysing it."""
 
@@ -65,6 +69,8 @@ class OpenSearchMatches:
         terms = zip(map(self._terms.__getitem__, self._query.terms), self.doc_freqs, strict=True)
         spent = clauses.clause_count(self._filter)
         scores = scoring.term_scores(self._statistics, terms, self._query.is_sentence, spent)
+        if self._query.meaning_scores:
+            scores.append(scoring.meaning_scores(self._query.meaning_scores))
         query = {"bool": {"filter": self._filter, "should": scores}}
         return scoring.boosted(self._statistics, query, self._query.preferred)
 
@@ -168,6 +174,12 @@ class OpenSearchMatches:
             for ids, least in (({"lt": key}, score), ({"gt": key}, higher))
         ]
         return sum(reply.total for reply in self._search(*bodies)), self._candidates(hits)
+
+    def similar(self, vector: Array, count: int) -> list[Similar]:
+        among = self._filter
+        if self._statistics.page_count > MAX_SCANNED:
+            among = with_ids(_ids(self._search(listing(self._scored, _SCANNED_IF_MORE))[0].hits))
+        return nearest_pages(self._search, all_of(self._visible, among), vector, count)
 
     def words_starting(self, prefix: str) -> Mapping[str, float]:
         """Goes by the best matches alone."""

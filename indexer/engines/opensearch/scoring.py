@@ -12,10 +12,12 @@ from indexer.engines.opensearch.clauses import (
     TokenWeights,
     any_of,
     clause_count,
+    constant,
     in_turn,
     labelled,
     occurring,
     stacked,
+    with_ids,
 )
 from indexer.engines.opensearch.client import Json
 from indexer.engines.opensearch.mapping import length_field, text_field
@@ -37,6 +39,7 @@ _COUNTED = "params.weight * _score / Math.max(1 - _score, 1e-6)"
 _DILUTED = "_score * params.weight / (1 - params.b + params.b * doc[params.length].value / params.average)"
 _SATURATED = "params.weight * (params.k1 + 1) * _score / (_score + params.k1)"
 _RESCORED = "params.scores.getOrDefault(Long.toString(doc['id'].value), _score)"
+_LOOKED_UP = "params.scores[Long.toString(doc['id'].value)]"
 _BOOSTED = """
 double links = doc['backlinks'].value;
 double recency = doc['date'].size() == 0 ? 0
@@ -99,7 +102,7 @@ def _occurrences(field: str, form: Form, words: Sequence[TokenWeights], most: in
     if len(words) == 1:
         for weight, tokens in _by_weight(words[0], most):
             if len(tokens) > _MAX_STACKED:
-                yield _constant(occurring(field, form, [tokens]), weight * form.weight)
+                yield constant(occurring(field, form, [tokens]), weight * form.weight)
             else:
                 yield {"match": {field: {"query": stacked([tokens]), "boost": weight * form.weight}}}
         return
@@ -107,7 +110,7 @@ def _occurrences(field: str, form: Form, words: Sequence[TokenWeights], most: in
     best = form.weight * prod(each[0][0] for each in tiers)
     if most == 1 or form.match == "pieces" or sum(map(len, words)) > _MAX_PHRASE_TOKENS:
         weight = best ** (1 / len(words)) if form.match == "pieces" else best
-        yield _constant(occurring(field, form, words), weight)
+        yield constant(occurring(field, form, words), weight)
         return
     # Any other way to write a phrase counts as the best of those ways does.
     other = best * max((each[1][0] / each[0][0] for each in tiers if each[1:]), default=1)
@@ -131,6 +134,10 @@ def _by_weight(variants: TokenWeights, most: int) -> list[tuple[float, list[str]
     return list(tiers.items())
 
 
+def meaning_scores(scores: Mapping[int, float]) -> Json:
+    return _scripted(with_ids(scores), _LOOKED_UP, scores={str(key): score for key, score in scores.items()})
+
+
 def boosted(statistics: Statistics, query: Json, preferred: Sequence[str]) -> Json:
     query = _scripted(
         query,
@@ -150,10 +157,6 @@ def rescored(query: Json, scores: Mapping[int, float]) -> Json:
     ranks = {score: rank for rank, score in enumerate(sorted(scores.values()))}
     lifted = {str(key): _ABOVE_ALL + ranks[score] for key, score in scores.items()}
     return _scripted(query, _RESCORED, scores=lifted)
-
-
-def _constant(clause: Json, score: float) -> Json:
-    return {"constant_score": {"filter": clause, "boost": score}}
 
 
 def _scripted(query: Json, source: str, **parameters: object) -> Json:

@@ -14,9 +14,11 @@ from indexer.engines.opensearch.client import Json, Reply, Write, server_of
 from indexer.engines.opensearch.documents import document_of, sources
 from indexer.engines.opensearch.mapping import FORMAT, IS_PAGE, IndexMetadata, definition, read_metadata
 from indexer.engines.opensearch.near_duplicates import NearDuplicateGroups
+from indexer.engines.opensearch.nearest import vectors_field
 from indexer.engines.opensearch.tokens import Speller
 from indexer.errors import IndexUnusableError, ScavoError
 from indexer.model.document import Document
+from indexer.model.vectors import PageVectors
 from indexer.schema import Layout
 
 _BATCH_CHARACTERS = 2_000_000
@@ -28,6 +30,11 @@ logger = logging.getLogger(__name__)
 
 class Origin(Protocol):
     """Where the documents come from."""
+
+    model: str
+
+    def vectors(self, ids: Iterable[int]) -> Iterator[PageVectors]:
+        """Of those that have any."""
 
     def ids(self) -> Iterable[int]: ...
 
@@ -49,7 +56,9 @@ class OpenSearchWriter:
         self._remove_unused()
         try:
             metadata = read_metadata(self._server)
-            self.is_new = metadata is None or metadata.named != layout.named
+            self.is_new = (
+                metadata is None or metadata.named != layout.named or metadata.model not in ("", origin.model)
+            )
         except IndexUnusableError:
             self.is_new = True
 
@@ -68,6 +77,11 @@ class OpenSearchWriter:
             self._send([Write("delete", str(key)) for key in gone])
         self._publish()
         self._regroup(unsettled)
+
+    def update_vectors(self, digests: Collection[int]) -> None:
+        """They are a field of the page, which the server can only write whole."""
+        if digests:
+            self.update(digests)
 
     def rebuild(self) -> None:
         alias = self._server.alias
@@ -100,8 +114,11 @@ class OpenSearchWriter:
     def _write(self, documents: Iterable[Document], regrouped: Mapping[int, Json] | None = None) -> set[int]:
         written: set[int] = set()
         for batch in batches_weighing(documents, Document.bulk, _BATCH_CHARACTERS):
+            more = {document.id: dict(regrouped[document.id] if regrouped else {}) for document in batch}
+            for page in self._origin.vectors(more):
+                more[page.id]["vectors"] = vectors_field(page)
             writes = [
-                Write("index", str(source["id"]), source | (regrouped[source["id"]] if regrouped else {}))
+                Write("index", str(source["id"]), source | more[source["id"]])
                 for source in sources(batch, self._layout, self._speller)
             ]
             # Words go first, so that no page is ever there with words that a query cannot find.
@@ -151,7 +168,7 @@ class OpenSearchWriter:
         """Lets searches see what has been written, and then tells them that there is a new state."""
         if self._ask("POST", f"/{self._index}/_refresh")["_shards"]["failed"]:
             raise self._server.unavailable("only part of it took in the changes")
-        metadata = IndexMetadata(FORMAT, self._layout.named, token_hex(8))
+        metadata = IndexMetadata(FORMAT, self._layout.named, token_hex(8), self._origin.model)
         self._send([Write("index", "stamp", {"stamp": metadata})])
 
     def _indexes(self) -> dict[str, bool]:

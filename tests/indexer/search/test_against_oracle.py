@@ -20,7 +20,7 @@ from indexer.analysis.words import normalize
 from indexer.config.ranking import FuzzySettings, RankingSettings
 from indexer.config.settings import Settings
 from indexer.engines.embedded import matches
-from indexer.engines.embedded.index import EmbeddedReader
+from indexer.engines.embedded.index import EmbeddedIndex
 from indexer.index import build, merge, postings, vocabulary
 from indexer.index.snapshot import Snapshot
 from indexer.index.writer import IndexWriter, write_segments
@@ -159,7 +159,7 @@ def query_of(tree, **options):
 
 
 def reader_of(folder, private=True, **sections):
-    return EmbeddedReader(Snapshot.open(folder), private, Settings(**sections), TODAY)
+    return EmbeddedIndex(folder).reader(private, Settings(**sections), TODAY)
 
 
 def hits_between(reader, query, request, start, stop, pins=()):

@@ -74,7 +74,3 @@ def test_a_new_keyword_field_is_kept_for_the_next_search(faculty):
 
 def test_a_new_keyword_field_changes_the_signature(declared):
     assert schema.signature() != schema.SIGNATURE
-
-
-def test_the_first_releases_declarations_keep_its_signature():
-    assert tuple(field.name for field in schema.FIELDS) == schema.SIGNATURE

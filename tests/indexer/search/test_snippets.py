@@ -130,7 +130,7 @@ def test_the_passage_that_matches_by_meaning_is_shown_if_few_words_match(scavo, 
     meant = "Cars stay in lot B."
     body = f"A bus is free. {'Ünd sö gëht es wëiter. ' * 200}\n{meant}"
     scavo.index({"/": page("Travel", body.replace("\n", "<p>"))})
-    span = len(body) - len(meant) - 1, len(body) - 1
+    span = len(body.encode()) - len(meant) - 1, len(body.encode()) - 1
     monkeypatch.setattr(hits, "snippets", lambda *given: snippets(*given[:4], [span]))
     shown = {q: scavo.search(q, mode="any").hits[0] for q in ("travel", "free parking garage", "free bus")}
     assert shown["travel"].snippet == shown["free parking garage"].snippet == meant

@@ -1,0 +1,52 @@
+"""`scavo enrich`"""
+
+from contextlib import ExitStack
+from typing import TYPE_CHECKING
+
+import click
+
+from indexer.cli.data_folder import open_existing_store, read_settings
+
+if TYPE_CHECKING:
+    from indexer.cli.meter import Meter
+    from indexer.store.enrichments import Task
+
+_ACTIVITIES = {"quick": "Meaning, quick stage", "full": "Meaning, full stage"}
+
+
+class _StageMeter(ExitStack):
+    """One bar at a time, for the stage that is under way."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._stage: tuple[Task, Meter] | None = None
+        self._total = 0
+
+    def count(self, task: "Task", waiting: int) -> None:
+        from indexer.cli.meter import Meter
+
+        if not self._stage or self._stage[0] is not task:
+            self.close()
+            self._stage, self._total = (task, Meter(_ACTIVITIES[task])), 0
+            self.callback(self._stage[1].stop)
+        self._total = max(self._total, waiting)
+        self._stage[1].show(self._total - waiting, self._total, "")
+
+
+@click.command()
+@click.option("--quick", is_flag=True, help="Stop once every page can be found by its meaning.")
+def enrich(quick: bool) -> None:
+    """Do the background work that waits, so that pages can be found by their meaning.
+
+    The server does the same by itself. You can stop it at any time; it goes on where it was.
+    """
+    from indexer.admin.meaning_status import meaning_status
+    from indexer.enrich import run
+    from indexer.enrich.queue import Progress
+
+    store, settings = open_existing_store("enrich"), read_settings()
+    with _StageMeter() as meter:
+        progress = Progress(lambda line: click.echo(line, err=True), meter.count)
+        count = run.enrich(store, settings, progress, quick)
+    with store.reading() as connection:
+        click.echo(f"Passages embedded: {count:,}. {meaning_status(connection, settings)}")

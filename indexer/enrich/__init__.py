@@ -1,0 +1,1 @@
+"""Background work on pages that are already searchable by their words."""

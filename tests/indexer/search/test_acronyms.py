@@ -1,0 +1,31 @@
+"""What counts as the explanation of an acronym."""
+
+import pytest
+
+from indexer.analysis.acronyms import defined_acronyms, title_acronyms
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Ask Human Resources (HR) first.", {("hr", "human resources")}),
+        ("Ask HR (Human Resources) first.", {("hr", "human resources")}),
+        (
+            "the Free Application for Federal Student Aid (FAFSA)",
+            {("fafsa", "free application for federal student aid")},
+        ),
+        ("We use write-ahead logging (WAL).", {("wal", "write ahead logging")}),
+        ("two teaching assistants (TAs)", {("ta", "teaching assistants")}),
+        ("die Technische Universität (TU)", {("tu", "technische universität")}),
+        ("Download the form (PDF).", set()),
+        ("It is over. Resources (OR) follow.", set()),
+        ("(HR) at the start, f(x) and A (b c)", set()),
+    ],
+)
+def test_an_acronym_is_explained_by_words_that_spell_it(text, expected):
+    assert {(letters, " ".join(words)) for letters, words in defined_acronyms(text)} == expected
+
+
+def test_each_part_of_a_title_that_is_a_name_gives_initials():
+    title = "Office of Student Life | How we can help you – Example University"
+    assert [letters for letters, _ in title_acronyms(title)] == ["osl", "eu"]
