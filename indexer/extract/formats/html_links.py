@@ -1,0 +1,108 @@
+"""Reads where an HTML page leads: its links, translations, feeds, canonical address and meta refresh."""
+
+from collections import defaultdict
+from functools import lru_cache
+
+from turbohtml import Document, Element
+
+from indexer.analysis.words import clean
+from indexer.errors import UnreadableError
+from indexer.extract.formats.html_sign_in import sign_in_hints
+from indexer.extract.source import NO_SNIPPET, one_line
+from indexer.model.locales import locale_number
+from indexer.model.visit import Hints, Link
+from indexer.urls.identity import folder_of, page_id, resolve
+from indexer.urls.local_links import resolve_link
+
+_LINK_TAGS = ("a", "area", "frame", "iframe")
+MAX_LINKS = 50_000
+_MAX_FEEDS = 20
+_MAX_ALTERNATES = 300
+_TEXTS_PER_LINK = 200
+
+
+def read_hints(document: Document, base: str) -> Hints:
+    canonical = None
+    feeds = []
+    has_scripts = False
+    for element in document.iter_elements(("link", "script")):
+        kind, relations = (element.attr("type") or "").lower(), (element.attr("rel") or "").lower().split()
+        if "canonical" in relations:
+            canonical = canonical or resolve(element.attr("href") or "", base)
+        elif "alternate" in relations and kind in ("application/rss+xml", "application/atom+xml"):
+            feeds.append(resolve(element.attr("href") or "", base))
+        has_scripts = has_scripts or element.tag == "script"
+    sign_in = sign_in_hints(document)
+    return Hints(
+        canonical,
+        tuple(filter(None, feeds))[:_MAX_FEEDS],
+        sign_in.asks_for_password,
+        has_scripts,
+        is_sign_in_page=sign_in.is_sign_in_page,
+    )
+
+
+def read_alternates(document: Document, base: str) -> tuple[tuple[str, str], ...]:
+    """The page in other languages. `x-default` and the like name no language."""
+    links = (document.find("head") or document).select("link[rel~=alternate i][hreflang][href]")
+    found = (
+        ((link.attr("hreflang") or "").strip().lower(), resolve(link.attr("href") or "", base))
+        for link in links[:_MAX_ALTERNATES]
+    )
+    return tuple((tag, url) for tag, url in found if url and locale_number(tag))
+
+
+def refresh_target(document: Document, base: str, url: str) -> str | None:
+    """The target of an immediate meta refresh. A page that waits has something to say, and is no redirect."""
+    delay, target = document.meta_refresh(base) or (1, "")
+    destination = resolve_link(target, base, url.startswith("file:")) if delay == 0 else None
+    return destination if destination != url else None
+
+
+def read_links(document: Document, base: str, url: str) -> tuple[Link, ...]:
+    """Collects the links. Also removes permalink signs (¶, #, §), which would end up in snippets.
+
+    A link's text may become its target's title, so one that `data-nosnippet` touches has none.
+    """
+    unquoted: set[Element | None] = set()
+    for marked in document.select(NO_SNIPPET):
+        unquoted.update([marked, marked.closest("a")], marked.iter_elements(_LINK_TAGS))
+    by_href: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    for element in list(document.iter_elements(_LINK_TAGS)):
+        href = element.attr("href")
+        if href is None and (href := element.attr("src")) is None:
+            continue
+        if href.startswith("#"):
+            if element.text.strip() in ("¶", "#", "§", "🔗"):
+                element.clear()
+        elif "nofollow" not in (element.attr("rel") or "").lower():
+            text = "" if unquoted and element in unquoted else element.to_text() or _label(element)
+            by_href[href.partition("#")[0]][text] = None
+            if len(by_href) > MAX_LINKS:
+                raise UnreadableError(f"it links to more than {MAX_LINKS:,} pages")
+
+    by_id: dict[int, tuple[str, dict[str, None]]] = {}
+    folder, is_local = folder_of(base), url.startswith("file:")
+    for href, texts in by_href.items():
+        # Other links mean the same on every page of a folder, and sites repeat theirs.
+        found = _target(href, base if href.lstrip()[:1] in "?" else folder, is_local)
+        if found and (first := by_id.setdefault(found[0], (found[1], texts))[1]) is not texts:
+            first.update(texts)
+    by_id.pop(page_id(url), None)
+    return tuple([Link(key, target, _link_text(*texts)) for key, (target, texts) in by_id.items()])
+
+
+@lru_cache(maxsize=1 << 14)
+def _target(href: str, base: str, is_local: bool) -> tuple[int, str] | None:
+    target = resolve_link(href, base, is_local)
+    return (page_id(target), target) if target else None
+
+
+def _label(link: Element) -> str:
+    image = link.find("img")
+    return link.attr("aria-label") or (image or link).attr("alt") or link.attr("title") or ""
+
+
+@lru_cache(maxsize=1 << 12)
+def _link_text(*texts: str) -> str:
+    return clean("\n".join(filter(None, map(one_line, texts[:_TEXTS_PER_LINK]))))
