@@ -108,6 +108,8 @@ class Bench:
         if not folder.exists() and site.startswith("made-"):
             abstracts = self.file("data/scifact/docs.jsonl").read_text().splitlines()
             make(folder, int(site[5:]), " ".join(json.loads(line)["text"] for line in abstracts))
+        elif site == "apache-en":
+            return self.folder("apache") / "en"
         elif not folder.exists():
             subprocess.run([self.file("sites/fetch"), folder.parent, site], check=True, stdout=sys.stderr)
         return folder

@@ -117,6 +117,6 @@ def _latencies(searcher: Searcher, texts: list[str]) -> list[float]:
     latencies = []
     for text in texts:
         started = time.perf_counter()
-        searcher.search(Request(text, facets=True))
+        searcher.search(Request(text, "all", facets=True))
         latencies.append(1000 * (time.perf_counter() - started))
     return latencies

@@ -35,7 +35,7 @@ def languages(bench: Bench) -> Iterator[str]:
             words, english = _words(page), set(_words(root / "en-US" / page.name))
             if words:
                 word = chance.choice([word for word in words if word not in english] or words)
-                asked = Request(word, restrict=(f"/{folder.name}/{page.name}$",))
+                asked = Request(word, "all", restrict=(f"/{folder.name}/{page.name}$",))
                 tries.append((word, searcher.search(asked).total == 1))
         found[folder.name] = tries
         if missed := [word for word, is_found in tries if not is_found]:

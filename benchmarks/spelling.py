@@ -20,7 +20,7 @@ def spelling(bench: Bench) -> Iterator[str]:
         words = {word for page in ready_text(home) for text in page.fields.values() for word in terms(text)}
         searcher = Searcher(home)
         right = [
-            searcher.search(Request(typed)).suggestion in meant
+            searcher.search(Request(typed, "all")).suggestion in meant
             for typed, meant in sorted(corrections.items())
             if meant & words and typed not in words
         ]

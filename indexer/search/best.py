@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from math import log
+from math import inf, log
 
 import numpy as np
 from msgspec.structs import replace
@@ -24,6 +24,8 @@ WORD_SHARE = 0.4
 """A page needs so much of the weight of the query's words,"""
 MOST_WORDS_NEEDED = 1.5
 """but no more than the weight of so many of them, on average."""
+_MAX_WORDS = 30
+"""Of a pasted text, the rarest so many words decide whether a page matches."""
 ON_TOPIC = 0.22, 0.38
 """If no page is this similar, the site has nothing on the subject, and a page needs all the words. The more text
 there is, the nearer some passage comes by chance, so the line rises from the one figure to the other,"""
@@ -63,7 +65,8 @@ class BestQuery:
         self._strict_query = engine_query(self._strict, request)
         self._strict_matches = reader.match(self._strict_query)
         self._doc_freqs = dict(zip(self._strict_query.terms, self._strict_matches.doc_freqs, strict=True))
-        self._words = [term for term in self._doc_freqs if term in loose.words and not term.common]
+        words = [term for term in self._doc_freqs if term in loose.words and not term.common]
+        self._words = sorted(words, key=lambda term: self._doc_freqs[term] or inf)[:_MAX_WORDS]
 
     def correction(self) -> str | None:
         """The query with its plain slips mended, if it has any. Its strict parts stay as they are."""
