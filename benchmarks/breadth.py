@@ -39,7 +39,9 @@ def parameters(bench: Bench) -> Iterator[str]:
             "ten words, mode=any": ("mode=any", [" ".join(chance.choices(long, k=10)) for _ in texts]),
         }
         for name, (given, asked) in cases.items():
-            requests = [Request.from_parameters(parse_qs(given) | {"q": [text]}) for text in asked]
+            requests = [
+                Request.from_parameters({"mode": ["all"]} | parse_qs(given) | {"q": [text]}) for text in asked
+            ]
             yield f"{site}: {name} {_spread(Searcher(home, cached_hits=0).search, requests)}"
         typed = [Request(text[: chance.randint(2, len(text) + 1)]) for text in texts]
         yield f"{site}: completion {_spread(Searcher(home).complete, typed)}"

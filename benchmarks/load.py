@@ -33,7 +33,7 @@ class Served(NamedTuple):
 
 def _script(bench: Bench, pages: list[Document]) -> Path:
     folder, texts = bench.scratch("wrk"), dict.fromkeys(queries(pages, seed=1, count=120_000))
-    (folder / "paths").write_text("\n".join(f"/api/search?q={quote(text)}" for text in texts))
+    (folder / "paths").write_text("\n".join(f"/api/search?mode=all&q={quote(text)}" for text in texts))
     (folder / "script.lua").write_text(_SCRIPT.format(folder=folder))
     return folder / "script.lua"
 
@@ -80,7 +80,9 @@ def endurance(bench: Bench) -> Iterator[str]:
     with bench.served("pg") as other, serving(home) as (address, server), ThreadPoolExecutor() as threads:
 
         def answer(text: str) -> object:
-            found = json.load(urlopen(f"{address}api/search?{urlencode({'q': text, 'fold': 0} | within)}"))
+            found = json.load(
+                urlopen(f"{address}api/search?{urlencode({'q': text, 'mode': 'all', 'fold': 0} | within)}")
+            )
             return found["total"], [(hit["url"], hit["title"]) for hit in found["hits"]]
 
         expected = {text: answer(text) for text in queries(pages, seed=2)}

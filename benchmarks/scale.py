@@ -55,10 +55,10 @@ def query(bench: Bench) -> Iterator[str]:
         for _ in range(bench.runs):
             started = time.perf_counter()
             with serving(home) as (address, server):
-                urlopen(f"{address}api/search?q=cell+growth").read()
+                urlopen(f"{address}api/search?mode=all&q=cell+growth").read()
                 starts.append(time.perf_counter() - started)
                 for text in queries(pages, seed=0):
-                    urlopen(f"{address}api/search?q={text.replace(' ', '+')}").read()
+                    urlopen(f"{address}api/search?mode=all&q={text.replace(' ', '+')}").read()
                 memory = own_megabytes(server)
         yield f"{site}: the server's first answer {statistics.median(starts):.2f} s after its start; {memory:.0f} MB"
         yield from compared(bench, site, pages, {"tantivy": tantivy_engine(peer)})
