@@ -8,6 +8,7 @@ import click
 from benchmarks import (
     admin,
     breadth,
+    campus,
     cluster,
     cluster_costs,
     crawling,
@@ -40,6 +41,7 @@ ROWS = {
     "scifact-best": meaning.scifact,
     "xquad": meaning.xquad,
     "best": meaning.best,
+    "campus": campus.campus,
     "languages": languages.languages,
     "snippets": snippets.snippets,
     "spelling": spelling.spelling,
