@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from heapq import nsmallest
-from itertools import chain, islice
+from itertools import islice
 
 from msgspec.structs import replace
 
-from indexer.analysis.words import normalize, word_pattern
+from indexer.analysis.words import is_unspaced, normalize, word_pattern, written_words
 from indexer.engines.protocol import FilteredReader
 from indexer.errors import InputError
 from indexer.query.parse import Mode, QueryOptions
@@ -44,7 +44,7 @@ class _Completer:
         self._reader, self._q = reader, request.q
         self._options = options._replace(named_fields=(*options.named_fields, "headings"))
         self._is_boolean = request.mode == "boolean"
-        self._request = replace(request, match="word", fold=False, page=1, per_page=1)
+        self._request = replace(request, match="word", fold=False, page=1, per_page=5)
         quote = _OPEN_QUOTE.match(request.q)
         self._quote_end = quote.end() if quote else 0
         self._closing = '"' if quote else ""
@@ -55,7 +55,7 @@ class _Completer:
         ends = [found.end() for pattern in patterns if (found := pattern.match(self._q))]
         start = self._quote_end or max(ends, default=0)
         head, typed = self._q[:start], self._q[start:]
-        if not (words := word_pattern(typed).findall(typed)):
+        if not (words := written_words(typed)):
             return
         is_open = typed.endswith(words[-1])
         compound = ".".join(words) + "*" * is_open
@@ -85,7 +85,8 @@ class _Completer:
         common = self._options.common_words
 
         def rank(word: str) -> tuple[bool, float, str]:
-            return word in common, -counts[word] * (_TYPED_WEIGHT if word == prefix else 1), word
+            is_idle = word in common or (len(word) == 1 and not is_unspaced(word))
+            return is_idle, -counts[word] * (_TYPED_WEIGHT if word == prefix else 1), word
 
         for word in nsmallest(most, counts, key=rank):
             if is_sure or self._finds(head + word + self._closing):
@@ -94,12 +95,9 @@ class _Completer:
     def _spelled(self, term: str) -> str:
         """The word in lower case. A term also has σ for the final ς, and ss for ß."""
         if "ss" in term and self._reader.languages.get("de"):
-            for hit in self._answer(f'"{term}"').results().hits:
-                marked = chain(
-                    (hit.snippet[start:stop] for start, stop in hit.highlights),
-                    (hit.title[start:stop] for start, stop in hit.title_highlights),
-                )
-                return next((word.lower() for word in marked if normalize(word) == term), term)
+            hits = self._answer(f'"{term}"').results().hits
+            words = (word for hit in hits for word in written_words(f"{hit.title} {hit.snippet}"))
+            return next((word.lower() for word in words if normalize(word) == term), term)
         return term[:-1] + "ς" if len(term) > 1 and term.endswith("σ") else term
 
     def _finds(self, q: str) -> bool:

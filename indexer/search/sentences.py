@@ -39,6 +39,10 @@ def sentences_around(
     `opens` and `ends` say whether `text` begins and ends with a sentence.
     """
     begin, end = focus
+    if not is_wrapped:  # most often the focus is in a short paragraph, which is shown whole
+        start, stop = text.rfind("\n", 0, begin) + 1, text.find("\n", end)
+        if (start or opens) and _LABEL * room <= stop - start <= room and text[stop - 1] == ".":
+            return start, stop, False, False
     gap = _GAP_IF_WRAPPED if is_wrapped else _GAP
     # Looking for one character is many times faster than looking for a pattern.
     stops = text.replace(".", "\n").replace("!", "\n").replace("?", "\n")

@@ -34,6 +34,8 @@ _REACH = 32
 _MAX_TERMS, _MAX_CELLS = 16, 1 << 18
 _FEW_WORDS = 0.5
 """A passage that has less than this share of the query's weight yields to the one that matches by meaning."""
+_NEXT_TO_NOTHING = 0.05
+"""One with less than this, such as a question word alone, yields to the description of a page found by its title."""
 _WRAPPED_TYPES = frozenset(("pdf", "ps", "txt"))
 _SHOWN_BY_BROWSERS = frozenset(("html", "txt"))
 _FIELD_BOUNDS = (
@@ -79,6 +81,8 @@ def snippets(
         body = bisect_left(positions, page.preamble_words, body, body_end)
         matches = positions[body:body_end], widths[body:body_end]
         best = int(worth[body:body_end].argmax()) if body < body_end else None
+        if in_title and best is not None and worth[body + best] < _NEXT_TO_NOTHING:
+            best = None
         if record.max_snippet == 0:
             yield Snippet("", [], in_title, "")
         elif meant and (best is None or worth[body + best] < _FEW_WORDS):
@@ -89,7 +93,7 @@ def snippets(
             yield _from_description(record, (positions[about:about_end], widths[about:about_end]), in_title)
         else:
             opening = _from_body(page, record, matches, page.preamble_words, 1, in_title)
-            yield Snippet(opening.text, [], in_title, "")
+            yield Snippet(opening.text, opening.highlights, in_title, "")
 
 
 def _worth(at: Array, terms: Array, weights: Array, term_weights: Array) -> Array:
@@ -104,7 +108,8 @@ def _worth(at: Array, terms: Array, weights: Array, term_weights: Array) -> Arra
         is_term = terms == chosen[:, None]
         before = np.maximum.accumulate(np.where(is_term, at, -_REACH), axis=1)
         after = np.minimum.accumulate(np.where(is_term, at, 1 << 62)[:, ::-1], axis=1)[:, ::-1]
-        worth += (shares[chosen] / _REACH) @ np.maximum(_REACH - np.minimum(at - before, after - at), 0)
+        nearness = np.maximum(_REACH - np.minimum(at - before, after - at), 0)
+        worth += np.add.reduce(nearness * (shares[chosen, None] / _REACH))
     return worth
 
 
@@ -144,10 +149,14 @@ def _from_body(
         marked = page.mark(mark)
     reach = int(_ROOM * page.bytes_a_character())
     start, stop = max(page.preamble_size, marked - reach), marked + reach + reach // 3
+    opens = start == page.preamble_size
     while True:
         data = page.body(start, stop)
-        text = data.decode(errors="ignore")
-        at = marked - start if len(text) == len(data) else len(data[: marked - start].decode(errors="ignore"))
+        if record.type not in _WRAPPED_TYPES and (line := data.rfind(10, 0, marked - start) + 1):
+            data, start, opens = data[line:], start + line, True  # no earlier paragraph is shown
+        text = data.decode("utf-8", "ignore")
+        is_ascii = len(text) == len(data)
+        at = marked - start if is_ascii else len(data[: marked - start].decode("utf-8", "ignore"))
         words = WordSpans(text)
         focus, ends = words.span(at, passed, width), stop >= page.size
         if ends or (focus and len(text) - focus[0] > _ROOM // 2):
@@ -155,9 +164,10 @@ def _from_body(
         stop += 3 * (stop - marked)  # long words, or long runs of signs, stand between the mark and the match
     if focus is None:
         return Snippet("", [], in_title, "")
-    opens = start == page.preamble_size
     shown, highlights, passage = _excerpt(record, words, focus, position, matches, opens, ends)
-    fragment = page.anchor_before(marked + len(text[at : focus[0]].encode()))
+    fragment = page.anchor_before(
+        start + focus[0] if is_ascii else marked + len(text[at : focus[0]].encode())
+    )
     if record.type in _SHOWN_BY_BROWSERS:
         fragment += text_fragment(passage)
     return Snippet(shown, highlights, in_title, fragment)
@@ -185,9 +195,9 @@ def _excerpt(
     positions, widths = matches
     row = bisect_left(positions, position)
     if row and position - positions[row - 1] <= (at - start) // words.least_step:
-        first = position - words.count(start, at)
-        if positions[row - 1] >= first:
-            row, at, position = bisect_left(positions, first), start, first
-    shift = len(lead) - start
-    spans = words.spans(at, start + len(passage), position, (positions[row:], widths[row:]), shift)
+        position -= words.count(start, at)
+        row, at = bisect_left(positions, position, 0, row), start
+    spans = words.spans(
+        at, start + len(passage), position, (positions[row:], widths[row:]), len(lead) - start
+    )
     return lead + passage.replace("\n", " ") + (_CUT_STOP if cuts_stop else ""), spans, passage

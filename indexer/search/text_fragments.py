@@ -5,12 +5,14 @@ If there is none, it goes to the anchor.
 """
 
 import re
+from string import ascii_letters, digits
 
 _ENOUGH = 56
 """Bytes that are unlikely to stand twice in a page."""
 # Browsers find the words of Chinese or Thai by a dictionary, so only spaces and punctuation are safe places to cut.
 _PAUSE = re.compile("[ ，、；。]")
-_SIGNS = re.compile(r"[^\w .]+", re.ASCII)
+_SAFE = f"{ascii_letters}{digits}_.%".encode()
+_ESCAPES = [(bytes([code]), b"%%%02X" % code) for code in range(256)]
 
 
 def text_fragment(passage: str) -> str:
@@ -25,15 +27,15 @@ def text_fragment(passage: str) -> str:
 
 
 def _opening(line: str, size: int) -> str:
-    enough = size if line.isascii() else len(line.encode()[:size].decode(errors="ignore"))
-    pause = _PAUSE.search(line, enough)
+    if line.isascii():
+        return line[:space] if (space := line.find(" ", size)) > 0 else line
+    pause = _PAUSE.search(line, len(line.encode()[:size].decode(errors="ignore")))
     return line[: pause.start()] if pause else line
 
 
 def _escaped(text: str) -> str:
-    """Unlike `urllib.parse.quote`, it escapes the hyphen, which has a meaning here."""
-    return _SIGNS.sub(_percent_encoded, text).replace(" ", "%20")
-
-
-def _percent_encoded(signs: re.Match[str]) -> str:
-    return "%" + signs[0].encode().hex("%").upper()
+    """As `urllib.parse.quote`, but faster, and it escapes the hyphen, which has a meaning here."""
+    data = text.encode().replace(b"%", b"%25")
+    for sign in set(data.translate(None, _SAFE)):
+        data = data.replace(*_ESCAPES[sign])
+    return data.decode()

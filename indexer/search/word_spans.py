@@ -54,6 +54,7 @@ class WordSpans:
         Those that touch are joined. All are moved by `shift`.
         """
         spans: list[Span] = []
+        mask, size = self._mask, len(self._mask)
         for first, width in zip(*matches, strict=True):
             if first + width <= position:
                 continue
@@ -62,10 +63,15 @@ class WordSpans:
                 passed, width = 0, width + passed
             if at + passed * self.least_step >= stop:
                 break
-            span = self.span(at, passed, width)
-            if span is None or span[0] >= stop:
+            if mask and width == 1:  # as `span` does it; a call would take as long again
+                parts = mask[at:].split(None, passed)
+                begin = size - len(parts[-1]) if len(parts) > passed else stop
+                end = mask.find(32, begin)
+            else:
+                begin, end = self.span(at, passed, width) or (stop, stop)
+            if begin >= stop:
                 break
-            begin = spans.pop()[0] if spans and (span[0] == at or first < position) else span[0] + shift
-            at, position = span[1], position + passed + width
+            begin = spans.pop()[0] if spans and (begin == at or first < position) else begin + shift
+            at, position = end, position + passed + width
             spans.append((begin, (at if at < stop else stop) + shift))
         return spans

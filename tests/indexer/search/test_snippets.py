@@ -94,6 +94,12 @@ def test_a_page_that_has_the_words_only_in_its_title_shows_what_follows(scavo):
     assert (hit.snippet, hit.link) == ("It has stripes.", ORIGIN + "/")
 
 
+def test_a_word_that_weighs_next_to_nothing_chooses_no_passage(scavo):
+    scavo.index({f"/{n}": page(f"P{n}", f"How it is, number {n}.") for n in range(9)})
+    scavo.index({"/": page("Zebra", f"<p>It has stripes.<h2>More</h2><p>{FILLER}<p>See how.")})
+    assert scavo.search("how zebra").hits[0].snippet == "It has stripes."
+
+
 @pytest.mark.parametrize(
     "bar",
     [
