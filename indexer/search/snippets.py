@@ -85,8 +85,12 @@ def snippets(
             best = None
         if record.max_snippet == 0:
             yield Snippet("", [], in_title, "")
-        elif meant and (best is None or worth[body + best] < _FEW_WORDS):
-            yield _by_meaning(page, record, matches, worth[body:body_end], meant, in_title)
+        elif (
+            meant
+            and (best is None or worth[body + best] < _FEW_WORDS)
+            and (nearest := _by_meaning(page, record, matches, worth[body:body_end], meant, in_title)).text
+        ):
+            yield nearest
         elif best is not None:
             yield _from_body(page, record, matches, matches[0][best], matches[1][best], in_title)
         elif record.description:
@@ -116,7 +120,7 @@ def _worth(at: Array, terms: Array, weights: Array, term_weights: Array) -> Arra
 def _by_meaning(
     page: StoredFields, record: Record, matches: Matches, worth: Array, meant: Span, in_title: list[Span]
 ) -> Snippet:
-    """Shows the best match among these bytes of the body, or else their start."""
+    """Shows the best match among these bytes of the body, or else their start. Empty if they lie past its end."""
     first, stop = (max(_word_number(page, offset), page.preamble_words) for offset in meant)
     low, high = bisect_left(matches[0], first), bisect_left(matches[0], stop)
     if low < high and worth[best := low + int(worth[low:high].argmax())] >= _FEW_WORDS / 2:

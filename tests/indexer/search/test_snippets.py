@@ -144,6 +144,11 @@ def test_the_passage_that_matches_by_meaning_is_shown_if_few_words_match(scavo, 
     assert shown["free bus"].snippet.startswith("A bus is free.")
 
 
+def test_a_passage_by_meaning_that_the_page_no_longer_has_is_passed_over(scavo, monkeypatch):
+    monkeypatch.setattr(hits, "snippets", lambda *given: snippets(*given[:4], [(5000, 5400)]))
+    assert only_hit(scavo, "travel", "A bus is free.", "Travel").snippet == "A bus is free."
+
+
 @given(st.text("ab_ .\né²ª×—→#+図"), st.integers(0, 4), st.integers(1, 3))
 def test_words_are_counted_as_their_pattern_finds_them(text, passed, width):
     words = list(word_pattern(text).finditer(text))
