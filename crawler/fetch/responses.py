@@ -5,6 +5,7 @@ from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from crawler.discovery import sitemaps
+from crawler.fetch.conditional_requests import confirms, make_conditional
 from crawler.fetch.errors import (
     CONNECTION_CUT,
     PostponedError,
@@ -12,7 +13,6 @@ from crawler.fetch.errors import (
     header,
     is_past_a_limit,
     redirect_target,
-    robots_tags,
     status_visit,
 )
 from crawler.fetch.extraction import ResponseExtractor
@@ -20,7 +20,6 @@ from crawler.fetch.page_check import MAX_REPEATS, PageCheck
 from crawler.fetch.request_state import RequestState, state_of
 from crawler.items import VisitItem
 from indexer.errors import UnreadableError
-from indexer.extract.robots_rules import RobotsRules, robots_rules
 from indexer.model.visit import FrontierEntry, Outcome, StoredPage, Via, Visit
 from indexer.urls.identity import page_id
 
@@ -32,10 +31,7 @@ class ResponseHandler:
     def request_for(self, entry: FrontierEntry, stored: StoredPage | None) -> Request:
         request = self._request(entry.url, entry, stored)
         if stored and self._may_keep(entry, stored):
-            for name, value in (("If-None-Match", stored.etag), ("If-Modified-Since", stored.last_modified)):
-                if value:
-                    request.headers[name] = value.encode("latin-1")
-                    state_of(request).is_conditional = True
+            make_conditional(request, stored)
         return request
 
     def _request(
@@ -47,8 +43,7 @@ class ResponseHandler:
 
     def _may_keep(self, entry: FrontierEntry, stored: StoredPage) -> bool:
         """Whether the stored copy will do if the server says that nothing has changed."""
-        is_from_folder = (stored.etag or "").startswith("file ")  # such a tag is no HTTP validator
-        if self._refetches_all or entry.via is Via.SITEMAP or is_from_folder:
+        if self._refetches_all or entry.via is Via.SITEMAP:
             return False
         return self._extractor.is_current(entry.url, stored)
 
@@ -63,10 +58,7 @@ class ResponseHandler:
         entry, stored = state.entry, state.stored
         assert entry is not None
         if response.status == 304 and stored and state.is_conditional:
-            # The header can come and go while the bytes stay the same. Not every server repeats it with a 304.
-            tags = robots_tags(response)
-            is_restricted = not stored.searchable or robots_rules(headers=stored.robots) != RobotsRules()
-            if tags != stored.robots and (tags or is_restricted):
+            if not confirms(response, stored):
                 return self._request(entry.url, entry, stored)
             return VisitItem(entry, Visit(entry.url, Outcome.UNCHANGED), stored)
         visit = status_visit(entry.url, response)

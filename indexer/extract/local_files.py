@@ -1,8 +1,7 @@
-"""Lists the files of a folder, and opens them without following a link out of it."""
+"""Opens a file of a folder without following a link out of it."""
 
 import os
 import stat
-from collections.abc import Collection, Iterator
 from contextlib import suppress
 from email.utils import formatdate
 from pathlib import Path
@@ -12,15 +11,6 @@ from msgspec.structs import replace
 
 from indexer.extract.source import Source
 
-# Office's lock files, and the resource forks that a Mac leaves in archives.
-_HIDDEN = (".", "~$", "__MACOSX")
-
-
-class FolderEntry(NamedTuple):
-    path: str
-    status: os.stat_result | OSError
-    """An error stands for a file, or a folder and all that is in it."""
-
 
 class LocalFile(NamedTuple):
     """A file to read, as a source that has no body yet."""
@@ -29,33 +19,6 @@ class LocalFile(NamedTuple):
     source: Source
     modified: float
     needs_body: bool
-
-
-def entries(folder: str, leave_out: Collection[str]) -> Iterator[FolderEntry]:
-    """Lists the regular files of a tree. A symbolic link's target is either listed anyway, or outside it."""
-    folders = [folder]
-    while folders:
-        folder = folders.pop()
-        try:
-            with os.scandir(folder) as listing:
-                found = [entry for entry in listing if not entry.name.startswith(_HIDDEN)]
-        except FileNotFoundError:
-            continue
-        except OSError as error:
-            yield FolderEntry(folder, error)
-            continue
-        for entry in found:
-            try:
-                status = entry.stat(follow_symlinks=False)
-            except FileNotFoundError:
-                continue
-            except OSError as error:
-                yield FolderEntry(entry.path, error)
-                continue
-            if stat.S_ISREG(status.st_mode):
-                yield FolderEntry(entry.path, status)
-            elif stat.S_ISDIR(status.st_mode) and entry.path not in leave_out:
-                folders.append(entry.path)
 
 
 def open_unlinked(path: str) -> int:

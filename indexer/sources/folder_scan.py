@@ -11,12 +11,13 @@ from msgspec import msgpack
 from indexer.config.settings import Settings, Site
 from indexer.extract import file_types
 from indexer.extract.file_types import Handling
-from indexer.extract.local_files import LocalFile, entries
+from indexer.extract.local_files import LocalFile
 from indexer.extract.source import Source
 from indexer.extract.version import extractor_version
 from indexer.lifecycle.visibility import Rules
 from indexer.model.rules import FolderRule
 from indexer.model.visit import Outcome, Visit
+from indexer.sources.folder_listing import entries
 from indexer.store.folder_files import StoredFile
 from indexer.urls.identity import fingerprint
 from indexer.urls.local_links import path_of

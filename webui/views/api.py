@@ -6,7 +6,7 @@ from msgspec import json
 from webui.auth.access import search_request
 from webui.http.caching import cached_data
 from webui.services import services
-from webui.views.search import count_query
+from webui.views.query_counting import count_query
 
 blueprint = Blueprint("api", __name__)
 

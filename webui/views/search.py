@@ -2,22 +2,21 @@
 
 from urllib.parse import urlencode
 
-from flask import Blueprint, Response, after_this_request, g, render_template, request, url_for
+from flask import Blueprint, g, render_template, request, url_for
 from msgspec.structs import replace
 from werkzeug.datastructures import MultiDict
 
-from indexer.admin.query_log import spool
 from indexer.errors import InputError
 from indexer.model.filters import site_label
 from indexer.query.boolean import QuerySyntaxError
 from indexer.schema import KeywordField, facet_fields
 from indexer.search.request import Request
-from indexer.search.results import Results
-from webui.auth.access import is_admin, search_request
+from webui.auth.access import search_request
 from webui.http.caching import cached_page
 from webui.preferences import preferences
-from webui.services import services, web_settings
+from webui.services import services
 from webui.views.directory import matching_entries
+from webui.views.query_counting import count_query
 
 blueprint = Blueprint("search_page", __name__)
 blueprint.add_app_template_global(facet_fields)
@@ -92,14 +91,3 @@ def this_search(endpoint: str = "search_page.search", /, **changes: object) -> s
     merged = parameters().to_dict(flat=False) | {"page": None} | changes
     given = {name: value for name, value in merged.items() if value not in (None, [""], [])}
     return f"{url_for(endpoint)}?{urlencode(given, doseq=True)}".removesuffix("?")
-
-
-def count_query(asked: Request, results: Results) -> None:
-    """Counts a visitor's query for the dashboard, after its answer has been sent."""
-    if web_settings().log_queries and asked.page == 1 and request.args.get("log") != "0" and not is_admin():
-        home = services().home
-
-        @after_this_request
-        def afterwards(response: Response) -> Response:
-            response.call_on_close(lambda: spool(home, asked.q, found=results.total > 0))
-            return response
