@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from indexer.analysis.words import terms, written_words
+from indexer.analysis.words import normalize, terms, written_words
 
 MAX_LETTERS = 8
 _MAX_DEFINITIONS = 200
@@ -29,7 +29,7 @@ def defined_acronyms(text: str) -> set[Acronym]:
         else:
             continue
         if _is_acronym(short):
-            (letters,) = terms(short.removesuffix("s"))
+            letters = normalize(short.removesuffix("s"))
             if words := _spelling(letters, terms(long)):
                 found.add((letters, words))
         if len(found) == _MAX_DEFINITIONS:
@@ -39,7 +39,8 @@ def defined_acronyms(text: str) -> set[Acronym]:
 
 def _is_acronym(text: str) -> bool:
     letters = text.removesuffix("s")
-    return 2 <= len(letters) <= MAX_LETTERS and letters.isalpha() and sum(map(str.isupper, letters)) >= 2
+    has_case = all(letter.isupper() or letter.islower() for letter in letters)
+    return 2 <= len(letters) <= MAX_LETTERS and has_case and sum(map(str.isupper, letters)) >= 2
 
 
 def _spelling(letters: str, words: Sequence[str]) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ import zstandard
 
 from indexer.admin import reports
 from indexer.admin.why import why
-from indexer.extract import local_files
+from indexer.sources import folder_listing
 from tests.support.loopback import Raw, Reply, Site, page, redirect, urlset
 from tests.support.product import Product, wait_for
 from tests.support.samples import LAUGHS, bomb, docx, odt, pdf
@@ -210,7 +210,7 @@ def test_files_in_a_subfolder_that_cannot_be_listed_stay(scavo, tmp_path, monkey
             raise PermissionError(13, "Permission denied")
         return scandir(path)
 
-    monkeypatch.setattr(local_files.os, "scandir", refusing)
+    monkeypatch.setattr(folder_listing.os, "scandir", refusing)
     report = scavo.index_folder(inner.parent)
     assert (report.removed, report.unchanged) == (0, 1)
     assert [reason for _, reason in report.troubles if "Permission denied" in reason]

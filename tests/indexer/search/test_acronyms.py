@@ -1,8 +1,11 @@
 """What counts as the explanation of an acronym."""
 
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from indexer.analysis.acronyms import defined_acronyms, title_acronyms
+from indexer.model.filters import acronym_label, acronym_labels, read_acronym_label
 
 
 @pytest.mark.parametrize(
@@ -29,3 +32,11 @@ def test_an_acronym_is_explained_by_words_that_spell_it(text, expected):
 def test_each_part_of_a_title_that_is_a_name_gives_initials():
     title = "Office of Student Life | How we can help you – Example University"
     assert [letters for letters, _ in title_acronyms(title)] == ["osl", "eu"]
+
+
+@given(st.text(st.sampled_from('AHRs ar(()) .\n-="简İßǅⓐﬁ1_'), max_size=40))
+@example("缩写 (简称ABC)")
+@settings(max_examples=500)
+def test_any_text_gives_labels_that_read_back(text):
+    for label in acronym_labels(text, text):
+        assert acronym_label(label.split(":")[1], *read_acronym_label(label)) == label
