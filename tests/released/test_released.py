@@ -8,7 +8,7 @@ import pytest
 
 from indexer.config.policy import folder_rule
 from indexer.indexing.update import update
-from indexer.sources.folders import prepare
+from indexer.sources.folder_run import prepare
 from tests.released.installation import FIXTURES, Changing, NotInBackups, Reading, unpack_data_folder
 from tests.support.product import Product
 

@@ -27,7 +27,7 @@ from indexer.lifecycle.transitions import Fetched
 from indexer.model.visit import Visit
 from indexer.search.request import Request
 from indexer.search.searcher import Searcher
-from indexer.sources.folders import index_folder, prepare
+from indexer.sources.folder_run import index_folder, prepare
 from indexer.store.database import Store
 from indexer.urls.identity import page_id
 

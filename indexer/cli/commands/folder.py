@@ -16,7 +16,7 @@ from indexer.errors import InputError, ScavoError
 from indexer.urls.patterns import why_never_matching
 
 if TYPE_CHECKING:
-    from indexer.sources.folders import FolderReport
+    from indexer.sources.folder_run import FolderReport
 
 _PROBLEMS_SHOWN = 20
 
@@ -43,7 +43,7 @@ def folder(paths: Sequence[Path], url: str | None, public: bool, exclude: Sequen
     from indexer.config.policy import folder_rule, policy_of
     from indexer.indexing.update import is_behind, update
     from indexer.processes.operations import operation
-    from indexer.sources.folders import index_folder, prepare, with_inner_folders
+    from indexer.sources.folder_run import index_folder, prepare, with_inner_folders
     from indexer.store.presence import has_stored
 
     home, settings = Home.locate(), read_settings()

@@ -18,8 +18,8 @@ from indexer.lifecycle.rules import adopt_settings, apply_rules, load_rules
 from indexer.lifecycle.runs import save_visits
 from indexer.model.rules import FolderRule
 from indexer.model.visit import Outcome, Visit
+from indexer.sources.folder_changes import FolderScan
 from indexer.sources.folder_rules import register, take_over_old_name
-from indexer.sources.folder_scan import FolderScan
 from indexer.store import history, pages
 from indexer.store import rules as stored_rules
 from indexer.store.crawl_runs import FOLDER, CrawlRun
