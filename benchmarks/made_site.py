@@ -44,11 +44,14 @@ class MadeSite:
         section = f"{self._words[1000 + page // _SECTION]}-{page // _SECTION}"
         return f"{section}/{self._words[self._titles[page, 0]]}-{page}.html" if page else "index.html"
 
-    def _title(self, page: int) -> str:
+    def title(self, page: int) -> str:
         return " ".join(self._words[self._titles[page, : 2 + page % 3]]).capitalize()
 
     def _link(self, page: int, text: str = "") -> str:
-        return f'<a href="/{self.path(page)}">{text or self._title(page)}</a>'
+        return f'<a href="/{self.path(page)}">{text or self.title(page)}</a>'
+
+    def text(self, chance: np.random.Generator, count: int) -> str:
+        return " ".join(self._words[self._drawn(chance, count)].tolist())
 
     def html(self, page: int) -> str:
         original = page - 1 if page % 50 == 49 else page
@@ -72,7 +75,7 @@ class MadeSite:
         children = range(page * _CHILDREN + 1, min((page + 1) * _CHILDREN + 1, self.pages))
         around = {"Up": max(0, page - 1) // _CHILDREN, "Previous": page - 1, "Next": page + 1}
         return _PAGE.format(
-            title=self._title(original) + " (print)" * (original != page),
+            title=self.title(original) + " (print)" * (original != page),
             menu=" ".join(map(self._link, range(_MENU))),
             text=text,
             children="".join(f"<li>{self._link(child)}" for child in children),
