@@ -13,6 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from indexer.analysis.words import written_words
+from indexer.extract.site_titles import SiteTitles, learn_titles
 from indexer.model.content import Content, Passage
 from indexer.model.visit import Link
 from indexer.urls.subtrees import subtrees_of
@@ -48,6 +49,7 @@ class Boilerplate(Struct, frozen=True):
     """The lines that nearly all pages of the site have, such as its footer."""
     unquoted_frame: dict[str, int] = {}
     """The same of text under `data-nosnippet`, such as a cookie notice, each line with its owner."""
+    titles: SiteTitles = SiteTitles()
 
 
 def learn(samples: Sequence[SamplePage]) -> Boilerplate:
@@ -83,6 +85,7 @@ def learn(samples: Sequence[SamplePage]) -> Boilerplate:
         menus=_made_of_links(everywhere, samples, held),
         frame=_on_nearly_all([held[n] for n in web_pages], [declared[n] for n in web_pages]),
         unquoted_frame=_unquoted_frame([samples[n] for n in web_pages]),
+        titles=learn_titles([(samples[n].url, samples[n].content) for n in web_pages]),
     )
 
 

@@ -152,7 +152,7 @@ def _digest(source: Source, content: Content, visit: Visit) -> int:
     if content.meta_only == "links":
         extras.append([link.id for link in visit.links])
     fields = asdict(content)
-    del fields["navigation_lines"], fields["alternates"]
+    del fields["navigation_lines"], fields["alternates"], fields["heading"]
     for name in ("unquoted", "max_snippet"):  # most pages have neither, and keep their stored digests
         if fields[name] in ("", None):
             del fields[name]

@@ -1,11 +1,14 @@
-"""Chooses a result's title, since a document's metadata often holds only a placeholder."""
+"""Chooses a result's title, since the stated one often holds the site's name or only a placeholder."""
 
 import re
 from collections.abc import Iterable
-from urllib.parse import urlsplit
+from typing import NamedTuple
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from indexer.analysis.words import clean
+from indexer.extract.conventions import DEFAULT_TITLES, FRONT_PAGE_TITLES
 from indexer.extract.file_types import file_name
+from indexer.extract.site_titles import SiteTitles
 from indexer.extract.source import one_line
 from indexer.model.content import Content
 
@@ -33,12 +36,58 @@ _GENERIC_WORDS = frozenset(
     """.split()  # noqa: SIM905
 )
 _FORMAT_NOTE = re.compile(r"[(\[][^()\[\]]*(?:\d\s*[kmg]i?[bo]|\bpdf)\b[^()\[\]]*[)\]]\s*$", re.IGNORECASE)
+_DEFAULT = re.compile(rf"(?:{DEFAULT_TITLES})[ -]?\d*|\W*|[\w-]+\.(?:html?|php|aspx?)", re.IGNORECASE)
+_FRONT_PAGE = re.compile(FRONT_PAGE_TITLES, re.IGNORECASE)
+_FRONT_PATH = re.compile(r"/(?:(?:index|default)\.\w+)?", re.IGNORECASE)
 
 
-def best_title(content: Content, url: str, link_texts: Iterable[str]) -> str:
+class Title(NamedTuple):
+    shown: str
+    left_out: str = ""
+    """The stated title, if less of it is shown. Its words still find the page."""
+    site_name: str = ""
+    """Only a front page has it."""
+
+
+def best_title(content: Content, url: str, link_texts: Iterable[str], site: SiteTitles) -> Title:
+    """`content` is without boilerplate, and `link_texts` come commonest first."""
+    if content.type != "html" or not content.title:
+        return Title(_of_document(content, url, link_texts))
+    own, site_name = site.split(content.title)
+    parts = urlsplit(url)
+    is_front_page = bool(_FRONT_PATH.fullmatch(parts.path)) and not parts.query
+    if site_name and _FRONT_PAGE.fullmatch(own) and (is_front_page or not content.heading):
+        own = site_name if is_front_page else content.title
+    elif _DEFAULT.fullmatch(own) or (content.title in site.shared and not is_front_page):
+        own = _own_heading(content, site, site_name) or own
+    elif content.heading and content.heading != site_name and _is_address(own, url):
+        own = content.heading
+    left_out = "" if own == content.title else content.title
+    return Title(own, left_out, site_name if is_front_page and own != site_name else "")
+
+
+def _own_heading(content: Content, site: SiteTitles, site_name: str) -> str:
+    """The first heading that is not the site's name; empty if there is none."""
+    headings = content.headings.split("\n")
+    if content.heading in headings:
+        headings.insert(0, content.heading)
+    names = (site.everywhere, site_name)
+    return next((line for line in headings if line not in names and not _DEFAULT.fullmatch(line)), "")
+
+
+def _is_address(title: str, url: str) -> bool:
+    """Whether the title is only the page's name in a wiki, such as `safety:spills`."""
+    if " " in title or title != title.lower():
+        return False
+    parts = urlsplit(url)
+    path = unquote(parts.path).replace(":", "/").rstrip("/")
+    return path.endswith("/" + title.replace(":", "/")) or title in dict(parse_qsl(parts.query)).values()
+
+
+def _of_document(content: Content, url: str, link_texts: Iterable[str]) -> str:
     """The first informative one of: metadata, link texts (commonest first), first heading, file name."""
     name = one_line(clean(file_name(url.rstrip("/"))))
-    if content.title and (content.type in ("html", "md") or not _PLACEHOLDER.fullmatch(content.title)):
+    if content.title and (content.type == "md" or not _PLACEHOLDER.fullmatch(content.title)):
         return content.title
     for text in link_texts:
         text = _FORMAT_NOTE.sub("", one_line(text)).rstrip()

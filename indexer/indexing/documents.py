@@ -54,7 +54,9 @@ def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerpla
     content = _group_content(group, boilerplate)
     alternates = content.alternates
     link_texts = _link_texts(group.link_texts, boilerplate)
-    title = best_title(content, first.url, (text for _, text in link_texts))
+    title, left_out, site_name = best_title(
+        content, first.url, (text for _, text in link_texts), boilerplate.titles
+    )
     if content.meta_only:
         content = meta_only(
             content, _linked_contents(store, first, boilerplate) if content.meta_only == "links" else ()
@@ -73,7 +75,7 @@ def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerpla
     )
     fields = {
         "title": title,
-        "headings": content.headings,
+        "headings": _joined(content.headings, site_name),
         "terms": content.terms,
         # Each text once more for every doubling of the pages that use it, so that a menu does not drown the rest.
         "link_text": "".join([f"{text}\n" * count.bit_length() for count, text in link_texts]),
@@ -82,7 +84,7 @@ def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerpla
         "url_words": "\n".join(dict.fromkeys(map(_url_words, record.urls[:10]))),
         "alt": content.alt,
         "body": "\n".join(passage.text for passage in content.passages),
-        "template": content.template,
+        "template": _joined(content.template, left_out),
         "unquoted": content.unquoted,
         **content.fields,
     }
@@ -99,6 +101,10 @@ def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerpla
         group.link_texts.total(),
         translation(record.urls, language, alternates),
     )
+
+
+def _joined(*texts: str) -> str:
+    return "\n".join(filter(None, texts))
 
 
 def _group_content(group: stored.DuplicateGroup, boilerplate: Boilerplate) -> Content:

@@ -50,6 +50,8 @@ class Content(Struct, frozen=True):
     """The most characters of its text or description that may be shown, if the page sets a limit."""
     alternates: tuple[tuple[str, str], ...] = ()
     """The language tag and the address of each of its hreflang links."""
+    heading: str = ""
+    """The `<h1>` of its own text, if it has one."""
 
 
 def quotable(content: Content) -> Content:

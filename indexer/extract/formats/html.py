@@ -3,13 +3,16 @@
 import re
 from datetime import datetime
 
-from turbohtml import Document, parse
+from turbohtml import Document
 
 from indexer import AGENT
 from indexer.analysis.words import clean
 from indexer.errors import UnreadableError
+from indexer.extract.conventions import conventions_in
+from indexer.extract.formats.html_clutter import find_clutter, remove_icons
 from indexer.extract.formats.html_links import read_alternates, read_hints, read_links, refresh_target
 from indexer.extract.formats.html_text import extract_text
+from indexer.extract.formats.html_tree import parse_page, show_fallbacks
 from indexer.extract.formats.pagers import declare_pagers
 from indexer.extract.metadata import declared_language, parse_date
 from indexer.extract.named_fields import selected_fields
@@ -18,7 +21,6 @@ from indexer.model.content import Content
 
 _NO_TEXT = "script, style, template, svg:not(:has(text)), svg :is(title, desc, metadata), datalist, rp, rt"
 _NOTICE_TAGS = ("email", "email-subject", "notification-date")
-_HTDIG_NOINDEX = re.compile(rb"<!--\s*htdig_noindex\s*-->.*?(?:<!--\s*/htdig_noindex\s*-->|\Z)", re.I | re.S)
 _JSON_LD_DATE = re.compile(r'"date(?:Published|Created|Modified)"\s*:\s*"([^"]+)"')
 _DATE_TAGS = (
     *("article:published_time", "datepublished", "date", "dc.date", "dc.date.issued", "dcterms.issued"),
@@ -27,33 +29,22 @@ _DATE_TAGS = (
 )
 
 
-def charset_of(content_type: str) -> str | None:
-    """The encoding that a Content-Type header names, unless it is one that nobody knows."""
-    label = re.search(r"""charset\s*=\s*["']?([\w.:-]+)""", content_type, re.I)
-    try:
-        return label and parse(b"", encoding=label[1]).encoding
-    except LookupError:
-        return None
-
-
 def extract_html(source: Source, file_type: str) -> Extraction:
-    document = parse(
-        _HTDIG_NOINDEX.sub(b" ", source.body),
-        encoding=charset_of(source.content_type),
-        detect_encoding=True,
-        positions=False,
-    )
+    document = parse_page(source)
     meta = _meta_tags(document)
     date = _date(document, meta)
     title = document.select_one("title:not(svg title)")
     base = document.base_url(source.url)
     hints, alternates = read_hints(document, base), read_alternates(document, base)
     document.remove(_NO_TEXT)
+    remove_icons(document, source.body)
+    show_fallbacks(document)
+    clutter = find_clutter(document, conventions_in(source.body), source.body)
     links = read_links(document, base, source.url)
     declare_pagers(document, links)
     try:
         fields, unquoted_values = selected_fields(document, source.rules.fields)
-        text = extract_text(document, source.rules)
+        text = extract_text(document, source.rules, clutter)
     except ValueError as error:
         raise UnreadableError(f"a selector in scavo.toml is not valid CSS: {error}") from None
 
@@ -83,6 +74,7 @@ def extract_html(source: Source, file_type: str) -> Extraction:
         navigation_lines=text.navigation_lines,
         unquoted="\n".join(filter(None, [text.unquoted, *unquoted_values])),
         alternates=alternates,
+        heading=text.heading,
     )
     robots = (*meta.get("robots", ()), *meta.get(AGENT, ()))
     if "htdig-noindex" in meta:

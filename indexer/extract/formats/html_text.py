@@ -8,7 +8,8 @@ from turbohtml import Document, Element, Node, Text
 
 from indexer.analysis.words import clean, tidy
 from indexer.config.reading import SiteTextSettings
-from indexer.extract.source import NO_SNIPPET, lines
+from indexer.extract.formats.html_clutter import Clutter
+from indexer.extract.source import NO_SNIPPET, lines, one_line
 from indexer.model.content import Passage
 
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
@@ -41,9 +42,10 @@ class HtmlText(NamedTuple):
     delimited: bool
     navigation_lines: int = 0
     unquoted: str = ""
+    heading: str = ""
 
 
-def extract_text(document: Document, rules: SiteTextSettings) -> HtmlText:
+def extract_text(document: Document, rules: SiteTextSettings, clutter: Clutter) -> HtmlText:
     """Extracts the text, and empties the document while doing so."""
     if rules.drop:
         document.remove(rules.drop)
@@ -55,16 +57,22 @@ def extract_text(document: Document, rules: SiteTextSettings) -> HtmlText:
     for label in list(body.iter_elements("text")):  # an SVG's labels would run together
         label.insert(0, Text(" "))
     unquoted = _take_unquoted(body)
+    controls = _take_apart(clutter.controls, body, chosen)
+    notes = _take_apart(clutter.notes, body, chosen)
     # A page's own heading often sits in its banner.
     top_headings = [heading.to_text() for heading in body.iter_elements("h1")]
-    navigation = [] if chosen else _take_all(body, _NAVIGATION)
+    navigation = controls if chosen else controls + _take_all(body, _NAVIGATION)
     boilerplate = _take_all(body, _NO_PROSE if chosen else f"{_BOILERPLATE}, {_NO_PROSE}")
-    chosen = chosen or [main for main in _outermost(body.select("main, [role=main]")) if len(main)]
-    parts = chosen or [body]
+    mains = chosen or [main for main in _outermost(body.select("main, [role=main]")) if len(main)]
+    parts = mains or [body]
+    if clutter.comments and _has_text_besides(parts, clutter.comments):
+        notes += _take_apart(clutter.comments, body, chosen)
+    boilerplate += notes
 
     headings = [heading for part in parts for heading in part.iter_elements(_HEADINGS, include_self=True)]
     heading_texts = [heading.to_text() for heading in headings]
-    if not any(heading.tag == "h1" for heading in headings):
+    top = next((text for each, text in zip(headings, heading_texts, strict=True) if each.tag == "h1"), None)
+    if top is None:
         heading_texts = top_headings + heading_texts
     terms = lines(term for part in parts for term in _terms(part))
     alt = lines(text for part in parts for text in _alt_texts(part))
@@ -82,10 +90,28 @@ def extract_text(document: Document, rules: SiteTextSettings) -> HtmlText:
         terms=clean(terms),
         alt=clean(alt),
         boilerplate="\n".join([*navigation, *boilerplate]),
-        delimited=bool(chosen and passages),
+        delimited=bool(mains and passages),
         navigation_lines=len(navigation),
         unquoted="\n".join(unquoted),
+        heading=one_line(clean(top or "")),
     )
+
+
+def _take_apart(elements: list[Element], body: Element, chosen: list[Element]) -> list[str]:
+    """Takes out the lines of those elements that are still in the body, and hold no part that the operator chose."""
+    if not elements:
+        return []
+    kept = {node for part in chosen for node in (part, *part.ancestors)}
+    wanted = [each for each in dict.fromkeys(elements) if each not in kept and body in each.ancestors]
+    return [line for element in _outermost(wanted) for line in _take_lines(element)]
+
+
+def _has_text_besides(parts: list[Element], comments: list[Element]) -> bool:
+    """Whether the page has more than its heading and comments. In a guest book or a forum, they are the text."""
+    inside = [each for each in _outermost(comments) if not set(parts).isdisjoint(each.ancestors)]
+    headings = [heading for part in parts for heading in part.iter_elements("h1")]
+    letters = [sum(len("".join(each.text.split())) for each in some) for some in (parts, inside + headings)]
+    return letters[0] > letters[1] or any(part.find("img") is not None for part in parts)
 
 
 def _take_unquoted(body: Element) -> list[str]:

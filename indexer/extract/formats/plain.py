@@ -7,7 +7,8 @@ from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
 from indexer.errors import UnreadableError
-from indexer.extract.formats.html import charset_of, extract_html
+from indexer.extract.formats.html import extract_html
+from indexer.extract.formats.html_tree import charset_of
 from indexer.extract.source import Extraction, Source, document
 
 MAX_LINKS_MB = 16

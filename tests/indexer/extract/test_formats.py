@@ -13,7 +13,7 @@ from indexer.config.reading import ReadingSettings, SiteTextSettings
 from indexer.extract import truncation
 from indexer.extract.extractor import extract
 from indexer.extract.file_types import Handling, handling
-from indexer.extract.formats import html, zip_packages
+from indexer.extract.formats import html_tree, zip_packages
 from indexer.extract.source import Source
 from indexer.model.content import unpack_content
 from indexer.model.visit import Outcome
@@ -36,7 +36,7 @@ def text_of(name, body, content_type=""):
 
 def test_the_html5lib_encoding_cases_are_decoded_as_expected(monkeypatch):
     parsed = []
-    monkeypatch.setattr(html, "parse", lambda *a, **k: parsed.append(parse(*a, **k)) or parsed[-1])
+    monkeypatch.setattr(html_tree, "parse", lambda *a, **k: parsed.append(parse(*a, **k)) or parsed[-1])
     cases = [
         case
         for file in sorted(outside_data("data/encoding").glob("*.dat"))

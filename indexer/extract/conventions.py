@@ -1,0 +1,144 @@
+"""What widely used software, and common habit, call the parts of a page. This is data, and names no site."""
+
+from typing import NamedTuple
+
+
+class Convention(NamedTuple):
+    """All but `sign` are CSS selectors."""
+
+    sign: bytes
+    """Every page that the selectors can match has these bytes. Looking for them is much faster than selecting."""
+    comments: str = ""
+    """Readers' comments, and the form for them."""
+    controls: str = ""
+    """Links and buttons that do something with the page: skip, edit, share."""
+    notes: str = ""
+    """What the software says about the page: tags, file name, last editor."""
+    published: str = ""
+    modified: str = ""
+    author: str = ""
+    article: str = ""
+    """Matches on a post, and not on other pages."""
+    side_page: str = ""
+    """Matches on a page that only accompanies another: its talk page, or the details of an image."""
+
+
+# A manual's section about comments has the same id as a blog's comments do.
+_SECTION = ":is(section, .section)[id] > *, .section, :has(.headerlink, .header-anchor, .anchor)"
+_COMMENT_BOX = ":is(div, section, aside, ol, ul):is(#comments, .comments)"
+
+CONVENTIONS = {
+    "comments, by habit": Convention(
+        b"omment",
+        comments=f"{_COMMENT_BOX}:is(:has(time, textarea), :not({_SECTION})), "
+        ".comments-area, .comment-list, .commentlist, .comment-respond, .comment-form, #commentform, "
+        ".comments-section, .comment-section, .post-comments, .comment-wrapper, .comment-body, "
+        ":is(article, li).comment, div.comment:has(time), [itemprop~=comment], "
+        "[itemtype$='schema.org/Comment'], [itemtype$='schema.org/UserComments']",
+    ),
+    "skip links, by habit": Convention(
+        b"kip",
+        controls="a[href*='#']:is([class*=skip i], [id^=skip-], [id^=skiplink i]), "
+        ".skip-link, .skip-links, .skiplinks, .skipnav, #skip-link, #skip-links, #skiplinks",
+    ),
+    "bylines, by habit": Convention(
+        b"author", author=".author .fn, .p-author, .byline .author, a[rel~=author], .author-name"
+    ),
+    "microformats": Convention(b"published", published=".dt-published, :is(time, abbr).published"),
+    "WordPress": Convention(
+        b"wp-",
+        comments=".wp-block-comments, .wp-block-post-comments, .wp-block-post-comments-form, #respond",
+        controls=".post-edit-link, .edit-link, .sharedaddy, .wp-block-post-navigation-link",
+        notes=".entry-meta, .entry-footer, .wp-block-post-terms, .wp-block-post-date, .wp-block-post-author, "
+        ".wp-block-post-content ~ .wp-block-template-part, #jp-relatedposts",
+        published=".wp-block-post-date:not(.wp-block-post-date__modified-date) time, .entry-date",
+        author=".wp-block-post-author__name, .wp-block-post-author-name",
+        article="body.single-post",
+        side_page="body.attachment",
+    ),
+    "Drupal": Convention(
+        b"rupal",
+        comments=".field--type-comment, .js-comment",
+        controls=".contextual, .block-local-tasks-block, .feed-icon",
+        notes=".node__meta, .node__links, .node__submitted",
+        published=".node__meta time, .node__submitted time",
+        article="body:is(.page-node-type-article, .node-type-article)",
+    ),
+    "Joomla": Convention(
+        b"com_content",
+        controls=".pagenavigation",
+        notes=".article-info",
+        published=".article-info .published time",
+    ),
+    "MediaWiki": Convention(
+        b"mw-",
+        controls=".mw-jump-link, #jump-to-nav, .mw-editsection, .editsection, .mw-cite-backlink, #toc, "
+        ".mw-indicators, .vector-page-toolbar, #p-lang-btn",
+        notes="#siteSub, #contentSub, #siteNotice, .printfooter, #catlinks",
+        modified="#footer-info-lastmod",
+        side_page="body:is(.ns-talk, .ns-6)",  # namespace 6 is File
+    ),
+    "DokuWiki": Convention(
+        b"dokuwiki",
+        comments=".comment_wrapper",
+        controls=".secedit, #dw__toc",
+        notes=".pageId, .docInfo",
+        modified=".docInfo",
+        side_page="#dokuwiki__detail",
+    ),
+    "Confluence": Convention(
+        b"confluence",
+        comments="#comments-section",
+        controls="#likes-and-labels-container",
+        notes=".page-metadata",
+        modified=".page-metadata .last-modified",
+    ),
+    "Docusaurus": Convention(
+        b"ocusaurus",
+        controls=".theme-edit-this-page, .theme-doc-toc-mobile, .theme-doc-toc-desktop",
+        notes=".theme-last-updated, .theme-doc-version-badge",
+        modified=".theme-last-updated time",
+    ),
+    "MkDocs": Convention(
+        b"mkdocs",
+        controls=".md-content__button, .md-top, .md-feedback",
+        notes=".md-source-file",
+        modified=".git-revision-date-localized-plugin",
+    ),
+    "VitePress": Convention(b"VPDoc", modified=".VPLastUpdated time"),
+    "Docsy": Convention(b"td-page-meta", controls=".td-page-meta", modified=".td-page-meta__lastmod"),
+}
+
+ICON_FONTS = (
+    "mat-icon, md-icon, .material-icons, [class*=material-icons-], [class*=material-symbols], .google-symbols"
+)
+"""These draw a picture in place of a word such as `open_in_new`."""
+SKIP_LABELS = (
+    r"skip (?:to\b|navigation|(?:main )?content)|jump to (?:the )?(?:main|content|navigation|search)"
+    r"|(?:direkt )?zu[mr] (?:haupt)?(?:inhalt|navigation|suche)|(?:aller|passer) (?:au contenu|à la navigation)"
+    r"|(?:saltar|ir|pular|vai|salta) (?:al|ao|para o) conte|(?:ga |direct )?naar (?:de )?(?:hoofd)?inhoud"
+)
+EDIT_LABELS = (
+    r"edit(?: source| page| this(?: page| post| article)?)?(?: on git(?:hub|lab))?|improve this (?:page|doc)"
+    r"|suggest (?:an edit|edits|changes)|(?:seite )?bearbeiten|modifier(?: cette page)?|editar|modifica|bewerken"
+)
+FRONT_PAGE_TITLES = (
+    r"home ?(?:page)?|main page|front page|start(?:seite)?|welcome|index|accueil|inicio|início|hauptseite"
+)
+DEFAULT_TITLES = (
+    r"untitled(?: document| page)?|no title|(?:page )?title|document|new page|default|unbenanntes dokument"
+    r"|document sans (?:nom|titre)|documento (?:sin título|senza titolo)|insert title here|react app|vite app"
+    r"|vite \+ \w+(?: \+ ts)?|create next app|just another wordpress site"
+)
+"""What editors and project templates leave in `<title>`."""
+
+
+def conventions_in(page: bytes) -> list[Convention]:
+    """Those that a page may follow. One in UTF-16 shows no signs."""
+    is_wide = b"\0" in page[:20]
+    return [each for each in CONVENTIONS.values() if is_wide or each.sign in page]
+
+
+def selector(conventions: list[Convention], part: str) -> str:
+    """Joins the selectors for one part of a page. It is empty if there is none."""
+    return ", ".join(filter(None, (getattr(each, part) for each in conventions)))
