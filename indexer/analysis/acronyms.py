@@ -44,22 +44,20 @@ def _is_acronym(text: str) -> bool:
 
 
 def _spelling(letters: str, words: Sequence[str]) -> tuple[str, ...]:
-    """The fewest last words whose beginnings spell the letters; none if there are no such words."""
-    for count in range(2, min(len(words), 2 * len(letters)) + 1):
-        last = words[-count:]
-        if last[0][0] == letters[0] and letters not in last and _spells(letters, last):
-            return tuple(last)
+    """The fewest last words that spell the letters; none if there are no such words.
+
+    Each word gives its first letter or two, or none if it is short.
+    """
+    end = len(letters)
+    places = {end}  # from which the words so far spell the letters to their end
+    for count, word in enumerate(reversed(words[-2 * end :]), 1):
+        skipped = places - {end} if len(word) <= _LONGEST_SKIPPED else set()
+        given = {at - n for at in places for n in (1, 2) if n <= at and word.startswith(letters[at - n : at])}
+        if word == letters or not (places := given | skipped):
+            break
+        if count > 1 and 0 in places and word[0] == letters[0]:
+            return tuple(words[-count:])
     return ()
-
-
-def _spells(letters: str, words: Sequence[str]) -> bool:
-    """Each word gives its first letter or two, or none if it is short."""
-    if not (letters and words):
-        return not (letters or words)
-    word, rest = words[0], words[1:]
-    if any(word.startswith(letters[:n]) and _spells(letters[n:], rest) for n in (1, 2)):
-        return True
-    return len(word) <= _LONGEST_SKIPPED and _spells(letters, rest)
 
 
 def title_acronyms(title: str) -> Iterator[Acronym]:

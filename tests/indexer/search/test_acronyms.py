@@ -29,6 +29,10 @@ def test_an_acronym_is_explained_by_words_that_spell_it(text, expected):
     assert {(letters, " ".join(words)) for letters, words in defined_acronyms(text)} == expected
 
 
+def test_words_that_nearly_spell_it_in_countless_ways_are_passed_over():
+    assert defined_acronyms(("aa " * 16 + "(AAAAAAAB) ") * 2000) == set()
+
+
 def test_each_part_of_a_title_that_is_a_name_gives_initials():
     title = "Office of Student Life | How we can help you – Example University"
     assert [letters for letters, _ in title_acronyms(title)] == ["osl", "eu"]
