@@ -14,7 +14,7 @@ class MeaningStatus(Struct, frozen=True):
     model: str
     """`off`; or empty until one has been installed."""
     waiting: int
-    """Pages that wait for the quick stage."""
+    """Pages that have no vectors yet."""
     unfinished: int
     """Pages that wait for the full stage."""
     problem: str
@@ -39,9 +39,8 @@ def meaning_status(connection: Connection, settings: Settings) -> MeaningStatus:
     if settings.meaning.chosen == OFF:
         return MeaningStatus(OFF, 0, 0, "")
     tool = enrichments.tool(connection, vectors.KIND)
-    waiting, unfinished = (enrichments.waiting(connection, task) for task in (Task.QUICK, Task.FULL))
-    if not tool.id:
-        waiting = searchable_count(connection)
+    waiting = vectors.missing_count(connection) if tool.id else searchable_count(connection)
+    unfinished = enrichments.waiting(connection, Task.FULL)
     return MeaningStatus(tool.id.partition(" ")[2], waiting, unfinished, tool.problem)
 
 

@@ -3,8 +3,9 @@
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
-from indexer.config.settings import Settings
+from indexer.config.settings import Settings, load_settings
 from indexer.embedding.models import Model, model_folder
 from indexer.engines.registry import open_index
 from indexer.enrich.model_choice import use_model, wanted_model
@@ -33,6 +34,7 @@ def has_work(store: Store, settings: Settings) -> bool:
         return (
             {vectors.model_id(connection), indexed_model} != {name.id}
             or not model_folder(store.home, name.id).exists()
+            or bool(enrichments.tool(connection, vectors.KIND).problem)
             or any(enrichments.waiting(connection, task) for task in Task)
             or bool(outbox.pending(connection, Change.VECTORS, enough=1).rows)
         )
@@ -87,6 +89,9 @@ class _Run:
 
     def _index_if(self, is_due: bool) -> None:
         if is_due or time.monotonic() - self._indexed_at > _INDEXING_SECONDS:
+            # Under those of its start, it would undo a rebuild for other fields, or write to an abandoned index.
+            with suppress(ScavoError):
+                self._settings = load_settings(self._store.home)
             update_vectors(self._store, self._settings)
             self._indexed_at = time.monotonic()
 

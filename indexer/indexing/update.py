@@ -64,6 +64,8 @@ def update(store: Store, settings: Settings) -> int:
 def update_vectors(store: Store, settings: Settings) -> None:
     """Hands the index the vectors that it lacks. Other changes are mostly left to those who made them."""
     with open_writer(store, settings, wait=True) as writer:
+        if writer.is_new:
+            _extract_again(store, settings)
         _index(store, writer, with_links=False, enough=0)
 
 

@@ -8,12 +8,15 @@ from math import inf
 
 from indexer.config.home import Home
 from indexer.config.meaning import OFF
+from indexer.config.reloading import file_signature
 from indexer.config.settings import Settings, load_settings
 from indexer.engines.registry import open_index
 from indexer.enrich.run import has_work
 from indexer.errors import ScavoError
 from indexer.processes.commands import PYTHON_MODULE
+from indexer.store import enrichments
 from indexer.store.database import Store
+from indexer.store.enrichments import Task
 
 _RETRY_SECONDS = 600
 _LOWEST_PRIORITY = 19
@@ -25,8 +28,8 @@ class Enricher:
         self._process: subprocess.Popen[bytes] | None = None
         self._settings: Settings | None = None
         """Those under which it last ran."""
-        self._idle_state: str | None = None
-        """The state of the index in which there was nothing to do."""
+        self._idle_state: object = None
+        """The state of the index, the queue and the models in which there was nothing to do."""
         self._retry_at = -inf
 
     @property
@@ -40,11 +43,12 @@ class Enricher:
             self.close()
             self._settings, self._idle_state, self._retry_at = settings, None, -inf
         if self._process and (status := self._process.poll()) is not None:
-            self._process, self._retry_at = None, time.monotonic() + _RETRY_SECONDS if status else -inf
+            self.close()
+            self._retry_at = time.monotonic() + _RETRY_SECONDS if status else -inf
         if not self._process and time.monotonic() >= self._retry_at and self._has_work(settings):
             self._process = subprocess.Popen(
-                [*PYTHON_MODULE, "indexer", "--home", self._home.path, "enrich"],
-                stdin=subprocess.DEVNULL,
+                [*PYTHON_MODULE, "indexer", "--home", self._home.path, "enrich", "--tied"],
+                stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
             )
             with suppress(OSError):
@@ -54,7 +58,10 @@ class Enricher:
         if settings.meaning.chosen == OFF:
             return False
         with suppress(ScavoError), Store(self._home) as store:  # the dispatcher sees to an unusable index
-            if (state := open_index(self._home, settings).state) != self._idle_state:
+            with store.reading() as connection:
+                waiting = [enrichments.waiting(connection, task) for task in Task]
+            state = open_index(self._home, settings).state, waiting, file_signature(self._home.models_path)
+            if state != self._idle_state:
                 if has_work(store, settings):
                     return True
                 self._idle_state = state
@@ -64,5 +71,5 @@ class Enricher:
         """It loses only the batch that it was working on."""
         if self._process:
             self._process.terminate()
-            self._process.wait()
+            self._process.communicate()
             self._process = None

@@ -58,6 +58,7 @@ class BestQuery:
         model: Callable[[], Model | None],
     ) -> None:
         self._reader, self._request, self._model = reader, request, model
+        self.is_degraded = False
         options = with_acronyms(reader, options, request.q)
         found = read_clauses(request.q, "best", request.match, options)
         self._loose = loose = loose_query(request.q, found, options)
@@ -102,7 +103,9 @@ class BestQuery:
         can_help = any(map(str.isalpha, words)) and self._reader.statistics.ranking.meaning
         if not (can_help and (loaded := self._model())):
             return None
-        return meaning_of(self._loose.text, loaded)
+        meaning = meaning_of(self._loose.text, loaded)
+        self.is_degraded = meaning is None
+        return meaning
 
     def _query(self, pins: tuple[str, ...], matching: Sequence[Similar], scored: Sequence[Similar]) -> Query:
         tree: Node = self._strict

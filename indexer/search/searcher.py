@@ -6,14 +6,14 @@ from functools import lru_cache
 from pathlib import Path
 from threading import Lock
 
-from cachetools import LRUCache, cached
+from cachetools import LRUCache
 from msgspec.structs import replace
 
 from indexer.analysis.words import clean, terms
 from indexer.config.home import Home
 from indexer.config.meaning import OFF
 from indexer.config.ranking import FuzzySettings, RankingSettings
-from indexer.config.reloading import file_signature
+from indexer.config.reloading import FileSignature, file_signature
 from indexer.config.settings import Settings, load_settings, read_text
 from indexer.embedding.models import QUERY_SECONDS, Model, model_folder
 from indexer.engines.protocol import FilteredReader, Index
@@ -72,19 +72,38 @@ class _Edition:
         self.index, self.rules, self.today = index, rules, today
         is_wanted = index.model and rules.settings.meaning.chosen != OFF
         self._model_folder = model_folder(home, index.model) if is_wanted else None
-        self._has_model = bool(self._model_folder and self._model_folder.exists())
+        self._installation = self._current_installation()
         self._readers: dict[Access, tuple[FilteredReader, QueryOptions]] = {}
-        cache = LRUCache[Request, Results](cached_hits, getsizeof=_size)
-        self.cached_search = cached(cache, key=lambda edition, request: request, lock=Lock())(_search)
+        self._cache, self._cache_lock = LRUCache[Request, Results](cached_hits, getsizeof=_size), Lock()
 
-    def has_gained_model(self) -> bool:
-        """A cluster's node may have the index's vectors before it has installed their model."""
-        return not self._has_model and bool(self._model_folder and self._model_folder.exists())
+    def _current_installation(self) -> FileSignature | None:
+        return file_signature(self._model_folder) if self._model_folder else None
+
+    def has_other_model(self) -> bool:
+        """A cluster's node may get the model after the index's vectors, and a damaged one is installed again."""
+        return self._current_installation() != self._installation
 
     def model(self) -> Model | None:
         """Loads it when a query first needs it."""
         with _LOADING:
-            return _load_model(self._model_folder) if self._model_folder and self._has_model else None
+            return _load_model(self._model_folder, self._installation) if self._installation else None
+
+    def search(self, request: Request) -> Results:
+        with self._cache_lock:
+            if (results := self._cache.get(request)) is not None:
+                return results
+        try:
+            answer = self.answer(request)
+            results = answer.results()
+        except ScavoError:
+            raise
+        except Exception:
+            self.index.verify()  # if damage is the cause, this says so
+            raise
+        if not answer.is_degraded and _size(results) <= self._cache.maxsize:
+            with self._cache_lock:
+                self._cache[request] = results
+        return results
 
     def answer(self, request: Request, settings: Settings | None = None) -> Answer:
         reader = self.new_reader(request.private, settings) if settings else self.reader(request.private)
@@ -116,8 +135,7 @@ class Searcher:
         self._edition: _Edition | None = None
 
     def search(self, request: Request) -> Results:
-        edition = self._current()
-        return edition.cached_search(edition, request)
+        return self._current().search(request)
 
     def trial(self, request: Request, ranking: RankingSettings, fuzzy: FuzzySettings) -> Results:
         """What the request would find under other weights."""
@@ -160,7 +178,7 @@ class Searcher:
         """The latest edition. No lock is held while the index is asked, since a server may be slow."""
         rules, today = self._current_rules(), datetime.now(UTC).date()
         earlier = self._edition
-        if earlier and earlier.has_gained_model():
+        if earlier and earlier.has_other_model():
             earlier = self._edition = None
         if earlier and earlier.rules is rules and earlier.today == today and earlier.index.is_latest():
             return earlier
@@ -173,18 +191,8 @@ class Searcher:
             return latest
 
 
-def _search(edition: _Edition, request: Request) -> Results:
-    try:
-        return edition.answer(request).results()
-    except ScavoError:
-        raise
-    except Exception:
-        edition.index.verify()  # if damage is the cause, this says so
-        raise
-
-
 @lru_cache(maxsize=1)
-def _load_model(folder: Path) -> Model | None:
+def _load_model(folder: Path, _installation: FileSignature) -> Model | None:
     try:
         return Model.load(folder, QUERY_SECONDS)
     except ScavoError as error:

@@ -3,11 +3,12 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, exists, select
+from sqlalchemy import Connection, exists, func, select
 
 from indexer.model.vectors import PageVectors
 from indexer.store import enrichments
 from indexer.store.database import upsert
+from indexer.store.enrichment_tables import enrichments as queue
 from indexer.store.enrichment_tables import vectors
 from indexer.store.tables import pages
 
@@ -25,6 +26,14 @@ class StoredVectors(NamedTuple):
 
 def model_id(connection: Connection) -> str:
     return enrichments.tool(connection, KIND).id
+
+
+def missing_count(connection: Connection) -> int:
+    """Of the documents that wait for the quick stage. A rebuild also queues those that have their vectors."""
+    is_missing = ~exists().where(vectors.c.digest == queue.c.key)
+    return (
+        connection.scalar(select(func.count()).where(queue.c.task == enrichments.Task.QUICK, is_missing)) or 0
+    )
 
 
 def of_pages(

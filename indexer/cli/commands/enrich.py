@@ -1,11 +1,13 @@
 """`scavo enrich`"""
 
+import signal
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 import click
 
 from indexer.cli.data_folder import open_existing_store, read_settings
+from indexer.processes.tied import at_end_of_input
 
 if TYPE_CHECKING:
     from indexer.cli.meter import Meter
@@ -35,7 +37,10 @@ class _StageMeter(ExitStack):
 
 @click.command()
 @click.option("--quick", is_flag=True, help="Stop once every page can be found by its meaning.")
-def enrich(quick: bool) -> None:
+@click.option(
+    "--tied", is_flag=True, hidden=True, help="Show no bar; stop when the worker closes standard input."
+)
+def enrich(quick: bool, tied: bool) -> None:
     """Do the background work that waits, so that pages can be found by their meaning.
 
     The server does the same by itself. You can stop it at any time; it goes on where it was.
@@ -44,9 +49,13 @@ def enrich(quick: bool) -> None:
     from indexer.enrich import run
     from indexer.enrich.queue import Progress
 
+    if tied:
+        at_end_of_input(lambda: signal.raise_signal(signal.SIGTERM))
     store, settings = open_existing_store("enrich"), read_settings()
     with _StageMeter() as meter:
-        progress = Progress(lambda line: click.echo(line, err=True), meter.count)
+        progress = Progress(
+            lambda line: click.echo(line, err=True), (lambda *_: None) if tied else meter.count
+        )
         count = run.enrich(store, settings, progress, quick)
     with store.reading() as connection:
         click.echo(f"Passages embedded: {count:,}. {meaning_status(connection, settings)}")

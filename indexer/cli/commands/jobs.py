@@ -1,7 +1,6 @@
 """Commands for work in the background: jobs, schedules and the worker."""
 
 import logging
-import os
 import signal
 from threading import Event, Thread
 
@@ -11,6 +10,7 @@ from indexer.admin.wording import local_time
 from indexer.cli.data_folder import open_store
 from indexer.cli.options import depth_option, max_pages_option, refuse_options
 from indexer.config.home import Home
+from indexer.processes.tied import at_end_of_input
 
 
 @click.group(invoke_without_command=True)
@@ -116,15 +116,11 @@ def worker(until_idle: bool, tied: bool) -> None:
     """Run queued and scheduled jobs. `scavo serve` starts one of these by itself."""
     from indexer.jobs.worker import work
 
-    def stop_at_end_of_input() -> None:
-        os.read(0, 1)
-        stopping.set()
-
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     stopping = Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         # From a thread, because the handler may have interrupted `stopping.wait`, which holds the event's lock.
         signal.signal(number, lambda *_: Thread(target=stopping.set).start())
     if tied:
-        Thread(target=stop_at_end_of_input, daemon=True).start()
+        at_end_of_input(stopping.set)
     work(Home.locate(), stopping, until_idle)

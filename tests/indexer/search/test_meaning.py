@@ -88,6 +88,12 @@ def test_a_real_word_that_the_site_lacks_is_not_corrected(university):
     assert university.search("parkng", mode="best").corrected
 
 
+def test_no_other_word_is_suggested_for_one_that_finds_pages_by_its_meaning(university):
+    found = university.search("pets", mode="best")
+    assert (found.total > 0, found.suggestion) == (True, None)
+    assert university.search("pets").suggestion
+
+
 def test_the_explanation_has_meaning_among_parts_that_add_up(university):
     hit = university.search("cost of tuition", mode="best", explain=1).hits[0]
     parts = {part.name: part.score for part in hit.explanation}
