@@ -100,8 +100,8 @@ class BestQuery:
         """None where a model cannot help: it reads neither parts of words nor codes."""
         typed = [term.forms[0] for term in self._doc_freqs if not term.common]
         words = [word for form in typed if form.match not in ("prefix", "part") for word in form.words]
-        can_help = any(map(str.isalpha, words)) and self._reader.statistics.ranking.meaning
-        if not (can_help and (loaded := self._model())):
+        can_help = any(not (word.isdigit() or _CODE.search(word)) for word in words)
+        if not (can_help and self._reader.statistics.ranking.meaning and (loaded := self._model())):
             return None
         meaning = meaning_of(self._loose.text, loaded)
         self.is_degraded = meaning is None

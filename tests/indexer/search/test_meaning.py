@@ -4,6 +4,7 @@ import pytest
 from msgspec import json
 
 from indexer.admin.why import why
+from indexer.search.request import Request
 from tests.support.loopback import page
 from tests.support.model import enrich, meaning_on  # noqa: F401
 from tests.support.product import ORIGIN, Product
@@ -141,3 +142,11 @@ def test_an_edited_page_is_not_found_by_its_old_meaning(scavo):
     enrich(scavo)
     scavo.index({"/housing": page("Bus times", "The shuttle leaves every ten minutes.")})
     assert "/housing" not in _by_meaning(scavo, "dormitories")
+
+
+@pytest.mark.parametrize(
+    ("q", "is_asked"), [("छात्रावास", True), ("B104", False), ("12000", False), ("dorm*", False)]
+)
+def test_the_model_is_asked_about_words_of_any_script_and_not_about_codes(university, q, is_asked):
+    standing = university.searcher.standing(Request(q), ORIGIN + "/housing")
+    assert (standing.similarity is not None) == is_asked
