@@ -96,19 +96,14 @@ class Answer:
         return replace(found, rank=before + 1, hit=hit, folded=bool(result.keys[0] != pages.keys[row]))
 
     def _suggestion(self) -> str | None:
-        if self._is_understood_word():
-            return None
-        doc_freqs = zip(self._query.terms, self.matches.doc_freqs, strict=True)
+        doc_freqs = list(zip(self._query.terms, self.matches.doc_freqs, strict=True))
+        if self._query.meaning_scores and (model := self._model()) and self.matches.any():
+            # A real word has found pages by its meaning, so `dorm` is no slip for `form`.
+            doc_freqs = [(term, doc_freq) for term, doc_freq in doc_freqs if not model.knows(term.text)]
         suggestion = corrected(self._reader, self._request.q, doc_freqs)
         # In mode `best` nearly any words find something, so that would tell nothing of the correction.
         mode = "all" if self._request.mode == "best" else self._request.mode
         return suggestion if suggestion and self._instead(q=suggestion, mode=mode).matches.any() else None
-
-    def _is_understood_word(self) -> bool:
-        """Whether the query is one real word that finds pages by its meaning: `dorm` is no slip for `form`."""
-        if not (self._query.meaning_scores and self.matches.doc_freqs == [0] and (model := self._model())):
-            return False
-        return model.knows(self._query.terms[0].text) and self.matches.any()
 
     def _ranking(self) -> Ranking:
         return Ranking(self.matches, self._request, self._pins)
