@@ -53,4 +53,4 @@ def page_meaning(connection: Connection, settings: Settings, digest: int) -> str
     if not found:
         return "Meaning: it waits for the worker or `scavo enrich`. Until then it is found by its words."
     rest = " It waits for the full stage." if Task.FULL in enrichments.tasks_of(connection, digest) else ""
-    return f"Meaning: it can be found by it. Passages: {len(found[0].spans) // 8:,}.{rest}"
+    return f"Meaning: it can be found by meaning. Passages: {len(found[0].spans) // 8:,}.{rest}"

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from indexer.admin.meaning_status import page_meaning
-from indexer.admin.wording import local_time
+from indexer.admin.wording import counted, local_time
 from indexer.indexing.documents import documents
 from indexer.lifecycle.rules import load_rules
 from indexer.model.content import unpack_content
@@ -178,10 +178,10 @@ def _ranking(searcher: Searcher, url: str, query: str) -> list[str]:
         lines.append(f"Its nearest passage has a similarity of {ranking.similarity:.2f} to the query.")
     if ranking.hit is None:
         missing = ", ".join(ranking.lacks)
-        cause = f"it lacks {missing}" if missing else "a phrase, filter or NOT rules it out"
+        cause = f"it lacks {missing}" if missing else "a phrase, +word, filter or NOT rules it out"
         if missing and ranking.similarity is not None:
             cause += ", and its meaning is not near enough"
-        return [*lines, f"It is not among the {ranking.total:,} results: {cause}."]
+        return [*lines, f"It is not among the {counted(ranking.total, 'result')}: {cause}."]
     lines += [f"It ranks {ranking.rank:,} of {ranking.total:,}, with a score of {ranking.hit.score:.2f}."]
     if ranking.folded:
         lines.append(f"It is folded into {ranking.hit.url}, which is nearly the same, or a translation.")

@@ -84,9 +84,11 @@ class Answer:
         stored = map(pages.matching.context.snapshot.stored, pages.documents.tolist())
         row = next((row for row, page in enumerate(stored) if url in page.record().urls), 0)
         frequencies = zip(self._query.terms, pages.matching.frequencies, strict=True)
-        lacks = [term.text for term, each in frequencies if not each.of(pages.documents)[row]]
+        lacks = [term.text for term, each in frequencies if not (term.common or each.of(pages.documents)[row])]
         ranking = self._ranking()
         page_id = int(pages.matching.context.snapshot.ids[pages.documents[row]])
+        if self._best and self._best.rules_out(page_id):
+            lacks = []
         similarity = self._best.similarity_of(page_id) if self._best else None
         found = RankExplanation(ranking.total, lacks, correction=self._correction, similarity=similarity)
         if (located := ranking.locate(int(pages.keys[row]))) is None:

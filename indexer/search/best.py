@@ -88,6 +88,11 @@ class BestQuery:
         # No facet links to a filter that leaves nothing, so there the nearest pages within it can be taken.
         return query if self._reader.match(query).any() else self._query(pins, within, within)
 
+    def rules_out(self, page_id: int) -> bool:
+        """Whether the query's strict parts do, whatever the page's other words and its meaning."""
+        query = with_facet_filters(self._strict_query, self._request)
+        return not self._reader.match(replace(query, tree=All((query.tree, Pages((page_id,)))))).any()
+
     def similarity_of(self, page_id: int) -> float | None:
         """None if the search goes by words alone, or the page has no vectors."""
         if not self._meaning:

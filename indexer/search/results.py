@@ -59,7 +59,7 @@ class RankExplanation(Struct, frozen=True):
 
     total: int
     lacks: list[str]
-    """The query's words that the page does not have."""
+    """The query's words that the page does not have, common ones aside; none if a strict part rules it out."""
     rank: int | None = None
     """From 1; None if the page does not match."""
     hit: Hit | None = None

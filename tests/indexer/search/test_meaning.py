@@ -109,6 +109,18 @@ def test_why_tells_that_a_pages_meaning_is_too_far(university):
     assert verdict.endswith("it lacks dormitories, and its meaning is not near enough.")
 
 
+@pytest.mark.parametrize(
+    ("path", "q", "cause"),
+    [
+        ("/housing", "dormitories -roommate", "a phrase, +word, filter or NOT rules it out."),
+        ("/parking", "where are the dormitories", "it lacks dormitories, and its meaning is not near enough."),
+    ],
+)
+def test_why_names_only_what_keeps_a_page_out(university, path, q, cause):
+    sections = dict(why(university.store, university.searcher, ORIGIN + path, q).sections)
+    assert sections[f"For “{q}”"][-1].endswith(f": {cause}")
+
+
 def test_private_pages_change_no_answer_by_meaning(scavo):
     def answers():
         queries = ["dormitories", "what does college cost", "how do I bake sourdough bread"]
