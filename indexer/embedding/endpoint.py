@@ -24,7 +24,8 @@ class _Answer(Struct):
 
 
 class EndpointEncoder:
-    def __init__(self, url: str, model: str, timeout: float) -> None:
+    def __init__(self, url: str, model: str, timeout: float, width: int | None) -> None:
+        self._width = width
         self._url, self._model, self._timeout = f"{url.rstrip('/')}/embeddings", model, timeout
 
     def encode(self, texts: Sequence[str]) -> Array:
@@ -37,9 +38,15 @@ class EndpointEncoder:
                 by_index = {
                     each.index: each.embedding for each in json.decode(response.read(), type=_Answer).data
                 }
-            return np.array([by_index[number] for number in range(len(texts))], np.float32)
+            rows = np.array([by_index[number] for number in range(len(texts))], np.float32)
         except (OSError, HTTPException, MsgspecError, KeyError, ValueError) as error:
             raise UnavailableError(f"The model's server {self._url} gave no vectors: {error}.") from error
+        if self._width not in (None, rows.shape[1]):
+            raise UnavailableError(
+                f"The model's server {self._url} has changed its model {self._model}: its vectors have "
+                f"{rows.shape[1]} numbers, not {self._width}. Give the new model a new name."
+            )
+        return rows
 
     def estimate(self, texts: Sequence[str]) -> None:
         """A server has no quicker way."""

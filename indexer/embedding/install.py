@@ -70,7 +70,7 @@ def install_model(home: Home, name: ModelName, say: Callable[[str], None]) -> Pa
             draft.mkdir(parents=True)
             if not name.url:
                 _convert(home, name, draft, say)
-            (draft / DESCRIPTION_FILE).write_bytes(json.encode(Description(name, _baseline(draft, name))))
+            (draft / DESCRIPTION_FILE).write_bytes(json.encode(_describe(draft, name)))
             for other in set(home.models_path.iterdir()) - {draft}:
                 shutil.rmtree(other)
             draft.rename(folder)
@@ -108,7 +108,7 @@ def _download(model: str, say: Callable[[str], None]) -> Path:
     )
 
 
-def _baseline(folder: Path, name: ModelName) -> float:
+def _describe(folder: Path, name: ModelName) -> Description:
     rows = open_encoder(folder, name, BATCH_SECONDS).encode([*_UNRELATED_QUERIES, *_UNRELATED_PASSAGES])
     queries, passages = np.split(unit_rows(rows), 2)
-    return float(np.clip((queries @ passages.T).mean(), 0, 0.95))
+    return Description(name, float(np.clip((queries @ passages.T).mean(), 0, 0.95)), rows.shape[1])

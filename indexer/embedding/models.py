@@ -42,6 +42,8 @@ class Description(Struct, frozen=True):
     name: ModelName
     baseline: float
     """The cosine of unrelated texts, which is far from 0 with some models."""
+    width: int | None = None
+    """The number of components in its vectors."""
 
 
 class Encoder(Protocol):
@@ -66,7 +68,9 @@ class Model:
     def load(cls, folder: Path, timeout: float) -> Self:
         try:
             description = json.decode((folder / DESCRIPTION_FILE).read_bytes(), type=Description)
-            return cls(open_encoder(folder, description.name, timeout), description.baseline)
+            return cls(
+                open_encoder(folder, description.name, timeout, description.width), description.baseline
+            )
         except Exception as error:  # onnxruntime's errors have no narrower base
             raise ScavoError(f"Cannot load the model in {folder}: {error}. Delete that folder.") from error
 
@@ -91,12 +95,12 @@ def _stored(rows: Array, length: float = 1.0) -> Array:
     return vectors
 
 
-def open_encoder(folder: Path, name: ModelName, timeout: float) -> Encoder:
+def open_encoder(folder: Path, name: ModelName, timeout: float, width: int | None = None) -> Encoder:
     """Imports late, since a search by words needs neither."""
     if name.url:
         from indexer.embedding.endpoint import EndpointEncoder
 
-        return EndpointEncoder(name.url, name.model, timeout)
+        return EndpointEncoder(name.url, name.model, timeout, width)
     from indexer.embedding.bert import BertEncoder
 
     return BertEncoder(folder)

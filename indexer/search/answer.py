@@ -84,7 +84,9 @@ class Answer:
         stored = map(pages.matching.context.snapshot.stored, pages.documents.tolist())
         row = next((row for row, page in enumerate(stored) if url in page.record().urls), 0)
         frequencies = zip(self._query.terms, pages.matching.frequencies, strict=True)
-        lacks = [term.text for term, each in frequencies if not (term.common or each.of(pages.documents)[row])]
+        lacks = [
+            term.text for term, each in frequencies if not (term.common or each.of(pages.documents)[row])
+        ]
         ranking = self._ranking()
         page_id = int(pages.matching.context.snapshot.ids[pages.documents[row]])
         if self._best and self._best.rules_out(page_id):

@@ -15,7 +15,7 @@ from indexer.store.enrichments import Task
 from tests.indexer.enrich.test_enrich import PAGES, best, model_server  # noqa: F401
 from tests.support.commands import run
 from tests.support.jobs import worker
-from tests.support.loopback import Reply
+from tests.support.loopback import Reply, page
 from tests.support.model import enrich, meaning_on  # noqa: F401
 from tests.support.product import wait_for
 
@@ -69,6 +69,15 @@ def test_an_answer_given_while_the_models_server_was_away_is_not_kept(scavo, mod
     assert best(scavo, "dormitories") == []
     model_server.pages["/v1/embeddings"] = answer
     assert best(scavo, "dormitories") == ["/housing"]
+
+
+def test_vectors_of_another_width_under_the_same_name_are_refused(scavo, model_server):  # noqa: F811
+    scavo.index(PAGES)
+    enrich(scavo)
+    model_server.pages["/v1/embeddings"] = Reply('{"data": [{"index": 0, "embedding": [1, 0, 0, 0]}]}')
+    scavo.index({"/buses": page("Buses", "The shuttle leaves every ten minutes.")})
+    assert "its vectors have 4 numbers, not 3" in run(scavo, "enrich", status=1)
+    assert best(scavo, "shuttle") == ["/buses"]
 
 
 def test_a_damaged_model_is_used_once_it_has_been_installed_again(scavo):

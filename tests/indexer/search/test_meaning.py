@@ -113,7 +113,11 @@ def test_why_tells_that_a_pages_meaning_is_too_far(university):
     ("path", "q", "cause"),
     [
         ("/housing", "dormitories -roommate", "a phrase, +word, filter or NOT rules it out."),
-        ("/parking", "where are the dormitories", "it lacks dormitories, and its meaning is not near enough."),
+        (
+            "/parking",
+            "where are the dormitories",
+            "it lacks dormitories, and its meaning is not near enough.",
+        ),
     ],
 )
 def test_why_names_only_what_keeps_a_page_out(university, path, q, cause):
