@@ -72,6 +72,13 @@ def _file_type(typed: str) -> str:
     return {"htm": "html", "text": "txt", "markdown": "md"}.get(name, name)
 
 
+def _kind(typed: str) -> str:
+    if typed.lower() not in KINDS:
+        raise InputError(f"kind must be one of {', '.join(KINDS)}, not {typed!r}.")
+    return typed.lower()
+
+
+KINDS = ("article", "person", "course", "event", "product")
 FIELDS = (
     Field("title", "the page's title", 6.0, 0.6, names=True),
     Field("headings", "h1 to h6", 3.0, 0.5, names=True),
@@ -116,6 +123,12 @@ KEYWORD_FIELDS = [
         read=lambda typed: str(whole_number("year", typed, 9999)),
         facet="Year",
         is_number=True,
+    ),
+    KeywordField(
+        "kind",
+        lambda page: [page.facts.kind] if page.facts and page.facts.kind else [],
+        read=_kind,
+        option=("KIND", "Only this kind of page, such as event."),
     ),
 ]
 DATE = DateField("date", first="since", last="until")

@@ -82,6 +82,9 @@ def _in_site(url: str, crawl: SiteCrawlSettings, text: SiteTextSettings) -> Iter
         for pattern in getattr(crawl, key):
             if cause := why_never_matching(pattern):
                 yield Finding(("crawl", key), cause)
+    for index, table in enumerate(text.selectors):
+        for cause in filter(None, map(why_never_matching, table.match)):
+            yield Finding(("text", "selectors", index, "match"), cause)
     for key in ("drop_parameters", "keep_parameters"):
         for name in getattr(crawl, key) or ():
             if re.search(r"^\?|[=&]|, ", name):

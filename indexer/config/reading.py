@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from indexer.config.section import Section, about
 from indexer.errors import InputError
 from indexer.urls.identity import typed_url
+from indexer.urls.scope import matches_any
 
 
 class Converter(Section, frozen=True):
@@ -100,6 +101,22 @@ class FieldRule(Section, frozen=True):
             raise ValueError(f"`{self.pattern}` is not a regular expression: {error}") from None
 
 
+class Selectors(Section, frozen=True):
+    """One `[[site.text.selectors]]` table: where some pages have what Scavo would otherwise guess."""
+
+    match: Annotated[
+        tuple[str, ...],
+        about("Only for URLs that contain one of these, written as for `exclude`. Default: all."),
+    ] = ()
+    title: Annotated[str, about("A CSS selector for the title.")] = ""
+    date: Annotated[str, about("A CSS selector for the date.")] = ""
+    image: Annotated[str, about("A CSS selector for the image.")] = ""
+
+    def __post_init__(self) -> None:
+        if not (self.title or self.date or self.image):
+            raise ValueError("A table of selectors needs a `title`, a `date` or an `image`")
+
+
 class SiteTextSettings(Section, frozen=True):
     keep: Annotated[str, about("A CSS selector for a page's main text. Default: Scavo finds it.")] = ""
     drop: Annotated[str, about("A CSS selector for parts that are never indexed.")] = ""
@@ -115,6 +132,7 @@ class SiteTextSettings(Section, frozen=True):
         ),
     ] = "text"
     fields: Annotated[dict[str, FieldRule], about("Named fields, to be searched as `name:value`.")] = {}  # noqa: RUF012 (msgspec copies it)
+    selectors: Annotated[tuple[Selectors, ...], about("Where pages have their title, date and image.")] = ()
     catalogue: Annotated[
         bool | tuple[str, ...],
         about(
@@ -129,3 +147,11 @@ class SiteTextSettings(Section, frozen=True):
         for name in self.fields:
             if not re.fullmatch("[a-z][a-z0-9_]*", name):
                 raise ValueError(f"A field's name may hold only a to z, digits and _; `{name}` does not fit")
+
+    def selectors_for(self, url: str) -> dict[str, str]:
+        """The selectors for a page's `title`, `date` and `image`: each of the first table that fits and has one."""
+        tables = [table for table in self.selectors if not table.match or matches_any(url, table.match)]
+        return {
+            key: next(filter(None, (getattr(table, key) for table in tables)), "")
+            for key in ("title", "date", "image")
+        }

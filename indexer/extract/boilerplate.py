@@ -23,6 +23,7 @@ _MIN_SHARE = 0.5
 _MIN_PAGES_IF_DECLARED = 2
 _FRAME_SHARE = 0.95
 _FRAME_SHARE_IF_DECLARED = 0.8
+_MIN_PAGES_FOR_IMAGE, _IMAGE_SHARE = 3, 0.1
 _MIN_TARGETS = 10
 _MAIN_LANGUAGE_SHARE = 0.8
 
@@ -50,6 +51,8 @@ class Boilerplate(Struct, frozen=True):
     unquoted_frame: dict[str, int] = {}
     """The same of text under `data-nosnippet`, such as a cookie notice, each line with its owner."""
     titles: SiteTitles = SiteTitles()
+    images: frozenset[str] = frozenset()
+    """Those that many pages give as theirs, such as the site's logo."""
 
 
 def learn(samples: Sequence[SamplePage]) -> Boilerplate:
@@ -85,8 +88,16 @@ def learn(samples: Sequence[SamplePage]) -> Boilerplate:
         menus=_made_of_links(everywhere, samples, held),
         frame=_on_nearly_all([held[n] for n in web_pages], [declared[n] for n in web_pages]),
         unquoted_frame=_unquoted_frame([samples[n] for n in web_pages]),
+        images=_shared_images([samples[n].content for n in web_pages]),
         titles=learn_titles([(samples[n].url, samples[n].content) for n in web_pages]),
     )
+
+
+def _shared_images(contents: Sequence[Content]) -> frozenset[str]:
+    """Counts titles rather than pages, since the dates of one event may well share a picture."""
+    used = {(each.facts.image, each.title) for each in contents if each.facts and each.facts.image}
+    needed = max(_MIN_PAGES_FOR_IMAGE, _IMAGE_SHARE * len(used))
+    return frozenset(image for image, count in Counter(image for image, _ in used).items() if count >= needed)
 
 
 def _owners(samples: Sequence[SamplePage], held: list[set[str]]) -> dict[str, int]:

@@ -1,5 +1,7 @@
 """Turns a fetched page or a file into a visit for the store. Runs in worker processes."""
 
+from datetime import datetime
+
 from msgspec import msgpack
 from msgspec.structs import asdict, replace
 from xxhash import xxh3_128_digest
@@ -7,6 +9,7 @@ from xxhash import xxh3_128_digest
 from indexer.compression import compress
 from indexer.errors import UnreadableError
 from indexer.extract import file_types
+from indexer.extract.dates import date_in_url, first_plausible
 from indexer.extract.file_types import Handling
 from indexer.extract.language import with_detected_language
 from indexer.extract.metadata import page_date
@@ -100,9 +103,14 @@ def _copy(source: Source, extraction: Extraction | None = None) -> PageCopy:
         size=len(source.body) or source.size,
         content=b"",
         digest=None,
-        date=page_date(extraction.date if extraction else None, source.last_modified),
+        date=page_date(_own_date(source, extraction), source.last_modified),
         extractor_version=extractor_version(source.rules, source.reading),
     )
+
+
+def _own_date(source: Source, extraction: Extraction | None) -> datetime | None:
+    stated = extraction.date if extraction else None
+    return first_plausible([stated]) or date_in_url(source.url) or stated
 
 
 def _skipped(source: Source, reason: str) -> Visit:
@@ -131,6 +139,7 @@ def _kept(source: Source, extraction: Extraction, failure: str = "") -> Visit:
             return replace(visit, outcome=Outcome.NOINDEX, reason=reason)
         content = replace(content, meta_only=rules.missing_meta)
 
+    content = replace(content, dated=_own_date(source, extraction) is not None)
     content, cut = truncated(replace(content, max_snippet=robots.max_snippet))
     reason = failure or cut or extraction.remark
     if rules.fields:
@@ -151,8 +160,12 @@ def _digest(source: Source, content: Content, visit: Visit) -> int:
         extras.append(source.url)
     if content.meta_only == "links":
         extras.append([link.id for link in visit.links])
+    if content.facts and content.facts.starts:
+        extras.append(content.facts.starts)
     fields = asdict(content)
-    del fields["navigation_lines"], fields["alternates"], fields["heading"]
+    for name in ("heading", "title_chosen", "facts", "side_page", "dated"):
+        del fields[name]
+    del fields["navigation_lines"], fields["alternates"]
     for name in ("unquoted", "max_snippet"):  # most pages have neither, and keep their stored digests
         if fields[name] in ("", None):
             del fields[name]

@@ -30,11 +30,14 @@ def parse_date(text: str | None) -> datetime | None:
 
 
 def page_date(stated: datetime | None, last_modified: str | None) -> int | None:
-    """The page's own date, or else the header's, in Unix time. A date in the future or at the epoch is ignored."""
+    """The page's own date, or else the header's, in Unix time."""
     date = stated or parse_date(last_modified)
-    if date is None or date > datetime.now(UTC) + timedelta(days=1) or date.year < 1000:
-        return None
-    return int(date.timestamp()) or None
+    return int(date.timestamp()) if date and is_plausible(date) else None
+
+
+def is_plausible(date: datetime) -> bool:
+    """A page's date is neither in the future nor at the epoch."""
+    return date.year >= 1000 and date.timestamp() != 0 and date <= datetime.now(UTC) + timedelta(days=1)
 
 
 def declared_language(tag: str | None) -> str:

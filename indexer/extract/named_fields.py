@@ -59,6 +59,7 @@ def check_selectors(settings: Settings) -> None:
     for site in settings.site:
         rules = site.text
         selectors = (rules.keep, rules.drop, *(rule.selector for rule in rules.fields.values()))
+        selectors += tuple(css for rule in rules.selectors for css in (rule.title, rule.date, rule.image))
         for selector in filter(None, selectors):
             try:
                 parse("").select(selector)

@@ -81,9 +81,14 @@ def _of_folder(titles: dict[str, str], whole: dict[str, str], site: SiteTitles) 
     endings = {title: list(_suffixes(title))[-1:] for title in titles}
     if not (found := _common(titles, endings, _MIN_TITLES) - site.suffixes):
         return set()
-    elsewhere = {_SEPARATOR.split(title)[0] for title in whole.keys() - titles.keys()}
-    repeated = [title for title in titles if _SEPARATOR.split(title)[0] in elsewhere]
+    elsewhere = {first_part(title) for title in whole.keys() - titles.keys()}
+    repeated = [title for title in titles if first_part(title) in elsewhere]
     return set() if 10 * len(repeated) > len(titles) else found
+
+
+def first_part(title: str) -> str:
+    """Mostly the page's own name."""
+    return _SEPARATOR.split(title, 1)[0]
 
 
 def _suffixes(title: str) -> Iterator[str]:

@@ -18,7 +18,8 @@ from indexer.extract.meta_only import meta_only
 from indexer.extract.titles import best_title
 from indexer.indexing.translations import native_first, translation
 from indexer.model.content import Content, unpack_content
-from indexer.model.document import Document, Record
+from indexer.model.document import Document, Record, midnight
+from indexer.model.facts import Facts
 from indexer.model.filters import acronym_labels, labels_of
 from indexer.model.page import Visibility
 from indexer.store import documents as stored
@@ -52,7 +53,7 @@ def documents(store: Store, digests: Iterable[int]) -> Iterator[Document]:
 def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerplate) -> Document:
     first = group.pages[0]
     content = _group_content(group, boilerplate)
-    alternates = content.alternates
+    alternates, facts = content.alternates, _shown_facts(content, boilerplate)
     link_texts = _link_texts(group.link_texts, boilerplate)
     title, left_out, site_name = best_title(
         content, first.url, (text for _, text in link_texts), boilerplate.titles
@@ -69,9 +70,10 @@ def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerpla
         type=content.type,
         language=language,
         size=first.size,
-        date=first.date,
+        date=midnight(facts.first_day) if facts and facts.first_day else first.date,
         fields={} if content.max_snippet == 0 else content.fields,
         max_snippet=content.max_snippet,
+        facts=facts,
     )
     fields = {
         "title": title,
@@ -84,7 +86,9 @@ def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerpla
         "url_words": "\n".join(dict.fromkeys(map(_url_words, record.urls[:10]))),
         "alt": content.alt,
         "body": "\n".join(passage.text for passage in content.passages),
-        "template": _joined(content.template, left_out),
+        "template": _joined(
+            content.template, left_out, *((facts.author, *facts.details.values()) if facts else ())
+        ),
         "unquoted": content.unquoted,
         **content.fields,
     }
@@ -101,6 +105,14 @@ def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerpla
         group.link_texts.total(),
         translation(record.urls, language, alternates),
     )
+
+
+def _shown_facts(content: Content, boilerplate: Boilerplate) -> Facts | None:
+    """A page that allows no snippet shows only its kind and dates. The site's logo is no page's image."""
+    facts = content.facts
+    if facts and content.max_snippet == 0:
+        return Facts(facts.kind, starts=facts.starts, ends=facts.ends)
+    return replace(facts, image="") if facts and facts.image in boilerplate.images else facts
 
 
 def _joined(*texts: str) -> str:

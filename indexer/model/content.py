@@ -4,6 +4,7 @@ from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
 from indexer.compression import decompress
+from indexer.model.facts import Facts
 
 EXTRACTION_FORMAT = 2
 """Raise it when the same bytes would now be extracted differently. It is part of the index's format, so the
@@ -52,6 +53,13 @@ class Content(Struct, frozen=True):
     """The language tag and the address of each of its hreflang links."""
     heading: str = ""
     """The `<h1>` of its own text, if it has one."""
+    title_chosen: bool = False
+    """The operator's selector found the title, which is therefore shown as it is."""
+    facts: Facts | None = None
+    side_page: bool = False
+    """It only accompanies another page: a wiki's talk page, or the details of an image."""
+    dated: bool = False
+    """The page or its address states its date. That is not merely its `Last-Modified` header."""
 
 
 def quotable(content: Content) -> Content:

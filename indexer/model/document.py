@@ -6,6 +6,8 @@ from datetime import UTC, date, datetime
 
 from msgspec import Struct
 
+from indexer.model.facts import Facts
+
 UNDATED = -(2**62)
 """Stands for no date in the column of dates."""
 DAY = 86400
@@ -31,6 +33,12 @@ class Record(Struct, frozen=True, array_like=True, gc=False):
     """What the site's rules pull from the page, by name."""
     max_snippet: int | None = None
     """The most characters that its snippet may have, if the page sets a limit."""
+    facts: Facts | None = None
+
+    @property
+    def event_end(self) -> int:
+        """The start of an event's last day; 0 for any other page."""
+        return midnight(day) if self.facts and (day := self.facts.last_day) else 0
 
 
 class Translation(Struct, frozen=True, array_like=True, gc=False):

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from functools import lru_cache
 
 import numpy as np
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from indexer.engines.protocol import Candidates
 from indexer.index.arrays import Array
@@ -60,6 +60,7 @@ def hits_of(shown: Candidates, ranking: Ranking, query: Query, explained: bool) 
                 translations=translations,
                 pinned=is_pinned,
                 explanation=parts,
+                **(asdict(record.facts) if record.facts else {}),
             )
         )
     return hits

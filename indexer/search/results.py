@@ -33,6 +33,13 @@ class Hit(Struct, frozen=True, omit_defaults=True):
     translations: int = 0
     """Matches that are this page in other languages, and are collapsed into it."""
     pinned: bool = False
+    kind: str = ""
+    author: str = ""
+    image: str = ""
+    starts: str = ""
+    ends: str = ""
+    details: dict[str, str] = {}
+    """These six are those of `indexer.model.facts.Facts`."""
     lacks: list[str] = []
     """In mode `best`, the query's words that the page does not have, common ones aside."""
     explanation: list[ScorePart] | None = None

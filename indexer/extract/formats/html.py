@@ -1,8 +1,5 @@
 """Extracts an HTML page in one parse: what its head says, its links, and its text."""
 
-import re
-from datetime import datetime
-
 from turbohtml import Document
 
 from indexer import AGENT
@@ -10,54 +7,54 @@ from indexer.analysis.words import clean
 from indexer.errors import UnreadableError
 from indexer.extract.conventions import conventions_in
 from indexer.extract.formats.html_clutter import find_clutter, remove_icons
+from indexer.extract.formats.html_facts import FactReader
 from indexer.extract.formats.html_links import read_alternates, read_hints, read_links, refresh_target
 from indexer.extract.formats.html_text import extract_text
 from indexer.extract.formats.html_tree import parse_page, show_fallbacks
 from indexer.extract.formats.pagers import declare_pagers
-from indexer.extract.metadata import declared_language, parse_date
+from indexer.extract.metadata import declared_language
 from indexer.extract.named_fields import selected_fields
+from indexer.extract.site_titles import first_part
 from indexer.extract.source import MAX_DESCRIPTION, MAX_KEYWORDS, Extraction, Source, one_line
+from indexer.extract.structured_data import json_ld_items
 from indexer.model.content import Content
+from indexer.model.facts import Facts
 
 _NO_TEXT = "script, style, template, svg:not(:has(text)), svg :is(title, desc, metadata), datalist, rp, rt"
 _NOTICE_TAGS = ("email", "email-subject", "notification-date")
-_JSON_LD_DATE = re.compile(r'"date(?:Published|Created|Modified)"\s*:\s*"([^"]+)"')
-_DATE_TAGS = (
-    *("article:published_time", "datepublished", "date", "dc.date", "dc.date.issued", "dcterms.issued"),
-    *("dc.date.created", "dcterms.created", "dcterms.date", "pubdate", "article:modified_time"),
-    *("datemodified", "dc.date.modified", "dcterms.modified", "last-modified"),
-)
 
 
 def extract_html(source: Source, file_type: str) -> Extraction:
     document = parse_page(source)
     meta = _meta_tags(document)
-    date = _date(document, meta)
-    title = document.select_one("title:not(svg title)")
+
+    def first(*names: str) -> str:
+        return next((clean(meta[name][0]) for name in names if name in meta), "")
+
+    root, title_tag = document.root, document.select_one("title:not(svg title)")
+    language = (root and (root.attr("lang") or root.attr("xml:lang"))) or first(
+        "content-language", "dc.language"
+    )
+    title = one_line(clean(title_tag.text) if title_tag else "") or one_line(first("og:title", "dc.title"))
+    conventions, json_ld = conventions_in(source.body), json_ld_items(document)
     base = document.base_url(source.url)
     hints, alternates = read_hints(document, base), read_alternates(document, base)
     document.remove(_NO_TEXT)
     remove_icons(document, source.body)
     show_fallbacks(document)
-    clutter = find_clutter(document, conventions_in(source.body), source.body)
+    clutter = find_clutter(document, conventions, source.body)
     links = read_links(document, base, source.url)
     declare_pagers(document, links)
     try:
+        stated = FactReader(document, source, meta, conventions, clutter.comments, json_ld, language)
         fields, unquoted_values = selected_fields(document, source.rules.fields)
         text = extract_text(document, source.rules, clutter)
     except ValueError as error:
         raise UnreadableError(f"a selector in scavo.toml is not valid CSS: {error}") from None
-
-    def first(*names: str) -> str:
-        return next((clean(meta[name][0]) for name in names if name in meta), "")
-
-    root = document.root
-    language = root and (root.attr("lang") or root.attr("xml:lang"))
+    facts, date = stated.read([stated.title, text.heading, first_part(title)])
     content = Content(
         file_type,
-        title=one_line(clean(title.text) if title else "")
-        or one_line(first("og:title"))
-        or text.headings.partition("\n")[0],
+        title=stated.title or title or text.headings.partition("\n")[0],
         description=one_line(first("description", "og:description", "dc.description"), MAX_DESCRIPTION),
         keywords=one_line(
             clean(", ".join([*meta.get("keywords", ()), *meta.get("htdig-keywords", ())])), MAX_KEYWORDS
@@ -65,9 +62,9 @@ def extract_html(source: Source, file_type: str) -> Extraction:
         headings=text.headings,
         terms=text.terms,
         alt=text.alt,
-        language=declared_language(language or first("content-language", "dc.language")),
+        language=declared_language(language),
         passages=text.passages,
-        template=text.boilerplate,
+        template="\n".join(filter(None, [text.boilerplate, stated.title and title])),
         delimited=text.delimited,
         fields=fields,
         notice={name: one_line(first(f"htdig-{name}")) for name in _NOTICE_TAGS if f"htdig-{name}" in meta},
@@ -75,6 +72,9 @@ def extract_html(source: Source, file_type: str) -> Extraction:
         unquoted="\n".join(filter(None, [text.unquoted, *unquoted_values])),
         alternates=alternates,
         heading=text.heading,
+        title_chosen=bool(stated.title),
+        facts=facts if facts != Facts() else None,
+        side_page=stated.is_side_page,
     )
     robots = (*meta.get("robots", ()), *meta.get(AGENT, ()))
     if "htdig-noindex" in meta:
@@ -85,24 +85,10 @@ def extract_html(source: Source, file_type: str) -> Extraction:
 def _meta_tags(document: Document) -> dict[str, list[str]]:
     tags: dict[str, list[str]] = {}
     for tag in document.iter_elements("meta"):
-        name = tag.attr("name") or tag.attr("property") or tag.attr("http-equiv") or tag.attr("itemprop")
+        name = tag.attr("name") or tag.attr("property") or tag.attr("http-equiv")
+        if not name and tag.closest("body [itemscope]") is None:  # otherwise it may be a comment's
+            name = tag.attr("itemprop")
         name, value = (name or "").strip().lower(), tag.attr("content") or ""
         if name and (value or name == "htdig-noindex"):
             tags.setdefault(name, []).append(value)
     return tags
-
-
-def _date(document: Document, meta: dict[str, list[str]]) -> datetime | None:
-    """The date of publication, or else of modification. Several `<time>`s are taken for other pages' dates."""
-    stated: list[str | None] = [meta[name][0] for name in _DATE_TAGS if name in meta]
-    for script in document.iter_elements("script"):
-        if script.attr("type") == "application/ld+json":
-            found = sorted(_JSON_LD_DATE.finditer(script.text), key=lambda match: "Modified" in match[0])
-            stated += [match[1] for match in found]
-    times = list(document.iter_elements("time"))
-    stated += [
-        time.attr("datetime")
-        for time in times
-        if len(times) == 1 or "pubdate" in time.attrs or time.attr("itemprop") == "datePublished"
-    ]
-    return next(filter(None, map(parse_date, stated)), None)
