@@ -198,7 +198,7 @@ def test_a_resumed_crawl_tells_of_its_earlier_failures(scavo, serve):
     assert "1 failed in another process of this crawl" in scavo.crawl(site.url)
 
 
-def test_files_in_a_subfolder_that_cannot_be_listed_stay(scavo, tmp_path, monkeypatch):
+def test_files_in_a_subfolder_that_may_not_be_listed_are_hidden_until_it_may(scavo, tmp_path, monkeypatch):
     (inner := tmp_path / "files/inner").mkdir(parents=True)
     for file in (inner / "a.txt", inner.parent / "b.txt"):
         file.write_text(f"survivor {file.stem}")
@@ -214,4 +214,7 @@ def test_files_in_a_subfolder_that_cannot_be_listed_stay(scavo, tmp_path, monkey
     report = scavo.index_folder(inner.parent)
     assert (report.removed, report.unchanged) == (0, 1)
     assert [reason for _, reason in report.troubles if "Permission denied" in reason]
+    assert len(scavo.found("survivor", private=True)) == 1
+    monkeypatch.undo()
+    scavo.index_folder(inner.parent)
     assert len(scavo.found("survivor", private=True)) == 2

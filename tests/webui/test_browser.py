@@ -100,7 +100,7 @@ def test_from_an_empty_install_to_searching_deleting_and_undoing(scavo, serve, b
             expect(tab.get_by_role("status")).to_contain_text("Deleted 2 pages")
             assert "Law fees" not in tab.request.get(results).text()
             button(tab, "Undo").click()
-            expect(tab.get_by_role("status")).to_contain_text("2 pages are back")
+            expect(tab.get_by_role("status")).to_contain_text("Pages put back: 2")
             assert "Law fees" in tab.request.get(results).text()
 
             tab.get_by_role("link", name="Weights").click()
@@ -179,7 +179,7 @@ def test_the_keyboard_alone_completes_searches_and_walks_the_results(address, br
 def test_without_javascript_a_visitor_searches_hides_a_site_and_undoes_it(address, browser):
     with tab_of(browser, java_script_enabled=False) as tab:
         tab.goto(address)
-        tab.get_by_label("Match").select_option("prefix")
+        tab.get_by_label(re.compile("^Match")).select_option("prefix")
         tab.get_by_label("Words to search for").fill("tuit")
         button(tab, "Search").click()
         tab.get_by_label("Options for other.example").click()

@@ -50,7 +50,7 @@ class EmbeddedIndex:
         self._vectors = VectorFiles.open(folder)
         self._nearest = NearestPassages(self.snapshot, self._vectors)
         self.model = self._vectors.manifest.model
-        self.state = "-".join(map(str, (*self.snapshot.state, self._vectors.stamp)))
+        self.state = "-".join(map(str, (*self.snapshot.state, *self._vectors.manifest.segments)))
 
     def is_latest(self) -> bool:
         return self.snapshot.is_latest(self.location) and self._vectors.is_latest()

@@ -125,5 +125,5 @@ def test_a_write_is_refused_and_harms_nothing(scavo, index, write):
     gc.collect()  # BufferedWriter and MpWriter hold the lock for as long as they live
     assert {path: path.read_bytes() for path in before} == before
     run(scavo, "compact")
-    assert {path.suffix for path in folder.iterdir() if path.is_file()} == {"", ".arrays", ".toc"}
+    assert {path.suffix for path in folder.iterdir() if path.is_file()} == {"", ".arrays", ".json", ".toc"}
     assert scavo.found("sextant") == {"/courses/navigation"}
