@@ -19,6 +19,7 @@ from indexer.model.visit import Link
 from indexer.urls.subtrees import subtrees_of
 
 _MIN_PAGES = 5
+_MIN_PAGES_IF_ALL = 3
 _MIN_SHARE = 0.5
 _MIN_PAGES_IF_DECLARED = 2
 _FRAME_SHARE = 0.95
@@ -67,6 +68,9 @@ def learn(samples: Sequence[SamplePage]) -> Boilerplate:
         counted = [Counter(filter(None, lines.get(field, ()))) for lines in learnable]
         if found := _repeats(counted, groups.values()):
             repeats[field] = found
+    descriptions = Counter(page.content.description for page in samples if page.content.type == "html")
+    if len(descriptions) == 1 and descriptions.total() >= _MIN_PAGES_IF_ALL and "" not in descriptions:
+        repeats["description"] = dict.fromkeys(descriptions, 1)
 
     declared = [set(page.content.template.split("\n")) for page in samples]
     page_counts = Counter(line for lines in declared for line in lines)

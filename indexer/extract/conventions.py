@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 
 class Convention(NamedTuple):
-    """All but `sign` are CSS selectors."""
+    """All but the first two are CSS selectors."""
 
     sign: bytes
-    """Every page that the selectors can match has these bytes. Looking for them is much faster than selecting."""
+    """The selectors are tried only on pages that have these bytes near the start of their head or body."""
+    sign_anywhere: bool = False
     comments: str = ""
     """Readers' comments, and the form for them."""
     controls: str = ""
@@ -23,6 +24,7 @@ class Convention(NamedTuple):
     """Matches on a page that only accompanies another: its talk page, or the details of an image."""
 
 
+_NEAR = 3000
 # A manual's section about comments has the same id as a blog's comments do.
 _SECTION = ":is(section, .section)[id] > *, .section, :has(.headerlink, .header-anchor, .anchor)"
 _COMMENT_BOX = ":is(div, section, aside, ol, ul):is(#comments, .comments)"
@@ -30,6 +32,7 @@ _COMMENT_BOX = ":is(div, section, aside, ol, ul):is(#comments, .comments)"
 CONVENTIONS = {
     "comments, by habit": Convention(
         b"omment",
+        sign_anywhere=True,
         comments=f"{_COMMENT_BOX}:is(:has(time, textarea), :not({_SECTION})), "
         ".comments-area, .comment-list, .commentlist, .comment-respond, .comment-form, #commentform, "
         ".comments-section, .comment-section, .post-comments, .comment-wrapper, .comment-body, "
@@ -42,9 +45,10 @@ CONVENTIONS = {
         ".skip-link, .skip-links, .skiplinks, .skipnav, #skip-link, #skip-links, #skiplinks",
     ),
     "bylines, by habit": Convention(
-        b"author", author=".author .fn, .p-author, .byline .author, a[rel~=author], .author-name"
+        b"author",
+        sign_anywhere=True,
+        author=".author .fn, .p-author, .byline .author, a[rel~=author]",
     ),
-    "microformats": Convention(b"published", published=".dt-published, :is(time, abbr).published"),
     "WordPress": Convention(
         b"wp-",
         comments=".wp-block-comments, .wp-block-post-comments, .wp-block-post-comments-form, #respond",
@@ -105,8 +109,8 @@ CONVENTIONS = {
         notes=".md-source-file",
         modified=".git-revision-date-localized-plugin",
     ),
-    "VitePress": Convention(b"VPDoc", modified=".VPLastUpdated time"),
-    "Docsy": Convention(b"td-page-meta", controls=".td-page-meta", modified=".td-page-meta__lastmod"),
+    "VitePress": Convention(b"VitePress", modified=".VPLastUpdated time"),
+    "Docsy": Convention(b"td-", controls=".td-page-meta", modified=".td-page-meta__lastmod"),
 }
 
 ICON_FONTS = (
@@ -135,8 +139,11 @@ DEFAULT_TITLES = (
 
 def conventions_in(page: bytes) -> list[Convention]:
     """Those that a page may follow. One in UTF-16 shows no signs."""
-    is_wide = b"\0" in page[:20]
-    return [each for each in CONVENTIONS.values() if is_wide or each.sign in page]
+    body = max(page.find(b"<body"), _NEAR)
+    starts, is_wide = page[:_NEAR] + page[body : body + _NEAR], b"\0" in page[:20]
+    return [
+        each for each in CONVENTIONS.values() if is_wide or each.sign in (page if each.sign_anywhere else starts)
+    ]
 
 
 def selector(conventions: list[Convention], part: str) -> str:

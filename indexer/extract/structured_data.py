@@ -103,14 +103,12 @@ def _nodes(value: object) -> Iterator[dict[str, Any]]:
         yield from _nodes(value.get("@graph"))
 
 
-def inline_items(document: Document, page: bytes) -> list[Item]:
+def inline_items(document: Document) -> list[Item]:
     """Those of microdata and RDFa."""
     found: list[MicrodataItem | RdfaItem] = []
     with suppress(RecursionError):
-        if b"itemscope" in page:
-            found += document.microdata()
-        if b" typeof=" in page:
-            found += document.rdfa()
+        found += document.microdata()
+        found += document.rdfa()
     return [Item(_as_json(item, _MAX_DEPTH), {}) for item in found[:_MAX_ITEMS]]
 
 

@@ -42,7 +42,7 @@ def extract_html(source: Source, file_type: str) -> Extraction:
     document.remove(_NO_TEXT)
     remove_icons(document, source.body)
     show_fallbacks(document)
-    clutter = find_clutter(document, conventions, source.body)
+    clutter = find_clutter(document, conventions)
     links = read_links(document, base, source.url)
     declare_pagers(document, links)
     try:

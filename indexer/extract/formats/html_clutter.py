@@ -21,7 +21,7 @@ class Clutter(NamedTuple):
     notes: list[Element]
 
 
-def find_clutter(document: Document, conventions: list[Convention], page: bytes) -> Clutter:
+def find_clutter(document: Document, conventions: list[Convention]) -> Clutter:
     """Nothing that holds the page's main heading is clutter, whatever it is called."""
 
     def select(part: str) -> list[Element]:
@@ -34,8 +34,7 @@ def find_clutter(document: Document, conventions: list[Convention], page: bytes)
         for link in islice(document.iter_elements("a"), _FIRST_LINKS)
         if "#" in (link.attr("href") or "") and _SKIP.match(link.text.strip())
     ]
-    if b"edit" in page:
-        controls += [_with_brackets(link) for link in document.select("a[href*=edit]") if _is_edit_link(link)]
+    controls += [_with_brackets(link) for link in document.select("a[href*='=edit'], a[href*='/edit']") if _is_edit_link(link)]
     return Clutter(controls, select("comments"), select("notes"))
 
 
@@ -58,8 +57,7 @@ def _with_brackets(link: Element) -> Element:
 def remove_icons(document: Document, page: bytes) -> None:
     """Removes the names that an icon font draws as pictures. Other text under `aria-hidden` is seen, and stays."""
     icons = document.select(ICON_FONTS) if b"-icon" in page or b"-symbols" in page else []
-    if b"aria-hidden" in page:
-        icons += filter(_looks_like_icon, document.select(":is(i, span)[aria-hidden=true]"))
+    icons += filter(_looks_like_icon, document.select("i[aria-hidden=true], span[aria-hidden=true]"))
     for icon in icons:
         if _LIGATURE.fullmatch(icon.text.strip()):
             icon.clear()

@@ -18,7 +18,8 @@ _MODIFIED_TAGS = (
     *("article:modified_time", "og:updated_time", "datemodified", "dc.date.modified", "dcterms.modified"),
     "last-modified",
 )
-_PUBLISHED = "time[pubdate], [itemprop~=datePublished]"
+_STAMPS = "time, abbr.published, [itemprop]"
+_PUBLISHED = "time[pubdate], [itemprop~=datePublished], .published, .dt-published"
 _MODIFIED = "[itemprop~=dateModified], time:is(.updated, .dt-updated, .modified)"
 _BYLINE = "header, [class*=date], [class*=meta], [class*=byline]"
 _MAX_DATES = 50
@@ -76,25 +77,31 @@ class HtmlDates:
         own: OwnParts,
         language: str,
     ) -> None:
-        self._document, self._own, self._language = document, own, language
-        marked = ", ".join(filter(None, [_PUBLISHED, selector(conventions, "published")]))
-        notes = selector(conventions, "modified")
+        self._own, self._language = own, language
+        self._stamps = document.select(_STAMPS)
+        posted, notes = (
+            document.select(css) if (css := selector(conventions, part)) else []
+            for part in ("published", "modified")
+        )
         self.in_head = self._of_tags(meta, _PUBLISHED_TAGS)
         self.claimed = next((parse_date(meta[name][0]) for name in _PUBLISHED_TAGS if name in meta), None)
         """Even if it is in the future. A page that has no other date then has none, whatever its header says."""
-        self.published = _sole(self._own_dates(document.select(marked))) or self._of_times()
+        self.published = _sole(self._own_dates(posted or self._matching(_PUBLISHED))) or self._of_times()
         self.modified = (
             self._of_tags(meta, _MODIFIED_TAGS)
-            or _sole(self._own_dates(document.select(_MODIFIED)))
-            or first_plausible(date_of(note, language) for note in (document.select(notes) if notes else ()))
+            or _sole(self._own_dates(self._matching(_MODIFIED)))
+            or first_plausible(date_of(note, language) for note in notes)
         )
+
+    def _matching(self, css: str) -> list[Element]:
+        return [stamp for stamp in self._stamps if stamp.matches(css)]
 
     def _of_tags(self, meta: Mapping[str, Sequence[str]], names: Sequence[str]) -> datetime | None:
         return first_plausible(written_date(meta[name][0], self._language) for name in names if name in meta)
 
     def _of_times(self) -> datetime | None:
         """The page's only `<time>`, or else the only one in its byline. Several in the text are other things' dates."""
-        times = [time for time in self._document.iter_elements("time") if not time.matches(_MODIFIED)]
+        times = self._matching(f"time:not({_MODIFIED})")
         bylined = [time for time in times[:_MAX_DATES] if time.closest(_BYLINE) is not None]
         return _sole(self._own_dates(times)) or _sole(self._own_dates(bylined))
 

@@ -79,15 +79,14 @@ class FactReader:
         return element.closest(self._hidden) is None and element.select_one(self._hidden) is None
 
     def _inline_items(self) -> list[Item]:
-        body = self._source.body
-        if b"itemscope" not in body and b" typeof=" not in body:
+        if not self._matches("[itemscope], [typeof]"):
             return []
         if self._matches(self._hidden):
             for element in self._document.select("[itemprop]:not([itemscope]), [property]:not([typeof])"):
                 if not self._is_shown(element):
                     element.attrs.pop("itemprop", None)
                     element.attrs.pop("property", None)
-        return inline_items(self._document, body)
+        return inline_items(self._document)
 
     def _tags(self, *names: str) -> list[str]:
         """The values of the first of these meta tags that the page has."""

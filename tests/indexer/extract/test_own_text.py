@@ -88,3 +88,9 @@ def test_near_duplicates_collapse_unless_asked_not_to(scavo):
     assert (results.total, results.folded, sorted(hit.similar for hit in results.hits)) == (3, 2, [0, 0, 2])
     assert scavo.search("exam", fold=0).total == 5
     assert scavo.found("mirrored") == scavo.found("exam", site="mirror.test") == {"/copy"}
+
+
+def test_a_description_that_all_pages_of_a_small_site_share_is_no_snippet(scavo):
+    head = '<meta name=description content="A generated site">'
+    scavo.index({f"/{n}": page(f"Title{n}", f"<p>text{n}", head=head) for n in range(3)})
+    assert scavo.search("title1").hits[0].snippet == "text1"
