@@ -3,6 +3,9 @@
 import pytest
 
 from tests.cluster.test_engine_contract import _index_for_the_modules_pages  # noqa: F401
+from tests.indexer.enrich.test_changes_meanwhile import (  # noqa: F401
+    test_after_a_rebuild_no_page_is_said_to_wait,
+)
 from tests.indexer.enrich.test_enrich import (  # noqa: F401
     enriched,
     model_server,
