@@ -1,9 +1,10 @@
 """The one item of a crawl: a visit, and where the crawl goes from it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from crawler.discovery.sitemaps import SitemapEntry
-from indexer.model.visit import FrontierEntry, Outcome, StoredPage, Via, Visit
+from indexer.model.visit import FrontierEntry, Link, Outcome, StoredPage, Via, Visit
 from indexer.store.reports import Trap
 
 
@@ -16,7 +17,11 @@ class VisitItem:
     """What the response lists, if it is a sitemap or a feed."""
     is_past_a_limit: bool = False
     """Whether the download took too long or was too large."""
+    is_passed_over: bool = False
+    """Whether the URL was not asked for after all, as one of too many filtered lists. It gets no row."""
     # The spider middlewares fill in the rest.
+    links: Sequence[Link] = ()
+    """Those of the page, which may be the stored ones."""
     next_entries: list[FrontierEntry] = field(default_factory=list)
     skip_reasons: dict[int, str] = field(default_factory=dict)
     """Why a link is not followed, by the id of its target."""

@@ -18,6 +18,7 @@ DOWNLOAD_WARNSIZE = 0
 # Each component that is not listed here would cost time on every page. Redirects are visits of their own,
 # so that scope and robots.txt are checked on each hop.
 DOWNLOADER_MIDDLEWARES_BASE = {
+    "crawler.wiring.filter_combinations": 50,
     "crawler.wiring.robots": 100,
     "crawler.wiring.local_urls": 200,
     "crawler.wiring.credentials": 300,
@@ -30,11 +31,13 @@ DOWNLOADER_MIDDLEWARES_BASE = {
     "scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware": 750,
     "crawler.wiring.private_addresses": 800,
     "crawler.wiring.politeness": 900,
+    "crawler.wiring.filter_combinations_again": 925,
     "crawler.middlewares.time_limits.TimeLimitMiddleware": 950,
 }
 SPIDER_MIDDLEWARES_BASE = {
     "crawler.wiring.strategy": 700,
     "crawler.wiring.traps": 800,
+    "crawler.wiring.filter_combinations": 850,
     "crawler.wiring.scope": 900,
 }
 EXTENSIONS_BASE = {

@@ -17,6 +17,7 @@ from crawler.fetch.responses import ResponseHandler
 from crawler.frontier.host_slots import HostSlots
 from crawler.frontier.session import CrawlSession
 from crawler.middlewares.credentials import CredentialsMiddleware
+from crawler.middlewares.filter_combinations import FilterCombinations
 from crawler.middlewares.local_urls import LocalUrlsMiddleware
 from crawler.middlewares.politeness import PolitenessMiddleware
 from crawler.middlewares.private_addresses import AddressMiddleware
@@ -64,6 +65,7 @@ class Components:
         starts = StartRedirects(session, filters, store, control.download)
         self.scope = ScopeMiddleware(plan, filters, store, starts, robots_sitemaps, spider.choose)
         self.traps = TrapMiddleware(store, config.crawl.trap_pages)
+        self.filter_combinations = FilterCombinations(store)
         self.strategy = StrategyMiddleware(plan.strategy, filters, store)
         self.store_pipeline = StorePipeline(session, extractors, control)
         self.index_pipeline = IndexPipeline(indexing, session, control, crawler.stats, config.home)
@@ -111,6 +113,7 @@ private_addresses = _StandIn("private_addresses")
 politeness = _StandIn("politeness")
 scope = _StandIn("scope")
 traps = _StandIn("traps")
+filter_combinations = filter_combinations_again = _StandIn("filter_combinations")
 strategy = _StandIn("strategy")
 store_pipeline = _StandIn("store_pipeline")
 index_pipeline = _StandIn("index_pipeline")

@@ -92,6 +92,8 @@ FIELDS = (
     Field("template", "menus, headers, footers and other lines that a site repeats", 0.1, 0.5),
     Field("unquoted", "text under data-nosnippet, which is never shown", 1.0, 0.5),
 )
+LISTED_FIELDS = ("body", "alt")
+"""In a page that only lists others, these hold what is borrowed from them."""
 NAMING_FIELDS = ("title", "link_text", "url_words")
 """Their words may be shown even of a page that allows no snippet."""
 KEYWORD_FIELDS = [

@@ -80,9 +80,13 @@ class CrawlSummary:
         self._examples: list[Visit] = []
         self._last_start: Visit | None = None
         self._traps: set[str] = set()
+        self._passed_over: Counter[str] = Counter()
 
     def count(self, item: VisitItem) -> None:
         visit = item.visit
+        if item.is_passed_over:
+            self._passed_over[item.entry.url.partition("?")[0]] += 1
+            return
         self._traps.update(trap.pattern for trap in item.traps)
         if item.entry.is_start:
             self._last_start = visit
@@ -171,6 +175,10 @@ class CrawlSummary:
         lines.append(f"{verb} {count:,} {'page' if count == 1 else 'pages'} in {seconds:.1f} s.")
         lines += summary_lines(session.ended) if session.ended else []
         lines += self._trouble_lines()
+        lines += [
+            f"  {count:,} combinations of filters not fetched, since others showed nothing new: {path}"
+            for path, count in self._passed_over.most_common(_EXAMPLES)
+        ]
         lines += [f"  a trap, left unfinished: {pattern}" for pattern in sorted(self._traps)[:_EXAMPLES]]
         if session.ended and session.counts["queued"]:
             limit = "max_time" if session.budget.is_out_of_time else "max_pages"

@@ -71,6 +71,13 @@ class RefusedError(exceptions.IgnoreRequest):
         self.outcome = outcome
 
 
+class PassedOverError(RefusedError):
+    """The page would show nothing that the crawl has not seen."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason, Outcome.SKIPPED)
+
+
 class CutShortError(exceptions.IgnoreRequest):
     """A compressed body ends before its stream does."""
 

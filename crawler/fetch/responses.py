@@ -8,6 +8,7 @@ from crawler.discovery import sitemaps
 from crawler.fetch.conditional_requests import confirms, make_conditional
 from crawler.fetch.errors import (
     CONNECTION_CUT,
+    PassedOverError,
     PostponedError,
     failure_visit,
     header,
@@ -90,4 +91,6 @@ class ResponseHandler:
         state = state_of(failure.request)  # type: ignore[attr-defined]
         assert state.entry is not None
         visit = failure_visit(state.entry, failure.value)
+        if isinstance(failure.value, PassedOverError):
+            return [VisitItem(state.entry, visit, is_passed_over=True)]
         return [VisitItem(state.entry, visit, state.stored, is_past_a_limit=is_past_a_limit(visit))]

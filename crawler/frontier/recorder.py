@@ -33,7 +33,9 @@ class Recorder:
             skip_reasons |= item.skip_reasons
             for old_root in item.moved_from:
                 move_deletions(connection, old_root, entry.root)
-            if entry.via is Via.SITEMAP or item.listed is not None:
+            if item.is_passed_over:
+                skip_reasons[entry.id] = visit.reason
+            elif entry.via is Via.SITEMAP or item.listed is not None:
                 sitemaps.append(item)
                 if _is_worth_a_row(item):
                     reached.append((entry.id, visit, Reach()))

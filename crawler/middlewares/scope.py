@@ -147,6 +147,7 @@ class ScopeMiddleware:
         if entry.via is Via.SITEMAP:
             return
         links, hints = self._links_of(item)
+        item.links = links
         if hints.canonical:
             links = [*links, Link(page_id(hints.canonical), hints.canonical, "")]
         judged = self._judged.setdefault(entry.root, {entry.id})

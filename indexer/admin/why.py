@@ -7,6 +7,7 @@ from indexer.admin.wording import counted, local_time
 from indexer.indexing.documents import documents
 from indexer.lifecycle.rules import load_rules
 from indexer.model.content import unpack_content
+from indexer.model.filters import ARCHIVE, LISTING
 from indexer.model.page import Page, PageState
 from indexer.model.visit import Outcome
 from indexer.search.request import Request
@@ -162,6 +163,12 @@ def _text(store: Store, digest: int, packed: bytes) -> list[str]:
         boilerplate = f"; {left_out:,} more are the site's boilerplate" if left_out > 0 else ""
         lines += [f"Title: {record.title}", f"Type: {record.type}; language: {record.language or 'unknown'}"]
         lines.append(f"Words: {len(words):,}{boilerplate}")
+        if ARCHIVE in document.labels:
+            lines.append(
+                "It is an archive: one of many lists that software makes. It ranks below other pages."
+            )
+        elif LISTING in document.labels:
+            lines.append("It only lists other pages. Its name counts in full, and its text less.")
         if body := " ".join(words):
             lines.append(body if len(body) <= _TEXT_SHOWN else f"{body[:_TEXT_SHOWN]}…")
     return lines

@@ -78,13 +78,17 @@ def _in_site(url: str, crawl: SiteCrawlSettings, text: SiteTextSettings) -> Iter
             if key not in _FOR_FOLDERS and getattr(crawl, key) != default:
                 usable = ", ".join(_FOR_FOLDERS)
                 yield Finding(("crawl", key), f"`{key}` is for a web site. A local folder takes {usable}")
-    for key in ("include", "exclude"):
-        for pattern in getattr(crawl, key):
-            if cause := why_never_matching(pattern):
-                yield Finding(("crawl", key), cause)
     for index, table in enumerate(text.selectors):
         for cause in filter(None, map(why_never_matching, table.match)):
             yield Finding(("text", "selectors", index, "match"), cause)
+    pattern_lists = {
+        ("crawl", "include"): crawl.include,
+        ("crawl", "exclude"): crawl.exclude,
+        ("text", "noindex"): text.noindex,
+    }
+    for path, patterns in pattern_lists.items():
+        for cause in filter(None, map(why_never_matching, patterns)):
+            yield Finding(path, cause)
     for key in ("drop_parameters", "keep_parameters"):
         for name in getattr(crawl, key) or ():
             if re.search(r"^\?|[=&]|, ", name):

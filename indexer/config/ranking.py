@@ -25,6 +25,15 @@ class RankingSettings(Section, frozen=True):
     ] = 1.0
     backlinks: Annotated[Weight, about("The most that incoming links add, as a share of the score.")] = 0.05
     date: Annotated[Weight, about("The most that a recent date adds, as a share of the score.")] = 0.02
+    listed_text: Annotated[
+        float, about("What the text of a page that only lists others counts, as a share.", gt=0, le=1)
+    ] = 0.25
+    archives: Annotated[
+        float,
+        about(
+            "The share of its score that a tag page, a later page of a list or the like keeps.", gt=0, le=1
+        ),
+    ] = 0.7
     common_words: Annotated[Weight, about("The weight of a common word in a query that has other words.")] = (
         0.2
     )

@@ -120,6 +120,12 @@ class Selectors(Section, frozen=True):
 class SiteTextSettings(Section, frozen=True):
     keep: Annotated[str, about("A CSS selector for a page's main text. Default: Scavo finds it.")] = ""
     drop: Annotated[str, about("A CSS selector for parts that are never indexed.")] = ""
+    noindex: Annotated[
+        tuple[str, ...],
+        about(
+            "Follow the links of pages whose URLs contain one of these, but do not index them. As `exclude`."
+        ),
+    ] = ()
     first_bytes: Annotated[
         int, about("Read only this many bytes of an HTML or text file; 0 is all.", ge=0)
     ] = 0

@@ -12,6 +12,7 @@ from indexer.extract import file_types
 from indexer.extract.dates import date_in_url, first_plausible
 from indexer.extract.file_types import Handling
 from indexer.extract.language import with_detected_language
+from indexer.extract.list_outline import list_outline
 from indexer.extract.metadata import page_date
 from indexer.extract.named_fields import matched_fields
 from indexer.extract.registry import CONVERTED, extractor_for
@@ -23,6 +24,7 @@ from indexer.extract.version import UNREAD, extractor_version
 from indexer.model.content import Content
 from indexer.model.visit import Outcome, PageCopy, Visit
 from indexer.urls.identity import fingerprint
+from indexer.urls.scope import first_match
 
 _TEXT_TYPES = ("html", "txt", "csv", "md")
 """Files of these types may be empty, and the setting `first_bytes` applies to them."""
@@ -133,6 +135,8 @@ def _kept(source: Source, extraction: Extraction, failure: str = "") -> Visit:
     visit = replace(visit, links=() if robots.nofollow else extraction.links, hints=hints, copy=copy)
     if robots.noindex:
         return replace(visit, outcome=Outcome.NOINDEX, reason="the page asks not to be indexed")
+    if rules.noindex and (pattern := first_match(source.url, rules.noindex)):
+        return replace(visit, outcome=Outcome.NOINDEX, reason=f"it matches {pattern!r} in the site's noindex")
     if rules.meta_only and source.body and not failure:
         if rules.missing_meta == "skip" and not (content.description or content.keywords):
             reason = "it has neither description nor keywords (missing_meta is skip)"
@@ -144,6 +148,8 @@ def _kept(source: Source, extraction: Extraction, failure: str = "") -> Visit:
     reason = failure or cut or extraction.remark
     if rules.fields:
         content = replace(content, fields=content.fields | matched_fields(content, rules.fields))
+    if content.type == "html":
+        content = replace(content, outline=list_outline(content, extraction.links, source.url))
     content = content if content.language else with_detected_language(content)
     copy = replace(copy, content=compress(msgpack.encode(content)), digest=_digest(source, content, visit))
     return replace(visit, reason=reason, copy=copy)
@@ -165,7 +171,7 @@ def _digest(source: Source, content: Content, visit: Visit) -> int:
     fields = asdict(content)
     for name in ("heading", "title_chosen", "facts", "side_page", "dated"):
         del fields[name]
-    del fields["navigation_lines"], fields["alternates"]
+    del fields["navigation_lines"], fields["alternates"], fields["outline"]
     for name in ("unquoted", "max_snippet"):  # most pages have neither, and keep their stored digests
         if fields[name] in ("", None):
             del fields[name]

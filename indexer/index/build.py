@@ -13,7 +13,7 @@ from indexer.index import stored_fields
 from indexer.index.arrayfile import ArrayFile, ArrayWriter, SpillFile
 from indexer.index.arrays import Array, offsets, ranges
 from indexer.index.lexicon import LINE_END, Lexicon, Wanted
-from indexer.index.near_duplicates import sketch, title_sketch
+from indexer.index.near_duplicates import mark_series, sketch, title_sketch
 from indexer.index.postings import (
     LENGTH_SHIFT,
     LINE_SHIFT,
@@ -142,6 +142,7 @@ class _Batch:
             translation_groups=np.array([document.translation.group for document in documents], np.int64),
             locales=np.array([document.translation.locale for document in documents], np.int64),
         )
+        mark_series(columns.sketches, columns.titles, [document.series for document in documents])
         write_documents(writer, columns, map(stored_fields.pack, documents, self._bodies, self._marks()))
 
         labels = [

@@ -4,6 +4,8 @@ The sketch is a one-permutation MinHash (Li, Owen and Zhang, 2012) of the body's
 byte a bin: the share of bins in which two sketches agree estimates the share of runs that the bodies share.
 """
 
+from collections.abc import Sequence
+from hashlib import blake2b
 from zlib import crc32
 
 import numpy as np
@@ -39,6 +41,14 @@ def title_sketch(title: str) -> tuple[int, int]:
     hashes = [crc32(word.encode()) for word in words]
     bits = sum({1 << (each >> shift) % 64 for each in hashes for shift in (0, 8)})
     return bits, len(words) << 32 | crc32(" ".join(words).encode())
+
+
+def mark_series(sketches: Array, titles: Array, series: Sequence[int]) -> None:
+    """Overwrites the sketches of the documents that are in a series, so that they agree within it alone."""
+    for row, key in enumerate(series):
+        if key:
+            digest = blake2b(key.to_bytes(8, signed=True), digest_size=BINS).digest()
+            sketches[row], titles[row] = np.frombuffer(digest, np.uint8), 0
 
 
 def near_duplicate_groups(sketches: Array, titles: Array, ids: Array) -> Array:

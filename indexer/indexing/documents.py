@@ -16,6 +16,7 @@ from indexer.config.settings import Settings
 from indexer.extract.boilerplate import Boilerplate, SamplePage, learn, without_boilerplate
 from indexer.extract.meta_only import meta_only
 from indexer.extract.titles import best_title
+from indexer.indexing.listings import listing_of, without_borrowed_names
 from indexer.indexing.translations import native_first, translation
 from indexer.model.content import Content, unpack_content
 from indexer.model.document import Document, Record, midnight
@@ -58,6 +59,8 @@ def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerpla
     title, left_out, site_name = best_title(
         content, first.url, (text for _, text in link_texts), boilerplate.titles
     )
+    if listing := listing_of(content, first.url):
+        content = without_borrowed_names(content, listing)
     if content.meta_only:
         content = meta_only(
             content, _linked_contents(store, first, boilerplate) if content.meta_only == "links" else ()
@@ -100,10 +103,13 @@ def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerpla
         group.digest,
         record,
         fields,
-        labels_of(record, first.private).union(acronym_labels(title, fields["body"])),
+        labels_of(record, first.private).union(
+            acronym_labels(title, fields["body"]), listing.labels if listing else ()
+        ),
         anchors,
         group.link_texts.total(),
         translation(record.urls, language, alternates),
+        listing.series if listing else 0,
     )
 
 

@@ -18,6 +18,17 @@ class Passage(Struct, frozen=True, array_like=True, gc=False):
     """One block (paragraph, cell, item) a line, as `indexer.analysis.words.tidy` leaves it."""
 
 
+class ListOutline(Struct, frozen=True, array_like=True):
+    """How the lines of a page that may be a list relate to its links."""
+
+    items: dict[str, int] = {}
+    """The lines that begin with a link to another page of the site, each with the number of the link's words."""
+    controls: tuple[str, ...] = ()
+    """The lines of links that filter the list."""
+    has_filters: bool = False
+    is_folder_index: bool = False
+
+
 class Content(Struct, frozen=True):
     """All text is clean (`indexer.analysis.words.clean`). Several values of a field are one a line."""
 
@@ -60,6 +71,7 @@ class Content(Struct, frozen=True):
     """It only accompanies another page: a wiki's talk page, or the details of an image."""
     dated: bool = False
     """The page or its address states its date. That is not merely its `Last-Modified` header."""
+    outline: ListOutline | None = None
 
 
 def quotable(content: Content) -> Content:

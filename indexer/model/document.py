@@ -61,6 +61,8 @@ class Document:
     """Offsets into the UTF-8 of the body, ascending, each with the URL fragment that leads there."""
     backlinks: int = 0
     translation: Translation = Translation()  # noqa: RUF009
+    series: int = 0
+    """The variants of one list share it, and count as near-duplicates. 0 is none."""
 
     def bulk(self) -> int:
         """Its characters, and an allowance for what any document takes."""

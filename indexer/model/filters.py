@@ -12,6 +12,8 @@ from indexer.urls.subtrees import host_of, sites_of, subtrees_of
 
 PRIVATE = "access:private"
 NO_SNIPPET = "snippet:none"
+LISTING, ARCHIVE = "lists:pages", "lists:archive"
+"""A page that only lists others; and one of those that also lacks a name of its own (`indexer.indexing.listings`)."""
 Access: TypeAlias = bool | tuple[str, ...]
 """The private pages that someone may see: all, none, or those with one of these labels."""
 ACRONYM = "acronym:"

@@ -16,9 +16,9 @@ from indexer.config.ranking import FuzzySettings, RankingSettings
 from indexer.index.arrays import Array
 from indexer.index.snapshot import Snapshot
 from indexer.model.document import UNDATED, midnight
-from indexer.model.filters import NO_SNIPPET
+from indexer.model.filters import ARCHIVE, LISTING, NO_SNIPPET
 from indexer.query.tree import Term
-from indexer.schema import Layout
+from indexer.schema import LISTED_FIELDS, Layout
 from indexer.scoring.visible_terms import VisibleTerms
 
 HALF_POPULAR = 10
@@ -74,8 +74,19 @@ class ScoringContext:
             dilution = segment.columns.lengths * (effects / averages)
             dilution += 1 - effects
             np.divide(self.field_weights, dilution, out=weights.T[base : base + segment.count])
+        for name in LISTED_FIELDS:
+            weights[self.layout.numbers[name], self.is_listing] *= self.ranking.listed_text
         weights *= self.visible
         return weights.ravel()
+
+    @cached_property
+    def is_listing(self) -> Array:
+        return self.snapshot.labelled([LISTING])
+
+    @cached_property
+    def kept_shares(self) -> Array:
+        """The share of its score that each document keeps: all, unless it is an archive."""
+        return np.where(self.snapshot.labelled([ARCHIVE]), self.ranking.archives, 1.0)
 
     def weights_of(self, slots: Array, owners: Array, base: int = 0) -> Array:
         """What one occurrence in each slot adds to BM25F's term frequency (Robertson and Zaragoza, 2009).
@@ -126,5 +137,5 @@ class ScoringContext:
 
     @cached_property
     def boosts(self) -> Array:
-        boosts: Array = (1 + self.popularity + self.recency).astype(np.float32)
+        boosts: Array = ((1 + self.popularity + self.recency) * self.kept_shares).astype(np.float32)
         return boosts

@@ -11,6 +11,7 @@ from indexer.index.arrays import Array
 from indexer.model.document import DAY, Record
 from indexer.model.filters import labels_of
 from indexer.query.tree import All, Label, Node, Query, url_pattern
+from indexer.schema import LISTED_FIELDS
 from indexer.scoring.matching import Matching
 from indexer.search.ranking import Ranking
 from indexer.search.results import Hit, ScorePart
@@ -108,16 +109,23 @@ def explain(
     scale = 1.0
     if bonuses is None and not is_pinned and (exact := float(matching.scores(documents)[0])):
         scale = score / exact  # a server's score may be rough
-    parts = []
+    parts, borrowed = [], 0.0
     for term, frequencies, weight in zip(matching.terms, matching.frequencies, matching.weights, strict=True):
-        earned = scale * float(context.saturated(frequencies.of(documents), weight)[0])
         by_field = np.zeros(stride)
         for found in frequencies.find(context.snapshot.by_segment(documents), stride):
             worth = found.weights * found.counts * context.weights_of(found.slots, found.slots // stride)
             by_field += np.bincount(found.slots % stride, worth, stride)
+        frequency = frequencies.of(documents)
+        counted = earned = scale * float(context.saturated(frequency, weight)[0])
+        if context.is_listing[document] and (before := by_field.sum()):
+            by_field[[context.layout.numbers[name] for name in LISTED_FIELDS]] /= context.ranking.listed_text
+            earned = scale * float(context.saturated(frequency * by_field.sum() / before, weight)[0])
+        borrowed += earned - counted
         shares = zip(context.layout.fields, by_field.tolist(), strict=False)
         fields = {field.name: earned * share / float(by_field.sum()) for field, share in shares if share}
         parts.append(ScorePart(f"“{term.text}”", earned, fields))
+    if context.is_listing[document]:
+        parts.append(ScorePart("only listing other pages", -borrowed))
     if meaning := float(matching.meaning_scores(documents)[0]):
         parts.append(ScorePart("a passage with this meaning", scale * meaning))
     proximity, equality = bonuses or (0.0, 0.0)
@@ -126,6 +134,8 @@ def explain(
     text_score = sum(part.score for part in parts)
     parts.append(ScorePart("incoming links", text_score * float(context.popularity[document])))
     parts.append(ScorePart("being recent", text_score * float(context.recency[document])))
+    if lost := 1 - float(context.kept_shares[document]):
+        parts.append(ScorePart("being an archive", -lost * sum(part.score for part in parts)))
     if is_pinned or matching.boosts[document] != context.boosts[document]:
         rest = score - sum(part.score for part in parts)
         parts.append(ScorePart("being pinned" if is_pinned else "a preferred site", rest))

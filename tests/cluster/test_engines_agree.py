@@ -31,7 +31,7 @@ ORIGINS = ["https://example.org", "https://www.example.org", "http://b.test", "f
 URLS = [
     f"{origin}/{folder}{n}{end}"
     for origin in ORIGINS
-    for folder, end in [("", ""), ("docs/", ".html"), ("docs/Old/", "?x=[1]")]
+    for folder, end in [("", ""), ("docs/", ".html"), ("docs/Old/", "?x=[1]"), ("docs/page/", "/")]
     for n in range(7)
 ]
 RULES = """
@@ -59,6 +59,9 @@ def random_page(random):
     if random.random() < 0.25:
         group = random.randrange(4)
         return page(f"Copy {group}", f"<p>{prose(group, 300)} {text(2)}", head=head, lang=language)
+    if random.random() < 0.2:
+        items = "".join(f'<li><a href="/{n}">{prose(n, 3)}</a> {text(4)}' for n in range(4))
+        return page(text(2), items, head=head, lang=language)
     body = f"<h2>{text(3)}</h2><h2>{text(2)}</h2><p>{text(14)}<code>{text(2)}</code>"
     body += f'<p><a href="{random.choice(URLS)}">{text(2)}</a>'
     return page(text(3), body, head=head, lang=language)
@@ -73,7 +76,7 @@ def engines(tmp_path_factory, opensearch):
         product.rules, random = server + RULES, Random(7)
         product.configure(product.rules)
         product.home.synonyms_file.write_text("feline, cat\nrun, e-mail\n")
-        for count in (70, 25, 25):
+        for count in (95, 25, 25):
             urls = random.sample(URLS, count)
             product.save({url: Visit(url, Outcome.GONE) for url in urls[:5]})
             product.save({url: random_page(random) for url in urls[5:12]}, private=True)

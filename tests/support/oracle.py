@@ -15,6 +15,7 @@ from indexer.analysis.gaps import Gap, gap_of, tie
 from indexer.analysis.variants import sounds, stems, unaccented
 from indexer.analysis.words import name_lines, normalize, pieces, word_pattern
 from indexer.model.document import Document
+from indexer.model.filters import ARCHIVE, LISTING
 from indexer.query.splitting import split_forms
 from indexer.query.tree import All, Either, Label, Not, Term
 from indexer.schema import FIELDS
@@ -157,7 +158,10 @@ class Oracle:
     def worth(self, document, field):
         lengths = [length for each in self.documents if (length := self.length(each, field))]
         relative = self.length(document, field) / (sum(lengths) / len(lengths))
-        return self.weights[field] / (1 - field.length_effect + field.length_effect * relative)
+        share = (
+            self.ranking.listed_text if LISTING in document.labels and field.name in ("body", "alt") else 1
+        )
+        return share * self.weights[field] / (1 - field.length_effect + field.length_effect * relative)
 
     def frequency(self, term, document):
         if (term, document.id) not in self._frequencies:
@@ -192,6 +196,8 @@ class Oracle:
         if document.record.date is not None:
             years = max(0, self.midnight - document.record.date) / (365 * 86400)
             boost += self.ranking.date * 0.5**years
+        if ARCHIVE in document.labels:
+            boost *= self.ranking.archives
         return boost if document.labels.isdisjoint(preferred) else 2 * boost
 
     def passes(self, query, document):

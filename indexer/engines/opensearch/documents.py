@@ -13,7 +13,7 @@ from indexer.engines.opensearch.tokens import Speller
 from indexer.index.segment import title_key
 from indexer.index.snapshot import Snapshot
 from indexer.model.document import Document
-from indexer.model.filters import ACRONYM, PRIVATE
+from indexer.model.filters import ACRONYM, ARCHIVE, LISTING, PRIVATE
 from indexer.schema import DATE, Layout, facet_fields
 from indexer.urls.subtrees import subtrees_of
 
@@ -33,6 +33,8 @@ def sources(documents: Sequence[Document], layout: Layout, speller: Speller) -> 
             "document": document,
             DATE.name: record.date,
             "backlinks": document.backlinks,
+            "is_listing": LISTING in document.labels,
+            "is_archive": ARCHIVE in document.labels,
             "translation_group": document.translation.group,
             "locale": document.translation.locale,
             "title": title_key(record.title)[:_SORTED_CHARACTERS],

@@ -58,6 +58,7 @@ def definition(settings: IndexSettings, layout: Layout) -> Json:
     sought = {"type": "keyword", "doc_values": False, "ignore_above": _LONGEST_KEYWORD}
     counted = {"type": "keyword", "index": False, "ignore_above": _LONGEST_KEYWORD}
     read = {"type": "long", "index": False}
+    flag = {"type": "boolean", "index": False}
     kept = {"type": "object", "enabled": False}
     text = {
         "type": "text",
@@ -71,6 +72,7 @@ def definition(settings: IndexSettings, layout: Layout) -> Json:
         "id": {"type": "long"},
         DATE.name: {"type": "long"},
         "backlinks": read,
+        **dict.fromkeys(["is_listing", "is_archive"], flag),
         "document": kept,
         **dict.fromkeys(["labels", "urls", "bands"], sought),
         "translation_group": {"type": "long"},

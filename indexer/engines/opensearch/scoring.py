@@ -23,6 +23,7 @@ from indexer.engines.opensearch.client import Json
 from indexer.engines.opensearch.mapping import length_field, text_field
 from indexer.model.document import midnight
 from indexer.query.tree import Form, Term
+from indexer.schema import LISTED_FIELDS
 from indexer.scoring.context import HALF_LIFE, HALF_POPULAR, PREFERENCE, Statistics
 
 _MAX_CLAUSES = 1000
@@ -36,7 +37,10 @@ _ABOVE_ALL = 1e6
 
 _COUNTED = "params.weight * _score / Math.max(1 - _score, 1e-6)"
 """An intervals query scores f / (f + 1) for f occurrences. A phrase query's score grows with its tokens."""
-_DILUTED = "_score * params.weight / (1 - params.b + params.b * doc[params.length].value / params.average)"
+_DILUTED = """
+double weight = doc['is_listing'].value ? params.weight * params.listed : params.weight;
+return _score * weight / (1 - params.b + params.b * doc[params.length].value / params.average);
+"""
 _SATURATED = "params.weight * (params.k1 + 1) * _score / (_score + params.k1)"
 _RESCORED = "params.scores.getOrDefault(Long.toString(doc['id'].value), _score)"
 _LOOKED_UP = "params.scores[Long.toString(doc['id'].value)]"
@@ -44,7 +48,8 @@ _BOOSTED = """
 double links = doc['backlinks'].value;
 double recency = doc['date'].size() == 0 ? 0
     : Math.pow(0.5, Math.max(0, params.today - doc['date'].value) / params.half_life);
-return _score * (1 + params.backlinks * links / (links + params.half_popular) + params.date * recency);
+double kept = doc['is_archive'].value ? params.archives : 1;
+return _score * kept * (1 + params.backlinks * links / (links + params.half_popular) + params.date * recency);
 """
 
 
@@ -87,6 +92,9 @@ def _term_score(
             any_of(each for form in expanded.forms for each in _occurrences(text_field(n), *form, tiers)),
             _DILUTED,
             weight=field_weights[n],
+            listed=statistics.ranking.listed_text
+            if statistics.layout.fields[n].name in LISTED_FIELDS
+            else 1.0,
             b=statistics.layout.fields[n].length_effect,
             length=length_field(n),
             average=statistics.average_lengths[n],
@@ -143,6 +151,7 @@ def boosted(statistics: Statistics, query: Json, preferred: Sequence[str]) -> Js
         query,
         _BOOSTED,
         backlinks=statistics.ranking.backlinks,
+        archives=statistics.ranking.archives,
         half_popular=HALF_POPULAR,
         date=statistics.ranking.date,
         half_life=float(HALF_LIFE),

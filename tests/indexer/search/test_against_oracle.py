@@ -25,7 +25,7 @@ from indexer.index import build, merge, postings, vocabulary
 from indexer.index.snapshot import Snapshot
 from indexer.index.writer import IndexWriter, write_segments
 from indexer.model.document import Document, Record
-from indexer.model.filters import PRIVATE
+from indexer.model.filters import ARCHIVE, LISTING, PRIVATE
 from indexer.query.tree import All, Either, Form, Label, Not, Query, Term, sought
 from indexer.schema import FIELDS, Layout
 from indexer.scoring import occurrences, term_frequencies
@@ -71,7 +71,7 @@ def documents(draw, key):
     record = Record(
         (f"https://example.org/{key}",), "", language=draw(st.sampled_from(["en", "it", "de", "ja", ""]))
     )
-    labels = draw(st.frozensets(st.sampled_from(["site:a", "site:b"])))
+    labels = draw(st.frozensets(st.sampled_from(["site:a", "site:b", LISTING, ARCHIVE])))
     return Document(key, record, fields | {"body": draw(texts)}, labels, backlinks=draw(st.integers(0, 30)))
 
 

@@ -1,0 +1,130 @@
+"""Notes which lines of a web page are links to other pages, for `indexer.indexing.listings` to judge it by.
+
+It goes by the text and the links, not by the markup, so it holds for every theme.
+"""
+
+import re
+from collections.abc import Collection, Sequence
+from urllib.parse import unquote
+
+from indexer.extract.file_types import file_name
+from indexer.model.content import Content, ListOutline
+from indexer.model.visit import Link
+from indexer.urls.identity import folder_of
+from indexer.urls.list_addresses import list_address
+
+MIN_FILTER_LINKS = 4
+_MAX_UNLINKED_RUN = 2500
+"""After so many characters with no item, a page is no list, unless its items have headings."""
+_LONGEST_DATE = 24
+_LONGEST_ROW = 150
+"""Of a folder index: a name, a date and a size."""
+_WORD = re.compile(r"\w+")
+
+
+def list_outline(content: Content, links: Sequence[Link], url: str) -> ListOutline | None:
+    """None if the page cannot be a list, whatever turns out to be its site's boilerplate."""
+    if not links:
+        return None
+    if _is_folder_index(content, links, url):
+        return ListOutline(is_folder_index=True)
+    variants = filter_links(links, url)
+    controls = {link.id for link in variants}
+    site = url[: url.find("/", 8) + 1]
+    own = [link for link in links if link.url.startswith(site) and link.id not in controls]
+    lines = [line for passage in content.passages for line in passage.text.split("\n")]
+    items = _items(lines, own, content)
+    if items is None or not (items or variants):
+        return None
+    return ListOutline(items, _lines_of_links(lines, variants), has_filters=bool(variants))
+
+
+def filter_links(links: Sequence[Link], url: str) -> list[Link]:
+    """The links to the same list with other filters, in another order or at another page. Few make none.
+
+    A site whose query names the page, as in `?id=7`, has many such links, but they all change one parameter.
+    """
+    path = url.partition("?")[0]
+    nearby = [link for link in links if link.url.startswith(path + "?")]
+    if len(nearby) < MIN_FILTER_LINKS:
+        return []
+    choices = list_address(url).choices
+    changes = [{name for name, _ in list_address(link.url).choices ^ choices} for link in nearby]
+    steps = [names for names in changes if len(names) == 1]
+    return nearby if len(steps) >= MIN_FILTER_LINKS and len(set().union(*steps)) > 1 else []
+
+
+def _items(lines: Sequence[str], links: Sequence[Link], content: Content) -> dict[str, int] | None:
+    """The lines that begin with a link, the first for each target, with the number of words in the link."""
+    targets: dict[str, list[int]] = {}
+    for link in links:
+        for text in link.text.split("\n"):
+            targets.setdefault(text, []).append(link.id)
+    headings = set(content.headings.split("\n"))
+    openings = {text[:2] for text in targets}
+    items: dict[str, int] = {}
+    listed: set[int] = set()
+    room = float(_MAX_UNLINKED_RUN)
+    for line in lines:
+        text = _opening_link(line, targets, openings)
+        if text and line in headings and _is_own_heading(line, content):
+            text = ""
+        if text and (target := next((key for key in targets[text] if key not in listed), None)):
+            listed.add(target)
+            items[line] = text.count(" ") + 1
+            room = float("inf") if line == text and line in headings else _MAX_UNLINKED_RUN
+        elif (room := room - len(line)) < 0:
+            return None
+    return items
+
+
+def _is_own_heading(heading: str, content: Content) -> bool:
+    """A heading may only happen to say what a link in the menu does."""
+    return heading in content.title or (heading.count(" ") < 2 and heading in content.template)
+
+
+def _opening_link(line: str, texts: Collection[str], openings: Collection[str]) -> str:
+    """The longest link text that the line begins with, perhaps after a date or a number."""
+    if line in texts:
+        return line
+    starts = [0]
+    if not line[:1].isalpha() or line[3:8].strip(" .,")[:1].isdigit():
+        starts += [word.start() for word in _WORD.finditer(line, 1, _LONGEST_DATE)]
+    for start in starts:
+        if line[start : start + 2] in openings:
+            ends = [word.end() for word in re.finditer(r"\w+|\S", line[start : start + 200])]
+            for end in reversed(ends):
+                if line[start : start + end] in texts:
+                    return line[start : start + end]
+    return ""
+
+
+def _lines_of_links(lines: Sequence[str], links: Sequence[Link]) -> tuple[str, ...]:
+    """The lines of which at least half the words are in the texts of these links. Counts do not matter."""
+    linked = {word for link in links for word in _WORD.findall(link.text)}
+
+    def is_made_of_links(line: str) -> bool:
+        words = [word for word in _WORD.findall(line) if word in linked or not word.isdigit()]
+        return 2 * sum(word in linked for word in words) >= len(words)
+
+    return tuple(filter(is_made_of_links, lines)) if linked else ()
+
+
+def _is_folder_index(content: Content, links: Sequence[Link], url: str) -> bool:
+    """Whether it is a web server's list of a folder: each link into the folder shows its target's name."""
+    folder = folder_of(url)
+    if folder != url.partition("?")[0]:
+        return False
+    if sum(len(passage.text) for passage in content.passages) > _LONGEST_ROW * (len(links) + 1):
+        return False
+    inside = [link for link in links if link.url.startswith(folder) and "?" not in link.url]
+    inside = [link for link in inside if link.url != folder]
+    path = unquote(folder[folder.find("/", 8) :]).rstrip("/")
+    is_named_for_folder = content.title.rstrip("/]").endswith(path) and "/" in content.title
+    return all(map(_shows_name, inside)) and (is_named_for_folder or len(inside) > len(links) / 2)
+
+
+def _shows_name(link: Link) -> bool:
+    name = file_name(link.url.rstrip("/"))
+    texts = [text.removesuffix("..>").rstrip("/") for text in link.text.split("\n")]
+    return any(text == name or (len(text) > 15 and name.startswith(text)) for text in texts)
