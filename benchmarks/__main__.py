@@ -21,6 +21,7 @@ from benchmarks import (
     rebuilding,
     relevance,
     scale,
+    scans,
     snippets,
     spelling,
 )
@@ -35,6 +36,7 @@ ROWS = {
     "parameters": breadth.parameters,
     "commands": breadth.commands,
     "formats": breadth.formats,
+    "scans": scans.scans,
     "admin": admin.admin,
     "known-items": relevance.known_items,
     "scifact": relevance.scifact,

@@ -69,7 +69,7 @@ def whole_number(name: str, text: str, most: int) -> int:
 
 def _file_type(typed: str) -> str:
     name = typed.strip().lower().lstrip(".")
-    return {"htm": "html", "text": "txt", "markdown": "md"}.get(name, name)
+    return {"htm": "html", "tif": "tiff", "text": "txt", "markdown": "md"}.get(name, name)
 
 
 def _kind(typed: str) -> str:

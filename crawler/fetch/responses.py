@@ -21,6 +21,7 @@ from crawler.fetch.page_check import MAX_REPEATS, PageCheck
 from crawler.fetch.request_state import RequestState, state_of
 from crawler.items import VisitItem
 from indexer.errors import UnreadableError
+from indexer.lifecycle.transitions import failed_if_unread
 from indexer.model.visit import FrontierEntry, Outcome, StoredPage, Via, Visit
 from indexer.urls.identity import page_id
 
@@ -76,6 +77,7 @@ class ResponseHandler:
             if entry.via is Via.SITEMAP:
                 visit = Visit(entry.url, Outcome.SKIPPED, "it is neither a sitemap nor a feed")
         visit = visit or await self._extractor.read_page(entry.url, response)
+        visit = failed_if_unread(visit, bool(stored and stored.has_good_copy))
         if visit.redirect and page_id(visit.redirect) == entry.id and state.repeats < MAX_REPEATS:
             # A page redirects to itself to set a cookie, or to put a session into the address.
             return self._request(redirect_target(response) or entry.url, entry, stored, state.repeats + 1)

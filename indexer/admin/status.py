@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from indexer.admin.meaning_status import MeaningStatus, meaning_status
+from indexer.admin.scan_status import ScanStatus, scan_status
 from indexer.config.home import Home
 from indexer.config.settings import Settings
 from indexer.engines.registry import open_index
@@ -17,6 +18,7 @@ class Status(Struct, frozen=True):
     store_path: str
     store_bytes: int
     meaning: MeaningStatus | None
+    scans: ScanStatus | None
 
 
 def status(home: Home, settings: Settings, store: Store | None) -> Status:
@@ -24,7 +26,7 @@ def status(home: Home, settings: Settings, store: Store | None) -> Status:
     index = open_index(home, settings)
     index.verify()
     if store is None:
-        return Status(*index.census(), index.location, index.size(), str(home.store_file), 0, None)
+        return Status(*index.census(), index.location, index.size(), str(home.store_file), 0, None, None)
     with store.reading() as connection:
-        meaning = meaning_status(connection, settings)
-    return Status(*index.census(), index.location, index.size(), store.name, store.size(), meaning)
+        meaning, scans = meaning_status(connection, settings), scan_status(connection)
+    return Status(*index.census(), index.location, index.size(), store.name, store.size(), meaning, scans)

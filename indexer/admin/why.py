@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from indexer.admin.meaning_status import page_meaning
+from indexer.admin.scan_status import scan_status
 from indexer.admin.wording import counted, local_time
 from indexer.indexing.documents import documents
 from indexer.lifecycle.rules import load_rules
@@ -50,6 +51,7 @@ def why(store: Store, searcher: Searcher, url: str, query: str = "") -> Explanat
     if digest is not None:
         with store.reading() as connection:
             meaning = page_meaning(connection, searcher.settings(), digest)
+            sections.append(("Scans", _scans(connection, packed)))
         sections.append(("Text kept", [*_text(store, digest, packed), meaning]))
     if query.strip() and digest is not None:
         sections.append((f"For “{query}”", _ranking(searcher, url, query)))
@@ -151,6 +153,16 @@ def _duplicates(connection: Connection, page: PageDetails | None) -> list[str]:
             f"It names {canonical} as canonical, but no such page has its text, so it stands on its own."
         )
     return lines
+
+
+def _scans(connection: Connection, packed: bytes) -> list[str]:
+    content = unpack_content(packed)
+    if content.scans_id is None:
+        return []
+    return [
+        f"Pages that have only images: {len(content.scans):,}.",
+        str(scan_status(connection, content.scans_id)),
+    ]
 
 
 def _text(store: Store, digest: int, packed: bytes) -> list[str]:

@@ -18,11 +18,11 @@ from indexer.extract.named_fields import matched_fields
 from indexer.extract.registry import CONVERTED, extractor_for
 from indexer.extract.robots_rules import robots_rules
 from indexer.extract.sniffing import true_type
-from indexer.extract.source import Extraction, NoDocumentError, Source, one_line
+from indexer.extract.source import ENCRYPTED, Extraction, NoDocumentError, Source, one_line
 from indexer.extract.truncation import truncated
-from indexer.extract.version import UNREAD, extractor_version
+from indexer.extract.version import extractor_version
 from indexer.model.content import Content
-from indexer.model.visit import Outcome, PageCopy, Visit
+from indexer.model.visit import UNREAD, Outcome, PageCopy, Visit
 from indexer.urls.identity import fingerprint
 from indexer.urls.scope import first_match
 
@@ -33,8 +33,8 @@ _TEXT_TYPES = ("html", "txt", "csv", "md")
 def extract(source: Source, failure: str = "") -> Visit:
     """Extracts a page or file. `failure` is why an earlier attempt died; the file is then not opened again.
 
-    A document that cannot be read is kept, with the reason, to be found by its name and the links to it.
-    A web page that cannot be read has failed, so its last good copy stays.
+    A document that cannot be read is kept, with the reason, to be found by its name and the links to it, unless
+    the store has a good copy. A web page that cannot be read has failed, so its last good copy stays.
     """
     handling = file_types.handling(source.url, source.content_type, source.rules, source.reading)
     file_type = file_types.stated_type(source.url, source.content_type) or file_types.extension(source.url)
@@ -128,9 +128,10 @@ def _kept(source: Source, extraction: Extraction, failure: str = "") -> Visit:
     if extraction.redirect:
         return replace(visit, outcome=Outcome.REDIRECT, reason="meta refresh", redirect=extraction.redirect)
     robots = robots_rules(extraction.robots, source.robots)
-    copy = (
-        replace(_copy(source, extraction), extractor_version=UNREAD) if failure else _copy(source, extraction)
-    )
+    copy = _copy(source, extraction)
+    # A file that was given a password is no bad answer: its owner wants the text hidden.
+    if extraction.is_cut or failure not in ("", ENCRYPTED):
+        copy = replace(copy, extractor_version=UNREAD)
     hints = replace(extraction.hints, expires_at=robots.expires_at)
     visit = replace(visit, links=() if robots.nofollow else extraction.links, hints=hints, copy=copy)
     if robots.noindex:
@@ -151,6 +152,10 @@ def _kept(source: Source, extraction: Extraction, failure: str = "") -> Visit:
     if content.type == "html":
         content = replace(content, outline=list_outline(content, extraction.links, source.url))
     content = content if content.language else with_detected_language(content)
+    if content.scans:
+        scans_id = fingerprint(source.body + msgpack.encode(content.scans))
+        content = replace(content, scans_id=scans_id)
+        copy = replace(copy, scans_id=scans_id, scan_count=len(content.scans))
     copy = replace(copy, content=compress(msgpack.encode(content)), digest=_digest(source, content, visit))
     return replace(visit, reason=reason, copy=copy)
 
@@ -172,7 +177,8 @@ def _digest(source: Source, content: Content, visit: Visit) -> int:
     for name in ("heading", "title_chosen", "facts", "side_page", "dated"):
         del fields[name]
     del fields["navigation_lines"], fields["alternates"], fields["outline"]
-    for name in ("unquoted", "max_snippet"):  # most pages have neither, and keep their stored digests
-        if fields[name] in ("", None):
+    # Most pages have none of these, and keep their stored digests.
+    for name in ("unquoted", "max_snippet", "scans", "scans_id"):
+        if fields[name] in ("", None, ()):
             del fields[name]
     return fingerprint(msgpack.encode((fields, extras)))

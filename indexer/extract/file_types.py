@@ -32,12 +32,18 @@ _READABLE = {
     "odt": f"ott {_OPEN}.text",
     "ods": f"ots {_OPEN}.spreadsheet",
     "odp": f"otp {_OPEN}.presentation",
+    "tiff": "tif image/tiff image/x-tiff image/tiff-fx",
+    "eml": "message/rfc822",
+    "msg": "application/vnd.ms-outlook",
+    "zip": "application/zip application/x-zip application/x-zip-compressed",
 }
+_VAGUE = ("txt", "zip")
+"""Servers call much else plain text. Office files are zip archives, and some servers call them that."""
 _TYPES = {alias: name for name, aliases in _READABLE.items() for alias in (name, *aliases.split())}
 _WITHOUT_TEXT = frozenset(
     """
-    7z bz2 cab gz hqx jar lz lzma rar sit tar tbz2 tgz txz war whl xz z zip zst
-    avif bmp eps gif heic ico jpeg jpg png psd svg tif tiff webp
+    7z bz2 cab gz hqx jar lz lzma rar sit tar tbz2 tgz txz war whl xz z zst
+    avif bmp eps gif heic ico jpeg jpg png psd svg webp
     aac aif aiff au flac m4a mid mp3 oga ogg opus ram wav wma
     3gp avi flv m4v mkv mov mp4 mpeg mpg ogv swf webm wmv
     apk appimage bin deb dll dmg exe img iso msi msix pkg rpm
@@ -87,12 +93,12 @@ def is_readable(name: str) -> bool:
 def stated_type(url: str, content_type: str) -> str:
     """The header's type, unless it says less than the name does; empty if neither tells."""
     media, ending = media_type(content_type), extension(url)
-    if media in _TYPES and media != "text/plain":
+    if media in _TYPES and _TYPES[media] not in _VAGUE:
         return _TYPES[media]
     if ending in _TYPES or ending in _WITHOUT_TEXT:
         return _TYPES.get(ending, ending)
     family, _, subtype = media.partition("/")
-    if family in ("image", "audio", "video", "font") or media == "application/zip":
+    if family in ("image", "audio", "video", "font"):
         return _MEDIA_WITHOUT_TEXT.get(media, subtype.removeprefix("x-")[:16])
     return _TYPES.get(media) or _MEDIA_WITHOUT_TEXT.get(media, "")
 
@@ -124,8 +130,7 @@ def handling(url: str, content_type: str, rules: SiteTextSettings, reading: Read
         return Handling.LIST
     if converter_for(url, content_type, reading):
         return Handling.READ
-    # Office files are zip archives, and some servers call them that.
-    if stated and not is_readable(stated) and (stated != "zip" or ending == "zip"):
+    if stated and not is_readable(stated):
         return Handling.LIST if rules.catalogue is True else Handling.SKIP
     if not stated:
         return Handling.SKIP if media.endswith(_CODE) else Handling.READ
@@ -133,12 +138,13 @@ def handling(url: str, content_type: str, rules: SiteTextSettings, reading: Read
     return Handling.READ if wanted else Handling.SKIP
 
 
-def handling_on_disk(url: str, rules: SiteTextSettings, reading: ReadingSettings) -> Handling:
+def handling_on_disk(
+    url: str, rules: SiteTextSettings, reading: ReadingSettings, content_type: str = ""
+) -> Handling:
     """As `handling`, but skips unknown names: on a disk they are more likely source code or keys than pages."""
-    verdict = handling(url, "", rules, reading)
-    if verdict is Handling.READ and not (stated_type(url, "") or converter_for(url, "", reading)):
-        return Handling.SKIP
-    return verdict
+    verdict = handling(url, content_type, rules, reading)
+    is_known = stated_type(url, content_type) or converter_for(url, content_type, reading)
+    return Handling.SKIP if verdict is Handling.READ and not is_known else verdict
 
 
 def skip_reason(url: str, content_type: str) -> str:

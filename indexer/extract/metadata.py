@@ -40,6 +40,11 @@ def is_plausible(date: datetime) -> bool:
     return date.year >= 1000 and date.timestamp() != 0 and date <= datetime.now(UTC) + timedelta(days=1)
 
 
+def three_letters(language: str) -> str:
+    """The ISO 639-3 code of what `declared_language` returns."""
+    return next((code for code, short in _TWO_LETTERS.items() if short == language), language)
+
+
 def declared_language(tag: str | None) -> str:
     """The language of a tag such as `pt-BR`, in two letters where ISO 639-1 has them; empty if it names none."""
     code = re.match(r"\s*([a-z]{2,3})(?![a-z])", (tag or "").lower())

@@ -22,11 +22,14 @@ _EXTRACTORS = {
     "xml": "xml_formats:extract_xml",
     "epub": "xml_formats:extract_epub",
     **dict.fromkeys(("odt", "ods", "odp"), "xml_formats:extract_open_document"),
+    "tiff": "tiff:extract_tiff",
     CONVERTED: "converters:extract_with_converter",
 }
+_BUNDLES = ("zip", "eml", "msg")
 
 
 def extractor_for(file_type: str) -> Extractor:
     """Imports the extractor when it is first needed, since most sites have few types of document."""
-    extractor: Extractor = resolve_name(f"indexer.extract.formats.{_EXTRACTORS[file_type]}")
+    name = "unpacking:extract_bundle" if file_type in _BUNDLES else f"formats.{_EXTRACTORS[file_type]}"
+    extractor: Extractor = resolve_name(f"indexer.extract.{name}")
     return extractor

@@ -8,12 +8,14 @@ from msgspec import Struct
 from indexer.analysis.words import clean, tidy
 from indexer.config.reading import ReadingSettings, SiteTextSettings
 from indexer.errors import UnreadableError
-from indexer.model.content import Content, Passage
+from indexer.model.content import Content, Passage, Scan
 from indexer.model.visit import Hints, Link
 
 MAX_LINE, MAX_DESCRIPTION, MAX_KEYWORDS = 300, 1000, 2000
 NO_SNIPPET = "[data-nosnippet]"
 ENCRYPTED = "it is encrypted, and needs a password"
+HIDDEN_NAMES = (".", "~$", "__MACOSX")
+"""How the names of files that are never read begin: also Office's lock files, and a Mac's resource forks."""
 
 
 class NoDocumentError(UnreadableError):
@@ -49,6 +51,8 @@ class Extraction(Struct, frozen=True):
     hints: Hints = Hints()
     remark: str = ""
     """Why there is less to find than its owner would expect."""
+    is_cut: bool = False
+    """The file lacks its end, so it must not take the place of a whole copy."""
 
 
 def document(
@@ -59,6 +63,8 @@ def document(
     keywords: str = "",
     headings: Iterable[str] = (),
     date: datetime | None = None,
+    scans: Iterable[Scan] = (),
+    links: tuple[Link, ...] = (),
 ) -> Extraction:
     """Makes an extraction from raw text, or from pairs of anchor and raw text."""
     parts = [("", text)] if isinstance(text, str) else text
@@ -71,9 +77,9 @@ def document(
         headings=lines(map(clean, headings)),
         passages=passages,
         delimited=True,
+        scans=tuple(scans),
     )
-    no_text = "it has no text, only images (a scan needs OCR)" if file_type == "pdf" else "it has no text"
-    return Extraction(content, date=date, remark="" if passages else no_text)
+    return Extraction(content, links, date, remark="" if passages or content.scans else "it has no text")
 
 
 def one_line(text: str, limit: int = MAX_LINE) -> str:

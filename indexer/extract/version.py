@@ -6,9 +6,6 @@ from indexer.config.reading import ReadingSettings, SiteTextSettings
 from indexer.model.content import EXTRACTION_FORMAT
 from indexer.urls.identity import fingerprint
 
-UNREAD = 0
-"""The version of a file that could not be read. Each rebuild tries again: a limit or a program may have changed."""
-
 
 def extractor_version(rules: SiteTextSettings, reading: ReadingSettings = ReadingSettings()) -> int:  # noqa: B008
     return fingerprint(msgpack.encode((EXTRACTION_FORMAT, rules, reading.converters)))

@@ -15,6 +15,7 @@ from indexer.batching import batches
 from indexer.config.settings import Settings
 from indexer.extract.boilerplate import Boilerplate, SamplePage, learn, without_boilerplate
 from indexer.extract.meta_only import meta_only
+from indexer.extract.scans import with_scan_texts
 from indexer.extract.titles import best_title
 from indexer.indexing.listings import listing_of, without_borrowed_names
 from indexer.indexing.translations import native_first, translation
@@ -24,7 +25,7 @@ from indexer.model.facts import Facts
 from indexer.model.filters import acronym_labels, labels_of
 from indexer.model.page import Visibility
 from indexer.store import documents as stored
-from indexer.store import outbox
+from indexer.store import outbox, scans
 from indexer.store.database import Store
 from indexer.store.outbox import Change
 from indexer.urls.subtrees import typed_subtree
@@ -53,7 +54,7 @@ def documents(store: Store, digests: Iterable[int]) -> Iterator[Document]:
 
 def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerplate) -> Document:
     first = group.pages[0]
-    content = _group_content(group, boilerplate)
+    content = _with_scans(store, _group_content(group, boilerplate))
     alternates, facts = content.alternates, _shown_facts(content, boilerplate)
     link_texts = _link_texts(group.link_texts, boilerplate)
     title, left_out, site_name = best_title(
@@ -135,6 +136,14 @@ def _group_content(group: stored.DuplicateGroup, boilerplate: Boilerplate) -> Co
         return first
     lines = (line for content in (first, *others) for line in content.template.split("\n"))
     return replace(first, template="\n".join(dict.fromkeys(lines)))
+
+
+def _with_scans(store: Store, content: Content) -> Content:
+    if content.scans_id is None:
+        return content
+    with store.reading() as connection:
+        texts = scans.texts(connection, content.scans_id)
+    return with_scan_texts(content, texts) if texts else content
 
 
 def _link_texts(link_texts: Counter[str], boilerplate: Boilerplate) -> list[tuple[int, str]]:

@@ -11,7 +11,7 @@ from indexer.config.settings import Settings
 from indexer.extract.named_fields import check_selectors
 from indexer.extract.pool import ExtractorPool
 from indexer.extract.source import Source
-from indexer.extract.version import UNREAD, extractor_version
+from indexer.extract.version import extractor_version
 from indexer.index import corruption_marker
 from indexer.index.writer import IndexBusyError
 from indexer.indexing.documents import learn_boilerplate, note_filled_from_links
@@ -20,10 +20,10 @@ from indexer.lifecycle import changes
 from indexer.lifecycle.rules import apply_rules, load_rules
 from indexer.lifecycle.transitions import Reextracted
 from indexer.model.page import Visibility
-from indexer.model.visit import Visit
+from indexer.model.visit import UNREAD, Visit
 from indexer.processes.operations import IndexedRules, note_indexed_rules
 from indexer.store import documents as stored
-from indexer.store import enrichments, links, outbox, pages, rules, vectors
+from indexer.store import enrichments, links, outbox, pages, rules, scans, vectors
 from indexer.store.database import Connection, Store
 from indexer.store.enrichments import Task
 from indexer.store.outbox import Change
@@ -62,7 +62,7 @@ def update(store: Store, settings: Settings) -> int:
 
 
 def update_vectors(store: Store, settings: Settings) -> None:
-    """Hands the index the vectors that it lacks. Other changes are mostly left to those who made them."""
+    """Hands the index new vectors and text from OCR. Other changes are mostly left to those who made them."""
     with open_writer(store, settings, wait=True) as writer:
         if writer.is_new:
             _extract_again(store, settings)
@@ -72,6 +72,8 @@ def update_vectors(store: Store, settings: Settings) -> None:
 def rebuild(store: Store, settings: Settings) -> int:
     """Writes a new generation beside the live one, then switches. Returns the number of searchable pages."""
     with open_writer(store, settings, wait=True) as writer:
+        with store.writing() as connection:
+            scans.forget_failures(connection)
         return _index_all(store, settings, writer, everything=True)
 
 
@@ -138,6 +140,9 @@ def _index(
     with store.reading() as connection:
         rows, digests = outbox.pending(connection, Change.DOCUMENTS, math.inf if everything else enough)
         embedded = outbox.pending(connection, Change.VECTORS)
+        scanned = outbox.pending(connection, Change.SCANS)
+        rows += scanned.rows
+        digests |= scanned.keys
         if with_links:
             linked = outbox.pending(connection, Change.LINKS)
             rows += linked.rows

@@ -7,11 +7,10 @@ from contextlib import suppress
 from math import inf
 
 from indexer.config.home import Home
-from indexer.config.meaning import OFF
 from indexer.config.reloading import file_signature
 from indexer.config.settings import Settings, load_settings
 from indexer.engines.registry import open_index
-from indexer.enrich.run import has_work
+from indexer.enrich.run import has_scan_work, has_work
 from indexer.errors import ScavoError
 from indexer.processes.commands import PYTHON_MODULE
 from indexer.store import enrichments
@@ -19,6 +18,8 @@ from indexer.store.database import Store
 from indexer.store.enrichments import Task
 
 _RETRY_SECONDS = 600
+_IDLE_SECONDS = 60
+"""It looks again after so long, even if the index is as it was: Tesseract may have been installed."""
 _LOWEST_PRIORITY = 19
 
 
@@ -30,7 +31,7 @@ class Enricher:
         """Those under which it last ran."""
         self._idle_state: object = None
         """The state of the index, the queue and the models in which there was nothing to do."""
-        self._retry_at = -inf
+        self._idle_until = self._retry_at = -inf
 
     @property
     def is_busy(self) -> bool:
@@ -45,7 +46,7 @@ class Enricher:
         if self._process and (status := self._process.poll()) is not None:
             self.close()
             self._retry_at = time.monotonic() + _RETRY_SECONDS if status else -inf
-        if not self._process and time.monotonic() >= self._retry_at and self._has_work(settings):
+        if not self._process and self._has_work(settings):
             self._process = subprocess.Popen(
                 [*PYTHON_MODULE, "indexer", "--home", self._home.path, "enrich", "--tied"],
                 stdin=subprocess.PIPE,
@@ -55,16 +56,17 @@ class Enricher:
                 os.setpriority(os.PRIO_PROCESS, self._process.pid, _LOWEST_PRIORITY)
 
     def _has_work(self, settings: Settings) -> bool:
-        if settings.meaning.chosen == OFF:
-            return False
+        """While it waits after a failure, only scans count: they need no model."""
+        moment = time.monotonic()
         with suppress(ScavoError), Store(self._home) as store:  # the dispatcher sees to an unusable index
             with store.reading() as connection:
                 waiting = [enrichments.waiting(connection, task) for task in Task]
             state = open_index(self._home, settings).state, waiting, file_signature(self._home.models_path)
-            if state != self._idle_state:
-                if has_work(store, settings):
+            if state != self._idle_state or moment >= self._idle_until:
+                if moment >= self._retry_at and has_work(store, settings):
                     return True
-                self._idle_state = state
+                self._idle_state, self._idle_until = state, moment + _IDLE_SECONDS
+                return moment < self._retry_at and has_scan_work(store)
         return False
 
     def close(self) -> None:

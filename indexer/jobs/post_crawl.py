@@ -2,6 +2,7 @@
 
 from indexer.admin.directory import describe_new_sites
 from indexer.admin.meaning_status import meaning_status
+from indexer.admin.scan_status import scan_status
 from indexer.config.home import Home
 from indexer.config.settings import Settings, load_settings
 from indexer.jobs.queue import enqueue
@@ -15,7 +16,7 @@ def after_crawl(home: Home) -> list[str]:
     mail = settings.mail
     with Store(home) as store:
         describe_new_sites(store)
-        lines = enrich_hint(store, settings)
+        lines = [*scans_hint(store), *enrich_hint(store, settings)]
         if not mail.check:
             return lines
         # This runs in the crawler's process, which otherwise loads neither NumPy nor Whoosh.
@@ -26,6 +27,13 @@ def after_crawl(home: Home) -> list[str]:
         if failed and mail.host:
             enqueue(store, "notify")
     return lines + failed
+
+
+def scans_hint(store: Store) -> list[str]:
+    """A line that says how many scanned pages wait, and what they need."""
+    with store.reading() as connection:
+        status = scan_status(connection)
+    return [str(status)] if status and (status.waiting or status.needs_operator) else []
 
 
 def enrich_hint(store: Store, settings: Settings) -> list[str]:

@@ -58,6 +58,6 @@ def apply(
 def _overtakes_pending_change(event: Event, step: Transition) -> bool:
     """Whether the event tells more of the page than any earlier answer that waits to be judged."""
     if isinstance(event, Fetched):
-        is_answer = event.visit.outcome not in (Outcome.FAILED, Outcome.WAITING)
+        is_answer = step.page.outcome not in (Outcome.FAILED, Outcome.WAITING)
         return is_answer and step.action in (Action.UPDATE, Action.REPLACE)
     return step.keeps_version

@@ -12,7 +12,7 @@ from indexer.batching import batches
 from indexer.lifecycle import changes, holds
 from indexer.lifecycle.changes import Change
 from indexer.lifecycle.rules import load_rules
-from indexer.lifecycle.transitions import Action, Fetched
+from indexer.lifecycle.transitions import Action, Fetched, failed_if_unread
 from indexer.lifecycle.visibility import Rules
 from indexer.model.page import Page, PageState
 from indexer.model.visit import FrontierEntry, Outcome, Visit
@@ -72,6 +72,7 @@ def _save_batch(
         for key, visit in visits.items()
     }
     done = changes.apply(connection, rules, events, partial(removal_of, connection, run))
+    visits = {before.id: failed_if_unread(visits[before.id], before.has_good_copy) for before, _ in done}
     holds.defer(connection, run, facts, [change for change in done if change.step.action is Action.DEFER])
     refused = {before.id for before, step in done if step.action is Action.REFUSE}
     found = (

@@ -12,7 +12,8 @@ from msgspec.structs import replace
 from indexer.lifecycle.visibility import Rules
 from indexer.model.page import Page, PageSource, PageState, Version
 from indexer.model.rules import EXCLUDED
-from indexer.model.visit import Outcome, Visit
+from indexer.model.similarity import PageText
+from indexer.model.visit import UNREAD, Outcome, Visit
 
 
 class Fetched(Struct, frozen=True):
@@ -99,8 +100,15 @@ def transition(page: Page, event: Event, rules: Rules) -> Transition:
     return step._replace(page=after, history=_history(page, after, event))
 
 
+def failed_if_unread(visit: Visit, has_good_copy: bool) -> Visit:
+    """A file that cannot be read is kept for its name only where there is nothing better."""
+    if has_good_copy and visit.is_unread:
+        return Visit(visit.url, Outcome.FAILED, visit.reason, visit.status, file=visit.file)
+    return visit
+
+
 def _fetched(page: Page, event: Fetched, rules: Rules) -> Transition:
-    visit = event.visit
+    visit = failed_if_unread(event.visit, page.has_good_copy)
     if _is_kept_out(page, event, rules):
         return Transition(Action.REFUSE, page)
     if _proves_nothing(page, event):
@@ -182,6 +190,7 @@ def _answered(page: Page, visit: Visit, rules: Rules) -> Page:
         _noted(page, visit, rules),
         state=PageState.ABSENT if text_digest is None else PageState.LIVE,
         has_copy=visit.copy is not None,
+        is_unread=visit.copy is not None and visit.copy.extractor_version == UNREAD,
         text_digest=text_digest,
         fetched_privately=visit.private,
         expires_at=visit.hints.expires_at,
@@ -195,7 +204,11 @@ def _still_closed(after: Page, closed: Page) -> Page:
 
 def _reextracted(page: Page, event: Reextracted, rules: Rules) -> Transition:
     is_same_copy = (page.changed_by, page.text_digest) == (event.page.changed_by, event.page.text_digest)
-    if not (page.has_copy and is_same_copy) or event.visit.outcome is Outcome.FAILED:
+    # The same bytes may fail now for want of time, memory or a program. If they are cut, they were so before.
+    visit = event.visit
+    is_name_only = visit.is_unread and visit.copy is not None and not PageText.of(visit.copy.content).text
+    has_failed = visit.outcome is Outcome.FAILED or (is_name_only and page.has_good_copy)
+    if not (page.has_copy and is_same_copy) or has_failed:
         return Transition(Action.IGNORE, page)
     after = _answered(page, event.visit, rules)
     if page.state is PageState.CLOSED:

@@ -29,6 +29,15 @@ class ListOutline(Struct, frozen=True, array_like=True):
     is_folder_index: bool = False
 
 
+class Scan(Struct, frozen=True, array_like=True, gc=False):
+    """A page that is a picture of text."""
+
+    page: int
+    """Counted from 1."""
+    member: tuple[int, ...] = ()
+    """For a file inside an archive or a message: its position in each one that leads to it."""
+
+
 class Content(Struct, frozen=True):
     """All text is clean (`indexer.analysis.words.clean`). Several values of a field are one a line."""
 
@@ -72,6 +81,10 @@ class Content(Struct, frozen=True):
     dated: bool = False
     """The page or its address states its date. That is not merely its `Last-Modified` header."""
     outline: ListOutline | None = None
+    scans: tuple[Scan, ...] = ()
+    """The pages that need OCR. Their text is stored apart, and is added when the file is indexed."""
+    scans_id: int | None = None
+    """A hash of the file and of `scans`, under which that text is stored."""
 
 
 def quotable(content: Content) -> Content:

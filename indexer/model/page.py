@@ -79,6 +79,8 @@ class Page(Struct, frozen=True):
 
     # The stored copy.
     has_copy: bool = False
+    is_unread: bool = False
+    """The copy is of a file that could not be read, or lacks its end."""
     text_digest: int | None = None
     """Equal for pages that read the same; None if it has no text to index."""
     fetched_privately: bool = False
@@ -94,6 +96,10 @@ class Page(Struct, frozen=True):
     @property
     def has_text(self) -> bool:
         return self.text_digest is not None
+
+    @property
+    def has_good_copy(self) -> bool:
+        return self.has_text and not self.is_unread
 
     @property
     def is_hidden(self) -> bool:

@@ -8,6 +8,10 @@ from msgspec import Struct, field
 ANYWHERE, NOWHERE = "http", ""
 """The roots of a crawl that follows every link, and of one that follows none."""
 
+UNREAD = 0
+"""The extractor version of a file that could not be read, or lacks its end. Each rebuild tries again: a limit or
+a program may have changed."""
+
 
 class Via(IntEnum):
     """How a crawl came by a URL."""
@@ -91,6 +95,9 @@ class PageCopy(Struct, frozen=True):
     date: int | None
     extractor_version: int = field(name="recipe")  # as stored visits spell it
     """Identifies the extractor and rules that made `content`."""
+    scans_id: int | None = None
+    scan_count: int | None = None
+    """Both repeat what `content` says, so that the store can tell which pages wait for OCR."""
 
 
 class Hints(Struct, frozen=True, omit_defaults=True):
@@ -129,6 +136,13 @@ class Visit(Struct, frozen=True):
     file: str | None = None
     """The `file:` URL of the file that a folder run read."""
 
+    @property
+    def is_unread(self) -> bool:
+        """Whether it holds a file that could not be read, or lacks its end."""
+        return (
+            self.outcome is Outcome.KEPT and self.copy is not None and self.copy.extractor_version == UNREAD
+        )
+
 
 class StoredPage(NamedTuple):
     """What the store has of a page that is about to be visited again."""
@@ -142,3 +156,7 @@ class StoredPage(NamedTuple):
     robots: str
     packed_hints: bytes | None
     packed_links: bytes | None
+
+    @property
+    def has_good_copy(self) -> bool:
+        return self.searchable and self.extractor_version != UNREAD

@@ -5,8 +5,7 @@ import stat
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-# Office's lock files, and the resource forks that a Mac leaves in archives.
-_HIDDEN = (".", "~$", "__MACOSX")
+from indexer.extract.source import HIDDEN_NAMES
 
 
 class FolderEntry(NamedTuple):
@@ -22,7 +21,7 @@ def entries(folder: str, leave_out: Collection[str]) -> Iterator[FolderEntry]:
         folder = folders.pop()
         try:
             with os.scandir(folder) as listing:
-                found = [entry for entry in listing if not entry.name.startswith(_HIDDEN)]
+                found = [entry for entry in listing if not entry.name.startswith(HIDDEN_NAMES)]
         except FileNotFoundError:
             continue
         except OSError as error:

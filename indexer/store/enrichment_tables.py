@@ -1,6 +1,6 @@
 """The tables of background work and of its results."""
 
-from sqlalchemy import BigInteger, Column, Index, Integer, LargeBinary, Table, Text
+from sqlalchemy import BigInteger, Column, Double, Index, Integer, LargeBinary, Table, Text
 
 from indexer.store.tables import Id, metadata
 
@@ -21,6 +21,21 @@ enrichment_tools = Table(
     Column("kind", Text, primary_key=True),
     Column("tool", Text, nullable=False),
     Column("problem", Text, nullable=False),
+)
+
+scan_texts = Table(
+    "scan_texts",
+    metadata,
+    Column("scans_id", BigInteger, primary_key=True),  # see indexer.model.content.Content
+    Column("position", Integer, primary_key=True),  # in its `scans`
+    Column("tool", Text, primary_key=True),  # see indexer.store.scans.ScanText
+    Column("image", BigInteger),
+    Column("lacking", Text, nullable=False),
+    Column("problem", Text, nullable=False),
+    Column("read_at", Double, nullable=False),
+    Column("unused_since", Double),
+    Column("text", Text, nullable=False),
+    Index("scan_texts_by_image", "image"),
 )
 
 vectors = Table(

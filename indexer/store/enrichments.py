@@ -7,18 +7,20 @@ from typing import NamedTuple
 from sqlalchemy import Connection, Integer, cast, func, literal, null, select
 
 from indexer.batching import batches
-from indexer.store.database import upsert, upsert_from
+from indexer.store.database import insert_new, upsert, upsert_from
 from indexer.store.enrichment_tables import enrichment_tools, enrichments
 from indexer.store.tables import pages
 
 
 class Task(StrEnum):
-    """In the order in which they are done. The key of each is a document's digest."""
+    """In the order in which they are done. The key is a document's digest, unless the task names another."""
 
     QUICK = "quick"
     """Embeds a page's first passage, and estimates the others."""
+    SCANS = "scans"
+    """Reads a file's scanned pages. The key is its `Content.scans_id`."""
     FULL = "full"
-    """Embeds the others."""
+    """Embeds a page's other passages."""
 
 
 class Tool(NamedTuple):
@@ -29,11 +31,16 @@ class Tool(NamedTuple):
 
 def add(connection: Connection, task: Task, priorities: Mapping[int, int]) -> None:
     """A row that is being worked on becomes free again, so that it is done once more."""
-    rows = [
-        {"task": task, "key": key, "priority": priority, "holder": None}
-        for key, priority in priorities.items()
-    ]
-    upsert(connection, enrichments, rows)
+    upsert(connection, enrichments, _rows(task, priorities))
+
+
+def add_new(connection: Connection, task: Task, priorities: Mapping[int, int]) -> None:
+    """Leaves the rows that are there already."""
+    insert_new(connection, enrichments, _rows(task, priorities))
+
+
+def _rows(task: Task, priorities: Mapping[int, int]) -> list[dict[str, object]]:
+    return [{"task": task, "key": key, "priority": rank, "holder": None} for key, rank in priorities.items()]
 
 
 def add_documents(connection: Connection, task: Task, digests: Iterable[int] | None = None) -> None:

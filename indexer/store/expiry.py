@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, func, select
 
-from indexer.store import counters, versions
+from indexer.store import counters, scans, versions
 from indexer.store.crawl_runs import FOLDER
 from indexer.store.crawl_tables import crawls, events, pending_changes, skip_reasons, traps
 from indexer.store.database import now
@@ -23,6 +23,7 @@ def expire_daily(connection: Connection) -> None:
         events.delete().where(events.c.id < recent.order_by(events.c.id).limit(1).scalar_subquery())
     )
     versions.expire(connection, moment)
+    scans.expire(connection, moment)
     # A folder's last run tells where its pages are published.
     last_of_folders = select(func.max(crawls.c.id)).where(crawls.c.spider == FOLDER).group_by(crawls.c.start)
     is_old = (

@@ -27,6 +27,8 @@ class Change(StrEnum):
     """The store was replaced, so the index must be built anew."""
     VECTORS = "vectors"
     """Digests whose vectors changed."""
+    SCANS = "scans"
+    """Digests that have more text from OCR."""
     HOSTS = "hosts"
     """Hosts whose boilerplate may have changed."""
 

@@ -15,7 +15,7 @@ from indexer.batching import batches
 from indexer.compression import compress, decompress
 from indexer.model.page import MAX_REDIRECTS, Page, PageSource, PageState, Visibility
 from indexer.model.similarity import is_shell
-from indexer.model.visit import Hints, Link, Outcome, PageCopy, Visit
+from indexer.model.visit import UNREAD, Hints, Link, Outcome, PageCopy, Visit
 from indexer.store import links, outbox
 from indexer.store.database import has_other_writers, insert_new, insert_plain, streamed, upsert
 from indexer.store.outbox import Change
@@ -29,7 +29,7 @@ _LONGEST_REASON = 500
 """It is part of an index's key, whose size PostgreSQL limits."""
 _SHOWN = ("url", "date", "size", "canonical_id")
 """The columns of `pages` that a document shows."""
-_COPY_COLUMNS = ("content_type", "size", "date", "extractor_version")
+_COPY_COLUMNS = ("content_type", "size", "date", "extractor_version", "scans_id", "scan_count")
 _PLAIN_FIELDS = (
     *("id", "url", "file", "reason", "status", "visited_at", "text_digest", "fetched_privately"),
     *("expires_at", "changed_by", "removed_at"),
@@ -73,6 +73,7 @@ def _page(row: Any) -> Page:
         source=PageSource(source),
         outcome=Outcome(outcome),
         has_copy=extractor_version is not None,
+        is_unread=extractor_version == UNREAD,
         reached_at=reached_at,
         visibility=Visibility(private, audience, hidden_because),
     )

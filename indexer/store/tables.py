@@ -53,6 +53,8 @@ pages = Table(
     Column("date", BigInteger),
     Column("extractor_version", BigInteger),
     Column("digest", BigInteger),  # set on searchable pages alone; the id of their document in the index
+    Column("scans_id", BigInteger),
+    Column("scan_count", Integer),
     Column("canonical_id", BigInteger),
     Column("hints", LargeBinary),
     Column("shell", Boolean, nullable=False, server_default="0"),  # scripts, and next to no text
@@ -73,6 +75,7 @@ pages = Table(
 # few pages there. `postgresql_where` would load that dialect for everyone.
 Index("pages_by_shell", pages.c.shell, sqlite_where=pages.c.shell == true())
 Index("pages_by_expiry", pages.c.expires_at, sqlite_where=pages.c.expires_at.is_not(None))
+Index("pages_by_scans", pages.c.scans_id, sqlite_where=pages.c.scans_id.is_not(None))
 Index("pages_by_redirect", pages.c.redirect_id, sqlite_where=pages.c.redirect_id.is_not(None))
 
 copies = Table(

@@ -11,7 +11,7 @@ from indexer.errors import ScavoError
 def enrich(product, quick=False):
     """Returns the number of passages that it embedded."""
     try:
-        return run.enrich(product.store, product.settings, Progress(print, lambda *_: None), quick)
+        return run.enrich(product.store, product.settings, Progress(print, lambda *_: None), quick).passages
     except ScavoError as error:
         if isinstance(error.__cause__, LocalEntryNotFoundError):
             pytest.skip(f"the model cannot be downloaded: {error}")

@@ -24,6 +24,11 @@ def pdf(*pages, title="", heading="", created="", packed=None):
         objects.append(f"<</Type/Page/Parent 2 0 R{resources}/Contents {len(objects) + 2} 0 R>>")
         stream, kind = (packed.decode("latin-1"), "/Filter/FlateDecode") if packed else (stream, "")
         objects.append(f"<</Length {len(stream)}{kind}>>stream\n{stream}\nendstream")
+    return pdf_of(objects)
+
+
+def pdf_of(objects):
+    """The first object is the catalogue, and the fourth has the file's properties."""
     body, table = "%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
     for number, text in enumerate(objects, 1):
         table += f"{len(body):010} 00000 n \n"

@@ -7,6 +7,7 @@ from indexer.admin import crawls, reports
 from indexer.admin.checks import run_checks
 from indexer.admin.meaning_status import meaning_status
 from indexer.admin.query_log import KEPT_DAYS, as_csv, commonest, forget_queries, set_counting
+from indexer.admin.scan_status import scan_status
 from indexer.admin.site_tree import counts_below
 from indexer.jobs.queue import recent_jobs
 from indexer.store.crawl_runs import CrawlState
@@ -28,9 +29,11 @@ def show() -> str:
     ended = [crawl for crawl in standing if crawl.finished_at and crawl.searchable is not None]
     with store().reading() as connection:
         meaning = meaning_status(connection, searcher.settings())
+        scans = scan_status(connection)
     return render_template(
         "admin/dashboard.html",
         meaning=meaning,
+        scans=scans,
         pages=searcher.page_count(private=True),
         sites=counts_below(searcher.index(), None),
         crawls=latest[:6],

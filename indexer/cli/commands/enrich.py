@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from indexer.cli.meter import Meter
     from indexer.store.enrichments import Task
 
-_ACTIVITIES = {"quick": "Meaning, quick stage", "full": "Meaning, full stage"}
+_ACTIVITIES = {"quick": "Meaning, quick stage", "scans": "Reading scans", "full": "Meaning, full stage"}
 
 
 class _StageMeter(ExitStack):
@@ -36,16 +36,17 @@ class _StageMeter(ExitStack):
 
 
 @click.command()
-@click.option("--quick", is_flag=True, help="Stop once every page can be found by its meaning.")
+@click.option("--quick", is_flag=True, help="Stop once every page can be found by its meaning. Scans wait.")
 @click.option(
     "--tied", is_flag=True, hidden=True, help="Show no bar; stop when the worker closes standard input."
 )
 def enrich(quick: bool, tied: bool) -> None:
-    """Do the background work that waits, so that pages can be found by their meaning.
+    """Do the background work that waits: read scanned pages, and let pages be found by their meaning.
 
     The server does the same by itself. You can stop it at any time; it goes on where it was.
     """
     from indexer.admin.meaning_status import meaning_status
+    from indexer.admin.scan_status import scan_status
     from indexer.enrich import run
     from indexer.enrich.queue import Progress
 
@@ -56,6 +57,8 @@ def enrich(quick: bool, tied: bool) -> None:
         progress = Progress(
             lambda line: click.echo(line, err=True), (lambda *_: None) if tied else meter.count
         )
-        count = run.enrich(store, settings, progress, quick)
+        done = run.enrich(store, settings, progress, quick)
     with store.reading() as connection:
-        click.echo(f"Passages embedded: {count:,}. {meaning_status(connection, settings)}")
+        click.echo(f"Passages embedded: {done.passages:,}. {meaning_status(connection, settings)}")
+        if scans := scan_status(connection):
+            click.echo(f"Scanned pages read: {done.scans:,}. {scans}")

@@ -31,6 +31,7 @@ def status(as_json: bool) -> None:
         f"Searchable pages: {found.pages:,}",
         *(f"  {count:>9,}  {site}" for site, count in found.sites.items()),
         *([f"Meaning: {found.meaning}"] if found.meaning else []),
+        *([f"Scans: {found.scans}"] if found.scans else []),
         f"Index: {found.index_path} ({found.index_bytes / 1e6:,.1f} MB)",
         f"Store: {found.store_path} ({found.store_bytes / 1e6:,.1f} MB)",
     ]

@@ -99,4 +99,4 @@ def extract_postscript(source: Source, file_type: str) -> Extraction:
     pdf = run_program([*_GHOSTSCRIPT, "-sOutputFile=-", "{file}"], source, file_type)
     content = extract_pdf(replace(source, body=pdf), file_type).content
     passages = tuple(replace(passage, anchor="") for passage in content.passages)
-    return Extraction(replace(content, passages=passages))  # with no date, since the PDF's is today
+    return Extraction(replace(content, passages=passages, scans=()))  # with no date, since the PDF's is today

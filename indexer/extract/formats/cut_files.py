@@ -14,7 +14,7 @@ _PAGE_CONTENT = re.compile(rb"\)\s*show\b|%%Page:")
 
 
 def check_compound_file(body: bytes) -> None:
-    """Refuses an old Word, Excel or PowerPoint file if a stream is shorter than its directory says."""
+    """Refuses an old Office file or an Outlook message if a stream is shorter than its directory says."""
     if not body.startswith(MAGIC):
         return
     try:
@@ -27,6 +27,12 @@ def check_compound_file(body: bytes) -> None:
         is_whole = False
     if not is_whole:
         raise UnreadableError(f"{CUT_SHORT} or damaged")
+
+
+def is_cut_pdf(body: bytes) -> bool:
+    """PDFium reads what it can of such a file. Junk after the end mark, as some download scripts add, is no sign."""
+    _, mark, rest = body.rpartition(b"%%EOF")
+    return not mark or b" 0 obj" in rest
 
 
 def check_postscript(body: bytes) -> None:

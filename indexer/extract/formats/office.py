@@ -1,15 +1,18 @@
 """Extracts Word, Excel and PowerPoint files, old and new."""
 
 import re
+from itertools import chain
 from typing import Any, cast
 
-from msgspec import Struct, json
+from msgspec import Raw, Struct, json
 from office_oxide import Document, OfficeOxideError
 from turbohtml import parse
 
 from indexer.errors import UnreadableError
 from indexer.extract.formats.cut_files import check_compound_file
+from indexer.extract.formats.document_links import document_links
 from indexer.extract.formats.office_comments import Block, comments_among, letters, without_comments
+from indexer.extract.formats.office_links import links_in_text, links_on_objects
 from indexer.extract.formats.zip_packages import open_package
 from indexer.extract.metadata import parse_date
 from indexer.extract.source import ENCRYPTED, Extraction, Source, document
@@ -25,7 +28,7 @@ class _Metadata(Struct):
 
 
 class _Section(Struct):
-    elements: list[Block] = []
+    elements: list[Raw] = []
 
 
 class _Summary(Struct):
@@ -48,11 +51,14 @@ def extract_office(source: Source, file_type: str) -> Extraction:
     # A workbook's headings would be the names of its sheets.
     html = parse("" if office.format.startswith("xls") else office.to_html())
     headings = [heading.text for heading in html.select("h1, h2, h3, h4, h5, h6")]
-    blocks = (block for section in summary.sections for block in section.elements)
+    elements = [element for section in summary.sections for element in section.elements]
+    blocks = [json.decode(element, type=Block) for element in elements]
     if comments := comments_among(blocks, office.format):
         text = without_comments(text, comments, office.format)
         kept = letters(text)
         headings = [heading for heading in headings if letters(heading) in kept]
+    is_comment = set(map(id, comments))
+    shown = (bytes(raw) for raw, block in zip(elements, blocks, strict=True) if id(block) not in is_comment)
     return document(
         office.format,
         text,
@@ -61,4 +67,5 @@ def extract_office(source: Source, file_type: str) -> Extraction:
         keywords=", ".join(metadata.keywords),
         headings=headings,
         date=parse_date(metadata.modified),
+        links=document_links(source.url, chain(links_in_text(shown), links_on_objects(source.body))),
     )

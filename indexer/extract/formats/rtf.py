@@ -5,11 +5,14 @@ import re
 from msgspec.structs import replace
 from striprtf.striprtf import font_table_group, rtf_to_text
 
+from indexer.extract.formats.cut_files import CUT_SHORT
+from indexer.extract.formats.document_links import document_links
 from indexer.extract.source import Extraction, Source, document
 
 _TITLE = re.compile(r"\{\\title\b ?((?:\\.|[^{}\\])*+)\}")
 _CODE_PAGE = re.compile(r"\\ansicpg\d+")
 _FONT = re.compile(r"(\\f\d{1,9})[^;]{0,200}?(\\fcharset\d{1,3})")
+_HYPERLINK = re.compile(r'\\fldinst\b[^"]{0,300}?HYPERLINK\s{1,9}"([^"{}\\]{1,2000})"')
 _FIELD = re.compile(r"\{\\field(?=\{)", re.IGNORECASE)
 
 
@@ -19,9 +22,10 @@ def extract_rtf(source: Source, file_type: str) -> Extraction:
         raise ValueError("it does not start as RTF does")
     title, code_page = _TITLE.search(rtf), _CODE_PAGE.search(rtf)
     heading = f"{{\\rtf1{code_page[0] if code_page else ''} {title[1] if title else ''}}}"
-    extraction = document(file_type, _text(_without_backtracking(rtf)), title=_text(heading))
+    links = document_links(source.url, ((address, "") for address in _HYPERLINK.findall(rtf)))
+    extraction = document(file_type, _text(_without_backtracking(rtf)), title=_text(heading), links=links)
     is_whole = rtf.rstrip(" \t\r\n\0").endswith("}")
-    return extraction if is_whole else replace(extraction, remark="it is cut short")
+    return extraction if is_whole else replace(extraction, remark=CUT_SHORT, is_cut=True)
 
 
 def _without_backtracking(rtf: str) -> str:

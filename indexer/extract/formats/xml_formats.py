@@ -9,6 +9,7 @@ from xml.etree.ElementTree import Element, ParseError, fromstring
 from msgspec.structs import replace
 
 from indexer.errors import UnreadableError
+from indexer.extract.formats.document_links import document_links
 from indexer.extract.formats.plain import decode, extract_converted
 from indexer.extract.formats.zip_packages import open_package
 from indexer.extract.metadata import parse_date
@@ -92,7 +93,15 @@ def extract_open_document(source: Source, file_type: str) -> Extraction:
         keywords=", ".join(keyword.text or "" for keyword in metadata.iterfind(".//{*}keyword")),
         headings=["".join(_text_pieces(heading)) for heading in (*titles, *content.iter(f"{_TEXT}h"))],
         date=parse_date(_first(metadata, "date")),
+        links=document_links(source.url, _links(content)),
     )
+
+
+def _links(content: Element) -> Iterator[tuple[str, str]]:
+    """A relative address starts inside the package, as if that were a folder."""
+    for link in content.iterfind(".//{*}a"):
+        address = link.get("{http://www.w3.org/1999/xlink}href", "")
+        yield address.removeprefix("../"), "".join(_text_pieces(link))
 
 
 def _text_pieces(element: Element) -> Iterator[str]:

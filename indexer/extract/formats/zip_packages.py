@@ -18,6 +18,15 @@ def open_package(body: bytes) -> ZipFile:
     return package
 
 
+def unpacked_size(body: bytes) -> int:
+    """That of a package's parts that grow much when unpacked, as text does and pictures do not; 0 if it is none."""
+    if not body.startswith(b"PK\x03\x04"):
+        return 0
+    with ZipFile(BytesIO(body)) as package:
+        members = package.infolist()
+    return sum(each.file_size for each in members if each.file_size > 2 * each.compress_size)
+
+
 def package_type(body: bytes) -> str:
     """The type of document in an archive; empty for a plain or a broken archive."""
     try:

@@ -1,4 +1,4 @@
-"""Adds the queue of background work, and the pages' vectors."""
+"""Adds the queue of background work, the pages' vectors, and the text of scans."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -36,3 +36,19 @@ def upgrade() -> None:
         sa.Column("components", sa.LargeBinary, nullable=False),
     )
     op.create_index("vectors_by_page", "vectors", ["page_id"])
+    op.add_column("pages", sa.Column("scans_id", sa.BigInteger))
+    op.add_column("pages", sa.Column("scan_count", sa.Integer))
+    op.create_index("pages_by_scans", "pages", ["scans_id"], sqlite_where=sa.text("scans_id IS NOT NULL"))
+    op.create_table(
+        "scan_texts",
+        sa.Column("scans_id", sa.BigInteger, primary_key=True),
+        sa.Column("position", sa.Integer, primary_key=True),
+        sa.Column("tool", sa.Text, primary_key=True),
+        sa.Column("image", sa.BigInteger),
+        sa.Column("lacking", sa.Text, nullable=False),
+        sa.Column("problem", sa.Text, nullable=False),
+        sa.Column("read_at", sa.Double, nullable=False),
+        sa.Column("unused_since", sa.Double),
+        sa.Column("text", sa.Text, nullable=False),
+    )
+    op.create_index("scan_texts_by_image", "scan_texts", ["image"])
