@@ -12,6 +12,11 @@ RUN python -m venv /opt/scavo \
  && /opt/scavo/bin/pip install --no-cache-dir --constraint pins.txt '.[cluster]' scrapyd setuptools
 
 FROM python:3.13-slim
+# Tesseract reads scans. English comes with it. For other languages: --build-arg OCR_LANGUAGES="deu ell"
+ARG OCR_LANGUAGES="ara chi-sim deu fra heb ita jpn nld pol por rus spa"
+RUN apt-get update \
+ && apt-get install --yes --no-install-recommends tesseract-ocr $(for name in $OCR_LANGUAGES; do echo "tesseract-ocr-$name"; done) \
+ && rm -rf /var/lib/apt/lists/*
 RUN useradd --create-home --uid 1000 scavo \
  && install -d -o scavo -g scavo -m 700 /data /data/backups
 COPY --from=build /opt/scavo /opt/scavo

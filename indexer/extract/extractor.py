@@ -163,7 +163,7 @@ def _kept(source: Source, extraction: Extraction, failure: str = "") -> Visit:
 def _digest(source: Source, content: Content, visit: Visit) -> int:
     """The hash that duplicates share. It leaves out boilerplate, which may mark the current page or hold a clock."""
     extras: list[object] = [False]  # it keeps the digests of stored pages valid
-    if content.passages or content.unquoted:
+    if content.passages or content.unquoted or content.scans:
         content = replace(content, template="")
     elif source.body:
         extras += [xxh3_128_digest(source.body), content.title or file_types.file_name(source.url)]

@@ -132,7 +132,10 @@ class _Reader:
             self.read(_open(source.body, file_type), place)
         elif file_types.is_readable(file_type):
             self._count(size=unpacked_size(source.body))
-            self._add(extractor_for(file_type)(source, file_type), place)
+            extraction = extractor_for(file_type)(source, file_type)
+            # A newsletter's robots tag is meant for its copy on the sender's site.
+            is_message_text = not file_types.file_name(source.url)
+            self._add(replace(extraction, robots=()) if is_message_text else extraction, place)
 
     def _add(self, extraction: Extraction, place: Place) -> None:
         """A page that limits what may be shown of it is found, and not quoted."""

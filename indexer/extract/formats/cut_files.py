@@ -20,7 +20,8 @@ def check_compound_file(body: bytes) -> None:
     try:
         with OleFileIO(BytesIO(body)) as file:
             streams = file.listdir()
-            is_whole = bool(streams) and all(
+            lacks_entries = any("DirEntry index" in issue for _, issue in file.parsing_issues)
+            is_whole = bool(streams) and not lacks_entries and all(
                 len(file.openstream(name).read()) >= file.get_size(name) for name in streams
             )
     except (OSError, ValueError):  # its tables are missing too

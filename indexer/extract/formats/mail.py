@@ -20,7 +20,7 @@ _ENCRYPTED_TYPES = ("multipart/encrypted", "application/pkcs7-mime", "applicatio
 _SIGNATURE = re.compile(r"application/(?:x-)?(?:pkcs7|pgp)-signature")
 
 
-class _Policy(policy.EmailPolicy[EmailMessage]):
+class _Policy(policy.EmailPolicy):
     def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
         name, value = super().header_source_parse(sourcelines)
         # Many programs write a header in bytes of their own encoding.
@@ -60,6 +60,8 @@ def _bundle(message: EmailMessage) -> Bundle:
 def _members(part: EmailMessage) -> Iterator[Member | Bundle]:
     if not part.is_multipart():
         name, media_type = part.get_filename(""), part.get_content_type()
+        if part.get_content_maintype() == "multipart":  # its boundary is missing
+            media_type = "text/plain"
         # A picture that has a Content-ID and is no attachment is a logo, or the like, inside the text.
         is_ornament = media_type.startswith("image/") and "Content-ID" in part and not part.is_attachment()
         if not (is_ornament or _SIGNATURE.fullmatch(media_type)):
