@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from indexer.admin.wording import counted
 from indexer.enrich.tesseract import BrokenTesseractError, installed
 from indexer.store import enrichments, scans
 from indexer.store.database import Connection
@@ -28,7 +29,7 @@ class ScanStatus(Struct, frozen=True):
     def __str__(self) -> str:
         parts = []
         if self.waiting:
-            files = f"{self.waiting_files:,} file{'' if self.waiting_files == 1 else 's'}"
+            files = counted(self.waiting_files, "file")
             parts.append(f"Scanned pages that wait for OCR: {self.waiting:,}, in {files}.")
             parts.append(self.problem or "A running server reads them, and so does scavo enrich.")
         if self.failed:

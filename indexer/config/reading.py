@@ -143,7 +143,7 @@ class SiteTextSettings(Section, frozen=True):
         bool | tuple[str, ...],
         about(
             "List files by name, link text, type and size, without downloading them: true for "
-            "archives, images, audio, video and installers, or a list of extensions."
+            "the archives, images, audio, video and installers that Scavo does not read, or a list of extensions."
         ),
     ] = False
     only_types: Annotated[tuple[str, ...], about("Read only HTML and documents with these extensions.")] = ()

@@ -1,4 +1,4 @@
-"""Search by meaning with the store in PostgreSQL and the index on OpenSearch."""
+"""Search by meaning and in scans, with the store in PostgreSQL and the index on OpenSearch."""
 
 import pytest
 
@@ -14,6 +14,14 @@ from tests.indexer.enrich.test_enrich import (  # noqa: F401
     test_another_model_replaces_all_vectors,
     test_it_resumes_after_being_killed_in_a_batch,
     test_the_full_stage_embeds_only_the_rest,
+)
+from tests.indexer.enrich.test_scans import (  # noqa: F401
+    scanned,
+    test_a_rebuild_and_a_recrawl_keep_the_text_and_read_nothing_again,
+    test_only_the_scanned_page_is_read_and_a_hit_opens_there,
+    test_the_text_follows_privacy_closing_removal_and_undo,
+    test_the_text_of_a_removed_file_is_deleted_when_undo_ends,
+    waiting_scan,
 )
 from tests.indexer.search.test_meaning import *  # noqa: F403
 from tests.support.product import Product

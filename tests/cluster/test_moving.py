@@ -12,6 +12,7 @@ from indexer.indexing import update
 from indexer.jobs import schedules
 from indexer.store.database import Store
 from tests.support.loopback import page, star
+from tests.support.pdfs import scanned_pdf
 from tests.support.postgres import PASSWORD, execute
 from tests.support.product import Product, wait_for
 
@@ -98,3 +99,12 @@ def test_a_target_that_is_in_use_is_refused(scavo, site, database, index_url, tm
     assert execute(database, "SELECT url FROM pages") == [("https://example.org/",)]
     assert "Say where" in scavo.scavo("move", status=2).stderr
     assert "--store: The URL must be" in scavo.scavo("move", "--store", index_url, status=2).stderr
+
+
+def test_the_text_of_scans_moves_too(scavo, database):
+    scavo.index({"/a.pdf": scanned_pdf("Dogs are forbidden")})
+    scavo.scavo("enrich")
+    scavo.scavo("move", "--store", database)
+    scavo.scavo("rebuild")
+    assert Product(scavo.home.path).found("forbidden") == {"/a.pdf"}
+    assert "Scanned pages read: 0. All scanned pages have been read." in scavo.scavo("enrich").stdout

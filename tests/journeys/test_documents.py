@@ -41,13 +41,13 @@ def test_each_phrase_finds_its_file(scavo, serve, route):
 
 
 def test_catalogued_and_oversized_files_are_found_without_their_bytes(scavo, serve):
-    links = "<a href=x200.zip>Printer driver</a> <a href=atlas.pdf>Campus maps</a>"
+    links = "<a href=x200.7z>Printer driver</a> <a href=atlas.pdf>Campus maps</a>"
     site = serve({"/": page("Home", links)})
-    for path, media in (("/x200.zip", "application/zip"), ("/atlas.pdf", "application/pdf")):
+    for path, media in (("/x200.7z", "application/x-7z-compressed"), ("/atlas.pdf", "application/pdf")):
         site.pages[path] = Reply(bytes(3_000_000), headers={"Content-Type": media})
     scavo.configure(f'crawl.max_size_mb = 1\n[[site]]\nurl = "{site.url}"\ntext.catalogue = true')
     scavo.crawl(site.url)
-    hits = scavo.search("type:zip driver").hits + scavo.search("type:pdf campus").hits
+    hits = scavo.search("type:7z driver").hits + scavo.search("type:pdf campus").hits
     assert [(hit.title, hit.size) for hit in hits] == [
         ("Printer driver", 3_000_000),
         ("Campus maps", 3_000_000),

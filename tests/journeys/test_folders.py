@@ -134,7 +134,7 @@ def test_a_file_that_hangs_its_worker_spares_the_rest_of_its_batch(scavo, folder
 
 def test_files_open_for_those_who_may_see_them_and_never_run(scavo, folder, tmp_path):
     html = page("A", "<script>alert(1)</script><a href='b.pdf#page=2'>B</a> città")
-    write(folder, {"a.html": html, "b.pdf": pdf("b"), "c.svg": "<svg/>", "d.zip": "PK", "key.pem": "secret"})
+    write(folder, {"a.html": html, "b.pdf": pdf("b"), "c.svg": "<svg/>", "d.7z": "PK", "key.pem": "secret"})
     scavo.configure(f'[[site]]\nurl = "{folder.as_uri()}"\ntext.catalogue = true')
     visitor = create_app(scavo.home.path).test_client()
 
@@ -156,9 +156,9 @@ def test_files_open_for_those_who_may_see_them_and_never_run(scavo, folder, tmp_
     )
     assert (get("b.pdf").mimetype, get("b.pdf").data) == ("application/pdf", pdf("b"))
     assert (get("c.svg").mimetype, get("c.svg").text) == ("application/octet-stream", "<svg/>")
-    (folder / "d.zip").unlink()
-    (folder / "d.zip").symlink_to(folder / "key.pem")
-    assert {get(name).status_code for name in ("key.pem", "d.zip", "../data/scavo.toml")} == {404}
+    (folder / "d.7z").unlink()
+    (folder / "d.7z").symlink_to(folder / "key.pem")
+    assert {get(name).status_code for name in ("key.pem", "d.7z", "../data/scavo.toml")} == {404}
 
 
 def test_up_prints_a_link_that_opens_the_private_files(scavo, folder, browser):

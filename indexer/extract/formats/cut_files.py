@@ -21,8 +21,10 @@ def check_compound_file(body: bytes) -> None:
         with OleFileIO(BytesIO(body)) as file:
             streams = file.listdir()
             lacks_entries = any("DirEntry index" in issue for _, issue in file.parsing_issues)
-            is_whole = bool(streams) and not lacks_entries and all(
-                len(file.openstream(name).read()) >= file.get_size(name) for name in streams
+            is_whole = (
+                bool(streams)
+                and not lacks_entries
+                and all(len(file.openstream(name).read()) >= file.get_size(name) for name in streams)
             )
     except (OSError, ValueError):  # its tables are missing too
         is_whole = False

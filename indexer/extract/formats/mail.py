@@ -36,7 +36,7 @@ class _Policy(policy.EmailPolicy):
 def open_eml(body: bytes) -> Bundle:
     if body.startswith((b"\xff\xfe", b"\xfe\xff", b"\xef\xbb\xbf")):  # it was saved from a text editor
         body = decode(body, "").encode()
-    message = message_from_bytes(body.lstrip(), policy=_Policy())
+    message = cast(EmailMessage, message_from_bytes(body.lstrip(), policy=_Policy()))
     if not any(name in message for name in (*_SHOWN_HEADERS, "Subject", "Date", "Content-Type")):
         raise ValueError("it has no mail headers")
     if message.get_content_type() in _ENCRYPTED_TYPES:

@@ -125,7 +125,11 @@ def test_a_message_is_found_by_its_people_text_and_attachments(scavo):
 
 
 def test_a_message_in_two_forms_is_read_once_and_its_links_are_not_followed():
-    mail = message("Hi", "crypt", "<meta name=robots content=noindex><p>crypt <a href=https://example.org/unsubscribe>stop</a>")
+    mail = message(
+        "Hi",
+        "crypt",
+        "<meta name=robots content=noindex><p>crypt <a href=https://example.org/unsubscribe>stop</a>",
+    )
     assert text("a.eml", mail) == "Hi\nFrom: Ann Quill <ann@example.org>\ncrypt stop"
     assert visit("a.eml", mail).links == ()
 

@@ -93,9 +93,10 @@ def test_a_web_page_at_a_documents_address_is_a_web_page():
         ("get?id=1", "application/zip", {}, Handling.READ),
         ("wiki/Node.js", "", {}, Handling.READ),
         ("a.js", "text/javascript", {}, Handling.SKIP),
-        ("a.zip", "", {}, Handling.SKIP),
+        ("a.zip", "", {}, Handling.READ),
+        ("a.7z", "", {}, Handling.SKIP),
         ("photo", "image/jpeg", {}, Handling.SKIP),
-        ("a.zip", "", {"catalogue": True}, Handling.LIST),
+        ("a.7z", "", {"catalogue": True}, Handling.LIST),
         ("a.dwg", "", {"catalogue": (".DWG",)}, Handling.LIST),
         ("a.png", "", {"catalogue": ("zip",)}, Handling.SKIP),
         ("a.pdf", "", {"skip_types": ("*.pdf",)}, Handling.SKIP),
@@ -147,7 +148,7 @@ def test_a_stated_date_beats_the_header_and_a_future_one_is_none(scavo):
 @pytest.mark.parametrize(
     ("name", "body", "reason"),
     [
-        ("budget.pdf", pdf(""), "only images"),
+        ("budget.pdf", pdf(""), "no text"),
         ("budget.pdf", b"%PDF-1.4 and no more", "damaged"),
         ("budget.pdf", b"", "empty"),
         ("budget.docx", b"PK\x03\x04 and no more", "damaged"),
