@@ -142,7 +142,9 @@ def conventions_in(page: bytes) -> list[Convention]:
     body = max(page.find(b"<body"), _NEAR)
     starts, is_wide = page[:_NEAR] + page[body : body + _NEAR], b"\0" in page[:20]
     return [
-        each for each in CONVENTIONS.values() if is_wide or each.sign in (page if each.sign_anywhere else starts)
+        each
+        for each in CONVENTIONS.values()
+        if is_wide or each.sign in (page if each.sign_anywhere else starts)
     ]
 
 

@@ -34,7 +34,11 @@ def find_clutter(document: Document, conventions: list[Convention]) -> Clutter:
         for link in islice(document.iter_elements("a"), _FIRST_LINKS)
         if "#" in (link.attr("href") or "") and _SKIP.match(link.text.strip())
     ]
-    controls += [_with_brackets(link) for link in document.select("a[href*='=edit'], a[href*='/edit']") if _is_edit_link(link)]
+    controls += [
+        _with_brackets(link)
+        for link in document.select("a[href*='=edit'], a[href*='/edit']")
+        if _is_edit_link(link)
+    ]
     return Clutter(controls, select("comments"), select("notes"))
 
 
