@@ -13,6 +13,8 @@ from crawler.fetch.extraction import ResponseExtractor
 from crawler.fetch.login import Logins
 from crawler.fetch.page_check import PageCheck
 from crawler.fetch.probes import Prober
+from crawler.fetch.rendering.renderer import Renderer
+from crawler.fetch.rendering.resources import Resources
 from crawler.fetch.responses import ResponseHandler
 from crawler.frontier.host_slots import HostSlots
 from crawler.frontier.session import CrawlSession
@@ -51,8 +53,10 @@ class Components:
         session = CrawlSession(plan, store, config.settings, spider.filters)
         logins = Logins(config, control.download)
         extractor = ResponseExtractor(extractors, config, logins)
-        prober = Prober(control.download, extractor.read_page, filters)
-        handler = ResponseHandler(extractor, PageCheck(logins, prober, store), plan.refetches_all)
+        resources = Resources(config, control.download, filters, logins, session.own_hosts)
+        self.renderer = renderer = Renderer(config, extractor, resources, session.own_hosts, store)
+        prober = Prober(control.download, renderer.read_probe, filters)
+        handler = ResponseHandler(extractor, renderer, PageCheck(logins, prober, store), plan.refetches_all)
         slots = HostSlots(store, control, config.crawl.parallel)
         robots_sitemaps: dict[str, tuple[str, ...]] = {}
 
@@ -70,7 +74,7 @@ class Components:
         self.store_pipeline = StorePipeline(session, extractors, control)
         self.index_pipeline = IndexPipeline(indexing, session, control, crawler.stats, config.home)
         self.unwanted_bodies = UnwantedBodies(config, crawler.settings.getint("DOWNLOAD_MAXSIZE"))
-        self.summary = CrawlSummary(session, logins, control, crawler, config.home)
+        self.summary = CrawlSummary(session, logins, renderer, control, crawler, config.home)
 
         connect = crawler.signals.connect
         connect(self.private_addresses.install_resolver, signals.spider_opened)
@@ -79,6 +83,7 @@ class Components:
         connect(self.store_pipeline.on_error, signals.spider_error)
         connect(self.store_pipeline.on_error, signals.item_error)
         connect(self.summary.count, signals.item_scraped)
+        connect(renderer.close, signals.spider_closed)
         connect(slots.close, signals.spider_closed)
         connect(self.index_pipeline.finish, signals.spider_closed)
         if sys.stderr.isatty():

@@ -82,6 +82,10 @@ def _checked_config(settings: BaseSettings) -> CrawlConfig:
     config = CrawlConfig(home)
     if config.crawl.ca_file:
         ca_file(home, config.crawl)
+    if config.crawl.browser:
+        from crawler.fetch.rendering.programs import find_program
+
+        find_program(config.crawl.browser)
     if any(site.text.keep or site.text.drop or site.text.fields for site in config.sites):
         from indexer.extract.named_fields import check_selectors  # loads the HTML parser
 

@@ -12,6 +12,7 @@ from scrapy.logformatter import LogFormatter, LogFormatterResult
 
 from crawler.control import CrawlControl
 from crawler.fetch.login import Logins
+from crawler.fetch.rendering.renderer import Renderer
 from crawler.frontier.session import CrawlSession
 from crawler.items import VisitItem
 from crawler.pipelines import SEARCHABLE
@@ -68,10 +69,11 @@ class BriefLogFormatter(LogFormatter):
 
 class CrawlSummary:
     def __init__(
-        self, session: CrawlSession, logins: Logins, control: CrawlControl, crawler: Crawler, home: Home
+        self, session: CrawlSession, logins: Logins, renderer: Renderer, control: CrawlControl, crawler: Crawler, home: Home
     ) -> None:
         self._session, self._plan = session, session.plan
         self._logins, self._control, self._home = logins, control, home
+        self._renderer = renderer
         self._stats, self._log_file = crawler.stats, crawler.settings["LOG_FILE"]
         self._started = time.monotonic()
         self._seen: Counter[Outcome] = Counter()
@@ -174,6 +176,7 @@ class CrawlSummary:
         verb = "Found" if self._plan.options.explore else "Fetched"
         lines.append(f"{verb} {count:,} {'page' if count == 1 else 'pages'} in {seconds:.1f} s.")
         lines += summary_lines(session.ended) if session.ended else []
+        lines += self._renderer.summary_lines()
         lines += self._trouble_lines()
         lines += [
             f"  {count:,} combinations of filters not fetched, since others showed nothing new: {path}"

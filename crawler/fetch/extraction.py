@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from msgspec.structs import replace
 from scrapy.http import Response
 
 from crawler.addon import CrawlConfig
@@ -10,6 +11,7 @@ from crawler.fetch.errors import header, robots_tags
 from crawler.fetch.login import Logins
 from crawler.fetch.request_state import state_of
 from indexer.extract.pool import ExtractorPool
+from indexer.extract.scripts import RENDERED_TYPE
 from indexer.extract.source import Source
 from indexer.extract.version import extractor_version
 from indexer.model.visit import FrontierEntry, StoredPage, Via, Visit
@@ -25,7 +27,17 @@ class ResponseExtractor:
         return stored.extractor_version == version and stored.private == self._logins.sends_credentials(url)
 
     async def read_page(self, url: str, response: Response) -> Visit:
-        source = Source(
+        return await self._pool.extract(self._source(url, response))
+
+    async def read_rendered(self, url: str, response: Response, html: bytes) -> Visit:
+        """Reads what a browser made of the response, whose validators say nothing of that."""
+        source = self._source(url, response)
+        return await self._pool.extract(
+            replace(source, body=html, content_type=RENDERED_TYPE, etag=None, last_modified=None)
+        )
+
+    def _source(self, url: str, response: Response) -> Source:
+        return Source(
             url=url,
             body=response.body,
             content_type=header(response, "Content-Type") or "",
@@ -37,7 +49,6 @@ class ResponseExtractor:
             private=self._logins.sends_credentials(url),
             size=state_of(response.request).unread_size,
         )
-        return await self._pool.extract(source)
 
     async def read_sitemap(self, entry: FrontierEntry, response: Response) -> list[SitemapEntry] | None:
         may_be_text = entry.via is Via.SITEMAP or entry.is_start

@@ -30,6 +30,8 @@ class RequestState:
     signing_in_to: Site | None = None
     is_anonymous: bool = False
     """Whether it goes without the credentials of its site."""
+    is_for_a_script: bool = False
+    """Whether a rendered page asked for it."""
     # The downloader's components fill in the rest.
     login: LoginSession | None = None
     crawl_delay: float = 0

@@ -18,6 +18,7 @@ from crawler.fetch.errors import (
 )
 from crawler.fetch.extraction import ResponseExtractor
 from crawler.fetch.page_check import MAX_REPEATS, PageCheck
+from crawler.fetch.rendering.renderer import Renderer
 from crawler.fetch.request_state import RequestState, state_of
 from crawler.items import VisitItem
 from indexer.errors import UnreadableError
@@ -27,8 +28,9 @@ from indexer.urls.identity import page_id
 
 
 class ResponseHandler:
-    def __init__(self, extractor: ResponseExtractor, page_check: PageCheck, refetches_all: bool) -> None:
+    def __init__(self, extractor: ResponseExtractor, renderer: Renderer, page_check: PageCheck, refetches_all: bool) -> None:
         self._extractor, self._page_check, self._refetches_all = extractor, page_check, refetches_all
+        self._renderer = renderer
 
     def request_for(self, entry: FrontierEntry, stored: StoredPage | None) -> Request:
         request = self._request(entry.url, entry, stored)
@@ -47,7 +49,7 @@ class ResponseHandler:
         """Whether the stored copy will do if the server says that nothing has changed."""
         if self._refetches_all or entry.via is Via.SITEMAP:
             return False
-        return self._extractor.is_current(entry.url, stored)
+        return self._extractor.is_current(entry.url, stored) and not self._renderer.wants_body(entry.url, stored)
 
     async def _on_response(self, response: Response) -> list[VisitItem | Request]:
         try:
@@ -76,7 +78,7 @@ class ResponseHandler:
                 return VisitItem(entry, visit, stored, listed)
             if entry.via is Via.SITEMAP:
                 visit = Visit(entry.url, Outcome.SKIPPED, "it is neither a sitemap nor a feed")
-        visit = visit or await self._extractor.read_page(entry.url, response)
+        visit = visit or await self._renderer.read_page(entry, response, stored)
         visit = failed_if_unread(visit, bool(stored and stored.has_good_copy))
         if visit.redirect and page_id(visit.redirect) == entry.id and state.repeats < MAX_REPEATS:
             # A page redirects to itself to set a cookie, or to put a session into the address.

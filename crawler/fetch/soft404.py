@@ -13,6 +13,7 @@ from indexer.extract.formats.html_sign_in import BRIEF
 from indexer.model.similarity import PageText, is_shell, url_words, words_of
 from indexer.model.visit import NOWHERE, FrontierEntry, Outcome, Visit
 from indexer.urls.identity import origin_of
+from indexer.urls.routes import route_of
 
 MAX_FOLDERS = 30
 """Of one origin. Each costs a request; the pages of further folders are compared with the top folder's answer."""
@@ -67,6 +68,8 @@ class Soft404Detector:
 
     def _folders(self, entry: FrontierEntry) -> list[str]:
         """Where to probe. Sites answer in the language of the first folder, and an application may own just that."""
+        if route := route_of(entry.url):
+            return [entry.url.removesuffix(route) + route[: route.index("/") + 1]]
         origin = origin_of(entry.url)
         folders = [entry.root if entry.root.startswith(origin) else f"{origin}/"]
         name, _, rest = entry.url.partition("?")[0].removeprefix(f"{origin}/").partition("/")

@@ -1,7 +1,11 @@
 """What one crawler knows of hosts: which are the operator's own, and how each is bearing up."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+
+from indexer.config.settings import Site
+from indexer.urls.subtrees import host_of, typed_page
 
 _SLOW_SECONDS, _SLOWER = 0.5, 3
 """A host has slowed when its answers take that long, and so many times longer than at its best."""
@@ -15,6 +19,12 @@ class OwnHosts:
     """The hosts of the operator's starts, in this crawl or an earlier one."""
     origins: set[str] = field(default_factory=set)
     """Where this crawl's starts have led."""
+
+    def includes(self, origin: str, sites: Sequence[Site]) -> bool:
+        """Whether the operator named this very host and port: as a start, or in a `[[site]]` table."""
+        host = host_of(origin)
+        is_a_start = origin in self.origins or host in self.named
+        return is_a_start or any(host == host_of(typed_page(site.url)) for site in sites)
 
 
 @dataclass

@@ -21,6 +21,7 @@ from zope.interface import implementer  # type: ignore[import-untyped]
 
 from crawler.addon import CrawlConfig
 from crawler.fetch.errors import RefusedError
+from crawler.fetch.request_state import state_of
 from crawler.frontier.hosts import OwnHosts
 from indexer.urls.identity import origin_of
 
@@ -68,8 +69,15 @@ class AddressMiddleware:
 
     async def process_request(self, request: Request) -> None:
         origin = origin_of(request.url)
-        if self._fresh_until.get(origin, 0) > time.monotonic():
-            return
+        if self._fresh_until.get(origin, 0) <= time.monotonic():
+            await self._check(request, origin)
+        if state_of(request).is_for_a_script and not self._own.includes(origin, self._sites):
+            # A script can read what it fetches, so naming a host does not open its other ports.
+            for address in self._checked.addresses.get(_name(origin), ()):
+                if not is_allowed(address, self._networks):
+                    raise _refusal(address)
+
+    async def _check(self, request: Request, origin: str) -> None:
         name = _name(origin)
         if proxy := request.meta.get("proxy"):
             self._checked.addresses[_name(proxy)] = await _resolve(_name(proxy))
@@ -81,10 +89,7 @@ class AddressMiddleware:
         else:
             allowed = await self._allowed(origin, addresses)
             if not allowed or (proxy and allowed != addresses):  # a proxy would pick for itself
-                private = next(address for address in addresses if address not in allowed)
-                raise RefusedError(
-                    f"{private} is a private address that you did not name (crawl.allow_networks)"
-                )
+                raise _refusal(next(address for address in addresses if address not in allowed))
             self._checked.addresses[name] = allowed
         self._fresh_until[origin] = time.monotonic() + _FRESH_SECONDS
 
@@ -109,6 +114,10 @@ class AddressMiddleware:
         ):
             return await _resolve(named)
         return self._checked.addresses.get(named, [])
+
+
+def _refusal(private: Address) -> RefusedError:
+    return RefusedError(f"{private} is a private address that you did not name (crawl.allow_networks)")
 
 
 def _name(url: str) -> str:

@@ -79,7 +79,7 @@ def _verdict(connection: Connection, url: str, details: PageDetails | None) -> s
         if page.outcome is Outcome.FAILED:
             return f"{verdict}, as its last good copy. The last visit failed: {page.reason}."
         if details and details.shell:
-            return f"{verdict}, but it is an empty shell: its text is made by JavaScript, which Scavo does not run."
+            return f"{verdict}, but it is an empty shell: its text is left to scripts, which {_why_not_run(page)}."
         return f"{verdict}, but {page.reason}." if page.reason else f"{verdict}."
     if hidden_because := rules.visibility(page).hidden_because:
         return f"It is not searchable: {hidden_because}."
@@ -105,11 +105,21 @@ def _verdict(connection: Connection, url: str, details: PageDetails | None) -> s
     return "It is not searchable: no crawled page, sitemap or feed links to it. Links marked nofollow do not count."
 
 
+def _why_not_run(page: Page) -> str:
+    if page.reason:
+        return f"failed ({page.reason})"
+    return "drew nothing or were not run (the site's `render`)"
+
+
 def _visits(connection: Connection, key: int, page: PageDetails | None) -> list[str]:
     if page is None:
         return []
     asked_at = max(page.visited_at, page.checked_at or 0)
     lines = [f"{local_time(asked_at)}  last asked for: {page.reason or page.outcome}"]
+    if pages.unpack_hints(page.hints).is_rendered:
+        lines.append("Its copy was rendered: it is what the page's JavaScript made of it.")
+    elif pages.unpack_hints(page.hints).script_group:
+        lines.append("Its copy is the server's HTML, without what its JavaScript may add (the site's `render`).")
     if waiting := reports.pending(connection, key):
         crawl_id, hold_id, reason = waiting
         until = f"waits in hold {hold_id}" if hold_id else "takes effect when that crawl ends"

@@ -47,6 +47,10 @@ class CrawlSettings(Section, frozen=True):
         str, about("A PEM file of extra certificate authorities to trust, such as an intranet's own.")
     ] = ""
 
+    browser: Annotated[
+        str, about("The program that runs pages' scripts, such as `chromium`. Default: Lightpanda.")
+    ] = ""
+
     def __post_init__(self) -> None:
         for network in self.allow_networks:
             ip_network(network, strict=False)
@@ -86,6 +90,10 @@ class SiteCrawlSettings(Section, frozen=True):
     refresh_days: Annotated[Annotated[float, Meta(ge=0)] | None, about("Overrides `crawl.refresh_days`.")] = (
         None
     )
+    render: Annotated[
+        bool | None,
+        about("`true`: run every page's scripts. `false`: never. Default: where a sample gains from it."),
+    ] = None
     user: Annotated[str, about("The user name, for the `login` form or else for Basic authentication.")] = ""
     password_env: Annotated[str, about("The environment variable that holds the user's password.")] = ""
     headers_env: Annotated[

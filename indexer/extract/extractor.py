@@ -17,6 +17,7 @@ from indexer.extract.metadata import page_date
 from indexer.extract.named_fields import matched_fields
 from indexer.extract.registry import CONVERTED, extractor_for
 from indexer.extract.robots_rules import robots_rules
+from indexer.extract.scripts import with_script_hints
 from indexer.extract.sniffing import true_type
 from indexer.extract.source import ENCRYPTED, Extraction, NoDocumentError, Source, one_line
 from indexer.extract.truncation import truncated
@@ -57,7 +58,7 @@ def extract(source: Source, failure: str = "") -> Visit:
                 if file_type and source.rules.catalogue is True:
                     return _kept(source, Extraction(Content(file_type)))
                 raise NoDocumentError(f"Scavo does not read {file_type or 'this kind of'} files")
-            extraction = _extract_as(file_type, source)
+            extraction = with_script_hints(source, _extract_as(file_type, source))
     except NoDocumentError as error:
         return _skipped(source, str(error))
     except UnreadableError as error:

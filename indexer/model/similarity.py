@@ -56,7 +56,9 @@ class PageText(NamedTuple):
 
 
 def is_shell(visit: Visit) -> bool:
-    """Whether the page seems to leave its text to scripts, which a crawler does not run."""
+    """Whether the page seems to leave its text to scripts."""
+    if visit.hints.is_rendered:
+        return False
     if not (visit.hints.has_scripts and visit.copy and 0 < len(visit.copy.content) < _SHELL_BYTES):
         return False
     text = PageText.of(visit.copy.content).text

@@ -114,6 +114,10 @@ class Hints(Struct, frozen=True, omit_defaults=True):
     """The page's `unavailable_after`, as Unix time."""
     is_sign_in_page: bool = False
     """It says little besides asking to sign in."""
+    script_group: int = 0
+    """Equal for pages whose scripts probably behave alike. It is 0 for a page with none to run."""
+    is_rendered: bool = False
+    """The copy is what a browser made of the page."""
 
 
 class Visit(Struct, frozen=True):
@@ -156,6 +160,7 @@ class StoredPage(NamedTuple):
     robots: str
     packed_hints: bytes | None
     packed_links: bytes | None
+    is_shell: bool
 
     @property
     def has_good_copy(self) -> bool:

@@ -51,7 +51,7 @@ def hits_of(shown: Candidates, ranking: Ranking, query: Query, explained: bool) 
                 highlights=snippet.highlights,
                 title_highlights=snippet.title_highlights,
                 score=score,
-                link=f"{url}#{snippet.fragment}" if snippet.fragment else url,
+                link=f"{url}#{snippet.fragment}" if snippet.fragment and "#" not in url else url,
                 type=record.type,
                 language=record.language or None,
                 date=None if record.date is None else _iso_date(record.date // DAY),

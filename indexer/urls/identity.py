@@ -8,6 +8,7 @@ from ada_url import URL, join_url
 
 from indexer.errors import InputError
 from indexer.urls.parameters import without_noise
+from indexer.urls.routes import route_of, without_route
 
 MAX_URL_LENGTH = 8192
 """Common servers take no longer request line."""
@@ -32,7 +33,7 @@ def page_id(url: str) -> int:
     if not _PLAIN.fullmatch(url):
         from w3lib.url import canonicalize_url  # late, to keep w3lib and urllib out of `scavo search`
 
-        url = canonicalize_url(url)
+        url = canonicalize_url(url) + route_of(url)
     return fingerprint(url.encode())
 
 
@@ -91,5 +92,5 @@ def origin_of(url: str) -> str:
 
 def folder_of(url: str) -> str:
     """The URL up to and including the last slash of its path."""
-    path = url.partition("?")[0]
+    path = without_route(url).partition("?")[0]
     return path[: path.rfind("/") + 1]

@@ -6,6 +6,7 @@ from urllib.parse import unquote, urlsplit
 
 from indexer.errors import InputError
 from indexer.urls.identity import has_scheme, typed_url
+from indexer.urls.routes import route_of, with_route
 
 _INDEX_FILE = re.compile(r"/(?:index|default)\.(?:[sx]?html?|php|aspx?|jsp|cfm|cgi)$", re.IGNORECASE)
 
@@ -31,6 +32,9 @@ def subtrees_of(url: str) -> list[str]:
         subtrees.append(f"{subtrees[-1]}/{_unescaped(segment)}")
     if parts.query:
         subtrees.append(f"{subtrees[-1]}?{_unescaped(parts.query)}")
+    if parts.fragment:
+        for segment in filter(None, route_of(url).split("/")):
+            subtrees.append(f"{subtrees[-1]}/{_unescaped(segment)}")
     return subtrees
 
 
@@ -88,14 +92,14 @@ def typed_site(typed: str) -> str:
 
 
 def typed_page(typed: str) -> str:
-    """The URL of a web page or of a local file."""
-    return typed if typed.startswith("file:///") else typed_url(typed)
+    """The URL of a web page, with its route, or of a local file."""
+    return typed if typed.startswith("file:///") else with_route(typed_url(typed), typed)
 
 
 def spellings_of(typed: str) -> list[str]:
     """The URLs that a person may mean: both https and http if they left out the scheme."""
     url = typed_page(typed)
-    return [url] if has_scheme(typed) else [url, typed_url("http://" + typed.strip().removeprefix("//"))]
+    return [url] if has_scheme(typed) else [url, typed_page("http://" + typed.strip().removeprefix("//"))]
 
 
 @lru_cache(maxsize=1024)
