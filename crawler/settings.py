@@ -19,6 +19,7 @@ DOWNLOAD_WARNSIZE = 0
 # so that scope and robots.txt are checked on each hop.
 DOWNLOADER_MIDDLEWARES_BASE = {
     "crawler.wiring.filter_combinations": 50,
+    "crawler.wiring.script_addresses": 60,
     "crawler.wiring.robots": 100,
     "crawler.wiring.local_urls": 200,
     "crawler.wiring.credentials": 300,

@@ -22,7 +22,7 @@ from crawler.middlewares.credentials import CredentialsMiddleware
 from crawler.middlewares.filter_combinations import FilterCombinations
 from crawler.middlewares.local_urls import LocalUrlsMiddleware
 from crawler.middlewares.politeness import PolitenessMiddleware
-from crawler.middlewares.private_addresses import AddressMiddleware
+from crawler.middlewares.private_addresses import AddressMiddleware, ScriptAddressMiddleware
 from crawler.middlewares.robots import RobotsMiddleware
 from crawler.middlewares.scope import ScopeMiddleware
 from crawler.middlewares.start_redirects import StartRedirects
@@ -54,7 +54,7 @@ class Components:
         logins = Logins(config, control.download)
         extractor = ResponseExtractor(extractors, config, logins)
         resources = Resources(config, control.download, filters, logins, session.own_hosts)
-        self.renderer = renderer = Renderer(config, extractor, resources, session.own_hosts, store)
+        renderer = Renderer(config, extractor, resources, session.own_hosts, store)
         prober = Prober(control.download, renderer.read_probe, filters)
         handler = ResponseHandler(extractor, renderer, PageCheck(logins, prober, store), plan.refetches_all)
         slots = HostSlots(store, control, config.crawl.parallel)
@@ -65,6 +65,7 @@ class Components:
         self.local_urls = LocalUrlsMiddleware(config)
         self.credentials = CredentialsMiddleware(logins)
         self.private_addresses = AddressMiddleware(config, session.own_hosts)
+        self.script_addresses = ScriptAddressMiddleware(self.private_addresses)
         self.politeness = PolitenessMiddleware(config, slots, session.queues, session.own_hosts, control)
         starts = StartRedirects(session, filters, store, control.download)
         self.scope = ScopeMiddleware(plan, filters, store, starts, robots_sitemaps, spider.choose)
@@ -115,6 +116,7 @@ robots = _StandIn("robots")
 local_urls = _StandIn("local_urls")
 credentials = _StandIn("credentials")
 private_addresses = _StandIn("private_addresses")
+script_addresses = _StandIn("script_addresses")
 politeness = _StandIn("politeness")
 scope = _StandIn("scope")
 traps = _StandIn("traps")

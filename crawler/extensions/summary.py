@@ -73,7 +73,7 @@ class CrawlSummary:
     ) -> None:
         self._session, self._plan = session, session.plan
         self._logins, self._control, self._home = logins, control, home
-        self._renderer = renderer
+        self._renderer, self._rendered = renderer, 0
         self._stats, self._log_file = crawler.stats, crawler.settings["LOG_FILE"]
         self._started = time.monotonic()
         self._seen: Counter[Outcome] = Counter()
@@ -95,6 +95,7 @@ class CrawlSummary:
         if item.is_failed_guess:
             return
         self._seen[visit.outcome] += 1
+        self._rendered += visit.hints.is_rendered
         if visit.outcome is not Outcome.KEPT or visit.reason:
             self._troubles[visit.outcome] += 1
             if visit.outcome in _WITH_EXAMPLES and self._troubles[visit.outcome] <= _EXAMPLES:
@@ -176,6 +177,7 @@ class CrawlSummary:
         verb = "Found" if self._plan.options.explore else "Fetched"
         lines.append(f"{verb} {count:,} {'page' if count == 1 else 'pages'} in {seconds:.1f} s.")
         lines += summary_lines(session.ended) if session.ended else []
+        lines += [f"  {self._rendered:,} rendered with JavaScript"] if self._rendered else []
         lines += self._renderer.summary_lines()
         lines += self._trouble_lines()
         lines += [

@@ -8,6 +8,7 @@ import asyncio
 import socket
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 from typing import Any
 from urllib.parse import urlsplit
@@ -71,9 +72,19 @@ class AddressMiddleware:
         origin = origin_of(request.url)
         if self._fresh_until.get(origin, 0) <= time.monotonic():
             await self._check(request, origin)
-        if state_of(request).is_for_a_script and not self._own.includes(origin, self._sites):
-            # A script can read what it fetches, so naming a host does not open its other ports.
-            for address in self._checked.addresses.get(_name(origin), ()):
+        self._refuse_for_scripts(request, self._checked.addresses.get(_name(origin), []))
+
+    async def check_early(self, request: Request) -> None:
+        """Refuses a script's request before its host is asked for robots.txt."""
+        if state_of(request).is_for_a_script:
+            name = _name(request.url)
+            with suppress(CannotResolveHostError):  # a proxy may know the name
+                self._refuse_for_scripts(request, self._checked.addresses.get(name) or await _resolve(name))
+
+    def _refuse_for_scripts(self, request: Request, addresses: list[Address]) -> None:
+        """A script can read what it fetches, so naming a host does not open the host's other ports to it."""
+        if state_of(request).is_for_a_script and not self._own.includes(origin_of(request.url), self._sites):
+            for address in addresses:
                 if not is_allowed(address, self._networks):
                     raise _refusal(address)
 
@@ -114,6 +125,16 @@ class AddressMiddleware:
         ):
             return await _resolve(named)
         return self._checked.addresses.get(named, [])
+
+
+class ScriptAddressMiddleware:
+    """Stands first among the middlewares."""
+
+    def __init__(self, addresses: AddressMiddleware) -> None:
+        self._addresses = addresses
+
+    async def process_request(self, request: Request) -> None:
+        await self._addresses.check_early(request)
 
 
 def _refusal(private: Address) -> RefusedError:

@@ -16,7 +16,7 @@ from crawler.fetch.errors import (
     redirect_target,
     status_text,
 )
-from crawler.fetch.request_state import state_of
+from crawler.fetch.request_state import RequestState, state_of
 from indexer.model.page import MAX_REDIRECTS
 from indexer.model.visit import Outcome
 from indexer.urls.identity import origin_of
@@ -39,7 +39,7 @@ class RobotsMiddleware:
         fresh_until, robots = self._by_origin.get(origin, (0, None))
         if robots is None or fresh_until < time.monotonic():
             if origin not in self._fetching:
-                self._fetching[origin] = asyncio.create_task(self._renew(origin, robots))
+                self._fetching[origin] = asyncio.create_task(self._renew(origin, robots, state_of(request).is_for_a_script))
             robots = await asyncio.shield(self._fetching[origin])
         if robots.problem:
             raise RefusedError(robots.problem)
@@ -47,9 +47,9 @@ class RobotsMiddleware:
             raise RefusedError(refusal, Outcome.BLOCKED)
         state_of(request).crawl_delay = robots.delay
 
-    async def _renew(self, origin: str, earlier: Robots | None) -> Robots:
+    async def _renew(self, origin: str, earlier: Robots | None, is_for_a_script: bool) -> Robots:
         try:
-            robots = await self._fetch(origin)
+            robots = await self._fetch(origin, is_for_a_script)
         finally:
             del self._fetching[origin]
         fresh_until = time.monotonic() + (RETRY_SECONDS if robots.problem else FRESH_SECONDS)
@@ -59,12 +59,13 @@ class RobotsMiddleware:
         self._sitemaps[origin] = robots.sitemaps
         return robots
 
-    async def _fetch(self, origin: str) -> Robots:
+    async def _fetch(self, origin: str, is_for_a_script: bool) -> Robots:
         url = f"{origin}/robots.txt"
         for _ in range(MAX_REDIRECTS + 1):
             meta = {"dont_obey_robotstxt": True, "download_maxsize": _MAX_DOWNLOAD}
+            state = RequestState(is_for_a_script=is_for_a_script)
             try:
-                response = await self._download(Request(url, NO_CALLBACK, meta=meta))
+                response = await self._download(state.attach_to(Request(url, NO_CALLBACK, meta=meta)))
             except PostponedError:
                 raise
             except Exception as error:

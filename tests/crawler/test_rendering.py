@@ -107,7 +107,7 @@ def crawled(request, tmp_path_factory):
         greedy = {
             "/loop": app("for (;;) {}", "looping " + prose(4)),
             "/hog": app("const all = []; for (;;) all.push(new Uint8Array(1e8).fill(1))", "hogging " + prose(5)),
-            "/sound": app("show('unharmed by its neighbours')", prose(6)),
+            "/sound": app("show('unharmed by the others')", prose(6)),
         }
         world.add("greedy", greedy | {"/": page("Home", "", greedy)})
         world.scavo.environment["KEY"] = "sesame"
@@ -146,6 +146,7 @@ def test_what_scripts_draw_or_lead_to_is_found(crawled, query, path):
 
 
 def test_the_summary_and_why_tell_of_rendering(crawled):
+    assert "Unclosed" not in crawled.summary
     assert "17 rendered with JavaScript" in crawled.summary
     assert "Its copy was rendered" in explained(crawled.scavo, crawled.routes.url + "#/fees")
 
@@ -190,7 +191,7 @@ def test_a_rendered_page_follows_its_data_and_outlives_its_failures(scavo, serve
 def test_a_rebuild_needs_no_browser(scavo, serve):
     site = serve({"/": app(ROUTER), "/home.txt": "<a href='#/a'>A</a>", "/a.txt": "kept <b>dropped</b>"})
     scavo.crawl(site.url)
-    scavo.configure(f"[crawl]\nbrowser = 'false'\n[[site]]\nurl = '{site.url}'\ntext.drop = ['b']")
+    scavo.configure(f"[crawl]\nbrowser = 'false'\n[[site]]\nurl = '{site.url}'\ntext.drop = 'b'")
     scavo.scavo("rebuild")
     assert (scavo.found("kept"), scavo.found("dropped")) == ({"/#/a"}, set())
     assert "Its copy was rendered" in explained(scavo, site.url + "#/a")

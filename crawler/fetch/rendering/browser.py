@@ -32,6 +32,7 @@ class NoBrowserError(RenderError):
 class Browser:
     def __init__(self, program: Program) -> None:
         self._program, self._cleanup = program, AsyncExitStack()
+        self._shell: asyncio.subprocess.Process | None = None
         self.pages = 0
 
     async def start(self) -> None:
@@ -59,7 +60,6 @@ class Browser:
                 env=environment(folder),
                 start_new_session=True,
             )
-        self._cleanup.push_async_callback(self._shell.communicate, b"\n")
         if not self._program.is_lightpanda:
             return await pipe_channel(ours, self._cleanup)
         while True:
@@ -95,6 +95,7 @@ class Browser:
         """Raises when a limit is passed. It measures from outside, since typed arrays escape V8's own limit."""
         import psutil  # late: most crawls start no browser
 
+        assert self._shell is not None
         processes: list[psutil.Process] = []
         at_first: dict[int, float] = {}
         while True:
@@ -111,7 +112,9 @@ class Browser:
                         raise RenderError(f"its scripts took more than {MEMORY_MB:,} MB of memory")
 
     async def close(self) -> None:
-        await self._cleanup.aclose()
+        async with self._cleanup:
+            if self._shell:  # first, since a browser that hangs would not say goodbye
+                await self._shell.communicate(b"\n")
 
 
 class BrowserPool:

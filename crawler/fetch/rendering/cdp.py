@@ -33,6 +33,7 @@ async def websocket_channel(path: str, cleanup: AsyncExitStack) -> Channel:
         websocket = await session.ws_connect("ws://127.0.0.1:9222/", max_msg_size=MAX_MESSAGE_BYTES)
     except aiohttp.ClientError as error:
         raise ConnectionError(str(error)) from None
+    cleanup.push_async_callback(websocket.close)
     return Channel(websocket.send_str, (each.data async for each in websocket if isinstance(each.data, str)))
 
 

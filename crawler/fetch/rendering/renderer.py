@@ -89,7 +89,6 @@ class Renderer:
         if not (gain or is_forced) or rendered is plain:
             self._counts["sampled"] += 1
             return plain
-        self._counts["rendered"] += 1
         return rendered
 
     async def read_probe(self, url: str, response: Response) -> Visit:
@@ -146,8 +145,6 @@ class Renderer:
 
     def summary_lines(self) -> list[str]:
         counts, lines = self._counts, []
-        if counts["rendered"]:
-            lines.append(f"  {counts['rendered']:,} rendered with JavaScript")
         if counts["sampled"]:
             lines.append(f"  {counts['sampled']:,} tried with JavaScript, which added nothing")
         if self._browsers.problem and (counts["failed"] or counts["untried"]):
