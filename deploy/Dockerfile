@@ -8,8 +8,9 @@ COPY pyproject.toml README.md LICENSE ./
 COPY crawler crawler
 COPY indexer indexer
 COPY webui webui
+# Lightpanda is named because its marker goes by the host's kernel, which says nothing of this image.
 RUN python -m venv /opt/scavo \
- && /opt/scavo/bin/pip install --no-cache-dir --constraint pins.txt '.[cluster]' scrapyd setuptools
+ && /opt/scavo/bin/pip install --no-cache-dir --constraint pins.txt '.[cluster]' lightpanda scrapyd setuptools
 
 FROM python:3.13-slim
 # Tesseract reads scans. English comes with it. For other languages: --build-arg OCR_LANGUAGES="deu ell"

@@ -69,7 +69,13 @@ class BriefLogFormatter(LogFormatter):
 
 class CrawlSummary:
     def __init__(
-        self, session: CrawlSession, logins: Logins, renderer: Renderer, control: CrawlControl, crawler: Crawler, home: Home
+        self,
+        session: CrawlSession,
+        logins: Logins,
+        renderer: Renderer,
+        control: CrawlControl,
+        crawler: Crawler,
+        home: Home,
     ) -> None:
         self._session, self._plan = session, session.plan
         self._logins, self._control, self._home = logins, control, home

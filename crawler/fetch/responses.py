@@ -28,7 +28,9 @@ from indexer.urls.identity import page_id
 
 
 class ResponseHandler:
-    def __init__(self, extractor: ResponseExtractor, renderer: Renderer, page_check: PageCheck, refetches_all: bool) -> None:
+    def __init__(
+        self, extractor: ResponseExtractor, renderer: Renderer, page_check: PageCheck, refetches_all: bool
+    ) -> None:
         self._extractor, self._page_check, self._refetches_all = extractor, page_check, refetches_all
         self._renderer = renderer
 
@@ -49,7 +51,9 @@ class ResponseHandler:
         """Whether the stored copy will do if the server says that nothing has changed."""
         if self._refetches_all or entry.via is Via.SITEMAP:
             return False
-        return self._extractor.is_current(entry.url, stored) and not self._renderer.wants_body(entry.url, stored)
+        return self._extractor.is_current(entry.url, stored) and not self._renderer.wants_body(
+            entry.url, stored
+        )
 
     async def _on_response(self, response: Response) -> list[VisitItem | Request]:
         try:

@@ -39,7 +39,9 @@ class RobotsMiddleware:
         fresh_until, robots = self._by_origin.get(origin, (0, None))
         if robots is None or fresh_until < time.monotonic():
             if origin not in self._fetching:
-                self._fetching[origin] = asyncio.create_task(self._renew(origin, robots, state_of(request).is_for_a_script))
+                self._fetching[origin] = asyncio.create_task(
+                    self._renew(origin, robots, state_of(request).is_for_a_script)
+                )
             robots = await asyncio.shield(self._fetching[origin])
         if robots.problem:
             raise RefusedError(robots.problem)

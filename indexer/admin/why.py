@@ -119,7 +119,9 @@ def _visits(connection: Connection, key: int, page: PageDetails | None) -> list[
     if pages.unpack_hints(page.hints).is_rendered:
         lines.append("Its copy was rendered: it is what the page's JavaScript made of it.")
     elif pages.unpack_hints(page.hints).script_group:
-        lines.append("Its copy is the server's HTML, without what its JavaScript may add (the site's `render`).")
+        lines.append(
+            "Its copy is the server's HTML, without what its JavaScript may add (the site's `render`)."
+        )
     if waiting := reports.pending(connection, key):
         crawl_id, hold_id, reason = waiting
         until = f"waits in hold {hold_id}" if hold_id else "takes effect when that crawl ends"

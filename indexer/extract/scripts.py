@@ -15,7 +15,9 @@ RENDERED_TYPE = "text/html; charset=utf-8; rendered=1"
 """The content type of a rendered page. It is stored with the page, so a rebuild knows it too."""
 _MAX_BYTES, _MAX_ROUTES = 200_000, 50_000
 _SCRIPT = re.compile(rb"<script([^<>]*+)>([^<]{0,20000}+)")
-_NOT_CODE = re.compile(rb"""type=["']?(?:application/(?:ld\+)?json|text/(?:template|html)|speculationrules)""")
+_NOT_CODE = re.compile(
+    rb"""type=["']?(?:application/(?:ld\+)?json|text/(?:template|html)|speculationrules)"""
+)
 _SOURCE = re.compile(rb"""src=["']?(?:[^"'?\s]*/)?([^"'?\s]*)""")
 _DRAWING = re.compile(rb"fetch|XMLHttpRequest|ajax|getJSON|innerHTML|\.write|append|import|attachShadow")
 _LITERAL = re.compile(rb""""[^"\n]*"|'[^'\n]*'|\d+""")

@@ -106,7 +106,9 @@ def crawled(request, tmp_path_factory):
         prying, guarded = add_prying_site(world), add_guarded_site(world)
         greedy = {
             "/loop": app("for (;;) {}", "looping " + prose(4)),
-            "/hog": app("const all = []; for (;;) all.push(new Uint8Array(1e8).fill(1))", "hogging " + prose(5)),
+            "/hog": app(
+                "const all = []; for (;;) all.push(new Uint8Array(1e8).fill(1))", "hogging " + prose(5)
+            ),
             "/sound": app("show('unharmed by the others')", prose(6)),
         }
         world.add("greedy", greedy | {"/": page("Home", "", greedy)})
@@ -167,7 +169,9 @@ def test_only_a_private_pages_scripts_get_credentials(crawled):
     assert crawled.scavo.found("salaries", private=True) == {"/staff/"}
 
 
-@pytest.mark.parametrize(("word", "path", "cause"), [("looping", "loop", "ran for"), ("hogging", "hog", "memory")])
+@pytest.mark.parametrize(
+    ("word", "path", "cause"), [("looping", "loop", "ran for"), ("hogging", "hog", "memory")]
+)
 def test_a_loop_or_a_memory_hog_costs_only_its_own_scripts(crawled, word, path, cause):
     assert crawled.scavo.found(word) == {f"/{path}"}
     assert cause in explained(crawled.scavo, crawled.greedy.url + path)
@@ -257,7 +261,9 @@ def test_docsify_react_and_late_lists_are_found(tmp_path):
         world.crawl()
         search = world.scavo.search
         for n in range(1, 10):
-            assert [hit.link for hit in search(f"marker{n}x0", site=docsify.host).hits] == [f"{docsify.url}#/p{n}"]
+            assert [hit.link for hit in search(f"marker{n}x0", site=docsify.host).hits] == [
+                f"{docsify.url}#/p{n}"
+            ]
             assert world.scavo.found(f"marker{n}x0", site=react.host) == {f"/page/{n}"}
         assert search("marker3x0", site=react.host).hits[0].title == "About the tuition"
         assert all(search("Keeper7", site=site.host).hits for site in staff)

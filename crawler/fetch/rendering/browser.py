@@ -54,7 +54,7 @@ class Browser:
             self._shell = await asyncio.create_subprocess_exec(
                 *("/bin/sh", "-c", _SUPERVISOR, folder, *self._program.command(folder)),
                 stdin=asyncio.subprocess.PIPE,
-                stdout=theirs,
+                stdout=theirs.fileno(),
                 stderr=asyncio.subprocess.DEVNULL,
                 cwd=folder,
                 env=environment(folder),

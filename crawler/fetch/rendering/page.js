@@ -51,7 +51,7 @@
     if (node.nodeType === Node.COMMENT_NODE) return `<!--${node.data}-->`;
     if (node.nodeType !== Node.ELEMENT_NODE) return "";
     const name = node.localName;
-    if (name === "script" || name === "style") return node.outerHTML;
+    if (["script", "style", "template"].includes(name)) return node.outerHTML;
     const assigned = name === "slot" ? node.assignedNodes() : [];
     const children = assigned.length ? assigned : (shadows.get(node) || node.shadowRoot || node).childNodes;
     const inner = Array.from(children, flattened).join("");

@@ -19,6 +19,7 @@ from crawler.fetch.rendering.tab import Rendering, Tab
 from crawler.fetch.request_state import state_of
 from crawler.frontier.hosts import OwnHosts
 from crawler.frontier.store_client import StoreClient
+from indexer.extract.formats.html_tree import charset_of
 from indexer.model.similarity import is_shell
 from indexer.model.visit import FrontierEntry, Outcome, StoredPage, Visit
 from indexer.store.pages import unpack_hints
@@ -82,7 +83,9 @@ class Renderer:
         trouble = rendering.failure or rendering.doubt
         if is_empty and not gain:
             is_a_fault = has_copy or trouble or route_of(entry.url)
-            return self._failed(plain, trouble or "its scripts drew nothing", has_copy) if is_a_fault else plain
+            return (
+                self._failed(plain, trouble or "its scripts drew nothing", has_copy) if is_a_fault else plain
+            )
         share = _AFTER_FAILURE if rendering.failure or not gain else _IN_DOUBT
         if has_copy and trouble and self._has_shrunk(entry, rendered, share):
             return self._failed(plain, trouble, has_copy)
@@ -112,7 +115,11 @@ class Renderer:
         return setting
 
     def _may_render(self, plain: Visit) -> bool:
-        return plain.outcome is Outcome.KEPT and plain.hints.script_group != 0 and self._setting(plain.url) is not False
+        return (
+            plain.outcome is Outcome.KEPT
+            and plain.hints.script_group != 0
+            and self._setting(plain.url) is not False
+        )
 
     async def _render(self, plain: Visit, response: Response) -> tuple[Visit, Rendering]:
         """Reads the page as its scripts leave it."""
@@ -122,7 +129,9 @@ class Renderer:
         if rendering.leaves_for:
             target = resolve(rendering.leaves_for)
             if target and page_id(target) != page_id(plain.url) and is_shell(plain):
-                return Visit(plain.url, Outcome.REDIRECT, "by a script", plain.status, redirect=target), rendering
+                return Visit(
+                    plain.url, Outcome.REDIRECT, "by a script", plain.status, redirect=target
+                ), rendering
             return plain, rendering
         body = rendering.html.encode(errors="replace")
         if len(body) > self._config.crawl.max_size_mb * 2**20:
@@ -157,8 +166,6 @@ class Renderer:
 
 def _document(response: Response) -> Answer:
     """The page with its encoding named, so that the browser reads the same characters as the extractor."""
-    from indexer.extract.formats.html import charset_of  # late: only the extractor processes need the rest
-
     charset = charset_of(header(response, "Content-Type") or "")
     encoding = parse(response.body, encoding=charset, detect_encoding=True, positions=False).encoding
     return Answer(200, {"Content-Type": f"text/html; charset={encoding}"}, response.body)

@@ -68,14 +68,14 @@ class Resources:
     ) -> None:
         self._config, self._download, self._filters = config, download, filters
         self._logins, self._own = logins, own
-        self._cache = TTLCache[_Asked, Answer](_CACHE_BYTES, _CACHE_SECONDS, getsizeof=_size_of)
+        self._cache: TTLCache[_Asked, Answer] = TTLCache(_CACHE_BYTES, _CACHE_SECONDS, getsizeof=_size_of)
         self._fetching: dict[_Asked, asyncio.Task[Answer]] = {}
         self._states: dict[_Asked, RequestState] = {}
 
     def credentials_of(self, url: str) -> tuple[str, bool] | None:
         """Whose credentials the URL gets, and whether what they fetch there is public."""
         site = self._logins.site_of(url)
-        return site and (site.url, bool(self._config.site_of(url).crawl.public))
+        return (site.url, bool(self._config.site_of(url).crawl.public)) if site else None
 
     def is_on_the_network(self, asked: _Asked) -> bool:
         return asked in self._states and self._states[asked].sent_at is not None

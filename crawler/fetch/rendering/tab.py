@@ -86,7 +86,9 @@ class Tab:
         if not (html and isinstance(html, str)):
             raise RenderError("its scripts left no page to read")
         unfinished = "" if is_done else f"it was still loading after {PATIENCE_SECONDS} s"
-        return Rendering(html, "", self._requests.failure or unfinished, self._requests.doubt or self._script_error)
+        return Rendering(
+            html, "", self._requests.failure or unfinished, self._requests.doubt or self._script_error
+        )
 
     async def _settle(self, navigating: asyncio.Task[Message]) -> bool:
         """Waits until nothing is loading, no timer is due soon and the page stays the same. False if it gave up."""
