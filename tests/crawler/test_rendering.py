@@ -199,7 +199,7 @@ def test_a_rebuild_needs_no_browser(scavo, serve):
     scavo.scavo("rebuild")
     assert (scavo.found("kept"), scavo.found("dropped")) == ({"/#/a"}, set())
     assert "Its copy was rendered" in explained(scavo, site.url + "#/a")
-    scavo.scavo("delete", site.url + "#/a")
+    scavo.scavo("remove", site.url + "#/a")
     assert scavo.everything() == {"/"}
 
 
