@@ -31,7 +31,11 @@ def limit_headers() -> None:
             raise ValueError(HEADERS_TOO_LONG)
         take_line(self, line)
 
+    def refuse(self: Any, line: bytes) -> None:
+        raise ValueError(HEADERS_TOO_LONG)
+
     parser.header_bytes = 0
+    parser.MAX_LENGTH, parser.lineLengthExceeded = MAX_BYTES, refuse  # Twisted takes lines of 16 KB
     parser.lineReceived = count_and_take_line
 
 

@@ -6,9 +6,11 @@ from scrapy.http import Headers
 
 from crawler.addon import CrawlConfig
 from crawler.discovery.sitemaps import may_be_sitemap
+from crawler.fetch.errors import page_headers
 from crawler.fetch.request_state import state_of
 from crawler.scrapy_compat import limit_headers
 from indexer.extract.file_types import Handling, handling
+from indexer.extract.headers import named_url
 
 
 class UnwantedBodies:
@@ -24,7 +26,8 @@ class UnwantedBodies:
         content_type = (headers.get("Content-Type") or b"").decode("latin-1")
         if size <= request.meta.get("download_maxsize", self._max_bytes):
             url, config = state.entry.url, self._config
-            is_read = handling(url, content_type, config.site_of(url).text, config.reading) is Handling.READ
+            named = named_url(url, page_headers(headers))
+            is_read = handling(named, content_type, config.site_of(url).text, config.reading) is Handling.READ
             if is_read or may_be_sitemap(state.entry, content_type):
                 return
         state.unread_size = size

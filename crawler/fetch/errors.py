@@ -5,10 +5,11 @@ from http import HTTPStatus
 from urllib.parse import quote_from_bytes
 
 from scrapy import exceptions
-from scrapy.http import Response
+from scrapy.http import Headers, Response
 
 from crawler.discovery import sitemaps
 from crawler.scrapy_compat import HEADERS_TOO_LONG
+from indexer.extract.headers import LANGUAGE, LINK, NAMES
 from indexer.model.visit import FrontierEntry, Outcome, Via, Visit
 from indexer.urls.identity import absolute
 from indexer.urls.parameters import without_noise
@@ -31,6 +32,19 @@ _UNTRUSTED, _NO_HANDSHAKE = "its TLS certificate cannot be trusted", "the TLS ha
 def header(response: Response, name: str) -> str | None:
     value = response.headers.get(name)
     return None if value is None else value.decode("latin-1")
+
+
+def page_headers(headers: Headers) -> dict[str, str]:
+    """Those that `indexer.extract.headers` reads. Servers send names and addresses in UTF-8, or else in Latin-1."""
+    found = {}
+    for name in NAMES:
+        if values := headers.getlist(name):
+            value = b", ".join(values) if name in (LINK, LANGUAGE) else values[0]
+            try:
+                found[name] = value.decode()
+            except UnicodeDecodeError:
+                found[name] = value.decode("latin-1")
+    return found
 
 
 def robots_tags(response: Response) -> str:

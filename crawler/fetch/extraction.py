@@ -7,7 +7,7 @@ from scrapy.http import Response
 
 from crawler.addon import CrawlConfig
 from crawler.discovery.sitemaps import SitemapEntry, read_listing
-from crawler.fetch.errors import header, robots_tags
+from crawler.fetch.errors import header, page_headers, robots_tags
 from crawler.fetch.login import Logins
 from crawler.fetch.request_state import state_of
 from indexer.extract.pool import ExtractorPool
@@ -46,10 +46,14 @@ class ResponseExtractor:
             etag=header(response, "ETag"),
             last_modified=header(response, "Last-Modified"),
             robots=robots_tags(response),
+            headers=page_headers(response.headers),
             private=self._logins.sends_credentials(url),
             size=state_of(response.request).unread_size,
         )
 
     async def read_sitemap(self, entry: FrontierEntry, response: Response) -> list[SitemapEntry] | None:
         may_be_text = entry.via is Via.SITEMAP or entry.is_start
-        return await self._pool.run(partial(read_listing, response.body, entry.url, may_be_text))
+        content_type = header(response, "Content-Type") or ""
+        return await self._pool.run(
+            partial(read_listing, response.body, entry.url, may_be_text, content_type)
+        )

@@ -179,7 +179,12 @@ class ScopeMiddleware:
         entry, listed = item.entry, item.listed or []
         if entry.root == NOWHERE and not entry.is_start:
             return
-        nested = (e.url for e in listed if e.via is Via.SITEMAP and is_same_site(e.url, entry.url))
+        nested = []
+        for url in (each.url for each in listed if each.via is Via.SITEMAP):
+            if self._may_name(entry, url):
+                nested.append(url)
+            else:
+                item.skip_reasons[page_id(url)] = "only a sitemap index on yet another host names it"
         if entry.depth < _MAX_SITEMAP_DEPTH or entry.via is not Via.SITEMAP:
             yield from self._sitemaps(entry, nested)
         else:
@@ -187,6 +192,14 @@ class ScopeMiddleware:
             item.skip_reasons |= dict.fromkeys(map(page_id, nested), reason)
         pages = ((self._filters.rewritten(url), via) for url, via, _ in listed if via is not Via.SITEMAP)
         yield from self._admitted(item, ((page_id(url), url, via) for url, via in pages))
+
+    @staticmethod
+    def _may_name(index: FrontierEntry, url: str) -> bool:
+        """A site's own index may name sitemaps anywhere, as on a CDN. So may the one that the site names."""
+        if index.root in (ANYWHERE, NOWHERE):
+            return is_same_site(url, index.url)
+        is_own = index.depth <= 1 or is_same_site(index.url, index.root)
+        return is_own or is_same_site(url, index.url) or is_same_site(url, index.root)
 
     def _admitted(
         self, item: VisitItem, candidates: Iterable[tuple[int, str, Via]]

@@ -11,6 +11,7 @@ from indexer.errors import UnreadableError
 from indexer.extract import file_types
 from indexer.extract.dates import date_in_url, first_plausible
 from indexer.extract.file_types import Handling
+from indexer.extract.headers import named_url, with_headers
 from indexer.extract.language import with_detected_language
 from indexer.extract.list_outline import list_outline
 from indexer.extract.metadata import page_date
@@ -23,7 +24,7 @@ from indexer.extract.source import ENCRYPTED, Extraction, NoDocumentError, Sourc
 from indexer.extract.truncation import truncated
 from indexer.extract.version import extractor_version
 from indexer.model.content import Content
-from indexer.model.visit import UNREAD, Outcome, PageCopy, Visit
+from indexer.model.visit import UNREAD, Hints, Outcome, PageCopy, Visit
 from indexer.urls.identity import fingerprint
 from indexer.urls.scope import first_match
 
@@ -37,14 +38,15 @@ def extract(source: Source, failure: str = "") -> Visit:
     A document that cannot be read is kept, with the reason, to be found by its name and the links to it, unless
     the store has a good copy. A web page that cannot be read has failed, so its last good copy stays.
     """
-    handling = file_types.handling(source.url, source.content_type, source.rules, source.reading)
-    file_type = file_types.stated_type(source.url, source.content_type) or file_types.extension(source.url)
+    url = named_url(source.url, source.headers)
+    handling = file_types.handling(url, source.content_type, source.rules, source.reading)
+    file_type = file_types.stated_type(url, source.content_type) or file_types.extension(url)
     if handling is Handling.SKIP:
-        return _skipped(source, file_types.skip_reason(source.url, source.content_type))
+        return _skipped(source, file_types.skip_reason(url, source.content_type))
     if handling is Handling.LIST:
         return _kept(source, Extraction(Content(file_type)))
-    if converter := file_types.converter_for(source.url, source.content_type, source.reading):
-        file_type = file_types.converted_type(source.url, source.content_type, converter)
+    if converter := file_types.converter_for(url, source.content_type, source.reading):
+        file_type = file_types.converted_type(url, source.content_type, converter)
     try:
         if failure:
             raise UnreadableError(failure)
@@ -94,6 +96,7 @@ def _visit(source: Source) -> Visit:
         etag=source.etag,
         last_modified=source.last_modified,
         robots=source.robots,
+        hints=Hints(headers=source.headers),
         private=source.private,
         file=source.file,
     )
@@ -118,13 +121,17 @@ def _own_date(source: Source, extraction: Extraction | None) -> datetime | None:
 
 def _skipped(source: Source, reason: str) -> Visit:
     """A skipped visit. A readable file keeps its original, so that `rebuild` can follow a change of settings."""
-    has_extractor = file_types.is_readable(file_types.stated_type(source.url, source.content_type))
+    has_extractor = file_types.is_readable(
+        file_types.stated_type(named_url(source.url, source.headers), source.content_type)
+    )
     copy = _copy(source) if has_extractor and source.body else None
     return replace(_visit(source), outcome=Outcome.SKIPPED, reason=reason, copy=copy)
 
 
 def _kept(source: Source, extraction: Extraction, failure: str = "") -> Visit:
     visit = _visit(source)
+    if source.headers:
+        extraction = with_headers(extraction, source.url, source.headers)
     rules, content = source.rules, extraction.content
     if extraction.redirect:
         return replace(visit, outcome=Outcome.REDIRECT, reason="meta refresh", redirect=extraction.redirect)
@@ -133,7 +140,7 @@ def _kept(source: Source, extraction: Extraction, failure: str = "") -> Visit:
     # A file that was given a password is no bad answer: its owner wants the text hidden.
     if extraction.is_cut or failure not in ("", ENCRYPTED):
         copy = replace(copy, extractor_version=UNREAD)
-    hints = replace(extraction.hints, expires_at=robots.expires_at)
+    hints = replace(extraction.hints, expires_at=robots.expires_at, headers=source.headers)
     visit = replace(visit, links=() if robots.nofollow else extraction.links, hints=hints, copy=copy)
     if robots.noindex:
         return replace(visit, outcome=Outcome.NOINDEX, reason="the page asks not to be indexed")
@@ -177,7 +184,7 @@ def _digest(source: Source, content: Content, visit: Visit) -> int:
     fields = asdict(content)
     for name in ("heading", "title_chosen", "facts", "side_page", "dated"):
         del fields[name]
-    del fields["navigation_lines"], fields["alternates"], fields["outline"]
+    del fields["navigation_lines"], fields["alternates"], fields["outline"], fields["file_name"]
     # Most pages have none of these, and keep their stored digests.
     for name in ("unquoted", "max_snippet", "scans", "scans_id"):
         if fields[name] in ("", None, ()):

@@ -5,6 +5,7 @@ import re
 from indexer.extract.file_types import media_type, stated_type
 from indexer.extract.formats.compound_files import is_outlook_message
 from indexer.extract.formats.zip_packages import package_type
+from indexer.extract.headers import named_url
 from indexer.extract.source import Source
 
 _TEXTUAL = ("html", "txt", "md", "csv", "xml")
@@ -24,7 +25,7 @@ _MAIL = re.compile(
 
 def true_type(source: Source) -> str:
     """The type that the bytes show, or else the stated one; empty if neither tells."""
-    stated, head = stated_type(source.url, source.content_type), source.body[:1024]
+    stated, head = stated_type(named_url(source.url, source.headers), source.content_type), source.body[:1024]
     for signature, name in _SIGNATURES.items():
         if head.startswith(signature):
             return name

@@ -38,6 +38,8 @@ class Source(Struct, frozen=True):
     size: int = 0
     """The size of a file whose body was left unread, because it is catalogued or too large."""
     reading: ReadingSettings = ReadingSettings()
+    headers: dict[str, str] = {}
+    """Those that `indexer.extract.headers` reads."""
 
 
 class Extraction(Struct, frozen=True):

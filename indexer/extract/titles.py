@@ -88,7 +88,7 @@ def _is_address(title: str, url: str) -> bool:
 
 def _of_document(content: Content, url: str, link_texts: Iterable[str]) -> str:
     """The first informative one of: metadata, link texts (commonest first), first heading, file name."""
-    name = one_line(clean(file_name(url.rstrip("/"))))
+    name = content.file_name or one_line(clean(file_name(url.rstrip("/"))))
     if content.title and (content.type == "md" or not _PLACEHOLDER.fullmatch(content.title)):
         return content.title
     for text in link_texts:

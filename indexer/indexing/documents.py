@@ -87,7 +87,9 @@ def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerpla
         "link_text": "".join([f"{text}\n" * count.bit_length() for count, text in link_texts]),
         "description": content.description,
         "keywords": content.keywords,
-        "url_words": "\n".join(dict.fromkeys(map(_url_words, record.urls[:10]))),
+        "url_words": "\n".join(
+            dict.fromkeys([*map(_url_words, record.urls[:10]), *filter(None, [content.file_name])])
+        ),
         "alt": content.alt,
         "body": "\n".join(passage.text for passage in content.passages),
         "template": _joined(

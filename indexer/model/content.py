@@ -85,6 +85,8 @@ class Content(Struct, frozen=True):
     """The pages that need OCR. Their text is stored apart, and is added when the file is indexed."""
     scans_id: int | None = None
     """A hash of the file and of `scans`, under which that text is stored."""
+    file_name: str = ""
+    """By the header Content-Disposition."""
 
 
 def quotable(content: Content) -> Content:

@@ -118,6 +118,8 @@ class Hints(Struct, frozen=True, omit_defaults=True):
     """Equal for pages whose scripts probably behave alike. It is 0 for a page with none to run."""
     is_rendered: bool = False
     """The copy is what a browser made of the page."""
+    headers: dict[str, str] = {}
+    """The response's `Source.headers`, kept for reading its original again."""
 
 
 class Visit(Struct, frozen=True):

@@ -55,6 +55,7 @@ class Original(NamedTuple):
     private: bool
     size: int
     file: str | None
+    headers: dict[str, str]
 
 
 def unpack_links(packed: bytes | None) -> tuple[Link, ...]:
@@ -268,12 +269,16 @@ def extractor_versions(connection: Connection) -> Iterator[tuple[int, str, str |
 
 
 def original(connection: Connection, key: int) -> Original | None:
-    special = {"body": copies.c.original, "private": pages.c.fetched_privately}
+    special = {"body": copies.c.original, "private": pages.c.fetched_privately, "headers": pages.c.hints}
     columns = [special[name] if name in special else pages.c[name] for name in Original._fields]
     row = connection.execute(
         select(*columns).where(pages.c.id == key, copies.c.page_id == pages.c.id)
     ).first()
-    return Original(*row)._replace(body=decompress(row.original)) if row else None
+    return (
+        Original(*row)._replace(body=decompress(row.original), headers=unpack_hints(row.hints).headers)
+        if row
+        else None
+    )
 
 
 def content(connection: Connection, key: int) -> bytes:

@@ -1,20 +1,24 @@
 """Reads where an HTML page leads: its links, translations, feeds, canonical address and meta refresh."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
+from urllib.parse import quote
 
 from turbohtml import Document, Element
 
 from indexer.analysis.words import clean
 from indexer.errors import UnreadableError
 from indexer.extract.formats.html_sign_in import sign_in_hints
+from indexer.extract.headers import is_followed
 from indexer.extract.source import NO_SNIPPET, one_line
 from indexer.model.locales import locale_number
 from indexer.model.visit import Hints, Link
 from indexer.urls.identity import folder_of, page_id, resolve
 from indexer.urls.local_links import resolve_link
 
-_LINK_TAGS = ("a", "area", "frame", "iframe")
+_LINK_TAGS = ("a", "area", "frame", "iframe", "embed", "object")
 MAX_LINKS = 50_000
 _MAX_FEEDS = 20
 _MAX_ALTERNATES = 300
@@ -70,20 +74,24 @@ def read_links(document: Document, base: str, url: str) -> tuple[Link, ...]:
     by_href: defaultdict[str, dict[str, None]] = defaultdict(dict)
     for element in list(document.iter_elements(_LINK_TAGS)):
         href = element.attr("href")
-        if href is None and (href := element.attr("src")) is None:
+        if href is None and (href := element.attr("src") or element.attr("data")) is None:
             continue
         if href.startswith("#"):
             if element.text.strip() in ("¶", "#", "§", "🔗"):
                 element.clear()
         elif "nofollow" not in (element.attr("rel") or "").lower():
-            text = "" if unquoted and element in unquoted else element.to_text() or _label(element)
+            text = "" if unquoted and element in unquoted else _text(element)
             by_href[href.partition("#")[0]][text] = None
             if len(by_href) > MAX_LINKS:
                 raise UnreadableError(f"it links to more than {MAX_LINKS:,} pages")
+    for href in _unseen_links(document, base):
+        by_href.setdefault(href.partition("#")[0], {})
 
     by_id: dict[int, tuple[str, dict[str, None]]] = {}
     folder, is_local = folder_of(base), url.startswith("file:")
     for href, texts in by_href.items():
+        if not href.isascii():
+            href = _with_encoded_query(href, document.encoding)
         # Other links mean the same on every page of a folder, and sites repeat theirs.
         found = _target(href, base if href.lstrip()[:1] in "?" else folder, is_local)
         if found and (first := by_id.setdefault(found[0], (found[1], texts))[1]) is not texts:
@@ -98,7 +106,34 @@ def _target(href: str, base: str, is_local: bool) -> tuple[int, str] | None:
     return (page_id(target), target) if target else None
 
 
-def _label(link: Element) -> str:
+def _unseen_links(document: Document, base: str) -> Iterator[str]:
+    """The pages that `<link>` names, and the target of a refresh after any delay."""
+    for link in islice(document.iter_elements("link"), _MAX_ALTERNATES + _MAX_FEEDS):
+        relations, href = (link.attr("rel") or "").lower().split(), link.attr("href")
+        if href and is_followed(relations, link.attr("hreflang") or ""):
+            yield href
+    if (refresh := document.meta_refresh(base)) and refresh[1] != base:
+        yield refresh[1]
+
+
+def _with_encoded_query(href: str, page_encoding: str | None) -> str:
+    """A browser sends a query in the encoding of the page, and a letter that this lacks as `&#NUMBER;`."""
+    from w3lib.encoding import resolve_encoding  # late, since few pages need it
+
+    path, mark, query = href.partition("?")
+    encoding = resolve_encoding(page_encoding or "utf-8")
+    if not encoding or encoding.startswith("utf"):
+        return href
+    letters = (
+        each if each.isascii() else quote(each.encode(encoding, "xmlcharrefreplace")) for each in query
+    )
+    return path + mark + "".join(letters)
+
+
+def _text(link: Element) -> str:
+    """What an `<object>` holds is for browsers that cannot show it."""
+    if link.tag != "object" and (text := link.to_text()):
+        return text
     image = link.find("img")
     return link.attr("aria-label") or (image or link).attr("alt") or link.attr("title") or ""
 
