@@ -39,7 +39,7 @@ def test_the_standard_cases_of_robots_txt():
         == row["allowed"]
     ]
     assert len(rows) == 410
-    assert len(wrong) <= 1, wrong
+    assert wrong == []
 
 
 def test_robots_txt_names_the_deciding_line_even_in_a_huge_group():

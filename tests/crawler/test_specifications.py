@@ -82,7 +82,7 @@ def test_a_files_stated_name(header, name):
 
 
 def test_a_link_header_gives_the_canonical_address_the_next_page_and_translations():
-    header = '</x,y>; title="a, <b>"; rel=canonical, </2>; rel="next", </de>; rel=alternate; hreflang=de, </s>; rel=preload'
+    header = '</x,y>; title="a, <b>"; rel=canonical, </2>; rel="next", </de>; rel=alternate; hreflang=de, </s>'
     visit = read(page("A", "Text"), Link=header)
     assert (visit.hints.canonical, targets(visit)) == (f"{ORIGIN}/x,y", ["/2", "/de"])
     assert unpack_content(visit.copy.content).alternates == (("de", f"{ORIGIN}/de"),)
