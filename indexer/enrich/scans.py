@@ -94,7 +94,7 @@ class ScanReader:
                 return
             content = unpack_content(pages.content(connection, key))
             done = scans.positions_read(connection, scans_id, tesseract.ids)
-        source = Source(original.url, original.body, original.content_type)
+        source = Source(original.url, original.body, original.content_type, headers=original.headers)
         yield from (_Page(scans_id, n, source, content) for n in range(len(content.scans)) if n not in done)
 
     async def _read_all(self, due: list[_Page], tesseract: Tesseract) -> list[ScanText]:

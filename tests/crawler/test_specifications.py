@@ -9,6 +9,7 @@ import pytest
 from crawler.discovery.robots_txt import Robots
 from crawler.discovery.sitemaps import read_listing
 from indexer.admin import reports
+from indexer.config.reading import Converter, ReadingSettings
 from indexer.extract.extractor import extract
 from indexer.extract.headers import stated_name
 from indexer.extract.source import Source
@@ -81,8 +82,19 @@ def test_a_files_stated_name(header, name):
     assert stated_name({"Content-Disposition": header}) == name
 
 
+def test_a_converter_is_chosen_by_the_stated_name():
+    reading = ReadingSettings(converters=(Converter(("note",), ("cat",)),))
+    headers = {"Content-Disposition": "attachment; filename=a.note"}
+    visit = extract(
+        Source(f"{ORIGIN}/get", b"welding", "application/octet-stream", reading=reading, headers=headers)
+    )
+    assert unpack_content(visit.copy.content).passages[0].text == "welding"
+
+
 def test_a_link_header_gives_the_canonical_address_the_next_page_and_translations():
-    header = '</x,y>; title="a, <b>"; rel=canonical, </2>; rel="next", </de>; rel=alternate; hreflang=de, </s>'
+    header = (
+        '</x,y>; title="a, <b>"; rel=canonical, </2>; rel="next", </de>; rel=alternate; hreflang=de, </s>'
+    )
     visit = read(page("A", "Text"), Link=header)
     assert (visit.hints.canonical, targets(visit)) == (f"{ORIGIN}/x,y", ["/2", "/de"])
     assert unpack_content(visit.copy.content).alternates == (("de", f"{ORIGIN}/de"),)

@@ -18,6 +18,7 @@ from indexer.extract.formats.cut_files import check_postscript
 from indexer.extract.formats.html import extract_html
 from indexer.extract.formats.pdf import extract_pdf
 from indexer.extract.formats.plain import decode
+from indexer.extract.headers import named_url
 from indexer.extract.source import Extraction, Source, document, one_line
 from indexer.processes.pool import scratch_folder
 
@@ -26,7 +27,7 @@ _GHOSTSCRIPT = ("gs", "-q", "-dSAFER", "-dBATCH", "-dNOPAUSE", "-sstdout=%stderr
 
 
 def extract_with_converter(source: Source, file_type: str) -> Extraction:
-    converter = converter_for(source.url, source.content_type, source.reading)
+    converter = converter_for(named_url(source.url, source.headers), source.content_type, source.reading)
     assert converter is not None
     # {type} is always one of the operator's own words, so that a server cannot pass an option to the program.
     media = [entry for entry in converter.types if "/" in entry] or converter.types
