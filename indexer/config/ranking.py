@@ -34,6 +34,12 @@ class RankingSettings(Section, frozen=True):
             "The share of its score that a tag page, a later page of a list or the like keeps.", gt=0, le=1
         ),
     ] = 0.7
+    side_pages: Annotated[
+        float, about("The share of its score that a talk page or an image's detail page keeps.", gt=0, le=1)
+    ] = 0.3
+    past_events: Annotated[
+        float, about("The share of its score that an event keeps once it is over.", gt=0, le=1)
+    ] = 0.7
     common_words: Annotated[Weight, about("The weight of a common word in a query that has other words.")] = (
         0.2
     )

@@ -141,6 +141,7 @@ class _Batch:
             titles=np.array([title_sketch(document.record.title) for document in documents], np.uint64),
             translation_groups=np.array([document.translation.group for document in documents], np.int64),
             locales=np.array([document.translation.locale for document in documents], np.int64),
+            event_ends=np.array([document.record.event_end for document in documents], np.int64),
         )
         mark_series(columns.sketches, columns.titles, [document.series for document in documents])
         write_documents(writer, columns, map(stored_fields.pack, documents, self._bodies, self._marks()))

@@ -31,6 +31,8 @@ class Columns(NamedTuple):
     translation_groups: Array
     locales: Array
     """The two parts of `indexer.model.document.Translation`."""
+    event_ends: Array
+    """`Record.event_end`."""
 
     def rows(self, chosen: Array) -> "Columns":
         return Columns(*(column[chosen] for column in self))

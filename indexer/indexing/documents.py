@@ -22,7 +22,7 @@ from indexer.indexing.translations import native_first, translation
 from indexer.model.content import Content, unpack_content
 from indexer.model.document import Document, Record, midnight
 from indexer.model.facts import Facts
-from indexer.model.filters import acronym_labels, labels_of
+from indexer.model.filters import SIDE_PAGE, acronym_labels, labels_of
 from indexer.model.page import Visibility
 from indexer.store import documents as stored
 from indexer.store import outbox, scans
@@ -56,6 +56,7 @@ def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerpla
     first = group.pages[0]
     content = _with_scans(store, _group_content(group, boilerplate))
     alternates, facts = content.alternates, _shown_facts(content, boilerplate)
+    is_side_page = content.side_page
     link_texts = _link_texts(group.link_texts, boilerplate)
     title, left_out, site_name = best_title(
         content, first.url, (text for _, text in link_texts), boilerplate.titles
@@ -92,14 +93,12 @@ def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerpla
         ),
         "alt": content.alt,
         "body": "\n".join(passage.text for passage in content.passages),
-        "template": _joined(
-            content.template, left_out, *((facts.author, *facts.details.values()) if facts else ())
-        ),
+        "template": _joined(content.template, left_out, facts.words if facts else ""),
         "unquoted": content.unquoted,
         **content.fields,
     }
     if content.meta_only:
-        fields |= {"link_text": "", "url_words": ""}
+        fields |= {"link_text": "", "url_words": "", "template": left_out}
     starts = accumulate((len(passage.text.encode()) + 1 for passage in content.passages), initial=0)
     anchors = tuple(zip(starts, (passage.anchor for passage in content.passages), strict=False))
     return Document(
@@ -107,7 +106,9 @@ def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerpla
         record,
         fields,
         labels_of(record, first.private).union(
-            acronym_labels(title, fields["body"]), listing.labels if listing else ()
+            acronym_labels(title, fields["body"]),
+            listing.labels if listing else (),
+            [SIDE_PAGE] if is_side_page else (),
         ),
         anchors,
         group.link_texts.total(),

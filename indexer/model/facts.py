@@ -18,6 +18,11 @@ class Facts(Struct, frozen=True, omit_defaults=True):
     """What matters about this kind of page, such as a person's `phone`."""
 
     @property
+    def words(self) -> str:
+        """Those that should find the page, though its text may lack them."""
+        return "\n".join(filter(None, [self.author, *self.details.values()]))
+
+    @property
     def first_day(self) -> date | None:
         return date.fromisoformat(self.starts[:10]) if self.starts else None
 

@@ -14,6 +14,8 @@ PRIVATE = "access:private"
 NO_SNIPPET = "snippet:none"
 LISTING, ARCHIVE = "lists:pages", "lists:archive"
 """A page that only lists others; and one of those that also lacks a name of its own (`indexer.indexing.listings`)."""
+SIDE_PAGE = "role:side"
+"""A page that only accompanies another, such as its talk page."""
 Access: TypeAlias = bool | tuple[str, ...]
 """The private pages that someone may see: all, none, or those with one of these labels."""
 ACRONYM = "acronym:"

@@ -16,7 +16,7 @@ from indexer.config.ranking import FuzzySettings, RankingSettings
 from indexer.index.arrays import Array
 from indexer.index.snapshot import Snapshot
 from indexer.model.document import UNDATED, midnight
-from indexer.model.filters import ARCHIVE, LISTING, NO_SNIPPET
+from indexer.model.filters import ARCHIVE, LISTING, NO_SNIPPET, SIDE_PAGE
 from indexer.query.tree import Term
 from indexer.schema import LISTED_FIELDS, Layout
 from indexer.scoring.visible_terms import VisibleTerms
@@ -84,9 +84,17 @@ class ScoringContext:
         return self.snapshot.labelled([LISTING])
 
     @cached_property
-    def kept_shares(self) -> Array:
-        """The share of its score that each document keeps: all, unless it is an archive."""
-        return np.where(self.snapshot.labelled([ARCHIVE]), self.ranking.archives, 1.0)
+    def demotions(self) -> dict[str, tuple[Array, float]]:
+        """By what they are: which documents lose some of their score, and the share that they keep."""
+        ends = self.snapshot.column("event_ends")
+        return {
+            "an archive": (self.snapshot.labelled([ARCHIVE]), self.ranking.archives),
+            "a side page": (self.snapshot.labelled([SIDE_PAGE]), self.ranking.side_pages),
+            "a past event": (
+                (ends != 0) & (ends < midnight(self.statistics.today)),
+                self.ranking.past_events,
+            ),
+        }
 
     def weights_of(self, slots: Array, owners: Array, base: int = 0) -> Array:
         """What one occurrence in each slot adds to BM25F's term frequency (Robertson and Zaragoza, 2009).
@@ -130,12 +138,14 @@ class ScoringContext:
 
     @cached_property
     def recency(self) -> Array:
-        """The share that its date adds to each document's score."""
-        age = np.clip(midnight(self.statistics.today) - self.snapshot.dates, 0, 1000 * HALF_LIFE)
+        """The share that its date adds to each document's score. Of two coming events, the sooner gains more."""
+        age = np.minimum(np.abs(midnight(self.statistics.today) - self.snapshot.dates), 1000 * HALF_LIFE)
         shares: Array = self.ranking.date * 0.5 ** (age / HALF_LIFE) * (self.snapshot.dates != UNDATED)
         return shares
 
     @cached_property
     def boosts(self) -> Array:
-        boosts: Array = ((1 + self.popularity + self.recency) * self.kept_shares).astype(np.float32)
-        return boosts
+        boosts: Array = 1 + self.popularity + self.recency
+        for is_demoted, kept in self.demotions.values():
+            boosts[is_demoted] *= kept
+        return boosts.astype(np.float32)

@@ -134,8 +134,9 @@ def explain(
     text_score = sum(part.score for part in parts)
     parts.append(ScorePart("incoming links", text_score * float(context.popularity[document])))
     parts.append(ScorePart("being recent", text_score * float(context.recency[document])))
-    if lost := 1 - float(context.kept_shares[document]):
-        parts.append(ScorePart("being an archive", -lost * sum(part.score for part in parts)))
+    for name, (is_demoted, kept) in context.demotions.items():
+        if is_demoted[document] and kept < 1:
+            parts.append(ScorePart(f"being {name}", (kept - 1) * sum(part.score for part in parts)))
     if is_pinned or matching.boosts[document] != context.boosts[document]:
         rest = score - sum(part.score for part in parts)
         parts.append(ScorePart("being pinned" if is_pinned else "a preferred site", rest))

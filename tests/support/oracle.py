@@ -15,7 +15,7 @@ from indexer.analysis.gaps import Gap, gap_of, tie
 from indexer.analysis.variants import sounds, stems, unaccented
 from indexer.analysis.words import name_lines, normalize, pieces, word_pattern
 from indexer.model.document import Document
-from indexer.model.filters import ARCHIVE, LISTING
+from indexer.model.filters import ARCHIVE, LISTING, SIDE_PAGE
 from indexer.query.splitting import split_forms
 from indexer.query.tree import All, Either, Label, Not, Term
 from indexer.schema import FIELDS
@@ -194,10 +194,14 @@ class Oracle:
     def boost(self, document, preferred):
         boost = 1 + self.ranking.backlinks * document.backlinks / (document.backlinks + 10)
         if document.record.date is not None:
-            years = max(0, self.midnight - document.record.date) / (365 * 86400)
+            years = abs(self.midnight - document.record.date) / (365 * 86400)
             boost += self.ranking.date * 0.5**years
         if ARCHIVE in document.labels:
             boost *= self.ranking.archives
+        if SIDE_PAGE in document.labels:
+            boost *= self.ranking.side_pages
+        if 0 != document.record.event_end < self.midnight:
+            boost *= self.ranking.past_events
         return boost if document.labels.isdisjoint(preferred) else 2 * boost
 
     def passes(self, query, document):

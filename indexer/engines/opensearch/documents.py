@@ -13,7 +13,7 @@ from indexer.engines.opensearch.tokens import Speller
 from indexer.index.segment import title_key
 from indexer.index.snapshot import Snapshot
 from indexer.model.document import Document
-from indexer.model.filters import ACRONYM, ARCHIVE, LISTING, PRIVATE
+from indexer.model.filters import ACRONYM, ARCHIVE, LISTING, PRIVATE, SIDE_PAGE
 from indexer.schema import DATE, Layout, facet_fields
 from indexer.urls.subtrees import subtrees_of
 
@@ -35,6 +35,8 @@ def sources(documents: Sequence[Document], layout: Layout, speller: Speller) -> 
             "backlinks": document.backlinks,
             "is_listing": LISTING in document.labels,
             "is_archive": ARCHIVE in document.labels,
+            "is_side_page": SIDE_PAGE in document.labels,
+            "event_end": record.event_end,
             "translation_group": document.translation.group,
             "locale": document.translation.locale,
             "title": title_key(record.title)[:_SORTED_CHARACTERS],

@@ -47,8 +47,11 @@ _LOOKED_UP = "params.scores[Long.toString(doc['id'].value)]"
 _BOOSTED = """
 double links = doc['backlinks'].value;
 double recency = doc['date'].size() == 0 ? 0
-    : Math.pow(0.5, Math.max(0, params.today - doc['date'].value) / params.half_life);
+    : Math.pow(0.5, Math.abs(params.today - doc['date'].value) / params.half_life);
 double kept = doc['is_archive'].value ? params.archives : 1;
+if (doc['is_side_page'].value) { kept *= params.side_pages; }
+long end = doc['event_end'].value;
+if (end != 0 && end < params.today) { kept *= params.past_events; }
 return _score * kept * (1 + params.backlinks * links / (links + params.half_popular) + params.date * recency);
 """
 
@@ -152,6 +155,8 @@ def boosted(statistics: Statistics, query: Json, preferred: Sequence[str]) -> Js
         _BOOSTED,
         backlinks=statistics.ranking.backlinks,
         archives=statistics.ranking.archives,
+        side_pages=statistics.ranking.side_pages,
+        past_events=statistics.ranking.past_events,
         half_popular=HALF_POPULAR,
         date=statistics.ranking.date,
         half_life=float(HALF_LIFE),

@@ -1,7 +1,6 @@
 """What pages state about themselves: kind, author, image and the dates of an event."""
 
 import json
-from datetime import UTC, datetime, timedelta
 
 import pytest
 from msgspec import to_builtins
@@ -34,10 +33,6 @@ def facts_of(markup, name="Open day"):
     body = page(f"{name} – Ann Lee", f"<h1>{name}</h1>{markup}")
     visit = extract(Source(f"{ORIGIN}/a/b", body.encode(), "text/html"))
     return unpack_content(visit.copy.content).facts or Facts()
-
-
-def day(offset):
-    return (datetime.now(UTC) + timedelta(days=offset)).date().isoformat()
 
 
 EVENT = thing(

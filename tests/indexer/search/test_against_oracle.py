@@ -10,6 +10,7 @@ from random import Random
 from typing import NamedTuple
 from unittest.mock import patch
 
+import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -25,7 +26,8 @@ from indexer.index import build, merge, postings, vocabulary
 from indexer.index.snapshot import Snapshot
 from indexer.index.writer import IndexWriter, write_segments
 from indexer.model.document import Document, Record
-from indexer.model.filters import ARCHIVE, LISTING, PRIVATE
+from indexer.model.facts import Facts
+from indexer.model.filters import ARCHIVE, LISTING, PRIVATE, SIDE_PAGE
 from indexer.query.tree import All, Either, Form, Label, Not, Query, Term, sought
 from indexer.schema import FIELDS, Layout
 from indexer.scoring import occurrences, term_frequencies
@@ -71,7 +73,9 @@ def documents(draw, key):
     record = Record(
         (f"https://example.org/{key}",), "", language=draw(st.sampled_from(["en", "it", "de", "ja", ""]))
     )
-    labels = draw(st.frozensets(st.sampled_from(["site:a", "site:b", LISTING, ARCHIVE])))
+    starts = draw(st.sampled_from(["", "", "2026-12-31", "2027-01-01"]))
+    record = msgspec.structs.replace(record, facts=Facts("event", starts=starts))
+    labels = draw(st.frozensets(st.sampled_from(["site:a", "site:b", LISTING, ARCHIVE, SIDE_PAGE])))
     return Document(key, record, fields | {"body": draw(texts)}, labels, backlinks=draw(st.integers(0, 30)))
 
 
