@@ -10,7 +10,7 @@ from indexer.model.page import Page
 from indexer.urls.identity import origin_of
 from indexer.urls.parameters import with_chosen
 from indexer.urls.scope import first_match, is_inside
-from indexer.urls.subtrees import subtrees_of
+from indexer.urls.subtrees import page_place, subtrees_of
 
 REPEATING = "its path repeats itself, as when a relative link leads ever deeper"
 _SIGN_OUT = re.compile(r"[/=](?:log|sign)[-_]?(?:out|off)(?:\.\w+)?(?:[/?&]|$)", re.IGNORECASE)
@@ -61,6 +61,8 @@ class UrlFilters:
                 return f"{old} is excluded"
             if self.rules.privacy(Page(0, old)) and not self.rules.privacy(Page(0, new)):
                 return f"{old} is private"
+            if page_place(old) == page_place(new):  # a table's patterns hold there too
+                continue
             before, after = (self._config.site_of(url).crawl for url in (old, new))
             if lost := {*before.exclude, *before.exclude_extensions} - {
                 *after.exclude,

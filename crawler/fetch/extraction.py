@@ -15,6 +15,7 @@ from indexer.extract.scripts import RENDERED_TYPE
 from indexer.extract.source import Source
 from indexer.extract.version import extractor_version
 from indexer.model.visit import FrontierEntry, StoredPage, Via, Visit
+from indexer.urls.subtrees import typed_subtree
 
 
 class ResponseExtractor:
@@ -24,17 +25,26 @@ class ResponseExtractor:
     def is_current(self, url: str, stored: StoredPage) -> bool:
         """Whether the stored copy is what the same bytes would give today."""
         version = extractor_version(self._config.site_of(url).text, self._config.reading)
-        return stored.extractor_version == version and stored.private == self._logins.sends_credentials(url)
+        place = self._credentials_of(url)
+        is_same_visitor = (stored.private, stored.credentials_of) == (bool(place), place)
+        return stored.extractor_version == version and is_same_visitor
+
+    def _credentials_of(self, url: str) -> str:
+        site = self._logins.site_of(url)
+        return typed_subtree(site.url) if site else ""
 
     async def read_page(self, url: str, response: Response) -> Visit:
-        return await self._pool.extract(self._source(url, response))
+        return await self._extract(self._source(url, response))
 
     async def read_rendered(self, url: str, response: Response, html: bytes) -> Visit:
         """Reads what a browser made of the response, whose validators say nothing of that."""
         source = self._source(url, response)
-        return await self._pool.extract(
+        return await self._extract(
             replace(source, body=html, content_type=RENDERED_TYPE, etag=None, last_modified=None)
         )
+
+    async def _extract(self, source: Source) -> Visit:
+        return replace(await self._pool.extract(source), credentials_of=self._credentials_of(source.url))
 
     def _source(self, url: str, response: Response) -> Source:
         return Source(

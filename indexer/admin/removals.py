@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from indexer.config.settings import Settings
 from indexer.errors import InputError
@@ -9,11 +10,12 @@ from indexer.indexing.update import update
 from indexer.lifecycle import removals as lifecycle
 from indexer.lifecycle.undo import Undone, undo_crawl, undo_removal
 from indexer.processes.operations import operation
+from indexer.sources.hidden_subfolders import note_samples
 from indexer.store import removals as stored
 from indexer.store import rules
 from indexer.store.database import Connection, Store
 from indexer.store.removals import Removal
-from indexer.urls.local_links import real_url
+from indexer.urls.local_links import path_of, real_url
 from indexer.urls.patterns import why_regex_fails
 from indexer.urls.subtrees import typed_page, typed_subtree
 
@@ -38,7 +40,10 @@ def exclude(store: Store, settings: Settings, url: str) -> Removal | None:
     if cause := why_regex_fails(url):
         raise InputError(f"{cause}.")
     with _changing(store, settings) as connection:
-        return lifecycle.exclude(connection, url)
+        removal = lifecycle.exclude(connection, url)
+    if (address := real_url(url)).startswith("file:///") and Path(path_of(address)).is_dir():
+        note_samples(store, [address.removesuffix("/") + "/"])
+    return removal
 
 
 def exclusions(store: Store) -> list[str]:

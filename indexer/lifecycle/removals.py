@@ -34,17 +34,19 @@ _AT_ONCE = 100
 
 def remove_page(connection: Connection, typed: str) -> Removal:
     """Removes a page under all its spellings, such as `/team/` and `/team/index.html`, even those found later."""
-    named = pages.states(connection, list(map(page_id, spellings_of(real_url(typed))))).values()
+    typed = real_url(typed)
+    named = pages.states(connection, list(map(page_id, spellings_of(typed)))).values()
     found = {page.id: page for page in named}
     for page in named:
         end = pages.redirect_end(connection, page.id)
         for other in [end, *pages.duplicates_of(connection, end.id)] if end else ():
             if _is_spelling(other.url, of=page.url):
                 found[other.id] = other
-    place = page_place(typed_page(real_url(typed)))
+    place = page_place(typed_page(typed))
     if removal := remove_pages(connection, typed_page(typed), list(found.values()), _REMOVED, place):
         return removal
-    raise InputError(f"No page is stored at {typed}.")
+    advice = " To remove all that lies under it, add --subtree." if typed.endswith("/") else ""
+    raise InputError(f"No page is stored at {typed}.{advice}")
 
 
 def _is_spelling(url: str, of: str) -> bool:

@@ -193,6 +193,7 @@ def _answered(page: Page, visit: Visit, rules: Rules) -> Page:
         is_unread=visit.copy is not None and visit.copy.extractor_version == UNREAD,
         text_digest=text_digest,
         fetched_privately=visit.private,
+        credentials_of=visit.credentials_of,
         expires_at=visit.hints.expires_at,
     )
 
@@ -210,7 +211,7 @@ def _reextracted(page: Page, event: Reextracted, rules: Rules) -> Transition:
     has_failed = visit.outcome is Outcome.FAILED or (is_name_only and page.has_good_copy)
     if not (page.has_copy and is_same_copy) or has_failed:
         return Transition(Action.IGNORE, page)
-    after = _answered(page, event.visit, rules)
+    after = replace(_answered(page, event.visit, rules), credentials_of=page.credentials_of)
     if page.state is PageState.CLOSED:
         after = _still_closed(after, page)
     return Transition(Action.REPLACE, after, event.visit)

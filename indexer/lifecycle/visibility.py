@@ -40,15 +40,34 @@ class Rules:
     def exclusion(self, url: str, file: str | None = None) -> str:
         """Which rule keeps a page out of the index; empty if none does. A file goes by both its addresses."""
         for address in dict.fromkeys([url, file or url]):
-            if reason := self.excluded_branch(address):
-                return reason
-            site = self._site_rule(address)
-            if site and (reason := pattern_refusal(address, site.exclude, site.exclude_extensions)):
+            if reason := self.excluded_branch(address) or self._excluded_by_table(address):
                 return reason
         for folder in self._folders_above(file) if file else ():
             if pattern := first_match("/" + (file or "").removeprefix(folder.path), folder.exclude):
                 return f"it matches {pattern!r} in its folder's --exclude"
         return ""
+
+    def _excluded_by_table(self, url: str) -> str:
+        """A table's patterns hold under any spelling, but one that takes out a whole host spares its twin."""
+        for place in loose_places(url) if self._excluding_tables else ():
+            for host, site in self._excluding_tables.get(place, ()):
+                address, patterns = url, site.exclude
+                if host != host_of(url):
+                    address = url.replace(host_of(url), host, 1)
+                    home = origin_of(address) + "/"
+                    patterns = tuple(each for each in patterns if not first_match(home, [each]))
+                if reason := pattern_refusal(address, patterns, site.exclude_extensions):
+                    return reason
+        return ""
+
+    @cached_property
+    def _excluding_tables(self) -> dict[str, list[tuple[str, SiteRule]]]:
+        """Each with its own host, by the loose places that it covers."""
+        tables: dict[str, list[tuple[str, SiteRule]]] = {}
+        for place, site in self.policy.sites.items():
+            for each in loosely_covered(place) if site.exclude or site.exclude_extensions else ():
+                tables.setdefault(each, []).append((host_of(f"//{place}"), site))
+        return tables
 
     def excluded_branch(self, url: str) -> str:
         """Which `scavo exclude` keeps a URL out; empty if none does."""
@@ -97,7 +116,13 @@ class Rules:
             is_private = not folder.public if folder else page.fetched_privately
             return "its folder is not public" if is_private else ""
         if site and site.public:
-            return ""
+            # Both places lie above the page. `public = true` further out was not meant for these credentials.
+            is_meant = len(site.public_from) >= len(page.credentials_of)
+            return (
+                ""
+                if is_meant
+                else f"its stored copy was fetched with the credentials for {page.credentials_of}"
+            )
         if site and site.signs_in_to == origin_of(page.url):
             return "its [[site]] table has credentials"
         # Taking the credentials out of the settings does not make what they opened public.

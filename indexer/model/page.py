@@ -84,6 +84,8 @@ class Page(Struct, frozen=True):
     text_digest: int | None = None
     """Equal for pages that read the same; None if it has no text to index."""
     fetched_privately: bool = False
+    credentials_of: str = ""
+    """As in `Visit`."""
     expires_at: float | None = None
     """The page's own `unavailable_after`."""
 

@@ -14,6 +14,8 @@ class SiteRule(Struct, frozen=True):
     public: bool | None = None
     exclude: tuple[str, ...] = ()
     exclude_extensions: tuple[str, ...] = ()
+    public_from: str = ""
+    """If it is public: the place of the table whose `public = true` it has, which may be its own."""
 
 
 class FolderRule(Struct, frozen=True):

@@ -141,6 +141,8 @@ class Visit(Struct, frozen=True):
     """Whether it was fetched with credentials, or read from a private folder. Today's rules decide who sees it."""
     file: str | None = None
     """The `file:` URL of the file that a folder run read."""
+    credentials_of: str = ""
+    """The place of the `[[site]]` table whose credentials fetched it. The first release did not record that."""
 
     @property
     def is_unread(self) -> bool:
@@ -163,6 +165,7 @@ class StoredPage(NamedTuple):
     packed_hints: bytes | None
     packed_links: bytes | None
     is_shell: bool
+    credentials_of: str
 
     @property
     def has_good_copy(self) -> bool:

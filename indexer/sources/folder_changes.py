@@ -20,7 +20,7 @@ from indexer.model.visit import Outcome, Visit
 from indexer.sources.folder_listing import entries
 from indexer.store.folder_files import StoredFile
 from indexer.urls.identity import fingerprint
-from indexer.urls.local_links import path_of
+from indexer.urls.local_links import parent_of, path_of
 
 _INDEX_FILES = ("/index.html", "/index.htm")
 
@@ -47,6 +47,7 @@ class FolderScan:
         self.left_out: Counter[str] = Counter()
         """By extension."""
         self.excluded = 0
+        self._with_files: set[str] = set()
 
     def walk(self, stored: Iterable[StoredFile], home: Path) -> None:
         folder, rules = self.folder, self._rules
@@ -58,6 +59,7 @@ class FolderScan:
         for path, status in entries(top, leave_out={str(home), *map(path_of, inner)}):
             relative = quote(os.fsencode(path[start:]))
             url, file = folder.root + relative, folder.path + relative
+            self._with_files.add(parent_of(file))
             if isinstance(status, OSError):
                 self.unlisted[url.removesuffix("/") + "/"] = status
             elif rules.exclusion(url, file):
@@ -77,6 +79,23 @@ class FolderScan:
                 self.out_of_sight.append((known[url], error))
             elif known[url].etag or known[url].has_text:
                 self.missing.append(url)
+
+    def subfolders(self) -> set[str]:
+        """The `file:` URLs of those that hold a file or have a rule, and of those above them."""
+        return self._with_parents([*self._with_files, *self._rules.folders])
+
+    def new_subfolders(self) -> list[str]:
+        """Those in which no file is as it was."""
+        files = (self.folder.path + url.removeprefix(self.folder.root) for url in self.unchanged)
+        return sorted(self._with_parents(self._with_files) - self._with_parents(map(parent_of, files)))
+
+    def _with_parents(self, paths: Iterable[str]) -> set[str]:
+        found = {self.folder.path}
+        for path in paths:
+            while path.startswith(self.folder.path) and path not in found:
+                found.add(path)
+                path = parent_of(path)
+        return found
 
     def closures(self) -> list[Visit]:
         """The visits that hide files in folders which may no longer be entered. Other errors prove nothing."""

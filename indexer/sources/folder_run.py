@@ -16,10 +16,12 @@ from indexer.lifecycle.finalize import finalize
 from indexer.lifecycle.holds import hold_problem
 from indexer.lifecycle.rules import adopt_settings, apply_rules, load_rules
 from indexer.lifecycle.runs import save_visits
+from indexer.lifecycle.visibility import Rules
 from indexer.model.rules import FolderRule
 from indexer.model.visit import Outcome, Visit
 from indexer.sources.folder_changes import FolderScan
 from indexer.sources.folder_rules import register, take_over_old_name
+from indexer.sources.hidden_subfolders import Rename, follow_renames, note_samples
 from indexer.store import history, pages
 from indexer.store import rules as stored_rules
 from indexer.store.crawl_runs import FOLDER, CrawlRun
@@ -48,6 +50,8 @@ class FolderReport:
     removed: int = 0
     old_name: str = ""
     """Under which the folder was indexed before it moved."""
+    renames: list[Rename] = field(default_factory=list)
+    """Of subfolders that stay hidden under their new names."""
     troubles: list[tuple[str, str]] = field(default_factory=list)
     """The URL of each file that could not be read in full, and why."""
     problem: str = ""
@@ -80,8 +84,12 @@ def with_inner_folders(store: Store, asked: Sequence[FolderRule]) -> Iterator[st
                     path
                     for path, folder in stored_rules.folders(connection).items()
                     if path.startswith(outer.path) and path not in done
-                    if path == outer.path or Path(path_of(path)).is_dir() or any(files_of(connection, folder))
+                    if path == outer.path
+                    or Path(path_of(path)).is_dir()
+                    or any(file.has_text for file in files_of(connection, folder))
                 ]
+            # An inner folder that is missing comes last, since another may turn out to be its new name.
+            waiting.sort(key=lambda path: path != outer.path and not Path(path_of(path)).is_dir())
             if not waiting:
                 break
             done.add(waiting[0])
@@ -96,10 +104,12 @@ def index_folder(
         started_at, folder = now(connection), stored_rules.folders(connection)[path]
         is_new = not any(file.file.startswith(path) for file in files_of(connection, folder))
         old_name = take_over_old_name(connection, folder) if is_new else ""
+    scan, rules = _scan(store, settings, path)
+    if renames := follow_renames(store, path, scan.new_subfolders()):
+        apply_rules(store)
+        scan, rules = _scan(store, settings, path)
+    note_samples(store, scan.subfolders())
     with store.reading() as connection:
-        rules = load_rules(connection)
-        scan = FolderScan(rules.folders[path], settings, rules)
-        scan.walk(files_of(connection, folder), store.home.path)
         # Where a crawl has fetched a folder's own address, that page stands.
         crawled = pages.with_copies(connection, [page_id(visit.url) for visit in scan.forwards])
         scan.forwards = [visit for visit in scan.forwards if page_id(visit.url) not in crawled]
@@ -110,6 +120,7 @@ def index_folder(
             raise InputError(f"There is no folder {path_of(path)}.")
         raise ScavoError(f"{path_of(path)} holds no file that Scavo reads.")
     report = FolderReport(scan.folder, len(scan.unchanged), scan.excluded, scan.left_out, old_name=old_name)
+    report.renames = renames
     report.troubles = [(url, str(error.strerror)) for url, error in scan.unlisted.items()]
     if scan.changed or scan.missing or scan.forwards or scan.closures() or is_held:
         _run(store, settings, scan, started_at, report, progress)
@@ -119,6 +130,14 @@ def index_folder(
             "and is hidden for as long as Scavo may not read it."
         )
     return report
+
+
+def _scan(store: Store, settings: Settings, path: str) -> tuple[FolderScan, Rules]:
+    with store.reading() as connection:
+        rules = load_rules(connection)
+        scan = FolderScan(rules.folders[path], settings, rules)
+        scan.walk(files_of(connection, scan.folder), store.home.path)
+    return scan, rules
 
 
 def _run(

@@ -151,6 +151,13 @@ folders = Table(
     Column("listed", Boolean, nullable=False),
 )
 
+hidden_subfolders = Table(
+    "hidden_subfolders",
+    metadata,
+    Column("path", Text, primary_key=True),  # see indexer.sources.hidden_subfolders
+    Column("sample", JSON, nullable=False),
+)
+
 exclusions = Table(
     "exclusions",
     metadata,

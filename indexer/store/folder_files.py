@@ -1,6 +1,6 @@
 """What earlier folder runs knew of each file."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing
 from typing import NamedTuple
 
@@ -9,14 +9,17 @@ from sqlalchemy import Connection, select
 from indexer.model.page import PageState
 from indexer.model.rules import FolderRule
 from indexer.store.crawl_runs import FOLDER
-from indexer.store.crawl_tables import crawls, folders
-from indexer.store.database import streamed
+from indexer.store.crawl_tables import crawls, folders, hidden_subfolders
+from indexer.store.database import streamed, upsert
 from indexer.store.tables import pages
 from indexer.urls.subtrees import host_of
 
 UNKNOWN = "unknown:"
 """Opens the `file` of a page that the first release published, which did not store where the file lay. The
 address of its folder, a space, and its path within that follow."""
+
+Sample = dict[str, str]
+"""The size and date of some files, by their escaped paths within a subfolder."""
 
 _RUN_STARTS = select(crawls.c.start).where(crawls.c.spider == FOLDER).distinct()
 
@@ -51,3 +54,16 @@ def prefixes_of_runs(connection: Connection) -> set[str]:
     starts = connection.scalars(_RUN_STARTS)
     paths = connection.scalars(select(folders.c.path))
     return {*paths, *(start if start.startswith("file:") else f"{UNKNOWN}{start} " for start in starts)}
+
+
+def samples(connection: Connection) -> dict[str, Sample]:
+    """By the subfolder's `file:` URL."""
+    return {row.path: row.sample for row in connection.execute(select(hidden_subfolders))}
+
+
+def save_samples(connection: Connection, new: Mapping[str, Sample]) -> None:
+    upsert(connection, hidden_subfolders, [{"path": path, "sample": sample} for path, sample in new.items()])
+
+
+def forget_samples(connection: Connection, paths: Collection[str]) -> None:
+    connection.execute(hidden_subfolders.delete().where(hidden_subfolders.c.path.in_(paths)))

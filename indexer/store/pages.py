@@ -32,7 +32,7 @@ _SHOWN = ("url", "date", "size", "canonical_id")
 _COPY_COLUMNS = ("content_type", "size", "date", "extractor_version", "scans_id", "scan_count")
 _PLAIN_FIELDS = (
     *("id", "url", "file", "reason", "status", "visited_at", "text_digest", "fetched_privately"),
-    *("expires_at", "changed_by", "removed_at"),
+    *("credentials_of", "expires_at", "changed_by", "removed_at"),
 )
 """Those of `Page` that are columns as they stand."""
 _BLANK = ""
@@ -318,6 +318,7 @@ def as_visits(connection: Connection, keys: Sequence[int]) -> dict[int, Visit]:
             links=unpack_links(row["links"]),
             hints=hints,
             private=row["fetched_privately"],
+            credentials_of=row["credentials_of"],
             **{name: row[name] for name in ("url", "status", "etag", "last_modified", "robots", "file")},
         )
     return visits

@@ -24,6 +24,7 @@ _STORED_PAGES = (
         pages.c.fetched_privately, pages.c.extractor_version.is_not(None) | pages.c.status.is_not(None)
     )
     .add_columns(pages.c.extractor_version, pages.c.robots, pages.c.hints, copies.c.links, pages.c.shell)
+    .add_columns(pages.c.credentials_of)
     .outerjoin(copies, copies.c.page_id == pages.c.id)
 )
 

@@ -14,7 +14,7 @@ from sqlalchemy import (
     true,
 )
 
-REVISION = "0004"
+REVISION = "0005"
 
 metadata = MetaData()
 # In SQLite only a primary key of type INTEGER is the row's own id; that type holds 64 bits there.
@@ -46,6 +46,7 @@ pages = Table(
     Column("last_modified", Text),
     Column("robots", Text, nullable=False, server_default=""),
     Column("fetched_privately", Boolean, nullable=False, server_default="0"),
+    Column("credentials_of", Text, nullable=False, server_default=""),
     Column("expires_at", Double),
     Column("text_digest", BigInteger),
     Column("content_type", Text),

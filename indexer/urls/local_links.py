@@ -27,6 +27,11 @@ def path_of(url: str) -> str:
     return os.fsdecode(unquote_to_bytes(url.removeprefix(_FILE))).rstrip("/") or "/"
 
 
+def parent_of(url: str) -> str:
+    """The folder that a `file:` URL lies in, with a final slash. The root lies in itself."""
+    return url if url == _FILE + "/" else url.removesuffix("/").rpartition("/")[0] + "/"
+
+
 def real_url(typed: str) -> str:
     """A `file:` URL that the operator typed, as files are stored: escaped, and without symbolic links.
 

@@ -93,6 +93,11 @@ def typed_site(typed: str) -> str:
 
 def typed_page(typed: str) -> str:
     """The URL of a web page, with its route, or of a local file."""
+    if typed.startswith("/") and not typed.startswith("//"):
+        raise InputError(
+            f"{typed!r} is not a web address; expected one like https://example.org/docs/, or file://{typed} "
+            "for a local file or folder."
+        )
     return typed if typed.startswith("file:///") else with_route(typed_url(typed), typed)
 
 

@@ -13,6 +13,7 @@ from indexer.cli.data_folder import check_before_reading, open_store, read_setti
 from indexer.cli.options import split_patterns
 from indexer.config.home import Home
 from indexer.errors import InputError, ScavoError
+from indexer.urls.local_links import path_of
 from indexer.urls.patterns import why_never_matching
 
 if TYPE_CHECKING:
@@ -117,6 +118,9 @@ def _print(report: "FolderReport") -> None:
     lines.append("  Everyone can find these files." if rule.public else "  These files are private.")
     if report.old_name:
         lines.append(f"  It takes the place of {unquote(report.old_name)}, whose pages are removed.")
+    for old, new, is_excluded in report.renames:
+        stays = "excluded. `scavo exclude --lift` lets it in" if is_excluded else "private"
+        lines.append(f"  {path_of(old)} is now {path_of(new)}, and stays {stays}.")
     if report.excluded:
         lines.append(f"  Excluded: {report.excluded:,}. `scavo why URL` names the rule.")
     if report.left_out:

@@ -7,7 +7,7 @@ from turbohtml import Document, Element, parse
 
 BRIEF = 1000
 """Characters. A page with more has something to say besides a form or an error."""
-_NOTICE = 300
+NOTICE = 300
 """Characters. "Please sign in to read this", with a sentence or two on how to get an account."""
 _LINE = 80
 """Characters. No more than a heading and a link."""
@@ -74,7 +74,7 @@ def sign_in_hints(document: Document) -> SignInHints:
 
     if len(text) >= BRIEF:
         is_sign_in_page = field is not None and is_titled_so
-    elif len(text) <= _NOTICE:
+    elif len(text) <= NOTICE:
         is_sign_in_page = has_only_the_form or is_protected_post or is_single_sign_on or is_titled_so
         is_sign_in_page = is_sign_in_page or _speaks_of_signing_in(f"{name} {text}")
     else:

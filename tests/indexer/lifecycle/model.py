@@ -42,6 +42,22 @@ class Rules:
             has_own_credentials |= table.credentials
         return None
 
+    def credentials_of(self, url):
+        """Tables with the same credentials share the outermost one's."""
+        return min(
+            (place for place, table in self.tables.items() if table.credentials and url.startswith(place)),
+            default="",
+        )
+
+    def public_from(self, url):
+        """The outermost of the public tables in a row above a URL, inside the one that has its credentials."""
+        found = ""
+        for place in sorted((place for place in self.tables if url.startswith(place)), reverse=True):
+            if not self.public(place) or len(place) < len(self.credentials_of(url)):
+                break
+            found = place
+        return found
+
     def excludes(self, url):
         return url.startswith(tuple(self.exclusions)) or any(table.exclude for table in self.above(url))
 
@@ -50,7 +66,9 @@ class Rules:
             return True
         if page.is_file:
             return not self.folder_public
-        return not self.public(url) and (self.has_credentials(url) or page.with_credentials)
+        if self.public(url):
+            return len(self.public_from(url)) < len(page.credentials_of)
+        return self.has_credentials(url) or bool(page.credentials_of)
 
     def hides(self, url, page):
         return self.excludes(url) or (page.is_file and not url.startswith(self.folder_root))
@@ -59,7 +77,7 @@ class Rules:
 @dataclass(frozen=True)
 class Page:
     title: str | None = None
-    with_credentials: bool = False
+    credentials_of: str = ""
     is_file: bool = False
     is_closed: bool = False
     is_missed: bool = False

@@ -143,3 +143,43 @@ def test_a_deleted_file_goes_although_a_crawl_has_fetched_it(scavo, share):
     (share / "menu.txt").unlink()
     scavo.index_folder(share, url=ORIGIN)
     assert found(scavo) == FILES - {"menu.txt"}
+
+
+@pytest.mark.parametrize("options", [["--public"], ["--url", ORIGIN]])
+@pytest.mark.parametrize("rule", ["folder", "exclude", "pattern", "table"])
+def test_a_hidden_subfolder_stays_hidden_when_it_is_renamed(scavo, share, rule, options):
+    if rule == "table":
+        scavo.configure(f'[[site]]\nurl = "{share.as_uri()}/hr/"\ncrawl.public = false')
+    run(scavo, "folder", share, *options, *(["--exclude", "/hr/"] if rule == "pattern" else []))
+    if rule in ("folder", "exclude"):
+        run(scavo, rule, share / "hr")
+    for old, new in [("hr", "Our people"), ("Our people", "drafts/staff")]:
+        (share / old).rename(share / new)
+        assert f"is now {share / new}, and stays" in run(scavo, "folder", share, *options)
+        assert found(scavo) == FILES - {"hr/pay.txt"}
+        assert len(found(scavo, private=True)) == len(FILES) - (rule in ("exclude", "pattern"))
+
+
+def test_a_renamed_subfolder_is_shown_once_its_exclusion_is_lifted(scavo, share):
+    run(scavo, "folder", share, "--public", "--exclude", "/drafts/")
+    (share / "drafts").rename(share / "final")
+    run(scavo, "folder", share, "--public")
+    run(scavo, "exclude", share / "final", "--lift")
+    run(scavo, "folder", share, "--public")
+    assert "final/plan.txt" in found(scavo)
+
+
+def test_a_new_subfolder_does_not_get_the_rule_of_a_deleted_one(scavo, share):
+    run(scavo, "folder", share, "--public", "--exclude", "/drafts/")
+    shutil.rmtree(share / "drafts")
+    (share / "news").mkdir()
+    (share / "news/plan.txt").write_text(prose("news", 70))
+    run(scavo, "folder", share, "--public")
+    assert "news/plan.txt" in found(scavo)
+
+
+def test_remove_says_how_to_take_out_a_subfolder(scavo, share):
+    scavo.index_folder(share)
+    assert "add --subtree" in run(scavo, "remove", share / "hr", status=2)
+    run(scavo, "remove", share / "hr/pay.txt")
+    assert found(scavo, private=True) == FILES - {"hr/pay.txt"}

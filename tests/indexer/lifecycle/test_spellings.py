@@ -60,3 +60,18 @@ def test_a_spelling_with_its_own_table_follows_that(scavo):
     scavo.configure("".join(f'[[site]]\nurl = "{url}"\ncrawl.public = {on}\n' for url, on in tables.items()))
     index(scavo, "/intranet", f"{WWW}/news", f"{WWW}/hr/pay", f"{WWW}/hr/index.html")
     assert scavo.everything() == {"/news", "/hr/index.html"}
+
+
+@pytest.mark.parametrize(
+    ("url", "pattern", "gone", "kept"),
+    [
+        (ORIGIN, "/hr/", f"{WWW}/hr/pay", f"{WWW}/news"),
+        (WWW, f"^{WWW}/hr/", "/hr/pay", "/news"),
+        (f"{ORIGIN}/hr/", "pay", "/HR/pay", "/pay"),
+        (WWW, "*", f"{WWW}/hr/pay", "/news"),
+    ],
+)
+def test_a_tables_exclude_covers_other_spellings(scavo, url, pattern, gone, kept):
+    scavo.configure(f'[[site]]\nurl = "{url}"\ncrawl.exclude = ["{pattern}"]')
+    index(scavo, gone, kept)
+    assert scavo.everything(private=True) == {kept.removeprefix(WWW)}

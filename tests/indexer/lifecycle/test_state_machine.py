@@ -16,6 +16,7 @@ from unittest.mock import patch
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+from msgspec import structs
 
 from indexer.admin import approval, backup, crawls, removals
 from indexer.admin.recovery import recover
@@ -138,6 +139,11 @@ class PageLife(RuleBasedStateMachine):
 
     def fetch(self, url):
         """Returns the crawler's visit, and the answer as the model takes it."""
+        visit, answer = self.ask(url)
+        place = self.rules.credentials_of(url)
+        return structs.replace(visit, credentials_of=place and typed_subtree(place)), answer
+
+    def ask(self, url):
         state, signed_in = self.outage or self.site[url], self.rules.has_credentials(url)
         if state == "cut body" or (state == "sign-in wall" and signed_in):
             return Visit(url, Outcome.FAILED, state), FAILED
@@ -183,7 +189,7 @@ class PageLife(RuleBasedStateMachine):
             visit, answer = self.fetch(url)
             reached.append((page_id(url), visit, Reach(run.root)))
             if not self.pages.keeps_out(self.rules, url, run.ordered_at):
-                self.pages.answer(run.name, url, answer, with_credentials=visit.private)
+                self.pages.answer(run.name, url, answer, credentials_of=self.rules.credentials_of(url))
                 self.pages.reach(url, run.root)
         del run.queue[:count]
         with self.killed_in(kill), operation(self.scavo.home):
