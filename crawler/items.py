@@ -41,7 +41,8 @@ class VisitItem:
         """Whether a guessed URL gave nothing, which is no fault: https, a folder above a page, /sitemap.xml."""
         entry, outcome = self.entry, self.visit.outcome
         if entry.via is Via.SITEMAP and self.listed is None:
-            is_broken = outcome is Outcome.FAILED and (self.visit.status == 200 or self.is_past_a_limit)
+            exists = self.visit.status == 200 or self.is_past_a_limit or self.stored is not None
+            is_broken = outcome is Outcome.FAILED and exists
             return outcome is Outcome.REDIRECT or (entry.url.endswith("/sitemap.xml") and not is_broken)
         is_guess = entry.via is Via.PARENT or self.is_wrong_scheme
         return is_guess and outcome not in (Outcome.KEPT, Outcome.UNCHANGED)

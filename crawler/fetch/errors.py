@@ -18,6 +18,7 @@ REDIRECTS = (301, 302, 303, 307, 308)
 CONNECTION_CUT = "the connection was lost before the end of its body"
 _OUTCOMES = {
     401: Outcome.CLOSED,
+    402: Outcome.DENIED,  # a paywall, or a whole site whose hosting is unpaid
     403: Outcome.DENIED,
     404: Outcome.GONE,
     407: Outcome.CLOSED,

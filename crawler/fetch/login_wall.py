@@ -3,10 +3,14 @@
 import re
 from urllib.parse import unquote
 
+from msgspec.structs import replace
+from scrapy.http import Response
+
 from crawler.fetch.login import Logins, form_url
 from crawler.fetch.probes import Probe, Prober, text_of
+from crawler.fetch.sign_in_notices import demands_sign_in, onward_address
 from crawler.frontier.store_client import StoreClient
-from indexer.extract.formats.html_sign_in import BRIEF
+from indexer.extract.formats.html_sign_in import BRIEF, NOTICE
 from indexer.model.similarity import PageText
 from indexer.model.visit import FrontierEntry, Outcome, StoredPage, Via, Visit
 from indexer.store.pages import unpack_hints
@@ -58,6 +62,23 @@ class LoginWallDetector:
         addresses = map(_without_query, probe.urls)
         self._known_forms.update(address for address in addresses if _SIGN_IN.search(_path(address)))
         return True
+
+    async def is_notice(
+        self, entry: FrontierEntry, visit: Visit, response: Response, stored: StoredPage | None
+    ) -> bool:
+        """Whether a page's text has given way to a few words that ask to sign in, or that lead on to a form."""
+        if not (stored and stored.searchable and visit.copy and "html" in visit.copy.content_type.lower()):
+            return False
+        now = text_of(visit)
+        if len(now.text) > NOTICE:
+            return False
+        before = self._store.stored_text(entry)
+        if before.survives_in(now):
+            return False
+        if demands_sign_in(f"{now.title} {now.text}"):
+            return not demands_sign_in(f"{before.title} {before.text}") or len(before.text) > NOTICE
+        target = None if visit.hints.is_rendered else onward_address(response)  # a browser would have gone
+        return target is not None and await self.is_wall(entry, replace(visit, redirect=target), stored)
 
     def _is_form_in_place(self, entry: FrontierEntry, visit: Visit, stored: StoredPage | None) -> bool:
         if stored is None:

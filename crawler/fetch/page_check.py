@@ -18,7 +18,7 @@ from indexer.store import pages, revisits
 from indexer.urls.identity import page_id, typed_url
 
 MAX_REPEATS = 3
-_REFUSALS = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
+_REFUSALS = (HTTPStatus.UNAUTHORIZED, HTTPStatus.PAYMENT_REQUIRED, HTTPStatus.FORBIDDEN)
 """The statuses that credentials could have prevented."""
 
 
@@ -36,9 +36,12 @@ class PageCheck:
         original = self._store.read(pages.original, entry.id)
         return bool(original and _has_end_tag(original.body) and original.body.startswith(response.body))
 
-    async def check(self, entry: FrontierEntry, visit: Visit, state: RequestState) -> Visit | None:
+    async def check(
+        self, entry: FrontierEntry, visit: Visit, response: Response, state: RequestState
+    ) -> Visit | None:
         """Returns the visit to record, or None if the URL should be asked for again in a new login session."""
         is_wall = await self._walls.is_wall(entry, visit, state.stored)
+        is_wall = is_wall or await self._walls.is_notice(entry, visit, response, state.stored)
         if is_wall or visit.status in _REFUSALS:
             if state.login and state.repeats < MAX_REPEATS and self._logins.renew(state.login):
                 return None
@@ -67,7 +70,7 @@ class PageCheck:
     async def _judge_refusal(self, entry: FrontierEntry, visit: Visit, stored: StoredPage | None) -> Visit:
         """A page closes if the refusal is its own. One that may be meant for the crawler hides nothing.
 
-        That is a failure if credentials were sent. If none were, 403 stays a loss, for which a crawl can be held.
+        That is a failure if credentials were sent. If none were, it stays a loss, for which a crawl can be held.
         """
         site = self._logins.site_of(entry.url)
         has_text = bool(stored and stored.searchable)

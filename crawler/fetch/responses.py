@@ -87,7 +87,7 @@ class ResponseHandler:
         if visit.redirect and page_id(visit.redirect) == entry.id and state.repeats < MAX_REPEATS:
             # A page redirects to itself to set a cookie, or to put a session into the address.
             return self._request(redirect_target(response) or entry.url, entry, stored, state.repeats + 1)
-        if checked := await self._page_check.check(entry, visit, state):
+        if checked := await self._page_check.check(entry, visit, response, state):
             if checked.outcome is Outcome.CLOSED and stored:
                 checked = self._page_check.with_pages_behind(entry, checked, stored)
             return VisitItem(entry, checked, stored)

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 from scrapy.http import Response
 
+from crawler.discovery.sitemaps import MAX_ENTRIES
 from crawler.discovery.url_filters import UrlFilters
 from crawler.fetch.errors import PostponedError
 from crawler.frontier.session import CrawlPlan
@@ -21,6 +22,7 @@ from indexer.urls.scope import after_move, is_same_site
 
 _MAX_REMEMBERED = 1_000_000
 _MAX_SITEMAP_DEPTH = 3
+_REFUSED = (Outcome.CLOSED, Outcome.DENIED, Outcome.SKIPPED, Outcome.BLOCKED)
 _AS_BEFORE = (Outcome.UNCHANGED, Outcome.FAILED, Outcome.DENIED)
 """The crawl goes on by the page's stored links, so that what lies behind it is not taken for unreached."""
 
@@ -41,6 +43,7 @@ class ScopeMiddleware:
         self._judged: dict[str, set[int]] = {}
         self._remembered = 0
         self._starts = starts
+        self._asked_in_full: set[str] = set()
         # Sitemaps have no depth, and a walk is along links.
         self._reads_sitemaps = self._options.depth is None and self._options.strategy != "walk"
 
@@ -63,6 +66,7 @@ class ScopeMiddleware:
         is_site_start = item.entry.is_start and item.entry.root not in (ANYWHERE, NOWHERE)
         if target is None:
             self._follow_links(item)
+            self._ask_behind_sitemap(item)
             if is_site_start:
                 item.moved_from = tuple(await self._starts.moved_from(item.entry))
                 self._cover_site(item)
@@ -79,6 +83,23 @@ class ScopeMiddleware:
         is_something_else = entry.via is Via.SITEMAP and item.visit.outcome is Outcome.SKIPPED
         if is_something_else and self._store.read(revisits.is_sitemap, entry):
             item.visit = Visit(entry.url, Outcome.FAILED, "it is no longer a sitemap or a feed", 200)
+
+    def _ask_behind_sitemap(self, item: VisitItem) -> None:
+        """Asks for a site's stored pages if a known sitemap is refused, or a page takes its place.
+
+        Those that only it lists may have closed with it, and nothing else leads to them.
+        """
+        entry, visit = item.entry, item.visit
+        if entry.via is not Via.SITEMAP or item.listed is not None or entry.root in self._asked_in_full:
+            return
+        is_refused = visit.outcome in _REFUSED or visit.status == 200
+        if not is_refused or self._options.is_partial or not self._plan.names_hosts:
+            return
+        chain = (entry._replace(id=key) for key in (entry.id, *entry.redirect_chain))
+        if any(self._store.read(revisits.is_sitemap, each) for each in chain):
+            self._asked_in_full.add(entry.root)
+            urls = self._store.read(revisits.crawled_under, entry.root, MAX_ENTRIES)
+            item.next_entries += self._admitted(item, ((page_id(url), url, Via.LINK) for url in urls))
 
     def _redirect_of(self, item: VisitItem) -> str | None:
         """Where the visit leads instead of to a page: by its redirect, or by the one that is stored."""

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from indexer.admin import crawls
+from indexer.model.visit import Outcome, Visit
 from tests.support.loopback import Reply, Site, page, prose, redirect, star, urlset
 from tests.support.product import Product
 
@@ -49,7 +50,23 @@ def closures(sso):
         "forbidden form": {"/p1": redirect("/konto?zurueck=%2Fp1")},
         "form on another host": {"/p1": redirect(sso.url + "start")},
         "form drawn by scripts": {"/p1": redirect(sso.url + "oauth2/authorize?client=1")},
-        **{str(status): {"/p1": Reply("", status)} for status in (401, 403, 407, 451)},
+        **{str(status): {"/p1": Reply("", status)} for status in (401, 402, 403, 407, 451)},
+        "script": {
+            "/p1": "<script>window.location.href = '/door' + location.search</script>",
+            "/door": FORM,
+        },
+        "script with a notice": {
+            "/p1": page("One moment", "<p>Redirecting</p><script>location.replace('/door')</script>"),
+            "/door": FORM,
+        },
+        "meta refresh that waits": {
+            "/p1": page("One moment", head="<meta http-equiv=refresh content='3;url=/door'>"),
+            "/door": FORM,
+        },
+        "refresh header": {"/p1": Reply("", headers={"Refresh": "0; url=/door"}), "/door": FORM},
+        "notice with a link": {
+            "/p1": page("Salaries", "<p>Please <a href=/door>log in</a> to see this page.</p>")
+        },
     }
 
 
@@ -59,6 +76,15 @@ BOXES = {
     "aside": f"<aside>{BOX}</aside>",
     "sidebar": f"<div class=sidebar>{BOX}</div>",
     "plain": f"<div>{BOX}</div>",
+}
+SITEMAP_REFUSALS = {
+    "sitemap 401": Reply("", 401),
+    "sitemap 403": Reply("", 403),
+    "sitemap redirect": redirect("/door"),
+    "sitemap form": FORM,
+}
+LISTED = {"/sitemap.xml": urlset("/listed", "/open")} | {
+    path: page(path, prose(path)) for path in ("/listed", "/open")
 }
 REFUSALS = {
     "cookie 401": ('cookies_env = "JAR"', Reply("", 401)),
@@ -105,15 +131,27 @@ def world(tmp_path_factory):
         | {"/p1": FORM},
         "section 403": dict.fromkeys(["/p1", "/p2", "/p3", "/p4", "/behind", "/also"], Reply("", 403)),
         "all but home 403": {path: Reply("", 403) for path in PAGES if path not in ("/", "/robots.txt")},
+        "all 402": dict.fromkeys(PAGES, Reply("", 402)),
+        "maintenance": {
+            path: page("Back soon", "<p>Login is down too. <a href=/login>Log in</a></p>") for path in ALL
+        },
+        "script to another page": {"/p1": page("Moved", "<p>Onward</p><script>location = '/p2'</script>")},
         "moved": {"/p1": redirect("/how-to-login", 301), "/how-to-login": SECRET + BOXES["plain"]},
         "no longer public": dict.fromkeys(star(6), Reply("", 500)),
         "credentials added": dict.fromkeys(star(6), Reply("", 401)),
         "one page forbidden": {"/p1": Reply("", 403)},
+        "inner credentials deleted": {"/p1": Reply("", 500)},
     }
     # The home page and /p2 are open to everyone, so that they answer whatever becomes of the credentials.
     behind_login = [path for path in PAGES if path not in ("/", "/p2", "/robots.txt")]
     changes |= {name: dict.fromkeys(behind_login, refusal) for name, (_, refusal) in REFUSALS.items()}
+    changes |= {
+        name: {"/sitemap.xml": refusal, "/listed": refusal, "/door": FORM}
+        for name, refusal in SITEMAP_REFUSALS.items()
+    }
     sites = {name: Site(PAGES, validates=True) for name in changes}
+    for name in SITEMAP_REFUSALS:
+        sites[name].pages |= LISTED
     with_cookie = {"one page forbidden": ('cookies_env = "JAR"', Reply("", 403))}
     tables = f'[[site]]\nurl = "{sso.url}"\n'
     for name, (rules, refusal) in (REFUSALS | with_cookie).items():
@@ -129,7 +167,11 @@ def world(tmp_path_factory):
     def found(**parameters):
         return {name: scavo.everything(site=site.host, **parameters) for name, site in sites.items()}
 
-    scavo.configure(tables + table(sites["no longer public"], 'cookies_env = "JAR", public = true'))
+    tables += table(sites["inner credentials deleted"], 'cookies_env = "JAR", public = true')
+    inner = (
+        f'[[site]]\nurl = "{sites["inner credentials deleted"].url}p1"\ncrawl.headers_env.X-Token = "JAR"\n'
+    )
+    scavo.configure(tables + inner + table(sites["no longer public"], 'cookies_env = "JAR", public = true'))
     crawl(status=0)
     seen = SimpleNamespace(sites=sites, at_first=found())
     for name, change in changes.items():
@@ -182,6 +224,22 @@ def test_403_closes_pages_only_while_the_site_answers_beyond_its_home_page(world
     assert world.sites["all but home 403"].host in world.held
 
 
+@pytest.mark.parametrize("name", ["all 402", "maintenance"])
+def test_a_site_that_is_down_is_held_and_does_not_close(world, name):
+    assert world.public[name] == ALL
+    assert world.sites[name].host in world.held
+
+
+def test_a_script_that_leads_to_no_form_closes_nothing(world):
+    assert "/p1" in world.public["script to another page"]
+
+
+@pytest.mark.parametrize("name", SITEMAP_REFUSALS)
+def test_pages_that_only_a_closed_sitemap_lists_answer_for_themselves(world, name):
+    assert world.at_first[name] == ALL | {"/listed", "/open"}
+    assert world.public[name] == ALL | {"/open"}
+
+
 def test_a_page_that_moves_to_an_address_like_a_forms_does_not_close(world):
     assert world.public["moved"] == ALL - {"/p1"} | {"/how-to-login"}
 
@@ -207,8 +265,14 @@ def test_todays_rules_make_a_page_private_although_it_cannot_be_fetched(world, n
     assert (world.at_first[name], world.public[name], world.private[name]) == (ALL, set(), ALL)
 
 
+def test_an_outer_public_shows_a_page_only_once_its_own_credentials_have_fetched_it(world):
+    name = "inner credentials deleted"
+    assert world.at_first[name] == world.public[name] == ALL - {"/p1"}
+    assert world.private[name] == world.reopened[name] == ALL
+
+
 def test_the_summary_counts_the_pages_that_closed(world):
-    assert world.closed == 2 * len(CLOSURES) + len(ALL) + 1 + 6 + 1
+    assert world.closed == 2 * len(CLOSURES) + len(ALL) + 1 + 6 + 1 + len(SITEMAP_REFUSALS)
     assert f"{world.closed} closed" in world.report
 
 
@@ -247,3 +311,11 @@ def test_an_excluded_address_is_not_asked_for_to_judge_a_redirect(scavo, serve):
     site.pages["/p1"] = redirect("/account/login")
     assert "1 closed" in scavo.crawl(site.url)
     assert "/account/login" not in site.paths
+
+
+def test_a_sitemap_that_has_failed_before_is_named_when_it_fails_again(scavo, serve):
+    site = serve(star(3) | {"/sitemap.xml": Reply("", 400)})
+    scavo.index({site.url + "sitemap.xml": Visit(site.url + "sitemap.xml", Outcome.FAILED, "it is damaged")})
+    report = scavo.crawl(site.url)
+    assert "sitemap.xml: HTTP 400" in report
+    assert "another process" not in report
