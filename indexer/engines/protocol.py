@@ -132,6 +132,9 @@ class Matches(Protocol):
     def similar(self, vector: Array, count: int) -> list[Similar]:
         """The matches that have the passages nearest to a vector, nearest first. Equal ones go by id."""
 
+    def without_vectors(self, count: int) -> list[int]:
+        """The ids of the best matches that have none."""
+
     def words_starting(self, prefix: str) -> Mapping[str, float]:
         """Words of the matches, with how prominent each is there."""
 
@@ -142,6 +145,10 @@ class FilteredReader(Protocol):
     statistics: Statistics
     languages: Mapping[str, int]
     """The number of pages in each."""
+
+    @property
+    def is_embedded(self) -> bool:
+        """Whether all its pages have vectors."""
 
     def match(self, query: Query) -> Matches: ...
 

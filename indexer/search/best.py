@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import islice
 from math import inf, log
+from statistics import fmean
 
 import numpy as np
 from msgspec.structs import replace
@@ -35,10 +37,12 @@ _UNKNOWN_WORDS = 0.08
 """and by up to so much for words that no page has."""
 MAX_BY_MEANING = 30
 """The most pages that match by their meaning alone."""
-SIMILARITY_RANGE = 0.2
-"""They are at most so much less similar than the nearest page,"""
-_BELOW_TOPIC = 0.05
-"""and at most so far below that line."""
+NEAR_THE_BEST = 0.75
+"""They have at least this share of the nearest page's similarity,"""
+PLAINLY_SIMILAR = 0.3
+"""and no less than this, unless they are the nearest."""
+_MAX_WAITING = 100
+"""The most pages that have no vectors yet, and are taken to be as near as the ten nearest are on average."""
 IDLE_SIMILARITY = 0.15
 """Up to here, similarity earns nothing."""
 MEANING_SCALES = (1.5, 3.0, 4.0)
@@ -120,10 +124,13 @@ class BestQuery:
             tree = Either(())
         worth = self._meaning_worth()
         earning = [each for each in scored if each.similarity > IDLE_SIMILARITY]
+        scores = {each.id: worth * (each.similarity - IDLE_SIMILARITY) for each in earning}
+        if scores:
+            scores |= dict.fromkeys(self._waiting, fmean(islice(scores.values(), 10)))
         query = replace(
             self._strict_query,
             tree=engine_query(with_pins(tree, pins), self._request).tree,
-            meaning_scores={each.id: worth * (each.similarity - IDLE_SIMILARITY) for each in earning},
+            meaning_scores=scores,
             passages={each.id: each.passage for each in earning},
         )
         return with_facet_filters(query, self._request)
@@ -137,17 +144,30 @@ class BestQuery:
         return statistics.ranking.meaning * scale * min(weight, MAX_WEIGHT)
 
     def _close_enough(self, similar: Sequence[Similar]) -> Node:
-        share = min(WORD_SHARE, MOST_WORDS_NEEDED / len(self._words))
         if not similar:
-            return self._with_words(share)
+            return self._enough_words
         word_count = self._reader.statistics.word_count
         unknown = sum(not self._doc_freqs[term] for term in self._words) / len(self._words)
         line = float(np.interp(log(word_count + 1), _SMALL_AND_LARGE, ON_TOPIC)) + _UNKNOWN_WORDS * unknown
         if similar[0].similarity < line:
-            return self._with_words(1.0)
-        least = max(line - _BELOW_TOPIC, similar[0].similarity - SIMILARITY_RANGE)
+            return Either((self._with_words(1.0), Pages(self._waiting)))
+        least = min(similar[0].similarity, max(PLAINLY_SIMILAR, NEAR_THE_BEST * similar[0].similarity))
         nearest = Pages(tuple(each.id for each in similar[:MAX_BY_MEANING] if each.similarity >= least))
-        return Either((self._with_words(share), nearest))
+        return Either((self._enough_words, nearest))
+
+    @cached_property
+    def _enough_words(self) -> Enough:
+        return self._with_words(min(WORD_SHARE, MOST_WORDS_NEEDED / len(self._words)))
+
+    @cached_property
+    def _waiting(self) -> tuple[int, ...]:
+        """The best matches by words that have no vectors yet. That must neither hide them nor rank them low."""
+        if self._reader.is_embedded:
+            return ()
+        query = self._strict_query
+        if self._words and not self._loose.required:
+            query = replace(query, tree=All((query.tree, self._enough_words)))
+        return tuple(self._reader.match(query).without_vectors(_MAX_WAITING))
 
     def _with_words(self, share: float) -> Enough:
         """A word that no page has would outweigh all others, so it counts as the rarest of them does."""
@@ -156,6 +176,5 @@ class BestQuery:
             term: term_weight(term, self._doc_freqs[term]) for term in self._words if self._doc_freqs[term]
         }
         weights = [known.get(term) or max(known.values(), default=1.0) for term in self._words]
-        return Enough(
-            tuple(self._words), tuple(weights), share * sum(weights) * (1 - 1e-4)
-        )  # despite rounding
+        least = share * sum(weights) * (1 - 1e-4)  # so that rounding loses no page that has every word
+        return Enough(tuple(self._words), tuple(weights), least)

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from datetime import date
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from sys import maxsize
 from threading import Lock
@@ -139,6 +139,10 @@ class EmbeddedReader:
             ]
             term = replace(term, forms=(term.forms[0], *kept))
         return self._cached_frequencies(context, term, spent)
+
+    @cached_property
+    def is_embedded(self) -> bool:
+        return bool(self._nearest.has_vectors[self._visible].all())
 
     def match(self, query: Query) -> EmbeddedMatches:
         matching = Matching(self._contexts[query.is_sentence], query, self._term_frequencies)

@@ -125,6 +125,12 @@ class EmbeddedMatches:
     def similar(self, vector: Array, count: int) -> list[Similar]:
         return self._nearest.find(vector, self._mask, count)
 
+    def without_vectors(self, count: int) -> list[int]:
+        documents = (self._mask & ~self._nearest.has_vectors).nonzero()[0]
+        ids = self._snapshot.ids[documents]
+        best: list[int] = ids[np.lexsort((ids, -self._matching.scores(documents)))[:count]].tolist()
+        return best
+
     def words_starting(self, prefix: str) -> Mapping[str, float]:
         return self._matching.words_starting(prefix, self._mask)
 

@@ -28,6 +28,14 @@ class NearestPassages:
             for segment, is_current in zip(self._files.segments, self._files.current(), strict=True)
         ]
 
+    @cached_property
+    def has_vectors(self) -> Array:
+        """For each document."""
+        marks = np.zeros(self._snapshot.count + 1, bool)
+        for documents in self._documents:
+            marks[documents] = True
+        return marks[:-1]
+
     def find(self, vector: Array, among: Array, count: int) -> list[Similar]:
         """`among` marks documents. The nearest comes first; equal ones go by id."""
         signs, among = sign_bits(vector[None])[0], np.append(among, False)

@@ -14,6 +14,7 @@ from indexer.engines.opensearch.documents import document_of, step_from
 from indexer.engines.opensearch.mapping import IS_PAGE, STATES_LOCALE, length_field, read_metadata, text_field
 from indexer.engines.opensearch.matches import OpenSearchMatches
 from indexer.engines.opensearch.near_duplicates import VisibleGroups, group_field
+from indexer.engines.opensearch.nearest import HAS_VECTORS
 from indexer.engines.opensearch.scoring import ExpandedTerm
 from indexer.engines.opensearch.splitting import SplitForms
 from indexer.engines.opensearch.tokens import Token
@@ -99,6 +100,7 @@ class OpenSearchReader:
         aggregations = {
             "languages": {"terms": {"field": "language", "size": _MAX_LANGUAGES, "missing": ""}},
             "grouped": {"filter": {"exists": {"field": group_field(private)}}},
+            "embedded": {"filter": HAS_VECTORS},
             "stated": {"filter": STATES_LOCALE},
             **{str(n): {"avg": {"field": length_field(n)}} for n in numbers},
         }
@@ -107,6 +109,7 @@ class OpenSearchReader:
         averages = {n: found[str(n)]["value"] for n in numbers if reply.total and found[str(n)]["value"]}
         self.statistics = Statistics(layout, settings.ranking, settings.fuzzy, today, reply.total, averages)
         self.languages: Mapping[str, int] = reply.counts("languages")
+        self.is_embedded: bool = not reply.total or found["embedded"]["doc_count"] == reply.total
         self._groups = None
         if reply.total and found["grouped"]["doc_count"]:
             self._groups = VisibleGroups(search, private)

@@ -14,7 +14,7 @@ from indexer.engines.opensearch.client import Json, Reply, Search
 from indexer.engines.opensearch.documents import document_of
 from indexer.engines.opensearch.mapping import MAX_WINDOW, STATES_LOCALE, length_field
 from indexer.engines.opensearch.near_duplicates import VisibleGroups
-from indexer.engines.opensearch.nearest import nearest_pages
+from indexer.engines.opensearch.nearest import HAS_VECTORS, nearest_pages
 from indexer.engines.opensearch.scoring import ExpandedTerm
 from indexer.engines.opensearch.tokens import Token
 from indexer.engines.protocol import MAX_CANDIDATES, Candidates, FacetValues, Grouped, Order
@@ -180,6 +180,10 @@ class OpenSearchMatches:
         if self._statistics.page_count > MAX_SCANNED:
             among = with_ids(_ids(self._search(listing(self._scored, _SCANNED_IF_MORE))[0].hits))
         return nearest_pages(self._search, all_of(self._visible, among), vector, count)
+
+    def without_vectors(self, count: int) -> list[int]:
+        query = {"bool": {"must": self._scored, "must_not": HAS_VECTORS}}
+        return _ids(self._search(listing(query, count))[0].hits)
 
     def words_starting(self, prefix: str) -> Mapping[str, float]:
         """Goes by the best matches alone."""

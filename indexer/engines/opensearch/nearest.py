@@ -7,6 +7,7 @@ from indexer.engines.opensearch.client import Json, Search
 from indexer.index.arrays import Array
 from indexer.model.vectors import PageVectors, Similar, unit_length
 
+HAS_VECTORS: Json = {"exists": {"field": "vectors"}}
 _BIAS = 128
 """The query's bytes travel as the characters of a string, which a script reads much faster than a list."""
 _NEAREST = """
@@ -39,7 +40,7 @@ def vectors_field(page: PageVectors) -> str:
 
 def nearest_pages(search: Search, among: Json, vector: Array, count: int) -> list[Similar]:
     parameters = {"query": "".join(chr(each + _BIAS) for each in vector.tolist()), "bias": _BIAS}
-    embedded = all_of(among, {"exists": {"field": "vectors"}})
+    embedded = all_of(among, HAS_VECTORS)
     query = {"script_score": {"query": embedded, "script": {"source": _PRODUCT, "params": parameters}}}
     span = {"span": {"script": {"source": _SPAN, "params": parameters}}}
     (reply,) = search(listing(query, count) | {"script_fields": span})

@@ -166,3 +166,11 @@ def test_an_edited_page_is_not_found_by_its_old_meaning(scavo):
 def test_the_model_is_asked_about_words_of_any_script_and_not_about_codes(university, q, is_asked):
     standing = university.searcher.standing(Request(q), ORIGIN + "/housing")
     assert (standing.similarity is not None) == is_asked
+
+
+@pytest.mark.parametrize("q", ["how often should I feed my parrot", "where do students feed parrots"])
+def test_a_page_that_waits_for_its_vectors_is_found_by_its_words(scavo, q):
+    scavo.index(_PAGES)
+    enrich(scavo)
+    scavo.index({"/parrots": page("Parrots", "Students may feed the parrots twice a day.")})
+    assert _by_meaning(scavo, q)[0] == "/parrots"
