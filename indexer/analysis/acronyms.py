@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from indexer.analysis.words import normalize, terms, written_words
 
 MAX_LETTERS = 8
+_LONGEST_NAME = 5
 _MAX_DEFINITIONS = 200
 _BRACKETS = re.compile(r"\(([^()\n]{2,100})\)")
 _TITLE_PARTS = re.compile(r"\s[-–—|·»]\s|[:|(),]")
@@ -39,8 +40,11 @@ def defined_acronyms(text: str) -> set[Acronym]:
 
 def _is_acronym(text: str) -> bool:
     letters = text.removesuffix("s")
-    has_case = all(letter.isupper() or letter.islower() for letter in letters)
-    return 2 <= len(letters) <= MAX_LETTERS and has_case and sum(map(str.isupper, letters)) >= 2
+    return 2 <= len(letters) <= MAX_LETTERS and _has_case(letters) and sum(map(str.isupper, letters)) >= 2
+
+
+def _has_case(word: str) -> bool:
+    return all(letter.isupper() or letter.islower() for letter in word)
 
 
 def _spelling(letters: str, words: Sequence[str]) -> tuple[str, ...]:
@@ -61,10 +65,12 @@ def _spelling(letters: str, words: Sequence[str]) -> tuple[str, ...]:
 
 
 def title_acronyms(title: str) -> Iterator[Acronym]:
-    """The initials of each part of a title that is written like a name: "Office of Student Life" gives OSL."""
+    """The initials of each short part of a title, with and without its small words: OOSL and OSL for "Office of
+    Student Life"."""
     for part in _TITLE_PARTS.split(title):
-        words = written_words(part)
-        capitals = [word for word in words if word[0].isupper()]
-        is_name = all(word.isalpha() and (word.istitle() or len(word) <= _LONGEST_SKIPPED) for word in words)
-        if is_name and 2 <= len(capitals) <= 5 and len(words) <= 7:
-            yield "".join(terms("".join(word[0] for word in capitals))), tuple(terms(part))
+        written = written_words(part)
+        if len(written) <= _LONGEST_NAME and all(map(_has_case, written)):
+            main = [word for word in written if len(word) > _LONGEST_SKIPPED or word[0].isupper()]
+            for initials in dict.fromkeys("".join(word[0] for word in each) for each in (written, main)):
+                if len(initials) > 1:
+                    yield normalize(initials), tuple(map(normalize, written))

@@ -33,9 +33,9 @@ def test_words_that_nearly_spell_it_in_countless_ways_are_passed_over():
     assert defined_acronyms(("aa " * 16 + "(AAAAAAAB) ") * 2000) == set()
 
 
-def test_each_part_of_a_title_that_is_a_name_gives_initials():
-    title = "Office of Student Life | How we can help you – Example University"
-    assert [letters for letters, _ in title_acronyms(title)] == ["osl", "eu"]
+def test_each_part_of_a_title_that_is_short_gives_initials():
+    title = "Office of Student Life | What we can do for you – Multi-factor authentication"
+    assert [letters for letters, _ in title_acronyms(title)] == ["oosl", "osl", "mfa"]
 
 
 @given(st.text(st.sampled_from('AHRs ar(()) .\n-="简İßǅⓐﬁ1_'), max_size=40))
