@@ -97,7 +97,7 @@ def test_a_rebuild_and_a_recrawl_keep_the_text_and_read_nothing_again(scanned):
     rebuild(scanned.store, scanned.settings)
     scanned.index({"/a.pdf": SCAN, "/copy.pdf": SCAN})
     assert scanned.search("forbidden").total == 1
-    assert not enriching.has_work(scanned.store, scanned.settings)
+    assert not enriching.has_scan_work(scanned.store)
 
 
 def test_the_same_picture_in_another_file_is_not_read_again(scanned):
