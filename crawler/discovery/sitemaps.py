@@ -11,6 +11,7 @@ from xml.parsers import expat
 from w3lib.encoding import http_content_type_encoding, read_bom, resolve_encoding
 
 from indexer.errors import UnreadableError
+from indexer.extract.metadata import page_date, parse_date
 from indexer.model.visit import FrontierEntry, Via
 from indexer.urls.identity import absolute, resolve
 
@@ -35,6 +36,8 @@ class SitemapEntry(NamedTuple):
     url: str
     via: Via
     changed_at: float | None = None
+    date: int | None = None
+    """The date to show for the page: that of its publication, if the entry has one."""
 
 
 def may_be_sitemap(entry: FrontierEntry, content_type: str) -> bool:
@@ -160,8 +163,9 @@ class _XmlSitemap:
         elif name in _ENTRIES:
             is_in_feed = _ENTRIES[name] is Via.ENTRY
             if href := (parts.get("link") or parts.get("guid")) if is_in_feed else parts.get("loc"):
-                changed_at = _timestamp(next((parts[date] for date in _DATES if date in parts), ""))
-                _add(self.entries, SitemapEntry(href, _ENTRIES[name], changed_at))
+                dates = [parts[date] for date in _DATES if date in parts] or [""]
+                shown = page_date(parse_date(dates[-1]), None) if dates[-1] else None
+                _add(self.entries, SitemapEntry(href, _ENTRIES[name], _timestamp(dates[0]), shown))
         self._text.clear()
 
     @staticmethod

@@ -5,13 +5,15 @@ from crawler.options import Options
 from indexer.lifecycle.removals import move_deletions
 from indexer.lifecycle.runs import save_reached
 from indexer.model.visit import ANYWHERE, NOWHERE, FrontierEntry, Outcome, Via
-from indexer.store import counters, reports, revisits
+from indexer.store import counters, listed_dates, reports, revisits
 from indexer.store.counters import CounterKind
 from indexer.store.crawl_runs import CrawlRun
 from indexer.store.database import Connection
+from indexer.store.listed_dates import ListedDate
 from indexer.store.revisits import Reach
 from indexer.urls.identity import page_id
 from indexer.urls.scope import after_move
+from indexer.urls.subtrees import host_of
 
 
 class Recorder:
@@ -83,10 +85,21 @@ class Recorder:
         if item.listed is not None:
             # A partial crawl's is noted without a root: it is known to have worked, but no refresh reads it.
             revisits.note_sitemap(connection, entry._replace(root=self._reach(item).root or NOWHERE))
+            listed_dates.note(connection, _dates_in(item))
         elif visit.outcome is Outcome.GONE or _leads_to_known_sitemap(connection, item):
             revisits.forget_sitemap(connection, entry)
         elif is_known or (self._options.is_filtered and visit.outcome is Outcome.FAILED):
             counters.add(connection, self._run.id, CounterKind.MISSED, {entry.root: 1})
+
+
+def _dates_in(sitemap: VisitItem) -> dict[int, ListedDate]:
+    """Only of pages within the crawl's site. A feed may cite any page on the web, under the date of its own post."""
+    home = sitemap.entry.url if sitemap.entry.root in (ANYWHERE, NOWHERE) else sitemap.entry.root
+    return {
+        page_id(each.url): ListedDate(each.date, each.via is Via.ENTRY)
+        for each in sitemap.listed or ()
+        if each.date and each.via is not Via.SITEMAP and host_of(each.url) == host_of(home)
+    }
 
 
 def _leads_to_known_sitemap(connection: Connection, item: VisitItem) -> bool:

@@ -211,7 +211,7 @@ class ScopeMiddleware:
         else:
             reason = f"it lies behind {_MAX_SITEMAP_DEPTH} sitemap indexes in a row"
             item.skip_reasons |= dict.fromkeys(map(page_id, nested), reason)
-        pages = ((self._filters.rewritten(url), via) for url, via, _ in listed if via is not Via.SITEMAP)
+        pages = ((self._filters.rewritten(url), via) for url, via, *_ in listed if via is not Via.SITEMAP)
         yield from self._admitted(item, ((page_id(url), url, via) for url, via in pages))
 
     @staticmethod

@@ -56,7 +56,7 @@ def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerpla
     first = group.pages[0]
     content = _with_scans(store, _group_content(group, boilerplate))
     alternates, facts = content.alternates, _shown_facts(content, boilerplate)
-    is_side_page = content.side_page
+    is_side_page, date = content.side_page, _date(content, group.pages)
     link_texts = _link_texts(group.link_texts, boilerplate)
     title, left_out, site_name = best_title(
         content, first.url, (text for _, text in link_texts), boilerplate.titles
@@ -75,7 +75,7 @@ def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerpla
         type=content.type,
         language=language,
         size=first.size,
-        date=midnight(facts.first_day) if facts and facts.first_day else first.date,
+        date=date,
         fields={} if content.max_snippet == 0 else content.fields,
         max_snippet=content.max_snippet,
         facts=facts,
@@ -115,6 +115,14 @@ def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerpla
         translation(record.urls, language, alternates),
         listing.series if listing else 0,
     )
+
+
+def _date(content: Content, pages: list[stored.Duplicate]) -> int | None:
+    """An event's first day; or else what the page says, what a feed or sitemap says, or its header."""
+    if content.facts and content.facts.first_day:
+        return midnight(content.facts.first_day)
+    listed = (page.listed_date for page in pages if page.listed_date and not content.dated)
+    return next(listed, pages[0].date)
 
 
 def _shown_facts(content: Content, boilerplate: Boilerplate) -> Facts | None:

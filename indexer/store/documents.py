@@ -15,7 +15,7 @@ from indexer.model.visit import Link
 from indexer.store import links
 from indexer.store.database import upsert
 from indexer.store.pages import unpack_links
-from indexer.store.tables import boilerplate, copies, pages
+from indexer.store.tables import boilerplate, copies, listed_dates, pages
 from indexer.urls.subtrees import host_of
 
 _AFTER_URL = Struct("=xqq")
@@ -32,6 +32,8 @@ class Duplicate(NamedTuple):
     private: bool
     audience: str
     canonical_id: int | None
+    listed_date: int | None
+    """What a feed or a sitemap says."""
 
     @property
     def visibility(self) -> Visibility:
@@ -109,9 +111,12 @@ def reached_from(connection: Connection, page_ids: Iterable[int]) -> set[int]:
 def duplicate_groups(connection: Connection, digests: Collection[int]) -> list[DuplicateGroup]:
     """Reads the pages of a few hundred digests. Those that no page has any more are left out."""
     groups: defaultdict[int, list[Duplicate]] = defaultdict(list)
-    columns = [pages.c[name] for name in Duplicate._fields]
+    columns = [pages.c[name] for name in Duplicate._fields if name != "listed_date"]
+    dated = pages.outerjoin(listed_dates, listed_dates.c.page_id == pages.c.id)
     for digest, *row in connection.execute(
-        select(pages.c.digest, *columns).where(pages.c.digest.in_(digests))
+        select(pages.c.digest, *columns, listed_dates.c.date)
+        .select_from(dated)
+        .where(pages.c.digest.in_(digests))
     ):
         groups[digest].append(Duplicate(*row))
     for group in groups.values():

@@ -14,7 +14,7 @@ from sqlalchemy import (
     true,
 )
 
-REVISION = "0005"
+REVISION = "0006"
 
 metadata = MetaData()
 # In SQLite only a primary key of type INTEGER is the row's own id; that type holds 64 bits there.
@@ -107,6 +107,14 @@ link_changes = Table(
     Column("changes", LargeBinary, nullable=False),
     Index("link_changes_by_bucket", "bucket", "id"),
     sqlite_autoincrement=True,
+)
+
+listed_dates = Table(
+    "listed_dates",
+    metadata,
+    Column("page_id", Id, primary_key=True, autoincrement=False),  # the page need not be known
+    Column("date", BigInteger, nullable=False),
+    Column("from_feed", Boolean, nullable=False),  # otherwise from a sitemap
 )
 
 boilerplate = Table(
