@@ -19,6 +19,11 @@ _BLOCKS = (
     *("pre", "blockquote", "option", "button", "center", "form", "fieldset", "legend", "dialog", "noframes"),
     "textarea",
 )
+_CONTAINERS = (
+    *("div", "body", "section", "article", "main", "dd", "dt", "dl", "p", "header", "footer", "aside", "nav"),
+    *("figure", "figcaption", "details", *_HEADINGS, *_BLOCKS),
+)
+_BLOCK_IN_LINE = f":not(div, td, li, dd, section, body) > :is(p, div, ul, ol, table, {', '.join(_HEADINGS)})"
 _NAVIGATION = "nav, search, [role=navigation], [role=search]"
 _NO_PROSE = "svg, textarea"
 _BOILERPLATE = (
@@ -82,6 +87,8 @@ def extract_text(document: Document, rules: SiteTextSettings, clutter: Clutter) 
     for element, anchor in starts:
         if anchor:
             element.insert(0, Text(f"\ufdd0{anchor}\ufdd1"))
+    for part in parts:
+        _separate_words(part)
     passages = _passages("\n".join(_take_text(part) for part in parts))
     (navigation if is_chosen_by_operator else boilerplate).extend(_take_lines(body))
     return HtmlText(
@@ -180,6 +187,18 @@ def _emphasized_opening(node: Node) -> Element | None:
 def _outermost(elements: list[Element]) -> list[Element]:
     found = set(elements)
     return [element for element in elements if found.isdisjoint(element.ancestors)]
+
+
+def _separate_words(part: Element) -> None:
+    """The renderer runs a block into the text after it, if both are in a link, a `<font>` or a custom element."""
+    for block in part.select(_BLOCK_IN_LINE):
+        for outer in block.ancestors:
+            if not isinstance(outer, Element) or outer.tag in _CONTAINERS:
+                break
+            outer.tag = "div"
+    for time in list(part.iter_elements("time")):  # a style sheet hides one of a post's two dates
+        if isinstance(time.previous_sibling, Element):
+            time.insert(0, Text(" "))
 
 
 def _take_text(element: Element) -> str:

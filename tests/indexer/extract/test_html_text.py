@@ -88,6 +88,19 @@ def test_an_icons_name_is_no_text(icon):
     assert [link.text for link in visit.links] == ["concierge"]
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "<x-card><h2>one</h2>two</x-card>",
+        "<a href=/b><span><div><p>one</p>two</div></span></a>",
+        "<font><p>one</p></font>two",
+        "<time>one</time><time>two</time>",
+    ],
+)
+def test_blocks_within_a_line_do_not_run_together(body):
+    assert read(page("A", body))[0] == "one two"
+
+
 def test_declarative_shadow_dom_is_read_as_it_is_shown():
     inner = "<x-b><template shadowrootmode=closed><a href=/b>four</a></template></x-b>"
     shadow = f"<p>one <slot name=a>unused</slot> <slot></slot> {inner} <slot name=b>five</slot></p>"
