@@ -20,6 +20,7 @@ from benchmarks import (
     querying,
     rebuilding,
     relevance,
+    rendering,
     scale,
     scans,
     snippets,
@@ -29,6 +30,7 @@ from benchmarks.bench import Bench, MissingError
 
 ROWS = {
     "crawl": crawling.crawl,
+    "rendering": rendering.rendering,
     "rebuild": rebuilding.rebuild,
     "folder": folders.folder,
     "query": querying.query,
