@@ -18,7 +18,9 @@ _WANTED = [*(f"marker{n}x0" for n in range(10)), "Keeper7"]
 def rendering(bench: Bench) -> Iterator[str]:
     python = os.environ.get("PLAYWRIGHT_PYTHON", sys.executable)
     if subprocess.run([python, "-c", "import scrapy_playwright"], capture_output=True).returncode:
-        raise MissingError("scrapy-playwright is not installed; PLAYWRIGHT_PYTHON may name a Python that has it")
+        raise MissingError(
+            "scrapy-playwright is not installed; PLAYWRIGHT_PYTHON may name a Python that has it"
+        )
     launch = json.dumps({"executable_path": program("chromium", "chromium")})
     ours, theirs = [], []
     with _served(bench) as starts:
@@ -26,7 +28,11 @@ def rendering(bench: Bench) -> Iterator[str]:
             folder, home = bench.scratch("rendering"), bench.scratch("home")
             (folder / "urls").write_text("\n".join(starts))
             ours.append(run([*SCRAPY, "crawl", "list", f"-astart={folder / 'urls'}", "-afollow=site"], home))
-            spider = [PROJECT / "benchmarks/playwright_spider.py", f"-aurls={' '.join(starts)}", "-opages.jsonl"]
+            spider = [
+                PROJECT / "benchmarks/playwright_spider.py",
+                f"-aurls={' '.join(starts)}",
+                "-opages.jsonl",
+            ]
             options = ["-LWARNING", f"-sPLAYWRIGHT_LAUNCH_OPTIONS={launch}"]
             theirs.append(run(["env", "-C", folder, python, "-m", "scrapy", "runspider", *spider, *options]))
     our_texts = [each.fields["body"] for each in ready_text(Home(home)) for _ in each.record.urls]
@@ -41,7 +47,9 @@ def rendering(bench: Bench) -> Iterator[str]:
 def _served(bench: Bench) -> Iterator[list[str]]:
     """Yields the starts. The site with endless loops is left out: it would measure a time limit."""
     with ExitStack() as stack:
-        sites = [Site(pages_of(bench.file(f"sites/rendered/{name}"))) for name in ("docsify", "react", "staff")]
+        sites = [
+            Site(pages_of(bench.file(f"sites/rendered/{name}"))) for name in ("docsify", "react", "staff")
+        ]
         for site in sites:
             stack.callback(site.stop)
         docsify, react, staff = sites

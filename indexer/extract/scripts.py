@@ -47,7 +47,7 @@ def _script_group(body: bytes) -> int:
     running = [(tag, code) for tag, code in scripts if not _NOT_CODE.search(tag)]
     if scripts and not running:
         return 0
-    marks = {b"".join(_BOX_NAME.findall(box)) for box in set(_EMPTY_BOX.findall(body))}
+    marks = {b"".join(_BOX_NAME.findall(box)) for box in set(_EMPTY_BOX.findall(body))} - {b"<div"}
     for tag, code in running:
         if source := _SOURCE.search(tag):
             marks.add(source[1])

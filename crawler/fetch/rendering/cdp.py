@@ -6,8 +6,8 @@ Neither is a port, which any user of the machine could connect to.
 import asyncio
 import json
 import socket
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import AsyncExitStack, contextmanager, suppress
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -26,15 +26,33 @@ class Channel(NamedTuple):
 
 
 async def websocket_channel(path: str, cleanup: AsyncExitStack) -> Channel:
-    import aiohttp  # late: most crawls start no browser
+    from websockets import WebSocketException  # late: most crawls start no browser
+    from websockets.asyncio.client import unix_connect
 
-    session = await cleanup.enter_async_context(aiohttp.ClientSession(connector=aiohttp.UnixConnector(path)))
+    with _as_connection_error(WebSocketException):
+        websocket = await unix_connect(
+            path, "ws://127.0.0.1:9222/", compression=None, ping_interval=None, max_size=MAX_MESSAGE_BYTES
+        )
+    cleanup.callback(websocket.transport.abort)
+
+    async def send(text: str) -> None:
+        with _as_connection_error(WebSocketException):
+            await websocket.send(text)
+
+    async def messages() -> AsyncIterator[str]:
+        with suppress(WebSocketException):
+            while True:
+                yield (await websocket.recv(decode=False)).decode(errors="replace")
+
+    return Channel(send, messages())
+
+
+@contextmanager
+def _as_connection_error(kind: type[Exception]) -> Iterator[None]:
     try:
-        websocket = await session.ws_connect("ws://127.0.0.1:9222/", max_msg_size=MAX_MESSAGE_BYTES)
-    except aiohttp.ClientError as error:
+        yield
+    except kind as error:
         raise ConnectionError(str(error)) from None
-    cleanup.push_async_callback(websocket.close)
-    return Channel(websocket.send_str, (each.data async for each in websocket if isinstance(each.data, str)))
 
 
 async def pipe_channel(pipe: socket.socket, cleanup: AsyncExitStack) -> Channel:

@@ -64,7 +64,7 @@ class Renderer:
         is_forced = bool(self._setting(entry.url) or route_of(entry.url))
         is_empty = is_shell(plain)
         group = self._sampler.group(entry.url, plain.hints.script_group, is_empty)
-        if not (is_forced or has_copy or await self._sampler.chooses(group)):
+        if not (is_forced or has_copy or await self._sampler.chooses(group, len(response.body))):
             return plain
         gain: Gain | None = None
         try:

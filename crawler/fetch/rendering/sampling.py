@@ -13,8 +13,10 @@ from indexer.urls.identity import origin_of
 
 MAX_SAMPLES = 20
 """Of one origin, that add nothing. Shells and groups that have gained are rendered all the same."""
-_SAMPLED_LATER = (8, 64, 512, 4096)
+_SAMPLED_LATER = (16, 256, 4096)
 """Which pages of a group are tried, although its first gained nothing."""
+MAX_SAMPLE_BYTES = 1 << 20
+"""A larger page is slow to render, and has plenty of its own."""
 _MAX_FAILURES = 3
 _MISSES_A_GAIN = 5
 _FEW_WORDS, _MANY_WORDS = 3, 20
@@ -76,7 +78,7 @@ class Sampler:
         group.has_asked_for_a_body = True
         return group.is_worth_it or (is_first and self._samples[group.origin] < MAX_SAMPLES)
 
-    async def chooses(self, group: Group) -> bool:
+    async def chooses(self, group: Group, size: int) -> bool:
         """Whether to render the group's next page. If so, `note` must follow: other pages wait for the first."""
         group.pages += 1
         number = group.pages
@@ -84,7 +86,7 @@ class Sampler:
             await group.first_sample.wait()
         if not group.is_worth_it:
             is_due = not group.is_known or number in _SAMPLED_LATER
-            if not is_due or self._samples[group.origin] >= MAX_SAMPLES:
+            if not is_due or size > MAX_SAMPLE_BYTES or self._samples[group.origin] >= MAX_SAMPLES:
                 return False
             self._samples[group.origin] += 1
         if not group.is_known:
