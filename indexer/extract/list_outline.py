@@ -14,8 +14,9 @@ from indexer.urls.identity import folder_of
 from indexer.urls.list_addresses import list_address
 
 MIN_FILTER_LINKS = 4
-_MAX_UNLINKED_RUN = 2500
-"""After so many characters with no item, a page is no list, unless its items have headings."""
+TEASER, MAX_OWN = 400, 400
+"""The most characters that go with an item that has no heading, and that a list has of its own."""
+_MAX_BOILERPLATE = 2000
 _LONGEST_DATE = 24
 _LONGEST_ROW = 150
 """Of a folder index: a name, a date and a size."""
@@ -29,14 +30,15 @@ def list_outline(content: Content, links: Sequence[Link], url: str) -> ListOutli
     if _is_folder_index(content, links, url):
         return ListOutline(is_folder_index=True)
     variants = filter_links(links, url)
-    controls = {link.id for link in variants}
+    variant_ids = {link.id for link in variants}
     site = url[: url.find("/", 8) + 1]
-    own = [link for link in links if link.url.startswith(site) and link.id not in controls]
+    own = [link for link in links if link.url.startswith(site) and link.id not in variant_ids]
     lines = [line for passage in content.passages for line in passage.text.split("\n")]
-    items = _items(lines, own, content)
+    controls = _lines_of_links(lines, variants)
+    items = _items(lines, own, content, set(controls))
     if items is None or not (items or variants):
         return None
-    return ListOutline(items, _lines_of_links(lines, variants), has_filters=bool(variants))
+    return ListOutline(items, controls, has_filters=bool(variants))
 
 
 def filter_links(links: Sequence[Link], url: str) -> list[Link]:
@@ -54,7 +56,9 @@ def filter_links(links: Sequence[Link], url: str) -> list[Link]:
     return nearby if len(steps) >= MIN_FILTER_LINKS and len(set().union(*steps)) > 1 else []
 
 
-def _items(lines: Sequence[str], links: Sequence[Link], content: Content) -> dict[str, int] | None:
+def _items(
+    lines: Sequence[str], links: Sequence[Link], content: Content, controls: set[str]
+) -> dict[str, int] | None:
     """The lines that begin with a link, the first for each target, with the number of words in the link."""
     targets: dict[str, list[int]] = {}
     for link in links:
@@ -64,7 +68,7 @@ def _items(lines: Sequence[str], links: Sequence[Link], content: Content) -> dic
     openings = {text[:2] for text in targets}
     items: dict[str, int] = {}
     listed: set[int] = set()
-    room = float(_MAX_UNLINKED_RUN)
+    room, spare = 0.0, float(MAX_OWN if content.delimited else MAX_OWN + _MAX_BOILERPLATE)
     for line in lines:
         text = _opening_link(line, targets, openings)
         if text and line in headings and _is_own_heading(line, content):
@@ -72,9 +76,11 @@ def _items(lines: Sequence[str], links: Sequence[Link], content: Content) -> dic
         if text and (target := next((key for key in targets[text] if key not in listed), None)):
             listed.add(target)
             items[line] = text.count(" ") + 1
-            room = float("inf") if line == text and line in headings else _MAX_UNLINKED_RUN
-        elif (room := room - len(line)) < 0:
-            return None
+            room = float("inf") if line == text and line in headings else TEASER
+        elif line not in controls and (room := room - len(line)) < 0:
+            room, spare = 0, spare + room
+            if spare < 0:
+                return None
     return items
 
 

@@ -6,22 +6,24 @@ that software makes in numbers: by tag, author or date, a later page, another or
 
 import re
 from collections.abc import Sequence
+from statistics import median
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from indexer.extract.list_outline import MAX_OWN, TEASER
 from indexer.model.content import Content, ListOutline
 from indexer.model.filters import ARCHIVE, LISTING
 from indexer.urls.identity import fingerprint
 from indexer.urls.list_addresses import PAGE_WORDS, ListAddress, list_address
 
 _MIN_ITEMS = 3
-_OWN_SHARE, _MAX_OWN = 0.25, 400
-"""A list has no more text of its own than this share, and than so many characters."""
+_OWN_SHARE = 0.25
+"""A list has no more text of its own than this share."""
 _FEW_WORDS = 80
 """So many characters are a caption or a count. A longer line is prose."""
-_ROW, _TEASER, _EXCERPT = 120, 400, 900
-"""The characters that belong to an item: after a short link, after a link that reads like a title, after a heading."""
+_ROW, _EXCERPT = 120, 900
+"""The characters that belong to an item after a link too short for a title, and after a heading."""
 _TITLE_WORDS = 3
 _PAGE_NUMBER = re.compile(rf"\b(?:{'|'.join(PAGE_WORDS)}) \d+(?: \w+ \d+)?|\W", re.IGNORECASE)
 _CELL_BREAK = re.compile(r"\s*[\n,;|·•–—]\s*")
@@ -52,20 +54,21 @@ def listing_of(content: Content, url: str) -> Listing | None:
     own = sum(len(line) for line in opening if line not in headings)
     has_prose = any(len(line) > _FEW_WORDS for line in opening if line not in headings)
     lengths = [sum(map(len, item)) for item in items]
-    for number, (item, length) in enumerate(zip(items, lengths, strict=True), 1):
-        room = _ROW if outline.items[item[0]] < _TITLE_WORDS else _TEASER
+    typical = median(lengths or [0])
+    for item, length in zip(items, lengths, strict=True):
+        room = _ROW if outline.items[item[0]] < _TITLE_WORDS else TEASER
         if item[0] in headings:  # some blogs show whole posts
             room = length if is_archive or is_later else _EXCERPT
-        if 1 < number == len(items) and not (is_archive or is_later):  # the page's own text may follow it
-            room = min(room, 2 * max(lengths[:-1]))
+        if not (is_archive or is_later):  # what follows a lone link is more likely the page's own text
+            room = min(room, int(2 * typical))
         own += max(0, length - min(len(item[0]), _ROW) - room)
 
     is_filtered = outline.has_filters and bool(address.filters)
     if is_archive or is_later or is_filtered:
-        is_list = own <= (_MAX_OWN if items else _FEW_WORDS * is_filtered) and bool(items or is_filtered)
+        is_list = own <= (MAX_OWN if items else _FEW_WORDS * is_filtered) and bool(items or is_filtered)
         is_list = is_list and (not has_prose or len(items) >= _MIN_ITEMS)
     else:
-        is_list = len(items) >= _MIN_ITEMS and own <= min(_MAX_OWN, _OWN_SHARE * sum(lengths))
+        is_list = len(items) >= _MIN_ITEMS and own <= min(MAX_OWN, _OWN_SHARE * sum(lengths))
     if not is_list:
         return None
     # Someone who writes an introduction for a category means it to be found.

@@ -108,11 +108,13 @@ def _target(href: str, base: str, is_local: bool) -> tuple[int, str] | None:
 
 def _unseen_links(document: Document, base: str) -> Iterator[str]:
     """The pages that `<link>` names, and the target of a refresh after any delay."""
-    for link in islice(document.iter_elements("link"), _MAX_ALTERNATES + _MAX_FEEDS):
+    head = document.find("head") or document
+    for link in islice(head.iter_elements("link"), _MAX_ALTERNATES + _MAX_FEEDS):
         relations, href = (link.attr("rel") or "").lower().split(), link.attr("href")
         if href and is_followed(relations, link.attr("hreflang") or ""):
             yield href
-    if (refresh := document.meta_refresh(base)) and refresh[1] != base:
+    may_refresh = head.select_one("meta[http-equiv=refresh i]") is not None
+    if may_refresh and (refresh := document.meta_refresh(base)) and refresh[1] != base:
         yield refresh[1]
 
 
