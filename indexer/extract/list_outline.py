@@ -71,8 +71,8 @@ def _items(
     room, spare = 0.0, float(MAX_OWN if content.delimited else MAX_OWN + _MAX_BOILERPLATE)
     for line in lines:
         text = _opening_link(line, targets, openings)
-        if text and line in headings and _is_own_heading(line, content):
-            text = ""
+        if text.endswith(":") or (text and line in headings and _is_own_heading(line, content)):
+            text = ""  # a label may link to its explanation
         if text and (target := next((key for key in targets[text] if key not in listed), None)):
             listed.add(target)
             items[line] = text.count(" ") + 1

@@ -61,6 +61,7 @@ def kind(path, html):
         ("/category/money/story", f"<p>{prose(6, 20)}</p>{teasers(['/news/aid'])}", None),
         ("/visit", "".join(f"<h2>{name}</h2><p>{prose(7)}" for name in ("Fees", "Hours", "Map")), None),
         ("/thread", "".join(f'<p><a href="/u{n}">user{n}</a><p>{prose(n, 40)}' for n in range(5)), None),
+        ("/module", "".join(f'<p><a href="/help{n}">Field {n}:</a><p>{prose(n, 3)}' for n in range(4)), None),
         ("/links", rows().replace('"/news', '"https://example.com/news'), None),
     ],
     ids=lambda value: (value or "none")[:24],
