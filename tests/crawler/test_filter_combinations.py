@@ -11,6 +11,8 @@ from indexer.admin.why import why
 from tests.crawler.world import World
 from tests.support.loopback import Reply, page, prose
 
+pytestmark = pytest.mark.slow
+
 COLOURS, SIZES, KINDS = ("red", "green", "blue", "black"), ("s", "m", "l", "xl"), ("hat", "coat", "sock")
 FACETS = {"colour": COLOURS, "size": SIZES, "kind": KINDS, "sort": ("price", "name"), "view": ("grid", "row")}
 ITEMS = [dict(zip(FACETS, values, strict=False)) for values in product(COLOURS, SIZES, KINDS)][::2]
