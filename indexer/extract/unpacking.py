@@ -125,16 +125,17 @@ class _Reader:
             raise _PastLimitError(f"the documents in it unpack to more than {MAX_UNPACKED_MB} MB")
 
     def _read_file(self, source: Source, place: Place) -> None:
+        is_message_text = not file_types.file_name(source.url)
+        file_type = true_type(source) or ("txt" if is_message_text else "")
         if converter := file_types.converter_for(source.url, source.content_type, source.reading):
             file_type = file_types.converted_type(source.url, source.content_type, converter)
             self._add(extractor_for(CONVERTED)(source, file_type), place)
-        elif (file_type := true_type(source)) in _OPENERS:
+        elif file_type in _OPENERS:
             self.read(_open(source.body, file_type), place)
         elif file_types.is_readable(file_type):
             self._count(size=unpacked_size(source.body))
             extraction = extractor_for(file_type)(source, file_type)
             # A newsletter's robots tag is meant for its copy on the sender's site.
-            is_message_text = not file_types.file_name(source.url)
             self._add(replace(extraction, robots=()) if is_message_text else extraction, place)
 
     def _add(self, extraction: Extraction, place: Place) -> None:

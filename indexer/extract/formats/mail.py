@@ -13,6 +13,8 @@ from indexer.extract.formats.plain import decode
 from indexer.extract.metadata import parse_date
 from indexer.extract.source import ENCRYPTED
 
+MAX_PARTS = 5000
+_PART_START = re.compile(rb"\n--[^\r\n]{1,70}\r?\n(?=[\w-]{1,70}:)")
 _SHOWN_HEADERS = ("From", "To", "Cc")
 _MAX_HEADER = 20_000
 """In characters. The standard library's parser needs quadratic time for some longer ones."""
@@ -24,7 +26,7 @@ class _Policy(policy.EmailPolicy):
     def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
         name, value = super().header_source_parse(sourcelines)
         # Many programs write a header in bytes of their own encoding.
-        raw = value[:_MAX_HEADER].encode(errors="surrogateescape")
+        raw = value[:_MAX_HEADER].rstrip().encode(errors="surrogateescape")
         return name, raw.decode() if raw.isascii() else decode(raw, "")
 
     def header_fetch_parse(self, name: str, value: str) -> str:
@@ -36,7 +38,12 @@ class _Policy(policy.EmailPolicy):
 def open_eml(body: bytes) -> Bundle:
     if body.startswith((b"\xff\xfe", b"\xfe\xff", b"\xef\xbb\xbf")):  # it was saved from a text editor
         body = decode(body, "").encode()
-    message = cast(EmailMessage, message_from_bytes(body.lstrip(), policy=_Policy()))
+    if len(_PART_START.findall(body)) > MAX_PARTS:  # the parser would take long to get through them
+        raise UnreadableError(f"it has more than {MAX_PARTS:,} parts")
+    try:
+        message = cast(EmailMessage, message_from_bytes(body.lstrip(), policy=_Policy()))
+    except RecursionError:
+        raise UnreadableError("its parts are nested too deep") from None
     if not any(name in message for name in (*_SHOWN_HEADERS, "Subject", "Date", "Content-Type")):
         raise ValueError("it has no mail headers")
     if message.get_content_type() in _ENCRYPTED_TYPES:

@@ -1,6 +1,8 @@
 """Lists the pages of a TIFF file, which are all scans, and draws them for OCR."""
 
+import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 from io import BytesIO
 from itertools import count
 from math import prod, sqrt
@@ -21,10 +23,17 @@ _THUMBNAIL_OR_MASK = 0b101
 
 
 def extract_tiff(source: Source, file_type: str) -> Extraction:
-    with TiffImagePlugin.TiffImageFile(BytesIO(source.body)) as image:
+    with _opened(source.body) as image:
         title = image.tag_v2.get(Tag.DocumentName)
         scans = [Scan(number) for number in _page_numbers(image, len(source.body))]
     return document(file_type, "", title=title if isinstance(title, str) else "", scans=scans)
+
+
+@contextmanager
+def _opened(body: bytes) -> Iterator[TiffImagePlugin.TiffImageFile]:
+    """Pillow warns of odd tags, which many scanners write."""
+    with warnings.catch_warnings(action="ignore"), TiffImagePlugin.TiffImageFile(BytesIO(body)) as image:
+        yield image
 
 
 def _page_numbers(image: TiffImagePlugin.TiffImageFile, file_size: int) -> Iterator[int]:
@@ -49,7 +58,7 @@ def _page_numbers(image: TiffImagePlugin.TiffImageFile, file_size: int) -> Itera
 
 def draw_page(body: bytes, number: int) -> Image.Image:
     """In grey, and with square pixels, which a fax does not have."""
-    with TiffImagePlugin.TiffImageFile(BytesIO(body)) as image:
+    with _opened(body) as image:
         image.seek(number - 1)
         across, down = (float(each) for each in image.info.get("dpi", (0, 0)))
         grey = _grey(image)

@@ -92,6 +92,12 @@ def test_a_cut_tiff_is_not_read():
     assert (visit.reason, visit.copy.scans_id) == ("it is cut short", None)
 
 
+@pytest.mark.parametrize("share", [0.2, 0.5, 0.7, 0.9])
+def test_a_tiff_that_is_cut_in_any_page_counts_as_unread(share):
+    whole = tiff(*map(picture_of, "abc"), compression="tiff_lzw")
+    assert extract(Source(f"{ORIGIN}/a.tif", whole[: int(share * len(whole))], "")).is_unread
+
+
 def test_a_rebuild_and_a_recrawl_keep_the_text_and_read_nothing_again(scanned):
     scanned.configure(f'[[site]]\nurl = "{ORIGIN}"\ntext.drop = "aside"')
     rebuild(scanned.store, scanned.settings)

@@ -143,6 +143,8 @@ def test_a_message_in_two_forms_is_read_once_and_its_links_are_not_followed():
         "\nFrom ann Tue Sep 15\nSubject: Café\n\ncrème".encode(),
         "Subject: Café\nContent-Transfer-Encoding: base64\n\nY3LDqG1l".encode("utf-8-sig"),
         "Subject: Café\n\ncrème".encode("utf-16"),
+        "Subject: Café \nContent-Transfer-Encoding: base64 \n\nY3LDqG1l ".encode(),
+        "Subject: Café\n\ncrème\0".encode(),
     ],
 )
 def test_messages_are_read_as_programs_really_save_them(body):
@@ -156,6 +158,11 @@ def test_a_message_is_known_without_its_name():
 def test_a_cut_message_says_so():
     whole = bytes(message("Hi", "crypt", attachments={"a.pdf": pdf("belfry")}))
     assert visit("a.eml", whole[:-200]).reason == "it is cut short"
+
+
+def test_a_message_of_too_many_parts_is_refused():
+    body = b"Content-Type: multipart/mixed; boundary=b\n" + b"\n--b\nContent-Type: text/plain\n\nx" * 5001
+    assert visit("a.eml", body).reason == "it has more than 5,000 parts"
 
 
 def test_an_encrypted_message_says_so():
