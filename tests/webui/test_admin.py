@@ -21,6 +21,7 @@ from indexer.store.query_log import MAX_A_DAY
 from tests.support.commands import run
 from tests.support.loopback import page
 from tests.support.pages import MARKUP, assert_inert, hits, link, parsed, text_of
+from tests.support.pdfs import PICTURE, drawn
 from tests.support.product import ORIGIN, Product
 
 
@@ -319,6 +320,12 @@ def test_a_mistake_in_the_settings_is_shown_to_the_admin_alone(scavo, admin, vis
         (problem,) = admin.see(path, status).cssselect(".problem")
         assert "titel" in problem.text_content()
     assert "titel" not in visitor.get("/admin/sign-in").text
+
+
+def test_the_dashboard_says_how_many_scans_wait_and_what_to_install(scavo, admin, monkeypatch):
+    scavo.index({"/a.pdf": drawn(PICTURE, PICTURE)})
+    monkeypatch.setenv("PATH", "")
+    assert "wait for OCR: 2, in 1 file. Install Tesseract" in text_of(admin.see("/"))
 
 
 def test_the_dashboard_counts_broken_links_without_reading_them(scavo, admin):
