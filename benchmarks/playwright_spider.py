@@ -23,7 +23,7 @@ class Rendering(Spider):
     def _request(self, url: str) -> Request:
         self._seen.add(url)
         # Waiting costs it next to no processor time. `networkidle` would miss the late list, and hang on polling.
-        meta = {"playwright": True, "playwright_page_methods": [PageMethod("wait_for_timeout", 2000)]}
+        meta = {"playwright": True, "playwright_page_methods": [PageMethod("wait_for_timeout", 5000)]}
         return Request(url, meta=meta, dont_filter=True)  # Scrapy's filter takes all routes for one page
 
     def parse(self, response: TextResponse) -> Iterator[Request | dict[str, str]]:

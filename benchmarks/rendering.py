@@ -13,6 +13,14 @@ from tests.support.loopback import Site
 from tests.support.scripted_sites import pages_of
 
 _WANTED = [*(f"marker{n}x0" for n in range(10)), "Keeper7"]
+_ADOPTING = """import contextlib, ctypes, os, subprocess, sys
+ctypes.CDLL(None).prctl(36, 1)  # PR_SET_CHILD_SUBREAPER
+status = subprocess.call(sys.argv[1:])
+with contextlib.suppress(ChildProcessError):
+    while True: os.wait()
+sys.exit(status)"""
+_WITH_ORPHANS = (sys.executable, "-S", "-c", _ADOPTING)
+"""Waits for all processes of a command. The time of one that outlives its parent is otherwise not counted."""
 
 
 def rendering(bench: Bench) -> Iterator[str]:
@@ -27,14 +35,16 @@ def rendering(bench: Bench) -> Iterator[str]:
         for _ in range(bench.runs):
             folder, home = bench.scratch("rendering"), bench.scratch("home")
             (folder / "urls").write_text("\n".join(starts))
-            ours.append(run([*SCRAPY, "crawl", "list", f"-astart={folder / 'urls'}", "-afollow=site"], home))
+            crawl = [*SCRAPY, "crawl", "list", f"-astart={folder / 'urls'}", "-afollow=site"]
+            ours.append(run([*_WITH_ORPHANS, *crawl], home))
             spider = [
                 PROJECT / "benchmarks/playwright_spider.py",
                 f"-aurls={' '.join(starts)}",
                 "-opages.jsonl",
             ]
             options = ["-LWARNING", f"-sPLAYWRIGHT_LAUNCH_OPTIONS={launch}"]
-            theirs.append(run(["env", "-C", folder, python, "-m", "scrapy", "runspider", *spider, *options]))
+            peer = ["env", "-C", folder, python, "-m", "scrapy", "runspider", *spider, *options]
+            theirs.append(run([*_WITH_ORPHANS, *peer]))
     our_texts = [each.fields["body"] for each in ready_text(Home(home)) for _ in each.record.urls]
     their_texts = (folder / "pages.jsonl").read_text().splitlines()
     for name, costs, texts in (("Scavo", ours, our_texts), ("scrapy-playwright", theirs, their_texts)):

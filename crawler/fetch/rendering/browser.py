@@ -33,6 +33,7 @@ class Browser:
     def __init__(self, program: Program) -> None:
         self._program, self._cleanup = program, AsyncExitStack()
         self._shell: asyncio.subprocess.Process | None = None
+        self._processes: list[Any] = []
         self.pages = 0
 
     async def start(self) -> None:
@@ -96,14 +97,13 @@ class Browser:
         import psutil  # late: most crawls start no browser
 
         assert self._shell is not None
-        processes: list[psutil.Process] = []
         at_first: dict[int, float] = {}
         while True:
             await asyncio.sleep(_CHECK_SECONDS)
-            if not (processes and self._program.is_lightpanda):  # Chromium starts processes as it goes
+            if not (self._processes and self._program.is_lightpanda):  # Chromium starts processes as it goes
                 with suppress(psutil.Error):
-                    processes = psutil.Process(self._shell.pid).children(recursive=True)
-            for process in processes:
+                    self._processes = psutil.Process(self._shell.pid).children(recursive=True)
+            for process in self._processes:
                 with suppress(psutil.Error):
                     seconds = sum(process.cpu_times()[:2])
                     if seconds - at_first.setdefault(process.pid, seconds) > CPU_SECONDS:
