@@ -1,18 +1,20 @@
 """Reads a robots.txt (RFC 9309), and names the line that keeps a URL out.
 
-Scrapy's own parser, Protego, lets `Allow: /a/index.html` open `/a/`, misses escaped queries, and does not say which
-rule decided.
+Protego matches the rules, but gets only those that bind us: it would copy each rule for each agent of its
+group, which takes quadratic time, and it does not say which rule decided.
 """
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple, Self
-from urllib.parse import unquote_to_bytes
+from functools import cached_property, lru_cache
+from typing import Self
+from urllib.parse import unquote
+
+from protego import Protego
 
 from indexer import AGENT
-from indexer.urls.identity import origin_of
 
 MAX_BYTES = 512 << 10
 MAX_DELAY = 60
@@ -23,44 +25,7 @@ _LINE = re.compile(
     re.IGNORECASE,
 )
 _TOKEN = re.compile(r"\*(?!\S)|[a-z_-]+")
-_DELAY = re.compile(r"Crawl-delay: (\d+\.?\d*|\.\d+)", re.ASCII)
-_SLASH = b"%2F"
-
-
-def _decoded(path: str) -> bytes:
-    """Undoes the escapes, but for that of a slash, which separates no folders."""
-    return _SLASH.join(map(unquote_to_bytes, re.split("%2[Ff]", path)))
-
-
-class _Rule(NamedTuple):
-    line: str
-    allows: bool
-    pieces: list[bytes]
-    """What lies between the stars."""
-    is_anchored: bool
-    length: int
-
-    @classmethod
-    def of(cls, line: str) -> Self:
-        field, _, pattern = line.partition(": ")
-        is_anchored = pattern.endswith("$")
-        path, mark, query = pattern.removesuffix("$").partition("?")
-        pattern = path + mark + re.sub("%2[Ff]", "/", query)
-        pieces = [_decoded(piece) for piece in re.split(r"\*+", pattern)]
-        return cls(line, field == "Allow", pieces, is_anchored, len(b"*".join(pieces)) + is_anchored)
-
-    def matches(self, target: bytes) -> bool:
-        """Takes each piece at its first place, since a regular expression could backtrack for ever."""
-        if not target.startswith(self.pieces[0]):
-            return False
-        position = len(self.pieces[0])
-        if len(self.pieces) == 1:
-            return not self.is_anchored or position == len(target)
-        for piece in self.pieces[1:]:
-            if (position := target.find(piece, position)) < 0:
-                return False
-            position += len(piece)
-        return not self.is_anchored or target.endswith(self.pieces[-1])
+_SLASH = re.compile("%2F", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -101,31 +66,54 @@ class Robots:
 
     @cached_property
     def delay(self) -> float:
-        stated = (_DELAY.fullmatch(line) for line in reversed(self.rules))
-        return min(next((float(found[1]) for found in stated if found), 0), MAX_DELAY)
+        return min(self._all.crawl_delay("*") or 0, MAX_DELAY)
 
     def refusal(self, url: str) -> str:
         """The line that disallows the URL, if one does."""
-        target = url.removeprefix(origin_of(url))
-        if not self.rules or target == "/robots.txt":
+        url = _with_plain_query(url)
+        if not self.rules or (self._for_folders if url.endswith("/") else self._all).can_fetch(url, "*"):
             return ""
-        path, mark, query = target.partition("?")
-        start, query_bytes = _decoded(path) + mark.encode(), unquote_to_bytes(query)
-        spellings = {start + query_bytes, start + query_bytes.replace(b"/", _SLASH)}
-        if not any(spelling.startswith(self._beginnings) for spelling in spellings):
-            return ""
-        rule = next((rule for rule in self._by_precedence if any(map(rule.matches, spellings))), None)
-        if rule is None or rule.allows:
-            return ""
-        return f"robots.txt disallows it (“{rule.line[:200]}” for “User-agent: {self.agent}”)"
+        lines = self._disallowing
+        while len(lines) > 1:
+            longer, shorter = lines[: len(lines) // 2], lines[len(lines) // 2 :]
+            lines = shorter if _matcher(longer).can_fetch(url, "*") else longer
+        return f"robots.txt disallows it (“{lines[0][:200]}” for “User-agent: {self.agent}”)"
 
     @cached_property
-    def _by_precedence(self) -> list[_Rule]:
-        """The longest first, and of equals the one that allows (section 2.2.2)."""
-        rules = [_Rule.of(line) for line in self.rules if re.match(r"(?:Allow|Disallow): .", line)]
-        return sorted(rules, key=lambda rule: (rule.length, rule.allows), reverse=True)
+    def _all(self) -> Protego:
+        return _matcher(self.rules)
 
     @cached_property
-    def _beginnings(self) -> tuple[bytes, ...]:
-        """A URL that begins with none of these is allowed, which is quick to see."""
-        return tuple({rule.pieces[0] for rule in self._by_precedence if not rule.allows})
+    def _for_folders(self) -> Protego:
+        """Protego lets `Allow: /a/index.html` open `/a/` too, unless a star follows."""
+        return _matcher(tuple(rule + "*" if _allows_an_index(rule) else rule for rule in self.rules))
+
+    @cached_property
+    def _disallowing(self) -> tuple[str, ...]:
+        """The longest first, since that one decides."""
+        return tuple(
+            sorted((rule for rule in self.rules if rule.startswith("Disallow")), key=len, reverse=True)
+        )
+
+
+@lru_cache(maxsize=256)
+def _matcher(rules: tuple[str, ...]) -> Protego:
+    return Protego.parse("\n".join(("User-agent: *", *(each for rule in rules for each in _spellings(rule)))))
+
+
+def _allows_an_index(rule: str) -> bool:
+    return rule.startswith("Allow") and unquote(rule).endswith("/index.html")
+
+
+def _with_plain_query(text: str) -> str:
+    """Protego tells `%2F` from `/`, which is right only in a path."""
+    path, mark, query = text.partition("?")
+    return path + mark + _SLASH.sub("/", query)
+
+
+def _spellings(rule: str) -> Iterator[str]:
+    """The rule for URLs with plain queries. A `%2F` after a star may lie in the path or in the query."""
+    yield _with_plain_query(rule)
+    slash = _SLASH.search(rule)
+    if slash and "?" not in rule and (star := rule.rfind("*", 0, slash.start())) >= 0:
+        yield _with_plain_query(f"{rule[:star]}*?{rule[star:]}")

@@ -173,6 +173,11 @@ def test_a_feed_may_be_in_any_encoding(encoding, is_declared):
     [
         ("Disallow: /a/\nAllow: /a/index.html", "/a/", False),
         ("Disallow: /a/\nAllow: /a/index.html", "/a/index.html", True),
+        ("Disallow: /\nAllow: /*/index%2Ehtml", "/a/", False),
+        ("Disallow: /a/\nAllow: /a/index.html\nAllow: /a/$", "/a/", True),
+        ("Allow: /a/index.html\nDisallow: /a/index.html?", "/a/index.html?b", False),
+        ("Disallow: /*a%2Fb", "/a/b", True),
+        ("Disallow: /*a%2Fb", "/a%2Fb", False),
         ("Disallow: /go?to=https://b.test", "/go?to=https%3A%2F%2Fb.test", False),
         ("Disallow: /go?to=https%3A%2F%2Fb.test", "/go?to=https://b.test", False),
         ("Disallow: /*to=%2f", "/go?to=/x", False),
