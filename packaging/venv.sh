@@ -19,7 +19,12 @@ install() {
   echo "Installing into $venv ..." >&2
   python=$(find_python)
   "$python" -m venv "$venv"
-  "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --requirement "$project/$1"
-  "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --no-deps --editable "$project"
+  local pip=("$venv/bin/python" -m pip install --quiet --disable-pip-version-check)
+  grep -v '^lightpanda==' "$project/$1" >"$venv/pins.txt"
+  "${pip[@]}" --requirement "$venv/pins.txt"
+  "${pip[@]}" --no-deps --editable "$project"
+  # Only pip knows whether a wheel fits this system. The pin's marker is a guess.
+  "${pip[@]}" --no-deps "$(grep -o '^lightpanda==[^ ]*' "$project/$1")" 2>/dev/null ||
+    echo "The browser Lightpanda could not be installed. For sites that need JavaScript, see docs/guides/javascript.md." >&2
   echo "$wanted $project" >"$stamp"
 }

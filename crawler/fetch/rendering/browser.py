@@ -17,6 +17,7 @@ CPU_SECONDS, MEMORY_MB = 5, 1024
 """What one page may take."""
 _START_SECONDS, _CHECK_SECONDS = 30, 0.1
 _MAX_BROWSERS, _PAGES_A_BROWSER = 4, 200
+_NO_BROWSER = "there is no browser (run `pip install lightpanda`, or name Chromium in crawl.browser)"
 # The shell ends the browser when its input closes, which also happens when the crawler is killed.
 # Its output is a socket, which Chromium expects as descriptors 3 and 4.
 _SUPERVISOR = """
@@ -124,7 +125,7 @@ class BrowserPool:
         self._program = program
         self._room = asyncio.Semaphore(_MAX_BROWSERS)
         self._idle: list[Browser] = []
-        self.problem = "" if program else "there is no browser (crawl.browser)"
+        self.problem = "" if program else _NO_BROWSER
         """Why nothing can be rendered."""
 
     async def run(self, work: Callable[[Connection], Coroutine[Any, Any, T]]) -> T:
