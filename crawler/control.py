@@ -1,15 +1,21 @@
 """What the crawler's components may ask of Scrapy's engine, and the error that ended the crawl."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
 from scrapy.http import Response
 from scrapy.utils.defer import deferred_from_coro
 
 from crawler.scrapy_compat import wake_engine
 
 Download = Callable[[Request], Awaitable[Response]]
+
+
+class PostponedError(IgnoreRequest):
+    """The crawl is stopping, and the request stays in the frontier."""
 
 
 class CrawlControl:
@@ -26,8 +32,17 @@ class CrawlControl:
         return self._crawler.crawling and self.failure is None
 
     async def download(self, request: Request) -> Response:
-        """Fetches a URL outside the frontier, through the downloader middlewares."""
-        return await self._crawler.engine.download_async(request)
+        """Fetches a URL outside the frontier, through the downloader middlewares.
+
+        A fast stop cancels downloads. Scrapy would wait for ever for a callback that such a cancellation has ended.
+        """
+        try:
+            return await self._crawler.engine.download_async(request)
+        except (asyncio.CancelledError, DownloadCancelledError):
+            task = asyncio.current_task()
+            if self.is_running or (task and task.cancelling()):
+                raise
+            raise PostponedError from None
 
     def wake(self) -> None:
         wake_engine(self._crawler.engine)

@@ -97,10 +97,6 @@ class CutShortError(exceptions.IgnoreRequest):
     """A compressed body ends before its stream does."""
 
 
-class PostponedError(exceptions.IgnoreRequest):
-    """The crawl is stopping, and the request stays in the frontier."""
-
-
 def failure_visit(entry: FrontierEntry, error: BaseException | None) -> Visit:
     reason = (
         describe(error, f"{sitemaps.MAX_BYTES >> 20} MB") if entry.via is Via.SITEMAP else describe(error)

@@ -10,8 +10,8 @@ from scrapy.http.request import NO_CALLBACK
 from turbohtml import Element, parse
 
 from crawler.addon import CrawlConfig
-from crawler.control import Download
-from crawler.fetch.errors import PostponedError, RefusedError, describe, redirect_target, status_text
+from crawler.control import Download, PostponedError
+from crawler.fetch.errors import RefusedError, describe, redirect_target, status_text
 from crawler.fetch.request_state import LoginSession, RequestState
 from indexer.config.settings import Site
 from indexer.model.page import MAX_REDIRECTS

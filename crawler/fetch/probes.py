@@ -7,9 +7,9 @@ from scrapy import Request
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
-from crawler.control import Download
+from crawler.control import Download, PostponedError
 from crawler.discovery.url_filters import UrlFilters
-from crawler.fetch.errors import PostponedError, status_visit
+from crawler.fetch.errors import status_visit
 from crawler.fetch.request_state import RequestState
 from indexer.model.page import MAX_REDIRECTS
 from indexer.model.similarity import PageText

@@ -4,12 +4,12 @@ from scrapy import Request
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
+from crawler.control import PostponedError
 from crawler.discovery import sitemaps
 from crawler.fetch.conditional_requests import confirms, make_conditional
 from crawler.fetch.errors import (
     CONNECTION_CUT,
     PassedOverError,
-    PostponedError,
     failure_visit,
     header,
     is_past_a_limit,

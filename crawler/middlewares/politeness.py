@@ -11,8 +11,8 @@ from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
 from crawler.addon import CrawlConfig
-from crawler.control import CrawlControl
-from crawler.fetch.errors import PostponedError, RefusedError, describe, header, status_text
+from crawler.control import CrawlControl, PostponedError
+from crawler.fetch.errors import RefusedError, describe, header, status_text
 from crawler.fetch.request_state import state_of
 from crawler.frontier.host_queues import HostQueues
 from crawler.frontier.host_slots import TICK_SECONDS, HostSlots

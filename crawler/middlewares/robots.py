@@ -6,16 +6,9 @@ import time
 from scrapy import Request
 from scrapy.http.request import NO_CALLBACK
 
-from crawler.control import Download
+from crawler.control import Download, PostponedError
 from crawler.discovery.robots_txt import Robots
-from crawler.fetch.errors import (
-    PostponedError,
-    RefusedError,
-    affects_whole_host,
-    describe,
-    redirect_target,
-    status_text,
-)
+from crawler.fetch.errors import RefusedError, affects_whole_host, describe, redirect_target, status_text
 from crawler.fetch.request_state import RequestState, state_of
 from indexer.model.page import MAX_REDIRECTS
 from indexer.model.visit import Outcome

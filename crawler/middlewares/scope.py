@@ -6,9 +6,9 @@ from typing import Any
 from msgspec.structs import replace
 from scrapy.http import Response
 
+from crawler.control import PostponedError
 from crawler.discovery.sitemaps import MAX_ENTRIES
 from crawler.discovery.url_filters import UrlFilters
-from crawler.fetch.errors import PostponedError
 from crawler.frontier.session import CrawlPlan
 from crawler.frontier.store_client import StoreClient
 from crawler.items import VisitItem

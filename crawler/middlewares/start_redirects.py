@@ -12,9 +12,9 @@ from typing import NamedTuple
 from scrapy import Request
 from scrapy.http.request import NO_CALLBACK
 
-from crawler.control import Download
+from crawler.control import Download, PostponedError
 from crawler.discovery.url_filters import UrlFilters
-from crawler.fetch.errors import PostponedError, redirect_target
+from crawler.fetch.errors import redirect_target
 from crawler.frontier.session import CrawlSession
 from crawler.frontier.store_client import StoreClient
 from crawler.items import VisitItem

@@ -11,9 +11,9 @@ from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
 from crawler.addon import CrawlConfig
-from crawler.control import Download
+from crawler.control import Download, PostponedError
 from crawler.discovery.url_filters import UrlFilters
-from crawler.fetch.errors import PostponedError, RefusedError, describe, redirect_target, status_text
+from crawler.fetch.errors import RefusedError, describe, redirect_target, status_text
 from crawler.fetch.login import Logins
 from crawler.fetch.rendering.cdp import Message
 from crawler.fetch.request_state import RequestState

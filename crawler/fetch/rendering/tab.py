@@ -8,7 +8,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from crawler.fetch.errors import PostponedError
+from crawler.control import PostponedError
 from crawler.fetch.rendering.cdp import Connection, Message, RenderError
 from crawler.fetch.rendering.resources import Answer, PageRequests
 
