@@ -193,6 +193,19 @@ def test_a_rendered_page_follows_its_data_and_outlives_its_failures(scavo, serve
     assert scavo.found("latter") == {"/"}
 
 
+def test_a_rendered_page_outlives_an_error_page_but_not_a_sign_in(scavo, serve):
+    drawing = "fetch('/data' + location.pathname).then(async (r) => r.ok ? show(await r.text()) : %s)"
+    otherwise = {"/leaving": "location = '/'", "/asking": "show('Members only')", "/blank": "0"}
+    pages = {path: app(drawing % script) for path, script in otherwise.items()}
+    data = {f"/data{path}": f"former {prose(path)}" for path in pages}
+    site = serve(pages | data | {"/": page("Home", prose(1), pages)})
+    scavo.crawl(site.url)
+    assert scavo.found("former") == set(pages)
+    site.pages |= dict.fromkeys(data, Reply(status=401)) | {"/data/leaving": Reply(status=500)}
+    scavo.crawl(site.url)
+    assert scavo.found("former") == {"/leaving"}
+
+
 def test_a_rebuild_needs_no_browser(scavo, serve):
     site = serve({"/": app(ROUTER), "/home.txt": "<a href='#/a'>A</a>", "/a.txt": "kept <b>dropped</b>"})
     scavo.crawl(site.url)

@@ -78,6 +78,10 @@ class Renderer:
         finally:
             self._sampler.note(group, gain)
 
+        if rendering.is_shut_out and not rendering.failure:
+            has_copy = False  # its text may now be for members only
+        if has_copy and rendering.failure and rendered.outcome is Outcome.REDIRECT:
+            return self._failed(plain, rendering.failure, has_copy)
         if rendered.outcome is not Outcome.KEPT:
             return rendered
         trouble = rendering.failure or rendering.doubt

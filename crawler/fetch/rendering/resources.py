@@ -26,6 +26,7 @@ MAX_REQUESTS, MAX_REQUESTS_A_PATH, MAX_PAGE_BYTES = 300, 20, 64 << 20
 _TIMEOUT_SECONDS = 15
 _CACHE_BYTES, _CACHE_SECONDS = 64 << 20, 600
 _SCRIPT, _DATA, _STYLE = "Script", ("XHR", "Fetch"), "Stylesheet"
+_CLOSED = (401, 451)
 _UNSENT = re.compile(
     r"cookie|host|user-agent|accept-(?:encoding|language)|connection|content-length|transfer-encoding|referer"
     r"|(?:if|sec|proxy|x-forwarded)-.*|forwarded|upgrade.*",
@@ -155,6 +156,8 @@ class PageRequests:
         """The first request for data, or for a script of the page's own site, that failed."""
         self.doubt = ""
         """The first other one that failed or was forbidden. Many sound pages have one."""
+        self.is_shut_out = False
+        """Whether data was refused to a page without credentials. That is no failure: visitors get the same."""
 
     @property
     def waits_for_a_turn(self) -> bool:
@@ -189,7 +192,9 @@ class PageRequests:
             return None
         finally:
             self._open.remove(asked)
-        if answer.is_failure or (asked.is_script and answer.status >= 400):
+        if answer.status in _CLOSED and not (asked.is_script or self._credentials):
+            self.is_shut_out = True
+        elif answer.is_failure or (asked.is_script and answer.status >= 400):
             self._note_failure(asked, f"{path} answered {status_text(answer.status)}")
         self._bytes += len(answer.body)
         return answer

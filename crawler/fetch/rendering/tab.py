@@ -28,6 +28,8 @@ class Rendering(NamedTuple):
     """Why a part is probably missing."""
     doubt: str = ""
     """Why a part may be missing."""
+    is_shut_out: bool = False
+    """Whether some of its data is not for the public."""
 
 
 @cache
@@ -81,13 +83,20 @@ class Tab:
         finally:
             navigating.cancel()
             await asyncio.gather(navigating, return_exceptions=True)
+        requests = self._requests
         if self._leaves_for:
-            return Rendering(leaves_for=self._leaves_for, doubt="a script leads away from it")
+            return Rendering(
+                "", self._leaves_for, requests.failure, "a script leads away from it", requests.is_shut_out
+            )
         if not (html and isinstance(html, str)):
             raise RenderError("its scripts left no page to read")
         unfinished = "" if is_done else f"it was still loading after {PATIENCE_SECONDS} s"
         return Rendering(
-            html, "", self._requests.failure or unfinished, self._requests.doubt or self._script_error
+            html,
+            "",
+            requests.failure or unfinished,
+            requests.doubt or self._script_error,
+            requests.is_shut_out,
         )
 
     async def _settle(self, navigating: asyncio.Task[Message]) -> bool:
