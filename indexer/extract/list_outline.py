@@ -126,7 +126,7 @@ def _is_folder_index(content: Content, links: Sequence[Link], url: str) -> bool:
     inside = [link for link in links if link.url.startswith(folder) and "?" not in link.url]
     inside = [link for link in inside if link.url != folder]
     path = unquote(folder[folder.find("/", 8) :]).rstrip("/")
-    is_named_for_folder = content.title.rstrip("/]").endswith(path) and "/" in content.title
+    is_named_for_folder = content.title.rstrip("]").endswith((path + "/", path or "/"))
     return all(map(_shows_name, inside)) and (is_named_for_folder or len(inside) > len(links) / 2)
 
 

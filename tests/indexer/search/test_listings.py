@@ -86,6 +86,11 @@ def test_a_servers_folder_index_is_an_archive(title, body):
     assert kind("/a/", page(title, body)) == "archive"
 
 
+def test_a_slash_in_a_front_pages_title_makes_no_folder_index():
+    assert kind("/", page("24/7 Plumbing", "<p>We mend pipes. <a href='/?page_id=2'>Prices</a>")) != "archive"
+    assert kind("/", page("Index of /", "<a href='?C=N'>Name</a> <a href='a/'>a/</a>")) == "archive"
+
+
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     scavo = Product(tmp_path_factory.mktemp("lists"))
