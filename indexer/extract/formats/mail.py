@@ -32,7 +32,10 @@ class _Policy(policy.EmailPolicy):
     def header_fetch_parse(self, name: str, value: str) -> str:
         """Addresses and dates are read as plain text, since their own parsers raise errors for some mistakes."""
         is_text = not name.lower().startswith("content-")
-        return cast(str, super().header_fetch_parse("Subject" if is_text else name, value))
+        try:
+            return cast(str, super().header_fetch_parse("Subject" if is_text else name, value))
+        except IndexError:  # the last parameter is cut off, as in `; name*`
+            return cast(str, super().header_fetch_parse(name, value.rpartition(";")[0]))
 
 
 def open_eml(body: bytes) -> Bundle:
@@ -79,8 +82,17 @@ def _members(part: EmailMessage) -> Iterator[Member | Bundle]:
     if part.get_content_maintype() == "message":
         yield from map(_bundle, inner)
         return
-    if part.get_content_subtype() == "alternative":  # they say the same, and the richest comes last
-        readable = [each for each in inner if each.is_multipart() or each.get_content_subtype() == "html"]
-        inner = readable[-1:] or inner[:1]
-    for each in inner:
+    for each in _without_repeats(inner) if part.get_content_subtype() == "alternative" else inner:
         yield from _members(each)
+
+
+def _without_repeats(alternatives: list[EmailMessage]) -> list[EmailMessage]:
+    """They say the same, and the richest comes last. But some programs put attachments or a blank one among them."""
+    attached = [each for each in alternatives if each.is_attachment()]
+    texts = [each for each in alternatives if not each.is_attachment() and not _is_blank(each)]
+    rich = [each for each in texts if each.is_multipart() or each.get_content_subtype() == "html"]
+    return (rich[-1:] or texts[:1]) + attached
+
+
+def _is_blank(part: EmailMessage) -> bool:
+    return not part.is_multipart() and not cast(bytes, part.get_payload(decode=True)).strip()

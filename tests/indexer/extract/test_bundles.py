@@ -196,3 +196,16 @@ def test_an_outlook_message_may_hold_its_text_in_other_forms(body):
 
 def test_a_programs_message_catalogue_is_no_mail():
     assert visit("de.msg", b"namespace eval ::tk {}").outcome is Outcome.SKIPPED
+
+
+@pytest.mark.parametrize(
+    ("kind", "first", "second"),
+    [
+        ("alternative", "\nbelfry cloister", "Content-Type: text/html\n\n"),
+        ("alternative", "\nbelfry", "Content-Disposition: attachment; filename=a.txt\n\ncloister"),
+        ("mixed", "\nbelfry", "Content-Type: text/plain; name*\n\ncloister"),
+    ],
+)
+def test_an_odd_part_of_a_message_costs_no_text(kind, first, second):
+    body = f"Content-Type: multipart/{kind}; boundary=x\n\n--x\n{first}\n--x\n{second}\n--x--\n"
+    assert {"belfry", "cloister"} <= set(text("a.eml", body.encode()).split())
