@@ -36,7 +36,8 @@ ahead of that, and it needs the processor itself."""
 def update_during_crawl(store: Store, settings: Settings) -> int:
     """Makes new and changed pages searchable while a crawl runs, unless the index is being written.
 
-    Link text and boilerplate keep changing until the crawl ends, so following them is left to `update`.
+    Link text and boilerplate keep changing until the crawl ends, so following them is left to `update`,
+    unless a page with links has been hidden.
     """
     try:
         with open_writer(store, settings, wait=False) as writer:
@@ -135,6 +136,8 @@ def _index(
 ) -> int:
     with store.reading() as connection:
         replaced = outbox.pending(connection, Change.EVERYTHING).rows
+        hidden = outbox.pending(connection, Change.HIDDEN).rows
+    with_links = with_links or bool(hidden)
     everything = everything or writer.is_new or bool(replaced)
     links.apply_journal(store, whole=with_links)
     with store.reading() as connection:
@@ -156,7 +159,7 @@ def _index(
     with store.writing() as connection:
         if vectors.model_id(connection):  # the first model finds all pages by itself
             enrichments.add_documents(connection, Task.QUICK, None if everything else digests)
-        outbox.clear(connection, rows + replaced + embedded.rows)
+        outbox.clear(connection, rows + replaced + hidden + embedded.rows)
     return writer.document_count
 
 

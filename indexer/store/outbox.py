@@ -29,6 +29,8 @@ class Change(StrEnum):
     """Digests whose vectors changed."""
     SCANS = "scans"
     """Digests that have more text from OCR."""
+    HIDDEN = "hidden"
+    """Ids of pages that fewer people may now see, so that the text of their links must go at once."""
     HOSTS = "hosts"
     """Hosts whose boilerplate may have changed."""
 

@@ -199,6 +199,7 @@ class _Effects:
         self._documents: set[int | None] = set()
         self._link_targets: set[int | None] = set()
         self._hosts: set[str] = set()
+        self._hidden: list[int] = []
         self._link_changes: list[links.LinkChange] = []
 
     def add(self, before: Page, after: Page, old: Any, row: dict[str, Any], visit: Visit | None) -> None:
@@ -212,6 +213,8 @@ class _Effects:
             self._link_targets |= {old["redirect_id"], row["redirect_id"]}
         old_links = unpack_links(old["links"])
         had = _link_texts(before, old_links)
+        if had and (after.state is PageState.CLOSED or not after.visibility.covers(before.visibility)):
+            self._hidden.append(after.id)
         for target, text in _link_texts(after, visit.links if visit else old_links).items():
             if had.pop(target, None) != text:
                 self._link_changes.append((target, after.id, text))
@@ -222,6 +225,7 @@ class _Effects:
         outbox.note(connection, Change.DOCUMENTS, [key for key in self._documents if key is not None])
         outbox.note(connection, Change.LINKS, [key for key in self._link_targets if key is not None])
         outbox.note(connection, Change.HOSTS, self._hosts)
+        outbox.note(connection, Change.HIDDEN, self._hidden)
 
 
 def _link_texts(page: Page, its_links: Sequence[Link]) -> dict[int, str]:

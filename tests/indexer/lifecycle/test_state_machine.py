@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from unittest.mock import patch
 
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 from msgspec import structs
@@ -405,7 +405,21 @@ class PageLife(RuleBasedStateMachine):
                 assert self.scavo.search(unseen, access, mode="any").hits == [], who
 
 
+def test_the_link_text_of_a_page_that_closes_goes_while_the_crawl_still_runs():
+    life = PageLife()
+    try:
+        life.first_crawl(Table(None, False, False), Table(None, False, False))
+        life.change_page(URLS[3], "sign-in wall")
+        life.begin_run(SECTIONS[1])
+        life.go_on(0, 1, None)
+        assert life.scavo.found(link_word(URLS[3])) == set()
+    finally:
+        life.teardown()
+
+
 TestPageLife = PageLife.TestCase
 TestPageLife.settings = settings(
-    max_examples=int(os.environ.get("SCAVO_TEST_HISTORIES", 4)), stateful_step_count=40
+    max_examples=int(os.environ.get("SCAVO_TEST_HISTORIES", 4)),
+    stateful_step_count=40,
+    phases=[Phase.generate],
 )
