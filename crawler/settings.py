@@ -60,3 +60,4 @@ LOG_LEVEL = "WARNING"
 LOG_FORMATTER = "crawler.extensions.summary.BriefLogFormatter"
 LOG_VERSIONS: list[str] = []
 RETRY_GIVE_UP_LOG_LEVEL = "DEBUG"
+DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS = True  # Scrapy's coming default, without which it warns

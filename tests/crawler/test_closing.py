@@ -9,6 +9,8 @@ from indexer.model.visit import Outcome, Visit
 from tests.support.loopback import Reply, Site, page, prose, redirect, star, urlset
 from tests.support.product import Product
 
+pytestmark = pytest.mark.slow
+
 FIELDS = "<label>Name <input name=u></label><input type=password name=p><button>OK</button>"
 FORM = page("Sign in", f"<form method=post>{FIELDS}</form>")
 BOX = f"<h3>Member login</h3><form action=/login>{FIELDS}</form>"

@@ -38,6 +38,8 @@ from indexer.config.settings import load_settings
 from indexer.indexing import update
 from indexer.store.database import Store
 
+pytestmark = pytest.mark.slow
+
 work, event, name = sys.argv[1:]
 
 def die(happening, arguments):

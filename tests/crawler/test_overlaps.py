@@ -20,6 +20,8 @@ from tests.crawler.world import World
 from tests.support.loopback import Reply, page, prose, star, urlset
 from tests.support.product import wait_for
 
+pytestmark = pytest.mark.slow
+
 
 class Barrier:
     """Holds a page back until the test has done something."""

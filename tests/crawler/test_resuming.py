@@ -9,6 +9,8 @@ import threading
 from contextlib import closing
 from itertools import pairwise
 
+import pytest
+
 from indexer.admin import approval, crawls
 from indexer.model.visit import FrontierEntry, Outcome
 from indexer.store.database import Store
@@ -17,6 +19,8 @@ from tests.crawler.servers import Crowd, frontier_of, held_back
 from tests.crawler.test_kills import count, maze
 from tests.support.loopback import star
 from tests.support.product import wait_for
+
+pytestmark = pytest.mark.slow
 
 
 def stop_midway(scavo, site):

@@ -16,6 +16,8 @@ from tests.crawler.world import World
 from tests.support.loopback import Reply, Site, page, prose, redirect, star, urlset
 from tests.support.product import wait_for
 
+pytestmark = pytest.mark.slow
+
 DOCS = star(6, "/docs/")
 HOST = {"/": page("Top", "outside", ["/shop"]), "/shop": page("Shop", "outside")}
 

@@ -13,6 +13,8 @@ from indexer.admin import crawls
 from indexer.admin.why import why
 from tests.support.loopback import Reply, page, prose, star, urlset
 
+pytestmark = pytest.mark.slow
+
 A, B = "https://example.org/a", "https://example.org/b?x=1,2;3"
 
 

@@ -133,7 +133,7 @@ def test_the_summary_counts_the_bad_answers(crawled):
     _, _, summary = crawled
     assert f"{len(FILES) - 1} not read, or only in part" in summary
     assert f"{len(ANSWERS) + len(SITEMAPS) + 1} failed" in summary
-    assert "WARNING" not in summary
+    assert [line for line in summary.splitlines() if "WARNING" in line] == []
 
 
 def test_a_chain_of_sitemap_indexes_is_cut(crawled):

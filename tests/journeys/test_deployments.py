@@ -17,6 +17,8 @@ from tests.support.commands import run
 from tests.support.loopback import page
 from tests.support.product import PROJECT, free_port, serving, wait_for
 
+pytestmark = pytest.mark.slow
+
 PAGES = {"/": page("Home", "welcome", ["/fees"]), "/fees": page("Fees", "tuition")}
 TOOLS = Path(sys.executable).parent
 

@@ -18,6 +18,8 @@ from tests.support.loopback import Reply, page
 from tests.support.pages import PASSWORD
 from tests.support.product import wait_for
 
+pytestmark = pytest.mark.slow
+
 PAGES = {
     "/": page(
         "Campus",

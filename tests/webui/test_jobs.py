@@ -19,6 +19,8 @@ from tests.support.pages import text_of
 from tests.support.product import ORIGIN, Product, wait_for
 from webui.app import create_app
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.skipif(not shutil.which("pgrep"), reason="pgrep is absent")
 def test_the_server_replaces_a_worker_that_has_died_and_takes_the_last_one_with_it(scavo):

@@ -13,7 +13,6 @@ from indexer.cli.data_folder import check_before_reading, open_store, read_setti
 from indexer.cli.options import split_patterns
 from indexer.config.home import Home
 from indexer.errors import InputError, ScavoError
-from indexer.urls.local_links import path_of
 from indexer.urls.patterns import why_never_matching
 
 if TYPE_CHECKING:
@@ -112,6 +111,8 @@ def _progress_bar() -> Iterator[Callable[[int, int, str], None] | None]:
 
 
 def _print(report: "FolderReport") -> None:
+    from indexer.urls.local_links import path_of
+
     counts = f"{report.read:,} read, {report.unchanged:,} unchanged, {report.removed:,} removed"
     rule = report.folder
     lines = [f"{unquote(rule.path.removeprefix('file://').rstrip('/'))}: {counts}."]

@@ -2,6 +2,8 @@
 
 import time
 
+import pytest
+
 from indexer.admin import crawls
 from indexer.jobs import queue
 from indexer.jobs.dispatcher import Dispatcher
@@ -12,6 +14,8 @@ from tests.support.commands import run
 from tests.support.jobs import CHAIN, goes_on, reaches, slow_site, worker  # noqa: F401
 from tests.support.loopback import page
 from tests.support.product import ORIGIN, free_port, scrapyd, wait_for
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_crawl_is_paused_and_resumed(scavo, slow_site):  # noqa: F811
