@@ -28,7 +28,12 @@ class BertEncoder:
         self._token_vectors: dict[int, Array] = {}
         options = SessionOptions()
         options.intra_op_num_threads = 1
-        self._session = InferenceSession(folder / GRAPH_FILE, options, ["CPUExecutionProvider"])
+        self._session = InferenceSession(
+            folder / GRAPH_FILE,
+            options,
+            ["CPUExecutionProvider"],
+            disabled_optimizers=["SkipLayerNormFusion"],
+        )
 
     def encode(self, texts: Sequence[str]) -> Array:
         """One text at a time: in a batch, rounding to 8 bits would let each text change the others' vectors."""

@@ -48,7 +48,8 @@ class _Graph:
     def normalized_sum(self, values: str, more: str, layer: str) -> str:
         scale, bias = self.tensor(f"{layer}.LayerNorm.weight"), self.tensor(f"{layer}.LayerNorm.bias")
         epsilon = float(self._config["layer_norm_eps"])
-        return self.node("SkipLayerNormalization", values, more, scale, bias, domain=_FUSED, epsilon=epsilon)
+        # The fused SkipLayerNormalization takes several times as long on a processor.
+        return self.node("LayerNormalization", self.node("Add", values, more), scale, bias, epsilon=epsilon)
 
     def encoder_layer(self, values: str, layer: str) -> str:
         parts = [self.dense(values, f"{layer}.attention.self.{part}") for part in ("query", "key", "value")]
