@@ -17,6 +17,8 @@ from indexer.store.database import Store
 from tests.support.loopback import Reply, Site, page, prose, redirect, star, urlset
 from tests.support.product import ORIGIN, Product
 
+pytestmark = pytest.mark.slow
+
 
 def everywhere(reply):
     def change(site):

@@ -12,6 +12,8 @@ from indexer.indexing.update import update
 from tests.support.loopback import page, prose
 from tests.support.product import wait_for
 
+pytestmark = pytest.mark.slow
+
 KILLED_BEFORE_A_COMMIT = """
 import os, runpy, signal
 from sqlalchemy import Engine, event
@@ -37,8 +39,6 @@ from indexer.config.home import Home
 from indexer.config.settings import load_settings
 from indexer.indexing import update
 from indexer.store.database import Store
-
-pytestmark = pytest.mark.slow
 
 work, event, name = sys.argv[1:]
 

@@ -11,6 +11,8 @@ from tests.support.product import ORIGIN, PROJECT, serving
 from tests.support.samples import pdf
 from webui import create_app
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def folder(tmp_path):

@@ -24,6 +24,8 @@ from tests.support.loopback import page, prose
 from tests.support.pages import MARKUP, assert_inert, link, parsed, text_of
 from tests.support.product import ORIGIN
 
+pytestmark = pytest.mark.slow
+
 
 def begin(product, start=f"{ORIGIN}/", started_at=None, **options):
     key = json.encode(Options(start=start, **options)).decode()

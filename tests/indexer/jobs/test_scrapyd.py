@@ -17,6 +17,8 @@ from tests.support.jobs import CHAIN, goes_on, slow_site  # noqa: F401
 from tests.support.loopback import redirect
 from tests.support.product import ORIGIN, PROJECT, free_port, wait_for
 
+pytestmark = pytest.mark.slow
+
 PASSWORD = "p@ss/wörd:of scrapyd"
 
 
