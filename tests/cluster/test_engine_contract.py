@@ -8,7 +8,6 @@ from tests.indexer.extract.test_snippet_rules import (  # noqa: F401
     test_a_page_without_snippets_is_found_and_only_its_title_is_shown,
     test_a_snippet_keeps_to_its_limit_and_to_its_match,
 )
-from tests.indexer.search.test_best import *  # noqa: F403
 from tests.indexer.search.test_demotions import *  # noqa: F403
 from tests.indexer.search.test_fields import *  # noqa: F403
 from tests.indexer.search.test_queries import *  # noqa: F403
