@@ -120,7 +120,10 @@ def test_three_crawlers_on_two_nodes_outlast_a_kill_and_both_servers_restarts(
 
 def test_a_commit_that_the_crawler_never_heard_of_loses_no_lease(node, monkeypatch):
     spider = SiteSpider(CrawlConfig(node.home), _workers=None, start="https://example.org/")
-    session, alongside = CrawlSession(spider.plan, spider.store, hold_share=0.3), Store.alongside
+    session, alongside = (
+        CrawlSession(spider.plan, spider.store, node.settings, spider.filters),
+        Store.alongside,
+    )
     session.join()
 
     def unheard(store, work):

@@ -233,7 +233,7 @@ def test_the_same_urls_are_indexed(engines, private):
 
 
 def test_the_status_is_equal(engines):
-    ours, theirs = (status(product.home, product.settings) for product in engines)
+    ours, theirs = (status(product.home, product.settings, None) for product in engines)
     assert (theirs.pages, theirs.sites) == (ours.pages, ours.sites)
 
 
