@@ -81,6 +81,9 @@ def engines(tmp_path_factory, opensearch):
             product.save({url: Visit(url, Outcome.GONE) for url in urls[:5]})
             product.save({url: random_page(random) for url in urls[5:12]}, private=True)
             product.index({url: random_page(random) for url in urls[12:]})
+        product.index(
+            {"/zh": page("図書館", "図書館", lang="ja")}
+        )  # chance may put no two of them side by side
     return products
 
 
