@@ -118,7 +118,8 @@ class OpenSearchReader:
         self._splits = SplitForms(search, self._visible, self._vocabulary, list(averages))
 
     def match(self, query: Query) -> OpenSearchMatches:
-        terms = self._expanded([*sought(query.tree), *sought(query.tree, negated=True)])
+        distinct = dict.fromkeys([*sought(query.tree), *sought(query.tree, negated=True)])
+        terms = self._expanded(list(distinct))
         return OpenSearchMatches(
             self._search, self.statistics, self._visible, self._groups, self._has_translations, query, terms
         )
