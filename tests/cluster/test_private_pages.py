@@ -2,6 +2,7 @@
 
 import pytest
 
+import indexer.engines.opensearch.vocabulary  # noqa: F401 (or a test that lowers a limit would be the first to)
 from tests.support.product import Product
 from tests.webui.conftest import app, visitor  # noqa: F401
 from tests.webui.test_private_pages import *  # noqa: F403
