@@ -23,12 +23,12 @@ from webui.http import caching, errors, headers, holding
 from webui.http.connections import MAX_BODY_BYTES
 from webui.http.proxy import BehindProxy
 from webui.services import Services
-from webui.views import api, directory, files, htsearch, preferences, search, static_files, widget
+from webui.views import api, cards, directory, files, htsearch, preferences, search, search_links, static_files, widget
 
 # In the order in which their hooks run before a request.
 _BLUEPRINT_MODULES = (
     sessions, access, admin, api, static_files, directory, widget,
-    errors, files, headers, holding, htsearch, languages, preferences, search,
+    errors, files, headers, holding, htsearch, languages, preferences, search, search_links, cards,
 )  # fmt: skip
 
 

@@ -14,8 +14,17 @@ from indexer.model.locales import locale_number
 from webui.preferences import preferences
 from webui.services import web_settings
 
-NAMES = {"en": "English", "it": "Italiano", "fr": "Français", "he": "עברית"}
+NAMES = {
+    "de": "Deutsch",
+    "en": "English",
+    "es": "Español",
+    "fr": "Français",
+    "it": "Italiano",
+    "he": "עברית",
+    "zh": "中文",
+}
 _MAX_ACCEPTED = 6
+_RIGHT_TO_LEFT = frozenset(["ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"])
 
 blueprint = Blueprint("languages", __name__)
 _locale = cache(Locale)
@@ -41,6 +50,15 @@ def language() -> str:
     return str(g.language)
 
 
+def locale() -> Locale:
+    return _locale(language())
+
+
+@blueprint.app_template_global()
+def is_right_to_left(code: str) -> bool:
+    return code in _RIGHT_TO_LEFT
+
+
 def read_languages() -> tuple[str, ...]:
     """The tags that choose among a page's translations, in the order of `language`, but of any language."""
     accepted = [tag for tag, quality in request.accept_languages if quality][:_MAX_ACCEPTED]
@@ -62,12 +80,12 @@ def install(app: Flask) -> None:
 
 @blueprint.app_template_filter()
 def number(value: float) -> str:
-    return numbers.format_decimal(value, locale=_locale(language()))
+    return numbers.format_decimal(value, locale=locale())
 
 
 @blueprint.app_template_filter()
 def day(iso: str) -> str:
-    return dates.format_date(date.fromisoformat(iso), locale=_locale(language()))
+    return dates.format_date(date.fromisoformat(iso), locale=locale())
 
 
 @blueprint.app_template_filter()
@@ -79,5 +97,5 @@ def size(count: int) -> str:
 
 @blueprint.app_template_filter()
 def language_name(code: str) -> str:
-    name: str = _locale(language()).languages.get(code, code)
+    name: str = locale().languages.get(code, code)
     return name[:1].upper() + name[1:]

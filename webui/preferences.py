@@ -19,6 +19,8 @@ class Preferences:
     theme: str = ""
     hidden: list[str] = field(default_factory=list)
     preferred: list[str] = field(default_factory=list)
+    shortcut: str = ""
+    """`off` if the key `/` is to do nothing. Speech input can press it by accident."""
 
 
 def _sites(typed: list[str]) -> list[str]:
@@ -38,6 +40,7 @@ def preferences() -> Preferences:
             kept.get("theme", [""])[0],
             _sites(kept.get("hidden", [])),
             _sites(kept.get("preferred", [])),
+            kept.get("shortcut", [""])[0],
         )
     chosen: Preferences = g.preferences
     return chosen

@@ -9,7 +9,7 @@ from msgspec import Meta
 
 from indexer.config.section import Section, about, check_urls
 
-Language = Literal["en", "it", "fr", "he"]
+Language = Literal["en", "de", "es", "fr", "he", "it", "zh"]
 
 MAIL_ADDRESS = re.compile(r"[\w.+'-]+@[a-z0-9-]+(?:\.[a-z0-9-]+)*", re.ASCII | re.IGNORECASE)
 SCRAPYD_PASSWORD = "SCAVO_SCRAPYD_PASSWORD"
@@ -62,7 +62,7 @@ class JobSettings(Section, frozen=True):
 class WebSettings(Section, frozen=True):
     title: Annotated[str, about("The name at the top of the search page.")] = ""
     language: Annotated[
-        Language, about("The page's language if the browser asks for none of en, it, fr and he.")
+        Language, about("The page's language if the browser asks for none of de, en, es, fr, he, it and zh.")
     ] = "en"
     public_url: Annotated[
         str, about("The address at which visitors reach Scavo, with its path prefix if any.")

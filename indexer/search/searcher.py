@@ -154,6 +154,10 @@ class Searcher:
     def complete(self, request: Request, count: int = 8) -> list[str]:
         return completions(*self._current().reader(request.private), request, count)
 
+    def query_options(self, private: Access) -> QueryOptions:
+        """The word lists and fields by which queries are read."""
+        return self._current().reader(private)[1]
+
     def page_count(self, private: Access) -> int:
         return self._current().reader(private)[0].statistics.page_count
 

@@ -218,7 +218,7 @@ def test_the_directory_is_built_described_edited_and_searched(scavo, admin, visi
     admin.press("/directory", "Add the category", new="Schools")
     run(scavo, "directory", "add", "schools > Law")
     admin.press("/directory/2", "Add the site", site="example.org/law/")
-    assert text_of(parsed(visitor.get("/directory/2")), ".hit") == "example.org/law Law The law school"
+    assert text_of(parsed(visitor.get("/directory/2")), ".hit") == "Law example.org › law The law school"
     admin.press("/directory/2", "Save the entry", description="Learn to argue", keywords="attorneys")
     directory.describe_new_sites(scavo.store)
     assert "Law 1 site" in text_of(parsed(visitor.get("/directory/1")))

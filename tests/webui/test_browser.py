@@ -93,7 +93,8 @@ def test_from_an_empty_install_to_searching_deleting_and_undoing(scavo, serve, b
             tab.get_by_role("option", name="tuition").click()
             expect(titles(tab)).to_have_count(2)
             results = tab.url
-            tab.locator(".hit", has_text="Law fees").get_by_text("only this folder").click()
+            tab.get_by_label("Options for Law fees").click()
+            tab.get_by_role("link", name="Search only this folder").click()
             expect(titles(tab)).to_have_text(["Law fees"])
 
             tab.goto(tree)
@@ -174,20 +175,19 @@ def test_the_keyboard_alone_completes_searches_and_walks_the_results(address, br
         for key in ("/", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowUp"):
             tab.keyboard.press(key)
         expect(titles(tab).nth(1).get_by_role("link")).to_be_focused()
-        tab.get_by_label("Sort by").select_option("title")
-        tab.wait_for_url(f"{address}search?q=tuition&sort=title")
 
 
 def test_without_javascript_a_visitor_searches_hides_a_site_and_undoes_it(address, browser):
     with tab_of(browser, java_script_enabled=False) as tab:
         tab.goto(address)
-        tab.get_by_label(re.compile("^Match")).select_option("prefix")
         tab.get_by_label("Words to search for").fill("tuit")
         button(tab, "Search").click()
-        tab.get_by_label("Options for other.example").click()
+        tab.locator(".options summary").click()
+        tab.get_by_role("link", name="starts of words").click()
+        tab.get_by_label("Options for Elsewhere").click()
         button(tab, "Hide this site").click()
         expect(titles(tab)).to_have_count(2)
-        button(tab, "other.example show again").click()
+        button(tab, "other.example and its subdomains show again").click()
         expect(titles(tab)).to_have_count(3)
         button(tab, "עברית").click()
         expect(tab.get_by_role("status")).to_have_text("3 תוצאות")
@@ -219,7 +219,7 @@ def serious_violations(tab):
 
 PUBLIC = [
     *("", "search?q=tuition&type=html&per_page=1", "search?q=tuitoin", "search?q=a+and&mode=boolean"),
-    *("preferences", "directory", "directory/1", "missing"),
+    *("preferences", "accessibility", "directory", "directory/1", "missing"),
 ]
 ADMIN = [
     *(

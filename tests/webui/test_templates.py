@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.loopback import page
-from tests.support.pages import hits, parsed, text_of
+from tests.support.pages import hits, link, parsed, text_of
 
 BANNER = '{%% extends "scavo/base.html" %%}{%% block banner %%}<aside>%s</aside>{%% endblock %%}'
 
@@ -51,3 +51,20 @@ def test_commands_in_messages_are_set_as_code(visitor):
     refusal = parsed(visitor.get("/sign-in?token=wrong"), 403)
     assert text_of(refusal, "main code") == "scavo serve --sign-in"
     assert "`" not in text_of(refusal)
+
+
+def test_each_template_that_the_manual_names_can_be_extended(template, visitor):
+    for name in ("search", "panel", "results", "facets", "hit"):
+        template.with_stem(name).write_text(f'<i>{name}</i>{{% extends "scavo/{name}.html" %}}')
+    found = parsed(visitor.get("/search?q=fees&since=1990"))
+    assert set(text_of(found, "i").split()) >= {"search", "panel", "results", "facets"}
+    assert text_of(parsed(visitor.get("/search?q=fees")), ".hits i") == "hit"
+
+
+def test_the_accessibility_page_can_name_whom_to_tell(template, visitor):
+    template.with_stem("accessibility").write_text(
+        '{% extends "scavo/accessibility.html" %}{% block contact %}Call 123.{% endblock %}'
+    )
+    statement = text_of(parsed(visitor.get(link(parsed(visitor.get("/")), "Accessibility"))))
+    assert "What was not tested" in statement
+    assert statement.endswith("Call 123.")

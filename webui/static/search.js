@@ -9,25 +9,22 @@ if (box) {
     return suggestions.map((text) => ({ text }));
   });
   box.addEventListener("input", () => (box.dir = box.value ? "auto" : ""));
-
-  // Defaults stay out of the address, which people copy and share.
-  box.form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    const isDefault = (name, value) => !value || box.form.elements[name].options?.[0].value === value;
-    const given = [...new FormData(box.form)].filter(([name, value]) => !isDefault(name, value));
-    location.assign(`${box.form.action}?${new URLSearchParams(given)}`);
-  });
-  for (const select of document.querySelectorAll("select[form=search]")) {
-    select.addEventListener("change", () => box.value.trim() && box.form.requestSubmit());
-  }
 }
+
+// Back may bring the page as it was left, with the next search's words or dates in its fields, and a menu open.
+addEventListener("pageshow", (event) => {
+  if (!event.persisted) return;
+  for (const form of document.forms) form.reset();
+  for (const drawer of document.querySelectorAll(":popover-open")) drawer.hidePopover();
+  closeMenus(null);
+});
 
 document.addEventListener("keydown", (event) => {
   if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
   const links = [...document.querySelectorAll(".hit h2 a")];
   const at = links.indexOf(event.target);
   let next;
-  if (event.key === "/" && !event.target.matches("input, select, textarea")) {
+  if (event.key === "/" && document.documentElement.dataset.shortcut !== "off" && !event.target.matches("input, select, textarea")) {
     next = box;
     box?.select();
   } else if (event.key === "ArrowDown" && (at >= 0 || event.target === box)) next = links[at + 1];

@@ -1,25 +1,25 @@
 """The search page."""
 
-from urllib.parse import urlencode
-
-from flask import Blueprint, g, render_template, request, url_for
+from flask import Blueprint, g, render_template, request
 from msgspec.structs import replace
 from werkzeug.datastructures import MultiDict
 
+from indexer.analysis.words import clean
 from indexer.errors import InputError
 from indexer.model.filters import site_label
 from indexer.query.boolean import QuerySyntaxError
-from indexer.schema import KeywordField, facet_fields
 from indexer.search.request import Request
+from indexer.search.results import Results
 from webui.auth.access import search_request
 from webui.http.caching import cached_page
 from webui.preferences import preferences
 from webui.services import services
+from webui.views import choices
 from webui.views.directory import matching_entries
 from webui.views.query_counting import count_query
+from webui.views.search_links import parameters, value_of
 
 blueprint = Blueprint("search_page", __name__)
-blueprint.add_app_template_global(facet_fields)
 
 
 @blueprint.get("/")
@@ -29,13 +29,19 @@ def search() -> tuple[str, int]:
     try:
         asked = search_request()
     except InputError as error:
-        return _refusal(error)
+        return refusal_page(error)
     return results_page(asked, request.args.to_dict(flat=False))
 
 
-def results_page(asked: Request, parameters: dict[str, list[str]]) -> tuple[str, int]:
-    """Searches, and renders the page. Its form and links are built from `parameters`, which are those of /search."""
-    g.parameters = given = MultiDict[str, str](parameters)
+def results_page(
+    asked: Request, given: dict[str, list[str]], template: str = "search.html", embedded: bool = False
+) -> tuple[str, int]:
+    """Searches, and renders the page. Its forms and links are built from `given`, the parameters of /search.
+
+    `panel.html` is the page without its header and footer. An `embedded` one offers no preferences, since a page
+    of another origin cannot set them.
+    """
+    g.parameters = MultiDict[str, str](given)
     searcher, chosen = services().searcher, preferences()
     # Whoever asks for a site by name wants it, hidden or not.
     named = {label.partition("/")[0].partition(":")[2] for group in asked.filters for label in group}
@@ -50,15 +56,16 @@ def results_page(asked: Request, parameters: dict[str, list[str]]) -> tuple[str,
     try:
         results = searcher.search(asked) if asked.q else None
     except InputError as error:
-        return _refusal(error, asked.q)
+        return refusal_page(error, template, embedded)
     if results:
         count_query(asked, results)
-    category = given.get("category", "").strip()
+    category = value_of("category")
     trail = services().directory().asked_for(category) if category else []
-    return render_template(
-        "search.html",
+    return _page(
+        template,
+        results,
         q=asked.q,
-        results=results,
+        embedded=embedded,
         hidden=hidden,
         page_count=searcher.page_count(asked.private),
         trail=trail,
@@ -66,28 +73,24 @@ def results_page(asked: Request, parameters: dict[str, list[str]]) -> tuple[str,
     ), 200
 
 
-def _refusal(error: InputError, q: str | None = None) -> tuple[str, int]:
+def refusal_page(
+    error: InputError, template: str = "search.html", embedded: bool = False
+) -> tuple[str, int]:
+    """Renders the page with what is wrong with the search."""
     fault = error.span if isinstance(error, QuerySyntaxError) else None
-    q = request.args.get("q", "") if q is None else q
-    return render_template("search.html", q=q, problem=str(error), fault=fault), 400
+    q = clean(value_of("q").encode(errors="replace").decode())
+    return _page(template, None, q=q, embedded=embedded, problem=str(error), fault=fault), 400
 
 
-@blueprint.app_template_global()
-def facet_rows(field: KeywordField, counts: dict[str, int]) -> list[tuple[str, int]]:
-    """A facet's values as they are listed: numbers from the greatest down, others from the commonest."""
-    rows = list(counts.items())
-    return sorted(rows, key=lambda row: -int(row[0])) if field.is_number else rows
-
-
-@blueprint.app_template_global()
-def parameters() -> MultiDict[str, str]:
-    given: MultiDict[str, str] = g.get("parameters", request.args)
-    return given
-
-
-@blueprint.app_template_global()
-def this_search(endpoint: str = "search_page.search", /, **changes: object) -> str:
-    """The current search with some parameters replaced, or dropped by None. It opens at the first page."""
-    merged = parameters().to_dict(flat=False) | {"page": None} | changes
-    given = {name: value for name, value in merged.items() if value not in (None, [""], [])}
-    return f"{url_for(endpoint)}?{urlencode(given, doseq=True)}".removesuffix("?")
+def _page(template: str, results: Results | None, **context: object) -> str:
+    return render_template(
+        template,
+        results=results,
+        given=parameters(),
+        kept=choices.kept_for_next_search(),
+        chips=list(choices.chips({})),
+        facets=list(choices.facets(results)) if results else [],
+        orders=choices.orders(),
+        options=list(choices.options()),
+        **context,
+    )

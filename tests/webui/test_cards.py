@@ -1,0 +1,73 @@
+"""What a result shows of a person, a course, an event and an article."""
+
+from html import escape
+
+import pytest
+from flask import g
+
+from tests.support.pages import MARKUP, assert_inert, link, parsed, text_of
+from tests.support.university import PAGES, declared
+from webui.views.cards import direction, initials, period
+
+
+@pytest.fixture
+def found(scavo, visitor):
+    scavo.index(PAGES)
+    return parsed(visitor.get("/search?q=optics"))
+
+
+def test_each_kind_shows_what_matters_about_it(found):
+    assert text_of(found, ".person .facts") == "Professor School of Science ada@example.org +1 (555) 010-2030"
+    assert (link(found, "ada@"), link(found, "010-2030")) == ("mailto:ada@example.org", "tel:+15550102030")
+    assert text_of(found, ".portrait") == "AQ"
+    assert {code.text for code in found.cssselect(".course .code")} == {"PHY 101", "ART 7"}
+    assert text_of(found, ".event .facts") == "Thu, Feb 20, 2031, 7:00 PM – 9:30 PM The observatory"
+    assert text_of(found, ".calendar *") == "Feb 20"
+    assert text_of(found, ".article .facts") == "Mar 5, 2024 By Ben Reed"
+
+
+def test_hebrew_that_begins_with_a_latin_word_runs_from_right_to_left(found):
+    (hit,) = (hit for hit in found.cssselect(".hit") if "האור" in hit.text_content())
+    assert [each.get("dir") for each in hit.cssselect("h2 a, .snippet")] == ["rtl", "rtl"]
+    assert [step.text for step in hit.cssselect(".address bdi")] == ["example.org", "מדע", "פיזיקה", "אור"]
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "expected"),
+    [
+        ("PostgreSQL Server הוא", "he", "rtl"),
+        ("Only English here", "he", "ltr"),
+        ("שלום means peace", "en", "ltr"),
+        ("PDF של הטופס", None, "rtl"),
+    ],
+)
+def test_a_texts_direction_follows_its_language_and_its_letters(text, language, expected):
+    assert direction(text, language) == expected
+
+
+@pytest.mark.parametrize(("name", "expected"), [("Ada B. Quill, PhD", "AQ"), ("Émile", "É"), ("42", "")])
+def test_initials_leave_out_titles(name, expected):
+    assert initials(name) == expected
+
+
+@pytest.mark.parametrize(
+    ("starts", "ends", "expected"),
+    [
+        ("2031-02-20", "", "Do., 20. Feb. 2031"),
+        ("2031-02-20T19:00:00", "2031-02-20", "Do., 20. Feb. 2031, 19:00"),
+        ("2031-02-20T19:00:00", "2031-02-22T12:00:00", "Do., 20. Feb. 2031 – Sa., 22. Feb. 2031"),
+    ],
+)
+def test_an_events_time_is_in_the_visitors_language(app, starts, ends, expected):
+    with app.test_request_context():
+        g.language = "de"
+        assert period(starts, ends) == expected
+
+
+def test_what_a_page_declares_stays_text(scavo, visitor):
+    stated = escape(MARKUP)
+    scavo.index({"/eve": declared("Person", "Eve", "hostile", jobTitle=stated, email="javascript:alert(1)")})
+    found = parsed(visitor.get("/search?q=hostile"))
+    assert_inert(found)
+    assert text_of(found, ".contacts") == "javascript:alert(1)"
+    assert not found.cssselect(".contacts a")
