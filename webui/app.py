@@ -23,7 +23,18 @@ from webui.http import caching, errors, headers, holding
 from webui.http.connections import MAX_BODY_BYTES
 from webui.http.proxy import BehindProxy
 from webui.services import Services
-from webui.views import api, cards, directory, files, htsearch, preferences, search, search_links, static_files, widget
+from webui.views import (
+    api,
+    cards,
+    directory,
+    files,
+    htsearch,
+    preferences,
+    search,
+    search_links,
+    static_files,
+    widget,
+)
 
 # In the order in which their hooks run before a request.
 _BLUEPRINT_MODULES = (

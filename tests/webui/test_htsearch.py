@@ -98,14 +98,24 @@ def test_words_from_a_latin_1_page_arrive_as_typed(visitor, typed):
     parts = b'--b\r\nContent-Disposition: form-data; name="words"\r\n\r\n%s\r\n--b--\r\n' % sent
     for answer in (
         visitor.get(f"{HTSEARCH}?words={quote(sent)}"),
-        visitor.post(HTSEARCH, data=parts, content_type="multipart/form-data; boundary=b", follow_redirects=True),
+        visitor.post(
+            HTSEARCH, data=parts, content_type="multipart/form-data; boundary=b", follow_redirects=True
+        ),
     ):
         assert parsed(answer).get_element_by_id("search").fields["q"] == typed
 
 
 @pytest.mark.parametrize(
     "words",
-    ["quince -jelly", "medlar -quince", "+quince medlar", "the medlar", "jelly or (medlar)", '"medlar jam', "-jelly"],
+    [
+        "quince -jelly",
+        "medlar -quince",
+        "+quince medlar",
+        "the medlar",
+        "jelly or (medlar)",
+        '"medlar jam',
+        "-jelly",
+    ],
 )
 def test_keywords_only_narrow_what_any_of_the_words_find(scavo, visitor, words):
     scavo.index({"/d": page("Damson", "the jam, or not")})

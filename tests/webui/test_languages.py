@@ -33,8 +33,6 @@ def test_every_message_is_translated(used, code):
         messages = [message for message in read_po(file) if message.id]
     assert {message.id for message in messages} == used
     for message in messages:
-        english, theirs = (
-            text if message.pluralizable else [text] for text in (message.id, message.string)
-        )
+        english, theirs = (text if message.pluralizable else [text] for text in (message.id, message.string))
         assert all(theirs), english
         assert re.findall(r"%\(\w+\)\w", theirs[-1]) == re.findall(r"%\(\w+\)\w", english[-1])

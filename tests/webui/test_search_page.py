@@ -43,9 +43,19 @@ def test_the_options_change_the_search_and_the_next_one_keeps_them(visitor):
     for option in ("any word", "starts of words", "30", "Title, Z to A"):
         found = parsed(visitor.get(link(found.cssselect(".toolbar")[0], option)))
     assert hits(found) == ["/tasse", "/law/fees"]
-    assert text_of(found, ".toolbar [aria-current]") == "Title, Z to A any word starts of words titles and text 30"
+    assert (
+        text_of(found, ".toolbar [aria-current]")
+        == "Title, Z to A any word starts of words titles and text 30"
+    )
     assert text_of(found, ".chip") == "Find any word ✕ Match starts of words ✕"
-    kept = {"q": "lawy scuol", "mode": "any", "match": "prefix", "per_page": "30", "sort": "title", "reverse": "1"}
+    kept = {
+        "q": "lawy scuol",
+        "mode": "any",
+        "match": "prefix",
+        "per_page": "30",
+        "sort": "title",
+        "reverse": "1",
+    }
     assert dict(found.get_element_by_id("search").form_values()) == kept
 
 

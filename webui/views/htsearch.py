@@ -118,7 +118,9 @@ def _query(words: str, keywords: str, mode: str, options: QueryOptions) -> tuple
     if not plain or any(clause.sign == "+" and isinstance(clause.node, Term) for clause in found):
         return " ".join([*(word if word[0] in "+-" else f"+{word}" for word in required), words]), mode
     # In mode `any`, a required word would make the others optional. Common words find nothing there.
-    choices = [_operand(clause) for clause in plain if isinstance(clause.node, Term) and not clause.node.common]
+    choices = [
+        _operand(clause) for clause in plain if isinstance(clause.node, Term) and not clause.node.common
+    ]
     strict = [_operand(clause) for clause in found if clause not in plain]
     return " and ".join([f"({' or '.join(choices)})", *strict, *map(_literal, required)]), "boolean"
 

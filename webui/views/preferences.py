@@ -72,4 +72,6 @@ def _fault(typed: str) -> str:
         return translated("Type the address of a site, such as example.org.")
     if is_whole:
         return ""
-    return translated("Only whole sites can be listed here, not folders. This one is %(site)s.") % {"site": site}
+    return translated("Only whole sites can be listed here, not folders. This one is %(site)s.") % {
+        "site": site
+    }

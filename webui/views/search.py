@@ -73,9 +73,7 @@ def results_page(
     ), 200
 
 
-def refusal_page(
-    error: InputError, template: str = "search.html", embedded: bool = False
-) -> tuple[str, int]:
+def refusal_page(error: InputError, template: str = "search.html", embedded: bool = False) -> tuple[str, int]:
     """Renders the page with what is wrong with the search."""
     fault = error.span if isinstance(error, QuerySyntaxError) else None
     q = clean(value_of("q").encode(errors="replace").decode())
