@@ -87,6 +87,20 @@ class StoredFields:
         """The number of the last mark at or before a byte offset; -1 if there is none."""
         return bisect_right(self._numbers, offset, 0, self._mark_count) - 1
 
+    def words_before(self, offset: int) -> int:
+        """How many words of the body begin before this byte."""
+        if (mark := self.mark_before(offset)) < 0:
+            return 0
+        passed = self.body(self.mark(mark), offset).decode(errors="ignore")
+        return mark * MARK_STEP + len(written_words(passed))
+
+    def marks(self) -> Array:
+        return np.asarray(self._numbers[: self._mark_count])
+
+    def anchor_offsets(self) -> Array:
+        """The bytes of the body that the anchors lead to, ascending."""
+        return np.asarray(self._numbers[self._anchors_at : self._anchors_at + self._anchor_count])
+
     def bytes_a_character(self) -> float:
         return self.size / (self._numbers[self._ends_at - 3] or 1)
 

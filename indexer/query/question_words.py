@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterable
 
+from indexer.analysis.words import terms
+
 # Question words, pronouns and auxiliary verbs. Articles and prepositions are common words (see `wordlists`).
 _LISTS = {
     "de": "bin bitte darf gibt habe haben hat ich kann können man mein meine meinem meinen meiner mich mir muss "
@@ -37,3 +39,11 @@ def question_words(words: Collection[str], languages: Iterable[str]) -> frozense
     likeliest = max(_WORDS.values(), key=lambda listed: len(listed.intersection(words)))
     own = likeliest if len(likeliest.intersection(words)) > 1 else frozenset()
     return own.union(*(_WORDS.get(language, ()) for language in (*languages, "zh")))
+
+
+def is_question(query: str, languages: Iterable[str]) -> bool:
+    """Whether it has three words or more, and begins with a question word or ends in a question mark."""
+    words = terms(query)
+    if len(words) < 3:
+        return False
+    return query.rstrip().endswith(("?", "？", "؟")) or words[0] in question_words(words, languages)

@@ -11,13 +11,16 @@ from indexer.engines.protocol import FilteredReader
 from indexer.errors import InputError
 from indexer.model.filters import page_label
 from indexer.query.parse import QueryOptions, parse
+from indexer.query.question_words import is_question
 from indexer.query.wordlists import synonym_key
 from indexer.search.best import BestQuery
 from indexer.search.hits import hits_of, with_lacking_words
 from indexer.search.queries import engine_query, with_facet_filters, with_pins
+from indexer.search.quotes import quote_of
 from indexer.search.ranking import Ranking
 from indexer.search.request import Request
-from indexer.search.results import Hit, RankExplanation, Results
+from indexer.search.results import Hit, Quote, RankExplanation, Results
+from indexer.search.sections import with_sections
 from indexer.search.spelling import corrected
 from indexer.urls.subtrees import typed_subtree
 
@@ -62,17 +65,19 @@ class Answer:
         if request.closest and not ranking.total and request.mode == "all":
             looser = self._instead(mode="any", page=1, facets=False)
             closest = looser._page(looser._ranking())
+        hits = self._page(ranking)
         return Results(
             total=ranking.total,
             suggestion=self._correction or self._suggestion(),
             corrected=self._correction is not None,
-            hits=self._page(ranking),
+            hits=hits,
             page=request.page,
             per_page=request.per_page,
             folded=len(ranking.collapse.hidden) - ranking.collapse.translations,
             translations=ranking.collapse.translations,
             facets=ranking.collapse.facets() if request.facets else None,
             closest=closest,
+            answer=self._quote(ranking, hits) if request.answer else None,
         )
 
     def rank_of(self, url: str) -> RankExplanation | None:
@@ -119,7 +124,17 @@ class Answer:
             return []
         shown = ranking.between(start, start + request.per_page)
         hits = hits_of(shown, ranking, self._query, request.explain)
+        if request.sections and request.page == 1:
+            hits = with_sections(hits, shown)
         return with_lacking_words(hits, shown, request.q) if request.mode == "best" else hits
+
+    def _quote(self, ranking: Ranking, hits: list[Hit]) -> Quote | None:
+        """Only the first of the results by score is quoted."""
+        request = self._request
+        is_best_first = request.page == 1 and request.sort == "score" and not request.reverse
+        if not (hits and is_best_first and is_question(request.q, self._options.languages)):
+            return None
+        return quote_of(hits[0], ranking.between(0, 1), self._query)
 
     def _instead(self, **changes: object) -> "Answer":
         return Answer(self._reader, self._options, replace(self._request, **changes), self._model)

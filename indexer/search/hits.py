@@ -15,7 +15,7 @@ from indexer.schema import LISTED_FIELDS
 from indexer.scoring.matching import Matching
 from indexer.search.ranking import Ranking
 from indexer.search.results import Hit, ScorePart
-from indexer.search.snippets import snippets
+from indexer.search.snippets import link_to, snippets
 
 
 def hits_of(shown: Candidates, ranking: Ranking, query: Query, explained: bool) -> list[Hit]:
@@ -51,7 +51,7 @@ def hits_of(shown: Candidates, ranking: Ranking, query: Query, explained: bool) 
                 highlights=snippet.highlights,
                 title_highlights=snippet.title_highlights,
                 score=score,
-                link=f"{url}#{snippet.fragment}" if snippet.fragment and "#" not in url else url,
+                link=link_to(url, snippet.fragment),
                 type=record.type,
                 language=record.language or None,
                 date=None if record.date is None else _iso_date(record.date // DAY),

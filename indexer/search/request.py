@@ -54,6 +54,10 @@ class Request(Struct, frozen=True):
     correct: bool = True
     """Whether mode `best` searches for the likely correction of a word that no page has."""
     explain: bool = False
+    sections: bool = False
+    """Whether the first hits list their best sections."""
+    answer: bool = False
+    """Whether to look for a passage that answers a question."""
     private: Access = False
     """Which private pages are searched. No parameter sets this: it comes from who is asking."""
 
@@ -104,6 +108,8 @@ class Request(Struct, frozen=True):
             closest=switch("closest"),
             correct=switch("correct", "1"),
             explain=switch("explain"),
+            sections=switch("sections"),
+            answer=switch("answer"),
             private=private,
         )
 

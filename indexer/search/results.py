@@ -13,6 +13,23 @@ class ScorePart(Struct, frozen=True):
     """For a word: its score, shared out among the fields that it was found in."""
 
 
+class Section(Struct, frozen=True):
+    """A part of a long page, by its heading."""
+
+    title: str
+    link: str
+
+
+class Quote(Struct, frozen=True):
+    """The passage that answers a question, and the page that it is from."""
+
+    text: str
+    highlights: list[Span]
+    title: str
+    url: str
+    link: str
+
+
 class Hit(Struct, frozen=True, omit_defaults=True):
     url: str
     title: str
@@ -43,6 +60,8 @@ class Hit(Struct, frozen=True, omit_defaults=True):
     lacks: list[str] = []
     """In mode `best`, the query's words that the page does not have, common ones aside."""
     explanation: list[ScorePart] | None = None
+    sections: list[Section] = []
+    """If the request asks for `sections`: those of a long page that the query names, the best first."""
 
 
 class Results(Struct, frozen=True, omit_defaults=True):
@@ -59,6 +78,8 @@ class Results(Struct, frozen=True, omit_defaults=True):
     """These are the results of `suggestion`, and not of what was typed."""
     facets: dict[str, dict[str, int]] | None = None
     closest: list[Hit] | None = None
+    answer: Quote | None = None
+    """If the request asks for an `answer`, and one passage clearly gives it."""
 
 
 class RankExplanation(Struct, frozen=True):

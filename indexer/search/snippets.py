@@ -11,7 +11,6 @@ from itertools import zip_longest
 import numpy as np
 from msgspec import Struct
 
-from indexer.analysis.words import written_words
 from indexer.index.arrays import Array, ranges
 from indexer.index.postings import LENGTH_SHIFT
 from indexer.index.stored_fields import MARK_STEP, StoredFields
@@ -36,7 +35,7 @@ _FEW_WORDS = 0.5
 """A passage that has less than this share of the query's weight yields to the one that matches by meaning."""
 _NEXT_TO_NOTHING = 0.05
 """One with less than this, such as a question word alone, yields to the description of a page found by its title."""
-_WRAPPED_TYPES = frozenset(("pdf", "ps", "txt"))
+WRAPPED_TYPES = frozenset(("pdf", "ps", "txt"))
 _SHOWN_BY_BROWSERS = frozenset(("html", "txt"))
 _FIELD_BOUNDS = (
     np.array([Layout().numbers[name] + n for name in ("title", "description", "body") for n in (0, 1)]) << 32
@@ -67,7 +66,7 @@ def snippets(
         # The bodies' rows, which are read in ascending order.
         starts, stops = np.sort(bounds[:, -2:], axis=0).T
         rows = ranges(starts, stops - starts)
-        worth[rows] = _worth(places.places[rows], places.terms[rows], places.weights[rows], term_weights)
+        worth[rows] = match_worth(places.places[rows], places.terms[rows], places.weights[rows], term_weights)
     positions, widths = (places.places & 0xFFFFFFFF).data, places.widths.data
 
     for (page, record), (title, title_end, about, about_end, body, body_end), meant in zip_longest(
@@ -100,7 +99,7 @@ def snippets(
             yield Snippet(opening.text, opening.highlights, in_title, "")
 
 
-def _worth(at: Array, terms: Array, weights: Array, term_weights: Array) -> Array:
+def match_worth(at: Array, terms: Array, weights: Array, term_weights: Array) -> Array:
     """For each match: about what share of the query's weight stands near it, the nearer the better."""
     shares = term_weights / (term_weights.sum() or 1)
     worth: Array = shares[terms] * (weights - 1) / 2  # the word itself beats its variants
@@ -121,18 +120,11 @@ def _by_meaning(
     page: StoredFields, record: Record, matches: Matches, worth: Array, meant: Span, in_title: list[Span]
 ) -> Snippet:
     """Shows the best match among these bytes of the body, or else their start. Empty if they lie past its end."""
-    first, stop = (max(_word_number(page, offset), page.preamble_words) for offset in meant)
+    first, stop = (max(page.words_before(offset), page.preamble_words) for offset in meant)
     low, high = bisect_left(matches[0], first), bisect_left(matches[0], stop)
     if low < high and worth[best := low + int(worth[low:high].argmax())] >= _FEW_WORDS / 2:
         return _from_body(page, record, matches, matches[0][best], matches[1][best], in_title)
     return _from_body(page, record, matches, first, 1, in_title)
-
-
-def _word_number(page: StoredFields, offset: int) -> int:
-    """How many words of the body begin before this byte."""
-    if (mark := page.mark_before(offset)) < 0:
-        return 0
-    return mark * MARK_STEP + len(written_words(page.body(page.mark(mark), offset).decode(errors="ignore")))
 
 
 def _from_description(record: Record, matches: Matches, in_title: list[Span]) -> Snippet:
@@ -156,7 +148,7 @@ def _from_body(
     opens = start == page.preamble_size
     while True:
         data = page.body(start, stop)
-        if record.type not in _WRAPPED_TYPES and (line := data.rfind(10, 0, marked - start) + 1):
+        if record.type not in WRAPPED_TYPES and (line := data.rfind(10, 0, marked - start) + 1):
             data, start, opens = data[line:], start + line, True  # no earlier paragraph is shown
         text = data.decode("utf-8", "ignore")
         is_ascii = len(text) == len(data)
@@ -169,12 +161,19 @@ def _from_body(
     if focus is None:
         return Snippet("", [], in_title, "")
     shown, highlights, passage = _excerpt(record, words, focus, position, matches, opens, ends)
-    fragment = page.anchor_before(
-        start + focus[0] if is_ascii else marked + len(text[at : focus[0]].encode())
-    )
-    if record.type in _SHOWN_BY_BROWSERS:
-        fragment += text_fragment(passage)
-    return Snippet(shown, highlights, in_title, fragment)
+    offset = start + focus[0] if is_ascii else marked + len(text[at : focus[0]].encode())
+    return Snippet(shown, highlights, in_title, fragment_at(page, record, offset, passage))
+
+
+def fragment_at(page: StoredFields, record: Record, offset: int, passage: str) -> str:
+    """The fragment that opens a page at a passage, which holds this byte of the body."""
+    anchor = page.anchor_before(offset)
+    return anchor + text_fragment(passage) if record.type in _SHOWN_BY_BROWSERS else anchor
+
+
+def link_to(url: str, fragment: str) -> str:
+    """An address that has a fragment already, such as an app's route, can take no other."""
+    return f"{url}#{fragment}" if fragment and "#" not in url else url
 
 
 def _excerpt(
@@ -190,7 +189,7 @@ def _excerpt(
     if record.max_snippet is not None:
         room = min(room, record.max_snippet - _CUTS)
     if focus[1] - focus[0] <= room:
-        is_wrapped = record.type in _WRAPPED_TYPES
+        is_wrapped = record.type in WRAPPED_TYPES
         start, stop, cuts_start, cuts_stop = sentences_around(text, focus, room, is_wrapped, opens, ends)
     else:
         start, stop, cuts_start, cuts_stop = focus[0], min(focus[1], focus[0] + room + _CUTS), False, False
