@@ -1,25 +1,31 @@
 """Edits what shapes results: weights, pinned pages, synonyms and common words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import zip_longest
 from math import nan
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from msgspec import inspect, to_builtins
+from msgspec import ValidationError, convert, inspect, to_builtins
+from msgspec.structs import asdict, replace
 
 from indexer import operator_files
-from indexer.analysis.words import clean, terms
+from indexer.admin.pin_states import pin_key
 from indexer.cluster.editing import edit_settings, editing
 from indexer.config.home import Home
+from indexer.config.inheritance import Table
+from indexer.config.mistakes import plainly
+from indexer.config.pins import Pin
 from indexer.config.saving import checked
 from indexer.config.settings import Settings, load_settings, read_text
-from indexer.config.toml_editing import replace_tables
 from indexer.errors import InputError
-from indexer.query.wordlists import Words, check_synonyms_take_effect, synonym_key
-from indexer.urls.subtrees import typed_subtree
+from indexer.query.pins import pin_label, pin_words
+from indexer.query.wordlists import check_synonyms_take_effect
 
 WORD_LISTS = ("synonyms", "common")
 _MAX_WEIGHT = 10_000
+_NO_PIN = Pin("", ())
 
 
 class Weight(NamedTuple):
@@ -84,29 +90,105 @@ def with_weights(settings: Settings, typed: Mapping[str, str]) -> Settings:
 
 def set_weights(home: Home, typed: Mapping[str, str]) -> None:
     with edit_settings(home) as tables:
-        _apply(tables, load_settings(home), typed)
+        with_weights(settings := load_settings(home), typed)  # its errors name no file and line
+        _apply(tables, settings, typed)
 
 
-def reset_weights(home: Home) -> None:
-    set_weights(home, {weight.key: "" for weight in weights(load_settings(home))})
+def reset_weights(home: Home) -> dict[str, str]:
+    """Returns the weights that it changed, from which `set_weights` brings them back."""
+    changed = [weight for weight in weights(load_settings(home)) if weight.value != weight.default]
+    set_weights(home, {weight.key: "" for weight in changed})
+    return {weight.key: repr(weight.value).removesuffix(".0") for weight in changed}
 
 
-def _words(query: str) -> Words:
-    return synonym_key(terms(clean(query)))
+def set_pin(home: Home, query: str, urls: Sequence[str], **options: str) -> None:
+    """Pins addresses for a query, after those that it has. With no URLs, it removes the query's pins.
+
+    `options` are the other keys of a `[[pin]]` table, as they were typed.
+    """
+    if not urls:
+        unpin(home, query)
+        return
+    new = _typed_pin(query, urls, options)
+    with _editing_pins(home) as pins:
+        pins[:] = [_without(pin, new.query, new.urls) for pin in pins]
+        for number, pin in reversed(list(enumerate(pins))):
+            if pin_words(pin.query) == pin_words(new.query):
+                is_alike = replace(pin, query=new.query, urls=new.urls) == new and not (new.title or new.text)
+                if is_alike or not pin.urls:
+                    pins[number] = replace(new, query=pin.query, urls=pin.urls + new.urls)
+                    return
+                break
+        pins.append(new)
 
 
-def set_pin(home: Home, query: str, urls: Sequence[str]) -> None:
-    """Pins pages for a query. With no URLs, it removes the pin."""
-    if not _words(query):
+def unpin(home: Home, query: str, urls: Sequence[str] = ()) -> None:
+    """Removes these addresses from a query's pins, or all."""
+    with _editing_pins(home) as pins:
+        kept = [_without(pin, query, urls or pin.urls) for pin in pins]
+        if kept == pins:
+            raise InputError(f"{'No such address' if urls else 'Nothing'} is pinned for {query!r}.")
+        pins[:] = kept
+
+
+def edit_pin(home: Home, key: str, query: str, urls: Sequence[str], **options: str) -> None:
+    """Replaces the pin that has this `pin_key`."""
+    new = _typed_pin(query, urls, options)
+    with _editing_pins(home) as pins:
+        pins[_number_of(pins, key)] = new
+
+
+def remove_pin(home: Home, key: str) -> None:
+    with _editing_pins(home) as pins:
+        pins[_number_of(pins, key)] = _NO_PIN
+
+
+def _number_of(pins: list[Pin], key: str) -> int:
+    for number, pin in enumerate(pins):
+        if pin_key(pin) == key:
+            return number
+    raise InputError("That pin has been changed or removed since you opened this page.")
+
+
+def _typed_pin(query: str, urls: Sequence[str], options: Mapping[str, str]) -> Pin:
+    if not pin_words(query):
         raise InputError("A pin needs a query with at least one word.")
-    for url in urls:
-        typed_subtree(url)
+    if not urls:
+        raise InputError("A pin needs an address.")
+    typed = {
+        name: " ".join(text.split()) for name, text in {"query": query, **options}.items() if text.strip()
+    }
+    try:
+        return convert({**typed, "urls": list(dict.fromkeys(urls))}, Pin)
+    except ValidationError as error:
+        raise InputError(f"{plainly(error).removesuffix('.')}.") from None
+
+
+def _without(pin: Pin, query: str, urls: Sequence[str]) -> Pin:
+    if pin_words(pin.query) != pin_words(query):
+        return pin
+    labels = set(map(pin_label, urls))
+    kept = tuple(url for url in pin.urls if pin_label(url) not in labels)
+    return replace(pin, urls=kept) if kept else Pin(pin.query, ())
+
+
+@contextmanager
+def _editing_pins(home: Home) -> Iterator[list[Pin]]:
+    """Yields the pins, to be replaced in place or added to. One that is left with no address is removed."""
     with edit_settings(home) as tables:
-        pins = tables.setdefault("pin", [])
-        same = [number for number, pin in enumerate(pins) if _words(pin["query"]) == _words(query)]
-        if not same and not urls:
-            raise InputError(f"Nothing is pinned for {query!r}.")
-        replace_tables(pins, same, {"query": " ".join(query.split()), "urls": list(urls)} if urls else None)
+        written = tables.setdefault("pin", [])
+        before = convert(written, list[Pin])
+        yield (pins := list(before))
+        written[:] = [
+            table if pin == old else _table_of(pin)
+            for pin, old, table in zip_longest(pins, before, written)
+            if pin.urls
+        ]
+
+
+def _table_of(pin: Pin) -> Table:
+    given = {name: value for name, value in asdict(pin).items() if value != getattr(_NO_PIN, name)}
+    return {"query": pin.query, **given, "urls": list(pin.urls)}
 
 
 def _word_file(home: Home, kind: str) -> Path:

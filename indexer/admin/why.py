@@ -1,8 +1,10 @@
 """Explains why a page is or is not found, and why it ranks where it does."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from indexer.admin.meaning_status import page_meaning
+from indexer.admin.pin_states import LINK, pin_states
 from indexer.admin.scan_status import scan_status
 from indexer.admin.wording import counted, local_time
 from indexer.indexing.documents import documents
@@ -11,6 +13,7 @@ from indexer.model.content import unpack_content
 from indexer.model.filters import ARCHIVE, LISTING
 from indexer.model.page import Page, PageState
 from indexer.model.visit import Outcome
+from indexer.query.pins import pin_label
 from indexer.search.request import Request
 from indexer.search.searcher import Searcher
 from indexer.store import documents as stored
@@ -47,6 +50,7 @@ def why(store: Store, searcher: Searcher, url: str, query: str = "") -> Explanat
             ("Duplicates", _duplicates(connection, page)),
         ]
         packed = pages.content(connection, key)
+    sections.append(("Pins", _pins(searcher, url)))
     digest = page.digest if page else None
     if digest is not None:
         with store.reading() as connection:
@@ -195,6 +199,17 @@ def _text(store: Store, digest: int, packed: bytes) -> list[str]:
             lines.append("It only lists other pages. Its name counts in full, and its text less.")
         if body := " ".join(words):
             lines.append(body if len(body) <= _TEXT_SHOWN else f"{body[:_TEXT_SHOWN]}…")
+    return lines
+
+
+def _pins(searcher: Searcher, url: str) -> list[str]:
+    settings = searcher.settings()
+    pins = tuple(pin for pin in settings.pin if pin_label(url) in map(pin_label, pin.urls))
+    lines = []
+    for each in pin_states(replace(settings, pin=pins), searcher.index()) if pins else ():
+        lines.append(str(each))
+        if LINK in each.states.values():
+            lines.append("This pin has a title, so it is shown although the page is not indexed.")
     return lines
 
 

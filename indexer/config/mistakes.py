@@ -10,6 +10,39 @@ from msgspec import ValidationError, inspect
 from indexer.config.toml_statements import KeyPath, Statement, statements
 
 _MAX_TRIALS = 50
+_KINDS = {
+    "int": "a whole number",
+    "float": "a number",
+    "str": "text in quotes",
+    "bool": "true or false",
+    "array": "a list in square brackets",
+    "object": "a table",
+    "date": "a day such as 2027-09-15",
+}
+_LIMITS = {">": "above {}", ">=": "of {} or more", "<": "below {}", "<=": "of {} or less"}
+
+
+def plainly(error: ValidationError) -> str:
+    """Words msgspec's message for an operator, with the name of the setting."""
+    message, _, place = str(error).partition(" - at `$.")
+    name = f"`{place.replace('[...]', '.NAME')}" if place else "The value"
+    if limit := re.fullmatch(r"Expected `(int|float)` ([<>]=?) (\S+)", message):
+        return f"{name} must be {_KINDS[limit[1]]} {_LIMITS[limit[2]].format(limit[3].removesuffix('.0'))}"
+    if length := re.fullmatch(r"Expected `(\w+)` of length ([<>])= (\d+)", message):
+        things = "characters" if length[1] == "str" else "entries"
+        return f"{name} must have {'at most' if length[2] == '<' else 'at least'} {length[3]} {things}"
+    if wanted := re.fullmatch(r"Expected `([\w |]+)`, got `\w+`", message):
+        kinds = [_KINDS.get(kind, kind) for kind in wanted[1].split(" | ") if kind != "null"]
+        return f"{name} must be {' or '.join(kinds)}"
+    if message.startswith("Expected `str` matching"):
+        return f"{name} is not written as it must be; `scavo settings --reference` tells how"
+    if choice := re.fullmatch(r"Invalid enum value (.*)", message):
+        return f"{name} cannot be {choice[1]}; `scavo settings --reference` lists the choices"
+    if message == "Invalid RFC3339 encoded date":
+        return f"{name} must be {_KINDS['date']}"
+    message = message.replace("Object contains unknown", "There is an unknown")
+    message = message.replace("Object missing", "There is a missing")
+    return f"{message}, in {name}" if place else message
 
 
 def syntax_mistake(text: str, error: tomllib.TOMLDecodeError) -> str:
@@ -28,7 +61,6 @@ def value_mistake(text: str, error: ValidationError, kind: type, load: Callable[
     message, _, place = str(error).partition(" - at `$.")
     steps = re.findall(r"(\w+)|\[(\d+)\]", place.partition("[...]")[0])
     path: KeyPath = tuple(key or int(index) for key, index in steps)
-    worded = f"{message} - at `{place}" if place else message
     advice = ""
     if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", message):
         advice = _advice(
@@ -44,7 +76,7 @@ def value_mistake(text: str, error: ValidationError, kind: type, load: Callable[
             return str(other) != str(error) and "missing required" not in str(other)
         return True
 
-    return f"{located(text, path, worded, is_cause)}{advice}"
+    return f"{plainly(error)}{located(text, path, message, is_cause).removeprefix(message)}{advice}"
 
 
 def located(
@@ -58,7 +90,7 @@ def located(
     around = [each for each in found if each.value and path[: len(each.path)] == each.path]
     inside = [each for each in found if each.is_under(path)]
     keys = [each for each in inside if each.value]
-    names = re.findall(r"`([^`]+)`", message.partition(" - at `")[0])
+    names = re.findall(r"`([^`]+)`", message)
     named = [each for name in names for each in keys if name in each.path[len(path) :]]
     causes = filter(is_cause, keys[:_MAX_TRIALS]) if is_cause else iter(())
     statement = next(iter(around + named), None) or next(causes, None) or next(iter(inside), None)

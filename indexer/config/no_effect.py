@@ -10,12 +10,10 @@ from typing import NamedTuple
 
 from msgspec.structs import asdict
 
-from indexer.analysis.variants import unaccented
-from indexer.analysis.words import clean, terms
 from indexer.config.crawl import SiteCrawlSettings
 from indexer.config.home import Home
 from indexer.config.mistakes import located
-from indexer.config.ranking import Pin
+from indexer.config.pins import Pin
 from indexer.config.reading import SiteTextSettings
 from indexer.config.settings import Settings, parse_as_written, settings_text
 from indexer.config.toml_statements import KeyPath
@@ -123,10 +121,6 @@ def _in_access(web: WebSettings) -> Iterator[Finding]:
 
 
 def _in_pins(pins: Sequence[Pin]) -> Iterator[Finding]:
-    words = [tuple(map(unaccented, terms(clean(pin.query)))) for pin in pins]
-    last = {query: index for index, query in enumerate(words)}
     for index, pin in enumerate(pins):
-        if last[words[index]] != index:
-            yield Finding(
-                (index,), f"A later pin has the same query as this one, {pin.query!r}, and replaces it"
-            )
+        if not pin.urls:
+            yield Finding((index,), f"The pin for {pin.query!r} has no address")

@@ -4,9 +4,23 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from indexer.config.section import Section, about, check_urls
+from indexer.config.section import Section, about
+from indexer.errors import InputError
+from indexer.model.filters import under_label
+from indexer.urls.subtrees import typed_subtree
 
 Weight = Annotated[float, Meta(ge=0, le=10_000)]
+MIN_BOOST, MAX_BOOST = 0.01, 100
+"""The limits of one factor. The greater is also that of a page's factors together."""
+MAX_BOOSTS = 100
+_COLLECTION = "collection:"
+
+
+def boost_label(place: str) -> str:
+    """The label of the pages of a site, a folder, or `collection:NAME`."""
+    if place.lower().startswith(_COLLECTION):
+        return _COLLECTION + place[len(_COLLECTION) :].strip().lower()
+    return under_label(typed_subtree(place))
 
 
 class RankingSettings(Section, frozen=True):
@@ -43,16 +57,22 @@ class RankingSettings(Section, frozen=True):
     common_words: Annotated[Weight, about("The weight of a common word in a query that has other words.")] = (
         0.2
     )
-
-
-class Pin(Section, frozen=True):
-    """One `[[pin]]` table: pages that come first for a query."""
-
-    query: Annotated[str, about("The query, in any letter case.", pattern=r"\w")]
-    urls: Annotated[tuple[str, ...], about("Indexed pages, in the order to show them.")]
+    boosts: Annotated[
+        dict[str, Annotated[float, Meta(ge=MIN_BOOST, le=MAX_BOOST)]],
+        about(
+            "For a site, a folder or `collection:NAME`: the factor for its pages' scores.",
+            max_length=MAX_BOOSTS,
+        ),
+    ] = {}  # noqa: RUF012
 
     def __post_init__(self) -> None:
-        check_urls(*self.urls)
+        try:
+            self.boosted_labels()
+        except InputError as error:
+            raise ValueError(str(error).removesuffix(".")) from None
+
+    def boosted_labels(self) -> list[tuple[str, float]]:
+        return [(boost_label(place), factor) for place, factor in self.boosts.items()]
 
 
 class FuzzySettings(Section, frozen=True):

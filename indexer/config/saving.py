@@ -10,6 +10,7 @@ import msgspec
 from filelock import FileLock
 
 from indexer.config.home import Home
+from indexer.config.mistakes import plainly
 from indexer.config.settings import Settings
 from indexer.errors import InputError, ScavoError
 
@@ -44,4 +45,4 @@ def checked(tables: dict[str, Any]) -> Settings:
     try:
         return msgspec.convert(tables, Settings)
     except msgspec.ValidationError as error:
-        raise InputError(str(error).replace("`$.", "`")) from None
+        raise InputError(f"{plainly(error)}.") from None

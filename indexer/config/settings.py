@@ -18,7 +18,8 @@ from indexer.config.index import IndexSettings
 from indexer.config.inheritance import CREDENTIALS, Table, inherited
 from indexer.config.meaning import MeaningSettings
 from indexer.config.mistakes import syntax_mistake, value_mistake
-from indexer.config.ranking import FuzzySettings, Pin, RankingSettings
+from indexer.config.pins import Pin
+from indexer.config.ranking import FuzzySettings, RankingSettings
 from indexer.config.reading import ReadingSettings, SiteTextSettings, published_root
 from indexer.config.section import Section, about, check_urls
 from indexer.config.store import StoreSettings

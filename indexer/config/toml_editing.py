@@ -6,6 +6,7 @@ tomlkit loses comments, and misplaces changes to a table whose parts stand apart
 import json
 import re
 import tomllib
+from datetime import date
 from typing import Any
 
 from indexer.config.inheritance import Table
@@ -154,4 +155,6 @@ def _dotted(path: KeyPath) -> str:
 
 def _literal(value: object) -> str:
     """JSON's strings, numbers, booleans and arrays are also TOML's, which only wants DEL escaped too."""
+    if isinstance(value, date):
+        return value.isoformat()
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -18,7 +18,7 @@ _OPERATORS = {
     "not": "not",
     "!": "not",
 }
-_OPENING = ("(", "-(")
+_OPENING = ("(", "-(", "!(")
 
 
 class QuerySyntaxError(InputError):

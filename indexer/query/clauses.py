@@ -16,7 +16,7 @@ from indexer.urls.subtrees import typed_site, typed_subtree
 _OPENERS, _CLOSERS = '"“„«「”', '"”“»」'
 # A quote opens only where a clause begins: inside a word it is an inch sign, or Hebrew's gershayim.
 _CLAUSE = (
-    r"(?P<sign>[-+](?![-+\s]))?(?:(?P<field>(?i:{operators})):(?=[^\s{stop}]))?"
+    r"(?P<sign>[-+{negation}](?![-+\s]))?(?:(?P<field>(?i:{operators})):(?=[^\s{stop}]))?"
     rf"(?:[{_OPENERS}](?P<quoted>.*?)(?P<closed>(?<![א-ת])[{_CLOSERS}]|[{_CLOSERS}](?![א-ת])|\Z)"
     r"|(?P<bare>[^\s{stop}]+))"
 )
@@ -38,8 +38,10 @@ class Clause(NamedTuple):
 
 @lru_cache(maxsize=8)
 def _pattern(operators: tuple[str, ...], brackets: bool) -> re.Pattern[str]:
-    clause = _CLAUSE.format(operators="|".join(map(re.escape, operators)), stop="()" if brackets else "")
-    return re.compile(rf"(?P<bracket>-?\(|\))|{clause}" if brackets else clause, re.DOTALL)
+    """Where there are brackets, in mode `boolean`, `!word` is `-word`."""
+    stop, negation = ("()", "!") if brackets else ("", "")
+    clause = _CLAUSE.format(operators="|".join(map(re.escape, operators)), stop=stop, negation=negation)
+    return re.compile(rf"(?P<bracket>[-!]?\(|\))|{clause}" if brackets else clause, re.DOTALL)
 
 
 def clauses(query: str, match: Match, named: tuple[str, ...], brackets: bool) -> Iterator[Clause]:
@@ -49,9 +51,28 @@ def clauses(query: str, match: Match, named: tuple[str, ...], brackets: bool) ->
         if brackets and found["bracket"]:
             yield Clause(found[0], found.start(), "", None)
         else:
-            yield Clause(
-                found[0], found.start(), found["sign"] or "", _node(found, match), found["closed"] == ""
-            )
+            sign = (found["sign"] or "").replace("!", "-")
+            yield Clause(found[0], found.start(), sign, _node(found, match), found["closed"] == "")
+
+
+def alternatives(found: list[Clause]) -> list[list[Clause]]:
+    """Each clause alone, except those with `OR` between them."""
+
+    def is_choice(place: int) -> bool:
+        clause = found[place] if 0 <= place < len(found) else None
+        return bool(clause and isinstance(clause.node, Term) and clause.sign != "-" and clause.text != "OR")
+
+    groups: list[list[Clause]] = []
+    is_joined = False
+    for place, clause in enumerate(found):
+        if clause.text == "OR" and is_choice(place - 1) and is_choice(place + 1):
+            is_joined = True
+        elif is_joined:
+            groups[-1].append(clause)
+            is_joined = False
+        else:
+            groups.append([clause])
+    return groups
 
 
 def _node(found: re.Match[str], match: Match) -> Term | Label | None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from indexer.analysis.words import is_unspaced
-from indexer.query.clauses import Clause
+from indexer.query.clauses import Clause, alternatives
 from indexer.query.parse import QueryOptions, filters_of
 from indexer.query.question_words import question_words
 from indexer.query.tree import Either, Form, Node, Not, Term
@@ -32,7 +32,7 @@ class LooseQuery(NamedTuple):
 def loose_query(query: str, found: list[Clause], options: QueryOptions) -> LooseQuery:
     required: list[Node] = []
     words: list[Term] = []
-    for choices in _alternatives(found):
+    for choices in alternatives(found):
         terms = [clause.node for clause in choices if isinstance(clause.node, Term) and clause.sign != "-"]
         if len(terms) > 1:
             required.append(Either(tuple(replace(term, common=False) for term in terms)))
@@ -48,26 +48,6 @@ def loose_query(query: str, found: list[Clause], options: QueryOptions) -> Loose
         words=_with_question_words(query, [part for term in words for part in _in_pairs(term)], options),
         text=" ".join(query[start:stop] for start, stop in spans),
     )
-
-
-def _alternatives(found: list[Clause]) -> list[list[Clause]]:
-    """Each clause alone, except those with `OR` between them."""
-
-    def is_choice(place: int) -> bool:
-        clause = found[place] if 0 <= place < len(found) else None
-        return bool(clause and isinstance(clause.node, Term) and clause.sign != "-" and clause.text != "OR")
-
-    groups: list[list[Clause]] = []
-    is_joined = False
-    for place, clause in enumerate(found):
-        if clause.text == "OR" and is_choice(place - 1) and is_choice(place + 1):
-            is_joined = True
-        elif is_joined:
-            groups[-1].append(clause)
-            is_joined = False
-        else:
-            groups.append([clause])
-    return groups
 
 
 def _in_pairs(term: Term) -> Iterator[Term]:

@@ -1,6 +1,6 @@
 """Turns what a person typed into a query tree."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import pairwise
 from types import MappingProxyType
 from typing import Literal, NamedTuple, TypeAlias
@@ -10,10 +10,11 @@ from msgspec.structs import replace
 from indexer.analysis.words import is_unspaced
 from indexer.errors import InputError
 from indexer.query.boolean import operator, parse_boolean
-from indexer.query.clauses import Clause, clauses
+from indexer.query.clauses import Clause, alternatives, clauses
 from indexer.query.neighbours import with_neighbours
+from indexer.query.pins import Pins
 from indexer.query.tree import All, Either, Form, Label, Match, Node, Not, Term
-from indexer.query.wordlists import Synonyms, Words, synonym_key
+from indexer.query.wordlists import Synonyms, Words, stem_keys, synonym_key
 
 Mode: TypeAlias = Literal["best", "all", "any", "boolean"]
 
@@ -27,10 +28,11 @@ class QueryOptions(NamedTuple):
     synonyms: Synonyms = MappingProxyType({})
     synonym_weight: float = 0.0
     named_fields: tuple[str, ...] = ()
-    pins: Mapping[Words, tuple[str, ...]] = MappingProxyType({})
-    """For a query's unaccented words, the labels of the pages that come first."""
+    pins: Pins = Pins()
     languages: tuple[str, ...] = ()
     """The main languages of the pages."""
+    stemmed_synonyms: Synonyms = MappingProxyType({})
+    """The same entries by `stem_keys`, so that they are found with other endings too."""
 
 
 def parse(query: str, mode: Mode, match: Match, options: QueryOptions) -> Node:
@@ -96,7 +98,7 @@ def _with_synonyms(found: list[Clause], options: QueryOptions) -> list[Clause]:
             if not plain[last]:
                 break
             entry += plain[last]
-            for words in options.synonyms.get(entry, ()):
+            for words in options.synonyms.get(entry) or _by_stems(entry, options):
                 for forms in extra[start : last + 1]:
                     forms[Form(words, "word", options.synonym_weight)] = None
     return [
@@ -105,15 +107,30 @@ def _with_synonyms(found: list[Clause], options: QueryOptions) -> list[Clause]:
     ]
 
 
+def _by_stems(entry: Words, options: QueryOptions) -> list[Words]:
+    """The synonyms of the entries that differ from this one only in their endings."""
+    if not options.stemmed_synonyms or options.common_words.issuperset(entry):
+        return []
+    keys = stem_keys(entry, options.languages)
+    return [words for key in keys for words in options.stemmed_synonyms.get(key, ()) if words != entry]
+
+
 def _combine(found: list[Clause], mode: Mode) -> Node:
     required: list[Node] = []
     optional: list[Node] = []
     choices: list[Node] = []
     filters = filters_of(found)
-    for _, _, sign, node, _ in found:
+    for group in alternatives(found):
+        _, _, sign, node, _ = group[0]
         if node is None:
             continue
-        if sign == "-":
+        if len(group) > 1:
+            either = [replace(each.node, common=False) for each in group if isinstance(each.node, Term)]
+            if mode == "all":
+                required.append(Either(tuple(either)))
+            else:
+                choices += either
+        elif sign == "-":
             required.append(Not(node))
         elif isinstance(node, Label):
             continue
@@ -123,7 +140,7 @@ def _combine(found: list[Clause], mode: Mode) -> Node:
             required.append(node)
         else:
             choices += _loosened(node)
-    if any(isinstance(node, Term) for node in required):
+    if any(isinstance(node, Term | Either) for node in required):
         optional += choices
     elif choices or not (required or filters):
         required.append(Either(tuple(choices)))

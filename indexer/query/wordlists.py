@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from indexer.analysis.variants import unaccented
+from indexer.analysis.variants import stems, unaccented
 from indexer.analysis.words import clean, terms
 from indexer.errors import InputError
 
@@ -83,6 +83,21 @@ def _mistake(number: int, line: str, problem: str) -> InputError:
 
 def synonym_key(words: Iterable[str]) -> Words:
     return tuple(map(unaccented, words))
+
+
+def stem_keys(words: Words, languages: Sequence[str]) -> Iterator[Words]:
+    """For each language: its code, and the words' stems. A very short word, such as IT, is no stem of another."""
+    for language in languages or ("",):
+        stemmed = (min(sorted(stems(word, language)), key=len, default=word) for word in words)
+        yield language, *(stem if len(stem) > 2 else word for word, stem in zip(words, stemmed, strict=True))
+
+
+def by_stems(synonyms: Synonyms, languages: Sequence[str]) -> Synonyms:
+    stemmed: defaultdict[Words, dict[Words, None]] = defaultdict(dict)
+    for source, targets in synonyms.items():
+        for key in stem_keys(source, languages):
+            stemmed[key].update(dict.fromkeys(targets))
+    return {key: tuple(targets) for key, targets in stemmed.items()}
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:

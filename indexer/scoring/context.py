@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.config.ranking import FuzzySettings, RankingSettings
+from indexer.config.ranking import MAX_BOOST, FuzzySettings, RankingSettings
 from indexer.index.arrays import Array
 from indexer.index.snapshot import Snapshot
 from indexer.model.document import UNDATED, midnight
@@ -144,8 +144,17 @@ class ScoringContext:
         return shares
 
     @cached_property
+    def factors(self) -> Array:
+        """What the operator multiplies each document's score by."""
+        factors = np.ones(self.snapshot.count)
+        for label, factor in self.ranking.boosted_labels():
+            factors[self.snapshot.labelled([label])] *= factor
+        capped: Array = np.minimum(factors, MAX_BOOST).astype(np.float32)
+        return capped
+
+    @cached_property
     def boosts(self) -> Array:
-        boosts: Array = 1 + self.popularity + self.recency
+        boosts: Array = (1 + self.popularity + self.recency) * self.factors
         for is_demoted, kept in self.demotions.values():
             boosts[is_demoted] *= kept
         return boosts.astype(np.float32)

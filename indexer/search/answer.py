@@ -1,20 +1,19 @@
 """Answers one request: hands an engine the query, and makes results of its matches."""
 
+from bisect import bisect_left
 from collections.abc import Callable
-from contextlib import suppress
 
 from msgspec.structs import replace
 
-from indexer.analysis.words import terms
 from indexer.embedding.models import Model
 from indexer.engines.protocol import FilteredReader
-from indexer.errors import InputError
 from indexer.model.filters import page_label
 from indexer.query.parse import QueryOptions, parse
 from indexer.query.question_words import is_question
-from indexer.query.wordlists import synonym_key
+from indexer.query.tree import Label, Query
 from indexer.search.best import BestQuery
 from indexer.search.hits import hits_of, with_lacking_words
+from indexer.search.promotions import Promotions
 from indexer.search.queries import engine_query, with_facet_filters, with_pins
 from indexer.search.quotes import quote_of
 from indexer.search.ranking import Ranking
@@ -36,23 +35,39 @@ class Answer:
         model: Callable[[], Model | None] = lambda: None,
     ) -> None:
         self._reader, self._options, self._request, self._model = reader, options, request, model
-        self._pins = _pins(options, request.q)
+        self._promotions = Promotions(options, request)
         self._correction: str | None = None
         self._best = self._best_query() if request.mode == "best" else None
         if self._best:
-            self._query = self._best.query(self._pins)
+            self._query = self._best.query(self._promotions.labels)
         else:
-            tree = with_pins(parse(request.q, request.mode, request.match, options), self._pins)
+            tree = with_pins(parse(request.q, request.mode, request.match, options), self._promotions.labels)
             self._query = with_facet_filters(engine_query(tree, request), request)
         self.matches = reader.match(self._query)
 
     def _best_query(self) -> BestQuery:
         best = BestQuery(self._reader, self._options, self._request, self._model)
-        if self._request.correct and not self._pins and (correction := best.correction()):
+        if self._request.correct and (correction := best.correction()) and self._keeps_pins(correction):
             self._correction, self._request = correction, replace(self._request, q=correction)
-            self._pins = _pins(self._options, correction)
+            self._promotions = Promotions(self._options, self._request)
             return BestQuery(self._reader, self._options, self._request, self._model)
         return best
+
+    def _keeps_pins(self, correction: str) -> bool:
+        """A word that the operator has pinned something for is no slip, though no page has it."""
+        if not self._promotions.pinned:
+            return True
+        after = Promotions(self._options, replace(self._request, q=correction))
+        lost = set(self._promotions.pinned).difference(after.pinned)
+        pages = Query(
+            Label(tuple(each.label for each in lost)), terms=()
+        )  # a private one must leave no trace
+        return not (any(each.is_link for each in lost) or self._reader.match(pages).any())
+
+    def is_promoted(self) -> bool:
+        """Whether the results begin with something pinned."""
+        promotions = self._promotions
+        return bool(promotions.links or any(map(len, self.matches.keys_labelled(promotions.labels))))
 
     @property
     def is_degraded(self) -> bool:
@@ -61,13 +76,13 @@ class Answer:
 
     def results(self) -> Results:
         request, ranking = self._request, self._ranking()
-        closest = None
-        if request.closest and not ranking.total and request.mode == "all":
+        total, closest = ranking.total + len(self._promotions.links), None
+        if request.closest and not total and request.mode == "all":
             looser = self._instead(mode="any", page=1, facets=False)
             closest = looser._page(looser._ranking())
         hits = self._page(ranking)
         return Results(
-            total=ranking.total,
+            total=total,
             suggestion=self._correction or self._suggestion(),
             corrected=self._correction is not None,
             hits=hits,
@@ -97,10 +112,15 @@ class Answer:
         if self._best and self._best.rules_out(page_id):
             lacks = []
         similarity = self._best.similarity_of(page_id) if self._best else None
-        found = RankExplanation(ranking.total, lacks, correction=self._correction, similarity=similarity)
+        link_ranks = self._promotions.link_ranks(ranking)
+        found = RankExplanation(
+            ranking.total + len(link_ranks), lacks, correction=self._correction, similarity=similarity
+        )
         if (located := ranking.locate(int(pages.keys[row]))) is None:
             return found
         before, result = located
+        for rank in link_ranks:
+            before += rank <= before
         (hit,) = hits_of(result, ranking, self._query, explained=True)
         return replace(found, rank=before + 1, hit=hit, folded=bool(result.keys[0] != pages.keys[row]))
 
@@ -110,42 +130,41 @@ class Answer:
             # A real word has found pages by its meaning, so `dorm` is no slip for `form`.
             doc_freqs = [(term, doc_freq) for term, doc_freq in doc_freqs if not model.knows(term.text)]
         suggestion = corrected(self._reader, self._request.q, doc_freqs)
+        if not (suggestion and self._keeps_pins(suggestion)):
+            return None
         # In mode `best` nearly any words find something, so that would tell nothing of the correction.
         mode = "all" if self._request.mode == "best" else self._request.mode
-        return suggestion if suggestion and self._instead(q=suggestion, mode=mode).matches.any() else None
+        return suggestion if self._instead(q=suggestion, mode=mode).matches.any() else None
 
     def _ranking(self) -> Ranking:
-        return Ranking(self.matches, self._request, self._pins)
+        return Ranking(self.matches, self._request, self._promotions.labels)
 
     def _page(self, ranking: Ranking) -> list[Hit]:
-        request = self._request
-        start = (request.page - 1) * request.per_page
-        if start >= ranking.total:
-            return []
-        shown = ranking.between(start, start + request.per_page)
+        """The engine's matches fill the places that the promoted links leave."""
+        request, link_ranks = self._request, self._promotions.link_ranks(ranking)
+        first = (request.page - 1) * request.per_page
+        start, stop = (place - bisect_left(link_ranks, place) for place in (first, first + request.per_page))
+        hits = self._hits(ranking, start, stop) if start < min(stop, ranking.total) else []
+        return self._promotions.with_links(hits, [rank - first for rank in link_ranks])
+
+    def _hits(self, ranking: Ranking, start: int, stop: int) -> list[Hit]:
+        request, shown = self._request, ranking.between(start, stop)
         hits = hits_of(shown, ranking, self._query, request.explain)
         if request.sections and request.page == 1:
             hits = with_sections(hits, shown)
-        return with_lacking_words(hits, shown, request.q) if request.mode == "best" else hits
+        if request.mode == "best":
+            hits = with_lacking_words(hits, shown, request.q)
+        return self._promotions.reworded(hits, shown.keys.tolist(), ranking) if ranking.pinned else hits
 
     def _quote(self, ranking: Ranking, hits: list[Hit]) -> Quote | None:
-        """Only the first of the results by score is quoted."""
+        """Only the first of the results by score is quoted, and nothing is put above what is pinned."""
         request = self._request
         is_best_first = request.page == 1 and request.sort == "score" and not request.reverse
-        if not (hits and is_best_first and is_question(request.q, self._options.languages)):
+        if not (
+            hits and is_best_first and not hits[0].pinned and is_question(request.q, self._options.languages)
+        ):
             return None
         return quote_of(hits[0], ranking.between(0, 1), self._query)
 
     def _instead(self, **changes: object) -> "Answer":
         return Answer(self._reader, self._options, replace(self._request, **changes), self._model)
-
-
-def _pins(options: QueryOptions, query: str) -> tuple[str, ...]:
-    """The labels of the pages that come first: the operator's choice, or the page whose address was pasted."""
-    if query.startswith(("http://", "https://", "www.")) and " " not in query:
-        with suppress(InputError):
-            return (page_label(typed_subtree(query)),)
-    # A query that leaves a word out is another query than the one with that word.
-    if options.pins and " -" not in f" {query}":
-        return options.pins.get(synonym_key(terms(query)), ())
-    return ()

@@ -1,13 +1,13 @@
-"""Completes what is being typed: with whole titles and headings, and then with single words.
+"""Completes what is being typed: with the queries of pins, with whole titles and headings, and then with single words.
 
-Both come from the pages that the searcher may see and that pass the request's filters.
+All come from the pages that the searcher may see and that pass the request's filters.
 """
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from heapq import nsmallest
-from itertools import islice
+from itertools import chain, islice
 
 from msgspec.structs import replace
 
@@ -21,6 +21,7 @@ from indexer.search.request import Request
 
 _WORDS_LEFT_ROOM = 2
 """So many of the completions are single words, if there are any."""
+_MAX_PINNED, _MAX_PINS_TRIED = 2, 10
 _TYPED_WEIGHT = 4
 """What is typed may be the whole word already."""
 _OPEN_QUOTE = re.compile(r'(?:[^"]*"[^"]*")*+(?:[^"]*[\s(:+-])?"(?=[^"]*$)')
@@ -32,7 +33,10 @@ _PLAIN = re.compile(r"[\w ]+")
 def completions(reader: FilteredReader, options: QueryOptions, request: Request, count: int) -> list[str]:
     """Whole queries that find something, the likeliest first."""
     completer = _Completer(reader, options, request)
-    whole = list(islice(completer.phrases(), count))
+    pinned = {folded(q): q for q in completer.pinned()}
+    whole = list(
+        islice(chain(pinned.values(), (q for q in completer.phrases() if folded(q) not in pinned)), count)
+    )
     known = set(map(folded, whole))
     room = max(count - len(whole), min(_WORDS_LEFT_ROOM, count - 1))
     words = list(islice((q for q in completer.words(3 * count) if folded(q) not in known), room))
@@ -48,6 +52,12 @@ class _Completer:
         quote = _OPEN_QUOTE.match(request.q)
         self._quote_end = quote.end() if quote else 0
         self._closing = '"' if quote else ""
+
+    def pinned(self) -> Iterator[str]:
+        """The queries of pins that have something to show to this searcher. They may be no page's words."""
+        is_plain = not (self._is_boolean or self._quote_end or _SYNTAX.match(self._q))
+        queries = self._options.pins.queries_starting(self._q)[:_MAX_PINS_TRIED] if is_plain else []
+        return islice((q for q in queries if self._answer(q).is_promoted()), _MAX_PINNED)
 
     def phrases(self) -> Iterator[str]:
         """Puts titles and headings in the place of the plain words at the end, or of an open quotation."""

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 from msgspec.structs import asdict, replace
 
+from indexer.config.ranking import boost_label
 from indexer.engines.protocol import Candidates
 from indexer.index.arrays import Array
 from indexer.model.document import DAY, Record
@@ -137,6 +138,14 @@ def explain(
     for name, (is_demoted, kept) in context.demotions.items():
         if is_demoted[document] and kept < 1:
             parts.append(ScorePart(f"being {name}", (kept - 1) * sum(part.score for part in parts)))
+    if (factor := float(context.factors[document])) != 1:
+        places = [
+            place
+            for place in context.ranking.boosts
+            if context.snapshot.labelled([boost_label(place)])[document]
+        ]
+        name = f"being {'raised' if factor > 1 else 'lowered'} ({', '.join(places)}: × {factor:.3g})"
+        parts.append(ScorePart(name, (factor - 1) * sum(part.score for part in parts)))
     if is_pinned or matching.boosts[document] != context.boosts[document]:
         rest = score - sum(part.score for part in parts)
         parts.append(ScorePart("being pinned" if is_pinned else "a preferred site", rest))

@@ -1,5 +1,7 @@
 """Quotes the passage that answers a question."""
 
+from itertools import pairwise
+
 from indexer.engines.protocol import Candidates
 from indexer.query.tree import Query
 from indexer.search.matched_page import MatchedPage
@@ -15,7 +17,7 @@ def quote_of(hit: Hit, first: Candidates, query: Query) -> Quote | None:
     room = _LONGEST if page.record.max_snippet is None else min(_LONGEST, page.record.max_snippet)
     lines = page.stored.body(0, 50_000).split(b"\n")
     offset = 0
-    for line, following in zip(lines, lines[1:], strict=False):
+    for line, following in pairwise(lines):
         start, offset = offset, offset + len(line) + 1
         if line.endswith(b"?") and len(text := following.decode(errors="ignore")) <= room:
             asked = page.stretch(line.decode(), start)

@@ -27,6 +27,8 @@ class Ranking:
         self._matches = matches
         self._order = sort_order(request.sort, request.reverse)
         self._pins = matches.keys_labelled(pins) if pins and request.sort == "score" else []
+        self.pins = dict(zip(pins, self._pins, strict=False))
+        """The keys of the matches with each of those labels."""
         self.pinned = {key for keys in self._pins for key in keys.tolist()}
         self.collapse = Collapse(matches, self.pinned, request.languages, is_on=request.fold)
         self.total = matches.count()

@@ -2,14 +2,13 @@
 
 import logging
 from datetime import UTC, date, datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from threading import Lock
 
 from cachetools import LRUCache
 from msgspec.structs import replace
 
-from indexer.analysis.words import clean, terms
 from indexer.config.home import Home
 from indexer.config.meaning import OFF
 from indexer.config.ranking import FuzzySettings, RankingSettings
@@ -19,21 +18,21 @@ from indexer.embedding.models import QUERY_SECONDS, Model, model_folder
 from indexer.engines.protocol import FilteredReader, Index
 from indexer.engines.registry import open_index
 from indexer.errors import ScavoError
-from indexer.model.filters import Access, page_label
+from indexer.model.filters import Access
 from indexer.query.parse import QueryOptions
 from indexer.query.wordlists import (
     Synonyms,
+    by_stems,
     default_common_words,
     main_languages,
     read_common_words,
     read_synonyms,
-    synonym_key,
 )
 from indexer.search.answer import Answer
 from indexer.search.completion import completions
+from indexer.search.promotions import current_pins
 from indexer.search.request import Request
 from indexer.search.results import RankExplanation, Results
-from indexer.urls.subtrees import typed_subtree
 
 CACHED_HITS = 10_000
 """The cache holds results up to so many hits in all: about 10 MB."""
@@ -57,10 +56,8 @@ class SearchSettings:
                 raise
             logger.error("Keeping the earlier word lists. %s", error)
             self.synonyms, self.common_words = earlier.synonyms, earlier.common_words
-        self.pins = {
-            synonym_key(terms(clean(pin.query))): tuple(page_label(typed_subtree(url)) for url in pin.urls)
-            for pin in self.settings.pin
-        }
+        self.stemmed_synonyms = lru_cache(maxsize=4)(partial(by_stems, self.synonyms))
+        """Given the pages' main languages."""
 
 
 class _Edition:
@@ -120,8 +117,10 @@ class _Edition:
         if common_words is None:
             common_words = default_common_words(languages)
         named = reader.statistics.layout.named
+        pins = current_pins(settings, self.index, private, self.today, languages)
+        stemmed = rules.stemmed_synonyms(languages) if settings.fuzzy.endings else {}
         return reader, QueryOptions(
-            common_words, rules.synonyms, settings.fuzzy.synonyms, named, rules.pins, languages
+            common_words, rules.synonyms, settings.fuzzy.synonyms, named, pins, languages, stemmed
         )
 
 

@@ -57,6 +57,10 @@ def _keyword_options(function: Callable[..., None]) -> Callable[..., None]:
     "--facets", flag_value="1", help=f"Count the results by {', '.join(_FACETS)} and {_LAST_FACET}."
 )
 @click.option("--explain", flag_value="1", help="Show each score in parts.")
+@click.option("--sections", flag_value="1", help="List the best sections of long pages.")
+@click.option(
+    "--answer", flag_value="1", help="With --json: quote the answer to a question, as is done without."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the API's answer.")
 def command(words: tuple[str, ...], as_json: bool, **options: str | tuple[str, ...] | None) -> None:
     """Search the index, private pages included."""
@@ -72,6 +76,8 @@ def command(words: tuple[str, ...], as_json: bool, **options: str | tuple[str, .
         if word.startswith("--") and " " not in word and word not in _literals():
             raise click.NoSuchOption(word)
     parameters = {name: [value] if isinstance(value, str) else value or () for name, value in options.items()}
+    if not as_json:
+        parameters["answer"] = ["1"]
     request = Request.from_parameters(
         {**parameters, "q": [" ".join(words)], "closest": [str(not as_json)]}, private=True
     )
@@ -102,6 +108,8 @@ def _print(results: "Results") -> None:
         click.echo(f"These are for: {results.suggestion}. --no-correct searches for what you typed.")
     elif results.suggestion:
         click.echo(f"Did you mean: {results.suggestion}")
+    if quote := results.answer:
+        click.echo(f"\n“{_highlighted(quote.text, quote.highlights)}”\n   From {quote.title}, {quote.url}")
     if results.closest:
         click.echo("No page has all the words. The closest matches:")
     first = 1 if results.closest else (results.page - 1) * results.per_page + 1
@@ -116,9 +124,12 @@ def _print(results: "Results") -> None:
 
 
 def _print_hit(rank: int, hit: "Hit") -> None:
-    click.echo(f"\n{rank}. {click.style(hit.title, bold=True)}\n   {click.style(hit.link, fg='green')}")
+    title = click.style(hit.title, bold=True) + (" (pinned)" if hit.pinned else "")
+    click.echo(f"\n{rank}. {title}\n   {click.style(hit.link, fg='green')}")
     if hit.snippet:
         click.echo(f"   {_highlighted(hit.snippet, hit.highlights)}")
+    for section in hit.sections:
+        click.echo(f"   > {section.title}  {click.style(section.link, fg='green')}")
     if hit.lacks:
         click.echo(click.style(f"   Lacks: {', '.join(hit.lacks)}", dim=True))
     if hit.explanation:

@@ -13,24 +13,35 @@ from indexer.errors import ScavoError
 @click.command()
 @click.argument("query", required=False)
 @click.argument("urls", metavar="[URL]...", nargs=-1)
-@click.option("--remove", is_flag=True, help="Remove the query's pin.")
-def pin(query: str | None, urls: tuple[str, ...], remove: bool) -> None:
-    """Put indexed pages first for a query. With no arguments, list the pins."""
-    from indexer.admin import site_tree, tuning
+@click.option("--words", "match", flag_value="words", help="Also for any query that has all these words.")
+@click.option("--since", metavar="DATE", help="The first day, such as 2027-09-01.")
+@click.option("--until", metavar="DATE", help="The last day.")
+@click.option("--title", help="Show this title. The address then need not be indexed.")
+@click.option("--text", help="Show this in place of the snippet.")
+@click.option("--remove", is_flag=True, help="Remove these URLs from the query's pins, or all of them.")
+def pin(query: str | None, urls: tuple[str, ...], remove: bool, **options: str | None) -> None:
+    """Put pages first for a query, after those that it has already. With no arguments, list the pins."""
+    from indexer.admin import tuning
+    from indexer.admin.pin_states import NOT_INDEXED, PinState, pin_states
     from indexer.engines.registry import open_index
 
-    if query is not None or remove:
-        if bool(urls) == remove:
-            raise click.UsageError("Give a query with either its URLs or --remove.")
-        tuning.set_pin(Home.locate(), query or "", urls)
+    given = {name: value for name, value in options.items() if value}
+    if remove and query is not None and not given:
+        tuning.unpin(Home.locate(), query, urls)
+    elif urls and not remove:
+        tuning.set_pin(Home.locate(), query or "", urls, **given)
+    elif remove or given or query is not None:
+        raise click.UsageError("Give a query with its URLs and options, or a query with --remove.")
     settings = read_settings()
-    if urls:
-        indexed = site_tree.indexed_among(open_index(Home.locate(), settings), urls)
+    if urls and not remove:
+        pins = pin_states(settings, open_index(Home.locate(), settings))
+        states = {url: state for each in pins for url, state in each.states.items()}
         for url in urls:
-            if url not in indexed:
-                click.echo(f"{url} is not indexed, and will not be shown until it is.", err=True)
-    lines = [f"{each.query}: {' '.join(each.urls)}" for each in settings.pin]
-    click.echo("\n".join(lines) or "Nothing is pinned.")
+            if states.get(url) == NOT_INDEXED:
+                click.echo(
+                    f"{url} is not indexed, and will not be shown until it is, or has a --title.", err=True
+                )
+    click.echo("\n".join(str(PinState(each, {})) for each in settings.pin) or "Nothing is pinned.")
 
 
 @click.command()
@@ -56,22 +67,39 @@ def words(kind: str, file: Path | None, clear: bool) -> None:
 @click.command()
 @click.argument("changes", metavar="[NAME=NUMBER]...", nargs=-1)
 @click.option("--reset", is_flag=True, help="Put every weight back to its default.")
-def weights(changes: tuple[str, ...], reset: bool) -> None:
+@click.option(
+    "--boost",
+    "boosts",
+    metavar="PLACE=FACTOR",
+    multiple=True,
+    help="Multiply the scores of a site, a folder or collection:NAME. 1 puts them back.",
+)
+def weights(changes: tuple[str, ...], reset: bool, boosts: tuple[str, ...]) -> None:
     """Show or set the ranking's weights. They take effect at once.
 
     `title=12` sets one, and `title=` puts it back to its default.
     """
     from indexer.admin import tuning
+    from indexer.admin.boosts import empty_places, set_boost
+    from indexer.engines.registry import open_index
 
-    if malformed := [change for change in changes if "=" not in change]:
+    if malformed := [change for change in changes + boosts if "=" not in change]:
         raise click.UsageError(f"Write a weight as NAME=NUMBER, not {malformed[0]!r}.")
-    if reset:
-        tuning.reset_weights(Home.locate())
+    if reset and (before := tuning.reset_weights(Home.locate())):
+        click.echo(f"To undo this: scavo weights {' '.join(map('='.join, before.items()))}", err=True)
     if changes:
         tuning.set_weights(Home.locate(), dict(change.split("=", 1) for change in changes))
-    for weight in tuning.weights(read_settings()):
+    for boost in boosts:
+        set_boost(Home.locate(), *boost.rsplit("=", 1))
+    settings = read_settings()
+    for weight in tuning.weights(settings):
         changed = f" (default {weight.default:g})" if weight.value != weight.default else ""
         click.echo(f"{weight.name:<14}{weight.value:>7g}  {weight.help}{changed}")
+    factors = settings.ranking.boosts
+    empty = empty_places(open_index(Home.locate(), settings), list(factors)) if boosts else []
+    for place, factor in factors.items():
+        note = " (no page lies there)" if place in empty else ""
+        click.echo(f"{'raised' if factor > 1 else 'lowered':<14}{factor:>7g}  {place}{note}")
 
 
 @click.group(invoke_without_command=True)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import prod
 from typing import NamedTuple
 
+from indexer.config.ranking import MAX_BOOST
 from indexer.engines.opensearch.clauses import (
     TokenWeights,
     any_of,
@@ -75,7 +76,7 @@ def term_scores(
     """
     held = sorted((pair for pair in terms if pair[1]), key=lambda pair: pair[1])
     for tiers in _TIERS:
-        scores, room = [], _MAX_CLAUSES - spent
+        scores, room = [], _MAX_CLAUSES - spent - len(statistics.ranking.boosts)
         for expanded, doc_freq in held:
             score = _term_score(statistics, expanded, doc_freq, tiers, is_sentence)
             if (room := room - clause_count(score)) < 0:
@@ -162,6 +163,9 @@ def boosted(statistics: Statistics, query: Json, preferred: Sequence[str]) -> Js
         half_life=float(HALF_LIFE),
         today=midnight(statistics.today),
     )
+    if boosts := statistics.ranking.boosted_labels():
+        factors = [{"filter": labelled([label]), "weight": factor} for label, factor in boosts]
+        query = {"function_score": {"query": query, "functions": factors, "max_boost": MAX_BOOST}}
     preference = {"filter": labelled(preferred), "weight": PREFERENCE}
     return {"function_score": {"query": query, "functions": [preference]}} if preferred else query
 

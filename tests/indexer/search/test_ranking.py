@@ -120,6 +120,16 @@ def test_a_default_algorithm_can_be_switched_off(scavo, algorithm, q):
     assert scavo.found(q) == set()
 
 
+@pytest.mark.parametrize("mode", ["best", "all"])
+def test_a_synonym_is_found_for_other_endings_of_its_entry(scavo, mode):
+    scavo.index({"/housing": page("Housing", "Rooms"), "/forms": page("Forms"), "/desk": page("Computing")})
+    scavo.home.synonyms_file.write_text("dorm, housing, residence hall\nIT => computing\n")
+    results = scavo.search("dorms", mode=mode)
+    assert ([hit.title for hit in results.hits], results.suggestion) == (["Housing"], None)
+    assert scavo.found("residence halls", mode=mode) == {"/housing"}
+    assert scavo.found("its", mode=mode) == scavo.found('"dorms"', mode=mode) == set()
+
+
 def test_synonyms_widen_unquoted_words(scavo):
     bodies = {
         "/car": "a car",

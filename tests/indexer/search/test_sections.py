@@ -10,7 +10,9 @@ HEADINGS = ("Bicycles", "Parking permits", "Résumé clinic", "Visitor parking",
 
 
 def handbook(title, head="", filler=FILLER):
-    parts = (f'<h2 id="s{n}">{heading}<a href="#s{n}">¶</a></h2>{filler}' for n, heading in enumerate(HEADINGS))
+    parts = (
+        f'<h2 id="s{n}">{heading}<a href="#s{n}">¶</a></h2>{filler}' for n, heading in enumerate(HEADINGS)
+    )
     return page(title, f"<h1 id=top>{title}</h1>{''.join(parts)}", head=head)
 
 
@@ -20,7 +22,7 @@ def handbooks(tmp_path_factory):
     product.index(
         {
             "/long": handbook("Transport handbook"),
-            "/short": handbook("Leaflet", filler="<p>Ask us."),
+            "/short": handbook("Leaflet", filler="<p>It is plain."),
             "/limited": handbook("Digest", '<meta name="robots" content="max-snippet:40">'),
         }
     )
@@ -50,7 +52,13 @@ def test_a_sections_text_may_hold_the_rest_of_the_query(handbooks):
 
 @pytest.mark.parametrize(
     ("q", "path"),
-    [("parking", "/short"), ("parking", "/limited"), ("plain", "/long"), ("handbook", "/long"), ("bicycles", "/long")],
+    [
+        ("parking", "/short"),
+        ("parking", "/limited"),
+        ("plain", "/long"),
+        ("handbook", "/long"),
+        ("bicycles", "/long"),
+    ],
     ids=["short page", "limited snippet", "in no heading", "only the title", "where the link leads anyway"],
 )
 def test_no_sections_are_listed_where_they_would_not_help(handbooks, q, path):
