@@ -26,5 +26,6 @@ install() {
   # Only pip knows whether a wheel fits this system. The pin's marker is a guess.
   "${pip[@]}" --no-deps "$(grep -o '^lightpanda==[^ ]*' "$project/$1")" 2>/dev/null ||
     echo "The browser Lightpanda could not be installed. For sites that need JavaScript, see docs/guides/javascript.md." >&2
+  "$venv/bin/python" -m indexer.kernels
   echo "$wanted $project" >"$stamp"
 }

@@ -4,6 +4,7 @@ import shutil
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
+from indexer.kernels import compiling
 from tests.support.loopback import Site
 from tests.support.postgres import Postgres
 from tests.support.product import PROJECT, Product
@@ -37,6 +38,11 @@ def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     if session.config.getoption("--fail-on-skip") and reporter and reporter.stats.get("skipped"):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _compiled_kernels():
+    compiling.load()
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 
 import click
@@ -14,10 +14,13 @@ from indexer.cluster import mirror
 from indexer.config.home import Home
 from indexer.config.settings import load_settings
 from indexer.errors import ScavoError, UnavailableError
+from indexer.kernels import compiling
 from indexer.processes.commands import PYTHON_MODULE
 from indexer.search.searcher import Searcher
 from webui import create_app, server
 from webui.services import services
+
+_FIRST_SEARCHES = 50
 
 
 def _print_links(home: Home, address: str, sign_in: bool) -> None:
@@ -66,6 +69,11 @@ def serve(host: str, port: int | None, processes: int | None, sign_in: bool, no_
         _print_links(home, f"http://{url_host}:{listener.getsockname()[1]}/", sign_in)
     except ScavoError as error:
         raise click.ClickException(str(error)) from error
+    # Before the processes part, so that they share the code and no visitor waits while it is loaded.
+    with suppress(FileNotFoundError):  # the index is being merged
+        compiling.expect(
+            sum(path.stat().st_size for path in home.index_path.glob("*.arrays")), _FIRST_SEARCHES
+        )
     job_command = [] if no_worker else [*PYTHON_MODULE, "indexer", f"--home={home.path}", "worker", "--tied"]
     server.serve(partial(_open_app, home), listener, processes, job_command)
 

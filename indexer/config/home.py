@@ -41,6 +41,11 @@ class Home:
         return self.path / "models"
 
     @property
+    def compiled_path(self) -> Path:
+        """For compiled code, if the installation is read-only."""
+        return self.path / "compiled"
+
+    @property
     def synonyms_file(self) -> Path:
         return self.path / "synonyms.txt"
 

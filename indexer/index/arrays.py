@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+SAMPLE_STEP = 32
 
 
 def ranges(starts: Array, counts: Array) -> Array:
@@ -28,6 +29,19 @@ def run_starts(values: Array) -> Array:
     differs = np.ones(len(values), bool)
     np.not_equal(values[1:], values[:-1], out=differs[1:])
     return differs.nonzero()[0]
+
+
+def greatest(values: Array, count: int) -> Array:
+    """Where the `count` greatest values lie, and those that tie with the last of them."""
+    if len(values) <= count:
+        return np.arange(len(values))
+    # Nothing is among the greatest of all that is below the greatest of a sample.
+    step = SAMPLE_STEP if len(values) >= 2 * SAMPLE_STEP * count else 1
+    rows: Array = (values >= np.partition(values[::step], -count)[-count]).nonzero()[0]
+    if step > 1:
+        kept = values[rows]
+        rows = rows[kept >= np.partition(kept, -count)[-count]]
+    return rows
 
 
 def narrowed(values: Array) -> Array:

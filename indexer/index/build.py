@@ -14,19 +14,11 @@ from indexer.index.arrayfile import ArrayFile, ArrayWriter, SpillFile
 from indexer.index.arrays import Array, offsets, ranges
 from indexer.index.lexicon import LINE_END, Lexicon, Wanted
 from indexer.index.near_duplicates import mark_series, sketch, title_sketch
-from indexer.index.postings import (
-    LENGTH_SHIFT,
-    LINE_SHIFT,
-    MAX_LENGTH,
-    MAX_LINES,
-    MAX_PLACE,
-    Part,
-    Postings,
-    invert,
-)
+from indexer.index.postings import Part, Postings, invert
 from indexer.index.segment import Columns, Segment, write_documents, write_terms
 from indexer.index.vocabulary import MARK
 from indexer.model.document import UNDATED, Document
+from indexer.model.positions import LENGTH_SHIFT, LINE_SHIFT, MAX_LENGTH, MAX_LINES, MAX_PLACE
 from indexer.schema import LABELS, Field, Layout
 
 # These bound the memory that building takes: about 2 bytes a position and 200 a distinct word.

@@ -10,11 +10,6 @@ import numpy as np
 
 from indexer.index.arrays import Array, narrowed, offsets, ranges, run_starts
 
-# In a field of names, a position is line << 14 | the line's length in words << 9 | place in the line.
-# So no phrase crosses lines, and whether a match fills its line can be read off its position.
-LINE_SHIFT, LENGTH_SHIFT = 14, 9
-MAX_LINES, MAX_LENGTH, MAX_PLACE = 1 << 18, 31, 500
-
 _SLAB = 1 << 19
 
 
@@ -26,7 +21,7 @@ class Postings(NamedTuple):
     firsts: Array
     """Posting p has the positions `firsts[p]:firsts[p + 1]`."""
     positions: Array
-    """Ascending within a posting."""
+    """Ascending within a posting. For fields of names, see `indexer.model.positions`."""
 
 
 class Part(NamedTuple):

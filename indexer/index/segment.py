@@ -128,6 +128,12 @@ class Segment:
         codes, numbers = np.unique(self.columns.languages.view(np.uint32), return_inverse=True)
         return tuple(code.decode() for code in codes.view("S4").tolist()), numbers
 
+    @cached_property
+    def wide_postings(self) -> tuple[Array, Array, Array]:
+        """Slots, firsts and positions in 32 bits, as the kernels take them. Only a small segment's are copied."""
+        slots, firsts, positions = (each.astype(np.uint32, copy=False) for each in self.postings[1:])
+        return slots, firsts, positions
+
     def _lines(self, name: str) -> list[str]:
         return self.file[name].tobytes().decode().split("\0")[:-1]
 

@@ -64,6 +64,8 @@ class Snapshot:
         self.layout = segments[0].layout if segments else Layout()
         self.bases = list(accumulate((segment.count for segment in segments), initial=0))
         self.count = self.bases[-1]
+        self.size = sum(segment.size for segment in segments)
+        """In bytes."""
         self.live = np.ones(self.count, bool)
         for entry, base in zip(entries, self.bases, strict=False):
             self.live[base : base + entry.count] = entry.live()

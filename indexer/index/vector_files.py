@@ -30,8 +30,10 @@ class Manifest(Struct, frozen=True):
 
 def sign_bits(vectors: Array) -> Array:
     """For each vector, the signs of its components in a row of 64-bit words."""
-    signs = np.packbits(vectors > 0, axis=1)
-    return np.pad(signs, ((0, 0), (0, -signs.shape[1] % 8))).view(np.uint64)
+    count, width = vectors.shape
+    signs = np.zeros((count, -(-width // 64) * 64), bool)
+    signs[:, :width] = vectors > 0
+    return np.packbits(signs, axis=1).view(np.uint64)
 
 
 class VectorSegment:

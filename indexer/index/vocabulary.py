@@ -7,6 +7,7 @@ several terms may share, such as a stem.
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from io import BytesIO
 from itertools import islice, pairwise
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from xxhash import xxh3_64_intdigest
 from indexer.analysis.variants import unaccented
 from indexer.index.arrayfile import ArrayFile, ArrayWriter
 from indexer.index.arrays import Array, narrowed, offsets, ranges, run_starts
+from indexer.kernels.terms import prefix_range
 
 LABEL, PIECE = "\x01", "\x1f"
 MARK = "~"
@@ -116,9 +118,11 @@ class _Lines:
         return self._text[ranges(starts, sizes)].tobytes().decode().split("\n")[:-1]
 
     def range_of(self, prefix: str) -> range:
-        encoded = prefix.encode()
-        first = bisect_left(self, encoded)
-        return range(first, bisect_left(self, encoded + b"\xff", first))
+        return range(*prefix_range(self._text, self._wide_starts, np.frombuffer(prefix.encode(), np.uint8)))
+
+    @cached_property
+    def _wide_starts(self) -> Array:
+        return self._starts.astype(np.uint32, copy=False)
 
     def holding(self, text: str) -> Array:
         """The lines after the labels that hold the text."""

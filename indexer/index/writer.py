@@ -90,6 +90,10 @@ class IndexWriter:
     def document_count(self) -> int:
         return sum(entry.doc_count() for entry, _ in self._segments)
 
+    @property
+    def size(self) -> int:
+        return sum(segment.size for _, segment in self._segments)
+
     def commit(self, compact: bool = False) -> None:
         while True:
             live = [(segment, entry.live()) for entry, segment in self._segments]

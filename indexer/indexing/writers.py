@@ -17,6 +17,7 @@ from indexer.index.codec import SegmentEntry
 from indexer.index.vector_files import VectorFiles
 from indexer.index.writer import IndexBusyError, IndexWriter, write_segments
 from indexer.indexing.documents import documents
+from indexer.kernels import compiling
 from indexer.model.document import Document
 from indexer.model.vectors import PageVectors
 from indexer.processes.pool import ProcessPool, cores
@@ -101,6 +102,8 @@ class _EmbeddedWriter:
             self._writer.commit(compact)
         except IndexUnusableError:  # found in a segment that was to be merged
             self.rebuild()
+        compiling.keep_in(self._store.home.compiled_path)
+        compiling.compile_ahead(self._writer.size)
 
     def compact(self) -> None:
         self._commit(compact=True)

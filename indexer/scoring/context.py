@@ -15,6 +15,7 @@ import numpy as np
 from indexer.config.ranking import MAX_BOOST, FuzzySettings, RankingSettings
 from indexer.index.arrays import Array
 from indexer.index.snapshot import Snapshot
+from indexer.kernels.positions import saturated
 from indexer.model.document import UNDATED, midnight
 from indexer.model.filters import ARCHIVE, LISTING, NO_SNIPPET, SIDE_PAGE
 from indexer.query.tree import Term
@@ -65,8 +66,11 @@ class ScoringContext:
         self.field_weights = np.array([*statistics.field_weights(is_sentence), 0.0])  # labels weigh nothing
 
     @cached_property
-    def _slot_weights(self) -> Array:
-        """Laid out field by field: most postings are in bodies, whose weights then lie close together."""
+    def slot_weights(self) -> Array:
+        """What one occurrence in each slot adds to BM25F's term frequency (Robertson and Zaragoza, 2009).
+
+        Laid out field by field: most postings are in bodies, whose weights then lie close together.
+        """
         effects = np.array([field.length_effect for field in self.layout.fields] + [0.0])
         averages = [self.statistics.average_lengths.get(n, 1.0) for n in range(self.layout.slots)]
         weights = np.empty((self.layout.slots, self.snapshot.count), np.float32)
@@ -96,14 +100,10 @@ class ScoringContext:
             ),
         }
 
-    def weights_of(self, slots: Array, owners: Array, base: int = 0) -> Array:
-        """What one occurrence in each slot adds to BM25F's term frequency (Robertson and Zaragoza, 2009).
-
-        `owners` are the slots' documents, numbered from `base` on.
-        """
-        cells = slots * self.snapshot.count
-        cells -= owners * (self.layout.slots * self.snapshot.count - 1)  # leaves field * count + document
-        return self._slot_weights[base:].take(cells)
+    def weights_of(self, slots: Array) -> Array:
+        documents, fields = np.divmod(slots, self.layout.slots)
+        weights: Array = self.slot_weights.take(fields * self.snapshot.count + documents)
+        return weights
 
     @cached_property
     def visible_terms(self) -> list[VisibleTerms]:
@@ -122,12 +122,9 @@ class ScoringContext:
         quoted: Array = by_kind[self.snapshot.labelled([NO_SNIPPET]).astype(np.intp)] & self.visible[:, None]
         return quoted.ravel()
 
-    def saturated(self, frequencies: Array, weight: float | Array) -> Array:
+    def saturated(self, frequencies: Array, weight: float) -> Array:
         """BM25's score for these term frequencies."""
-        k1 = self.ranking.saturation
-        saturated: Array = frequencies / (frequencies + k1)
-        saturated *= weight * (k1 + 1)
-        return saturated
+        return saturated(frequencies, weight, self.ranking.saturation)
 
     @cached_property
     def popularity(self) -> Array:

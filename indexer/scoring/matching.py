@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.index.arrays import Array, ranges
+from indexer.kernels import compiling
+from indexer.kernels.positions import settle_ties
 from indexer.query.tree import All, Either, Enough, Form, Label, Node, Not, Pages, Query, Term
 from indexer.scoring.context import PREFERENCE, ScoringContext
 from indexer.scoring.term_frequencies import TermFrequencies
@@ -37,6 +39,7 @@ class Matching:
         doc_freqs: Sequence[int] = (),
     ) -> None:
         """`look_up` may be a cache. `doc_freqs` are those of the whole index, if the snapshot is only a part."""
+        compiling.expect(context.snapshot.size)
         self.context, self.terms, self._look_up = context, query.terms, look_up
         self._variant_count = 0
         self._known: dict[tuple[tuple[Form, ...], str | None], TermFrequencies] = {}
@@ -71,7 +74,7 @@ class Matching:
         """Reads the positions of the terms in some documents, which are ascending."""
         shares, stride = self.context.snapshot.by_segment(documents), self.context.layout.slots
         parts = [
-            (*found.places(), number, found.width)
+            (found.places, found.weights, number, found.width)
             for number, frequencies in enumerate(self.frequencies)
             for found in frequencies.find(shares, stride)
         ]
@@ -79,9 +82,7 @@ class Matching:
         kinds = np.array([terms, widths]).repeat([len(each) for each in places], axis=1)
         joined = Places(np.concatenate(places), kinds[0], np.concatenate(weights), kinds[1])
         joined = joined.where(joined.places.argsort(kind="stable"))
-        # Where one word matches twice, the order of the two must not depend on the segment.
-        if np.count_nonzero(joined.places[1:] == joined.places[:-1]):
-            joined = joined.where(np.lexsort((joined.weights, joined.widths, joined.terms, joined.places)))
+        settle_ties(*joined)
         return joined
 
     def words_starting(self, prefix: str, among: Array) -> dict[str, float]:

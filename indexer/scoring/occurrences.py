@@ -6,203 +6,131 @@ import numpy as np
 
 from indexer.analysis.gaps import marks_unless_spaced
 from indexer.config.ranking import FuzzySettings
-from indexer.index.arrays import Array, ranges, run_starts
+from indexer.index.arrays import Array, run_starts
 from indexer.index.segment import Segment
+from indexer.kernels.postings import ANY_FIELD, posting_frequencies, weights_at, word_places
 from indexer.query.tree import Form
+from indexer.scoring.context import ScoringContext
 from indexer.scoring.variants import Variants, mark_variants, word_variants
 from indexer.scoring.visible_terms import VisibleTerms
 
-_FEW_TERMS = 24
-"""Up to so many, slicing term by term beats building an index array."""
-_LOOK_UP = 16
-"""Looking a document up in a term's postings costs as much as reading so many of them."""
+_EVERY_DOCUMENT = np.zeros(0, np.int64)
 
 
-class Found(NamedTuple):
-    """Postings, in no particular order; a slot may come more than once."""
+class Occurrences(NamedTuple):
+    """In no particular order. A place is `slot << 32 | position`."""
 
-    slots: Array
+    places: Array
     weights: Array
-    """Of one occurrence."""
-    counts: Array
-    firsts: Array
-    positions: Array
-    """Posting p has the positions `firsts[p]:firsts[p] + counts[p]`."""
     width: int = 1
     """Words to an occurrence."""
 
-    def where(self, chosen: Array) -> "Found":
-        slots, weights, counts, firsts, positions, width = self
-        return Found(slots[chosen], weights[chosen], counts[chosen], firsts[chosen], positions, width)
-
-    def places(self) -> tuple[Array, Array]:
-        """Each occurrence as `slot << 32 | position`, and its weight."""
-        counts = self.counts.astype(np.int64)
-        places = (self.slots << 32).repeat(counts)
-        places += self.positions.take(ranges(self.firsts, counts))
-        return places, self.weights.repeat(counts)
-
 
 class _Word:
-    """The runs of postings, one for each of a word's variants."""
+    """The runs of postings, one for each of a word's variants, as `indexer.kernels.postings` reads them."""
 
-    __slots__ = ("_begins", "_by_language", "_runs", "_segment", "_sizes", "_weights", "size")
+    __slots__ = ("_arrays", "size")
 
     def __init__(self, segment: Segment, found: Variants) -> None:
-        self._segment, self._weights = segment, np.array(found.weights)
-        if len(found.terms) <= _FEW_TERMS:
-            self._runs = [slice(segment.start_of[term], segment.start_of[term + 1]) for term in found.terms]
-            self._begins = np.array([run.start for run in self._runs])
-            self._sizes = np.array(sizes := [run.stop - run.start for run in self._runs])
-            self.size: int = sum(sizes)
-        else:
-            self._runs = []
-            starts, terms = segment.postings.starts, np.array(found.terms)
-            self._begins = starts[terms].astype(np.int64)
-            self._sizes = starts[terms + 1] - self._begins
-            self.size = int(self._sizes.sum())
-        self._by_language = None
+        start_of, (languages, numbers) = segment.start_of, segment.languages
+        bounds = [start_of[term + side] for term in found.terms for side in (0, 1)]
+        self.size: int = sum(bounds[1::2]) - sum(bounds[::2])
+        weights = np.array(found.weights, np.float64)
         if found.endings:
-            self._by_language = self._weights[:, None].repeat(len(segment.languages[0]), axis=1)
+            weights = weights.repeat(len(languages))
             for term, language, weight in found.endings:
-                self._by_language[term, language] = weight
+                weights[term * len(languages) + language] = weight
+        slots, firsts, positions = segment.wide_postings
+        runs = np.array(bounds, np.int64)
+        self._arrays = slots, firsts, positions, numbers, runs, weights, segment.layout.slots
 
-    def postings(self, documents: Array | None) -> Found:
-        """The postings of all the segment's documents, or of some, which are ascending."""
-        segment, stride = self._segment, self._segment.layout.slots
-        _, slots, firsts, _ = segment.postings
-        if documents is not None and self._runs and _LOOK_UP * len(documents) * len(self._runs) < self.size:
-            # The last slot of a document holds its labels, and never a word.
-            bounds = (documents * stride).astype(slots.dtype).repeat(2)
-            bounds[1::2] += stride - 1
-            edges = np.array([slots[run].searchsorted(bounds) for run in self._runs])
-            sizes = edges[:, 1::2] - edges[:, ::2]
-            chosen = ranges((edges[:, ::2] + self._begins[:, None]).ravel(), sizes.ravel())
-            return self._chosen(chosen, np.add.reduce(sizes, axis=1))
-        if self._runs:
-            found = self._weighed(
-                np.concatenate([slots[run] for run in self._runs], dtype=np.int64),
-                np.concatenate([firsts[run] for run in self._runs]),
-                np.concatenate([firsts[run.start + 1 : run.stop + 1] for run in self._runs]),
-                self._sizes,
-            )
-        else:
-            found = self._chosen(ranges(self._begins, self._sizes), self._sizes)
-        if documents is None:
-            return found
-        return found.where(_marked(documents, segment.count).take(found.slots // stride).nonzero()[0])
+    def frequencies(self, field: int, slot_weights: Array, base: int) -> tuple[Array, Array]:
+        return posting_frequencies(*self._arrays, field, slot_weights, base)
 
-    def _chosen(self, chosen: Array, per_run: Array) -> Found:
-        _, slots, firsts, _ = self._segment.postings
-        return self._weighed(slots[chosen].astype(np.int64), firsts[chosen], firsts[1:][chosen], per_run)
+    def places(self, field: int, documents: Array) -> tuple[Array, Array]:
+        return word_places(*self._arrays, field, documents)
 
-    def _weighed(self, slots: Array, firsts: Array, lasts: Array, per_run: Array) -> Found:
-        segment = self._segment
-        lasts -= firsts
-        if self._by_language is None:
-            return Found(slots, self._weights.repeat(per_run), lasts, firsts, segment.postings.positions)
-        cells = np.arange(0, self._by_language.size, self._by_language.shape[1]).repeat(per_run)
-        cells += segment.languages[1].take(slots // segment.layout.slots)
-        found = Found(slots, self._by_language.take(cells), lasts, firsts, segment.postings.positions)
-        return found if found.weights.all() else found.where(found.weights.nonzero()[0])
+    def weights_at(self, places: Array) -> Array:
+        return weights_at(*self._arrays, places)
 
 
 class Located:
     """A form as one segment has it. Making one reads the vocabulary, and no positions."""
 
-    __slots__ = ("_field", "_form", "_segment", "_words", "lookalikes")
+    __slots__ = ("_field", "_form", "_segment", "_words", "lookalikes", "may_occur")
 
     def __init__(
         self, segment: Segment, visible: VisibleTerms, form: Form, field: str | None, fuzzy: FuzzySettings
     ) -> None:
-        self._segment, self._form, self._field = segment, form, field
-        self._words: list[_Word] = []
-        self.lookalikes: list[Array] = []
+        self._segment, self._form = segment, form
+        self._field = segment.layout.numbers[field] if field else ANY_FIELD
+        found = [
+            word_variants(segment, visible, word, form.match_at(place), fuzzy)
+            for place, word in enumerate(form.words)
+        ]
+        self.lookalikes = [each.lookalikes for each in found]
         """For each of the form's words."""
-        for place, word in enumerate(form.words):
-            found = word_variants(segment, visible, word, form.match_at(place), fuzzy)
-            self.lookalikes.append(found.lookalikes)
-            if found.terms:
-                self._words.append(_Word(segment, found))
-
-    @property
-    def may_occur(self) -> bool:
-        return len(self._words) == len(self._form.words)
+        self.may_occur = all(each.terms for each in found)
+        self._words = [_Word(segment, each) for each in found] if self.may_occur else []
 
     @property
     def size(self) -> int:
         """It has at most so many postings."""
         return min(word.size for word in self._words)
 
-    def find(self, documents: Array | None = None) -> Found:
-        """The form's occurrences in all the segment's documents, or in some, which are ascending."""
-        form, layout = self._form, self._segment.layout
-        found = self._words[0].postings(documents) if len(self._words) == 1 else self._in_sequence(documents)
-        if self._field:
-            found = found.where(found.slots % layout.slots == layout.numbers[self._field])
-        if form.match == "pieces":  # one name, however many of its pieces were asked for
-            found = found._replace(weights=found.weights ** (1 / len(self._words)))
-        return found if form.weight == 1 else found._replace(weights=found.weights * form.weight)
+    def frequencies(self, context: ScoringContext, base: int) -> tuple[Array, Array]:
+        """Documents by the segment's numbers, some more than once, and what is added to the frequency in each.
 
-    def _in_sequence(self, documents: Array | None) -> Found:
+        In the context, the segment's documents are numbered from `base` on.
+        """
+        if len(self._words) == 1:
+            owners, added = self._words[0].frequencies(self._field, context.slot_weights, base)
+            return owners, added if self._form.weight == 1 else added * self._form.weight
+        places, weights, _ = self.find()
+        slots = places >> 32
+        return slots // context.layout.slots, weights * context.weights_of(
+            slots + base * context.layout.slots
+        )
+
+    def find(self, documents: Array = _EVERY_DOCUMENT) -> Occurrences:
+        """The form's occurrences in all the segment's documents, or in some, which are ascending."""
+        if len(self._words) == 1:
+            found = Occurrences(*self._words[0].places(self._field, documents))
+        else:
+            found = self._in_sequence(documents)
+        return found if self._form.weight == 1 else found._replace(weights=found.weights * self._form.weight)
+
+    def _in_sequence(self, documents: Array) -> Occurrences:
         """Where each word stands right after the one before, or for pieces at its place. The rarest goes first."""
         step = 0 if self._form.match == "pieces" else 1
-        count, stride = self._segment.count, self._segment.layout.slots
-        order = sorted(range(len(self._words)), key=lambda n: self._words[n].size)
-        words = {order[0]: self._words[order[0]].postings(documents)}
-        slots = words[order[0]].slots
-        if self._field:  # spares reading the positions in other fields
-            slots = slots[slots % stride == self._segment.layout.numbers[self._field]]
-        for n in order[1:]:
-            if not len(slots):
-                break
-            is_few = documents is not None or _LOOK_UP * len(slots) < self._words[n].size
-            candidates = _marked(slots // stride, count).nonzero()[0] if is_few else None
-            words[n] = self._words[n].postings(candidates)
-            slots = words[n].slots[_marked(slots, count * stride)[words[n].slots]]
-        places, weights = np.zeros(0, np.int64), np.zeros(0)
-        for n, word in words.items() if len(slots) else ():
-            next_places, next_weights = _distinct(
-                word.where(_marked(slots, count * stride)[word.slots].nonzero()[0])
-            )
-            next_places -= n * step
-            if n == order[0] or not len(next_places):
-                places, weights = next_places, next_weights
-            else:
-                nearest = np.minimum(next_places.searchsorted(places), len(next_places) - 1)
-                follows = (next_places[nearest] == places).nonzero()[0]
-                places, weights = places[follows], weights[follows] * next_weights[nearest[follows]]
-            slots = (places + n * step) >> 32
+        rarest, *others = sorted(range(len(self._words)), key=lambda n: self._words[n].size)
+        places, weights = _distinct(*self._words[rarest].places(self._field, documents))
+        places -= rarest * step
+        for n in others:
+            if len(places):
+                weights = weights * self._words[n].weights_at(places + n * step)
+                follows = weights.nonzero()[0]
+                places, weights = places[follows], weights[follows]
         if len(places) and "spaced" in self._form.matches:
             stays = self._is_spaced(places)
-            places, weights, slots = places[stays], weights[stays], slots[stays]
-        width = 1 + step * (len(order) - 1)
-        return Found(
-            slots, weights, np.ones(len(places), np.int64), np.arange(len(places)), places & 0xFFFFFFFF, width
-        )
+            places, weights = places[stays], weights[stays]
+        if not step:  # one name, however many of its pieces were asked for
+            weights **= 1 / len(self._words)
+        return Occurrences(places, weights, 1 + step * len(others))
 
     def _is_spaced(self, places: Array) -> Array:
         """Which occurrences have only a space after each of their `spaced` words."""
         segment, form = self._segment, self._form
         stays = np.ones(len(places), bool)
-        documents = _marked((places >> 32) // segment.layout.slots, segment.count).nonzero()[0]
         for n in (n for n, match in enumerate(form.matches) if match == "spaced"):
             for mark in marks_unless_spaced(*form.words[n : n + 2]):
                 if (found := mark_variants(segment, mark)).terms:
-                    marked, _ = _Word(segment, found).postings(documents).places()
-                    stays &= marked.searchsorted(places + n) == marked.searchsorted(places + n, "right")
+                    stays &= _Word(segment, found).weights_at(places + n) == 0
         return stays
 
 
-def _marked(numbers: Array, count: int) -> Array:
-    marks = np.zeros(count, bool)
-    marks[numbers] = True
-    return marks
-
-
-def _distinct(found: Found) -> tuple[Array, Array]:
-    """Sorted places. Where a name matches by several of its pieces, the best counts."""
-    places, weights = found.places()
+def _distinct(places: Array, weights: Array) -> tuple[Array, Array]:
+    """Sorts the places. Where a name matches by several of its pieces, the best counts."""
     if (places[1:] > places[:-1]).all():
         return places, weights
     order = places.argsort(kind="stable")

@@ -8,16 +8,15 @@ import numpy as np
 from indexer.analysis.joining import Part, is_number
 from indexer.index.arrays import Array, run_starts
 from indexer.index.segment import Segment
+from indexer.kernels.postings import looked_up
 from indexer.query.splitting import split_forms
 from indexer.query.tree import Form, Term
 from indexer.scoring.context import ScoringContext
-from indexer.scoring.occurrences import Found, Located
+from indexer.scoring.occurrences import Located, Occurrences
 from indexer.scoring.variants import MAX_VARIANTS, check_variant_count, part_keys
 
 _FEW_POSTINGS = 12
 """A term with a posting for under one document in so many is summed sparsely: for its documents alone."""
-_LOOK_UP = 200
-"""Looking a document up among those costs as much as so many dense values do."""
 
 
 class TermFrequencies:
@@ -56,14 +55,9 @@ class TermFrequencies:
 
     def _worth(self, context: ScoringContext, number: int) -> tuple[Array, Array]:
         """The document of each posting in a segment, by the segment's numbers, and what the posting adds."""
-        parts = []
-        finds = [(form, form.find()) for form in self._located[number]]
-        self._located[number] = [form for form, found in finds if len(found.slots)]
-        for _, found in finds:
-            owners = found.slots // context.layout.slots
-            worth = found.weights * found.counts
-            worth *= context.weights_of(found.slots, owners, self._bases[number])
-            parts.append((owners, worth))
+        parts = [form.frequencies(context, self._bases[number]) for form in self._located[number]]
+        forms = zip(self._located[number], parts, strict=True)
+        self._located[number] = [form for form, (owners, _) in forms if len(owners)]
         return parts[0] if len(parts) == 1 else _joined(parts)
 
     def _dense(self, context: ScoringContext) -> Array:
@@ -96,20 +90,16 @@ class TermFrequencies:
         """The frequency in each: its occurrences, weighted by variant, field and length."""
         if self._documents is None:
             return self._frequencies.take(documents)
-        if len(self._documents) and len(documents) * _LOOK_UP < self._bases[-1]:
-            rows = self._documents[:-1].searchsorted(documents)
-            looked_up: Array = self._frequencies[rows] * (self._documents[rows] == documents)
-            return looked_up
-        frequencies = np.zeros(self._bases[-1], np.float32)
-        frequencies[self._documents] = self._frequencies
-        return frequencies.take(documents)
+        return looked_up(self._documents, self._frequencies, documents)
 
-    def find(self, shares: list[Array], stride: int) -> Iterator[Found]:
+    def find(self, shares: list[Array], stride: int) -> Iterator[Occurrences]:
         """Its occurrences in some documents of each segment, with slots numbered through the snapshot."""
         for number, forms in self._located.items():
             for form in forms if len(shares[number]) else ():
                 found = form.find(shares[number])
-                yield found._replace(slots=found.slots + self._bases[number] * stride) if number else found
+                if number:
+                    np.add(found.places, self._bases[number] * stride << 32, out=found.places)
+                yield found
 
 
 def _may_occur(context: ScoringContext, parts: Sequence[Part]) -> bool:
@@ -124,7 +114,7 @@ def _may_occur(context: ScoringContext, parts: Sequence[Part]) -> bool:
                 return True
             groups = Form(tuple(group for group, _ in parts), "exact")
             located = Located(segment, context.visible_terms[number], groups, None, context.fuzzy)
-            if located.may_occur and len(located.find().slots):
+            if located.may_occur and len(located.find().places):
                 return True
     return False
 

@@ -114,8 +114,8 @@ def explain(
     for term, frequencies, weight in zip(matching.terms, matching.frequencies, matching.weights, strict=True):
         by_field = np.zeros(stride)
         for found in frequencies.find(context.snapshot.by_segment(documents), stride):
-            worth = found.weights * found.counts * context.weights_of(found.slots, found.slots // stride)
-            by_field += np.bincount(found.slots % stride, worth, stride)
+            slots = found.places >> 32
+            by_field += np.bincount(slots % stride, found.weights * context.weights_of(slots), stride)
         frequency = frequencies.of(documents)
         counted = earned = scale * float(context.saturated(frequency, weight)[0])
         if context.is_listing[document] and (before := by_field.sum()):

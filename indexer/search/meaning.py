@@ -22,8 +22,8 @@ class Meaning(NamedTuple):
     def similar(self, matches: Matches) -> list[Similar]:
         """The nearest of them. Whatever the model, unrelated pages have a similarity of about 0."""
         return [
-            each._replace(similarity=(each.similarity - self.baseline) / (1 - self.baseline))
-            for each in matches.similar(self.vector, SIMILAR_PAGES)
+            Similar(page, (cosine - self.baseline) / (1 - self.baseline), passage)
+            for page, cosine, passage in matches.similar(self.vector, SIMILAR_PAGES)
         ]
 
 

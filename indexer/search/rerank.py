@@ -3,14 +3,10 @@
 import numpy as np
 
 from indexer.engines.protocol import Candidates
-from indexer.index.arrays import Array, run_starts
-from indexer.index.postings import LENGTH_SHIFT, LINE_SHIFT, MAX_LENGTH
-from indexer.scoring.context import ScoringContext
-from indexer.scoring.matching import Places
+from indexer.kernels.positions import equality, proximity
 
 MIN_WINDOW, WINDOW_BUDGET = 20, 400.0
 """At least so many are reranked, and more while the sum of their term frequencies stays within the budget."""
-_REACH = 8
 
 
 class RerankWindow:
@@ -27,8 +23,13 @@ class RerankWindow:
         documents, term_weights = best.documents[rows], np.array(matching.weights)
         self.keys: list[int] = best.keys[rows].tolist()
         self.places = matching.places(documents)
-        self._proximity = proximity(matching.context, self.places, term_weights, documents)
-        self._equality = equality(matching.context, self.places, term_weights, documents)
+        context, ranking = matching.context, matching.context.ranking
+        self._proximity = np.zeros(len(documents))
+        if len(term_weights) > 1:
+            scoring = context.layout.slots, term_weights, context.slot_weights, ranking.saturation
+            self._proximity = ranking.proximity * proximity(*self.places, documents, *scoring)
+        names = equality(*self.places, documents, context.has_names, term_weights, context.field_weights)
+        self._equality = context.saturated(names, ranking.equality * sum(matching.weights))
         best.scores[rows] += (self._proximity + self._equality) * matching.boosts[documents]
         self.candidates = best
         """All that were given, those in the window with their scores raised in place."""
@@ -39,50 +40,3 @@ class RerankWindow:
             return None
         row = self.keys.index(key)
         return float(self._proximity[row]), float(self._equality[row])
-
-
-def proximity(context: ScoringContext, places: Places, term_weights: Array, documents: Array) -> Array:
-    """Scores each pair of terms as a term, of which a meeting at distance d is 1/d² of an occurrence.
-
-    After Büttcher, Clarke and Lushman (2006). Being in the wrong order adds one to the distance.
-    `documents` is ascending.
-    """
-    count = len(term_weights)
-    if count < 2:
-        return np.zeros(len(documents))
-    steps = places.places[1:] - places.places[:-1] - places.widths[:-1]
-    left = ((steps < _REACH) & (places.terms[1:] != places.terms[:-1])).nonzero()[0]
-    one, other, slots = places.terms[left], places.terms[left + 1], places.places[left] >> 32
-    distances = np.maximum(steps[left], 0) + 1 + (one > other)
-    owners = slots // context.layout.slots
-    worth = places.weights[left] * places.weights[left + 1] * context.weights_of(slots, owners) / distances**2
-    # A pair is filed under its lighter term, whose weight it gets.
-    lighter = np.where(term_weights[one] < term_weights[other], one, other)
-    cells = documents.searchsorted(owners) * count + lighter
-    meetings = np.bincount(cells, worth, len(documents) * count).reshape(-1, count)
-    scores: Array = context.saturated(meetings, term_weights).sum(axis=1)
-    return context.ranking.proximity * scores
-
-
-def equality(context: ScoringContext, places: Places, term_weights: Array, documents: Array) -> Array:
-    """Rewards lines of a title, heading, term or link text by how much of the query they hold, and how
-    little else. Each field's best line counts. `documents` is ascending."""
-    named = places.where(context.has_names[(places.places >> 32) % context.layout.slots].nonzero()[0])
-    if not len(named.places):
-        return np.zeros(len(documents))
-    # One entry for each term in each line, be it there twice.
-    cells = (named.places >> LINE_SHIFT) * len(term_weights) + named.terms
-    order = np.lexsort((-named.widths, -named.weights, cells))
-    named = named.where(order[run_starts(cells[order])])
-    lines = run_starts(named.places >> LINE_SHIFT)
-    whole = sum(term_weights.tolist())
-    held = np.add.reduceat(term_weights[named.terms] * named.weights, lines) / whole
-    heads = named.places[lines]
-    filled = np.minimum(np.add.reduceat(named.widths, lines) / (heads >> LENGTH_SHIFT & MAX_LENGTH), 1)
-    slots = run_starts(heads >> 32)
-    best = np.maximum.reduceat(held**2 * filled, slots)
-    owners, fields = np.divmod(heads[slots] >> 32, context.layout.slots)
-    frequencies = np.bincount(
-        documents.searchsorted(owners), best * context.field_weights[fields], len(documents)
-    )
-    return context.saturated(frequencies, context.ranking.equality * whole)

@@ -18,6 +18,7 @@ from indexer.embedding.models import QUERY_SECONDS, Model, model_folder
 from indexer.engines.protocol import FilteredReader, Index
 from indexer.engines.registry import open_index
 from indexer.errors import ScavoError
+from indexer.kernels import compiling
 from indexer.model.filters import Access
 from indexer.query.parse import QueryOptions
 from indexer.query.wordlists import (
@@ -128,6 +129,7 @@ class Searcher:
     def __init__(self, home: Home, cached_hits: int = CACHED_HITS) -> None:
         self._home, self._cached_hits = home, cached_hits
         self._files = [str(path) for path in (home.settings_file, home.synonyms_file, home.common_words_file)]
+        compiling.keep_in(home.compiled_path)
         self._lock = Lock()
         self._signatures: object = None
         self._rules: SearchSettings | None = None

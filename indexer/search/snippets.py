@@ -12,9 +12,9 @@ import numpy as np
 from msgspec import Struct
 
 from indexer.index.arrays import Array, ranges
-from indexer.index.postings import LENGTH_SHIFT
 from indexer.index.stored_fields import MARK_STEP, StoredFields
 from indexer.model.document import Record
+from indexer.model.positions import LENGTH_SHIFT
 from indexer.schema import Layout
 from indexer.scoring.matching import Places
 from indexer.search.results import Span

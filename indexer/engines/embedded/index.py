@@ -64,8 +64,7 @@ class EmbeddedIndex:
         return EmbeddedReader(self.snapshot, self._nearest, private, settings, today)
 
     def size(self) -> int:
-        words = sum(segment.size for segment in self.snapshot.segments)
-        return words + sum(len(segment.file.bytes) for segment in self._vectors.segments)
+        return self.snapshot.size + sum(len(segment.file.bytes) for segment in self._vectors.segments)
 
     def census(self) -> tuple[int, dict[str, int]]:
         live = self.snapshot.live.nonzero()[0]

@@ -21,15 +21,13 @@ from indexer.engines.protocol import (
     SortKey,
     commonest,
 )
-from indexer.index.arrays import Array
+from indexer.index.arrays import SAMPLE_STEP, Array, greatest
 from indexer.index.segment import title_key
 from indexer.index.snapshot import Snapshot
 from indexer.model.document import UNDATED
 from indexer.model.vectors import Similar
 from indexer.schema import facet_fields
 from indexer.scoring.matching import Matching
-
-_SAMPLE_STEP = 32
 
 
 class EmbeddedMatches:
@@ -151,11 +149,11 @@ class EmbeddedMatches:
     def _top(self, order: Order, count: int) -> Array:
         """The first rows in this order. Only those that can be among them are sorted."""
         values = self._values(order[0], slice(None))
-        rows = _greatest(values, count)
-        if len(rows) > _SAMPLE_STEP * count:  # many share the last value, so the next key chooses among them
+        rows = greatest(values, count)
+        if len(rows) > SAMPLE_STEP * count:  # many share the last value, so the next key chooses among them
             last = values[rows].min()
             tied = rows[values[rows] == last]
-            rows = np.append(rows[values[rows] > last], tied[_greatest(self._values(order[1], tied), count)])
+            rows = np.append(rows[values[rows] > last], tied[greatest(self._values(order[1], tied), count)])
         ascending = np.lexsort([self._values(key, rows) for key in reversed(order)])
         return rows[ascending[::-1][:count]]
 
@@ -165,7 +163,7 @@ class EmbeddedMatches:
         shares = snapshot.by_segment(self._documents)
         for segment, base, own in zip(snapshot.segments, snapshot.bases, shares, strict=False):
             ranks = segment.title_ranks[own] * (1 if descending else -1)
-            first = _greatest(ranks, stop)
+            first = greatest(ranks, stop)
             runs.append((own[first[(-ranks[first]).argsort()]] + base).tolist())
 
         def key(document: int) -> tuple[str, int]:
@@ -173,19 +171,6 @@ class EmbeddedMatches:
 
         documents = islice(merge(*runs, key=key, reverse=descending), start, stop)
         return self._documents.searchsorted(list(documents))
-
-
-def _greatest(values: Array, count: int) -> Array:
-    """Where the `count` greatest values lie, and those that tie with the last of them."""
-    if len(values) <= count:
-        return np.arange(len(values))
-    # Nothing is among the greatest of all that is below the greatest of a sample.
-    step = _SAMPLE_STEP if len(values) >= 2 * _SAMPLE_STEP * count else 1
-    rows: Array = (values >= np.partition(values[::step], -count)[-count]).nonzero()[0]
-    if step > 1:
-        kept = values[rows]
-        rows = rows[kept >= np.partition(kept, -count)[-count]]
-    return rows
 
 
 def facets(snapshot: Snapshot, documents: Array) -> dict[str, dict[str, int]]:

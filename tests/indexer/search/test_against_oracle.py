@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import date
 from pathlib import Path
 from random import Random
@@ -22,7 +22,7 @@ from indexer.config.ranking import FuzzySettings, RankingSettings
 from indexer.config.settings import Settings
 from indexer.engines.embedded import matches
 from indexer.engines.embedded.index import EmbeddedIndex
-from indexer.index import build, merge, postings, vocabulary
+from indexer.index import arrays, build, merge, postings, vocabulary
 from indexer.index.snapshot import Snapshot
 from indexer.index.writer import IndexWriter, write_segments
 from indexer.model.document import Document, Record
@@ -30,11 +30,12 @@ from indexer.model.facts import Facts
 from indexer.model.filters import ARCHIVE, LISTING, PRIVATE, SIDE_PAGE
 from indexer.query.tree import All, Either, Form, Label, Not, Query, Term, sought
 from indexer.schema import FIELDS, Layout
-from indexer.scoring import occurrences, term_frequencies
+from indexer.scoring import term_frequencies
 from indexer.search import rerank
 from indexer.search.hits import hits_of
 from indexer.search.ranking import Ranking
 from indexer.search.request import Request
+from tests.support.kernels import interpreted
 from tests.support.loopback import prose
 from tests.support.oracle import Oracle, in_order
 
@@ -134,10 +135,8 @@ def indexed(history):
 class Thresholds(NamedTuple):
     """Low enough that a few dozen documents take the short cuts that a million do."""
 
-    few_terms: int
-    look_up_in_postings: float
     few_postings: float
-    look_up_in_sums: int
+    is_compiled: bool
     sample_step: int
     window: tuple[int, int, float]
 
@@ -145,16 +144,17 @@ class Thresholds(NamedTuple):
     def in_force(self):
         least, most, budget = self.window
         with (
-            patch.multiple(occurrences, _FEW_TERMS=self.few_terms, _LOOK_UP=self.look_up_in_postings),
-            patch.multiple(term_frequencies, _FEW_POSTINGS=self.few_postings, _LOOK_UP=self.look_up_in_sums),
-            patch.multiple(matches, _SAMPLE_STEP=self.sample_step, MAX_CANDIDATES=most),
+            nullcontext() if self.is_compiled else interpreted(),
+            patch.multiple(term_frequencies, _FEW_POSTINGS=self.few_postings),
+            patch.multiple(arrays, SAMPLE_STEP=self.sample_step),
+            patch.multiple(matches, SAMPLE_STEP=self.sample_step, MAX_CANDIDATES=most),
             patch.multiple(rerank, MIN_WINDOW=least, WINDOW_BUDGET=budget),
         ):
             yield
 
 
 def thresholds(*windows):
-    choices = [(24, 1), (0.01, 16), (0.01, 12), (0, 200), (2, 32), windows]
+    choices = [(0.01, 12), (True, False), (2, 32), windows]
     return st.builds(Thresholds, *map(st.sampled_from, choices))
 
 

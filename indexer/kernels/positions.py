@@ -1,0 +1,117 @@
+"""Scores where a query's terms stand. The first four arrays are those of `indexer.scoring.matching.Places`.
+
+`documents` are those that the places lie in, ascending, and `stride` is the number of slots to a document.
+"""
+
+from typing import TypeVar
+
+import numpy as np
+
+from indexer.kernels.kernel import Bools, Float32s, Floats, Ints, first_at_least, kernel, subroutine
+from indexer.model.positions import LENGTH_SHIFT, LINE_SHIFT, MAX_LENGTH
+
+Frequencies = TypeVar("Frequencies", float, Floats, Float32s)
+
+MEETING_REACH = 8
+"""Words within which two terms meet."""
+
+
+@subroutine
+def saturated(frequencies: Frequencies, weight: float, k1: float) -> Frequencies:
+    """BM25's score for a term frequency, or for each of an array of them."""
+    return frequencies / (frequencies + k1) * (weight * (k1 + 1))  # type: ignore[return-value]
+
+
+@kernel
+def settle_ties(places: Ints, out_terms: Ints, out_weights: Floats, out_widths: Ints) -> None:
+    """Where one word matches twice, the order must not depend on the segment: it goes by term, width and weight."""
+    for last in range(1, len(places)):
+        at, moving = last, (out_terms[last], out_widths[last], out_weights[last])
+        while (
+            at
+            and places[at - 1] == places[last]
+            and (out_terms[at - 1], out_widths[at - 1], out_weights[at - 1]) > moving
+        ):
+            out_terms[at], out_widths[at], out_weights[at] = (
+                out_terms[at - 1],
+                out_widths[at - 1],
+                out_weights[at - 1],
+            )
+            at -= 1
+        out_terms[at], out_widths[at], out_weights[at] = moving
+
+
+@kernel
+def proximity(
+    places: Ints,
+    terms: Ints,
+    weights: Floats,
+    widths: Ints,
+    documents: Ints,
+    stride: int,
+    term_weights: Floats,
+    slot_weights: Float32s,
+    k1: float,
+) -> Floats:
+    """Scores each pair of terms as a term, of which a meeting at distance d is 1/d² of an occurrence.
+
+    After Büttcher, Clarke and Lushman (2006). Being in the wrong order adds one to the distance.
+    """
+    meetings, row = np.zeros((len(documents), len(term_weights))), 0
+    for left in range(len(places) - 1):
+        one, other, step = terms[left], terms[left + 1], places[left + 1] - places[left] - widths[left]
+        if step < MEETING_REACH and one != other:
+            document, field = divmod(places[left] >> 32, stride)
+            row = first_at_least(documents, row, len(documents) - 1, document)
+            distance = max(step, 0) + (2 if one > other else 1)
+            worth = np.float64(slot_weights[field * (len(slot_weights) // stride) + document])
+            # A pair is filed under its lighter term, whose weight it gets.
+            lighter = one if term_weights[one] < term_weights[other] else other
+            meetings[row, lighter] += weights[left] * weights[left + 1] * worth / (distance * distance)
+    scores = np.zeros(len(documents))
+    for row in range(len(documents)):
+        for term in range(len(term_weights)):
+            scores[row] += saturated(meetings[row, term], term_weights[term], k1)
+    return scores
+
+
+@kernel
+def equality(
+    places: Ints,
+    terms: Ints,
+    weights: Floats,
+    widths: Ints,
+    documents: Ints,
+    has_names: Bools,
+    term_weights: Floats,
+    field_weights: Floats,
+) -> Floats:
+    """Rates lines of a title, heading, term or link text by how much of the query they hold, and how little else.
+
+    Each field's best line counts, and the sum is a term frequency.
+    """
+    frequencies, whole = np.zeros(len(documents)), 0.0
+    for weight in term_weights:
+        whole += weight
+    at = row = 0
+    best_of_term = np.full(len(term_weights), -1)
+    while at < len(places):
+        slot = places[at] >> 32
+        document, field = divmod(slot, len(has_names))
+        end, best = first_at_least(places, at, len(places), slot + 1 << 32), 0.0
+        while has_names[field] and at < end:
+            line_end = first_at_least(places, at, end, (places[at] >> LINE_SHIFT) + 1 << LINE_SHIFT)
+            for n in range(at, line_end):  # a term counts once, be it there twice
+                known = best_of_term[terms[n]]
+                if known < at or (weights[n], widths[n]) > (weights[known], widths[known]):
+                    best_of_term[terms[n]] = n
+            held, words = 0.0, 0
+            for n in range(at, line_end):
+                if best_of_term[terms[n]] == n:
+                    held, words = held + term_weights[terms[n]] * weights[n] / whole, words + widths[n]
+            filled = min(words / max(places[at] >> LENGTH_SHIFT & MAX_LENGTH, 1), 1.0)
+            best, at = max(best, held * held * filled), line_end
+        row = first_at_least(documents, row, len(documents) - 1, document)
+        frequencies[row] += best * field_weights[field]
+        at = end
+    return frequencies
