@@ -8,7 +8,7 @@ from functools import partial
 import click
 from flask import Flask
 
-from indexer.admin.accounts import Grant, has_password, issue
+from indexer.admin.accounts import Grant, has_admin, issue
 from indexer.cli.commands.serve import serving_options
 from indexer.cluster import mirror
 from indexer.config.home import Home
@@ -29,8 +29,9 @@ def _print_links(home: Home, address: str, sign_in: bool) -> None:
         mirror.sync(home)
         if sign_in:
             lines[0] += f"sign-in?token={issue(home, Grant.READER_LINK)}"
-        if not has_password(home):
-            root = (load_settings(home).web.public_url or address).rstrip("/")
+        web = load_settings(home).web
+        if not has_admin(home) and not any(rule.role == "admin" for rule in web.access):
+            root = (web.public_url or address).rstrip("/")
             token = issue(home, Grant.SETUP_LINK)
             lines.append(f"Choose the admin's password at {root}/admin/setup?token={token}")
     except UnavailableError as error:

@@ -16,7 +16,7 @@ from indexer.config.settings import load_settings
 from indexer.config.web import WebSettings
 from indexer.search.searcher import Searcher
 from webui import admin, languages, templating
-from webui.auth import access, sessions
+from webui.auth import access, auditing, callers, sessions
 from webui.cluster_node import Node
 from webui.current_rules import CurrentRules
 from webui.http import caching, errors, headers, holding
@@ -38,7 +38,7 @@ from webui.views import (
 
 # In the order in which their hooks run before a request.
 _BLUEPRINT_MODULES = (
-    sessions, access, admin, api, static_files, directory, widget,
+    sessions, callers, access, auditing, admin, api, static_files, directory, widget,
     errors, files, headers, holding, htsearch, languages, preferences, search, search_links, cards,
 )  # fmt: skip
 

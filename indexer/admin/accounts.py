@@ -1,142 +1,253 @@
-"""The admin's password, the links and sessions that stand for it, and the limit on guessing it.
+"""Adds, changes and removes accounts, and issues the links and sessions that stand for them."""
 
-All of it is in one file of the data folder, so it holds across processes, restarts and a cluster's nodes.
-Only hashes of tokens are kept.
-"""
-
-import hashlib
 import secrets
 import time
-import unicodedata
-from collections.abc import Iterator
-from contextlib import contextmanager
-from enum import StrEnum
+from collections.abc import Iterable
 
-from msgspec import DecodeError, Struct, json
-
-from indexer.cluster.editing import editing
+from indexer.admin import accounts_file, passwords
+from indexer.admin.accounts_file import (
+    FIRST_ADMIN,
+    Account,
+    Accounts,
+    Grant,
+    Granted,
+    checked_name,
+    folded,
+    hash_of,
+)
+from indexer.admin.callers import Role, typed_sites
+from indexer.admin.rights import account_caller, may_hold
 from indexer.config.home import Home
-from indexer.config.saving import replace_file
-from indexer.config.settings import read_text
-from indexer.errors import InputError, ScavoError
+from indexer.errors import InputError
 
-MIN_PASSWORD, MAX_PASSWORD = 10, 1000
-ATTEMPT_SECONDS = 15 * 60
-_ATTEMPTS_BY_ONE, _ATTEMPTS_BY_ALL = 5, 100
+__all__ = ["Grant"]
 
-
-class Grant(StrEnum):
-    """What a token is good for."""
-
-    SETUP_LINK = "setup-link"
-    READER_LINK = "reader-link"
-    READER = "reader"
-    ADMIN = "admin"
-
-
+ROLES = (Role.ADMIN, Role.OWNER, Role.READER)
+MAX_ACCOUNTS = 5000
 LIFETIMES = {
     Grant.SETUP_LINK: 86400,
+    Grant.PASSWORD_LINK: 7 * 86400,
     Grant.READER_LINK: 3600,
     Grant.READER: 30 * 86400,
-    Grant.ADMIN: 7 * 86400,
+    Grant.ACCOUNT: 7 * 86400,
 }
+_MAX_SESSIONS = 100
+"""Of one account. A script that signs in each minute must not make the file grow."""
 
 
-class TooManyAttemptsError(InputError):
-    """Signing in is closed for a while."""
+def all_accounts(home: Home) -> dict[str, Account]:
+    return dict(sorted(accounts_file.read(home).people.items()))
 
 
-class _Accounts(Struct):
-    secret: str = ""
-    salt: str = ""
-    password: str = ""
-    tokens: dict[str, tuple[Grant, float]] = {}
-    """By hash, with the time of expiry."""
-    attempts: list[tuple[str, float]] = []
-    """The hash of an address, and when it tried."""
+def find_account(home: Home, name: str) -> Account:
+    return _named(accounts_file.read(home), folded(name))
 
 
-def _read(home: Home) -> _Accounts:
-    try:
-        return json.decode(read_text(home.accounts_file) or "{}", type=_Accounts)
-    except DecodeError:
-        raise ScavoError(
-            f"{home.accounts_file} is damaged. Delete it, then set the password again."
-        ) from None
-
-
-@contextmanager
-def _editing(home: Home) -> Iterator[_Accounts]:
-    with editing(home):
-        accounts = _read(home)
-        now = time.time()
-        accounts.tokens = {key: held for key, held in accounts.tokens.items() if held[1] > now}
-        accounts.attempts = [tried for tried in accounts.attempts if tried[1] > now - ATTEMPT_SECONDS]
-        yield accounts
-        replace_file(home.accounts_file, json.encode(accounts))
-
-
-def _token_hash(token: str) -> str:
-    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
-
-
-def _stretched(password: str, salt: str) -> str:
-    typed = unicodedata.normalize("NFKC", password).encode(errors="replace")
-    return hashlib.scrypt(typed, salt=salt.encode(), n=1 << 15, r=8, p=3, maxmem=64 << 20).hex()
-
-
-def cookie_secret(home: Home) -> str:
-    if not _read(home).secret:
-        with _editing(home) as accounts:
-            accounts.secret = accounts.secret or secrets.token_hex()
-    return _read(home).secret
-
-
-def has_password(home: Home) -> bool:
-    return bool(_read(home).password)
-
-
-def set_password(home: Home, password: str) -> None:
-    """Sets the password, and ends every session and every link."""
-    if not MIN_PASSWORD <= len(password) <= MAX_PASSWORD:
-        raise InputError(f"The password needs from {MIN_PASSWORD} to {MAX_PASSWORD:,} characters.")
-    salt = secrets.token_hex(16)
-    password_hash = _stretched(password, salt)
-    with _editing(home) as accounts:
-        accounts.salt, accounts.password = salt, password_hash
-        accounts.tokens.clear()
-        accounts.attempts.clear()
-
-
-def is_password(home: Home, password: str, address: str) -> bool:
-    """Checks a password. The attempt is counted first, so that parallel guesses gain nothing."""
-    with _editing(home) as accounts:
-        client = _token_hash(accounts.secret + address)
-        own = sum(key == client for key, _ in accounts.attempts)
-        if own >= _ATTEMPTS_BY_ONE or len(accounts.attempts) >= _ATTEMPTS_BY_ALL:
-            raise TooManyAttemptsError(
-                f"Too many wrong passwords. Try again in {ATTEMPT_SECONDS // 60} minutes."
+def add_account(
+    home: Home, name: str, role: str, sites: Iterable[str] = (), is_external: bool = False
+) -> str:
+    """Adds an account with no password, and returns its name as it is kept. `password_link` invites its user."""
+    name = checked_name(name)
+    account = Account(*_checked_role(role, sites), is_external)
+    with accounts_file.edit(home) as accounts:
+        if name in accounts.people:
+            raise InputError(f"There is an account named {name} already.")
+        if len(accounts.people) >= MAX_ACCOUNTS:
+            raise InputError(
+                f"There are {MAX_ACCOUNTS:,} accounts, which is the most. Use groups for more people."
             )
-        accounts.attempts.append((client, time.time()))
-    if not secrets.compare_digest(_stretched(password, accounts.salt), accounts.password):
-        return False
-    with _editing(home) as accounts:
-        accounts.attempts = [tried for tried in accounts.attempts if tried[0] != client]
-    return True
+        accounts.people[name] = account
+    return name
 
 
-def issue(home: Home, grant: Grant) -> str:
+def change_account(home: Home, name: str, role: str, sites: Iterable[str]) -> list[str]:
+    """Sets an account's role and sites. Revokes its tokens that reach further, and returns their names."""
+    name = folded(name)
+    new_role, new_sites = _checked_role(role, sites)
+    with accounts_file.edit(home) as accounts:
+        account = _named(accounts, name)
+        if new_role is not Role.ADMIN:
+            _keep_an_admin(accounts, name)
+        account.role, account.sites = new_role, new_sites
+        return _revoke_tokens(accounts, name, account)
+
+
+def remove_account(home: Home, name: str) -> list[str]:
+    """Removes an account, with its sessions, links and tokens. Returns the tokens' names."""
+    name = folded(name)
+    with accounts_file.edit(home) as accounts:
+        account = _named(accounts, name)
+        _keep_an_admin(accounts, name)
+        del accounts.people[name]
+        _end_grants(accounts, name)
+        return _revoke_tokens(accounts, name, Account(Role.READER, is_external=account.is_external))
+
+
+def _named(accounts: Accounts, name: str) -> Account:
+    if name not in accounts.people:
+        raise InputError(f"There is no account named {name[:100]!r}.")
+    return accounts.people[name]
+
+
+def _checked_role(role: str, sites: Iterable[str]) -> tuple[Role, tuple[str, ...]]:
+    if role not in ROLES:
+        raise InputError("The role must be admin, owner or reader.")
+    urls = typed_sites(sites)
+    if role == Role.OWNER and not urls:
+        raise InputError("An owner needs at least one site or folder.")
+    if role == Role.ADMIN and urls:
+        raise InputError("An admin has every site. Name no sites, or choose the role owner.")
+    return Role(role), urls
+
+
+def _admins(accounts: Accounts) -> list[str]:
+    """The admins who can sign in."""
+    return [
+        name
+        for name, account in accounts.people.items()
+        if account.role is Role.ADMIN and (account.password or account.is_external)
+    ]
+
+
+def _keep_an_admin(accounts: Accounts, name: str) -> None:
+    if accounts.people[name].role is Role.ADMIN and not set(_admins(accounts)) - {name}:
+        raise InputError(f"{name} is the last admin. First add another, and let them choose a password.")
+
+
+def _revoke_tokens(accounts: Accounts, name: str, account: Account) -> list[str]:
+    """Revokes the tokens that were made under this name, and that such an account could not make."""
+    maker = account_caller(name, account)
+    keys = [
+        key
+        for key, token in accounts.tokens.items()
+        if token.maker
+        and (token.maker.name, token.maker.is_external) == (name, account.is_external)
+        and not may_hold(maker, token.sites)
+    ]
+    return sorted(accounts.tokens.pop(key).name for key in keys)
+
+
+def has_admin(home: Home) -> bool:
+    """Whether an admin's account can sign in."""
+    return bool(_admins(accounts_file.read(home)))
+
+
+def password_names(home: Home) -> list[str]:
+    """The accounts that have a password, or are invited to choose one."""
+    return [name for name, account in accounts_file.read(home).people.items() if not account.is_external]
+
+
+def set_password(home: Home, password: str, name: str = "") -> str:
+    """Sets an account's password, ends its sessions and links, and returns its name.
+
+    With no name it is the admin's, who is added if there is none, and everyone is signed out.
+    """
+    salt, password_hash = passwords.hashed(password)
+    with accounts_file.edit(home) as accounts:
+        if not name:
+            accounts.grants = {
+                key: held for key, held in accounts.grants.items() if held.grant is Grant.PASSWORD_LINK
+            }
+            accounts.attempts.clear()
+            accounts.generation += 1
+        name = folded(name) or _the_admin(accounts)
+        _save_password(accounts, name, salt, password_hash)
+    return name
+
+
+def use_link(home: Home, link: str, password: str) -> str:
+    """Sets the password that a link is for, which uses the link up. Returns the account's name."""
+    salt, password_hash = passwords.hashed(password)
+    with accounts_file.edit(home) as accounts:
+        if not (name := _link_account(accounts, link)):
+            raise InputError("This link has just been used.")
+        accounts.people.setdefault(name, Account(Role.ADMIN))
+        _save_password(accounts, name, salt, password_hash)
+    return name
+
+
+def link_account(home: Home, link: str) -> str:
+    """The name of the account whose password this link sets; empty if the link is wrong, used or old."""
+    return _link_account(accounts_file.read(home), link)
+
+
+def _link_account(accounts: Accounts, link: str) -> str:
+    held = _granted(accounts, link)
+    if held and held.grant is Grant.PASSWORD_LINK and held.account in accounts.people:
+        return held.account
+    if held and held.grant is Grant.SETUP_LINK and not _admins(accounts):
+        return _first_admins_name(accounts)
+    return ""
+
+
+def _first_admins_name(accounts: Accounts) -> str:
+    """Empty if someone who is not such an admin has taken the name."""
+    account = accounts.people.get(FIRST_ADMIN)
+    return FIRST_ADMIN if not account or (account.role is Role.ADMIN and not account.is_external) else ""
+
+
+def _the_admin(accounts: Accounts) -> str:
+    names = [
+        name for name, each in accounts.people.items() if each.role is Role.ADMIN and not each.is_external
+    ]
+    if len(names) == 1:
+        return names[0]
+    if FIRST_ADMIN not in names and (names or not _first_admins_name(accounts)):
+        raise InputError("Name the account: scavo password NAME. `scavo account` lists them.")
+    accounts.people.setdefault(FIRST_ADMIN, Account(Role.ADMIN))
+    return FIRST_ADMIN
+
+
+def _with_password(accounts: Accounts, name: str) -> Account:
+    if (account := _named(accounts, name)).is_external:
+        raise InputError(f"{name} uses single sign-on, and has no password here.")
+    return account
+
+
+def _save_password(accounts: Accounts, name: str, salt: str, password_hash: str) -> None:
+    account = _with_password(accounts, name)
+    account.salt, account.password = salt, password_hash
+    _end_grants(accounts, name)
+    passwords.forget_attempts(accounts, name)
+
+
+def _end_grants(accounts: Accounts, name: str) -> None:
+    accounts.grants = {
+        key: held
+        for key, held in accounts.grants.items()
+        if held.account != name or held.grant in (Grant.READER, Grant.READER_LINK)
+    }
+
+
+def password_link(home: Home, name: str) -> str:
+    """The path of a link that sets an account's password once. It replaces the account's earlier link."""
+    return f"/admin/setup?token={issue(home, Grant.PASSWORD_LINK, folded(name))}"
+
+
+def issue(home: Home, grant: Grant, name: str = FIRST_ADMIN) -> str:
+    """Makes the secret of a link or a session. `name` matters only for the grants that are an account's."""
     token = secrets.token_urlsafe(24)
-    with _editing(home) as accounts:
-        accounts.tokens[_token_hash(token)] = grant, time.time() + LIFETIMES[grant]
+    with accounts_file.edit(home) as accounts:
+        if grant in (Grant.ACCOUNT, Grant.PASSWORD_LINK):
+            _with_password(accounts, name)
+            earlier = [
+                key for key, held in accounts.grants.items() if (held.grant, held.account) == (grant, name)
+            ]
+            for key in earlier[: 1 - _MAX_SESSIONS] if grant is Grant.ACCOUNT else earlier:
+                del accounts.grants[key]
+        accounts.grants[hash_of(token)] = Granted(grant, time.time() + LIFETIMES[grant], name)
     return token
 
 
-def grant_of(home: Home, token: str) -> Grant | None:
-    grant, expiry = _read(home).tokens.get(_token_hash(token), (None, 0.0))
-    return grant if expiry > time.time() else None
+def granted(home: Home, token: str) -> Granted | None:
+    return _granted(accounts_file.read(home), token)
+
+
+def _granted(accounts: Accounts, token: str) -> Granted | None:
+    held = accounts.grants.get(hash_of(token))
+    return held if held and held.expires_at > time.time() else None
 
 
 def revoke(home: Home, token: str) -> None:
-    with _editing(home) as accounts:
-        accounts.tokens.pop(_token_hash(token), None)
+    with accounts_file.edit(home) as accounts:
+        accounts.grants.pop(hash_of(token), None)

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 from zipfile import ZipFile
 
+from indexer.admin import audit
 from indexer.cluster import shared_files
 from indexer.config.home import Home
 from indexer.config.settings import Settings, store_url
@@ -52,6 +53,7 @@ def back_up(store: Store, target: Path | None = None) -> Path:
         with TemporaryDirectory(dir=target.parent, prefix=".backup-") as folder:
             copy = Home(Path(folder))
             draft = Path(folder, "draft")
+            audit.hand_in(store)
             _copy_out(store, copy)
             draft.touch(0o600)  # it holds private pages
             with ZipFile(draft, "w", strict_timestamps=False) as archive:

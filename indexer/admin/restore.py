@@ -25,7 +25,7 @@ from indexer.model.page import Page
 from indexer.model.visit import Outcome, Visit
 from indexer.processes.file_locks import file_lock
 from indexer.processes.operations import operation
-from indexer.store import jobs, outbox, pages
+from indexer.store import audit_log, jobs, outbox, pages
 from indexer.store import rules as stored_rules
 from indexer.store.backup import DamagedStoreError, check_store, copy_store, end_leases
 from indexer.store.crawl_runs import is_any_running
@@ -158,7 +158,7 @@ def _carry_over_rules(home: Home, unpacked: Home) -> tuple[Path | None, list[str
         restored = _install_rules(connection, today, home, settings)
         if is_in_use and (current := _settings_in_use(home)):
             stricter = _install_rules(connection, today, home, current)
-            grants_more = not set(settings.web.access) <= set(current.web.access)
+            grants_more = settings.web.grants_more_than(current.web)
             if grants_more or _first_exposed(connection, restored, stricter):
                 settings, unused_settings = current, _keep_unused_settings(home, unpacked)
                 shutil.copy(home.settings_file, unpacked.settings_file)
@@ -247,6 +247,7 @@ def _copy_store_in(unpacked: Home, home: Home) -> None:
         with ours.reading() as present, theirs.writing() as past:
             # Jobs belong to the present: this very restore may be one.
             jobs.replace_all(past, jobs.latest(present))
+            audit_log.add(past, audit_log.latest(present))
         if store_url(home):
             with theirs.reading() as source, ours.writing() as target:
                 copy_tables(source, target, but=["jobs"])

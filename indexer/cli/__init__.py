@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from indexer.cli.auditing import watch
 from indexer.cli.commands import (
     crawl,
     directory,
@@ -13,6 +14,7 @@ from indexer.cli.commands import (
     folder,
     jobs,
     maintenance,
+    people,
     removals,
     reports,
     search,
@@ -26,7 +28,8 @@ from indexer.version import VERSION
 
 COMMANDS_BY_TASK: dict[str, list[click.Command]] = {
     "Everyday": [serve.up, crawl.crawl, folder.folder, search.command, serve.serve, reports.status, reports.why],
-    "Set up": [serve.password, tuning.settings, crawl.import_htdig],
+    "Set up": [people.password, tuning.settings, crawl.import_htdig],
+    "Let people and programs in": [people.account, people.token, people.audit],
     "Keep pages fresh": [crawl.refresh, jobs.schedule, jobs.jobs, jobs.worker],
     "See what happened": [
         reports.crawls, reports.changes, reports.history, reports.report, reports.tree, reports.queries
@@ -43,7 +46,7 @@ COMMANDS_BY_TASK: dict[str, list[click.Command]] = {
     ],
 }  # fmt: skip
 
-_WITHOUT_RECOVERY = ("password", "restore", "settings", "move")
+_WITHOUT_RECOVERY = ("password", "account", "token", "audit", "restore", "settings", "move")
 """These show no pages, and must work while the store is damaged, or has yet to be moved."""
 
 
@@ -96,7 +99,7 @@ def _upgrade_index() -> None:
 
 @click.group(
     cls=_RootGroup,
-    commands=[command for commands in COMMANDS_BY_TASK.values() for command in commands],
+    commands=[watch(command) for commands in COMMANDS_BY_TASK.values() for command in commands],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.option("--home", metavar="FOLDER", help="The data folder. Default: SCAVO_HOME, or ./scavo-data.")

@@ -13,6 +13,7 @@ Language = Literal["en", "de", "es", "fr", "he", "it", "zh"]
 
 MAIL_ADDRESS = re.compile(r"[\w.+'-]+@[a-z0-9-]+(?:\.[a-z0-9-]+)*", re.ASCII | re.IGNORECASE)
 SCRAPYD_PASSWORD = "SCAVO_SCRAPYD_PASSWORD"
+OIDC_SECRET = "SCAVO_OIDC_SECRET"
 _HOST = r"(?:[\w.-]+|\[[\da-f:]+\])(?::\d+)?"
 _ORIGIN = f"https?://{_HOST}"
 _SCRAPYD = rf"https?://(?:[\w.%+-]+@)?{_HOST}(?:/\S*)?"
@@ -25,14 +26,63 @@ def _must_match(name: str, values: Iterable[str], pattern: str, example: str) ->
 
 
 class AccessRule(Section, frozen=True):
-    """One `[[web.access]]` table: the users and groups, as the proxy names them, who see private pages."""
+    """One `[[web.access]]` table: the role of some users and groups, as the provider or the proxy names them."""
 
-    users: Annotated[tuple[str, ...], about("User names; `*` is every user that the proxy names.")] = ()
+    users: Annotated[
+        tuple[str, ...],
+        about("User names. `*` is every user who is named, and `*@example.org` those of a domain."),
+    ] = ()
     groups: Annotated[tuple[str, ...], about("Group names.")] = ()
-    under: Annotated[tuple[str, ...], about("The sites or folders that they see. Default: all.")] = ()
+    role: Annotated[
+        Literal["reader", "owner", "admin"],
+        about(
+            "A `reader` sees private pages, an `owner` also manages them, and an `admin` may do everything."
+        ),
+    ] = "reader"
+    under: Annotated[tuple[str, ...], about("The sites or folders that they see or own. Default: all.")] = ()
 
     def __post_init__(self) -> None:
         check_urls(*self.under)
+        if self.role == "owner" and not self.under:
+            raise ValueError("the role `owner` needs `under`, the sites or folders that they own")
+        if self.role == "admin" and self.under:
+            raise ValueError("the role `admin` has every site; leave out `under`, or use the role `owner`")
+        if self.role != "reader" and "*" in self.users:
+            raise ValueError(f"`*` cannot have the role `{self.role}`; name the users or a group")
+
+
+class OidcSettings(Section, frozen=True):
+    issuer: Annotated[
+        str, about("The OpenID Connect provider's issuer address. Setting it turns single sign-on on.")
+    ] = ""
+    client_id: Annotated[
+        str, about(f"Scavo's name at the provider. {OIDC_SECRET} holds the client's secret, if it has one.")
+    ] = ""
+    label: Annotated[str, about('What follows "Sign in with" on the button.', min_length=1)] = (
+        "single sign-on"
+    )
+    scopes: Annotated[
+        tuple[str, ...], about("What to ask for besides `openid`. Some providers need `groups`.")
+    ] = (
+        "email",
+        "profile",
+    )
+    user_claim: Annotated[str, about("The claim that names the user.", min_length=1)] = "email"
+    groups_claim: Annotated[
+        str, about("The claim that lists their groups. A dot goes into a claim, as in `realm_access.roles`.")
+    ] = "groups"
+
+    def __post_init__(self) -> None:
+        if self.issuer and not is_safe_for_sign_in(self.issuer):
+            raise ValueError("`issuer` must look like https://login.example.org/; only loopback may use http")
+        if bool(self.issuer) != bool(self.client_id):
+            raise ValueError("`issuer` and `client_id` must be set together")
+
+
+def is_safe_for_sign_in(url: str) -> bool:
+    """Whether a provider's address is https, or on this machine."""
+    pattern = rf"(?:https://{_HOST}|http://(?:localhost|127(?:\.\d+){{3}}|\[::1\])(?::\d+)?)(?:/\S*)?"
+    return bool(re.fullmatch(pattern, url, re.ASCII | re.IGNORECASE))
 
 
 class JobSettings(Section, frozen=True):
@@ -90,10 +140,18 @@ class WebSettings(Section, frozen=True):
         about("Seconds that a caching proxy may reuse a public answer; 0 turns this off.", ge=0, le=86400),
     ] = 5
     jobs: JobSettings = JobSettings()
+    oidc: OidcSettings = OidcSettings()
 
     @property
     def naming_headers(self) -> tuple[str, ...]:
         return tuple(filter(None, (self.user_header, self.groups_header)))
+
+    def grants_more_than(self, other: "WebSettings") -> bool:
+        """Whether these settings have an access rule, or believe a provider or a proxy, that the others do not."""
+        believes_more = self.oidc.issuer and self.oidc != other.oidc
+        if self.naming_headers and not set(self.trusted_proxies) <= set(other.trusted_proxies):
+            believes_more = True
+        return bool(believes_more) or not set(self.access) <= set(other.access)
 
     def __post_init__(self) -> None:
         _must_match("public_url", [self.public_url], _ORIGIN + r"[\w./~-]*", "https://example.org/search/")

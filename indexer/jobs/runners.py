@@ -22,7 +22,7 @@ from indexer.cluster.mirror import is_mirror
 from indexer.config.home import Home
 from indexer.config.web import SCRAPYD_PASSWORD
 from indexer.errors import ScavoError
-from indexer.processes.commands import PYTHON_MODULE, crawl_command
+from indexer.processes.commands import IS_JOB, PYTHON_MODULE, crawl_command
 from indexer.processes.file_locks import is_locked
 from indexer.store.jobs import Job
 
@@ -97,7 +97,7 @@ class LocalRunner:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                env=os.environ | {"SCAVO_HOME": str(home.path)},
+                env=os.environ | {"SCAVO_HOME": str(home.path), IS_JOB: "1"},
                 # Ctrl-C at the server reaches it once, through the worker. A second would abort it.
                 start_new_session=True,
             )

@@ -14,6 +14,8 @@ _RUN_MODULE = (
     "runpy.run_module(module, run_name='__main__', alter_sys=True)"
 )
 PYTHON_MODULE = (sys.executable, "-P", "-c", _RUN_MODULE, str(Path(__file__).parents[2]))
+IS_JOB = "SCAVO_IS_JOB"
+"""Set in the environment of a command that the worker runs."""
 
 
 def crawl_command(spider: str, arguments: Mapping[str, object]) -> list[str]:

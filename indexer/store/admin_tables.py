@@ -1,4 +1,4 @@
-"""The tables behind the admin: jobs, schedules, counted queries, and the notices that were sent."""
+"""The tables behind the admin: jobs, schedules, counted queries, sent notices, and who changed what."""
 
 from sqlalchemy import JSON, Column, Double, Index, Integer, LargeBinary, Table, Text
 
@@ -51,6 +51,18 @@ notices = Table(
     Column("address", Text, primary_key=True),
     Column("sent_at", Double, nullable=False),
     Column("matters", JSON, nullable=False),  # fingerprints of what the last digest was about
+)
+
+audit_log = Table(
+    "audit_log",
+    metadata,
+    Column("id", Id, primary_key=True, autoincrement=False),  # random, so that logs can be merged
+    Column("at", Double, nullable=False),
+    Column("who", Text, nullable=False),
+    Column("via", Text, nullable=False),
+    Column("what", Text, nullable=False),
+    Column("url", Text, nullable=False),
+    Index("audit_log_by_time", "via", "at"),
 )
 
 # The operator's files, for the nodes of a cluster.

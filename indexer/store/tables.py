@@ -14,7 +14,7 @@ from sqlalchemy import (
     true,
 )
 
-REVISION = "0006"
+REVISION = "0007"
 
 metadata = MetaData()
 # In SQLite only a primary key of type INTEGER is the row's own id; that type holds 64 bits there.

@@ -1,8 +1,6 @@
 import pytest
 
-from indexer.admin import accounts
-from indexer.admin.accounts import Grant
-from tests.support.pages import Admin
+from tests.support.people import signed_in
 from webui import create_app
 
 
@@ -19,8 +17,5 @@ def visitor(app):
 
 
 @pytest.fixture
-def admin(app, scavo):
-    client = app.test_client()
-    with client.session_transaction("/admin") as session:
-        session["token"] = accounts.issue(scavo.home, Grant.ADMIN)
-    return Admin(client)
+def admin(app):
+    return signed_in(app)

@@ -7,8 +7,9 @@ import time
 import pytest
 from flask import url_for
 
-from indexer.admin import accounts, directory, removals
+from indexer.admin import accounts, directory, passwords, removals
 from indexer.admin.accounts import Grant
+from indexer.admin.accounts_file import ATTEMPT_SECONDS
 from indexer.admin.tuning import set_pin
 from tests.support.loopback import page
 from tests.support.pages import PASSWORD, hits, parsed, press, text_of
@@ -81,7 +82,7 @@ def test_every_admin_route_is_closed_to_other_sites(app, admin):
 
 def test_there_is_no_default_password(scavo, visitor):
     assert "No password is set" in text_of(parsed(visitor.get("/admin", follow_redirects=True)))
-    assert not accounts.is_password(scavo.home, "", "127.0.0.1")
+    assert not passwords.is_password(scavo.home, "admin", "", "127.0.0.1")
 
 
 def test_a_readers_link_sets_no_password(scavo, visitor):
@@ -114,12 +115,12 @@ def test_the_command_sets_the_password_and_ends_every_session(scavo, admin, visi
 
 
 def test_guessing_is_limited_for_each_address(scavo, visitor, monkeypatch):
-    monkeypatch.setattr(accounts, "_stretched", lambda password, salt: password + salt)
+    monkeypatch.setattr(passwords, "_stretched", lambda password, salt: password + salt)
     accounts.set_password(scavo.home, PASSWORD)
     assert [sign_in(visitor, "wrong").status_code for _ in range(6)] == [403] * 5 + [429]
     assert sign_in(visitor, PASSWORD).status_code == 429
     assert sign_in(visitor, "wrong", "127.0.0.2").status_code == 403
-    later = time.time() + accounts.ATTEMPT_SECONDS + 1
+    later = time.time() + ATTEMPT_SECONDS + 1
     monkeypatch.setattr(time, "time", lambda: later)
     assert sign_in(visitor, PASSWORD).status_code == 200
 
@@ -132,18 +133,18 @@ def test_signing_out_ends_the_session_on_the_server(app, admin):
     assert not is_in(copy)
 
 
-def test_a_session_ends_when_it_is_old(scavo, monkeypatch):
-    token = accounts.issue(scavo.home, Grant.ADMIN)
+def test_a_session_ends_when_it_is_old(admin, monkeypatch):
+    assert is_in(admin.client)
     later = time.time() + 8 * 86400
     monkeypatch.setattr(time, "time", lambda: later)
-    assert accounts.grant_of(scavo.home, token) is None
+    assert not is_in(admin.client)
 
 
 def test_changing_the_password_needs_the_old_one(scavo, visitor):
     accounts.set_password(scavo.home, PASSWORD)
     sign_in(visitor, PASSWORD)
     form, new = (
-        parsed(visitor.get("/admin/maintenance")),
+        parsed(visitor.get("/admin/account")),
         {"password": "battery staple", "again": "battery staple"},
     )
     assert "not the password" in text_of(

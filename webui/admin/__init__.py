@@ -5,6 +5,8 @@ from flask.blueprints import BlueprintSetupState
 from werkzeug.routing import IntegerConverter
 
 from webui.admin import (
+    accounts,
+    audit,
     dashboard,
     data_folder,
     directory,
@@ -15,6 +17,7 @@ from webui.admin import (
     reports,
     sign_in,
     sites,
+    tokens,
     tuning,
 )
 
@@ -33,10 +36,24 @@ def _add_id_converter(state: BlueprintSetupState) -> None:
 
 
 # For the whole app, so that a route is closed by its path, whoever adds it.
-blueprint.before_app_request(gate.require_admin)
+blueprint.before_app_request(gate.guard)
+blueprint.add_app_template_global(gate.may_open)
+blueprint.add_app_template_global(gate.first_page)
 blueprint.teardown_request(data_folder.return_store)
 forms.install(blueprint)
-for _views in (dashboard, directory, jobs, maintenance, reports, sign_in, sites, tuning):
+for _views in (
+    accounts,
+    audit,
+    dashboard,
+    directory,
+    jobs,
+    maintenance,
+    reports,
+    sign_in,
+    sites,
+    tokens,
+    tuning,
+):
     blueprint.register_blueprint(_views.blueprint)
 # The public templates link to the admin by this name, and so do operators' copies of them.
 blueprint.add_url_rule("/", "dashboard:show", build_only=True)

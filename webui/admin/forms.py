@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 from urllib.parse import unquote, urlsplit
 
-from flask import Blueprint, current_app, flash, g, redirect, render_template, request, url_for
+from flask import Blueprint, current_app, flash, g, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import generate_csrf
 from werkzeug.exceptions import HTTPException
@@ -15,7 +15,10 @@ from indexer.admin.wording import counted, local_time
 from indexer.cluster import mirror
 from indexer.config.no_effect import settings_without_effect
 from indexer.errors import InputError, ScavoError, UnavailableError
-from webui.auth.access import is_admin, local_path
+from webui.admin.gate import first_page, may_open
+from webui.auth.access import is_admin, is_in_admin, local_path
+from webui.auth.auditing import describe
+from webui.auth.callers import Role, caller
 from webui.http.errors import refusal
 from webui.services import services
 
@@ -32,18 +35,23 @@ def install(blueprint: Blueprint) -> None:
 
 
 def _form_page() -> str:
-    return local_path(request.form.get("back"), url_for("admin.dashboard.show"))
+    return local_path(request.form.get("back"), first_page())
 
 
 def done(message: str, then: str | None = None, undo: int | None = None) -> Response:
-    """Redirects to `then`, or back to the form, and shows the message there. `undo` is a removal's id."""
+    """Redirects to `then`, or back to the form, and shows the message there. `undo` is a removal's id.
+
+    The message also goes into the log of changes, unless the view has called `describe`.
+    """
+    describe(message)
     flash(message[:400], str(undo or ""))  # it travels in the cookie
     return redirect(then or _form_page(), 303)
 
 
 def _show_error(error: ScavoError) -> ResponseReturnValue:
     """Shows an error. A form comes back as it was filled in, with the reason above it."""
-    if not is_admin():
+    # Only an admin is told of other errors, since they name paths and servers.
+    if not (is_admin() or (isinstance(error, InputError) and caller().role is not Role.VISITOR)):
         return refusal(error)
     status = 400 if isinstance(error, InputError) else 503
     g.is_temporary = isinstance(error, UnavailableError)
@@ -54,7 +62,9 @@ def _show_error(error: ScavoError) -> ResponseReturnValue:
         path = unquote(page.path, "latin-1").removeprefix(request.script_root)
         environ = request.environ | {"REQUEST_METHOD": "GET", "PATH_INFO": path, "QUERY_STRING": page.query}
         with current_app.request_context(environ), suppress(ScavoError, HTTPException):
-            if isinstance(shown := current_app.dispatch_request(), str):
+            # The sender chooses `back`, and dispatching runs no gate.
+            is_open = is_in_admin(request.path) and may_open(request.endpoint)
+            if is_open and isinstance(shown := current_app.dispatch_request(), str):
                 return shown, status
     return render_template("admin/layout.html"), status
 

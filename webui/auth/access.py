@@ -1,56 +1,53 @@
-"""Who is asking, and which private pages they may see."""
+"""Which private pages the caller may see, and the beginning and end of a session."""
 
-from flask import Blueprint, abort, g, redirect, request, session, url_for
+from flask import Blueprint, abort, redirect, request, session, url_for
 from msgspec.structs import replace
 from werkzeug.wrappers import Request as HTTPRequest
 from werkzeug.wrappers import Response
 
-from indexer.admin import accounts
-from indexer.admin.accounts import Grant
+from indexer.admin import accounts, external_sessions
+from indexer.admin.accounts_file import FIRST_ADMIN, Grant
 from indexer.model.filters import Access, under_label
 from indexer.search.request import Request
-from indexer.urls.subtrees import subtrees_of, typed_subtree
+from indexer.urls.subtrees import subtrees_of
+from webui.auth.callers import Proof, bearer_token, caller, forget_caller
 from webui.languages import read_languages
-from webui.services import services, web_settings
+from webui.services import services
 
 blueprint = Blueprint("access", __name__)
 
 
-def _grant() -> Grant | None:
-    if "token" not in session:
-        return None
-    if "grant" not in g:
-        g.grant = accounts.grant_of(services().home, session["token"])
-    grant: Grant | None = g.grant
-    return grant
-
-
 @blueprint.app_template_global()
 def is_admin() -> bool:
-    return _grant() is Grant.ADMIN
+    return caller().is_admin
 
 
 @blueprint.app_template_global()
 def is_reader() -> bool:
-    """Whether the browser was signed in by a link."""
-    return _grant() is Grant.READER
+    """Whether the browser is signed in to see private pages, and does not belong to an admin."""
+    who = caller()
+    return who.proof in (Proof.LINK, Proof.PASSWORD, Proof.PROVIDER) and bool(who.access) and not who.is_admin
 
 
-def begin_session(grant: Grant) -> None:
+def begin_session(grant: Grant, name: str = FIRST_ADMIN) -> None:
     end_session()
     session.permanent = True
-    session["token"] = accounts.issue(services().home, grant)
+    session["token"] = accounts.issue(services().home, grant, name)
 
 
 def end_session() -> None:
     if "token" in session:
         accounts.revoke(services().home, session["token"])
+    if "external" in session:
+        external_sessions.end(services().home, session["external"])
     session.clear()
+    forget_caller()
 
 
 def has_identity_header(incoming: HTTPRequest = request) -> bool:
-    """Whether the request has a header that names a user or groups, believed or not."""
-    return any(header in incoming.headers for header in incoming.environ["scavo.settings"].naming_headers)
+    """Whether the request has a token, or a header that names a user or groups, believed or not."""
+    naming_headers = incoming.environ["scavo.settings"].naming_headers
+    return bearer_token(incoming) is not None or any(header in incoming.headers for header in naming_headers)
 
 
 def is_personal() -> bool:
@@ -58,28 +55,9 @@ def is_personal() -> bool:
     return bool(session) or has_identity_header()
 
 
-def _named_by_proxy(header: str) -> str:
-    if not (header and request.environ["scavo.trusted"]):
-        return ""
-    return request.headers.get(header, "").encode("latin-1", "replace").decode(errors="replace").strip()
-
-
 def visitor_access() -> Access:
     """Whether the visitor sees private pages: all, none, or those with one of some labels."""
-    if _grant() in (Grant.ADMIN, Grant.READER):
-        return True
-    if not (settings := web_settings()).access:
-        return False
-    user = _named_by_proxy(settings.user_header)
-    groups = {group.strip() for group in _named_by_proxy(settings.groups_header).split(",")} - {""}
-    rules = [
-        rule
-        for rule in settings.access
-        if (user and {user, "*"} & set(rule.users)) or groups & set(rule.groups)
-    ]
-    if not all(rule.under for rule in rules):
-        return True
-    return tuple(sorted({under_label(typed_subtree(url)) for rule in rules for url in rule.under})) or False
+    return caller().access
 
 
 def may_see(url: str) -> bool:
@@ -122,8 +100,12 @@ def local_path(target: str | None, otherwise: str) -> str:
 
 @blueprint.get("/sign-in")
 def sign_in() -> Response:
-    """The link that `serve --sign-in` prints. It opens private pages, and not the admin."""
-    if accounts.grant_of(services().home, request.args.get("token", "")) is not Grant.READER_LINK:
+    """The link that `serve --sign-in` prints opens private pages, and not the admin. Others get the form."""
+    if "token" not in request.args:
+        target = local_path(request.args.get("next"), url_for("search_page.search"))
+        return redirect(url_for("admin.sign_in.form", next=target))
+    held = accounts.granted(services().home, request.args["token"])
+    if not held or held.grant is not Grant.READER_LINK:
         abort(
             403, "This sign-in link is wrong or over an hour old. `scavo serve --sign-in` prints a new one."
         )

@@ -4,7 +4,7 @@ from flask import Blueprint, Flask, Request, Response, request
 from flask.sessions import SecureCookieSession, SecureCookieSessionInterface, SessionMixin
 from itsdangerous import URLSafeTimedSerializer
 
-from indexer.admin.accounts import cookie_secret
+from indexer.admin.accounts_file import cookie_secret
 from indexer.errors import ScavoError
 from webui.auth.access import has_identity_header
 from webui.services import PROBLEM, services

@@ -4,7 +4,7 @@ import time
 from functools import lru_cache
 
 from flask import Blueprint, Response, current_app, make_response, render_template, request
-from werkzeug.exceptions import HTTPException, InternalServerError, MethodNotAllowed
+from werkzeug.exceptions import HTTPException, InternalServerError, MethodNotAllowed, Unauthorized
 
 from indexer.errors import IndexOutdatedError, InputError, ScavoError, UnavailableError
 from webui.templating import render_ours
@@ -58,4 +58,6 @@ def _http_error(error: HTTPException) -> Response:
     response = _answer(error.description or error.name, error.code or 500)
     if isinstance(error, MethodNotAllowed):
         response.allow.update(error.valid_methods or ())
+    if isinstance(error, Unauthorized) and error.www_authenticate:
+        response.www_authenticate = list(error.www_authenticate)
     return response

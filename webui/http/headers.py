@@ -35,7 +35,7 @@ def _add_headers(response: Response) -> Response:
         headers.add("Referrer-Policy", "strict-origin-when-cross-origin")
     if request.path.startswith("/static/"):
         return response
-    varies = ["Cookie", "Accept-Language", *settings.naming_headers]
+    varies = ["Cookie", "Authorization", "Accept-Language", *settings.naming_headers]
     if not is_api:
         if not settings.public_url:  # then the links of a feed are made from it
             varies.append("Host")

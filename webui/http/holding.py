@@ -8,6 +8,7 @@ from webui.services import services
 _OPEN_ANYWAY = (
     *("appearance.", "access.", "preferences.", "embedding.widget", "embedding.description"),
     *("admin.sign_in.", "admin.jobs.", "admin.maintenance."),
+    *("admin.accounts.", "admin.tokens.", "admin.audit.", "admin.single_sign_on."),
 )
 """Endpoints that tell visitors nothing of pages, and those that the operator needs to mend a damaged store."""
 

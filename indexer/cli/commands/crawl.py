@@ -6,11 +6,12 @@ from pathlib import Path
 
 import click
 
+from indexer.cli.auditing import log_and_exec
 from indexer.cli.data_folder import check_before_reading, read_settings
 from indexer.cli.options import check_url_patterns, crawl_options, max_pages_option, refuse_options
 from indexer.config.home import Home
 from indexer.errors import InputError
-from indexer.processes.commands import crawl_command, exec_command
+from indexer.processes.commands import crawl_command
 
 _max_time_option = click.option("--max-time", metavar="TIME", help="Stop after a time such as 90, 15m or 2h.")
 
@@ -49,9 +50,9 @@ def crawl(start: str | None, file: str | None, web: bool, **arguments: str | Non
     check_url_patterns(arguments)
     check_before_reading()
     if file:
-        exec_command(crawl_command("list", {"start": file, **arguments}))
+        log_and_exec(crawl_command("list", {"start": file, **arguments}))
     if start or web:
-        exec_command(crawl_command("web" if web else "site", {"start": start, **arguments}))
+        log_and_exec(crawl_command("web" if web else "site", {"start": start, **arguments}))
     sites = [site.url for site in read_settings().site if site.crawl.start]
     if not sites:
         raise InputError("Name the site to crawl: scavo crawl https://example.org/")
@@ -67,7 +68,7 @@ def crawl(start: str | None, file: str | None, web: bool, **arguments: str | Non
 def refresh(**arguments: str | None) -> None:
     """Fetch what is due: of everything, or of the site or branch at URL."""
     check_before_reading()
-    exec_command(crawl_command("refresh", arguments))
+    log_and_exec(crawl_command("refresh", arguments))
 
 
 @click.command()

@@ -2,10 +2,11 @@
 
 import click
 
+from indexer.cli.auditing import log_and_exec
 from indexer.cli.data_folder import open_store
 from indexer.cli.options import refuse_options
 from indexer.config.home import Home
-from indexer.processes.commands import crawl_command, exec_command
+from indexer.processes.commands import crawl_command
 
 
 @click.group(invoke_without_command=True)
@@ -41,7 +42,7 @@ def add(category: str, url: str | None, depth: int | None) -> None:
         refuse_options(("depth",), "needs the URL to crawl")
         add_category(Home.locate(), *_parent_and_name(category))
     elif list_site(open_store(), category, url) or depth is not None:
-        exec_command(crawl_command("site", {"start": url, "depth": depth}))
+        log_and_exec(crawl_command("site", {"start": url, "depth": depth}))
 
 
 @directory.command()

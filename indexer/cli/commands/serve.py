@@ -1,12 +1,12 @@
-"""Commands that start the web server, and set its password."""
+"""Commands that start the web server."""
 
 import subprocess
-import sys
 from contextlib import suppress
 from pathlib import Path
 
 import click
 
+from indexer.cli.auditing import log_command
 from indexer.cli.commands.folder import folder
 from indexer.cli.data_folder import check_before_reading, check_before_starting, open_store, read_settings
 from indexer.cli.options import F, check_url_patterns, crawl_options, with_options
@@ -99,21 +99,6 @@ def up(target: str | None, host: str, port: int | None, manual: Path | None, **a
 
         with suppress(InputError):  # it is there only if `./run` was first tried with no argument
             remove(open_store(), read_settings(), manual.resolve().as_uri(), subtree=True)
+    log_command()
     context.close()  # closes the store, which replacing this process would not
     exec_command(serve_command(host, port, sign_in=is_folder))
-
-
-@click.command()
-def password() -> None:
-    """Set the admin's password, and sign everyone out.
-
-    It is asked for on a terminal, and otherwise read from standard input.
-    """
-    from indexer.admin.accounts import set_password
-
-    if sys.stdin.isatty():
-        typed = click.prompt("New password", hide_input=True, confirmation_prompt=True)
-    else:
-        typed = sys.stdin.readline().removeprefix("\ufeff").rstrip("\r\n")
-    set_password(Home.locate(), typed)
-    click.echo("The password is set. Sign in at /admin.")

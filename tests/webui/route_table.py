@@ -1,0 +1,116 @@
+"""Every route of the admin and the API, with who may use it and a request that works. `test_roles` walks it.
+
+To add a route, add a line. Its key is the method and the path as Flask has it. The request must be aimed at one
+site, and succeed for that site's owner: `{site}`, `{page}`, `{job}` and the other names of `two_sites.Site` are
+filled in. The values are the parameters of a GET or a DELETE, or the
+fields of a form; `json` is a body. A list gives several requests.
+"""
+
+ADMINS = {"admin"}
+OWNERS = {"admin", "owner", "other owner"}
+"""The view itself must keep the other owner from this site."""
+ACCOUNTS = OWNERS | {"reader"}
+BROWSERS = ACCOUNTS | {"anonymous"}
+WRITE_TOKENS = {"write token", "other write token"}
+TOKENS = WRITE_TOKENS | {"read token"}
+EVERYONE = BROWSERS | TOKENS
+
+
+def route(who, *, path=None, status=None, **values):
+    """`path` fills the route's own arguments. `status` is for a request that cannot succeed here."""
+    return {"who": who, "path": path or {}, "status": status, "values": values}
+
+
+JOB, CRAWL, HOLD = {"key": "{job}"}, {"key": "{crawl}"}, {"key": "{hold}"}
+TREE_ACTIONS = ("refresh", "reindex", "explore", "exclude", "delete-branch", "delete-page")
+
+ROUTES = {
+    # Signing in.
+    "GET /admin/sign-in": route(BROWSERS),
+    "POST /admin/sign-in": route(BROWSERS, status=403, password="wrong"),
+    "GET /admin/setup": route(BROWSERS, token="{invitation}"),
+    "POST /admin/setup": route(BROWSERS, status=403, token="wrong"),
+    "GET /admin/account": route(ACCOUNTS),
+    "POST /admin/password": route(ACCOUNTS, status=400, current="wrong"),
+    "POST /admin/sign-out": route(ACCOUNTS),
+    # People, tokens and the log.
+    "GET /admin/people": route(ADMINS),
+    "POST /admin/people": route(ADMINS, name="new", role="admin"),
+    "GET /admin/person": route(ADMINS, name="{owner}"),
+    "POST /admin/person": route(ADMINS, name="{owner}", role="admin"),
+    "POST /admin/person/link": route(ADMINS, name="{owner}"),
+    "POST /admin/person/remove": route(ADMINS, name="{owner}"),
+    "GET /admin/tokens": route(OWNERS),
+    "POST /admin/tokens": route(OWNERS, name="new", scope="write", sites="{site}"),
+    "POST /admin/tokens/revoke": route(OWNERS, name="{token}"),
+    "GET /admin/audit": route(ADMINS),
+    # The dashboard, sites and jobs.
+    "GET /admin/": route(ADMINS),
+    "GET /admin/sites": route(ADMINS),
+    "POST /admin/sites": route(ADMINS, url="{site}new/"),
+    "GET /admin/tree": route(ADMINS, url="{site}"),
+    "POST /admin/tree": [route(ADMINS, url="{page}", action=action) for action in TREE_ACTIONS],
+    "POST /admin/removals/<id:key>/undo": route(ADMINS, path={"key": "{removal}"}),
+    "POST /admin/exclusions/lift": route(ADMINS, url="{excluded}"),
+    "GET /admin/jobs": route(ADMINS),
+    "GET /admin/jobs/<id:key>": route(ADMINS, path=JOB),
+    "POST /admin/jobs/<id:key>": route(ADMINS, path=JOB, action="cancel"),
+    "POST /admin/jobs/<id:key>/index": route(ADMINS, path=JOB, status=400),
+    "POST /admin/schedules": route(ADMINS, url="{site}", every="week", at="04:00"),
+    "POST /admin/schedules/remove": route(ADMINS, url="{site}"),
+    # Crawls and reports.
+    "GET /admin/crawls": route(ADMINS),
+    "GET /admin/crawls/<id:key>": route(ADMINS, path=CRAWL),
+    "POST /admin/crawls/<id:key>/undo": route(ADMINS, path=CRAWL),
+    "GET /admin/holds/<id:key>": route(ADMINS, path=HOLD),
+    "POST /admin/holds/<id:key>": [route(ADMINS, path=HOLD, action=action) for action in ("approve", "drop")],
+    "GET /admin/reports": [route(ADMINS), route(ADMINS, kind="failures", under="{site}")],
+    "GET /admin/why": route(ADMINS, url="{private_page}", q="welcome"),
+    "GET /admin/copy": route(ADMINS, url="{private_page}"),
+    # Searching.
+    "GET /admin/queries": route(ADMINS),
+    "GET /admin/queries.csv": route(ADMINS),
+    "POST /admin/queries": route(ADMINS, action="forget"),
+    "GET /admin/weights": route(ADMINS, q="welcome"),
+    "POST /admin/weights": route(ADMINS, action="reset"),
+    "GET /admin/words": route(ADMINS),
+    "POST /admin/words": route(ADMINS, synonyms="fees, dues"),
+    "POST /admin/pins": route(ADMINS, query="welcome", urls="{page}"),
+    "GET /admin/directory": route(ADMINS),
+    "GET /admin/directory/<id:key>": route(ADMINS, path={"key": "0"}),
+    "POST /admin/directory/<id:key>": route(ADMINS, path={"key": "0"}, action="add-category", new="Science"),
+    "GET /admin/embed": route(ADMINS),
+    # Upkeep.
+    "GET /admin/notices": route(ADMINS),
+    "POST /admin/checks": route(ADMINS, query="welcome", url="{page}", top="3"),
+    "GET /admin/maintenance": route(ADMINS),
+    "POST /admin/maintenance": route(ADMINS, action="rebuild"),
+    "GET /admin/backups/<name>": route(ADMINS, path={"name": "old.zip"}),
+    "POST /admin/backups/<name>": route(ADMINS, path={"name": "old.zip"}, action="restore"),
+    # The API.
+    "GET /api/search": route(EVERYONE, q="welcome", facets="1", log="0"),
+    "GET /api/suggest": route(EVERYONE, q="welcome"),
+}
+
+PUBLIC_PAGES = {
+    *(
+        "/",
+        "/search",
+        "/preferences",
+        "/directory",
+        "/directory/<int:category>",
+        "/file",
+        "/static/<path:name>",
+    ),
+    *(
+        "/sign-in",
+        "/sign-out",
+        "/healthz",
+        "/widget.js",
+        "/feed.atom",
+        "/opensearch.xml",
+        "/opensearch/suggest",
+    ),
+    *("/cgi-bin/htsearch", "/cgi-bin/htsearch.cgi"),
+}
+"""Routes outside /admin and /api that anyone may use, and that change no data. `test_access` looks for leaks there."""
