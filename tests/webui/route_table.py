@@ -76,6 +76,8 @@ ROUTES = {
     "GET /admin/words": route(ADMINS),
     "POST /admin/words": route(ADMINS, synonyms="fees, dues"),
     "POST /admin/pins": route(ADMINS, query="welcome", urls="{page}"),
+    "POST /admin/pins/remove": route(ADMINS, query="zebra pin"),
+    "POST /admin/boosts": route(ADMINS, url="{site}", factor="2"),
     "GET /admin/directory": route(ADMINS),
     "GET /admin/directory/<id:key>": route(ADMINS, path={"key": "0"}),
     "POST /admin/directory/<id:key>": route(ADMINS, path={"key": "0"}, action="add-category", new="Science"),
@@ -111,6 +113,6 @@ PUBLIC_PAGES = {
         "/opensearch.xml",
         "/opensearch/suggest",
     ),
-    *("/cgi-bin/htsearch", "/cgi-bin/htsearch.cgi"),
+    *("/cgi-bin/htsearch", "/cgi-bin/htsearch.cgi", "/accessibility"),
 }
 """Routes outside /admin and /api that anyone may use, and that change no data. `test_access` looks for leaks there."""
