@@ -26,6 +26,11 @@ def test_each_kind_shows_what_matters_about_it(found):
     assert text_of(found, ".article .facts") == "Mar 5, 2024 By Ben Reed"
 
 
+def test_an_event_that_is_over_says_so(scavo, visitor):
+    scavo.index({"/fair": declared("Event", "Fair", "Stalls", startDate="2020-05-01")})
+    assert text_of(parsed(visitor.get("/search?q=stalls")), ".facts") == "Fri, May 1, 2020 Past event"
+
+
 def test_hebrew_that_begins_with_a_latin_word_runs_from_right_to_left(found):
     (hit,) = (hit for hit in found.cssselect(".hit") if "האור" in hit.text_content())
     assert [each.get("dir") for each in hit.cssselect("h2 a, .snippet")] == ["rtl", "rtl"]

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from urllib.parse import unquote
 
 from babel import dates
@@ -22,7 +22,7 @@ blueprint = Blueprint("cards", __name__)
 @blueprint.app_template_filter()
 def steps(url: str) -> list[str]:
     """The host and the parts of the path, as people read them."""
-    return [unquote(step) for step in (url.partition("://")[2] or url).split("/") if step]
+    return [unquote(step) for step in url.partition(":")[2].split("/") if step]
 
 
 @blueprint.app_template_filter()
@@ -71,6 +71,12 @@ def contact_link(text: str) -> str:
 def date_part(iso: str, pattern: str) -> str:
     """A date in a CLDR pattern, such as `LLL` for the month's short name."""
     return dates.format_date(datetime.fromisoformat(iso), pattern, locale())
+
+
+@blueprint.app_template_test()
+def past(iso: str) -> bool:
+    """Whether the day is over in every time zone. That changes only at midnight UTC, as a page's ETag does."""
+    return iso[:10] < (datetime.now(UTC).date() - timedelta(days=1)).isoformat()
 
 
 @blueprint.app_template_filter()

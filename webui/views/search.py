@@ -50,6 +50,8 @@ def results_page(
         asked,
         facets=True,
         closest=True,
+        sections=True,
+        answer=True,
         excluded=(*asked.excluded, *map(site_label, hidden)),
         preferred=(*asked.preferred, *map(site_label, chosen.preferred)),
     )
