@@ -14,7 +14,7 @@ from indexer.store.tables import metadata
 from tests.support.pages import parsed
 from tests.support.people import signed_in, with_token
 from tests.support.product import Product
-from tests.webui.route_table import EVERYONE, PUBLIC_PAGES, ROUTES
+from tests.webui.route_table import ADMINS, EVERYONE, PUBLIC_PAGES, ROUTES
 from tests.webui.two_sites import add_site
 from webui import create_app
 
@@ -156,7 +156,9 @@ def test_each_role_gets_what_the_table_says(folders, tmp_path, role):
         assert answer.status_code < 500, where
         if role not in request["who"]:
             assert is_turned_away(answer), where
-        elif role not in OTHERS:
+        elif request["who"] == ADMINS:
+            assert not is_turned_away(answer), where
+        elif role not in OTHERS:  # so the others were refused a request that works
             assert (
                 answer.status_code == request["status"] if request["status"] else answer.status_code < 400
             ), where
