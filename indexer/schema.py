@@ -42,7 +42,7 @@ class KeywordField:
     option: tuple[str, str] | None = None
     """The placeholder and the help of its option in `scavo search`."""
     facet: str = ""
-    """The name of the facet that counts its values. In lower case, that is the parameter that chooses one."""
+    """The heading of the facet that counts its values, if one does."""
     is_number: bool = False
     """The search page lists such a facet from the greatest value down, rather than by count."""
 
@@ -70,6 +70,12 @@ def whole_number(name: str, text: str, most: int) -> int:
 def _file_type(typed: str) -> str:
     name = typed.strip().lower().lstrip(".")
     return {"htm": "html", "tif": "tiff", "text": "txt", "markdown": "md"}.get(name, name)
+
+
+def _host(typed: str) -> str:
+    from indexer.urls.subtrees import typed_site  # late, so that `scavo --help` does not load it
+
+    return typed_site(typed)
 
 
 def _kind(typed: str) -> str:
@@ -100,7 +106,8 @@ KEYWORD_FIELDS = [
     KeywordField(
         "host",
         lambda page: filter(None, (urlsplit(url).netloc for url in page.urls)),
-        read=None,  # the parameter `site` goes by `site_label`, which takes in subdomains
+        read=_host,
+        option=("HOST", "Only this host, without its subdomains."),
         facet="Site",
     ),
     KeywordField(
@@ -140,13 +147,13 @@ NAMED_FIELD_WEIGHT = 2.0
 
 
 def facet_fields() -> dict[str, KeywordField]:
-    """The fields that are counted, by the name of their facet in results."""
-    return {field.facet.lower(): field for field in KEYWORD_FIELDS if field.facet}
+    """The fields that are counted, by name, which is also that of their facet and of their parameter."""
+    return {field.name: field for field in KEYWORD_FIELDS if field.facet}
 
 
 def signature() -> tuple[str, ...]:
     """The names of the text fields, and a digest of what else in the declarations shapes an index."""
-    keywords = [(field.name, field.facet.lower()) for field in KEYWORD_FIELDS]
+    keywords = [(field.name, bool(field.facet)) for field in KEYWORD_FIELDS]
     digest = f"{crc32(repr([[field.names for field in FIELDS], keywords, DATE.name]).encode()):08x}"
     return *(field.name for field in FIELDS), digest
 
@@ -162,6 +169,8 @@ class Layout:
     named: tuple[str, ...] = ()
     lacking: int = 0
     """How many of the last FIELDS were added after a segment was written. Only Whoosh's classes read such a one."""
+    rules: str = ""
+    """A digest of the rules that fill the named fields. Under other rules, the pages must be read again."""
 
     @cached_property
     def fields(self) -> tuple[Field, ...]:

@@ -7,9 +7,11 @@ from indexer.admin.meaning_status import page_meaning
 from indexer.admin.pin_states import LINK, pin_states
 from indexer.admin.scan_status import scan_status
 from indexer.admin.wording import counted, local_time
+from indexer.config.settings import Settings
 from indexer.indexing.documents import documents
 from indexer.lifecycle.rules import load_rules
 from indexer.model.content import unpack_content
+from indexer.model.field_values import field_values
 from indexer.model.filters import ARCHIVE, LISTING
 from indexer.model.page import Page, PageState
 from indexer.model.visit import Outcome
@@ -57,6 +59,7 @@ def why(store: Store, searcher: Searcher, url: str, query: str = "") -> Explanat
             meaning = page_meaning(connection, searcher.settings(), digest)
             sections.append(("Scans", _scans(connection, packed)))
         sections.append(("Text kept", [*_text(store, digest, packed), meaning]))
+        sections.append(("Tabs and fields", _tabs_and_fields(store, searcher.settings(), digest)))
     if query.strip() and digest is not None:
         sections.append((f"For “{query}”", _ranking(searcher, url, query)))
     return Explanation(url, verdict, digest is not None, [section for section in sections if section[1]])
@@ -210,6 +213,18 @@ def _pins(searcher: Searcher, url: str) -> list[str]:
         lines.append(str(each))
         if LINK in each.states.values():
             lines.append("This pin has a title, so it is shown although the page is not indexed.")
+    return lines
+
+
+def _tabs_and_fields(store: Store, settings: Settings, digest: int) -> list[str]:
+    lines = []
+    for document in documents(store, [digest]):
+        for name, collection in settings.all_collections.items():
+            if all(document.labels.intersection(group) for group in collection.filters()):
+                lines.append(f"It is in the collection {name}" + (", which is hidden." if collection.hidden else "."))
+        values = field_values(document.record)
+        lines += [f"{name}: {'; '.join(each)}"[:_TEXT_SHOWN] for name, each in values.items()]
+        lines += [f"It has no value for the facet {name}." for name in settings.all_facets if name not in values]
     return lines
 
 

@@ -9,6 +9,7 @@ from indexer.errors import ScavoError
 
 if TYPE_CHECKING:
     from indexer.config.settings import Settings
+    from indexer.search.searcher import Searcher
     from indexer.store.database import Store
 
 
@@ -43,6 +44,15 @@ def recover_if_needed(home: Home) -> None:
         from indexer.admin.recovery import recover
 
         recover(home)
+
+
+def apply_field_rules(searcher: "Searcher") -> None:
+    """Reads the stored pages again if the rules for named fields have changed, and no worker has done so yet."""
+    if searcher.index().layout not in (None, searcher.settings().layout()):
+        from indexer.indexing.update import update
+
+        click.echo("The rules for named fields have changed. Reading the stored pages again.", err=True)
+        update(open_existing_store("read again"), searcher.settings())
 
 
 def open_store() -> "Store":

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from indexer.config.section import Section, about
 from indexer.errors import InputError
+from indexer.model.field_values import FIELD_NAME
 from indexer.urls.identity import typed_url
 from indexer.urls.scope import matches_any
 
@@ -77,6 +78,11 @@ class ReadingSettings(Section, frozen=True):
     def __post_init__(self) -> None:
         for url, path in self.local_urls.items():
             _check_folder(path, url)
+
+
+def check_field_name(name: str) -> None:
+    if not FIELD_NAME.fullmatch(name):
+        raise ValueError(f"A field's name may hold only a to z, digits and _; `{name}` does not fit")
 
 
 class FieldRule(Section, frozen=True):
@@ -151,8 +157,7 @@ class SiteTextSettings(Section, frozen=True):
 
     def __post_init__(self) -> None:
         for name in self.fields:
-            if not re.fullmatch("[a-z][a-z0-9_]*", name):
-                raise ValueError(f"A field's name may hold only a to z, digits and _; `{name}` does not fit")
+            check_field_name(name)
 
     def selectors_for(self, url: str) -> dict[str, str]:
         """The selectors for a page's `title`, `date` and `image`: each of the first table that fits and has one."""

@@ -46,6 +46,8 @@ def _table_in(kind: inspect.Type, name: str) -> tuple[inspect.StructType, str, s
             return item, f"{name}.", f"[[{name}]]"
         case inspect.DictType(value_type=inspect.StructType() as item):
             return item, f"{name}.NAME.", f"[{name}.NAME]"
+        case inspect.DictType(value_type=inspect.UnionType() as choices):
+            return _table_in(choices, f"{name}.NAME")
         case inspect.UnionType():
             return next(filter(None, (_table_in(each, name) for each in kind.types)), None)
     return None

@@ -13,6 +13,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from indexer.config.crawl import CrawlSettings, SiteCrawlSettings
+from indexer.config.facets import Collection, Facet, full_collections, full_facets
 from indexer.config.home import Home
 from indexer.config.index import IndexSettings
 from indexer.config.inheritance import CREDENTIALS, Table, inherited
@@ -20,12 +21,13 @@ from indexer.config.meaning import MeaningSettings
 from indexer.config.mistakes import syntax_mistake, value_mistake
 from indexer.config.pins import Pin
 from indexer.config.ranking import FuzzySettings, RankingSettings
-from indexer.config.reading import ReadingSettings, SiteTextSettings, published_root
+from indexer.config.reading import FieldRule, ReadingSettings, SiteTextSettings, published_root
 from indexer.config.section import Section, about, check_urls
 from indexer.config.store import StoreSettings
 from indexer.config.web import MailSettings, WebSettings
 from indexer.errors import InputError, ScavoError
 from indexer.schema import KEYWORD_FIELDS, Layout
+from indexer.urls.identity import fingerprint
 from indexer.urls.local_links import real_url
 from indexer.urls.subtrees import subtrees_of, typed_page, typed_subtree
 
@@ -42,6 +44,9 @@ class Site(Section, frozen=True):
     url: Annotated[str, about("The site, or the folder of it, that the table is about.")]
     crawl: SiteCrawlSettings = SiteCrawlSettings()
     text: SiteTextSettings = SiteTextSettings()
+    name: Annotated[
+        str, about("What results call it. Default: what the site calls itself.", max_length=100)
+    ] = ""
 
     def __post_init__(self) -> None:
         check_urls(*filter(None, [self.url]))
@@ -71,8 +76,11 @@ class Settings(Section, frozen=True, dict=True):
     index: IndexSettings = IndexSettings()
     site: tuple[Site, ...] = ()
     pin: tuple[Pin, ...] = ()
+    facets: dict[str, bool | str | Facet] = {}  # noqa: RUF012 (msgspec copies it)
+    collections: dict[str, Collection] = {}  # noqa: RUF012 (msgspec copies it)
 
     def __post_init__(self) -> None:
+        full_collections(self.collections)
         layout = self.layout()
         if taken := _RESERVED_NAMES.intersection(layout.named):
             raise ValueError(f"A rule may not name its field `{min(taken)}`, which has a meaning already")
@@ -82,21 +90,43 @@ class Settings(Section, frozen=True, dict=True):
                 f"`ranking.weights` names `{min(unknown)}`, but the fields are {', '.join(names)}"
             )
 
+    @cached_property
+    def all_facets(self) -> dict[str, Facet]:
+        return full_facets(self.facets)
+
+    @cached_property
+    def all_collections(self) -> dict[str, Collection]:
+        """The built-in ones too, in the order of their tabs."""
+        return full_collections(self.collections)
+
     def layout(self) -> Layout:
-        return Layout(tuple(sorted({name for site in self.site for name in site.text.fields})))
+        rules = {"*": self._facet_rules} | {
+            place: site.text.fields
+            for place, site in self._by_place.items()
+            if site.text.fields != self._tables_above(typed_page(site.url))[-2].text.fields
+        }
+        named = tuple(sorted({name for fields in rules.values() for name in fields}))
+        digest = fingerprint(msgspec.msgpack.encode(rules, order="deterministic"))
+        return Layout(named, rules=str(digest) if named else "")
+
+    @cached_property
+    def _facet_rules(self) -> dict[str, FieldRule]:
+        return {name: rule for name, facet in self.all_facets.items() if (rule := facet.rule())}
 
     def site_of(self, url: str, file: str | None = None) -> Site:
         """The `[[site]]` table whose URL lies closest above `url`; defaults if there is none.
 
-        A published file also gets the text settings of the table for its `file:` address.
+        A published file also gets the text settings of the table for its `file:` address. All get the rules of
+        `[facets]`, unless they have their own for those fields.
         """
         site = self._tables_above(url)[-1]
-        if file and file != url and (on_disk := self._tables_above(file)[-1]).url:
-            key = site.url, on_disk.url
-            if key not in self._published:
-                self._published[key] = replace(site, text=_overlaid(site.text, on_disk.text))
-            return self._published[key]
-        return site
+        on_disk = self._tables_above(file)[-1] if file and file != url else _ANY_SITE
+        if not (on_disk.url or self._facet_rules):
+            return site
+        if (key := (site.url, on_disk.url)) not in self._joined:
+            text = _overlaid(site.text, on_disk.text)
+            self._joined[key] = replace(site, text=replace(text, fields=self._facet_rules | text.fields))
+        return self._joined[key]
 
     def signing_in(self, site: Site) -> Site:
         """The table that gave this one its credentials. They go to that table's origin alone, in one session."""
@@ -118,7 +148,7 @@ class Settings(Section, frozen=True, dict=True):
         return {typed_subtree(site.url): site for site in self.site if site.url}
 
     @cached_property
-    def _published(self) -> dict[tuple[str, str], Site]:
+    def _joined(self) -> dict[tuple[str, str], Site]:
         return {}
 
 

@@ -6,16 +6,17 @@ part of the index answered.
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import date
-from typing import Literal, NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
 from indexer.config.settings import Settings
 from indexer.index.arrays import Array
 from indexer.model.document import Record
-from indexer.model.filters import Access
+from indexer.model.filters import Access, LabelGroups
 from indexer.model.vectors import Similar
 from indexer.query.tree import Query
+from indexer.schema import Layout
 from indexer.scoring.context import Statistics
 from indexer.scoring.matching import Matching
 
@@ -26,10 +27,15 @@ MAX_FACET_VALUES = 100
 class SortKey(NamedTuple):
     """Pages that have no value come last in both directions."""
 
-    column: Literal["score", "date", "title", "id"]
+    column: str
+    """`score`, `date`, `title`, `id` or `upcoming`; or a kind of label, of which a page's least value counts."""
     descending: bool = False
 
 
+COMING = 1 << 42
+"""By `upcoming`, an event that is not over has its date less this, and any other page has minus its date."""
+Facet: TypeAlias = str | Mapping[str, LabelGroups]
+"""What is counted: the values of a kind of label, or some named sets of pages."""
 Order = tuple[SortKey, ...]
 BY_SCORE: Order = (SortKey("score", descending=True), SortKey("id"))
 
@@ -103,7 +109,9 @@ class Matches(Protocol):
     def translations(self) -> Grouped:
         """At least those matches whose `Translation.group` has another match, and a match with a stated tag."""
 
-    def facet_values(self, keys: Array) -> FacetValues:
+    def ids_of(self, keys: Array) -> Array: ...
+
+    def facet_values(self, facets: Mapping[str, Facet], keys: Array) -> FacetValues:
         """The values that these pages have, whose keys are ascending."""
 
     def discard(self, keys: Array) -> None:
@@ -111,8 +119,8 @@ class Matches(Protocol):
 
     def count(self) -> int: ...
 
-    def facets(self) -> dict[str, dict[str, int]]:
-        """The commonest values of each facet, if the query asked for facets."""
+    def facets(self, facets: Mapping[str, Facet], most: int = MAX_FACET_VALUES) -> dict[str, dict[str, int]]:
+        """The matches with each value that some have. Of a kind of label, only the commonest, in that order."""
 
     def best_count(self, order: Order) -> int:
         """How many of the best matches are worth reranking for results in this order."""
@@ -176,6 +184,10 @@ class Index(Protocol):
     @property
     def model(self) -> str:
         """The id of the model whose vectors it has; empty if it has none."""
+
+    @property
+    def layout(self) -> Layout | None:
+        """The fields that it was made with. None if it is empty."""
 
     def is_latest(self) -> bool:
         """Asked before every search."""

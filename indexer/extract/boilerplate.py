@@ -13,6 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from indexer.analysis.words import written_words
+from indexer.extract.site_names import learn_name
 from indexer.extract.site_titles import SiteTitles, learn_titles
 from indexer.model.content import Content, Passage
 from indexer.model.visit import Link
@@ -54,6 +55,8 @@ class Boilerplate(Struct, frozen=True):
     titles: SiteTitles = SiteTitles()
     images: frozenset[str] = frozenset()
     """Those that many pages give as theirs, such as the site's logo."""
+    name: str = ""
+    """What the site calls itself."""
 
 
 def learn(samples: Sequence[SamplePage]) -> Boilerplate:
@@ -84,6 +87,8 @@ def learn(samples: Sequence[SamplePage]) -> Boilerplate:
         if len(group) >= _MIN_PAGES
         for line in _on_nearly_all([held[n] for n in group], [declared[n] for n in group])
     }
+    titled = [(samples[n].url, samples[n].content) for n in web_pages]
+    titles = learn_titles(titled)
     return Boilerplate(
         repeats,
         _owners(samples, held),
@@ -93,7 +98,8 @@ def learn(samples: Sequence[SamplePage]) -> Boilerplate:
         frame=_on_nearly_all([held[n] for n in web_pages], [declared[n] for n in web_pages]),
         unquoted_frame=_unquoted_frame([samples[n] for n in web_pages]),
         images=_shared_images([samples[n].content for n in web_pages]),
-        titles=learn_titles([(samples[n].url, samples[n].content) for n in web_pages]),
+        titles=titles,
+        name=learn_name(titled, titles),
     )
 
 

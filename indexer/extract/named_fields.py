@@ -56,13 +56,14 @@ def _values(texts: Iterable[str], rule: FieldRule) -> str:
 
 def check_selectors(settings: Settings) -> None:
     """Stops a job before a mistyped selector makes every page of its site fail."""
+    selectors = [(facet.selector, f"the facet {name}") for name, facet in settings.all_facets.items()]
     for site in settings.site:
         rules = site.text
-        selectors = (rules.keep, rules.drop, *(rule.selector for rule in rules.fields.values()))
-        selectors += tuple(css for rule in rules.selectors for css in (rule.title, rule.date, rule.image))
-        for selector in filter(None, selectors):
-            try:
-                parse("").select(selector)
-            except ValueError as error:
-                problem = f"`{selector}` for {site.url} is not valid CSS: {error}"
-                raise ScavoError(f"scavo.toml: {problem}") from None
+        own = [rules.keep, rules.drop, *(rule.selector for rule in rules.fields.values())]
+        own += [css for rule in rules.selectors for css in (rule.title, rule.date, rule.image)]
+        selectors += [(css, site.url) for css in own]
+    for selector, owner in selectors:
+        try:
+            parse("").select(selector or "*")
+        except ValueError as error:
+            raise ScavoError(f"scavo.toml: `{selector}` for {owner} is not valid CSS: {error}") from None

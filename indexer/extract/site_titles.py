@@ -91,6 +91,10 @@ def first_part(title: str) -> str:
     return _SEPARATOR.split(title, 1)[0]
 
 
+def title_parts(title: str) -> list[str]:
+    return [part.strip(_AROUND_NAME) for part in _SEPARATOR.split(title)]
+
+
 def _suffixes(title: str) -> Iterator[str]:
     """The longest first."""
     return (title[found.start() :] for found in _SEPARATOR.finditer(title) if found.start())

@@ -94,6 +94,12 @@ def json_ld_items(document: Document) -> list[Item]:
     return [Item(node, by_id) for node in nodes[:_MAX_ITEMS]]
 
 
+def stated_site_name(items: list[Item]) -> str:
+    """The name of the `WebSite` that the page describes, or is part of."""
+    described = [each for item in items for each in (item, *item.items("isPartOf"))]
+    return next(filter(None, (item.text("name") for item in described if "WebSite" in item.types)), "")
+
+
 def _nodes(value: object) -> Iterator[dict[str, Any]]:
     if isinstance(value, list):
         for each in value:

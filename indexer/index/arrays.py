@@ -53,3 +53,14 @@ def unit_rows(rows: Array) -> Array:
     """Scales a vector, or each row, to length 1. Zeros stay zeros."""
     scaled: Array = rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-12)
     return scaled
+
+
+def components(count: int, one: Array, other: Array) -> Array:
+    """For each of so many nodes, the least node that the edges from `one[n]` to `other[n]` connect it with."""
+    groups = np.arange(count)
+    while (groups[one] != groups[other]).any():
+        least = np.minimum(groups[one], groups[other])
+        np.minimum.at(groups, groups[one], least)
+        np.minimum.at(groups, groups[other], least)
+        groups = groups[groups]
+    return groups

@@ -11,7 +11,7 @@ from zlib import crc32
 import numpy as np
 
 from indexer.analysis.words import terms
-from indexer.index.arrays import Array
+from indexer.index.arrays import Array, components
 
 BINS = 64
 _MIN_WORDS = 50
@@ -58,7 +58,6 @@ def near_duplicate_groups(sketches: Array, titles: Array, ids: Array) -> Array:
     with the same small print do not.
     """
     title_bits, title_keys = titles.T
-    groups = np.arange(len(ids))
     pairs = []
     for band in np.ascontiguousarray(sketches).view(np.uint64).T[:_BANDS]:
         candidates = repeated(np.ascontiguousarray(band))
@@ -74,12 +73,7 @@ def near_duplicate_groups(sketches: Array, titles: Array, ids: Array) -> Array:
         alike = agreeing.sum(axis=1) >= _MIN_AGREEMENT * filled.sum(axis=1)
         pairs.append((one[alike], other[alike]))
     one, other = (np.concatenate(side) for side in zip(*pairs, strict=True))
-    while (groups[one] != groups[other]).any():
-        least = np.minimum(groups[one], groups[other])
-        np.minimum.at(groups, groups[one], least)
-        np.minimum.at(groups, groups[other], least)
-        groups = groups[groups]
-    return groups
+    return components(len(ids), one, other)
 
 
 def repeated(values: Array) -> Array:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.analysis.variants import unaccented
 from indexer.index.arrayfile import ArrayFile, ArrayWriter
 from indexer.index.arrays import Array, narrowed, offsets
 from indexer.index.postings import Part, Postings, combine
 from indexer.index.stored_fields import StoredFields
-from indexer.index.vocabulary import LABEL, Keys, Vocabulary, write_vocabulary
+from indexer.index.vocabulary import Keys, Vocabulary, write_vocabulary
+from indexer.model.sort_keys import title_key
 from indexer.schema import Layout
 
 
@@ -38,21 +38,6 @@ class Columns(NamedTuple):
         return Columns(*(column[chosen] for column in self))
 
 
-class LabelValues(NamedTuple):
-    """Each document's values of one kind of label. Values are indexes into `names`."""
-
-    names: list[str]
-    first: Array
-    """By document; `len(names)` if it has none."""
-    more_documents: Array
-    more_values: Array
-
-
-def title_key(title: str) -> str:
-    """What titles are sorted by."""
-    return unaccented(title.casefold())
-
-
 def write_documents(writer: ArrayWriter, columns: Columns, stored: Iterable[bytes | memoryview]) -> None:
     """Appends the columns and stored fields of some documents."""
     stored = list(stored)
@@ -73,6 +58,7 @@ def write_terms(
 ) -> None:
     """Writes the postings of the sorted `terms`, and the vocabulary of those that some document still has."""
     writer.append("named_fields", np.frombuffer(" ".join(layout.named).encode(), np.uint8))
+    writer.append("field_rules", np.frombuffer(layout.rules.encode(), np.uint8))
     per_term = [np.zeros(0, np.int64)]
     written = 0
     # Wide enough for any slot, so that one can be looked for without converting all the others.
@@ -98,7 +84,8 @@ class Segment:
     def __init__(self, file: ArrayFile) -> None:
         self.file, self.size = file, len(file.bytes)
         named = tuple(file["named_fields"].tobytes().decode().split())
-        self.layout = Layout(named, Layout(named).slots - len(file["lengths"]) // len(file["ids"]))
+        rules = file["field_rules"].tobytes().decode() if "field_rules" in file else ""
+        self.layout = Layout(named, Layout(named).slots - len(file["lengths"]) // len(file["ids"]), rules)
         self.vocabulary = Vocabulary(file)
         self.postings = Postings(*(file[name] for name in Postings._fields))
         self.start_of = self.postings.starts.data
@@ -114,7 +101,6 @@ class Segment:
             titles=columns.titles.reshape(self.count, -1),
         )
         self._stored, self._stored_starts = file["stored"].data, offsets(file["stored_sizes"]).data
-        self._label_values: dict[str, LabelValues] = {}
 
     def stored_bytes(self, document: int) -> memoryview:
         return self._stored[self._stored_starts[document] : self._stored_starts[document + 1]]
@@ -146,17 +132,3 @@ class Segment:
         """Each document's rank in the order of titles, then ids."""
         by_id = self.columns.ids.argsort().tolist()
         return np.argsort(sorted(by_id, key=self._lines("title_keys").__getitem__))
-
-    def label_values(self, kind: str) -> LabelValues:
-        if kind not in self._label_values:
-            terms = self.vocabulary.range_of(f"{LABEL}{kind}:")
-            starts = self.postings.starts[terms.start : terms.stop + 1].astype(np.int64)
-            documents = self.postings.slots[starts[0] : starts[-1]] // self.layout.slots
-            values = narrowed(np.arange(len(terms) + 1))
-            held = values[:-1].repeat(np.diff(starts))
-            first = values[-1:].repeat(self.count)
-            first[documents] = held
-            is_more = first[documents] != held
-            names = [self.vocabulary[term].decode().partition(":")[2] for term in terms]
-            self._label_values[kind] = LabelValues(names, first, documents[is_more], held[is_more])
-        return self._label_values[kind]

@@ -22,13 +22,13 @@ from indexer.indexing.translations import native_first, translation
 from indexer.model.content import Content, unpack_content
 from indexer.model.document import Document, Record, midnight
 from indexer.model.facts import Facts
-from indexer.model.filters import SIDE_PAGE, acronym_labels, labels_of
+from indexer.model.filters import SIDE_PAGE, acronym_labels, labels_of, site_name_label
 from indexer.model.page import Visibility
 from indexer.store import documents as stored
 from indexer.store import outbox, scans
 from indexer.store.database import Store
 from indexer.store.outbox import Change
-from indexer.urls.subtrees import typed_subtree
+from indexer.urls.subtrees import host_of, typed_subtree
 
 _SAMPLE = 400
 _MAX_LINK_TEXTS = 2000
@@ -100,6 +100,7 @@ def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerpla
     if content.meta_only:
         fields |= {"link_text": "", "url_words": "", "template": left_out}
     starts = accumulate((len(passage.text.encode()) + 1 for passage in content.passages), initial=0)
+    host = host_of(first.url)
     anchors = tuple(zip(starts, (passage.anchor for passage in content.passages), strict=False))
     return Document(
         group.digest,
@@ -109,6 +110,7 @@ def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerpla
             acronym_labels(title, fields["body"]),
             listing.labels if listing else (),
             [SIDE_PAGE] if is_side_page else (),
+            [site_name_label(host, boilerplate.name)] if boilerplate.name and host else (),
         ),
         anchors,
         group.link_texts.total(),

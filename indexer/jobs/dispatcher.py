@@ -24,6 +24,7 @@ from indexer.jobs.runners import (
     log_file,
 )
 from indexer.jobs.schedules import enqueue_due
+from indexer.schema import Layout
 from indexer.store import jobs
 from indexer.store.database import Store, now
 from indexer.store.jobs import UNDER_WAY, Job, JobState
@@ -45,6 +46,7 @@ class Dispatcher:
         self._interrupted: set[str] = set()
         self._heartbeat_at = -inf
         self._next_format_check = -inf
+        self._checked_layout = Layout()
         self._heartbeats: dict[str, tuple[float | None, float]] = {}
         """For jobs on other nodes: their last heartbeat, and when this worker first saw it."""
 
@@ -80,10 +82,13 @@ class Dispatcher:
         self._heartbeats = {}
 
     def _repair_index(self, store: Store) -> None:
-        """Queues a rebuild if the index is outdated or damaged. Only an upgrade, and so a restart, outdates it."""
-        if time.monotonic() >= self._next_format_check:
+        """Queues a rebuild if the index is outdated or damaged. An upgrade outdates it, as do other named fields."""
+        layout = self._settings.layout()
+        if time.monotonic() >= self._next_format_check or layout != self._checked_layout:
+            self._checked_layout = layout
             try:
-                open_index(self._home, self._settings)
+                if open_index(self._home, self._settings).layout not in (None, layout):
+                    raise IndexOutdatedError("The index has other named fields.")
                 self._next_format_check = inf
             except IndexOutdatedError:
                 enqueue(store, "rebuild")

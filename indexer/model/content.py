@@ -87,6 +87,8 @@ class Content(Struct, frozen=True):
     """A hash of the file and of `scans`, under which that text is stored."""
     file_name: str = ""
     """By the header Content-Disposition."""
+    site_name: str = ""
+    """What the page says that its site is called."""
 
 
 def quotable(content: Content) -> Content:

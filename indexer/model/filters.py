@@ -7,6 +7,8 @@ from xxhash import xxh3_64_hexdigest
 
 from indexer.analysis.acronyms import defined_acronyms, title_acronyms
 from indexer.model.document import Record
+from indexer.model.field_values import MAX_VALUE_LENGTH, field_values, plain_value
+from indexer.model.sort_keys import value_key
 from indexer.schema import KEYWORD_FIELDS
 from indexer.urls.subtrees import host_of, sites_of, subtrees_of
 
@@ -18,6 +20,13 @@ SIDE_PAGE = "role:side"
 """A page that only accompanies another, such as its talk page."""
 Access: TypeAlias = bool | tuple[str, ...]
 """The private pages that someone may see: all, none, or those with one of these labels."""
+LabelGroups: TypeAlias = tuple[tuple[str, ...], ...]
+"""The pages that have one label of each group."""
+FIELD_NAMES, MIRROR, SITE_NAME = "fields", "mirror", "name"
+"""Kinds of labels: for each named field that a page has, for each host of a page that is on several, and for a
+host with what it calls itself."""
+VALUES, SORT_KEYS = "field.", "key."
+"""With a field's name, the kinds of labels for its values, and for their `value_key`."""
 ACRONYM = "acronym:"
 DEFINED, SPELLED_OUT, INITIALS = "defined", "spelled", "initials"
 """The kinds of acronym labels: from an acronym to its words, the way back, and from a title's initials to it."""
@@ -33,6 +42,34 @@ def site_label(site: str) -> str:
     return f"site:{site}"
 
 
+def host_label(host: str) -> str:
+    """The label of every page on this very host."""
+    return f"host:{host}"
+
+
+def host_labels(host: str) -> list[str]:
+    """The labels that take in a host's pages: its `host_label`, its `site_label`, and those of its domains."""
+    return [host_label(host), *map(site_label, sites_of(f"//{host}"))]
+
+
+def site_name_label(host: str, name: str) -> str:
+    return f"{SITE_NAME}:{host} {name}"
+
+
+def field_kind(name: str) -> str:
+    return VALUES + name
+
+
+def value_label(name: str, value: str) -> str:
+    """The label of every page whose named field has this very value."""
+    return f"{field_kind(name)}:{plain_value(value)}"
+
+
+def key_label(name: str, value: str) -> str:
+    """As `value_label`, with no regard to case and accents. A field's labels of this kind are in its sort order."""
+    return f"{SORT_KEYS}{name}:{value_key(plain_value(value)[:MAX_VALUE_LENGTH])}"
+
+
 def page_label(place: str) -> str:
     """The label of the page at this place itself, and not of those under it."""
     return f"page:{xxh3_64_hexdigest(place.encode())}"
@@ -45,6 +82,11 @@ def labels_of(record: Record, private: bool) -> frozenset[str]:
         labels.update([page_label(places[-1])], map(under_label, places))
         if host_of(url):
             labels.update(map(site_label, sites_of(url)))
+    if len(hosts := set(map(host_of, record.urls))) > 1:
+        labels.update(f"{MIRROR}:{host}" for host in hosts)
+    for name, values in field_values(record).items():
+        labels.update([f"{FIELD_NAMES}:{name}"], (key_label(name, value) for value in values))
+        labels.update(value_label(name, value) for value in values if len(value) <= MAX_VALUE_LENGTH)
     if record.max_snippet == 0:
         labels.add(NO_SNIPPET)
     if private:

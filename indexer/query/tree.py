@@ -102,10 +102,9 @@ class Query(Struct, frozen=True):
     dates: tuple[int, int] | None = None
     """A page must be dated from the first second and before the other."""
     restrict: tuple[str, ...] = ()
-    """This and the next three are as in `indexer.search.request.Request`."""
+    """This and the next two are as in `indexer.search.request.Request`."""
     exclude: tuple[str, ...] = ()
     preferred: tuple[str, ...] = ()
-    facets: bool = False
     meaning_scores: Mapping[int, float] = {}
     """By document id: what is added to the score of a page's words."""
     passages: Mapping[int, tuple[int, int]] = {}

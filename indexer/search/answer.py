@@ -2,15 +2,16 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
+from functools import cached_property
 
 from msgspec.structs import replace
 
 from indexer.embedding.models import Model
-from indexer.engines.protocol import FilteredReader
+from indexer.engines.protocol import Candidates, FilteredReader
 from indexer.model.filters import page_label
 from indexer.query.parse import QueryOptions, parse
 from indexer.query.question_words import is_question
-from indexer.query.tree import Label, Query
+from indexer.query.tree import All, Label, Query
 from indexer.search.best import BestQuery
 from indexer.search.hits import hits_of, with_lacking_words
 from indexer.search.promotions import Promotions
@@ -25,7 +26,7 @@ from indexer.urls.subtrees import typed_subtree
 
 
 class Answer:
-    """Ask each for one thing only, since ranking changes its `matches`."""
+    """Ask each for hits only once, since ranking changes its `matches`. Counts may be asked for at any time."""
 
     def __init__(
         self,
@@ -37,9 +38,12 @@ class Answer:
         self._reader, self._options, self._request, self._model = reader, options, request, model
         self._promotions = Promotions(options, request)
         self._correction: str | None = None
-        self._best = self._best_query() if request.mode == "best" else None
+        is_listing = request.lists and not request.q
+        self._best = self._best_query() if request.mode == "best" and not is_listing else None
         if self._best:
             self._query = self._best.query(self._promotions.labels)
+        elif is_listing:
+            self._query = with_facet_filters(engine_query(All(()), request), request)
         else:
             tree = with_pins(parse(request.q, request.mode, request.match, options), self._promotions.labels)
             self._query = with_facet_filters(engine_query(tree, request), request)
@@ -75,11 +79,11 @@ class Answer:
         return bool(self._best and self._best.is_degraded)
 
     def results(self) -> Results:
-        request, ranking = self._request, self._ranking()
-        total, closest = ranking.total + len(self._promotions.links), None
+        request, ranking = self._request, self.ranking
+        total, closest = self.total, None
         if request.closest and not total and request.mode == "all":
             looser = self._instead(mode="any", page=1, facets=False)
-            closest = looser._page(looser._ranking())
+            closest = looser._page(looser.ranking)
         hits = self._page(ranking)
         return Results(
             total=total,
@@ -90,24 +94,20 @@ class Answer:
             per_page=request.per_page,
             folded=len(ranking.collapse.hidden) - ranking.collapse.translations,
             translations=ranking.collapse.translations,
-            facets=ranking.collapse.facets() if request.facets else None,
             closest=closest,
             answer=self._quote(ranking, hits) if request.answer else None,
         )
 
     def rank_of(self, url: str) -> RankExplanation | None:
         """Where a page stands in the order of scores. None if the reader has no such page."""
-        pages = self.matches.visible_labelled(page_label(typed_subtree(url)))
+        pages, row = self._pages_at(url)
         if not len(pages.keys):
             return None
-        # URLs that differ only in scheme or in a final slash share a label.
-        stored = map(pages.matching.context.snapshot.stored, pages.documents.tolist())
-        row = next((row for row, page in enumerate(stored) if url in page.record().urls), 0)
         frequencies = zip(self._query.terms, pages.matching.frequencies, strict=True)
         lacks = [
             term.text for term, each in frequencies if not (term.common or each.of(pages.documents)[row])
         ]
-        ranking = self._ranking()
+        ranking = self.ranking
         page_id = int(pages.matching.context.snapshot.ids[pages.documents[row]])
         if self._best and self._best.rules_out(page_id):
             lacks = []
@@ -124,6 +124,20 @@ class Answer:
         (hit,) = hits_of(result, ranking, self._query, explained=True)
         return replace(found, rank=before + 1, hit=hit, folded=bool(result.keys[0] != pages.keys[row]))
 
+    def collapsed_with(self, url: str, translations: bool) -> tuple[int, ...]:
+        """The ids of the near-duplicates, or else the translations, that this page's result stands for."""
+        pages, row = self._pages_at(url)
+        if not len(pages.keys):
+            return ()
+        keys = self.ranking.collapse.members(int(pages.keys[row]), translations)
+        return tuple(self.matches.ids_of(keys).tolist())
+
+    def _pages_at(self, url: str) -> tuple[Candidates, int]:
+        """URLs that differ only in scheme or in a final slash share a label. Also gives the row of the very one."""
+        pages = self.matches.visible_labelled(page_label(typed_subtree(url)))
+        stored = map(pages.matching.context.snapshot.stored, pages.documents.tolist())
+        return pages, next((row for row, page in enumerate(stored) if url in page.record().urls), 0)
+
     def _suggestion(self) -> str | None:
         doc_freqs = list(zip(self._query.terms, self.matches.doc_freqs, strict=True))
         if self._query.meaning_scores and (model := self._model()) and self.matches.any():
@@ -136,8 +150,13 @@ class Answer:
         mode = "all" if self._request.mode == "best" else self._request.mode
         return suggestion if self._instead(q=suggestion, mode=mode).matches.any() else None
 
-    def _ranking(self) -> Ranking:
+    @cached_property
+    def ranking(self) -> Ranking:
         return Ranking(self.matches, self._request, self._promotions.labels)
+
+    @property
+    def total(self) -> int:
+        return self.ranking.total + len(self._promotions.links)
 
     def _page(self, ranking: Ranking) -> list[Hit]:
         """The engine's matches fill the places that the promoted links leave."""

@@ -17,7 +17,7 @@ from indexer.query.loose import loose_query
 from indexer.query.parse import QueryOptions, read_clauses
 from indexer.query.tree import All, Either, Enough, Node, Pages, Query
 from indexer.search.acronyms import with_acronyms
-from indexer.search.meaning import Meaning, meaning_of
+from indexer.search.meaning import SIMILAR_PAGES, Meaning, meaning_of
 from indexer.search.queries import engine_query, with_facet_filters, with_pins
 from indexer.search.request import Request
 from indexer.search.spelling import corrected
@@ -41,6 +41,8 @@ NEAR_THE_BEST = 0.75
 """They have at least this share of the nearest page's similarity,"""
 PLAINLY_SIMILAR = 0.3
 """and no less than this, unless they are the nearest."""
+SIMILARITY_STEP = 0.1
+"""Where filters leave nothing, the line for matching by meaning comes down in such steps."""
 _MAX_WAITING = 100
 """The most pages that have no vectors yet, and are taken to be as near as the ten nearest are on average."""
 IDLE_SIMILARITY = 0.15
@@ -89,8 +91,19 @@ class BestQuery:
             return self._query(pins, similar, similar)
         within = meaning.similar(self._reader.match(narrowed))
         query = self._query(pins, similar, within)
-        # No facet links to a filter that leaves nothing, so there the nearest pages within it can be taken.
-        return query if self._reader.match(query).any() else self._query(pins, within, within)
+        # No facet links to a filter that leaves nothing, so there pages that are less near can be taken.
+        if self._words and (nearest := self._down_to_a_step(within)) and not self._reader.match(query).any():
+            return replace(query, tree=All((narrowed.tree, Pages(nearest))))
+        return query
+
+    def _down_to_a_step(self, similar: Sequence[Similar]) -> tuple[int, ...]:
+        """The pages on the highest step that any reaches. No filter moves the steps, so a further one keeps those
+        that pass it. If they are too many to know them all, none stands out."""
+        if not similar or similar[0].similarity < self._topic_line:
+            return ()
+        least = similar[0].similarity - (similar[0].similarity - self._topic_line) % SIMILARITY_STEP
+        nearest = tuple(each.id for each in similar if each.similarity >= least)
+        return nearest if len(nearest) < SIMILAR_PAGES else ()
 
     def rules_out(self, page_id: int) -> bool:
         """Whether the query's strict parts do, whatever the page's other words and its meaning."""
@@ -146,14 +159,17 @@ class BestQuery:
     def _close_enough(self, similar: Sequence[Similar]) -> Node:
         if not similar:
             return self._enough_words
-        word_count = self._reader.statistics.word_count
-        unknown = sum(not self._doc_freqs[term] for term in self._words) / len(self._words)
-        line = float(np.interp(log(word_count + 1), _SMALL_AND_LARGE, ON_TOPIC)) + _UNKNOWN_WORDS * unknown
-        if similar[0].similarity < line:
+        if similar[0].similarity < self._topic_line:
             return Either((self._with_words(1.0), Pages(self._waiting)))
         least = min(similar[0].similarity, max(PLAINLY_SIMILAR, NEAR_THE_BEST * similar[0].similarity))
         nearest = Pages(tuple(each.id for each in similar[:MAX_BY_MEANING] if each.similarity >= least))
         return Either((self._enough_words, nearest))
+
+    @cached_property
+    def _topic_line(self) -> float:
+        word_count = self._reader.statistics.word_count
+        unknown = sum(not self._doc_freqs[term] for term in self._words) / len(self._words)
+        return float(np.interp(log(word_count + 1), _SMALL_AND_LARGE, ON_TOPIC)) + _UNKNOWN_WORDS * unknown
 
     @cached_property
     def _enough_words(self) -> Enough:

@@ -1,11 +1,14 @@
-"""Collapses the translations of a page, and then near-duplicates, into one match of each group."""
+"""Collapses the translations of a page, and then near-duplicates, into one match of each group.
 
-from collections.abc import Collection, Sequence
+Scores choose which match stands for a group, but never how many groups there are. Facets rely on that.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from indexer.engines.protocol import MAX_FACET_VALUES, Grouped, Matches, commonest
-from indexer.index.arrays import Array, run_starts
+from indexer.engines.protocol import MAX_FACET_VALUES, Facet, Grouped, Matches, commonest
+from indexer.index.arrays import Array, components, run_starts
 from indexer.model.locales import LANGUAGE, STATED, TAG, locale_number
 
 _AS_GOOD = 0.5
@@ -40,18 +43,27 @@ class Collapse:
         one, other = ((each.searchsorted(keys, "right") - each.searchsorted(keys)).tolist() for each in kinds)
         return list(zip(one, other, strict=True))
 
-    def facets(self) -> dict[str, dict[str, int]]:
+    def members(self, key: int, translations: bool) -> Array:
+        """The near-duplicates, or else the translations, in the result that this page is or is collapsed into."""
+        rows = slice(self.translations) if translations else slice(self.translations, None)
+        return self.hidden[rows].compress(self.shown_as[rows] == self.result_of(key))
+
+    def result_of(self, key: int) -> int:
+        """The key of the match that stands for this page, which may be its own."""
+        return int(next(iter(self.shown_as[self.hidden == key]), key))
+
+    def facets(self, wanted: Mapping[str, Facet]) -> dict[str, dict[str, int]]:
         """Each count is the total that its value gives as a filter, under which other pages stand for a group."""
-        facets = self._matches.facets()
+        facets = self._matches.facets(wanted)
         if not len(self.hidden):
             return facets
         keys = np.union1d(*(each.keys for each in self._groups))
-        names, numbers, owners = self._matches.facet_values(keys)
+        names, numbers, owners = self._matches.facet_values(wanted, keys)
         owners = keys.searchsorted(owners)
         one, other = (_by_value(each, keys, numbers, owners) for each in self._groups)
         hidden_within = np.bincount(self._collapsed(one, other)[0] // len(keys), minlength=len(names))
         hidden = np.bincount(numbers[np.isin(keys, self.hidden)[owners]], minlength=len(names))
-        is_whole = {facet: len(counts) < MAX_FACET_VALUES for facet, counts in facets.items()}
+        is_whole = {n: not isinstance(wanted[n], str) or len(facets[n]) < MAX_FACET_VALUES for n in facets}
         for (facet, value), more in zip(names, (hidden - hidden_within).tolist(), strict=True):
             if more and (value in facets[facet] or is_whole[facet]):
                 facets[facet][value] = facets[facet].get(value, 0) + more
@@ -67,13 +79,42 @@ class Collapse:
         wishes = _wishes(translations.locales, self._languages) * (translations.scores >= _AS_GOOD * best)
         merits = wishes + translations.scores.astype(np.float64) / (best + 1)
         hidden, shown_as = _all_but_best(translations.where(is_stated), merits[is_stated])
-        duplicates = duplicates.where(~np.isin(duplicates.keys, hidden))
+        duplicates = _among_shown(duplicates, translations, hidden, shown_as)
         copies, originals = _all_but_best(duplicates, duplicates.scores)
-        if len(copies):  # what stands for some translations may be a near-duplicate itself
-            order = copies.argsort()
-            rows = order[copies.searchsorted(shown_as, sorter=order) % len(copies)]
-            shown_as = np.where(copies[rows] == shown_as, originals[rows], shown_as)
+        # What stands for some translations may be a near-duplicate itself.
+        shown_as = _mapped(shown_as, copies, originals)
         return np.append(hidden, copies), np.append(shown_as, originals), len(hidden)
+
+
+def _among_shown(duplicates: Grouped, translations: Grouped, hidden: Array, shown_as: Array) -> Grouped:
+    """Hands a hidden translation's near-duplicates to the match that stands for it. Groups that then meet are one."""
+    keys = _mapped(duplicates.keys, hidden, shown_as)
+    if not (moved := (keys != duplicates.keys).nonzero()[0]).size:
+        return duplicates
+    scores = duplicates.scores.copy()
+    scores[moved] = translations.scores[_rows_of(keys[moved], translations.keys)]
+    starts, sizes = _runs(duplicates.groups)
+    _, firsts, pages = np.unique(keys, return_index=True, return_inverse=True)
+    groups = components(
+        len(keys), np.tile(np.arange(len(keys)), 2), np.append(starts.repeat(sizes), firsts[pages])
+    )
+    return Grouped(keys, groups, scores, duplicates.locales).where(
+        firsts[np.lexsort((firsts, groups[firsts]))]
+    )
+
+
+def _rows_of(wanted: Array, keys: Array) -> Array:
+    """Where each stands among the keys, which are not empty. For one that is absent, any row."""
+    order = keys.argsort()
+    return order.take(keys.searchsorted(wanted, sorter=order) % len(keys))
+
+
+def _mapped(keys: Array, old: Array, new: Array) -> Array:
+    """The keys, with each one in `old` replaced by its counterpart."""
+    if not len(old):
+        return keys
+    rows = _rows_of(keys, old)
+    return np.where(old[rows] == keys, new[rows], keys)
 
 
 def _wishes(locales: Array, languages: Sequence[str]) -> Array:

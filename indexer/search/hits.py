@@ -11,7 +11,7 @@ from indexer.engines.protocol import Candidates
 from indexer.index.arrays import Array
 from indexer.model.document import DAY, Record
 from indexer.model.filters import labels_of
-from indexer.query.tree import All, Label, Node, Query, url_pattern
+from indexer.query.tree import All, Either, Label, Node, Not, Query, url_pattern
 from indexer.schema import LISTED_FIELDS
 from indexer.scoring.matching import Matching
 from indexer.search.ranking import Ranking
@@ -94,6 +94,10 @@ def _shown_url(record: Record, query: Query) -> str:
 def _allows(node: Node, labels: frozenset[str]) -> bool:
     if isinstance(node, All):
         return all(_allows(child, labels) for child in node.required)
+    if isinstance(node, Either):
+        return any(_allows(child, labels) for child in node.choices)
+    if isinstance(node, Not) and isinstance(node.excluded, Label):
+        return labels.isdisjoint(node.excluded.labels)
     return not isinstance(node, Label) or not labels.isdisjoint(node.labels)
 
 

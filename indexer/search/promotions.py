@@ -15,7 +15,7 @@ from indexer.config.pins import is_contact
 from indexer.config.settings import Settings
 from indexer.engines.protocol import Index
 from indexer.errors import InputError
-from indexer.model.filters import Access, page_label, site_label, under_label
+from indexer.model.filters import Access, host_labels, page_label, under_label
 from indexer.query.boolean import operator
 from indexer.query.parse import QueryOptions, read_clauses
 from indexer.query.pins import Pinned, Pins, pin_label
@@ -23,7 +23,7 @@ from indexer.query.tree import Label, url_pattern
 from indexer.search.ranking import Ranking
 from indexer.search.request import Request
 from indexer.search.results import Hit, ScorePart
-from indexer.urls.subtrees import sites_of, subtrees_of, typed_page, typed_subtree
+from indexer.urls.subtrees import host_of, subtrees_of, typed_page, typed_subtree
 
 LINK_TYPE = "link"
 
@@ -114,13 +114,13 @@ def _url_of(address: str) -> str:
 
 def _passes(address: str, request: Request) -> bool:
     """A link has nothing but its address to pass a filter by, and to be sorted by nothing."""
-    if request.sort != "score" or request.reverse or request.since or request.until:
+    if request.sort != "score" or request.reverse or request.since or request.until or request.conditions:
         return False
     url = _url_of(address)
     subtrees = set() if is_contact(url) else set(map(under_label, subtrees_of(typed_page(url))))
-    sites = [] if is_contact(url) else map(site_label, sites_of(typed_page(url)))
+    sites = [] if is_contact(url) else host_labels(host_of(typed_page(url)))
     return (
-        all(not subtrees.isdisjoint(labels) for labels in request.filters)
+        all(not subtrees.isdisjoint(labels) for labels in filter(None, (*request.filters, request.category)))
         and subtrees.union(sites).isdisjoint(request.excluded)
         and not (request.restrict and not url_pattern(request.restrict).match(url))
         and not (request.exclude and url_pattern(request.exclude).match(url))

@@ -1,31 +1,36 @@
 """Puts an engine's matches in their final order: collapses, reranks, pins and sorts them."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 
 from indexer.engines.protocol import BY_SCORE, Candidates, Matches, Order, SortKey
+from indexer.model.filters import SORT_KEYS
 from indexer.search.collapse import Collapse
-from indexer.search.request import Request, Sort
+from indexer.search.parameters import FIELD
+from indexer.search.request import Request
 from indexer.search.rerank import RerankWindow
 
+_BY_TITLE = SortKey("title"), SortKey("id")
 
-@cache
-def sort_order(sort: Sort, reverse: bool) -> Order:
-    """Ties go by id in the end, so that the order depends on nothing but the pages."""
+
+@lru_cache
+def sort_order(sort: str, reverse: bool, is_listing: bool = False) -> Order:
+    """Ties go by score, or in a listing by title; and by id in the end, so that only the pages decide."""
     if sort == "title":
         return SortKey("title", descending=reverse), SortKey("id", descending=reverse)
-    if sort == "date":
-        return SortKey("date", descending=not reverse), *BY_SCORE
-    return SortKey("score", descending=not reverse), SortKey("id")
+    if sort == "score":
+        return SortKey("score", descending=not reverse), SortKey("id")
+    key = SortKey(sort.replace(FIELD, SORT_KEYS, 1), descending=reverse != (sort == "date"))
+    return key, *(_BY_TITLE if is_listing else BY_SCORE)
 
 
 class Ranking:
     def __init__(self, matches: Matches, request: Request, pins: Sequence[str]) -> None:
         """`pins` are the labels of the pages that come first, in this order, when results go by score."""
         self._matches = matches
-        self._order = sort_order(request.sort, request.reverse)
+        self._order = sort_order(request.sort, request.reverse, request.lists)
         self._pins = matches.keys_labelled(pins) if pins and request.sort == "score" else []
         self.pins = dict(zip(pins, self._pins, strict=False))
         """The keys of the matches with each of those labels."""
@@ -53,7 +58,7 @@ class Ranking:
         """How many results come before the one that this page is, or is collapsed into; and that result."""
         if self.total:
             self._rescore()
-        return self._matches.locate(int(next(iter(self.collapse.shown_as[self.collapse.hidden == key]), key)))
+        return self._matches.locate(self.collapse.result_of(key))
 
     def _reranked(self) -> RerankWindow:
         self.window = self.window or RerankWindow(self._matches.best())

@@ -7,32 +7,37 @@ from typing import Literal, Self, TypeVar, get_args
 from urllib.parse import quote
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from indexer.analysis.words import clean
 from indexer.errors import InputError
-from indexer.model.filters import Access, site_label, under_label
+from indexer.model.filters import Access, LabelGroups, host_label, site_label, under_label
 from indexer.model.locales import locale_number
 from indexer.query.parse import Mode
+from indexer.query.tree import Node
 from indexer.schema import DATE, KEYWORD_FIELDS, whole_number
-from indexer.urls.subtrees import typed_site, typed_subtree
+from indexer.search.parameters import FIELD, SORTS, field_parameter, may_name_field
+from indexer.urls.subtrees import typed_page, typed_site, typed_subtree
 
 T = TypeVar("T")
-Sort = Literal["score", "date", "title"]
 WordMatch = Literal["word", "prefix", "part"]
 
 MAX_PER_PAGE = 100
 MAX_FILTERS = 200
+MAX_MORE_FACETS = 20
 _MAX_URL_TEXT = 500
+_PLAIN_FILTERS = ("category", "since", "until", "restrict", "exclude", "similar_to", "translations_of")
+"""Each is a parameter, and a field of `Request`."""
 
 
 class Request(Struct, frozen=True):
     q: str
     mode: Mode = "best"
     match: WordMatch = "word"
-    filters: tuple[tuple[str, ...], ...] = ()
-    """Groups of labels. A page needs one label of each group."""
+    filters: LabelGroups = ()
+    """A page needs one label of each group. The kind of a group's labels is the name of its parameter."""
     excluded: tuple[str, ...] = ()
-    """Labels that a page must not have."""
+    """Labels that a page must not have. One that is on several sites stays if any of them does."""
     restrict: tuple[str, ...] = ()
     """Texts of which a page's URL must hold one (`indexer.query.tree.url_pattern`)."""
     exclude: tuple[str, ...] = ()
@@ -42,7 +47,8 @@ class Request(Struct, frozen=True):
     """Language tags, the favourite first. They choose among a page's translations."""
     since: date | None = None
     until: date | None = None
-    sort: Sort = "score"
+    sort: str = "score"
+    """One of SORTS, or a named field."""
     reverse: bool = False
     page: int = 1
     per_page: int = 10
@@ -60,6 +66,22 @@ class Request(Struct, frozen=True):
     """Whether to look for a passage that answers a question."""
     private: Access = False
     """Which private pages are searched. No parameter sets this: it comes from who is asking."""
+    category: tuple[str, ...] = ()
+    """The labels of a branch of the directory, of which a page needs one."""
+    collections: tuple[str, ...] = ()
+    fields: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    """The parameters that may name a field, with their values."""
+    more_facets: tuple[str, ...] = ()
+    """Named fields to count, besides those of the settings."""
+    similar_to: str = ""
+    translations_of: str = ""
+    """With either, the results are the near-duplicates, or the translations, that this hit stands for."""
+    conditions: tuple[tuple[str, Node], ...] = ()
+    """The collections and fields as filters, by parameter. `indexer.search.catalog` sets this and the next two."""
+    spared: tuple[str, ...] = ()
+    """The labels of pages that `excluded` leaves in, since they are on another site too."""
+    lists: bool = False
+    """There are no words, and every page that passes the filters matches."""
 
     @classmethod
     def from_parameters(cls, parameters: Mapping[str, Sequence[str]], private: Access = False) -> Self:
@@ -87,31 +109,80 @@ class Request(Struct, frozen=True):
 
         filters = [each("site", _site_label), each("under", lambda value: under_label(typed_subtree(value)))]
         filters += [tuple(map(f.label, each(f.name, f.read))) for f in KEYWORD_FIELDS if f.read]
+        if len(more_facets := tuple(dict.fromkeys(each("facet", _text)))) > MAX_MORE_FACETS:
+            raise InputError(f"facet may be given at most {MAX_MORE_FACETS} times.")
         return cls(
-            q=clean(last("q").encode(errors="replace").decode()),
+            q=_text(last("q")),
             mode=choice("mode", get_args(Mode)),
             match=choice("match", get_args(WordMatch)),
             filters=tuple(filter(None, filters)),
-            excluded=each("not_site", _site_label),
+            excluded=each("not_site", _site_label)
+            + each("not_host", lambda typed: host_label(typed_site(typed))),
             restrict=each("restrict", _url_text),
             exclude=each("exclude", _url_text),
             preferred=each("prefer_site", _site_label),
             languages=each("prefer_language", _language_tag),
             since=_period(DATE.first, last(DATE.first))[0] if last(DATE.first) else None,
             until=_period(DATE.last, last(DATE.last))[1] if last(DATE.last) else None,
-            sort=choice("sort", get_args(Sort)),
+            sort=_text(last("sort", SORTS[0])).lower(),
             reverse=switch("reverse"),
             page=whole_number("page", last("page", "1"), 10**9),
             per_page=whole_number("per_page", last("per_page", "10"), MAX_PER_PAGE),
             fold=switch("fold", "1"),
-            facets=switch("facets"),
+            facets=switch("facets") or bool(more_facets),
             closest=switch("closest"),
             correct=switch("correct", "1"),
             explain=switch("explain"),
             sections=switch("sections"),
             answer=switch("answer"),
             private=private,
+            collections=tuple(dict.fromkeys(each("collection", lambda typed: _text(typed).lower()))),
+            fields=tuple((name, each(name, _text)) for name in given if given[name] and may_name_field(name)),
+            more_facets=more_facets,
+            similar_to=last("similar_to") and typed_page(last("similar_to")),
+            translations_of=last("translations_of") and typed_page(last("translations_of")),
         )
+
+    @property
+    def has_built_in_filter(self) -> bool:
+        """Whether it asks for some pages, other than by collection or field. Leaving some out does not count."""
+        hit = self.similar_to or self.translations_of
+        return bool(self.filters or self.category or self.restrict or self.since or self.until or hit)
+
+    def labels_of(self, parameter: str) -> list[str]:
+        return [label for labels in self.filters for label in labels if _kind(label) == parameter]
+
+    def filtered_by(self) -> list[str]:
+        """The parameters that narrow it. It must be resolved, or the collections and fields are missing."""
+        names = [
+            *(name for name, _ in self.conditions if name),
+            *(_kind(labels[0]) for labels in self.filters),
+            *(f"not_{_kind(label)}" for label in self.excluded),
+            *(name for name in _PLAIN_FILTERS if getattr(self, name)),
+        ]
+        return list(dict.fromkeys(names))
+
+    def without(self, parameter: str) -> Self:
+        """The same request with one filter less."""
+        if parameter in _PLAIN_FILTERS:
+            return replace(self, **{parameter: getattr(Request(""), parameter)})
+        return replace(
+            self,
+            filters=tuple(labels for labels in self.filters if _kind(labels[0]) != parameter),
+            excluded=tuple(label for label in self.excluded if f"not_{_kind(label)}" != parameter),
+            collections=() if parameter == "collection" else self.collections,
+            fields=tuple(
+                each for each in self.fields if field_parameter(each[0].removeprefix(FIELD)) != parameter
+            ),
+        )
+
+
+def _kind(label: str) -> str:
+    return label.partition(":")[0]
+
+
+def _text(typed: str) -> str:
+    return clean(typed.encode(errors="replace").decode())
 
 
 def _site_label(typed: str) -> str:

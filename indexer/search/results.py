@@ -62,6 +62,8 @@ class Hit(Struct, frozen=True, omit_defaults=True):
     explanation: list[ScorePart] | None = None
     sections: list[Section] = []
     """If the request asks for `sections`: those of a long page that the query names, the best first."""
+    site: str = ""
+    """The name of its site."""
 
 
 class Results(Struct, frozen=True, omit_defaults=True):
@@ -77,9 +79,21 @@ class Results(Struct, frozen=True, omit_defaults=True):
     corrected: bool = False
     """These are the results of `suggestion`, and not of what was typed."""
     facets: dict[str, dict[str, int]] | None = None
+    """By parameter and value: the total with that value in the place of the parameter's own. The tabs are
+    `collection`, in their order. `site` counts subdomains too, as its parameter does, so a page shows `host`."""
     closest: list[Hit] | None = None
     answer: Quote | None = None
     """If the request asks for an `answer`, and one passage clearly gives it."""
+    labels: dict[str, dict[str, str]] = {}
+    """With facets: what to call the values of `collection`, `site` and `host` that are counted or chosen."""
+    names: dict[str, str] = {}
+    """With facets: the headings of the named fields that are counted or filtered by, by parameter."""
+    total_in_all: int | None = None
+    """With facets: the total of the tab "All", which has no `collection`; None if that leaves nothing to ask."""
+    listing: bool = False
+    """There are no words, and these are the pages that pass the filters."""
+    without: dict[str, int] = {}
+    """With facets or `closest`, if nothing is found: each filter whose dropping finds something, and how much."""
 
 
 class RankExplanation(Struct, frozen=True):

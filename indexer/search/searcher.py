@@ -30,7 +30,9 @@ from indexer.query.wordlists import (
     read_synonyms,
 )
 from indexer.search.answer import Answer
+from indexer.search.catalog import Catalog
 from indexer.search.completion import completions
+from indexer.search.facets import FacetedSearch
 from indexer.search.promotions import current_pins
 from indexer.search.request import Request
 from indexer.search.results import RankExplanation, Results
@@ -72,6 +74,7 @@ class _Edition:
         self._model_folder = model_folder(home, index.model) if is_wanted else None
         self._installation = self._current_installation()
         self._readers: dict[Access, tuple[FilteredReader, QueryOptions]] = {}
+        self._catalogs: dict[Access, Catalog] = {}
         self._cache, self._cache_lock = LRUCache[Request, Results](cached_hits, getsizeof=_size), Lock()
 
     def _current_installation(self) -> FileSignature | None:
@@ -91,21 +94,34 @@ class _Edition:
             if (results := self._cache.get(request)) is not None:
                 return results
         try:
-            answer = self.answer(request)
-            results = answer.results()
+            search = self.faceted(request)
+            results = search.results()
         except ScavoError:
             raise
         except Exception:
             self.index.verify()  # if damage is the cause, this says so
             raise
-        if not answer.is_degraded and _size(results) <= self._cache.maxsize:
+        if not search.is_degraded and _size(results) <= self._cache.maxsize:
             with self._cache_lock:
                 self._cache[request] = results
         return results
 
-    def answer(self, request: Request, settings: Settings | None = None) -> Answer:
+    def faceted(self, request: Request, settings: Settings | None = None) -> FacetedSearch:
         reader = self.new_reader(request.private, settings) if settings else self.reader(request.private)
-        return Answer(*reader, request, self.model)
+        return FacetedSearch(
+            self.catalog(request.private), lambda each: Answer(*reader, each, self.model), request
+        )
+
+    def answer(self, request: Request) -> Answer:
+        return Answer(*self.reader(request.private), self.resolved(request), self.model)
+
+    def resolved(self, request: Request) -> Request:
+        return self.catalog(request.private).resolved(request)
+
+    def catalog(self, private: Access) -> Catalog:
+        if private not in self._catalogs:
+            self._catalogs[private] = Catalog(self.reader(private)[0], self.rules.settings)
+        return self._catalogs[private]
 
     def reader(self, private: Access) -> tuple[FilteredReader, QueryOptions]:
         if private not in self._readers:
@@ -142,7 +158,7 @@ class Searcher:
         """What the request would find under other weights."""
         edition = self._current()
         settings = replace(edition.rules.settings, ranking=ranking, fuzzy=fuzzy)
-        return edition.answer(request, settings).results()
+        return edition.faceted(request, settings).results()
 
     def standing(self, request: Request, url: str) -> RankExplanation | None:
         """Where a page ranks in the order of scores, and why. None if the page is not in the index."""
@@ -153,7 +169,8 @@ class Searcher:
         return self._current().index
 
     def complete(self, request: Request, count: int = 8) -> list[str]:
-        return completions(*self._current().reader(request.private), request, count)
+        edition = self._current()
+        return completions(*edition.reader(request.private), edition.resolved(request), count)
 
     def query_options(self, private: Access) -> QueryOptions:
         """The word lists and fields by which queries are read."""
@@ -206,4 +223,5 @@ def _load_model(folder: Path, _installation: FileSignature) -> Model | None:
 
 
 def _size(results: Results) -> int:
-    return 5 + len(results.hits) + len(results.closest or ())
+    values = sum(map(len, (results.facets or {}).values()))
+    return 5 + len(results.hits) + len(results.closest or ()) + values // 5

@@ -16,6 +16,7 @@ from indexer.analysis.variants import sounds, stems, unaccented
 from indexer.analysis.words import name_lines, normalize, pieces, word_pattern
 from indexer.model.document import Document
 from indexer.model.filters import ARCHIVE, LISTING, SIDE_PAGE
+from indexer.model.sort_keys import title_key
 from indexer.query.splitting import split_forms
 from indexer.query.tree import All, Either, Label, Not, Term
 from indexer.schema import FIELDS
@@ -58,7 +59,7 @@ class Result:
 def in_order(results, sort="score", reverse=False):
     by_id = sorted(results, key=lambda result: result.document.id)
     if sort == "title":
-        by_title = sorted(by_id, key=lambda result: unaccented(result.document.record.title.casefold()))
+        by_title = sorted(by_id, key=lambda result: title_key(result.document.record.title))
         return by_title[::-1] if reverse else by_title
     if sort == "score":
         return sorted(by_id, key=lambda result: result.score, reverse=not reverse)

@@ -78,7 +78,7 @@ def search_request(parameters: dict[str, list[str]] | None = None) -> Request:
     if category := given.get("category", [""])[-1].strip():
         places = services().directory().places(category)
         # No page has the bare label, so a category with no sites finds nothing.
-        asked = replace(asked, filters=(*asked.filters, tuple(map(under_label, places)) or ("under",)))
+        asked = replace(asked, category=tuple(map(under_label, places)) or ("under",))
     return asked
 
 

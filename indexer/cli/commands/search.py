@@ -7,13 +7,10 @@ from typing import TYPE_CHECKING
 import click
 
 from indexer.errors import InputError
-from indexer.schema import DATE, KEYWORD_FIELDS, facet_fields
+from indexer.schema import DATE, KEYWORD_FIELDS
 
 if TYPE_CHECKING:
     from indexer.search.results import Hit, Results, Span
-
-
-*_FACETS, _LAST_FACET = facet_fields()
 
 
 def _keyword_options(function: Callable[..., None]) -> Callable[..., None]:
@@ -28,13 +25,18 @@ def _keyword_options(function: Callable[..., None]) -> Callable[..., None]:
 
 # Unknown options pass as words, so that `scavo search fees -law` leaves out "law".
 @click.command("search", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
-@click.argument("words", metavar="QUERY", nargs=-1, required=True)
+@click.argument("words", metavar="QUERY", nargs=-1)
 @click.option("--mode", metavar="best|all|any|boolean", help="Which words a page needs. Default: best.")
 @click.option(
     "--match", metavar="word|prefix|part", help="Whole words (the default), their starts, or any part."
 )
 @click.option("--site", metavar="HOST", multiple=True, help="Only this site and its subdomains.")
-@click.option("--not-site", metavar="HOST", multiple=True, help="Not this site.")
+@click.option("--not-site", metavar="HOST", multiple=True, help="Not this site or its subdomains.")
+@click.option("--not-host", metavar="HOST", multiple=True, help="Not this host, though its subdomains stay.")
+@click.option("--collection", metavar="NAME", multiple=True, help="Only this tab, such as people.")
+@click.option(
+    "--field", metavar="NAME=VALUE", multiple=True, help="Only pages whose named field has this value."
+)
 @click.option("--under", metavar="URL", multiple=True, help="Only this page and its subtree.")
 @_keyword_options
 @click.option(
@@ -45,7 +47,7 @@ def _keyword_options(function: Callable[..., None]) -> Callable[..., None]:
 )
 @click.option(f"--{DATE.first}", metavar="DATE", help="Only pages dated from this year, month or day.")
 @click.option(f"--{DATE.last}", metavar="DATE", help="Only pages dated up to this year, month or day.")
-@click.option("--sort", metavar="score|date|title", help="Default: score.")
+@click.option("--sort", metavar="ORDER", help="score (the default), date, title, upcoming, or a named field.")
 @click.option("--reverse", flag_value="1", help="Turn the order round.")
 @click.option("--page", metavar="N", help="From 1.")
 @click.option("--per-page", metavar="N", help="10 by default, at most 100.")
@@ -54,19 +56,25 @@ def _keyword_options(function: Callable[..., None]) -> Callable[..., None]:
     "--no-fold", "fold", flag_value="0", help="List translations and near-identical pages separately."
 )
 @click.option(
-    "--facets", flag_value="1", help=f"Count the results by {', '.join(_FACETS)} and {_LAST_FACET}."
+    "--similar-to", metavar="URL", help="List the near-identical pages that this result stands for."
 )
+@click.option("--translations-of", metavar="URL", help="List the translations that this result stands for.")
+@click.option("--facets", flag_value="1", help="Count the results by tab and by each facet.")
+@click.option("--facet", metavar="NAME", multiple=True, help="Count them by this named field too.")
 @click.option("--explain", flag_value="1", help="Show each score in parts.")
 @click.option("--sections", flag_value="1", help="List the best sections of long pages.")
 @click.option(
     "--answer", flag_value="1", help="With --json: quote the answer to a question, as is done without."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the API's answer.")
-def command(words: tuple[str, ...], as_json: bool, **options: str | tuple[str, ...] | None) -> None:
-    """Search the index, private pages included."""
+def command(
+    words: tuple[str, ...], as_json: bool, field: tuple[str, ...], **options: str | tuple[str, ...] | None
+) -> None:
+    """Search the index, private pages included. With a filter and no QUERY, list what passes the filter."""
     from msgspec import json
     from msgspec.structs import replace
 
+    from indexer.cli.data_folder import apply_field_rules
     from indexer.config.home import Home
     from indexer.query.boolean import QuerySyntaxError
     from indexer.search.request import Request
@@ -76,14 +84,18 @@ def command(words: tuple[str, ...], as_json: bool, **options: str | tuple[str, .
         if word.startswith("--") and " " not in word and word not in _literals():
             raise click.NoSuchOption(word)
     parameters = {name: [value] if isinstance(value, str) else value or () for name, value in options.items()}
+    if not (words or field or any(parameters.values())):
+        raise click.UsageError("Missing argument 'QUERY'. Give some words, or a filter such as --collection.")
     if not as_json:
         parameters["answer"] = ["1"]
     request = Request.from_parameters(
-        {**parameters, "q": [" ".join(words)], "closest": [str(not as_json)]}, private=True
+        {**parameters, **_field_parameters(field), "q": [" ".join(words)], "closest": [str(not as_json)]},
+        private=True,
     )
     home = Home.locate()
     searcher = Searcher(home)
     request = replace(request, languages=(*request.languages, searcher.settings().web.language))
+    apply_field_rules(searcher)
     try:
         results = searcher.search(request)
     except QuerySyntaxError as error:
@@ -94,7 +106,21 @@ def command(words: tuple[str, ...], as_json: bool, **options: str | tuple[str, .
     if as_json:
         click.echo(json.encode(results))
     else:
+        if request.since and request.until and request.since > request.until:
+            click.echo(f"--{DATE.first} is later than --{DATE.last}, so no date lies between them.", err=True)
         _print(results)
+
+
+def _field_parameters(given: tuple[str, ...]) -> dict[str, list[str]]:
+    from indexer.search.parameters import FIELD
+
+    parameters: dict[str, list[str]] = {}
+    for each in given:
+        name, _, value = each.partition("=")
+        if not value.strip():
+            raise InputError(f"--field is written like department=Physics, not {each!r}.")
+        parameters.setdefault(FIELD + name.strip().lower(), []).append(value)
+    return parameters
 
 
 def _literals() -> list[str]:
@@ -110,6 +136,10 @@ def _print(results: "Results") -> None:
         click.echo(f"Did you mean: {results.suggestion}")
     if quote := results.answer:
         click.echo(f"\n“{_highlighted(quote.text, quote.highlights)}”\n   From {quote.title}, {quote.url}")
+    for parameter, total in results.without.items():
+        name = parameter.removeprefix("field.")
+        option = f"--field {name}" if parameter not in _options() else f"--{parameter.replace('_', '-')}"
+        click.echo(f"Without {option}: {total:,}")
     if results.closest:
         click.echo("No page has all the words. The closest matches:")
     first = 1 if results.closest else (results.page - 1) * results.per_page + 1
@@ -120,7 +150,12 @@ def _print(results: "Results") -> None:
     if results.translations:
         click.echo(f"\n{results.translations:,} in other languages left out; --no-fold lists them.")
     for name, counts in (results.facets or {}).items():
-        click.echo(f"\n{name}: " + ", ".join(f"{value} ({count:,})" for value, count in counts.items()))
+        if counts and not (name == "host" and counts == (results.facets or {})["site"]):
+            click.echo(f"\n{name}: " + ", ".join(f"{value} ({count:,})" for value, count in counts.items()))
+
+
+def _options() -> set[str | None]:
+    return {parameter.name for parameter in command.params}
 
 
 def _print_hit(rank: int, hit: "Hit") -> None:

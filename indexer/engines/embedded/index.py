@@ -15,8 +15,10 @@ from msgspec.structs import replace
 
 from indexer.config.settings import Settings
 from indexer.engines.embedded.groups import Groups
-from indexer.engines.embedded.matches import EmbeddedMatches, facets
+from indexer.engines.embedded.label_columns import LabelColumns
+from indexer.engines.embedded.matches import EmbeddedMatches
 from indexer.engines.embedded.nearest import NearestPassages
+from indexer.engines.protocol import MAX_FACET_VALUES
 from indexer.index.arrays import Array
 from indexer.index.corruption_marker import mark_unusable
 from indexer.index.segment import Segment
@@ -49,6 +51,8 @@ class EmbeddedIndex:
         self.location = str(folder)
         self._vectors = VectorFiles.open(folder)
         self._nearest = NearestPassages(self.snapshot, self._vectors)
+        self._columns = LabelColumns(self.snapshot)
+        self.layout = self.snapshot.layout if self.snapshot.segments else None
         self.model = self._vectors.manifest.model
         self.state = "-".join(map(str, (*self.snapshot.state, *self._vectors.manifest.segments)))
 
@@ -61,14 +65,14 @@ class EmbeddedIndex:
             raise mark_unusable(Path(self.location), "is damaged (its vectors fail their checksum)")
 
     def reader(self, private: Access, settings: Settings, today: date) -> "EmbeddedReader":
-        return EmbeddedReader(self.snapshot, self._nearest, private, settings, today)
+        return EmbeddedReader(self.snapshot, self._nearest, self._columns, private, settings, today)
 
     def size(self) -> int:
         return self.snapshot.size + sum(len(segment.file.bytes) for segment in self._vectors.segments)
 
     def census(self) -> tuple[int, dict[str, int]]:
         live = self.snapshot.live.nonzero()[0]
-        return len(live), facets(self.snapshot, live)["site"]
+        return len(live), self._columns.of("host").commonest(self.snapshot.live, live, MAX_FACET_VALUES)
 
     def counts_below(self, place: str | None) -> Counter[str]:
         snapshot = self.snapshot
@@ -106,12 +110,18 @@ def _doc_freq(segment: Segment, label: int, counted: Array) -> int:
 
 class EmbeddedReader:
     def __init__(
-        self, snapshot: Snapshot, nearest: NearestPassages, private: Access, settings: Settings, today: date
+        self,
+        snapshot: Snapshot,
+        nearest: NearestPassages,
+        columns: LabelColumns,
+        private: Access,
+        settings: Settings,
+        today: date,
     ) -> None:
         visible = snapshot.live
         if private is not True:
             visible = visible & (~snapshot.labelled([PRIVATE]) | snapshot.labelled(private or ()))
-        self._snapshot, self._nearest, self._visible = snapshot, nearest, visible
+        self._snapshot, self._nearest, self._columns, self._visible = snapshot, nearest, columns, visible
         self.languages: Mapping[str, int] = _languages(snapshot, visible)
         count, averages = int(visible.sum()), _average_lengths(snapshot, visible)
         self.statistics = Statistics(
@@ -152,7 +162,7 @@ class EmbeddedReader:
             mask = mask & self._with_url(url_pattern(query.restrict))
         if query.exclude:
             mask = mask & ~self._with_url(url_pattern(query.exclude))
-        return EmbeddedMatches(matching, mask, self._groups, self._nearest)
+        return EmbeddedMatches(matching, mask, self._groups, self._nearest, self._columns)
 
     def acronyms(self, starts: Collection[str]) -> Counter[str]:
         counts: Counter[str] = Counter()

@@ -1,42 +1,44 @@
 """The matches of one query in the embedded index: their counts, and the first of them in any order."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import cached_property
-from heapq import merge
-from itertools import islice
+from functools import cached_property, reduce
+from operator import and_
 
 import numpy as np
 
 from indexer.engines.embedded.groups import Groups
+from indexer.engines.embedded.label_columns import LabelColumns
 from indexer.engines.embedded.nearest import NearestPassages
 from indexer.engines.protocol import (
     BY_SCORE,
+    COMING,
     MAX_CANDIDATES,
+    MAX_FACET_VALUES,
     UNGROUPED,
     Candidates,
+    Facet,
     FacetValues,
     Grouped,
     Order,
     SortKey,
-    commonest,
 )
-from indexer.index.arrays import SAMPLE_STEP, Array, greatest
-from indexer.index.segment import title_key
-from indexer.index.snapshot import Snapshot
-from indexer.model.document import UNDATED
+from indexer.index.arrays import Array, greatest
+from indexer.model.document import UNDATED, midnight
+from indexer.model.filters import LabelGroups
+from indexer.model.sort_keys import title_key
 from indexer.model.vectors import Similar
-from indexer.schema import facet_fields
 from indexer.scoring.matching import Matching
 
 
 class EmbeddedMatches:
     """A page's key is its document number. A row is an index into `_documents` and `_scores`."""
 
-    def __init__(self, matching: Matching, mask: Array, groups: Groups, nearest: NearestPassages) -> None:
+    def __init__(
+        self, matching: Matching, mask: Array, groups: Groups, nearest: NearestPassages, columns: LabelColumns
+    ) -> None:
         """`mask` marks the matches."""
         self._matching, self._mask, self._groups, self._nearest = matching, mask, groups, nearest
-        self._snapshot = matching.context.snapshot
+        self._snapshot, self._columns = matching.context.snapshot, columns
         self.doc_freqs = matching.doc_freqs
 
     @cached_property
@@ -72,23 +74,29 @@ class EmbeddedMatches:
             documents, visible.groups[rows], self._matching.scores(documents), visible.locales[rows]
         )
 
-    def facet_values(self, keys: Array) -> FacetValues:
-        snapshot = self._snapshot
-        known: dict[tuple[str, str], int] = {}
+    def ids_of(self, keys: Array) -> Array:
+        return self._snapshot.ids.take(keys)
+
+    def facet_values(self, facets: Mapping[str, Facet], keys: Array) -> FacetValues:
+        names: list[tuple[str, str]] = []
         numbers, owners = [keys[:0]], [keys[:0]]
-        for segment, base, own in zip(
-            snapshot.segments, snapshot.bases, snapshot.by_segment(keys), strict=False
-        ):
-            for name, field in facet_fields().items():
-                names, first, more_documents, more_values = segment.label_values(field.name)
-                has_first, is_own = first[own] < len(names), np.isin(more_documents, own)
-                values, rows = np.unique(
-                    np.append(first[own][has_first], more_values[is_own]), return_inverse=True
-                )
-                renumbered = [known.setdefault((name, names[value]), len(known)) for value in values.tolist()]
-                numbers.append(np.array(renumbered, np.int64)[rows])
-                owners.append(np.concatenate([own[has_first], more_documents[is_own]], dtype=np.int64) + base)
-        return FacetValues(list(known), np.concatenate(numbers), np.concatenate(owners))
+        for name, facet in facets.items():
+            if isinstance(facet, str):
+                column = self._columns.of(facet)
+                held, documents = column.held_by(keys)
+                values, rows = np.unique(held, return_inverse=True)
+                numbers.append(rows + len(names))
+                owners.append(documents)
+                names += [(name, column.name(value)) for value in values.tolist()]
+                continue
+            for value, groups in facet.items():
+                owners.append(keys[self._passing(groups)[keys]])
+                numbers.append(np.full(len(owners[-1]), len(names)))
+                names.append((name, value))
+        return FacetValues(names, np.concatenate(numbers), np.concatenate(owners))
+
+    def _passing(self, groups: LabelGroups) -> Array:
+        return reduce(and_, map(self._snapshot.labelled, groups))
 
     def discard(self, keys: Array) -> None:
         self._mask[keys] = False
@@ -96,8 +104,16 @@ class EmbeddedMatches:
     def count(self) -> int:
         return len(self._documents)
 
-    def facets(self) -> dict[str, dict[str, int]]:
-        return facets(self._snapshot, self._documents)
+    def facets(self, facets: Mapping[str, Facet], most: int = MAX_FACET_VALUES) -> dict[str, dict[str, int]]:
+        return {name: self._counts(facet, most) for name, facet in facets.items()}
+
+    def _counts(self, facet: Facet, most: int) -> dict[str, int]:
+        if isinstance(facet, str):
+            return self._columns.of(facet).commonest(self._mask, self._documents, most)
+        counts = {
+            value: np.count_nonzero(self._passing(groups) & self._mask) for value, groups in facet.items()
+        }
+        return {value: int(count) for value, count in counts.items() if count}
 
     def best_count(self, order: Order) -> int:
         return min(len(self._documents), MAX_CANDIDATES)
@@ -109,8 +125,6 @@ class EmbeddedMatches:
         self._scores[self._documents.searchsorted(keys)] = scores
 
     def between(self, order: Order, start: int, stop: int) -> Candidates:
-        if order[0].column == "title":
-            return self._candidates(self._by_title(order[0].descending, start, stop))
         return self._candidates(self._top(order, stop)[start:])
 
     def locate(self, key: int) -> tuple[int, Candidates] | None:
@@ -136,53 +150,59 @@ class EmbeddedMatches:
         documents = self._documents[rows]
         return Candidates(documents, self._scores[rows], documents, self._matching)
 
-    def _values(self, key: SortKey, rows: Array | slice) -> Array:
-        """Numbers that are greater for the rows that come earlier by this key."""
+    def _values(self, key: SortKey, rows: Array | slice, count: int) -> Array:
+        """Numbers that are greater for the rows that come earlier by this key, at least for the first `count`."""
         if key.column == "score":
             return self._scores[rows] if key.descending else -self._scores[rows]
+        snapshot, documents = self._snapshot, self._documents[rows]
         if key.column == "id":
-            ids = self._snapshot.ids[self._documents[rows]]
-            return ids if key.descending else ~ids
-        dates = self._snapshot.dates[self._documents[rows]]
-        return dates if key.descending else np.where(dates == UNDATED, UNDATED, -dates)
+            return snapshot.ids[documents] if key.descending else ~snapshot.ids[documents]
+        if key.column == "title":
+            return self._by_title(documents, key.descending, count)
+        if key.column in ("date", "upcoming"):
+            values = snapshot.dates[documents]
+            is_missing = values == UNDATED
+            if key.column == "upcoming":
+                today = midnight(self._matching.context.statistics.today)
+                values = np.where(snapshot.column("event_ends")[documents] >= today, values - COMING, -values)
+        else:
+            column = self._columns.of(key.column)
+            values = column.first[documents].astype(np.int64)
+            is_missing = values == column.size
+        return np.where(is_missing, UNDATED, values if key.descending else -values)
 
     def _top(self, order: Order, count: int) -> Array:
         """The first rows in this order. Only those that can be among them are sorted."""
-        values = self._values(order[0], slice(None))
-        rows = greatest(values, count)
-        if len(rows) > SAMPLE_STEP * count:  # many share the last value, so the next key chooses among them
-            last = values[rows].min()
-            tied = rows[values[rows] == last]
-            rows = np.append(rows[values[rows] > last], tied[greatest(self._values(order[1], tied), count)])
-        ascending = np.lexsort([self._values(key, rows) for key in reversed(order)])
+        rows = self._contenders(order, slice(None), count)
+        ascending = np.lexsort([self._values(key, rows, len(rows)) for key in reversed(order)])
         return rows[ascending[::-1][:count]]
 
-    def _by_title(self, descending: bool, start: int, stop: int) -> Array:
-        """Merges the segments' own orders, in which ids break ties in the direction of the titles."""
-        snapshot, runs = self._snapshot, []
-        shares = snapshot.by_segment(self._documents)
-        for segment, base, own in zip(snapshot.segments, snapshot.bases, shares, strict=False):
-            ranks = segment.title_ranks[own] * (1 if descending else -1)
-            first = greatest(ranks, stop)
-            runs.append((own[first[(-ranks[first]).argsort()]] + base).tolist())
+    def _contenders(self, order: Order, among: Array | slice, count: int) -> Array:
+        """Rows that include the first `count` of these, and not many more."""
+        values = self._values(order[0], among, count)
+        places = greatest(values, count)
+        rows = places if isinstance(among, slice) else among[places]
+        if len(rows) > 2 * count and order[1:]:  # many share the last value, so the next keys choose
+            is_tied = values[places] == values[places].min()
+            rows = np.append(rows[~is_tied], self._contenders(order[1:], rows[is_tied], count))
+        return rows
 
-        def key(document: int) -> tuple[str, int]:
+    def _by_title(self, documents: Array, descending: bool, count: int) -> Array:
+        """Merges the starts of the segments' own orders, in which ids break ties in the direction of the titles."""
+        snapshot, sign = self._snapshot, 1 if descending else -1
+        if len(snapshot.segments) == 1:
+            return sign * snapshot.segments[0].title_ranks.take(documents)
+        firsts: list[int] = []
+        for segment, base in zip(snapshot.segments, snapshot.bases, strict=False):
+            own = ((documents >= base) & (documents < base + segment.count)).nonzero()[0]
+            firsts += own[greatest(sign * segment.title_ranks[documents[own] - base], count)].tolist()
+
+        def key(place: int) -> tuple[str, int]:
+            document = int(documents[place])
             return title_key(snapshot.stored(document).record().title), snapshot.ids[document]
 
-        documents = islice(merge(*runs, key=key, reverse=descending), start, stop)
-        return self._documents.searchsorted(list(documents))
+        values = np.full(len(documents), UNDATED)
+        values[sorted(firsts, key=key)] = sign * np.arange(len(firsts))
+        return values
 
 
-def facets(snapshot: Snapshot, documents: Array) -> dict[str, dict[str, int]]:
-    """The commonest values of each facet among ascending documents, in that order."""
-    fields = facet_fields()
-    counts: dict[str, Counter[str]] = {name: Counter() for name in fields}
-    for segment, own in zip(snapshot.segments, snapshot.by_segment(documents), strict=True):
-        for name, field in fields.items() if len(own) else ():
-            names, first, more_documents, more_values = segment.label_values(field.name)
-            amounts = np.bincount(first.take(own), minlength=len(names) + 1)[:-1]
-            if len(more_documents):
-                amounts += np.bincount(more_values[np.isin(more_documents, own)], minlength=len(names))
-            for value in amounts.nonzero()[0].tolist():
-                counts[name][names[value]] += int(amounts[value])
-    return {name: commonest(found) for name, found in counts.items()}

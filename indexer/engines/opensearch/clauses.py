@@ -8,7 +8,7 @@ from indexer.analysis.gaps import marks_unless_spaced
 from indexer.engines.opensearch.client import Json
 from indexer.engines.opensearch.mapping import IS_PAGE, STACK
 from indexer.engines.opensearch.tokens import mark_token
-from indexer.engines.protocol import BY_SCORE, MAX_FACET_VALUES, Order, SortKey
+from indexer.engines.protocol import BY_SCORE, COMING, Order, SortKey
 from indexer.model.filters import PRIVATE, Access
 from indexer.query.tree import All, Either, Enough, Form, Label, Node, Not, Pages, Query, Term
 from indexer.schema import DATE
@@ -18,8 +18,15 @@ TokenWeights: TypeAlias = Mapping[str, float]
 """The tokens that one word of a query stands for, with their weights."""
 
 BY_ID = (SortKey("id"),)
-_COUNTED_VALUES = 5000
-"""Of a facet, on each shard. A value that is rarer than so many others there is undercounted."""
+_UPCOMING = """
+if (doc[params.date].size() == 0) { return params.missing; }
+long date = doc[params.date].value;
+return doc['event_end'].value >= params.today ? date - params.coming : -date;
+"""
+_LEAST_KEY = """
+for (String key : doc['sort_keys']) { if (key.startsWith(params.prefix)) { return key; } }
+return params.missing;
+"""
 _WILDCARDS = {"[[]": "[", "[?]": "\\?", "\\": "\\\\"}
 
 
@@ -64,10 +71,6 @@ def listing(query: Json, size: int, *fields: str, order: Order = BY_SCORE) -> Js
     """The body of a search for some hits' sort keys and these fields, without their text."""
     sort = sorting(order)
     return {"query": query, "size": size, "sort": sort, "stored_fields": "_none_", "docvalue_fields": fields}
-
-
-def facet(name: str) -> Json:
-    return {"terms": {"field": name, "size": MAX_FACET_VALUES, "shard_size": _COUNTED_VALUES}}
 
 
 def matching(node: Node, holding: Mapping[Term, Json]) -> Json:
@@ -158,10 +161,24 @@ def stacked(words: Sequence[Iterable[str]]) -> str:
     return " ".join(map(STACK.join, words))
 
 
-def sorting(order: Order) -> list[Json]:
-    """The server puts pages that have no value last by itself."""
-    names = {"score": "_score", "date": DATE.name}
-    return [{names.get(column, column): "desc" if descending else "asc"} for column, descending in order]
+def sorting(order: Order, today: int = 0) -> list[Json]:
+    """`today` is its first second, which only `upcoming` needs."""
+    return [_sort_key(key, today) for key in order]
+
+
+def _sort_key(key: SortKey, today: int) -> Json:
+    """The server puts pages that have no value last by itself, but a script has to."""
+    direction = "desc" if key.descending else "asc"
+    if field := {"score": "_score", "date": DATE.name, "title": "title", "id": "id"}.get(key.column):
+        return {field: direction}
+    if key.column == "upcoming":
+        missing = -2 * COMING if key.descending else 2 * COMING
+        kind, source = "number", _UPCOMING
+        parameters: Json = {"date": DATE.name, "today": today, "coming": COMING, "missing": missing}
+    else:
+        kind, source = "string", _LEAST_KEY
+        parameters = {"prefix": f"{key.column}:", "missing": "" if key.descending else "~"}
+    return {"_script": {"type": kind, "order": direction, "script": {"source": source, "params": parameters}}}
 
 
 def restrictions(query: Query) -> Iterator[Json]:

@@ -10,14 +10,27 @@ from indexer.engines.opensearch.client import Json
 from indexer.engines.opensearch.mapping import length_field, text_field
 from indexer.engines.opensearch.near_duplicates import sketch_fields
 from indexer.engines.opensearch.tokens import Speller
-from indexer.index.segment import title_key
 from indexer.index.snapshot import Snapshot
 from indexer.model.document import Document
-from indexer.model.filters import ACRONYM, ARCHIVE, LISTING, PRIVATE, SIDE_PAGE
+from indexer.model.filters import (
+    ACRONYM,
+    ARCHIVE,
+    FIELD_NAMES,
+    LISTING,
+    MIRROR,
+    PRIVATE,
+    SIDE_PAGE,
+    SITE_NAME,
+    SORT_KEYS,
+    VALUES,
+)
+from indexer.model.sort_keys import title_key
 from indexer.schema import DATE, Layout, facet_fields
 from indexer.urls.subtrees import subtrees_of
 
 _SORTED_CHARACTERS = 500
+_COUNTED = (VALUES, f"{FIELD_NAMES}:", f"{MIRROR}:", f"{SITE_NAME}:")
+"""These labels share the field `values`, so that no name of a field changes the mapping."""
 
 
 def sources(documents: Sequence[Document], layout: Layout, speller: Speller) -> Iterator[Json]:
@@ -42,6 +55,8 @@ def sources(documents: Sequence[Document], layout: Layout, speller: Speller) -> 
             "title": title_key(record.title)[:_SORTED_CHARACTERS],
             "labels": document.labels,
             "acronyms": [label for label in document.labels if label.startswith(ACRONYM)],
+            "values": [label for label in document.labels if label.startswith(_COUNTED)],
+            "sort_keys": [label for label in document.labels if label.startswith(SORT_KEYS)],
             "urls": [url.lower() for url in record.urls],
             "steps": {step for url in record.urls for step in _steps(subtrees_of(url))},
             **sketch_fields(sketch, title),

@@ -8,9 +8,10 @@ from rapidfuzz.distance import OSA
 
 from indexer.config.index import IndexSettings
 from indexer.config.settings import Settings
-from indexer.engines.opensearch.clauses import all_of, any_of, counting, facet, labelled, none_of, visible_to
+from indexer.engines.opensearch.clauses import all_of, any_of, counting, labelled, none_of, visible_to
 from indexer.engines.opensearch.client import Json, Reply, Search, server_of
 from indexer.engines.opensearch.documents import document_of, step_from
+from indexer.engines.opensearch.facets import facet_counts
 from indexer.engines.opensearch.mapping import IS_PAGE, STATES_LOCALE, length_field, read_metadata, text_field
 from indexer.engines.opensearch.matches import OpenSearchMatches
 from indexer.engines.opensearch.near_duplicates import VisibleGroups, group_field
@@ -19,6 +20,7 @@ from indexer.engines.opensearch.scoring import ExpandedTerm
 from indexer.engines.opensearch.splitting import SplitForms
 from indexer.engines.opensearch.tokens import Token
 from indexer.engines.opensearch.vocabulary import OpenSearchVocabulary
+from indexer.engines.protocol import MAX_FACET_VALUES
 from indexer.model.document import Record
 from indexer.model.filters import NO_SNIPPET, Access, under_label
 from indexer.query.tree import Query, Term, sought
@@ -38,6 +40,7 @@ class OpenSearchIndex:
         self._metadata = read_metadata(self._server)
         self.location = self._server.name
         self.model = self._metadata.model if self._metadata else ""
+        self.layout = self._metadata.layout if self._metadata else None
         self.state = self._metadata.state if self._metadata else "empty"
 
     def is_latest(self) -> bool:
@@ -47,8 +50,7 @@ class OpenSearchIndex:
         return self._server.search(*bodies) if self._metadata else [Reply()] * len(bodies)
 
     def reader(self, private: Access, settings: Settings, today: date) -> "OpenSearchReader":
-        layout = Layout(self._metadata.named if self._metadata else ())
-        return OpenSearchReader(self._search, layout, private, settings, today)
+        return OpenSearchReader(self._search, self.layout or Layout(), private, settings, today)
 
     def verify(self) -> None:
         """The server checks its own files."""
@@ -60,8 +62,8 @@ class OpenSearchIndex:
         return int(stats["_all"]["primaries"].get("store", {}).get("size_in_bytes", 0))
 
     def census(self) -> tuple[int, dict[str, int]]:
-        (reply,) = self._search(counting(IS_PAGE) | {"aggs": {"site": facet("site")}})
-        return reply.total, reply.counts("site")
+        hosts = facet_counts(self._search, IS_PAGE, {"host": "host"}, MAX_FACET_VALUES)["host"]
+        return self._search(counting(IS_PAGE))[0].total, hosts
 
     def counts_below(self, place: str | None) -> dict[str, int]:
         counts: dict[str, int] = {}

@@ -28,6 +28,11 @@ class IndexMetadata(Struct, frozen=True):
     state: str
     model: str
     """The id of the model that made the pages' vectors."""
+    rules: str = ""
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(self.named, rules=self.rules)
 
 
 def read_metadata(server: Server) -> IndexMetadata | None:
@@ -78,7 +83,9 @@ def definition(settings: IndexSettings, layout: Layout) -> Json:
         **dict.fromkeys(["labels", "urls", "bands"], sought),
         "translation_group": {"type": "long"},
         "locale": {"type": "long"},
-        **dict.fromkeys([*facet_fields(), "title", "steps", "sketch", "acronyms"], counted),
+        **dict.fromkeys(
+            [*facet_fields(), "title", "steps", "sketch", "acronyms", "values", "sort_keys"], counted
+        ),
         "vectors": {"type": "binary", "doc_values": True},
         "family": {"type": "keyword"},
         "public_family": {"type": "keyword"},

@@ -9,21 +9,30 @@ from itertools import accumulate
 import numpy as np
 
 from indexer.engines.opensearch import clauses, scoring
-from indexer.engines.opensearch.clauses import BY_ID, all_of, counting, labelled, listing, none_of, with_ids
-from indexer.engines.opensearch.client import Json, Reply, Search
+from indexer.engines.opensearch.clauses import all_of, counting, labelled, listing, none_of, with_ids
+from indexer.engines.opensearch.client import Json, Search
 from indexer.engines.opensearch.documents import document_of
+from indexer.engines.opensearch.facets import facet_counts, facet_values
 from indexer.engines.opensearch.mapping import MAX_WINDOW, STATES_LOCALE, length_field
 from indexer.engines.opensearch.near_duplicates import VisibleGroups
 from indexer.engines.opensearch.nearest import HAS_VECTORS, nearest_pages
 from indexer.engines.opensearch.scoring import ExpandedTerm
 from indexer.engines.opensearch.tokens import Token
-from indexer.engines.protocol import MAX_CANDIDATES, Candidates, FacetValues, Grouped, Order
+from indexer.engines.protocol import (
+    MAX_CANDIDATES,
+    MAX_FACET_VALUES,
+    Candidates,
+    Facet,
+    FacetValues,
+    Grouped,
+    Order,
+)
 from indexer.errors import InputError
 from indexer.index.arrays import Array
 from indexer.index.snapshot import Snapshot
+from indexer.model.document import midnight
 from indexer.model.vectors import Similar
 from indexer.query.tree import Query, Term
-from indexer.schema import facet_fields
 from indexer.scoring.context import ScoringContext, Statistics
 from indexer.scoring.matching import Matching
 
@@ -75,11 +84,8 @@ class OpenSearchMatches:
         return scoring.boosted(self._statistics, query, self._query.preferred)
 
     @cached_property
-    def _counts(self) -> Reply:
-        body = counting(self._filter, none_of(with_ids(self._discarded)))
-        if self._query.facets:
-            body["aggs"] = {name: clauses.facet(name) for name in facet_fields()}
-        return self._search(body)[0]
+    def _counted(self) -> Json:
+        return all_of(self._filter, none_of(with_ids(self._discarded)))
 
     @cached_property
     def _best_ids(self) -> list[int]:
@@ -123,25 +129,20 @@ class OpenSearchMatches:
             hits += listed(in_groups, none_of(STATES_LOCALE))
         return _grouped(hits, column("translation_group"), column("locale"))
 
-    def facet_values(self, keys: Array) -> FacetValues:
-        query = all_of(self._visible, with_ids(keys.tolist()))
-        known: dict[tuple[str, str], int] = {}
-        pairs = [
-            (known.setdefault((facet, value), len(known)), hit["sort"][0])
-            for hit in self._search(listing(query, len(keys), *facet_fields(), order=BY_ID))[0].hits
-            for facet, values in hit.get("fields", {}).items()
-            for value in values
-        ]
-        return FacetValues(list(known), *np.array(pairs, np.int64).reshape(-1, 2).T)
+    def ids_of(self, keys: Array) -> Array:
+        return keys
+
+    def facet_values(self, facets: Mapping[str, Facet], keys: Array) -> FacetValues:
+        return facet_values(self._search, all_of(self._visible, with_ids(keys.tolist())), len(keys), facets)
 
     def discard(self, keys: Array) -> None:
         self._discarded += keys.tolist()
 
     def count(self) -> int:
-        return self._counts.total
+        return self._search(counting(self._counted))[0].total
 
-    def facets(self) -> dict[str, dict[str, int]]:
-        return {name: self._counts.counts(name) for name in facet_fields()}
+    def facets(self, facets: Mapping[str, Facet], most: int = MAX_FACET_VALUES) -> dict[str, dict[str, int]]:
+        return facet_counts(self._search, self._counted, facets, most)
 
     def best_count(self, order: Order) -> int:
         """Fetching pages costs too much to do it just for breaking ties between dates."""
@@ -161,7 +162,8 @@ class OpenSearchMatches:
         if stop > MAX_WINDOW:
             raise InputError(f"Only the first {MAX_WINDOW:,} results can be shown. Narrow the search.")
         body = {"query": self._kept(), "from": start, "size": stop - start, "track_scores": True}
-        return self._candidates(self._search(body | {"sort": clauses.sorting(order)})[0].hits)
+        sort = clauses.sorting(order, midnight(self._statistics.today))
+        return self._candidates(self._search(body | {"sort": sort})[0].hits)
 
     def locate(self, key: int) -> tuple[int, Candidates] | None:
         hits = self._search({"query": self._kept(with_ids([key]))})[0].hits

@@ -57,7 +57,7 @@ class OpenSearchWriter:
         try:
             metadata = read_metadata(self._server)
             self.is_new = (
-                metadata is None or metadata.named != layout.named or metadata.model not in ("", origin.model)
+                metadata is None or metadata.layout != layout or metadata.model not in ("", origin.model)
             )
         except IndexUnusableError:
             self.is_new = True
@@ -168,7 +168,9 @@ class OpenSearchWriter:
         """Lets searches see what has been written, and then tells them that there is a new state."""
         if self._ask("POST", f"/{self._index}/_refresh")["_shards"]["failed"]:
             raise self._server.unavailable("only part of it took in the changes")
-        metadata = IndexMetadata(FORMAT, self._layout.named, token_hex(8), self._origin.model)
+        metadata = IndexMetadata(
+            FORMAT, self._layout.named, token_hex(8), self._origin.model, self._layout.rules
+        )
         self._send([Write("index", "stamp", {"stamp": metadata})])
 
     def _indexes(self) -> dict[str, bool]:

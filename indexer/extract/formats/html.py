@@ -16,7 +16,7 @@ from indexer.extract.metadata import declared_language
 from indexer.extract.named_fields import selected_fields
 from indexer.extract.site_titles import first_part
 from indexer.extract.source import MAX_DESCRIPTION, MAX_KEYWORDS, Extraction, Source, one_line
-from indexer.extract.structured_data import json_ld_items
+from indexer.extract.structured_data import json_ld_items, stated_site_name
 from indexer.model.content import Content
 from indexer.model.facts import Facts
 
@@ -75,6 +75,7 @@ def extract_html(source: Source, file_type: str) -> Extraction:
         title_chosen=bool(stated.title),
         facts=facts if facts != Facts() else None,
         side_page=stated.is_side_page,
+        site_name=one_line(first("og:site_name")) or stated_site_name(json_ld),
     )
     robots = (*meta.get("robots", ()), *meta.get(AGENT, ()))
     if "htdig-noindex" in meta:

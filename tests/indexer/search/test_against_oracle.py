@@ -305,7 +305,7 @@ def test_facets_count_the_oracles_results(library, query, request_):
     labels = Counter(label for result in expected for label in result.document.labels)
     found = reader_of(folder, request_.private).match(query)
     Ranking(found, request_, ())
-    assert found.facets()["site"] == {
+    assert found.facets({"host": "host"})["host"] == {
         host: labels[f"host:{host}"] for host in "abc" if labels[f"host:{host}"]
     }
 

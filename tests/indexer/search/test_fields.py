@@ -49,7 +49,7 @@ def test_a_new_keyword_field_is_an_option_in_the_terminal(faculty):
     arguments = ["fees", "--department", "arts", "--facets"]
     printed = CliRunner(env={"SCAVO_HOME": str(faculty.home.path)}).invoke(command, arguments).output
     assert printed.startswith("1 result\n")
-    assert "department: arts (1)" in printed
+    assert "department: law (2), arts (1)" in printed
 
 
 def test_a_new_keyword_field_narrows_the_search_page(faculty):

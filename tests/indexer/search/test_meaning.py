@@ -77,11 +77,11 @@ def test_a_filter_applies_before_the_nearest_pages_are_taken(university):
     "q", ["what does college cost", "price of a degree", "where students live and exercise"]
 )
 def test_a_facets_count_is_the_total_of_its_filter(university, q):
-    counts = university.search(q, mode="best", facets=1).facets["site"]
-    assert counts
-    for site in counts.keys() - {"example.org"}:  # as a filter, it takes in its subdomain
-        assert counts[site] == university.search(q, mode="best", site=site).total
-    assert sum(counts.values()) == university.search(q, mode="best", type="html").total
+    facets = university.search(q, mode="best", facets=1).facets
+    assert facets["site"]
+    for site, count in facets["site"].items():
+        assert count == university.search(q, mode="best", site=site).total
+    assert sum(facets["host"].values()) == university.search(q, mode="best", type="html").total
 
 
 def test_a_real_word_that_the_site_lacks_is_not_corrected(university):

@@ -169,7 +169,9 @@ def test_pages_of_results_join_up(campus):
 
 def test_facets_count_the_results(campus):
     assert campus.search("medicine", facets=1).facets == {
-        "site": {"example.org": 1, "other.test:8080": 1, "www.example.org": 1},
+        "collection": {},
+        "site": {"example.org": 2, "www.example.org": 1, "other.test:8080": 1},
+        "host": {"example.org": 1, "other.test:8080": 1, "www.example.org": 1},
         "type": {"html": 3},
         "language": {"en": 2, "it": 1},
         "year": {"2011": 1, "2020": 1},
