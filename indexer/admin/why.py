@@ -221,10 +221,14 @@ def _tabs_and_fields(store: Store, settings: Settings, digest: int) -> list[str]
     for document in documents(store, [digest]):
         for name, collection in settings.all_collections.items():
             if all(document.labels.intersection(group) for group in collection.filters()):
-                lines.append(f"It is in the collection {name}" + (", which is hidden." if collection.hidden else "."))
+                lines.append(
+                    f"It is in the collection {name}" + (", which is hidden." if collection.hidden else ".")
+                )
         values = field_values(document.record)
         lines += [f"{name}: {'; '.join(each)}"[:_TEXT_SHOWN] for name, each in values.items()]
-        lines += [f"It has no value for the facet {name}." for name in settings.all_facets if name not in values]
+        lines += [
+            f"It has no value for the facet {name}." for name in settings.all_facets if name not in values
+        ]
     return lines
 
 

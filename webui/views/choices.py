@@ -47,6 +47,7 @@ def filter_labels() -> dict[str, str]:
     """The parameters that narrow a search, with their names in the visitor's language."""
     labels = {
         "site": translated("Site"),
+        "host": translated("Site"),
         "not_site": translated("Not from"),
         "under": translated("Folder"),
         "category": translated("Category"),
@@ -86,9 +87,9 @@ def value_label(name: str, value: str, labels: Labels) -> str:
 
 def facets(results: Results) -> Iterator[Group]:
     """The facets that offer a choice. A chosen value's link takes it back."""
-    names, fields = filter_labels(), facet_fields()
+    names, fields = filter_labels() | results.names, facet_fields()
     for name, counts in (results.facets or {}).items():
-        if name == TABS or len(counts) < 2:
+        if name in (TABS, "site") or len(counts) < 2:  # `host` keeps subdomains apart
             continue
         rows = list(counts.items())
         if name in fields and fields[name].is_number:

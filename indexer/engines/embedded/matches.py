@@ -204,5 +204,3 @@ class EmbeddedMatches:
         values = np.full(len(documents), UNDATED)
         values[sorted(firsts, key=key)] = sign * np.arange(len(firsts))
         return values
-
-
