@@ -27,6 +27,8 @@ from webui.views import (
     api,
     cards,
     directory,
+    embed_scripts,
+    embedded,
     files,
     htsearch,
     preferences,
@@ -40,6 +42,7 @@ from webui.views import (
 _BLUEPRINT_MODULES = (
     sessions, callers, access, auditing, admin, api, static_files, directory, widget,
     errors, files, headers, holding, htsearch, languages, preferences, search, search_links, cards,
+    embed_scripts, embedded,
 )  # fmt: skip
 
 

@@ -118,8 +118,11 @@ class WebSettings(Section, frozen=True):
         str, about("The address at which visitors reach Scavo, with its path prefix if any.")
     ] = ""
     cors_origins: Annotated[
-        tuple[str, ...], about("Origins whose scripts may call the API; `*` is any.")
+        tuple[str, ...], about("Origins whose scripts may call the API and show results; `*` is any.")
     ] = ()
+    embed_on_crawled_sites: Annotated[
+        bool, about("Let the dialog and the other scripts show results on every site that has public pages.")
+    ] = True
     asset_origins: Annotated[
         tuple[str, ...],
         about("Origins from which your own templates load styles, scripts, fonts and images."),

@@ -82,6 +82,9 @@ ROUTES = {
     "GET /admin/directory/<id:key>": route(ADMINS, path={"key": "0"}),
     "POST /admin/directory/<id:key>": route(ADMINS, path={"key": "0"}, action="add-category", new="Science"),
     "GET /admin/embed": route(ADMINS),
+    "POST /admin/embed/allow": route(ADMINS, origin="https://staging.example.org"),
+    "POST /admin/embed/remove": route(ADMINS, status=400, origin="https://unlisted.example.org"),
+    "POST /admin/embed/crawled": route(ADMINS, allowed="0"),
     # Upkeep.
     "GET /admin/notices": route(ADMINS),
     "POST /admin/checks": route(ADMINS, query="welcome", url="{page}", top="3"),
@@ -108,11 +111,12 @@ PUBLIC_PAGES = {
         "/sign-in",
         "/sign-out",
         "/healthz",
-        "/widget.js",
+        "/<name>.js",
         "/feed.atom",
         "/opensearch.xml",
         "/opensearch/suggest",
     ),
     *("/cgi-bin/htsearch", "/cgi-bin/htsearch.cgi", "/accessibility"),
+    *("/embed/dialog", "/embed/results", "/embed/box", "/embed/suggest", "/embed/count"),
 }
 """Routes outside /admin and /api that anyone may use, and that change no data. `test_access` looks for leaks there."""

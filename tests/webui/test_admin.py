@@ -7,7 +7,6 @@ from urllib.parse import quote
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from lxml import html
 from sqlalchemy import Engine, event
 
 from indexer.admin import directory, tuning
@@ -269,17 +268,10 @@ def test_markup_stays_text_on_every_page_and_a_copy_is_never_live(scavo, admin, 
         shown = admin.see(path, **asked)
         assert_inert(shown)
         assert "<img src=x" in text_of(shown), path
-    assert_inert(admin.see("/embed", under=MARKUP))
+    assert_inert(admin.see("/embed", under=f"example.org/{MARKUP}"))
+    assert_inert(admin.see("/embed", 400, under=MARKUP))
     assert_inert(parsed(visitor.get("/directory/1")))
     assert admin.client.get("/admin/copy", query_string={"url": url}).mimetype == "text/plain"
-
-
-def test_the_snippets_can_be_pasted_as_they_are(admin):
-    under = 'https://example.org/a?b=1&copy="2"'
-    widget, form, _ = (block.text_content() for block in admin.see("/embed", under=under).cssselect("pre"))
-    script = html.fromstring(widget).cssselect("script")[0]
-    assert (script.get("src"), script.get("data-under")) == ("http://localhost/widget.js", under)
-    assert html.fromstring(form).form_values() == [("under", under)]
 
 
 def test_a_damaged_index_leaves_the_way_to_a_rebuild_open(scavo, admin):

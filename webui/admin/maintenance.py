@@ -1,4 +1,4 @@
-"""Maintenance, notices and the snippets for the operator's own pages."""
+"""Maintenance and notices."""
 
 from pathlib import Path
 
@@ -63,8 +63,3 @@ def check() -> ResponseReturnValue:
     is_new = "top" in form
     set_check(services().home, form["query"], form["url"], form.get("top", 0, int) if is_new else None)
     return done("The check is saved." if is_new else "The check is removed.")
-
-
-@blueprint.get("/embed")
-def embed() -> str:
-    return render_template("admin/embed.html", under=request.args.get("under", "").strip())

@@ -14,6 +14,8 @@ from webui.auth.callers import Proof, bearer_token, caller, forget_caller
 from webui.languages import read_languages
 from webui.services import services
 
+EMBED_PREFIX = "/embed/"
+
 blueprint = Blueprint("access", __name__)
 
 
@@ -57,6 +59,10 @@ def is_personal() -> bool:
 
 def visitor_access() -> Access:
     """Whether the visitor sees private pages: all, none, or those with one of some labels."""
+    # Other origins may read these answers, and a proxy may name a user by their address. A session opens nothing
+    # here either, so that the admin's preview shows what visitors see.
+    if request.path.startswith(EMBED_PREFIX) and (request.origin or session):
+        return False
     return caller().access
 
 

@@ -5,7 +5,8 @@ from functools import lru_cache
 from flask import Blueprint, Response, request
 
 from indexer.config.web import WebSettings
-from webui.auth.access import is_in_admin, is_personal, visitor_access
+from webui.auth.access import EMBED_PREFIX, is_in_admin, is_personal, visitor_access
+from webui.http.origins import is_listed
 from webui.services import web_settings
 
 _ADMIN = (
@@ -36,7 +37,11 @@ def _add_headers(response: Response) -> Response:
     if request.path.startswith("/static/"):
         return response
     varies = ["Cookie", "Authorization", "Accept-Language", *settings.naming_headers]
-    if not is_api:
+    if request.path.startswith(EMBED_PREFIX):
+        # Its views refuse an origin that is not allowed, and give the others only what is public.
+        varies.append("Origin")
+        response.access_control_allow_origin = request.origin
+    elif not is_api:
         if not settings.public_url:  # then the links of a feed are made from it
             varies.append("Host")
     elif settings.cors_origins:
@@ -61,7 +66,6 @@ def _policy(asset_origins: tuple[str, ...]) -> str:
 
 def _allow_origin(response: Response, settings: WebSettings) -> None:
     """Adds the CORS header. It allows no credentials, so another origin reads only what is public."""
-    allowed = {origin.rstrip("/").lower() for origin in settings.cors_origins}
     # A proxy may name the user by something other than a cookie, such as their address.
-    if (request.origin in allowed or "*" in allowed) and not visitor_access():
-        response.access_control_allow_origin = "*" if "*" in allowed else request.origin
+    if is_listed(request.origin) and not visitor_access():
+        response.access_control_allow_origin = "*" if "*" in settings.cors_origins else request.origin

@@ -1,5 +1,6 @@
 // Keeps the admin's pages up to date without reloading them. They all work without this.
 const main = document.querySelector("main");
+watchMenus(document);
 
 // Replaces the parts that read differently at `address`; the others keep their focus. Returns the page there.
 async function update(address, signal) {

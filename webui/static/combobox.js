@@ -1,5 +1,5 @@
 // Turns an input into an ARIA combobox. `load(signal)` resolves to options: {text} completes the query, and
-// {text, detail, href} opens a page. All of it is put in as text.
+// {text, detail, open} calls `open`. All of it is put in as text.
 function combobox(input, load) {
   const list = document.createElement("ul");
   let options = [], active = -1, typed = "", pending, timer;
@@ -15,7 +15,7 @@ function combobox(input, load) {
 
   function item(option, number) {
     const row = document.createElement("li"), text = document.createElement("bdi");
-    const known = !option.href && option.text.toLowerCase().startsWith(typed.toLowerCase()) ? typed.length : 0;
+    const known = !option.open && option.text.toLowerCase().startsWith(typed.toLowerCase()) ? typed.length : 0;
     text.append(option.text.slice(0, known), Object.assign(document.createElement("b"), { textContent: option.text.slice(known) }));
     row.append(text);
     if (option.detail) row.append(Object.assign(document.createElement("small"), { textContent: option.detail, dir: "auto" }));
@@ -52,7 +52,7 @@ function combobox(input, load) {
 
   function choose(option) {
     close();
-    if (option.href) return location.assign(option.href);
+    if (option.open) return option.open();
     input.value = option.text;
     input.form.requestSubmit();
   }
@@ -71,7 +71,7 @@ function combobox(input, load) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (step) {
       activate(((active + 1 + step + options.length + 1) % (options.length + 1)) - 1);
-      input.value = active < 0 || options[active].href ? typed : options[active].text;
+      input.value = active < 0 || options[active].open ? typed : options[active].text;
     } else if (event.key === "Escape") {
       input.value = typed;
       close();

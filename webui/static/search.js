@@ -1,5 +1,6 @@
 // Completion and keyboard use. The page works without this.
 const box = document.querySelector("input[data-suggest]");
+watchMenus(document);
 
 if (box) {
   combobox(box, async (signal) => {

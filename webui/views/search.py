@@ -59,7 +59,7 @@ def results_page(
         results = searcher.search(asked) if asked.q else None
     except InputError as error:
         return refusal_page(error, template, embedded)
-    if results:
+    if results and not embedded:  # a script reports the search that its visitor settled on
         count_query(asked, results)
     category = value_of("category")
     trail = services().directory().asked_for(category) if category else []

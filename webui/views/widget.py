@@ -1,4 +1,4 @@
-"""Search from elsewhere: the widget for the operator's pages, OpenSearch for browsers, Atom for feed readers."""
+"""Search from elsewhere: OpenSearch for browsers, Atom for feed readers."""
 
 import re
 from datetime import UTC, datetime
@@ -9,9 +9,7 @@ from msgspec import json
 from indexer.errors import InputError
 from webui.auth.access import search_request
 from webui.http.caching import cached_data, cached_page
-from webui.languages import NAMES, catalogue
 from webui.services import services
-from webui.templating import OURS
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -46,20 +44,3 @@ def feed() -> Response:
     undated = datetime.fromtimestamp(0, UTC).date().isoformat()
     updated = max((hit.date or undated for hit in hits), default=undated)
     return _xml("feed.xml", "application/atom+xml", q=asked.q, hits=hits, undated=undated, updated=updated)
-
-
-@blueprint.get("/widget.js")
-def widget() -> Response:
-    """Sends the widget as one script. A module or a style sheet from another origin would need CORS."""
-    combobox, script, style = (
-        (OURS / "static" / name).read_text("utf-8") for name in ("combobox.js", "widget.js", "widget.css")
-    )
-    given = {
-        "style": style,
-        "labels": {code: catalogue(code).gettext("Search") for code in NAMES},
-        "unavailable": {
-            code: catalogue(code).gettext("Search is unavailable at the moment.") for code in NAMES
-        },
-    }
-    source = f"(given => {{\n{combobox}\n{script}}})({json.encode(given).decode()});\n"
-    return Response(source, mimetype="text/javascript", headers={"Cache-Control": "max-age=600"})

@@ -1,0 +1,151 @@
+"""What the server gives to the scripts on the operator's pages, and the admin's page about them."""
+
+import gzip
+import tomllib
+from html import escape
+
+import pytest
+from lxml import html
+
+from indexer.admin import query_log
+from tests.support.loopback import page
+from tests.support.pages import MARKUP, assert_inert, hits, parsed, text_of
+from tests.support.product import ORIGIN
+
+ANSWERS = ["/embed/dialog", "/embed/results", "/embed/box", "/embed/suggest"]
+
+
+@pytest.fixture
+def campus(scavo):
+    scavo.index(
+        {
+            "/library/fees": page("Library fees", "Tuition does not cover fines"),
+            "/law/fees": page(escape(MARKUP), f"Tuition for lawyers {escape(MARKUP)}"),
+            "http://old.example:8080/library/": page("Old library", "Dust"),
+        }
+    )
+    scavo.index({"https://hr.example/pay": page("Pay", "Tuition is waived for staff")}, private=True)
+
+
+@pytest.mark.parametrize("name", ["dialog", "results", "widget"])
+def test_each_script_is_under_15_kb_compressed(visitor, name):
+    packed = visitor.get(f"/{name}.js", headers={"Accept-Encoding": "gzip"})
+    assert len(packed.data) < 15_000
+    assert gzip.decompress(packed.data) == visitor.get(f"/{name}.js").data
+    assert "Accept-Encoding" in packed.vary
+
+
+@pytest.mark.usefixtures("campus")
+def test_with_no_settings_only_sites_with_public_pages_get_results(visitor):
+    allowed = [ORIGIN, "https://www.example.org", "http://old.example:8080", "https://old.example:8080"]
+    refused = [
+        "http://example.org",
+        "https://example.org:8443",
+        "https://blog.example.org",
+        "https://hr.example",
+    ]
+    refused += ["https://example.org.evil.example", "http://old.example", "null", "https://", f"{ORIGIN}/law"]
+    for origin in allowed + refused:
+        for path in ANSWERS:
+            answer = visitor.get(f"{path}?q=tuitio", headers={"Origin": origin})
+            assert answer.status_code == (200 if origin in allowed else 403), (origin, path)
+            assert ("tuition" in answer.text.lower()) == (origin in allowed)
+            assert answer.access_control_allow_origin == origin
+            assert "Origin" in answer.vary
+            assert "Access-Control-Allow-Credentials" not in answer.headers
+    assert not visitor.get("/api/search?q=tuition", headers={"Origin": ORIGIN}).access_control_allow_origin
+
+
+@pytest.mark.usefixtures("campus")
+def test_private_pages_reach_no_other_origin_and_no_preview(scavo, visitor, admin):
+    proxy = 'trusted_proxies = ["127.0.0.1"]\nuser_header = "Remote-User"\naccess = [{users = ["*"]}]'
+    scavo.configure(f"[web]\n{proxy}")
+    for path in ANSWERS[:3]:
+        asked, named = f"{path}?q=tuition", {"Remote-User": "ada"}
+        assert "hr.example" in visitor.get(asked, headers=named).text
+        assert "hr.example" not in visitor.get(asked, headers=named | {"Origin": ORIGIN}).text
+        assert "hr.example" not in admin.client.get(asked).text
+
+
+@pytest.mark.usefixtures("campus")
+def test_crawled_and_typed_text_stays_text(visitor):
+    for path in ANSWERS[:2]:
+        for q in ("lawyers", MARKUP):
+            shown = parsed(visitor.get(path, query_string={"q": q}))
+            assert_inert(shown)
+            assert MARKUP in shown.text_content()
+    assert_inert(parsed(visitor.get("/embed/dialog", headers={"Origin": MARKUP}), 403))
+
+
+@pytest.mark.usefixtures("campus")
+def test_a_tag_s_scope_is_no_filter_that_a_visitor_can_remove(visitor):
+    asked = {"q": "tuition", "within": "under=example.org/library", "site": "example.org"}
+    shown = parsed(visitor.get("/embed/results", query_string=asked))
+    assert hits(shown) == ["/library/fees"]
+    assert len(shown.cssselect(".chip")) == 1
+
+
+@pytest.mark.parametrize("path", ANSWERS[:2])
+def test_a_search_that_cannot_be_run_says_why(visitor, path):
+    assert "since must be written" in text_of(parsed(visitor.get(f"{path}?q=a&since=x"), 400), ".reply")
+
+
+@pytest.mark.usefixtures("campus")
+def test_only_a_settled_search_is_counted(scavo, visitor):
+    for path in ANSWERS:
+        visitor.get(f"{path}?q=fines").close()
+    visitor.post("/embed/count?q=fines", headers={"Origin": "https://evil.example"}).close()
+    visitor.post("/embed/count?q=zebra", headers={"Origin": ORIGIN}).close()
+    assert [(row.query, row.searches, row.misses) for row in query_log.commonest(scavo.store)] == [
+        ("zebra", 1, 1)
+    ]
+
+
+def snippets(shown):
+    return [html.fromstring(block.text_content()) for block in shown.cssselect("pre")[:4]]
+
+
+def test_the_snippets_can_be_pasted_as_they_are(admin):
+    under = 'https://example.org/a?b=1&copy="2"'
+    *tags, form = snippets(admin.see("/embed", under=under))
+    scripts = [tag.cssselect("script")[0] for tag in tags]
+    assert [(script.get("src"), script.get("data-under")) for script in scripts] == [
+        (f"http://localhost/{name}.js", under) for name in ("dialog", "results", "widget")
+    ]
+    assert form.form_values() == [("under", under)]
+
+
+@pytest.mark.usefixtures("campus")
+def test_a_typed_path_gives_a_form_that_finds_that_folder_s_pages(admin, visitor):
+    shown = admin.see("/embed", under="/library/")
+    form = snippets(shown)[-1]
+    found = visitor.get(form.action, query_string=[*form.form_values(), ("q", "tuition")])
+    assert hits(parsed(found)) == ["/library/fees"]
+    assert "also on: old.example:8080" in text_of(shown)
+
+
+@pytest.mark.usefixtures("campus")
+@pytest.mark.parametrize(
+    ("under", "cause"), [("/pay", "No site has public pages"), ("ftp://x", "not a web address")]
+)
+def test_a_folder_that_cannot_be_meant_gives_the_cause_and_no_snippets(admin, under, cause):
+    shown = admin.see("/embed", 400, under=under)
+    assert cause in text_of(shown, "[role=alert]")
+    assert not shown.cssselect("pre")
+
+
+@pytest.mark.usefixtures("campus")
+def test_origins_are_allowed_and_removed_in_the_browser(scavo, admin, visitor):
+    def status(origin):
+        return visitor.get("/embed/dialog?q=a", headers={"Origin": origin}).status_code
+
+    staging = "https://staging.example.org"
+    for typed in ("Staging.example.org:443/news/", staging):
+        admin.press("/embed", "Allow this site", origin=typed)
+    assert tomllib.loads(scavo.home.settings_file.read_text())["web"]["cors_origins"] == [staging]
+    assert "not a web address" in text_of(admin.press("/embed", "Allow this site", 400, origin="ftp://x"))
+    admin.press("/embed", "Allow only the listed sites")
+    assert (status(staging), status(ORIGIN)) == (200, 403)
+    admin.press("/embed", "Remove")
+    admin.press("/embed", "Allow every crawled site")
+    assert (status(staging), status(ORIGIN)) == (403, 200)

@@ -1,0 +1,45 @@
+"""The Embed page: snippets for the operator's own pages, with a preview, and the origins that may use them."""
+
+from flask import Blueprint, g, render_template, request
+from flask.typing import ResponseReturnValue
+
+from indexer.admin import embedding
+from indexer.errors import InputError
+from indexer.model.filters import under_label
+from indexer.urls.subtrees import typed_subtree
+from webui.admin.forms import done
+from webui.services import services
+
+blueprint = Blueprint("embed", __name__, url_prefix="/embed")
+
+
+@blueprint.get("")
+def show() -> ResponseReturnValue:
+    index, typed = services().searcher.index(), request.args.get("under", "").strip()
+    context = {"typed_under": typed, "hosts": embedding.public_hosts(index)}
+    try:
+        under, *others = embedding.folders_meant(index, typed) if typed else [""]
+    except InputError as error:
+        g.setdefault("problem", str(error))
+        return render_template("admin/embed.html", under=None, **context), 400
+    is_empty = bool(under) and not index.held([under_label(typed_subtree(under))], private=False)
+    return render_template("admin/embed.html", under=under, others=others, is_empty=is_empty, **context)
+
+
+@blueprint.post("/allow")
+def allow() -> ResponseReturnValue:
+    origin = embedding.allow_origin(services().home, request.form["origin"])
+    return done(f"Pages of {origin} may now show results.")
+
+
+@blueprint.post("/remove")
+def remove() -> ResponseReturnValue:
+    embedding.remove_origin(services().home, origin := request.form["origin"])
+    return done(f"{origin} is taken off the list.")
+
+
+@blueprint.post("/crawled")
+def allow_crawled() -> ResponseReturnValue:
+    is_on = request.form["allowed"] == "1"
+    embedding.set_crawled_sites_allowed(services().home, is_on)
+    return done("Crawled sites may show results." if is_on else "Only the listed sites may show results.")
