@@ -15,6 +15,9 @@ def _in(department):
     return f'<meta name="department" content="{department}">'
 
 
+FACETS = """[facets]
+department = { selector = "meta[name=department]", attribute = "content", label = "Faculty" }
+"""
 PAGES = {
     "/people/ada": declared(
         "Person",

@@ -116,7 +116,7 @@ def test_closest_matches_are_shown_while_the_total_stays_zero(visitor):
 
 def test_an_empty_result_offers_to_drop_the_filters(visitor):
     found = parsed(visitor.get("/search?q=lawyers&site=other.example"))
-    assert hits(parsed(visitor.get(link(found, "without the filters")))) == ["/law/fees"]
+    assert hits(parsed(visitor.get(link(found, "Search without “Site")))) == ["/law/fees"]
 
 
 def test_paging_reaches_every_result_once(scavo, visitor):

@@ -26,5 +26,5 @@ def test_the_page_and_the_api_show_the_visitors_language(scavo, visitor, given, 
 
 def test_a_result_links_to_its_translations(scavo, visitor):
     scavo.index({f"/{code}/": page(f"Linux {code}", "Linux", lang=code) for code in ("de", "en")})
-    everything = visitor.get(link(parsed(visitor.get("/search?q=linux")), "1 translation"))
-    assert sorted(hits(parsed(everything))) == ["/de/", "/en/"]
+    others = visitor.get(link(parsed(visitor.get("/search?q=linux")), "1 translation"))
+    assert hits(parsed(others)) == ["/de/"]

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from babel import dates
 from flask import Blueprint
 
+from indexer.config.facets import default_label
 from indexer.urls.subtrees import host_of, sites_of
 from webui.languages import is_right_to_left, locale
 from webui.preferences import preferences
@@ -17,6 +18,7 @@ _MAIL_ADDRESS = re.compile(r"[\w.+'-]+@[\w.-]+")
 _PHONE_NUMBER = re.compile(r"\+?[\d ()./-]{3,30}", re.ASCII)
 
 blueprint = Blueprint("cards", __name__)
+blueprint.add_app_template_filter(default_label, "field_label")
 
 
 @blueprint.app_template_filter()
@@ -46,11 +48,6 @@ def preferred_site(url: str) -> str:
 def domain(site: str) -> bool:
     """Whether a site can have subdomains, as an IP address cannot."""
     return len(sites_of(f"//{site}")) > 1
-
-
-@blueprint.app_template_filter()
-def field_label(name: str) -> str:
-    return name.replace("_", " ").capitalize()
 
 
 @blueprint.app_template_filter()

@@ -6,18 +6,19 @@ from werkzeug.datastructures import MultiDict
 
 from indexer.analysis.words import clean
 from indexer.errors import InputError
-from indexer.model.filters import site_label
+from indexer.model.filters import host_labels, site_label
 from indexer.query.boolean import QuerySyntaxError
+from indexer.search.parameters import FIELD, field_parameter
 from indexer.search.request import Request
 from indexer.search.results import Results
 from webui.auth.access import search_request
 from webui.http.caching import cached_page
 from webui.preferences import preferences
 from webui.services import services
-from webui.views import choices
+from webui.views import choices, search_options
 from webui.views.directory import matching_entries
 from webui.views.query_counting import count_query
-from webui.views.search_links import parameters, value_of
+from webui.views.search_links import parameters, value_of, values_of
 
 blueprint = Blueprint("search_page", __name__)
 
@@ -41,11 +42,8 @@ def results_page(
     `panel.html` is the page without its header and footer. An `embedded` one offers no preferences, since a page
     of another origin cannot set them.
     """
-    g.parameters = MultiDict[str, str](given)
-    searcher, chosen = services().searcher, preferences()
-    # Whoever asks for a site by name wants it, hidden or not.
-    named = {label.partition("/")[0].partition(":")[2] for group in asked.filters for label in group}
-    hidden = [site for site in chosen.hidden if site not in named and site_label(site) not in asked.q]
+    g.parameters = MultiDict[str, str]((_usual_name(name), value) for name in given for value in given[name])
+    searcher, hidden = services().searcher, _hidden_sites(asked)
     asked = replace(
         asked,
         facets=True,
@@ -53,26 +51,44 @@ def results_page(
         sections=True,
         answer=True,
         excluded=(*asked.excluded, *map(site_label, hidden)),
-        preferred=(*asked.preferred, *map(site_label, chosen.preferred)),
+        preferred=(*asked.preferred, *map(site_label, preferences().preferred)),
     )
     try:
-        results = searcher.search(asked) if asked.q else None
+        results = searcher.search(asked)
     except InputError as error:
         return refusal_page(error, template, embedded)
-    if results and not embedded:  # a script reports the search that its visitor settled on
+    if asked.q and not embedded:  # a script reports the search that its visitor settled on
         count_query(asked, results)
     category = value_of("category")
     trail = services().directory().asked_for(category) if category else []
+    is_welcome = not (asked.q or results.listing)
     return _page(
         template,
-        results,
+        None if is_welcome else results,
         q=asked.q,
         embedded=embedded,
         hidden=hidden,
         page_count=searcher.page_count(asked.private),
-        trail=trail,
-        listed=matching_entries(trail[-1], asked.q)[:3] if trail else [],
+        collections=choices.collections(results) if is_welcome else [],
+        has_reversed_dates=asked.since and asked.until and asked.until < asked.since,
+        listed=matching_entries(trail[-1], asked.q)[:3] if trail and asked.q else [],
     ), 200
+
+
+def _usual_name(parameter: str) -> str:
+    """`field.level` and `level` are one parameter."""
+    return field_parameter(parameter.removeprefix(FIELD)) if parameter.startswith(FIELD) else parameter
+
+
+def _hidden_sites(asked: Request) -> list[str]:
+    """Those that the visitor has hidden. Whoever asks for a site by name wants it, hidden or not."""
+    places = [label.partition(":")[2] for labels in (*asked.filters, asked.category) for label in labels]
+    named = {label for place in places for label in host_labels(place.partition("/")[0])}
+    return [
+        site
+        for site in preferences().hidden
+        if (label := site_label(site)) not in named and label not in asked.q
+    ]
 
 
 def refusal_page(error: InputError, template: str = "search.html", embedded: bool = False) -> tuple[str, int]:
@@ -83,14 +99,24 @@ def refusal_page(error: InputError, template: str = "search.html", embedded: boo
 
 
 def _page(template: str, results: Results | None, **context: object) -> str:
+    kept = [name for name in choices.filter_labels(results) if name not in choices.OF_ONE_HIT]
+    kept += ["collection", "facet", "prefer_site", "prefer_language", "lang", *search_options.kept_options()]
+    if results:
+        context |= {
+            "tabs": choices.tabs(results),
+            "facets": list(choices.facets(results)),
+            "ways_out": list(choices.ways_out(results)),
+            "orders": search_options.orders(results),
+        }
+    elif "problem" in context:  # no control could take back an order or a facet that does not exist
+        kept = [name for name in kept if name not in ("sort", "reverse", "facet")]
     return render_template(
         template,
         results=results,
         given=parameters(),
-        kept=choices.kept_for_next_search(),
-        chips=list(choices.chips({})),
-        facets=list(choices.facets(results)) if results else [],
-        orders=choices.orders(),
-        options=list(choices.options()),
+        kept=[(name, value) for name in kept for value in values_of(name)],
+        filters=list(choices.chips(results)),
+        changed_options=list(search_options.option_chips()),
+        options=list(search_options.options()),
         **context,
     )

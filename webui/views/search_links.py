@@ -1,11 +1,37 @@
-"""Links from the current search to others."""
+"""Links from the current search to others.
 
+The page's controls are such links. They hold no state, so they match the results after Back too, and need no script.
+"""
+
+from typing import NamedTuple
 from urllib.parse import urlencode
 
 from flask import Blueprint, g, request, url_for
 from werkzeug.datastructures import MultiDict
 
 blueprint = Blueprint("search_links", __name__)
+
+
+class Choice(NamedTuple):
+    label: str
+    link: str
+    is_chosen: bool = False
+    total: int | None = None
+    """How many results the link gives, if that is known."""
+
+
+class Group(NamedTuple):
+    label: str
+    choices: list[Choice]
+
+
+class Chip(NamedTuple):
+    """Something that narrows or changes the search, with the link that takes it back."""
+
+    parameter: str
+    label: str
+    value: str
+    link: str
 
 
 @blueprint.app_template_global()
