@@ -37,8 +37,8 @@ class RankingSettings(Section, frozen=True):
     meaning: Annotated[
         Weight, about("Reward for a passage that means what the query does, in mode `best`.")
     ] = 1.0
-    backlinks: Annotated[Weight, about("The most that incoming links add, as a share of the score.")] = 0.05
-    date: Annotated[Weight, about("The most that a recent date adds, as a share of the score.")] = 0.02
+    backlinks: Annotated[Weight, about("The most that incoming links add, as a share of the score.")] = 0.15
+    date: Annotated[Weight, about("The most that a recent date adds, as a share of the score.")] = 0.05
     listed_text: Annotated[
         float, about("What the text of a page that only lists others counts, as a share.", gt=0, le=1)
     ] = 0.25
@@ -52,7 +52,7 @@ class RankingSettings(Section, frozen=True):
         float, about("The share of its score that a talk page or an image's detail page keeps.", gt=0, le=1)
     ] = 0.3
     past_events: Annotated[
-        float, about("The share of its score that an event keeps once it is over.", gt=0, le=1)
+        float, about("The share of its score that an event, or news that names its year, keeps once that is over.", gt=0, le=1)
     ] = 0.7
     common_words: Annotated[Weight, about("The weight of a common word in a query that has other words.")] = (
         0.2

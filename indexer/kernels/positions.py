@@ -110,7 +110,7 @@ def equality(
                 if best_of_term[terms[n]] == n:
                     held, words = held + term_weights[terms[n]] * weights[n] / whole, words + widths[n]
             filled = min(words / max(places[at] >> LENGTH_SHIFT & MAX_LENGTH, 1), 1.0)
-            best, at = max(best, held * held * filled), line_end
+            best, at = max(best, held * held * held * filled), line_end
         row = first_at_least(documents, row, len(documents) - 1, document)
         frequencies[row] += best * field_weights[field]
         at = end

@@ -1,5 +1,6 @@
 """What the index is given for one page."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
@@ -11,6 +12,7 @@ from indexer.model.facts import Facts
 UNDATED = -(2**62)
 """Stands for no date in the column of dates."""
 DAY = 86400
+_YEAR = re.compile(r"(?<![\w.:-])((?:19|20)\d\d)([-–/](?:19|20)?\d\d(?![-/]))?(?![\d:]|\.\d)", re.ASCII)
 
 
 def midnight(day: date) -> int:
@@ -37,8 +39,20 @@ class Record(Struct, frozen=True, array_like=True, gc=False):
 
     @property
     def event_end(self) -> int:
-        """The start of an event's last day; 0 for any other page."""
-        return midnight(day) if self.facts and (day := self.facts.last_day) else 0
+        """The start of the last day of an event, or of the year that some news is about; 0 for any other page."""
+        if not self.facts:
+            return 0
+        day = self.facts.last_day
+        if not day and self.facts.kind == "article" and self.date is not None:
+            day = _end_of_named_year(self.title, datetime.fromtimestamp(self.date, UTC).year)
+        return midnight(day) if day else 0
+
+
+def _end_of_named_year(title: str, published: int) -> date | None:
+    """News such as "Fees for 2025–26" names the year in which it was published, or one beside that."""
+    named = [(int(year), bool(second)) for year, second in _YEAR.findall(title)]
+    years = [year + has_second for year, has_second in named if abs(year - published) <= 1]
+    return date(max(years), 12, 31) if years else None
 
 
 class Translation(Struct, frozen=True, array_like=True, gc=False):

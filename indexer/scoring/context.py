@@ -94,7 +94,7 @@ class ScoringContext:
         return {
             "an archive": (self.snapshot.labelled([ARCHIVE]), self.ranking.archives),
             "a side page": (self.snapshot.labelled([SIDE_PAGE]), self.ranking.side_pages),
-            "a past event": (
+            "a past event, or news of a past year": (
                 (ends != 0) & (ends < midnight(self.statistics.today)),
                 self.ranking.past_events,
             ),

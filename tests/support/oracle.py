@@ -275,6 +275,6 @@ class Oracle:
                 }
                 held = sum(idfs[n] * weight for n, (weight, _) in each.items()) / sum(idfs)
                 filled = sum(width for _, width in each.values()) / len(self.lines[document.id, field][line])
-                best[field] = max(best[field], held**2 * min(filled, 1))
+                best[field] = max(best[field], held**3 * min(filled, 1))
         likeness = sum(value * self.weights[field] for field, value in best.items())
         return self.ranking.equality * sum(idfs) * self.saturated(likeness)

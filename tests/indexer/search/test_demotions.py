@@ -1,10 +1,12 @@
-"""Past events and side pages rank below the pages that people mostly want."""
+"""Past events, old news and side pages rank below the pages that people mostly want."""
 
 import json
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
+from indexer.model.document import Record, midnight
+from indexer.model.facts import Facts
 from tests.support.loopback import page
 
 
@@ -27,8 +29,40 @@ def test_coming_and_running_events_rank_above_past_ones_the_soonest_first(scavo,
     )
     assert scavo.ranked("open day", kind="event", mode=mode) == ["/running", "/next", "/later", "/past"]
     past = scavo.search("open day", kind="event", explain=1).hits[-1]
-    assert past.explanation[-1].name == "being a past event"
+    assert past.explanation[-1].name == "being a past event, or news of a past year"
     assert sum(part.score for part in past.explanation) == pytest.approx(past.score, rel=1e-3)
+
+
+def _news(year):
+    item = {"@type": "NewsArticle", "datePublished": f"{year}-01-01"}
+    head = f"<script type=application/ld+json>{json.dumps(item)}</script>"
+    return page(f"Term dates for {year}", f"The term dates for {year} are out.", (), head)
+
+
+def test_news_of_past_years_ranks_below_the_standing_page_unless_its_year_is_asked_for(scavo):
+    year = datetime.now(UTC).year
+    news = {f"/{year - age}": _news(year - age) for age in (0, 1, 2)}
+    scavo.index(news | {"/calendar": page("Term dates and exams", "All that a student must know.")})
+    assert scavo.ranked("term dates")[2:] == [f"/{year - 1}", f"/{year - 2}"]
+    assert scavo.ranked(f"term dates {year - 2}", mode="best")[0] == f"/{year - 2}"
+
+
+@pytest.mark.parametrize(
+    ("title", "kind", "last_year"),
+    [
+        ("Fees for 2020", "article", 2020),
+        ("Fees for 2021 are set", "article", 2021),
+        ("Fees 2020–21", "article", 2021),
+        ("Fees 2020/2021", "article", 2021),
+        ("2020年の学費", "article", 2020),
+        ("Fees for 2020", "", None),
+        ("The flood of 1966", "article", None),
+        ("ISO 9001:2020, release 2020.1 and CVE-2020", "article", None),
+    ],
+)
+def test_only_an_article_about_its_own_time_has_a_last_year(title, kind, last_year):
+    record = Record(("u",), title, date=midnight(date(2020, 6, 1)), facts=Facts(kind))
+    assert record.event_end == (midnight(date(last_year, 12, 31)) if last_year else 0)
 
 
 @pytest.mark.parametrize(
