@@ -23,7 +23,7 @@ def next_search(found):
 def test_each_tab_and_facet_shows_the_total_that_its_link_gives(see):
     found = see("/search?q=optics")
     assert text_of(found, ".tabs a") == "All 6 People 1 Courses 2 Events 1 News 1"
-    assert text_of(found, ".facets section").startswith("Faculty Physics 2 Art 1")
+    assert text_of(found, ".facets h2, .facets li").startswith("Faculty Physics 2 Art 1")
     for each in found.cssselect(".tabs a, .facets li a"):
         assert text_of(see(each.get("href")), "[role=status]").split()[0] == text_of(each, "span")
 
