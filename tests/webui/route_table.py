@@ -30,6 +30,8 @@ ROUTES = {
     "POST /admin/sign-in": route(BROWSERS, status=403, password="wrong"),
     "GET /admin/setup": route(BROWSERS, token="{invitation}"),
     "POST /admin/setup": route(BROWSERS, status=403, token="wrong"),
+    "GET /admin/oidc": route(BROWSERS, status=404),
+    "GET /admin/oidc/callback": route(BROWSERS, status=404),
     "GET /admin/account": route(ACCOUNTS),
     "POST /admin/password": route(ACCOUNTS, status=400, current="wrong"),
     "POST /admin/sign-out": route(ACCOUNTS),

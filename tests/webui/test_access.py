@@ -14,7 +14,7 @@ from indexer.admin.tuning import set_pin
 from tests.support.loopback import page
 from tests.support.pages import PASSWORD, hits, parsed, press, text_of
 
-WAYS_IN = {"/admin/sign-in", "/admin/setup"}
+WAYS_IN = {"/admin/sign-in", "/admin/setup", "/admin/oidc", "/admin/oidc/callback"}
 SECRET = "https://example.org/hr/pay"
 
 
