@@ -1,64 +1,59 @@
-"""A real OpenID provider on loopback, whose ID tokens a test can falsify on their way out."""
+"""A real OpenID provider on loopback: the library oidc-provider, on Node. It insists on PKCE."""
 
-import warnings
+import json
+import os
+import shutil
+import subprocess
+import time
 from contextlib import contextmanager
-from threading import Thread
+from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
 
+import pytest
 import requests
-from flask import request
-from joserfc import jwt
 from joserfc.jwk import RSAKey
-from werkzeug.serving import make_server
 
-with warnings.catch_warnings():
-    import authlib.deprecate  # noqa: F401 - importing it switches its warnings on
-
-    warnings.simplefilter("ignore")  # the provider uses parts of Authlib that are deprecated
-    import oidc_provider_mock
+FOLDER = Path(os.environ.get("SCAVO_TEST_OIDC", "/opt/scavo-oidc"))
+CLIENT, PUBLIC_CLIENT, SECRET = "scavo", "scavo-with-no-secret", "the client's secret"
 
 
 class Provider:
-    def __init__(self):
-        self.app = oidc_provider_mock.app(require_client_registration=True, require_nonce=True)
-        self.app.after_request(self._intercept)
-        self._server = make_server("127.0.0.1", 0, self.app)
-        self.issuer = f"http://localhost:{self._server.server_port}"
-        self._http = requests.Session()
-        self._http.trust_env = False
-        self.falsify = None
-        """Given an ID token's claims and the provider's key, it returns the token to send instead."""
-        self.token_requests = []
+    def __init__(self, issuer, key):
+        self.issuer, self.key = issuer, key
 
-    def _intercept(self, response):
-        if request.path == "/oauth2/token":
-            self.token_requests.append(request.form.to_dict())
-            if self.falsify and response.status_code == 200:
-                from oidc_provider_mock._storage import storage
+    def sign_in(self, address, falsify=None, **claims):
+        """Signs a person with these claims in at the provider's address, and returns where it sends the browser.
 
-                key = RSAKey.import_key(storage.jwk.as_dict(is_private=True))
-                answer = response.get_json()
-                answer["id_token"] = self.falsify(jwt.decode(answer["id_token"], key).claims, key)
-                response.data = self.app.json.dumps({name: value for name, value in answer.items() if value})
-        return response
-
-    def register(self, *callbacks):
-        """Returns a new client's id and secret."""
-        client = self._http.post(f"{self.issuer}/oauth2/clients", json={"redirect_uris": callbacks}).json()
-        return client["client_id"], client["client_secret"]
-
-    def sign_in(self, address, **claims):
-        """Fills in the provider's form at this address, and returns where it sends the browser."""
-        self._http.put(f"{self.issuer}/users/someone", json=claims).raise_for_status()
-        return self._http.post(address, {"sub": "someone"}, allow_redirects=False).headers["Location"]
+        `falsify` gets a sound ID token's claims and the provider's key, and returns the token to send instead.
+        """
+        person = {"claims": claims}
+        if falsify:
+            now, nonce = int(time.time()), dict(parse_qsl(urlsplit(address).query))["nonce"]
+            sound = {"iss": self.issuer, "sub": "someone", "aud": CLIENT, "iat": now, "exp": now + 600}
+            person["id_token"] = falsify(sound | {"nonce": nonce} | claims, self.key)
+        with requests.Session() as browser:
+            browser.trust_env = False
+            browser.put(f"{self.issuer}/person", json=person).raise_for_status()
+            while address.startswith(self.issuer):
+                answer = browser.get(address, allow_redirects=False)
+                assert answer.is_redirect, answer.text
+                address = requests.compat.urljoin(address, answer.headers["Location"])
+        return address
 
 
 @contextmanager
-def running_provider():
-    provider = Provider()
-    thread = Thread(target=provider._server.serve_forever, args=[0.02])
-    thread.start()
-    try:
-        yield provider
-    finally:
-        provider._server.shutdown()
-        thread.join()
+def running_provider(*callbacks):
+    if not (shutil.which("node") and (FOLDER / "node_modules/oidc-provider").is_dir()):
+        pytest.skip(f"Node, or oidc-provider in {FOLDER}, is absent")
+    key = RSAKey.generate_key(2048, auto_kid=True)
+    clients = [
+        {"client_id": CLIENT, "client_secret": SECRET, "redirect_uris": callbacks},
+        {"client_id": PUBLIC_CLIENT, "token_endpoint_auth_method": "none", "redirect_uris": callbacks},
+    ]
+    given = json.dumps({"folder": str(FOLDER), "key": key.as_dict(private=True), "clients": clients})
+    command = ["node", str(Path(__file__).with_suffix(".mjs")), given]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield Provider(next(line.split()[1] for line in server.stdout if line.startswith("Issuer")), key)
+        finally:
+            server.terminate()

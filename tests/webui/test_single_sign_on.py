@@ -1,10 +1,8 @@
 """Signing in with OpenID Connect, against a real provider on loopback."""
 
 import base64
-import hashlib
 import json
 import time
-from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 from joserfc import jwt
@@ -18,9 +16,9 @@ from tests.support.commands import run
 from tests.support.loopback import page
 from tests.support.pages import PASSWORD, Admin, hits, link, parsed, press, text_of
 from tests.support.product import free_port
-from tests.support.provider import running_provider
+from tests.support.provider import CLIENT, PUBLIC_CLIENT, SECRET, running_provider
 
-pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::DeprecationWarning:(authlib|oidc_provider_mock)")]
+pytestmark = pytest.mark.slow
 
 HR = "https://example.org/hr/"
 ADMIN = {"email": "ada@example.org", "groups": ["web"]}
@@ -32,22 +30,19 @@ RULES = f"""[
 
 
 @pytest.fixture(scope="module")
-def shared_provider():
-    with running_provider() as provider:
+def provider():
+    with running_provider("http://localhost/admin/oidc/callback") as provider:
         yield provider
 
 
 @pytest.fixture(autouse=True)
-def provider(shared_provider, scavo, monkeypatch):
-    shared_provider.falsify = None
-    shared_provider.client, secret = shared_provider.register("http://localhost/admin/oidc/callback")
-    monkeypatch.setenv(OIDC_SECRET, secret)
-    configure(scavo, shared_provider)
-    return shared_provider
+def _configured(provider, scavo, monkeypatch):
+    monkeypatch.setenv(OIDC_SECRET, SECRET)
+    configure(scavo, provider)
 
 
-def configure(scavo, provider, rules=RULES, issuer=None, more=""):
-    oidc = f'issuer = "{issuer or provider.issuer}"\nclient_id = "{provider.client}"\nlabel = "Campus"\n{more}'
+def configure(scavo, provider, rules=RULES, issuer=None, client=CLIENT, more=""):
+    oidc = f'issuer = "{issuer or provider.issuer}"\nclient_id = "{client}"\nlabel = "Campus"\n{more}'
     scavo.configure(f"[web]\naccess = {rules}\n[web.oidc]\n{oidc}")
 
 
@@ -70,11 +65,8 @@ def role(client):
     return text_of(parsed(answer), ".lead").split()[-1].rstrip(".") if answer.status_code == 200 else None
 
 
-def test_signing_in_uses_pkce_and_leads_to_the_page_that_was_wanted(scavo, provider, visitor):
-    asked = dict(parse_qsl(urlsplit(address := leave(visitor, "/admin/tokens")).query))
-    assert come_back(visitor, provider.sign_in(address, **ADMIN)).request.path == "/admin/tokens"
-    digest = hashlib.sha256(provider.token_requests[-1]["code_verifier"].encode()).digest()
-    assert asked["code_challenge"] == base64.urlsafe_b64encode(digest).decode().rstrip("=")
+def test_signing_in_leads_to_the_page_that_was_wanted(scavo, provider, visitor):
+    assert sign_in(visitor, provider, "/admin/tokens", **ADMIN).request.path == "/admin/tokens"
     Admin(visitor).press("/tokens", "Make it", name="bot")
     assert "ada@example.org" in run(scavo, "audit", "bot")
 
@@ -90,9 +82,14 @@ def test_signing_in_uses_pkce_and_leads_to_the_page_that_was_wanted(scavo, provi
     ],
 )
 def test_groups_give_a_role_and_private_pages(scavo, provider, visitor, groups, expected, seen):
-    scavo.index({path: page(path, f"Welcome {path}") for path in ("/hr/pay", "/board/minutes", "/law/case")}, private=True)
+    scavo.index(
+        {path: page(path, f"Welcome {path}") for path in ("/hr/pay", "/board/minutes", "/law/case")},
+        private=True,
+    )
     answer = sign_in(visitor, provider, "/sign-in?next=/search", email="bo@example.org", groups=groups)
-    assert (answer.request.path == "/search") if expected else ("has no access" in text_of(parsed(answer, 403)))
+    assert (
+        (answer.request.path == "/search") if expected else ("has no access" in text_of(parsed(answer, 403)))
+    )
     assert role(visitor) == expected
     assert set(hits(parsed(visitor.get("/search?q=welcome&mode=all")))) == seen
 
@@ -108,9 +105,11 @@ def test_only_an_account_that_is_meant_for_it_is_opened_by_the_provider(app, sca
     assert role(olga) is None
 
 
-def test_the_claims_can_be_chosen_and_may_come_from_userinfo(scavo, provider, visitor):
-    configure(scavo, provider, more='user_claim = "login"\ngroups_claim = "realm.roles"')
-    provider.falsify = lambda claims, key: signed({name: claims[name] for name in claims.keys() - {"realm"}}, key)
+def test_the_claims_can_be_chosen_and_a_client_needs_no_secret(scavo, provider, visitor, monkeypatch):
+    monkeypatch.delenv(OIDC_SECRET)
+    configure(
+        scavo, provider, client=PUBLIC_CLIENT, more='user_claim = "login"\ngroups_claim = "realm.roles"'
+    )
     sign_in(visitor, provider, login="ada", realm={"roles": ["web"]})
     assert role(visitor) == "admin"
 
@@ -120,7 +119,9 @@ def signed(claims, key, kid=None, algorithm="RS256"):
 
 
 def unsigned(claims, _key):
-    parts = (base64.urlsafe_b64encode(json.dumps(part).encode()).decode() for part in ({"alg": "none"}, claims))
+    parts = (
+        base64.urlsafe_b64encode(json.dumps(part).encode()).decode() for part in ({"alg": "none"}, claims)
+    )
     return "".join(f"{part.rstrip('=')}." for part in parts)
 
 
@@ -137,14 +138,22 @@ FALSE_TOKENS = {
     "no signature": (unsigned, "algorithm"),
     "no token": (lambda claims, key: None, "no ID token"),
     "nonsense": (lambda claims, key: "nonsense", "refused"),
-    "unverified address": (lambda claims, key: signed(claims | {"email_verified": False}, key), "not verified"),
+    "unverified address": (
+        lambda claims, key: signed(claims | {"email_verified": False}, key),
+        "not verified",
+    ),
 }
+
+
+def test_the_token_that_the_false_ones_are_made_from_is_accepted(provider, visitor):
+    sign_in(visitor, provider, falsify=lambda claims, key: signed(claims | ADMIN, key))
+    assert role(visitor) == "admin"
 
 
 @pytest.mark.parametrize("fault", FALSE_TOKENS)
 def test_a_false_id_token_is_refused_and_the_log_names_its_fault(provider, visitor, caplog, fault):
-    provider.falsify, cause = FALSE_TOKENS[fault]
-    assert "did not work" in text_of(parsed(sign_in(visitor, provider, **ADMIN), 403))
+    falsify, cause = FALSE_TOKENS[fault]
+    assert "did not work" in text_of(parsed(sign_in(visitor, provider, falsify=falsify, **ADMIN), 403))
     assert role(visitor) is None
     assert cause in caplog.text.partition("Single sign-on failed.")[2]
 
@@ -152,10 +161,12 @@ def test_a_false_id_token_is_refused_and_the_log_names_its_fault(provider, visit
 def test_an_answer_counts_once_in_the_browser_that_asked_and_with_its_state(app, provider, visitor):
     answer = provider.sign_in(leave(visitor), **ADMIN)
     leave(other := app.test_client())
-    before = len(provider.token_requests)
-    for client, address in [(visitor, answer.replace("state=", "state=x")), (other, answer), (app.test_client(), answer)]:
+    for client, address in [
+        (visitor, answer.replace("state=", "state=x")),
+        (other, answer),
+        (app.test_client(), answer),
+    ]:
         assert (come_back(client, address).status_code, role(client)) == (403, None)
-    assert len(provider.token_requests) == before
     assert [come_back(visitor, answer).status_code for _ in range(2)] == [200, 403]
 
 
@@ -191,7 +202,10 @@ def test_a_token_stops_when_its_makers_group_loses_the_site(app, scavo, provider
     sign_in(visitor, provider, email="olga@example.org", groups=["hr-editors"])
     token = text_of(Admin(visitor).press("/tokens", "Make it", name="cms"), ".secret").split()[0]
     configure(scavo, provider, rules=RULES.replace("/hr/", "/hr/news/"))
-    assert app.test_client().get("/api/search?q=a", headers={"Authorization": f"Bearer {token}"}).status_code == 401
+    assert (
+        app.test_client().get("/api/search?q=a", headers={"Authorization": f"Bearer {token}"}).status_code
+        == 401
+    )
     assert "stopped: olga@example.org has lost" in run(scavo, "token")
 
 

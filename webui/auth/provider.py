@@ -48,12 +48,16 @@ def signed_in_person(settings: OidcSettings) -> Person:
             raise RefusedError("The provider sent no ID token.")
         sources = [claims]
         wanted = filter(None, (settings.user_claim, settings.groups_claim))
-        if "userinfo_endpoint" in client.server_metadata and any(_claim(sources, name) is None for name in wanted):
+        if "userinfo_endpoint" in client.server_metadata and any(
+            _claim(sources, name) is None for name in wanted
+        ):
             sources.append(client.userinfo(token=token))
     name, groups = _claim(sources, settings.user_claim), _claim(sources, settings.groups_claim)
     if not isinstance(name, str) or not 0 < len(name.strip()) <= 255:
         raise RefusedError(f"The provider did not name the user in the claim `{settings.user_claim}`.")
-    if settings.user_claim == "email" and any(each.get("email_verified") in (False, "false") for each in sources):
+    if settings.user_claim == "email" and any(
+        each.get("email_verified") in (False, "false") for each in sources
+    ):
         raise RefusedError("The provider has not verified this mail address.")
     listed = groups if isinstance(groups, list) else [groups]
     return Person(name, [group for group in listed if isinstance(group, str)])
