@@ -15,6 +15,8 @@ _WITHOUT_ACCENTS = {
     ),
     **str.maketrans("ىیکة", "ييكه"),  # Arabic and Persian letters that are typed for each other
 }
+_SPELLED_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "ø": "oe"})
+"""As German and Danish are written where the keyboard lacks these letters: Mueller for Müller."""
 _HEBREW_PREFIXES = frozenset(
     conjunction + relative + rest
     for conjunction in ("", "ו")
@@ -46,7 +48,9 @@ def stems(term: str, language: str) -> set[str]:
     with _STEMMING:
         if term.isascii():
             return {unaccented(stem(term))}
-        return {unaccented(stem(spelling)) for spelling in {term, unaccented(term)}}
+        return {
+            unaccented(stem(spelling)) for spelling in {term, unaccented(term), term.translate(_SPELLED_OUT)}
+        }
 
 
 def _hebrew_stems(term: str) -> set[str]:

@@ -52,7 +52,12 @@ class RankingSettings(Section, frozen=True):
         float, about("The share of its score that a talk page or an image's detail page keeps.", gt=0, le=1)
     ] = 0.3
     past_events: Annotated[
-        float, about("The share of its score that an event, or news that names its year, keeps once that is over.", gt=0, le=1)
+        float,
+        about(
+            "The share of its score that an event, or news that names its year, keeps once that is over.",
+            gt=0,
+            le=1,
+        ),
     ] = 0.7
     common_words: Annotated[Weight, about("The weight of a common word in a query that has other words.")] = (
         0.2

@@ -12,7 +12,7 @@ from indexer.model.facts import Facts
 UNDATED = -(2**62)
 """Stands for no date in the column of dates."""
 DAY = 86400
-_YEAR = re.compile(r"(?<![\w.:-])((?:19|20)\d\d)([-–/](?:19|20)?\d\d(?![-/]))?(?![\d:]|\.\d)", re.ASCII)
+_YEAR = re.compile(r"(?<![\w.:-])((?:19|20)\d\d)([-–/](?:19|20)?\d\d(?![-/]))?(?!\d|[.:]\d)", re.ASCII)
 
 
 def midnight(day: date) -> int:

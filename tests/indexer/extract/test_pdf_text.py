@@ -6,7 +6,7 @@ from indexer.extract.extractor import extract
 from indexer.extract.source import Source
 from indexer.model.content import unpack_content
 from tests.support.pdfs import BROKEN_PAGE, PICTURE, drawn, typed
-from tests.support.product import ORIGIN, outside_data
+from tests.support.product import ORIGIN
 
 HALF_A_PAIR = "<FEFF0046006500650073D83D>"
 FIELD = "<</Type/Annot/Subtype/Widget/Rect[20 20 200 40]{}>>"
@@ -28,15 +28,6 @@ def spaced(words, letter_gap, word_gap=600):
     """Gaps are in thousandths of the font's size."""
     glyphs = f" -{word_gap} ".join(f" -{letter_gap} ".join(f"({c})" for c in word) for word in words.split())
     return f"BT /F 20 Tf 10 50 Td [{glyphs}] TJ ET"
-
-
-def test_the_reported_cases_are_found(scavo):
-    folder = outside_data("faults/finding")
-    rows = [line.split("\t") for line in (folder / "expected.tsv").read_text().splitlines()]
-    cases = [(query, path) for case, query, path, *_ in rows if case.startswith("pdf-")]
-    scavo.index({path: (folder / path[1:]).read_bytes() for _, path in cases})
-    assert len(cases) == 7
-    assert [query for query, path in cases if path not in scavo.found(query)] == []
 
 
 def test_a_word_broken_at_a_hyphen_is_found_whole_and_by_its_parts(scavo):

@@ -50,7 +50,7 @@ def test_news_of_past_years_ranks_below_the_standing_page_unless_its_year_is_ask
 @pytest.mark.parametrize(
     ("title", "kind", "last_year"),
     [
-        ("Fees for 2020", "article", 2020),
+        ("Fees for 2020: what to know", "article", 2020),
         ("Fees for 2021 are set", "article", 2021),
         ("Fees 2020–21", "article", 2021),
         ("Fees 2020/2021", "article", 2021),

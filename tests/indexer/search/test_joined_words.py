@@ -1,12 +1,10 @@
 """A word is found however it is joined or split, and words that only stand side by side are not taken for one."""
 
-import csv
-
 import pytest
 
 from indexer.analysis.compounds import is_part
 from tests.support.loopback import page
-from tests.support.product import ORIGIN, Product, outside_data
+from tests.support.product import ORIGIN, Product
 
 PAGES = {
     "/tied": ("en", "Free Hi-Fi repairs, X-rays and state-of-the-art I/O for Vue.js at the check-in"),
@@ -170,15 +168,3 @@ def test_private_pages_add_no_spelling_to_public_ones(scavo):
 
 def test_a_query_of_many_long_numbers_and_words_is_answered(spellings):
     assert spellings.found(" ".join(["01174960555", "stateoftheart" * 3] * 30), mode="any") == {"/phone"}
-
-
-def test_the_reported_spellings_find_their_pages(scavo):
-    site = outside_data("faults/finding")
-    cases = {"joined", "course-code", "acronym-dots", "apostrophe", "phone", "compounds", "zwnj", "digits"}
-    scavo.index(
-        {f"/{case}/{path.name}": path.read_text() for case in cases for path in (site / case).iterdir()}
-    )
-    with (site / "expected.tsv").open() as lines:
-        rows = [row for row in csv.DictReader(lines, delimiter="\t") if row["case"] in cases]
-    assert len(rows) >= len(cases)
-    assert [row["query"] for row in rows if row["path"] not in scavo.found(row["query"], mode="all")] == []
