@@ -16,7 +16,7 @@ from crawler.retry import UNDER_WAY, ServerRetry
 from indexer.config.home import Home
 from indexer.errors import ScavoError, UnavailableError
 from indexer.extract.pool import ExtractorPool
-from indexer.indexing.background import IndexingWorker
+from indexer.indexing.background import Indexing
 from indexer.jobs.post_crawl import after_crawl
 from indexer.model.visit import Outcome
 from indexer.processes.operations import Operation
@@ -90,7 +90,7 @@ class IndexPipeline:
 
     def __init__(
         self,
-        worker: IndexingWorker,
+        worker: Indexing,
         session: CrawlSession,
         control: CrawlControl,
         stats: StatsCollector,
@@ -135,7 +135,8 @@ class IndexPipeline:
             )
             self._operation.finish()
             self._stats.set_value(SEARCHABLE, count)
-            if self._control.failure is None and session.ended and not session.plan.options.explore:
+            is_crawl = not (session.plan.options.explore or session.plan.is_ping)
+            if self._control.failure is None and session.ended and is_crawl:
                 session.plan.remarks.extend(retry.keep_trying(lambda: after_crawl(self._home)))
         except Exception as error:
             self._control.fail(error)

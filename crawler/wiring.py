@@ -87,7 +87,7 @@ class Components:
         connect(renderer.close, signals.spider_closed)
         connect(slots.close, signals.spider_closed)
         connect(self.index_pipeline.finish, signals.spider_closed)
-        if sys.stderr.isatty():
+        if sys.stderr.isatty() and not plan.is_ping:
             from crawler.extensions.progress import ProgressBar  # loads Rich, which only a terminal needs
 
             self.progress = ProgressBar(session)

@@ -8,6 +8,7 @@ from typing import Any
 from flask import Flask
 
 from indexer.admin.accounts import LIFETIMES
+from indexer.admin.pusher import Pusher
 from indexer.cluster.mirror import is_mirror
 from indexer.config.directory import Directory, load_directory
 from indexer.config.home import Home
@@ -31,7 +32,9 @@ from webui.views import (
     embedded,
     files,
     htsearch,
+    indexnow,
     preferences,
+    push,
     search,
     search_links,
     static_files,
@@ -42,7 +45,7 @@ from webui.views import (
 _BLUEPRINT_MODULES = (
     sessions, callers, access, auditing, admin, api, static_files, directory, widget,
     errors, files, headers, holding, htsearch, languages, preferences, search, search_links, cards,
-    embed_scripts, embedded,
+    embed_scripts, embedded, push, indexnow,
 )  # fmt: skip
 
 
@@ -86,5 +89,6 @@ def _services(app: Flask, home: Home) -> Services:
         Reloading.file(home.directory_file, lambda: load_directory(home), Directory.empty()),
         templating.install(app, home),
         caching.rules_digest(home),
+        Pusher(home),
         Node(home) if is_mirror(home) else None,
     )

@@ -11,13 +11,11 @@ from contextlib import ExitStack
 from math import inf
 from threading import Event, Lock, Thread
 
-from msgspec.structs import replace
-
 from indexer.admin.query_log import count_spooled, spool_file
 from indexer.cluster.sync import reconcile
 from indexer.config.home import Home
 from indexer.errors import ScavoError, UnavailableError
-from indexer.processes.operations import indexed_rules, note_indexed_rules
+from indexer.processes.operations import note_expiry
 from indexer.store import pages
 from indexer.store.database import Store
 
@@ -99,9 +97,7 @@ def _sync(home: Home, store: Store) -> None:
     reconcile(home, store)
     with store.reading() as connection:
         next_expiry = pages.next_expiry(connection)
-    noted = indexed_rules(home)
-    if next_expiry and next_expiry < (noted.next_expiry or inf):
-        note_indexed_rules(home, replace(noted, next_expiry=next_expiry))
+    note_expiry(home, next_expiry)
 
 
 def _attempts(home: Home, work: Callable[[Home, Store], None]) -> Iterator[bool]:

@@ -4,6 +4,7 @@ from typing import NamedTuple, cast
 
 from flask import Flask, current_app, request
 
+from indexer.admin.pusher import Pusher
 from indexer.config.directory import Directory
 from indexer.config.home import Home
 from indexer.config.reloading import Reloading
@@ -26,6 +27,7 @@ class Services(NamedTuple):
     overrides: Reloading[Overrides]
     rules_digest: Reloading[str]
     """Of the program, the settings and the word lists."""
+    pusher: Pusher
     node: Node | None
     """Only in a cluster."""
 

@@ -37,7 +37,7 @@ class Command(crawl.Command):
         configure_logging(self.settings)
         try:
             options = Options.read(args[0], opts.spargs)
-            config = _checked_config(self.settings)
+            config = checked_config(self.settings)
             if args[0] == "list":
                 read_list(options.start)
         except ScavoError as error:
@@ -51,15 +51,20 @@ class Command(crawl.Command):
             super().run(args, opts)
 
 
-def _start_workers(config: CrawlConfig) -> dict[str, object]:
-    """Returns the running workers, as arguments for the spider."""
+def start_extractors(config: CrawlConfig, count: int = 2) -> ExtractorPool:
     asyncio.set_event_loop(loop := asyncio.new_event_loop())  # Scrapy goes on with this one
     extractors = ExtractorPool(config.reading)
-    loop.run_until_complete(_start(extractors.warm_up))
+    loop.run_until_complete(_start(lambda: extractors.warm_up(count)))
+    return extractors
+
+
+def _start_workers(config: CrawlConfig) -> dict[str, object]:
+    """Returns the running workers, as arguments for the spider."""
+    extractors = start_extractors(config)
     from indexer.indexing.background import IndexingWorker  # loads SQLAlchemy
 
     indexing = IndexingWorker(config.home)
-    loop.run_until_complete(_start(indexing.warm_up))
+    asyncio.get_event_loop().run_until_complete(_start(indexing.warm_up))
     return {"_workers": (extractors, indexing)}
 
 
@@ -69,7 +74,7 @@ async def _start(warm_up: Callable[[], None]) -> None:
     await asyncio.sleep(0.005)  # and get their first call
 
 
-def _checked_config(settings: BaseSettings) -> CrawlConfig:
+def checked_config(settings: BaseSettings) -> CrawlConfig:
     home = home_of(settings)
     ServerRetry(AT_START).keep_trying(lambda: sync(home))
     if settings.getbool("SCAVO_IN_CLUSTER") and not store_url(home):

@@ -1,6 +1,7 @@
 """The rules that keep a URL out of a crawl, each with the reason that `why` gives."""
 
 import re
+from collections.abc import Callable
 
 from crawler.addon import CrawlConfig
 from crawler.options import Options
@@ -23,6 +24,8 @@ class UrlFilters:
         self._options, self._config = options, config
         self.rules = Rules()
         """Those of the store, as of the crawl's last save. Its exclusions hold for starts as well as for links."""
+        self.by_bounds: Callable[[str], str] = lambda _: ""
+        """Why the spider may not ask for a URL, not even to judge another page."""
         self.rewrites = any(
             site.crawl.drop_parameters or site.crawl.keep_parameters is not None for site in config.sites
         )
@@ -40,7 +43,8 @@ class UrlFilters:
             return "the crawl was to fetch only the addresses that it was given"
         if not is_inside(url, root):
             return f"it lies outside {root}"
-        return self.by_exclusion(url) or self.by_pattern(url) or self._by_shape(url) or self._by_type(url)
+        by_rule = self.by_exclusion(url) or self.by_pattern(url) or self.by_bounds(url)
+        return by_rule or self._by_shape(url) or self._by_type(url)
 
     def by_exclusion(self, url: str) -> str:
         return self.rules.exclusion(url)

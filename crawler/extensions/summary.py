@@ -109,7 +109,11 @@ class CrawlSummary:
 
     def report(self) -> None:
         failure, lines = self._control.failure, []
-        if failure is None:
+        if failure is None and self._plan.is_ping:  # it writes to the server's log
+            problem = hold_problem(self._session.ended) if self._session.ended else ""
+            if not problem:
+                return
+        elif failure is None:
             problem = self._problem()
             if (self._seen.total() > 1 or not problem) and not self._plan.options.queue:
                 lines = self._summary_lines()

@@ -43,7 +43,8 @@ class Prober:
 
     async def ask(self, url: str, is_anonymous: bool = False) -> Visit | None:
         """The answer to one request, or None if there was none."""
-        if self._filters.by_exclusion(url) or self._filters.by_pattern(url, including=False):
+        filters = self._filters
+        if filters.by_exclusion(url) or filters.by_pattern(url, including=False) or filters.by_bounds(url):
             return None
         request = RequestState(is_anonymous=is_anonymous).attach_to(Request(url, NO_CALLBACK))
         try:

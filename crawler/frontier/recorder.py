@@ -17,8 +17,8 @@ from indexer.urls.subtrees import host_of
 
 
 class Recorder:
-    def __init__(self, run: CrawlRun, options: Options) -> None:
-        self._run, self._options = run, options
+    def __init__(self, run: CrawlRun, options: Options, is_ping: bool) -> None:
+        self._run, self._options, self._is_ping = run, options, is_ping
 
     def save(self, connection: Connection, items: list[VisitItem]) -> None:
         """Saves the visits and locks the run: only after the pages, which are most of the work."""
@@ -62,7 +62,9 @@ class Recorder:
     def _reach(self, item: VisitItem) -> Reach:
         entry = item.entry
         is_whole = not (self._options.is_partial or self._options.is_filtered or entry.root == ANYWHERE)
-        is_failed_guess = entry.via is Via.PARENT and item.visit.copy is None
+        # A ping's address is asked for again only if it gave a page, or may give one later.
+        is_guess = entry.via is Via.PARENT or (self._is_ping and item.visit.outcome is not Outcome.FAILED)
+        is_failed_guess = is_guess and item.visit.copy is None
         via = None if entry.via is Via.LINK or is_failed_guess else entry.via
         return Reach(entry.root if is_whole else NOWHERE, via)
 

@@ -29,7 +29,7 @@ from indexer.lifecycle.runs import queue_for_refresh
 from indexer.model.visit import ANYWHERE, NOWHERE, FrontierEntry
 from indexer.store import counters, history, hosts, revisits
 from indexer.store.counters import CounterKind
-from indexer.store.crawl_runs import RESUME_SECONDS, CrawlRun, CrawlState
+from indexer.store.crawl_runs import PING, RESUME_SECONDS, CrawlRun, CrawlState
 from indexer.store.database import Connection, now
 from indexer.store.frontier import LEASED, QUEUED, Frontier, forget_ended
 from indexer.urls.identity import origin_of
@@ -39,6 +39,8 @@ _MIN_LEASE, _MAX_LEASE = 16, 256
 _MAX_HELD = 2048
 _MAX_UNSAVED_BYTES = 16 << 20
 _SAVE_SECONDS, _RENEW_SECONDS = 1, 3
+_PING_HOLD_SHARE = 0.75
+"""Pinged pages are expected to change or go, so only a site that fails nearly everywhere is held."""
 
 
 @dataclass(frozen=True)
@@ -57,9 +59,14 @@ class CrawlPlan:
     """Lines for the summary, which are added as the crawl goes."""
 
     @property
+    def is_ping(self) -> bool:
+        """Whether a program has reported its pages as changed. See `crawler.pings`."""
+        return self.spider_name == PING
+
+    @property
     def refetches_all(self) -> bool:
         """Whether even unchanged pages are downloaded. To a refresh, `force` only means that all are due."""
-        return self.options.force and self.names_hosts
+        return (self.options.force and self.names_hosts) or self.is_ping
 
 
 class _Exchange(NamedTuple):
@@ -76,7 +83,7 @@ class CrawlSession:
     def __init__(self, plan: CrawlPlan, client: StoreClient, settings: Settings, filters: UrlFilters) -> None:
         self.plan, self._options = plan, plan.options
         self._client, self._settings, self._filters = client, settings, filters
-        self._hold_share = settings.crawl.hold_share
+        self._hold_share = max(settings.crawl.hold_share, _PING_HOLD_SHARE if plan.is_ping else 0)
         self._may_ask_witnesses = not (self._options.explore or self._options.max_pages)
         self.queues = HostQueues()
         self.own_hosts = OwnHosts()
@@ -112,7 +119,7 @@ class CrawlSession:
     def _enter_run(self, connection: Connection) -> None:
         plan, options = self.plan, self._options
         key = json.encode(options).decode()
-        earlier = CrawlRun.unfinished(connection, plan.spider_name, key)
+        earlier = None if plan.is_ping else CrawlRun.unfinished(connection, plan.spider_name, key)
         self.is_resumed = earlier is not None
         self.run = earlier or CrawlRun.begin(connection, plan.spider_name, options.start, key)
         if plan.job_name:
@@ -121,7 +128,7 @@ class CrawlSession:
             self.run.note(connection, state=CrawlState.RUNNING)
         self._rotates_hosts = plan.spans_hosts and options.depth is None and not plan.strategy.width
         self._frontier = Frontier(self.run.id, self._rotates_hosts)
-        self._recorder = Recorder(self.run, options)
+        self._recorder = Recorder(self.run, options, plan.is_ping)
         self.budget = Budget(options, self.run.id, self._frontier)
 
     def _add_starts(self, connection: Connection) -> None:

@@ -160,6 +160,9 @@ class ScopeMiddleware:
             )
 
     def _follow_links(self, item: VisitItem) -> None:
+        if self._plan.is_ping:
+            item.links, _ = self._links_of(item)
+            return
         found = self._listed(item) if item.listed is not None else self._linked(item)
         item.next_entries += self._choose(item, list(found))
 

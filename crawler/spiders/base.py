@@ -1,6 +1,6 @@
 """What all spiders share. A spider plans the crawl; `crawler.fetch` makes its requests and reads its responses."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from scrapy import Spider
@@ -13,7 +13,7 @@ from crawler.items import VisitItem
 from crawler.options import Options
 from crawler.strategies import strategy_for
 from indexer.extract.pool import ExtractorPool
-from indexer.indexing.background import IndexingWorker
+from indexer.indexing.background import Indexing
 from indexer.model.visit import FrontierEntry, Via
 from indexer.store.database import Connection
 from indexer.urls.identity import folder_of, page_id
@@ -28,11 +28,11 @@ class ScavoSpider(Spider):
     names_hosts = True
 
     def __init__(
-        self, _config: CrawlConfig, _workers: tuple[ExtractorPool, IndexingWorker], **arguments: Any
+        self, _config: CrawlConfig, _workers: tuple[ExtractorPool, Indexing], **arguments: Any
     ) -> None:
         super().__init__()  # given the arguments, Scrapy would set `start` over the method of that name
         self.config, self.workers = _config, _workers  # from `crawler.commands.crawl`
-        self.options = self.with_defaults(Options.read(self.name, arguments))
+        self.options = self.read_options(arguments)
         self.filters = UrlFilters(self.options, self.config)
         self.store = StoreClient(self.config.home)
         self.plan = CrawlPlan(
@@ -46,6 +46,9 @@ class ScavoSpider(Spider):
             remarks=[],
         )
         self._passed_over = 0
+
+    def read_options(self, arguments: Mapping[str, object]) -> Options:
+        return self.with_defaults(Options.read(self.name, arguments))
 
     def with_defaults(self, options: Options) -> Options:
         return options

@@ -18,6 +18,7 @@ from indexer.config.settings import Settings, load_settings, store_url
 from indexer.errors import InputError, ScavoError
 from indexer.indexing.update import rebuild
 from indexer.lifecycle import changes
+from indexer.lifecycle.pushes import keep_private
 from indexer.lifecycle.rules import load_rules, save_policy
 from indexer.lifecycle.transitions import Fetched
 from indexer.lifecycle.visibility import Rules
@@ -145,16 +146,18 @@ def _set_aside(home: Home) -> Path | None:
 
 def _carry_over_rules(home: Home, unpacked: Home) -> tuple[Path | None, list[str]]:
     """Gives the unpacked backup today's rules. Returns `unused_settings` and `exclusions` of `Restoration`."""
-    today, closed = Rules(), []
+    today, closed, private = Rules(), [], []
     if is_in_use := has_stored(home):
         with Store(home) as store, store.reading() as connection:
             today, closed = load_rules(connection), pages.closed(connection)
+            private = pages.pushed_as_private(connection)
     settings, unused_settings = load_settings(unpacked), None
     with Store(unpacked, "") as store, store.writing() as connection:
         exclusions = [
             url for place, url in today.exclusions.items() if place not in stored_rules.exclusions(connection)
         ]
         _close_again(connection, closed)
+        keep_private(connection, private)
         restored = _install_rules(connection, today, home, settings)
         if is_in_use and (current := _settings_in_use(home)):
             stricter = _install_rules(connection, today, home, current)

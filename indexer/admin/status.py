@@ -7,6 +7,7 @@ from indexer.admin.scan_status import ScanStatus, scan_status
 from indexer.config.home import Home
 from indexer.config.settings import Settings
 from indexer.engines.registry import open_index
+from indexer.store import pages, pings
 from indexer.store.database import Store
 
 
@@ -19,6 +20,9 @@ class Status(Struct, frozen=True):
     store_bytes: int
     meaning: MeaningStatus | None
     scans: ScanStatus | None
+    pushed: int = 0
+    pings: int = 0
+    """The pinged pages that wait to be fetched."""
 
 
 def status(home: Home, settings: Settings, store: Store | None) -> Status:
@@ -29,4 +33,7 @@ def status(home: Home, settings: Settings, store: Store | None) -> Status:
         return Status(*index.census(), index.location, index.size(), str(home.store_file), 0, None, None)
     with store.reading() as connection:
         meaning, scans = meaning_status(connection, settings), scan_status(connection)
-    return Status(*index.census(), index.location, index.size(), store.name, store.size(), meaning, scans)
+        counts = pages.pushed_count(connection), pings.waiting_count(connection)
+    return Status(
+        *index.census(), index.location, index.size(), store.name, store.size(), meaning, scans, *counts
+    )

@@ -19,7 +19,7 @@ from indexer.query.pins import pin_label
 from indexer.search.request import Request
 from indexer.search.searcher import Searcher
 from indexer.store import documents as stored
-from indexer.store import history, pages, reports
+from indexer.store import history, pages, pings, reports
 from indexer.store.database import Connection, Store
 from indexer.store.reports import PageDetails
 from indexer.urls.identity import page_id
@@ -80,7 +80,7 @@ def _verdict(connection: Connection, url: str, details: PageDetails | None) -> s
     key, rules = page_id(url), load_rules(connection)
     page = pages.states(connection, [key]).get(key) or Page(key, url)
     if page.is_searchable:
-        verdict = "It is searchable"
+        verdict = "It was pushed, and is searchable" if page.is_pushed else "It is searchable"
         if page.visibility.private:
             verdict += f", but only for those who may see private pages ({rules.privacy(page)})"
         if page.outcome is Outcome.FAILED:
@@ -97,6 +97,8 @@ def _verdict(connection: Connection, url: str, details: PageDetails | None) -> s
     if page.state is PageState.REMOVED or rules.deletion(url, since=0):
         cause = page.reason if page.state is PageState.REMOVED else "the operator removed it or its branch"
         return f"It is not searchable: {cause}. Only a crawl that you start brings it back."
+    if (due_at := pings.due_at(connection, key)) is not None:
+        return f"It is not searchable yet: it was pinged, and the worker fetches it from {local_time(due_at)} on."
     skip_reason = reports.skip_reason(connection, key)
     if page.outcome is Outcome.REDIRECT:
         return f"It is not searchable itself: it redirects ({page.reason})."
@@ -123,6 +125,8 @@ def _visits(connection: Connection, key: int, page: PageDetails | None) -> list[
         return []
     asked_at = max(page.visited_at, page.checked_at or 0)
     lines = [f"{local_time(asked_at)}  last asked for: {page.reason or page.outcome}"]
+    if pages.unpack_hints(page.hints).stated:
+        lines = [f"{local_time(page.visited_at)}  pushed through the API, so no crawl changes it"]
     if pages.unpack_hints(page.hints).is_rendered:
         lines.append("Its copy was rendered: it is what the page's JavaScript made of it.")
     elif pages.unpack_hints(page.hints).script_group:

@@ -20,10 +20,12 @@ from indexer.extract.registry import CONVERTED, extractor_for
 from indexer.extract.robots_rules import robots_rules
 from indexer.extract.scripts import with_script_hints
 from indexer.extract.sniffing import true_type
-from indexer.extract.source import ENCRYPTED, Extraction, NoDocumentError, Source, one_line
+from indexer.extract.source import ENCRYPTED, Extraction, NoDocumentError, Source, document, one_line
+from indexer.extract.stated import HTML, with_stated
 from indexer.extract.truncation import truncated
 from indexer.extract.version import extractor_version
 from indexer.model.content import Content
+from indexer.model.stated import Stated
 from indexer.model.visit import UNREAD, Hints, Outcome, PageCopy, Visit
 from indexer.urls.identity import fingerprint
 from indexer.urls.scope import first_match
@@ -38,6 +40,8 @@ def extract(source: Source, failure: str = "") -> Visit:
     A document that cannot be read is kept, with the reason, to be found by its name and the links to it, unless
     the store has a good copy. A web page that cannot be read has failed, so its last good copy stays.
     """
+    if source.stated:
+        return _pushed(source, source.stated, failure)
     url = named_url(source.url, source.headers)
     handling = file_types.handling(url, source.content_type, source.rules, source.reading)
     file_type = file_types.stated_type(url, source.content_type) or file_types.extension(url)
@@ -74,6 +78,20 @@ def extract(source: Source, failure: str = "") -> Visit:
     if file_type in ("html", ""):
         return replace(_visit(source), outcome=Outcome.FAILED, reason=failure)
     return _kept(source, Extraction(Content(file_type)), failure)
+
+
+def _pushed(source: Source, stated: Stated, failure: str) -> Visit:
+    """A pushed document is HTML or text, whatever its address ends in."""
+    try:
+        if failure:
+            raise UnreadableError(failure)
+        is_html = source.content_type == HTML
+        extraction = _extract_as("html", source) if is_html else document("html", source.body.decode())
+    except UnreadableError as error:
+        return replace(_visit(source), outcome=Outcome.FAILED, reason=str(error))
+    visit = _kept(source, with_stated(extraction, source, stated))
+    expires_at = visit.hints.expires_at if stated.expires_at is None else stated.expires_at
+    return replace(visit, hints=replace(visit.hints, stated=stated, expires_at=expires_at))
 
 
 def _extract_as(file_type: str, source: Source) -> Extraction:
@@ -156,7 +174,8 @@ def _kept(source: Source, extraction: Extraction, failure: str = "") -> Visit:
     content, cut = truncated(replace(content, max_snippet=robots.max_snippet))
     reason = failure or cut or extraction.remark
     if rules.fields:
-        content = replace(content, fields=content.fields | matched_fields(content, rules.fields))
+        unstated = {name: rule for name, rule in rules.fields.items() if name not in content.fields}
+        content = replace(content, fields=content.fields | matched_fields(content, unstated))
     if content.type == "html":
         content = replace(content, outline=list_outline(content, extraction.links, source.url))
     content = content if content.language else with_detected_language(content)

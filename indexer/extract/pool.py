@@ -31,6 +31,10 @@ def _extract_source(source: Source, failure: str = "") -> list[Visit]:
     return [extract(source, failure)]
 
 
+def _extract_sources(sources: list[Source]) -> list[Visit]:
+    return list(map(extract, sources))
+
+
 def _extract_files(files: list[LocalFile], settings: ReadingSettings, failure: str = "") -> list[Visit]:
     visits = []
     for file in files:
@@ -49,13 +53,21 @@ class ExtractorPool:
         self._settings = replace(settings, folders=(), local_urls={})
         self._workers = ProcessPool(min(cores(), _MAX_WORKERS), settings.seconds, settings.memory_mb)
 
-    def warm_up(self) -> None:
-        """Starts two workers, which load the HTML extractor while the caller does other things."""
-        self._workers.call_each(2, _load_html_extractor)
+    def warm_up(self, count: int = 2) -> None:
+        """Starts some workers, which load the HTML extractor while the caller does other things."""
+        self._workers.call_each(count, _load_html_extractor)
 
     async def extract(self, source: Source) -> Visit:
         task = partial(_extract_source, replace(source, reading=self._settings))
         return await self._extract_one(source, task)
+
+    async def extract_all(self, sources: list[Source]) -> list[Visit]:
+        """Extracts small pages in one call. If the worker dies, they are tried one by one."""
+        with suppress(WorkerLostError, RuntimeError):
+            return await self._workers.call(
+                _extract_sources, [replace(source, reading=self._settings) for source in sources]
+            )
+        return await asyncio.gather(*map(self.extract, sources))
 
     async def run(self, parse: Callable[[], T]) -> T:
         """Runs any other parser under the same limits."""

@@ -9,6 +9,7 @@ from indexer.analysis.words import clean, tidy
 from indexer.config.reading import ReadingSettings, SiteTextSettings
 from indexer.errors import UnreadableError
 from indexer.model.content import Content, Passage, Scan
+from indexer.model.stated import Stated
 from indexer.model.visit import Hints, Link
 
 MAX_LINE, MAX_DESCRIPTION, MAX_KEYWORDS = 300, 1000, 2000
@@ -40,6 +41,8 @@ class Source(Struct, frozen=True):
     reading: ReadingSettings = ReadingSettings()
     headers: dict[str, str] = {}
     """Those that `indexer.extract.headers` reads."""
+    stated: Stated | None = None
+    """Only a pushed document has it."""
 
 
 class Extraction(Struct, frozen=True):

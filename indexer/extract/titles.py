@@ -51,10 +51,10 @@ class Title(NamedTuple):
 
 def best_title(content: Content, url: str, link_texts: Iterable[str], site: SiteTitles) -> Title:
     """`content` is without boilerplate, and `link_texts` come commonest first."""
-    if content.type != "html" or not content.title:
-        return Title(_of_document(content, url, link_texts))
     if content.title_chosen:
         return Title(content.title)
+    if content.type != "html" or not content.title:
+        return Title(_of_document(content, url, link_texts))
     own, site_name = site.split(content.title)
     parts = urlsplit(url)
     is_front_page = bool(_FRONT_PATH.fullmatch(parts.path)) and not parts.query

@@ -81,6 +81,7 @@ def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerpla
         facts=facts,
     )
     fields = {
+        **content.fields,  # first, since a pushed field may have any name
         "title": title,
         "headings": _joined(content.headings, site_name),
         "terms": content.terms,
@@ -95,7 +96,6 @@ def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerpla
         "body": "\n".join(passage.text for passage in content.passages),
         "template": _joined(content.template, left_out, facts.words if facts else ""),
         "unquoted": content.unquoted,
-        **content.fields,
     }
     if content.meta_only:
         fields |= {"link_text": "", "url_words": "", "template": left_out}

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -21,9 +22,10 @@ from indexer.lifecycle.rules import apply_rules, load_rules
 from indexer.lifecycle.transitions import Reextracted
 from indexer.model.page import Visibility
 from indexer.model.visit import UNREAD, Visit
-from indexer.processes.operations import IndexedRules, note_indexed_rules
+from indexer.processes.operations import IndexedRules, note_expiry, note_indexed_rules
 from indexer.store import documents as stored
 from indexer.store import enrichments, links, outbox, pages, rules, scans, vectors
+from indexer.store.crawl_runs import is_any_running
 from indexer.store.database import Connection, Store
 from indexer.store.enrichments import Task
 from indexer.store.outbox import Change
@@ -62,12 +64,30 @@ def update(store: Store, settings: Settings) -> int:
         return _index_all(store, settings, writer)
 
 
+def update_awaited(store: Store, settings: Settings, hides: bool = False, with_links: bool = False) -> int:
+    """Indexes pushed and pinged pages ahead of what a crawl has queued. Boilerplate is left to the next `update`.
+
+    If a change `hides` a page, that queue is indexed too, since it may hold the removal of the page's earlier text.
+    A crawl that is running sees to link text itself.
+    """
+    with open_writer(store, settings, wait=True) as writer:
+        if writer.is_new:
+            _extract_again(store, settings)
+        with store.reading() as connection:
+            with_links = with_links and not is_any_running(connection)
+        count = _index(store, writer, with_links, enough=math.inf if hides else 0)
+        with store.reading() as connection:
+            next_expiry = pages.next_expiry(connection)
+        note_expiry(store.home, next_expiry)
+        return count
+
+
 def update_vectors(store: Store, settings: Settings) -> None:
     """Hands the index new vectors and text from OCR. Other changes are mostly left to those who made them."""
     with open_writer(store, settings, wait=True) as writer:
         if writer.is_new:
             _extract_again(store, settings)
-        _index(store, writer, with_links=False, enough=0)
+        _index(store, writer, with_links=False, enough=0, urgent=[Change.SCANS])
 
 
 def rebuild(store: Store, settings: Settings) -> int:
@@ -132,8 +152,14 @@ def _relearn_hosts(store: Store, settings: Settings) -> None:
 
 
 def _index(
-    store: Store, writer: Writer, with_links: bool, everything: bool = False, enough: float = math.inf
+    store: Store,
+    writer: Writer,
+    with_links: bool,
+    everything: bool = False,
+    enough: float = math.inf,
+    urgent: Sequence[Change] = (Change.SCANS, Change.AWAITED),
 ) -> int:
+    """Indexes all documents of the `urgent` kinds of change, and about `enough` others."""
     with store.reading() as connection:
         replaced = outbox.pending(connection, Change.EVERYTHING).rows
         hidden = outbox.pending(connection, Change.HIDDEN).rows
@@ -143,9 +169,10 @@ def _index(
     with store.reading() as connection:
         rows, digests = outbox.pending(connection, Change.DOCUMENTS, math.inf if everything else enough)
         embedded = outbox.pending(connection, Change.VECTORS)
-        scanned = outbox.pending(connection, Change.SCANS)
-        rows += scanned.rows
-        digests |= scanned.keys
+        for kind in urgent:
+            changed = outbox.pending(connection, kind)
+            rows += changed.rows
+            digests |= changed.keys
         if with_links:
             linked = outbox.pending(connection, Change.LINKS)
             rows += linked.rows

@@ -14,6 +14,8 @@ from indexer.errors import ScavoError, UnavailableError
 from indexer.index import corruption_marker
 from indexer.jobs.dispatcher import Dispatcher
 from indexer.jobs.enricher import Enricher
+from indexer.jobs.leftovers import Leftovers
+from indexer.jobs.pinger import Pinger
 from indexer.jobs.wakeup import LEADER_LOCK, worker_file
 from indexer.processes.file_locks import file_lock
 from indexer.processes.operations import needs_recovery
@@ -59,20 +61,26 @@ def work(home: Home, stopping: Event, until_idle: bool = False) -> None:
     while not stopping.is_set():
         with file_lock(worker_file(home), wait=False) as is_ours:
             if is_ours:
-                with closing(_Leadership(home)) as leadership, closing(Enricher(home)) as enricher:
-                    _work(home, leadership, enricher, stopping, until_idle)
+                with (
+                    closing(_Leadership(home)) as leadership,
+                    closing(Enricher(home)) as enricher,
+                    closing(Pinger(home)) as pinger,
+                ):
+                    _work(home, leadership, enricher, pinger, stopping, until_idle)
                 return
         if until_idle:
             raise ScavoError(f"Another worker is running the jobs of {home.path}.")
         stopping.wait(1)
 
 
-def _work(home: Home, leadership: _Leadership, enricher: Enricher, stopping: Event, until_idle: bool) -> None:
+def _work(
+    home: Home, leadership: _Leadership, enricher: Enricher, pinger: Pinger, stopping: Event, until_idle: bool
+) -> None:
     # An empty data folder stays without a store, which is how `scavo up` knows a first start.
     while not (home.store_file.exists() or is_mirror(home)):
         if until_idle or stopping.wait(_TICK_SECONDS):
             return
-    dispatcher = Dispatcher(home)
+    dispatcher, leftovers = Dispatcher(home), Leftovers(home)
     last_signals = None
     next_step_at = -inf
     last_problem = ""
@@ -89,7 +97,10 @@ def _work(home: Home, leadership: _Leadership, enricher: Enricher, stopping: Eve
                 is_leader = not in_cluster or leadership.claim()
                 if until_idle and not (is_leader or dispatcher.is_busy):
                     raise ScavoError("A worker on another node is running the jobs.")
+                pinger.step(is_leader)
                 dispatcher.step(is_leader)
+                if in_cluster and is_leader:
+                    leftovers.step()
                 enricher.step()
                 last_problem = ""
             except (ScavoError, OSError) as error:
@@ -99,9 +110,15 @@ def _work(home: Home, leadership: _Leadership, enricher: Enricher, stopping: Eve
                 if str(error) != last_problem:
                     logger.error("Jobs are waiting. %s", error)
                 last_problem = str(error)
-            if until_idle and not (dispatcher.is_busy or enricher.is_busy):
+            if until_idle and not (dispatcher.is_busy or enricher.is_busy or pinger.has_work()):
                 return
-            pause = 0 if dispatcher.is_busy else _ENRICHING_SECONDS if enricher.is_busy else _IDLE_SECONDS
+            pause = (
+                0
+                if dispatcher.is_busy
+                else _ENRICHING_SECONDS
+                if enricher.is_busy or until_idle
+                else _IDLE_SECONDS
+            )
             next_step_at = time.monotonic() + (_CLUSTER_SECONDS if in_cluster else pause)
         stopping.wait(_TICK_SECONDS)
     if dispatcher.is_busy:

@@ -14,7 +14,7 @@ from indexer.lifecycle.transitions import Fetched
 from indexer.model.visit import NOWHERE, Outcome, Visit
 from indexer.store import counters, expiry, history, pending_changes, revisits
 from indexer.store.counters import CounterKind
-from indexer.store.crawl_runs import CrawlRun, CrawlState
+from indexer.store.crawl_runs import UNORDERED, CrawlRun, CrawlState
 from indexer.store.database import Connection, Store
 from indexer.urls.identity import origin_of
 from indexer.urls.scope import is_inside
@@ -111,7 +111,8 @@ def _apply_judged(connection: Connection, run: CrawlRun, visits: dict[int, Visit
         key: Fetched(visit, facts.source, run.id, facts.ordered_at, is_judged=True)
         for key, visit in visits.items()
     }
-    done = changes.apply(connection, load_rules(connection), events, partial(removal_of, connection, run))
+    removal = partial(removal_of, connection, run)
+    done = changes.apply(connection, load_rules(connection), events, removal, facts.is_awaited)
     edited = [before.id for before, step in done if step.page.has_text]
     revisits.note_checked(connection, edited, changed=True)
     revisits.note_checked(connection, list(visits.keys() - edited), changed=False)
@@ -128,7 +129,7 @@ def _finish(connection: Connection, run: CrawlRun) -> None:
     hosts = {part.partition(" ")[0] for part in visited} | set(map(host_of, read(CounterKind.SWEPT)))
     good = kinds["new"] + kinds["changed"] + kinds["unchanged"]
     # A crawl that was given somewhere to start must come back with a page; a refresh may find only a 404 due.
-    had_start = read(CounterKind.FOUND).total() > 0 and run.facts(connection).spider != "refresh"
+    had_start = read(CounterKind.FOUND).total() > 0 and run.facts(connection).spider not in UNORDERED
     if pending_changes.was_held(connection, run.id):
         state = CrawlState.HELD
     elif kinds["stale"] > good or (not good and (kinds["failed"] or had_start)):

@@ -71,7 +71,7 @@ def _save_batch(
         key: Fetched(visit, facts.source, run.id, facts.ordered_at, facts.started_at)
         for key, visit in visits.items()
     }
-    done = changes.apply(connection, rules, events, partial(removal_of, connection, run))
+    done = changes.apply(connection, rules, events, partial(removal_of, connection, run), facts.is_awaited)
     visits = {before.id: failed_if_unread(visits[before.id], before.has_good_copy) for before, _ in done}
     holds.defer(connection, run, facts, [change for change in done if change.step.action is Action.DEFER])
     refused = {before.id for before, step in done if step.action is Action.REFUSE}

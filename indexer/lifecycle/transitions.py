@@ -29,6 +29,20 @@ class Fetched(Struct, frozen=True):
     """Whether its run as a whole was found sound, or approved. Until then a page's text is not replaced."""
 
 
+class Pushed(Struct, frozen=True):
+    """A program sends the page's text."""
+
+    visit: Visit
+
+
+class Withdrawn(Struct, frozen=True):
+    """A program deletes the document that was pushed."""
+
+
+class KeptPrivate(Struct, frozen=True):
+    """A backup is restored, and the document has been pushed as private since that was made."""
+
+
 class Reextracted(Struct, frozen=True):
     """The stored original was read again, by a later extractor or under other settings."""
 
@@ -56,13 +70,15 @@ class RulesChanged(Struct, frozen=True):
     """Today's rules may differ from those under which the page was last saved."""
 
 
-Event: TypeAlias = Fetched | Reextracted | Removed | Restored | RulesChanged
+Event: TypeAlias = (
+    Fetched | Pushed | Withdrawn | KeptPrivate | Reextracted | Removed | Restored | RulesChanged
+)
 
 
 class Action(Enum):
     IGNORE = auto()
     REFUSE = auto()
-    """As IGNORE, because of an exclusion or a deletion."""
+    """As IGNORE, because of an exclusion or a deletion, or since the page was pushed."""
     DEFER = auto()
     """The visit waits until its run has been judged."""
     UPDATE = auto()
@@ -86,6 +102,13 @@ def transition(page: Page, event: Event, rules: Rules) -> Transition:
     match event:
         case Fetched():
             step = _fetched(page, event, rules)
+        case Pushed():
+            step = _pushed(page, event, rules)
+        case Withdrawn():
+            step = _withdrawn(page, rules)
+        case KeptPrivate():
+            private = replace(page, fetched_privately=True)
+            step = Transition(Action.UPDATE, private) if page.is_pushed else Transition(Action.IGNORE, page)
         case Reextracted():
             step = _reextracted(page, event, rules)
         case Removed():
@@ -109,7 +132,7 @@ def failed_if_unread(visit: Visit, has_good_copy: bool) -> Visit:
 
 def _fetched(page: Page, event: Fetched, rules: Rules) -> Transition:
     visit = failed_if_unread(event.visit, page.has_good_copy)
-    if _is_kept_out(page, event, rules):
+    if page.is_pushed or _is_kept_out(page, event, rules):
         return Transition(Action.REFUSE, page)
     if _proves_nothing(page, event):
         return Transition(Action.IGNORE, page)
@@ -198,6 +221,27 @@ def _answered(page: Page, visit: Visit, rules: Rules) -> Page:
     )
 
 
+def _pushed(page: Page, event: Pushed, rules: Rules) -> Transition:
+    """The document takes the place of whatever had its address. It is an order, so no deletion holds against it."""
+    url = event.visit.url
+    if rules.exclusion(url):
+        return Transition(Action.REFUSE, page)
+    after = replace(
+        _answered(page, event.visit, rules), url=url, source=PageSource.PUSH, file=None, changed_by=None
+    )
+    return Transition(Action.REPLACE, after, event.visit)
+
+
+def _withdrawn(page: Page, rules: Rules) -> Transition:
+    """No version is kept. If the operator has removed the document, undoing that no longer brings it back."""
+    if page.source is PageSource.PUSH and page.state is PageState.REMOVED:
+        return Transition(Action.UPDATE, replace(page, changed_by=None))
+    if not page.is_pushed:
+        return Transition(Action.IGNORE, page)
+    visit = Visit(page.url, Outcome.UNREACHED, "it was pushed, and then deleted through the API")
+    return Transition(Action.REPLACE, _answered(page, visit, rules), visit)
+
+
 def _still_closed(after: Page, closed: Page) -> Page:
     """Only the site can open a page again: no reading of an old copy does."""
     return replace(after, state=PageState.CLOSED, outcome=Outcome.CLOSED, reason=closed.reason)
@@ -205,6 +249,8 @@ def _still_closed(after: Page, closed: Page) -> Page:
 
 def _reextracted(page: Page, event: Reextracted, rules: Rules) -> Transition:
     is_same_copy = (page.changed_by, page.text_digest) == (event.page.changed_by, event.page.text_digest)
+    if page.source is PageSource.PUSH:  # the same text may have been pushed again, as private
+        is_same_copy = page == event.page
     # The same bytes may fail now for want of time, memory or a program. If they are cut, they were so before.
     visit = event.visit
     is_name_only = visit.is_unread and visit.copy is not None and not PageText.of(visit.copy.content).text
@@ -236,7 +282,7 @@ def _restored(page: Page, event: Restored, rules: Rules) -> Transition:
     is_removed_since = page.state is PageState.REMOVED and not is_latest
     if is_removed_since or rules.deletion(page.url, since=event.replaced_at):
         return Transition(Action.REFUSE, page)
-    if not is_latest:
+    if not is_latest or page.is_pushed:
         return Transition(Action.IGNORE, page)
     after = replace(
         _answered(page, version.visit, rules),

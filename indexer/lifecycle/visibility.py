@@ -107,6 +107,8 @@ class Rules:
 
     def privacy(self, page: Page) -> str:
         """Which rule makes a page private; empty if it is public."""
+        if page.source is PageSource.PUSH and page.fetched_privately:
+            return "it was pushed as private"
         site = self._site_rule(page.url)
         file = page.file if page.source is PageSource.FOLDER else None
         if self._is_set_private(page.url) or (file and self._is_set_private(file)):

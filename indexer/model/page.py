@@ -27,6 +27,8 @@ class PageState(StrEnum):
 class PageSource(StrEnum):
     CRAWL = "crawl"
     FOLDER = "folder"
+    PUSH = "push"
+    """A program sent it. Nothing could fetch it again, so only a program or the operator changes it."""
 
 
 class Visibility(Struct, frozen=True):
@@ -102,6 +104,10 @@ class Page(Struct, frozen=True):
     @property
     def has_good_copy(self) -> bool:
         return self.has_text and not self.is_unread
+
+    @property
+    def is_pushed(self) -> bool:
+        return self.source is PageSource.PUSH and self.has_copy
 
     @property
     def is_hidden(self) -> bool:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from msgspec import Struct, field
 
+from indexer.model.stated import Stated
+
 ANYWHERE, NOWHERE = "http", ""
 """The roots of a crawl that follows every link, and of one that follows none."""
 
@@ -120,6 +122,8 @@ class Hints(Struct, frozen=True, omit_defaults=True):
     """The copy is what a browser made of the page."""
     headers: dict[str, str] = {}
     """The response's `Source.headers`, kept for reading its original again."""
+    stated: Stated | None = None
+    """A pushed document's `Source.stated`, kept for the same reason."""
 
 
 class Visit(Struct, frozen=True):

@@ -62,6 +62,16 @@ def note_indexed_rules(home: Home, rules: IndexedRules) -> None:
             replace_file(home.indexed_rules_file, json.encode(rules))
 
 
+def note_expiry(home: Home, next_expiry: float | None) -> None:
+    """Notes a page that has come into the index, if it expires before all others.
+
+    While no rules are noted, the next process recovers anyway.
+    """
+    noted = indexed_rules(home)
+    if noted.policy_hash is not None and next_expiry and next_expiry < (noted.next_expiry or math.inf):
+        note_indexed_rules(home, IndexedRules(noted.policy_hash, next_expiry))
+
+
 class Operation:
     """Marks work that changes the store and then the index. Unless it is finished, the mark stays behind."""
 

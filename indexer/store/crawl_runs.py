@@ -17,7 +17,9 @@ RESUME_SECONDS = 24 * 3600
 """After a longer break, what a crawl had fetched is no longer news, and it starts afresh."""
 SILENT_SECONDS = 120
 """A running crawl writes every second. One on another machine that has not for so long was killed."""
-FOLDER = "folder"
+FOLDER, PING = "folder", "ping"
+UNORDERED = ("refresh", PING)
+"""The spiders that only keep up with what earlier crawls have found."""
 
 
 class CrawlState(StrEnum):
@@ -37,11 +39,15 @@ class RunFacts(NamedTuple):
     start: str
     started_at: float
     ordered_at: float
-    """When the operator ordered it. A refresh is nobody's order to bring a removed page back, so it has 0."""
+    """When the operator ordered it. A refresh or a ping is no order to bring a removed page back, so it has 0."""
 
     @property
     def source(self) -> PageSource:
         return PageSource.FOLDER if self.spider == FOLDER else PageSource.CRAWL
+
+    @property
+    def is_awaited(self) -> bool:
+        return self.spider == PING
 
 
 @dataclass(frozen=True)
@@ -68,7 +74,7 @@ class CrawlRun:
             options=options,
             state=CrawlState.RUNNING,
             started_at=started_at,
-            ordered_at=0 if spider == "refresh" else started_at,
+            ordered_at=0 if spider in UNORDERED else started_at,
             active_at=now(connection),
             owner=this_process(),
         )

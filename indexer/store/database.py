@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Executable, Insert, Select, Table, column, in
 from indexer.config.home import Home
 from indexer.config.settings import store_url
 from indexer.errors import ScavoError
-from indexer.store import admin_tables, crawl_tables, enrichment_tables  # noqa: F401
+from indexer.store import admin_tables, crawl_tables, enrichment_tables, ping_tables  # noqa: F401
 from indexer.store.backend import Backend, ConflictError, Lock, Mode, StoreError
 from indexer.store.sqlite import SQLite
 from indexer.store.sqlite_needs import check_disk
@@ -28,15 +28,18 @@ _TRIES = 10
 class Store:
     """The database that holds the pages. Raises `UnavailableError` while its server is away, and then recovers."""
 
-    def __init__(self, home: Home, url: str | None = None) -> None:
-        """`url` takes the place of the setting; an empty one means the SQLite file."""
+    def __init__(self, home: Home, url: str | None = None, durable: bool = False) -> None:
+        """`url` takes the place of the setting; an empty one means the SQLite file.
+
+        `durable` is for what no crawl could bring back: each commit waits for the disk, to outlast a power cut.
+        """
         follows_settings = url is None
         url = store_url(home) if url is None else url
         self.home = home
         self._may_move = follows_settings and not url
         if self._may_move:  # a backup that is being made or unpacked has one user, and may lie anywhere
             check_disk(home.store_file)
-        self._backend = _postgres(url) if url else SQLite(home)
+        self._backend = _postgres(url) if url else SQLite(home, durable)
         self.name = self._backend.name
         """Fit to be shown."""
         try:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, Executable, func, select
 
 from indexer.batching import batches
-from indexer.model.page import MAX_REDIRECTS, PageState, Visibility
+from indexer.model.page import MAX_REDIRECTS, PageSource, PageState, Visibility
 from indexer.model.visit import Link
 from indexer.store import links
 from indexer.store.database import upsert
@@ -175,9 +175,10 @@ def _link_texts(
 def sample(connection: Connection, host: str, size: int, audiences: Collection[str]) -> list[Sampled]:
     """A steady draw of a host's pages (ids are hashes), and the top few of those that they link to.
 
-    Of its private pages, only those of these audiences are drawn.
+    Of its private pages, only those of these audiences are drawn. Pushed documents are not: they lack the site's menus.
     """
     searchable_here = (pages.c.host == host) & pages.c.digest.is_not(None)
+    searchable_here &= pages.c.source != PageSource.PUSH
     searchable_here &= ~pages.c.private | pages.c.audience.in_(audiences)
     query = select(pages.c.id, pages.c.url, pages.c.digest, copies.c.content, copies.c.links).where(
         searchable_here, copies.c.page_id == pages.c.id

@@ -1,9 +1,9 @@
 """Forgets old records, so that a store that is left alone for years does not grow by its own bookkeeping."""
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, case, func, select
 
 from indexer.store import counters, scans, versions
-from indexer.store.crawl_runs import FOLDER
+from indexer.store.crawl_runs import FOLDER, PING
 from indexer.store.crawl_tables import crawls, events, pending_changes, skip_reasons, traps
 from indexer.store.database import now
 
@@ -26,8 +26,9 @@ def expire_daily(connection: Connection) -> None:
     scans.expire(connection, moment)
     # A folder's last run tells where its pages are published.
     last_of_folders = select(func.max(crawls.c.id)).where(crawls.c.spider == FOLDER).group_by(crawls.c.start)
+    kept_seconds = case((crawls.c.spider == PING, _NOTES_SECONDS), else_=_EVENTS_SECONDS)
     is_old = (
-        crawls.c.finished_at < moment - _EVENTS_SECONDS,
+        crawls.c.finished_at < moment - kept_seconds,
         crawls.c.id.not_in(select(pending_changes.c.crawl_id)),
         crawls.c.id.not_in(last_of_folders),
     )

@@ -10,10 +10,13 @@ from indexer.errors import InputError
 from indexer.model.visit import Outcome
 from indexer.store import counters
 from indexer.store.counters import CounterKind
-from indexer.store.crawl_runs import CrawlState, is_running
+from indexer.store.crawl_runs import PING, CrawlState, is_running
 from indexer.store.crawl_tables import crawls, events, frontier, holds, pending_changes
 from indexer.store.database import now
 from indexer.store.tables import pages
+
+_IS_LISTED = (crawls.c.spider != PING) | (crawls.c.state == CrawlState.HELD)
+"""Each ping is a run, and they would crowd out the crawls."""
 
 
 class Hold(Struct, frozen=True):
@@ -61,12 +64,12 @@ class Event(Struct, frozen=True):
 
 
 def latest(connection: Connection, limit: int, skipped: int = 0) -> list[Crawl]:
-    query = select(crawls).order_by(crawls.c.id.desc()).offset(skipped).limit(limit)
+    query = select(crawls).where(_IS_LISTED).order_by(crawls.c.id.desc()).offset(skipped).limit(limit)
     return _crawls(connection, connection.execute(query).all())
 
 
 def count(connection: Connection) -> int:
-    return connection.execute(select(func.count()).select_from(crawls)).scalar_one()
+    return connection.execute(select(func.count()).select_from(crawls).where(_IS_LISTED)).scalar_one()
 
 
 def site_options(connection: Connection) -> list[str]:

@@ -21,6 +21,8 @@ from indexer.store.tables import outbox
 class Change(StrEnum):
     DOCUMENTS = "documents"
     """Digests that gained or lost a page, or one of whose pages changed."""
+    AWAITED = "awaited"
+    """As DOCUMENTS, from a push or a ping. They do not queue behind those of a crawl."""
     LINKS = "links"
     """Ids of pages whose incoming links changed."""
     EVERYTHING = "everything"
@@ -51,10 +53,10 @@ def pending(connection: Connection, kind: Change, enough: float = math.inf) -> P
     query = select(outbox.c.id, outbox.c["keys"]).where(outbox.c.kind == kind).order_by(outbox.c.id)
     with closing(streamed(connection, query)) as rows:
         for row_id, keys in rows:
-            found.rows.append(row_id)
-            found.keys.update(msgpack.decode(keys))
             if len(found.keys) >= enough:
                 break
+            found.rows.append(row_id)
+            found.keys.update(msgpack.decode(keys))
     return found
 
 

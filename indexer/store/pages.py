@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 
 from msgspec import msgpack
 from msgspec.structs import replace
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, func, null, select
 
 from indexer.batching import batches
 from indexer.compression import compress, decompress
 from indexer.model.page import MAX_REDIRECTS, Page, PageSource, PageState, Visibility
 from indexer.model.similarity import is_shell
+from indexer.model.stated import Stated
 from indexer.model.visit import UNREAD, Hints, Link, Outcome, PageCopy, Visit
 from indexer.store import links, outbox
 from indexer.store.database import has_other_writers, insert_new, insert_plain, streamed, upsert
@@ -56,6 +57,7 @@ class Original(NamedTuple):
     size: int
     file: str | None
     headers: dict[str, str]
+    stated: Stated | None
 
 
 def unpack_links(packed: bytes | None) -> tuple[Link, ...]:
@@ -111,6 +113,15 @@ def closed(connection: Connection) -> list[Page]:
     return list(matching(connection, pages.c.state == PageState.CLOSED))
 
 
+def pushed_as_private(connection: Connection) -> list[Page]:
+    return list(matching(connection, pages.c.source == PageSource.PUSH, pages.c.fetched_privately))
+
+
+def pushed_count(connection: Connection) -> int:
+    is_pushed = pages.c.source == PageSource.PUSH, pages.c.text_digest.is_not(None)
+    return connection.execute(select(func.count()).select_from(pages).where(*is_pushed)).scalar_one()
+
+
 def expired(connection: Connection, moment: float) -> list[int]:
     """The pages that are still shown although their `unavailable_after` has passed."""
     query = select(pages.c.id).where(pages.c.expires_at <= moment, pages.c.hidden_because == "")
@@ -153,7 +164,9 @@ def locked(connection: Connection, keys: Collection[int]) -> Iterator[None]:
         connection.execute(pages.delete().where(pages.c.id.in_(some), pages.c.outcome + "" == _BLANK))
 
 
-def save(connection: Connection, changes: Sequence[tuple[Page, Page, Visit | None]]) -> None:
+def save(
+    connection: Connection, changes: Sequence[tuple[Page, Page, Visit | None]], is_awaited: bool = False
+) -> None:
     """Saves a few hundred pages, each given as it was, as it is, and with the visit that replaces its copy, if any."""
     concerned = [
         before.id
@@ -184,7 +197,7 @@ def save(connection: Connection, changes: Sequence[tuple[Page, Page, Visit | Non
         if visit and visit.copy
     ]
     insert_plain(connection, copies, new_copies)
-    effects.save(connection)
+    effects.save(connection, Change.AWAITED if is_awaited else Change.DOCUMENTS)
 
 
 def _looks(page: Page) -> object:
@@ -208,7 +221,8 @@ class _Effects:
         has_other_content = bool(visit and visit.copy and visit.copy.content != old["content"])
         if has_other_content or any(old[name] != row[name] for name in ("digest", *_SHOWN)):
             self._documents |= {old["digest"], row["digest"]}
-            self._hosts.add(row["host"])
+            if after.source is not PageSource.PUSH or (before.has_text and not before.is_pushed):
+                self._hosts.add(row["host"])  # boilerplate is not learned from pushed documents
         if old["redirect_id"] != row["redirect_id"] or _looks(before) != _looks(after):
             self._link_targets |= {old["redirect_id"], row["redirect_id"]}
         old_links = unpack_links(old["links"])
@@ -220,9 +234,9 @@ class _Effects:
                 self._link_changes.append((target, after.id, text))
         self._link_changes += [(target, after.id, None) for target in had]
 
-    def save(self, connection: Connection) -> None:
+    def save(self, connection: Connection, documents: Change) -> None:
         links.note(connection, self._link_changes)
-        outbox.note(connection, Change.DOCUMENTS, [key for key in self._documents if key is not None])
+        outbox.note(connection, documents, [key for key in self._documents if key is not None])
         outbox.note(connection, Change.LINKS, [key for key in self._link_targets if key is not None])
         outbox.note(connection, Change.HOSTS, self._hosts)
         outbox.note(connection, Change.HIDDEN, self._hidden)
@@ -273,16 +287,20 @@ def extractor_versions(connection: Connection) -> Iterator[tuple[int, str, str |
 
 
 def original(connection: Connection, key: int) -> Original | None:
-    special = {"body": copies.c.original, "private": pages.c.fetched_privately, "headers": pages.c.hints}
+    special: dict[str, Any] = {
+        "body": copies.c.original,
+        "private": pages.c.fetched_privately,
+        "headers": pages.c.hints,
+    }
+    special["stated"] = null()
     columns = [special[name] if name in special else pages.c[name] for name in Original._fields]
     row = connection.execute(
         select(*columns).where(pages.c.id == key, copies.c.page_id == pages.c.id)
     ).first()
-    return (
-        Original(*row)._replace(body=decompress(row.original), headers=unpack_hints(row.hints).headers)
-        if row
-        else None
-    )
+    if row is None:
+        return None
+    hints = unpack_hints(row.hints)
+    return Original(*row)._replace(body=decompress(row.original), headers=hints.headers, stated=hints.stated)
 
 
 def content(connection: Connection, key: int) -> bytes:

@@ -114,12 +114,28 @@ def not_reached_since(
     return [(key, url) for key, url in connection.execute(query.order_by(pages.c.id).limit(limit))]
 
 
-def crawled_under(connection: Connection, root: str, limit: int) -> list[str]:
+def _has_text(public_only: bool) -> ColumnElement[bool]:
+    return pages.c.digest.is_not(None) & ~pages.c.private if public_only else pages.c.text_digest.is_not(None)
+
+
+def roots_of(connection: Connection, host: str, public_only: bool, most_pages: int | None) -> list[str]:
+    """The roots of the complete crawls that have found text on a host, as far as so many of its pages tell."""
+    query = select(pages.c.root).where(pages.c.host == host, pages.c.root != NOWHERE, _has_text(public_only))
+    return list(connection.scalars(select(query.limit(most_pages).subquery().c.root).distinct()))
+
+
+def is_crawled(connection: Connection, key: int, public_only: bool) -> bool:
+    """Whether a crawler has fetched this page, and it has text."""
+    is_it = exists().where(pages.c.id == key, pages.c.root.is_not(None), _has_text(public_only))
+    return bool(connection.scalar(select(is_it)))
+
+
+def crawled_under(connection: Connection, root: str, limit: int, public_only: bool = False) -> list[str]:
     """The URLs of some crawled pages inside `root` that have text."""
     query = select(pages.c.url).where(
         pages.c.host == host_of(root),
         pages.c.root.is_not(None),
-        pages.c.text_digest.is_not(None),
+        _has_text(public_only),
         func.substr(pages.c.url, 1, len(root)) == root,
     )
     return list(connection.scalars(query.limit(limit)))

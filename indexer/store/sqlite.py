@@ -25,7 +25,7 @@ class _FileLock:
 class SQLite:
     has_row_locks = False
 
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, durable: bool = False) -> None:
         check_version()
         home.create()
         self.insert: Callable[[Table], Any] = insert
@@ -36,6 +36,8 @@ class SQLite:
             hide_parameters=True,
         )
         event.listen(self.engine, "connect", _configure)
+        if durable:
+            event.listen(self.engine, "connect", lambda new, _: new.execute("PRAGMA synchronous = FULL"))
 
     @contextmanager
     def naming_errors(self) -> Iterator[None]:

@@ -14,7 +14,7 @@ from sqlalchemy import (
     true,
 )
 
-REVISION = "0007"
+REVISION = "0008"
 
 metadata = MetaData()
 # In SQLite only a primary key of type INTEGER is the row's own id; that type holds 64 bits there.
@@ -77,6 +77,7 @@ pages = Table(
 Index("pages_by_shell", pages.c.shell, sqlite_where=pages.c.shell == true())
 Index("pages_by_expiry", pages.c.expires_at, sqlite_where=pages.c.expires_at.is_not(None))
 Index("pages_by_scans", pages.c.scans_id, sqlite_where=pages.c.scans_id.is_not(None))
+Index("pages_by_source", pages.c.source, sqlite_where=pages.c.source == "push")
 Index("pages_by_redirect", pages.c.redirect_id, sqlite_where=pages.c.redirect_id.is_not(None))
 
 copies = Table(

@@ -2,13 +2,15 @@ import pytest
 
 from tests.support.people import signed_in
 from webui import create_app
+from webui.services import services
 
 
 @pytest.fixture
 def app(scavo):
     application = create_app(scavo.home.path)
     application.testing = True
-    return application
+    yield application
+    services(application).pusher.close()
 
 
 @pytest.fixture

@@ -25,6 +25,9 @@ from gunicorn.workers.gthread import TConn, ThreadWorker
 MAX_HEAD_BYTES = 256 << 10
 """Of the request line and the headers together."""
 MAX_BODY_BYTES = 4 << 20
+"""A larger body is read only by a view that asks for it: see `webui.http.large_bodies`."""
+LEAVE_POOL, REST_OF_BODY = "scavo.leave_pool", "scavo.rest_of_body"
+"""Keys of a request's environment. The rest is that of a chunked body."""
 _SMALL_BODY_BYTES = 64 << 10
 """The event loop buffers a request's body of this size, and the kernel a response's."""
 _CONTENT_LENGTH = re.compile(rb"\r\ncontent-length:[ \t]*0*([0-9]{1,20})", re.IGNORECASE)
@@ -128,7 +131,10 @@ class BufferingWorker(ThreadWorker):
             body = environ["wsgi.input"].read(MAX_BODY_BYTES + 1)
             if len(body) < stated:
                 raise NoMoreData(body)
+            if len(body) > MAX_BODY_BYTES:
+                environ[REST_OF_BODY] = environ["wsgi.input"]
             environ.update({"wsgi.input": BytesIO(body), "CONTENT_LENGTH": str(len(body))})
+        environ[LEAVE_POOL] = self._leave_pool
         response: Iterable[bytes] = self._application(environ, start)
         return response
 

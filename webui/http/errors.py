@@ -16,7 +16,7 @@ blueprint = Blueprint("errors", __name__)
 
 def _answer(message: str, status: int, retry_seconds: int | None = None) -> Response:
     """The error as JSON or as a page. `retry_seconds` is for a failure that will pass by itself."""
-    if request.path.startswith(("/api/", "/healthz", "/opensearch/")):
+    if request.path.startswith(("/api/", "/healthz", "/opensearch/", "/indexnow", "/IndexNow")):
         summary = "Search is unavailable at the moment. " if status >= 500 else ""
         response = make_response({"error": summary + message}, status)
     else:

@@ -30,6 +30,8 @@ def status(as_json: bool) -> None:
     lines = [
         f"Searchable pages: {found.pages:,}",
         *(f"  {count:>9,}  {site}" for site, count in found.sites.items()),
+        *([f"Pushed documents: {found.pushed:,}"] if found.pushed else []),
+        *([f"Pinged pages that wait: {found.pings:,}"] if found.pings else []),
         *([f"Meaning: {found.meaning}"] if found.meaning else []),
         *([f"Scans: {found.scans}"] if found.scans else []),
         f"Index: {found.index_path} ({found.index_bytes / 1e6:,.1f} MB)",

@@ -1,0 +1,103 @@
+"""Tells which addresses a ping may have fetched: those that the operator's own crawls could have reached."""
+
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from msgspec import DecodeError, Struct, json
+
+from indexer.model.visit import NOWHERE
+from indexer.store import history, pages, revisits
+from indexer.store.database import Connection
+from indexer.urls.identity import folder_of, page_id
+from indexer.urls.scope import first_match, is_inside, root_after_redirect
+from indexer.urls.subtrees import host_of
+
+_FIRST_PAGES = 200
+"""Most hosts have one root, so a few of their pages are read before all are."""
+
+
+class _CrawlOptions(Struct):
+    start: str
+    depth: int | None = None
+    explore: bool = False
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+
+class _Scope(NamedTuple):
+    root: str
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+    def holds(self, url: str) -> bool:
+        if not is_inside(url, self.root) or _climbs(url):
+            return False
+        return not first_match(url, self.exclude) and (
+            not self.include or bool(first_match(url, self.include))
+        )
+
+
+class KnownSites:
+    """It remembers what it has read, so it is for one request or one run."""
+
+    def __init__(self, public_only: bool = False) -> None:
+        """With `public_only`, private pages count for nothing: a stranger must not learn of them."""
+        self._public_only = public_only
+        self._first: dict[str, list[_Scope]] = {}
+        self._all: dict[str, list[_Scope]] = {}
+        self._started: list[_Scope] | None = None
+
+    def root_of(self, connection: Connection, url: str) -> str | None:
+        """The crawled folder that the URL lies in; NOWHERE if only this very page was crawled; else None."""
+        host = host_of(url)
+        if host not in self._first:
+            self._first[host] = self._crawled_in_full(connection, host, _FIRST_PAGES)
+        if root := _root_among(self._first[host], url):
+            return root
+        if host not in self._all:
+            self._all[host] = self._crawled_in_full(connection, host) + self._crawled_in_part(
+                connection, host
+            )
+        if root := _root_among(self._all[host], url):
+            return root
+        return NOWHERE if revisits.is_crawled(connection, page_id(url), self._public_only) else None
+
+    def _crawled_in_full(self, connection: Connection, host: str, most: int | None = None) -> list[_Scope]:
+        return list(map(_Scope, revisits.roots_of(connection, host, self._public_only, most)))
+
+    def _crawled_in_part(self, connection: Connection, host: str) -> list[_Scope]:
+        """A crawl with a limit or a filter leaves no root on its pages, so its options must tell."""
+        if self._started is None:
+            self._started = _started(connection)
+        return [
+            scope
+            for scope in self._started
+            if host_of(scope.root) == host
+            and revisits.crawled_under(connection, scope.root, 1, self._public_only)
+        ]
+
+
+def _root_among(scopes: list[_Scope], url: str) -> str | None:
+    return min((scope.root for scope in scopes if scope.holds(url)), key=len, default=None)
+
+
+def _climbs(url: str) -> bool:
+    """Whether a server may read a step up into the path, as some do with `..%2F` and `..;`."""
+    segments = unquote(unquote(url.partition("?")[0])).replace("\\", "/").split("/")
+    return any(segment.partition(";")[0] == ".." for segment in segments)
+
+
+def _started(connection: Connection) -> list[_Scope]:
+    """What each crawl of a site set out to cover, where the redirects of its start have led."""
+    scopes = []
+    for stored in history.site_options(connection):
+        try:
+            options = json.decode(stored, type=_CrawlOptions)
+        except DecodeError:  # a run that no crawler began has only its address here
+            continue
+        if not options.explore and options.depth != 0:
+            root, url = folder_of(options.start), options.start
+            for target in pages.redirect_chain(connection, page_id(url))[1:]:
+                root, url = root_after_redirect(root, url, target.url), target.url
+            scopes.append(_Scope(root, options.include, options.exclude))
+    return scopes

@@ -1,0 +1,152 @@
+"""The documents that programs push: what one may hold, and how it becomes a source for the extractors."""
+
+import re
+from collections.abc import Iterable
+from datetime import UTC, date, datetime
+from typing import Annotated, TypeAlias
+
+from msgspec import Meta, Struct
+
+from indexer.analysis.words import clean
+from indexer.config.settings import Settings
+from indexer.errors import InputError
+from indexer.extract.metadata import declared_language, is_plausible, parse_date
+from indexer.extract.source import MAX_DESCRIPTION, MAX_KEYWORDS, MAX_LINE, Source, one_line
+from indexer.extract.stated import HTML, TEXT
+from indexer.model.facts import Facts
+from indexer.model.field_values import FIELD_NAME
+from indexer.model.stated import Stated
+from indexer.schema import KINDS
+from indexer.urls.identity import MAX_URL_LENGTH, absolute
+from indexer.urls.routes import route_of
+from indexer.urls.subtrees import typed_page
+
+MAX_FIELDS, MAX_VALUES, MAX_VALUE_LENGTH = 100, 100, 1000
+_WEB_ADDRESS = re.compile(r"https?://[^\x00-\x1f\x7f\\]+", re.IGNORECASE)
+
+Value: TypeAlias = Annotated[str, Meta(max_length=MAX_VALUE_LENGTH)] | int | float | bool | None
+Values: TypeAlias = Annotated[list[Value], Meta(max_length=MAX_VALUES)]
+
+
+class PushedDocument(Struct, frozen=True, forbid_unknown_fields=True):
+    """A document with either `text` or `html`. An unknown key is refused: it may be a mistyped `private`."""
+
+    url: Annotated[str, Meta(description="Its http or https address, which results link to.")]
+    title: Annotated[str | None, Meta(description=f"Cut to {MAX_LINE} characters.")] = None
+    text: Annotated[str | None, Meta(description="Plain text, one paragraph a line.")] = None
+    html: Annotated[str | None, Meta(description="A whole page, or only its main part.")] = None
+    description: str | None = None
+    keywords: str | list[str] | None = None
+    language: Annotated[str | None, Meta(description="Such as `it` or `pt-BR`.")] = None
+    date: Annotated[str | None, Meta(description="When it was published, in ISO 8601.")] = None
+    expires: Annotated[str | None, Meta(description="When it stops being found, in ISO 8601.")] = None
+    kind: Annotated[str | None, Meta(description=f"One of {', '.join(KINDS)}.")] = None
+    author: str | None = None
+    image: Annotated[str | None, Meta(description="An http or https address.")] = None
+    starts: Annotated[str | None, Meta(description="When an event begins, in ISO 8601.")] = None
+    ends: Annotated[str | None, Meta(description="When an event ends, in ISO 8601.")] = None
+    fields: Annotated[dict[str, Value | Values], Meta(max_length=MAX_FIELDS)] | None = None
+    private: Annotated[bool, Meta(description="Only those who see private pages find it.")] = False
+
+
+def web_address(given: str) -> str:
+    """An address that a program gave, as it is stored. Unlike a person, a program must spell it out."""
+    if len(given) > MAX_URL_LENGTH:
+        raise InputError(f"the address is longer than {MAX_URL_LENGTH:,} characters")
+    if not _WEB_ADDRESS.fullmatch(given.strip()):
+        raise InputError(
+            "the address must begin with http:// or https://, and hold no \\ or control character"
+        )
+    return typed_page(given.strip())
+
+
+def document_address(given: str) -> str:
+    """As `web_address`. A fragment is refused rather than dropped, or two documents would silently become one."""
+    if given.partition("#")[2] and not route_of(given):
+        raise InputError("the address may have a #fragment only if that is a route, such as #/item/7")
+    return web_address(given)
+
+
+def source_of(document: PushedDocument, settings: Settings) -> Source:
+    """Raises `InputError` with the cause if the document cannot be taken."""
+    url = document_address(document.url)
+    if (document.text is None) == (document.html is None):
+        raise InputError("give either `text` or `html`")
+    body, stated = (document.html or document.text or "").encode(), _stated(document)
+    if len(body) > settings.crawl.max_size_mb * 2**20:
+        raise InputError(f"it is larger than {settings.crawl.max_size_mb:g} MB (crawl.max_size_mb)")
+    if not (stated.title or body.strip()):
+        raise InputError("it has neither a title nor any text")
+    content_type = TEXT if document.html is None else HTML
+    return Source(
+        url, body, content_type, settings.site_of(url).text, private=document.private, stated=stated
+    )
+
+
+def _stated(document: PushedDocument) -> Stated:
+    language = declared_language(document.language)
+    if document.language and not language:
+        raise InputError("`language` must be a code such as it or pt-BR")
+    published, expires = _moment("date", document.date), _moment("expires", document.expires)
+    if (moment := parse_date(published)) and not is_plausible(moment):
+        raise InputError("`date` must be the day on which it was published; for an event, give `starts`")
+    keywords = ", ".join(document.keywords) if isinstance(document.keywords, list) else document.keywords
+    return Stated(
+        title=_line(document.title),
+        description=_line(document.description, MAX_DESCRIPTION),
+        keywords=_line(keywords, MAX_KEYWORDS),
+        language=language,
+        date=published,
+        expires_at=end.timestamp() if (end := parse_date(expires)) else None,
+        facts=_facts(document),
+        fields=_fields(document.fields or {}),
+    )
+
+
+def _facts(document: PushedDocument) -> Facts:
+    starts, ends = _moment("starts", document.starts), _moment("ends", document.ends)
+    kind = (document.kind or ("event" if starts else "")).lower()
+    if kind and kind not in KINDS:
+        raise InputError(f"`kind` must be one of {', '.join(KINDS)}")
+    if starts and kind != "event":
+        raise InputError("`starts` is only for the kind event")
+    if ends and not (starts and starts[:10] <= ends[:10]):
+        raise InputError("`ends` needs a `starts` that is no later")
+    image = absolute(document.image, None) if document.image else ""
+    if image is None:
+        raise InputError("`image` must be an address that begins with http:// or https://")
+    return Facts(kind, _line(document.author), image, starts, ends)
+
+
+def _moment(name: str, text: str | None) -> str:
+    """A day, or a day with its time, as ISO 8601 spells it in full. Empty if none is given."""
+    if not text:
+        return ""
+    try:
+        moment = (datetime if len(text) > len("2020-01-01") else date).fromisoformat(text)
+    except ValueError:
+        moment = datetime.min.replace(tzinfo=UTC)
+    if not 1000 <= moment.year <= 9000:
+        raise InputError(f"`{name}` must be a date such as 2026-09-15 or 2026-09-15T19:00:00+02:00")
+    return moment.isoformat()
+
+
+def _fields(given: dict[str, Value | Values]) -> dict[str, str]:
+    fields = {}
+    for name, values in given.items():
+        if not FIELD_NAME.fullmatch(name):
+            raise InputError(f"the field {name[:80]!r} needs a name of a to z, digits and _, up to 100 long")
+        if lines := _lines(values if isinstance(values, list) else [values]):
+            fields[name] = lines
+    return fields
+
+
+def _lines(values: Iterable[Value]) -> str:
+    texts = (
+        str(each).lower() if isinstance(each, bool) else str(each) for each in values if each is not None
+    )
+    return "\n".join(dict.fromkeys(filter(None, (_line(text, MAX_VALUE_LENGTH) for text in texts))))
+
+
+def _line(text: str | None, limit: int = MAX_LINE) -> str:
+    return one_line(clean(text), limit) if text else ""

@@ -1,0 +1,176 @@
+"""Pinged pages are fetched by a running server, under the crawler's rules."""
+
+import json
+from itertools import pairwise
+from threading import Event
+from types import SimpleNamespace
+from urllib.error import HTTPError
+from urllib.request import Request, urlopen
+
+import pytest
+
+from indexer.admin import crawls, tokens
+from indexer.admin.why import why
+from indexer.store import pings
+from tests.support.loopback import Reply, Site, page, prose, redirect, star
+from tests.support.product import Product, wait_for
+
+pytestmark = pytest.mark.slow
+KEY = "0123456789abcdef"
+
+
+@pytest.fixture(scope="module")
+def world(tmp_path_factory):
+    """A server that has crawled the folder /docs/ of a site, and a stranger's site that nothing may ask."""
+    scavo = Product(tmp_path_factory.mktemp("pings") / "data")
+    site, stranger = Site(star(30, "/docs/")), Site()
+    site.pages["/robots.txt"] = Reply(
+        "User-agent: *\nDisallow: /docs/secret", headers={"Content-Type": "text/plain"}
+    )
+    scavo.configure(f'[[site]]\nurl = "{site.url}"\ncrawl.include = ["/docs/p", "/docs/s", "/docs/$"]')
+    scavo.crawl(f"{site.url}docs/")
+    token = tokens.add_token(scavo.home, "cms", "write")
+    with scavo.serving("--processes=1") as address:
+        yield SimpleNamespace(scavo=scavo, site=site, stranger=stranger, token=token, address=address)
+    site.stop()
+    stranger.stop()
+
+
+def post(url, body, **headers):
+    try:
+        with urlopen(Request(url, json.dumps(body).encode(), headers)) as answer:
+            return answer.status
+    except HTTPError as error:
+        with error:
+            return error.code
+
+
+def wait_until_fetched(scavo):
+    def is_done():
+        with scavo.store.reading() as connection:
+            return not pings.has_work_now(connection)
+
+    wait_for(is_done)
+
+
+def refresh(world, *paths, site=None):
+    """Pings the pages, and returns the paths that the site was then asked for."""
+    site = site or world.site
+    site.requests.clear()
+    urls = [site.origin + path for path in paths]
+    assert post(f"{world.address}api/refresh", {"urls": urls}, Authorization=f"Bearer {world.token}") == 202
+    wait_until_fetched(world.scavo)
+    return site.paths
+
+
+def test_a_new_page_and_a_changed_one_are_found_and_no_link_is_followed(world):
+    world.site.pages["/docs/p-new"] = page("Closed", "snowfall", ["/docs/p-linked", world.stranger.url])
+    world.site.pages["/docs/p1"] = page("Page 1", f"word1 {prose(1)} snowfall")
+    assert sorted(refresh(world, "/docs/p-new", "/docs/p1")) == ["/docs/p-new", "/docs/p1"]
+    assert world.scavo.found("snowfall") == {"/docs/p-new", "/docs/p1"}
+    assert not world.stranger.requests
+    assert [crawl.spider for crawl in crawls.crawls(world.scavo.store)] == ["site"]
+
+
+def test_a_page_that_is_gone_closed_or_rewritten_loses_its_text(world):
+    world.site.pages |= {
+        "/docs/p2": Reply("", 404),
+        "/docs/p3": Reply("", 401),
+        "/docs/p4": page("Shut", "blizzard"),
+    }
+    for n in (2, 3, 4):
+        refresh(world, f"/docs/p{n}")
+        assert not world.scavo.found(f"word{n}")
+    assert world.scavo.found("blizzard") == {"/docs/p4"}
+
+
+def test_a_page_that_fails_keeps_its_copy(world):
+    world.site.pages["/docs/p5"] = Reply("", 500)
+    refresh(world, "/docs/p5")
+    assert world.scavo.found("word5") == {"/docs/p5"}
+
+
+def test_robots_txt_and_the_patterns_of_the_site_are_obeyed(world):
+    assert not refresh(world, "/docs/secret", "/docs/unwanted")
+    for path, cause in (("secret", "robots.txt"), ("unwanted", "include")):
+        assert cause in why(world.scavo.store, world.scavo.searcher, f"{world.site.url}docs/{path}").verdict
+
+
+def test_a_redirect_is_followed_only_within_the_site(world):
+    world.site.pages |= {
+        "/docs/p6": redirect("/docs/p6-moved", 301),
+        "/docs/p6-moved": page("Page 6", f"word6 {prose(6)}"),
+        "/docs/p7": redirect(f"{world.stranger.url}docs/p7"),
+        "/docs/p8": redirect("/outside/docs/p8"),
+    }
+    asked = refresh(world, "/docs/p6", "/docs/p7", "/docs/p8")
+    assert world.scavo.found("word6") == {"/docs/p6-moved"}
+    assert not world.stranger.requests
+    assert all(path.startswith("/docs/") for path in asked)
+
+
+def test_indexnow_fetches_pages_only_for_the_key_that_the_site_holds(world):
+    site = world.site
+    site.pages |= {
+        f"/{KEY}.txt": f"{KEY}\n",
+        "/other-content.txt": KEY,
+        "/docs/p-told": page("Told", "hailstorm"),
+    }
+    site.pages["/redirected.txt"] = redirect(f"{world.stranger.url}redirected.txt")
+
+    def submit(key):
+        body = {"host": site.host, "key": key, "urlList": [f"{site.url}docs/p-told"]}
+        status = post(f"{world.address}indexnow", body)
+        wait_until_fetched(world.scavo)
+        return status
+
+    site.requests.clear()
+    for key in ("no-such-key", "other-content", "redirected"):
+        assert [submit(key), submit(key)] == [202, 403]
+    assert site.paths == ["/no-such-key.txt", "/other-content.txt", "/redirected.txt"]
+    assert not world.stranger.requests
+    assert [submit(KEY), submit(KEY)] == [202, 200]
+    assert world.scavo.found("hailstorm") == {"/docs/p-told"}
+
+
+def test_a_ping_is_fetched_while_a_crawl_of_its_site_runs_and_outlasts_that(world, serve):
+    site, may_end = serve(star(4)), Event()
+    site.pages["/p3"] = lambda _: may_end.wait(60) and page("Slow", "slow")
+    with world.scavo.start(*world.scavo.crawl_command(site.url)) as crawl:
+        try:
+            wait_for(lambda: world.scavo.found("welcome", site=site.host))
+            site.pages["/unlinked"] = page("Unlinked", "avalanche")
+            refresh(world, "/unlinked", site=site)
+            assert (world.scavo.found("avalanche"), crawl.poll()) == ({"/unlinked"}, None)
+        finally:
+            may_end.set()
+    world.scavo.crawl(site.url)
+    assert world.scavo.found("avalanche") == {"/unlinked"}
+
+
+def test_a_site_that_is_broken_everywhere_is_held(world, serve):
+    site = serve(star(8))
+    world.scavo.crawl(site.url)
+    site.pages.clear()
+    refresh(world, "/p1", site=site)
+    assert world.scavo.found("word1", site=site.host) == {"/p1"}
+    assert [hold.site for hold in crawls.holds(world.scavo.store)] == [site.host]
+
+
+def test_a_worker_that_runs_until_idle_fetches_a_waiting_page_with_credentials_and_at_the_pace(scavo, serve):
+    site = serve(star(2))
+    scavo.environment["PASSWORD"] = "secret"
+    scavo.configure(
+        f'[[site]]\nurl = "{site.url}"\ncrawl = {{user = "a", password_env = "PASSWORD", delay = 0.2}}'
+    )
+    scavo.crawl(site.url)
+    site.pages["/new"] = lambda asked: (
+        page("New", "salaries") if asked.headers["Authorization"] else Reply("", 401)
+    )
+    site.requests.clear()
+    with scavo.store.writing() as connection:
+        pings.add(connection, {f"{site.url}new": 0})
+    scavo.scavo("worker", "--until-idle")
+    assert (scavo.found("salaries"), scavo.found("salaries", private=True)) == (set(), {"/new"})
+    times = [asked.at for asked in site.requests]
+    assert min(later - earlier for earlier, later in pairwise(times)) >= 0.2

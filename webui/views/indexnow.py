@@ -1,0 +1,57 @@
+"""The address at which sites report changed pages by the IndexNow protocol. It needs no token."""
+
+from http import HTTPStatus
+from typing import Annotated
+
+from flask import Blueprint, Response, abort, request
+from msgspec import Meta, Struct
+
+from indexer.cluster.mirror import is_mirror
+from indexer.errors import InputError
+from indexer.jobs.wakeup import wake_worker
+from indexer.sources.indexnow import MINUTE, NOT_CRAWLED, Submission, SubmissionError, submit
+from indexer.sources.push_batches import decoded
+from indexer.store.database import Store
+from webui.services import services
+from webui.views.api import json_response
+
+blueprint = Blueprint("indexnow", __name__)
+
+
+class IndexNowAnswer(Struct, frozen=True):
+    key_is_checked: Annotated[
+        bool, Meta(description="If false, the status is 202: the pages are fetched once the key is found.")
+    ]
+
+
+@blueprint.route("/indexnow", methods=["GET", "POST"])
+@blueprint.route("/IndexNow", methods=["GET", "POST"])  # as Bing's instructions spell it
+def ping() -> Response:
+    """Takes a `Submission`, or the parameters `url`, `key` and `keyLocation`."""
+    body = request.get_data().strip() if request.method == "POST" else b""
+    submission = decoded(body, Submission) if body else _from_parameters()
+    home = services().home
+    if not (home.store_file.exists() or is_mirror(home)):  # opening a store would create one
+        abort(HTTPStatus.UNPROCESSABLE_ENTITY, NOT_CRAWLED)
+    with Store(home) as store:
+        is_checked = submit(store, submission)
+    wake_worker(home)
+    response = json_response(IndexNowAnswer(is_checked))
+    response.status_code = HTTPStatus.OK if is_checked else HTTPStatus.ACCEPTED
+    return response
+
+
+def _from_parameters() -> Submission:
+    url, key = request.args.get("url"), request.args.get("key")
+    if not (url and key):
+        raise InputError("Give the parameters url and key, or POST a list as JSON.")
+    return Submission(url, key, [url], request.args.get("keyLocation"))
+
+
+@blueprint.errorhandler(SubmissionError)
+def _refuse(error: SubmissionError) -> Response:
+    response = json_response({"error": str(error)})
+    response.status_code = error.status
+    if error.status is HTTPStatus.TOO_MANY_REQUESTS:
+        response.retry_after = MINUTE
+    return response

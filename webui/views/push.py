@@ -1,0 +1,138 @@
+"""The API that changes things: documents are put and deleted, and pages are fetched anew. It needs a write token."""
+
+from http import HTTPStatus
+from typing import Annotated
+
+from flask import Blueprint, Response, request
+from msgspec import Meta, Struct
+
+from indexer.admin.wording import counted
+from indexer.errors import InputError
+from indexer.jobs.wakeup import wake_worker
+from indexer.lifecycle.pushes import NOT_PUSHED
+from indexer.sources.pings import Addresses, addresses_in, queue_pings
+from indexer.sources.push_batches import (
+    MAX_DOCUMENTS_MB,
+    OUT_OF_SCOPE,
+    Refusal,
+    check_count,
+    decoded,
+    documents_in,
+)
+from indexer.store.database import Store
+from webui.auth.auditing import changes_nothing, describe
+from webui.auth.callers import require_writer
+from webui.http.large_bodies import large_body, take_own_thread
+from webui.services import services
+from webui.views.api import json_response
+
+_STATUS_OF_CAUSE = {OUT_OF_SCOPE: HTTPStatus.FORBIDDEN, NOT_PUSHED: HTTPStatus.NOT_FOUND}
+
+blueprint = Blueprint("push", __name__)
+
+IsIndexed = Annotated[
+    bool, Meta(description="Whether searches show the change already. If not, they soon will.")
+]
+
+
+class _Answer(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    refused: Annotated[list[Refusal], Meta(description="The items that had no effect. All others had.")]
+    error: Annotated[str, Meta(description="Present if an item was refused: the first cause.")] = ""
+
+
+class PutAnswer(_Answer, frozen=True):
+    stored: Annotated[int, Meta(description="The documents that are now on disk.")]
+    indexed: IsIndexed
+
+
+class DeleteAnswer(_Answer, frozen=True):
+    deleted: int
+    indexed: IsIndexed
+
+
+class RefreshAnswer(_Answer, frozen=True):
+    queued: Annotated[int, Meta(description="The pages that are about to be fetched.")]
+
+
+@blueprint.put("/api/documents")
+def put_documents() -> Response:
+    """Takes a `PushedDocument` or a list of them. With `wait=1`, it answers once they are searchable."""
+    writer = require_writer()
+    take_own_thread()
+    documents = documents_in(large_body(MAX_DOCUMENTS_MB))
+    wait = request.args.get("wait", "").lower() in ("1", "true")
+    receipt = services().pusher.put(documents, writer.may_change, wait)
+    done, refused = receipt.done, receipt.refused
+    _log(f"Put {counted(len(done), 'document')}.", done)
+    answer = PutAnswer(len(done), receipt.is_indexed, refused=refused, error=_summary(done, refused))
+    return _respond(answer, _status(done, refused))
+
+
+@blueprint.delete("/api/documents")
+def delete_documents() -> Response:
+    """Takes the parameter `url`, which may repeat, or `Addresses`."""
+    writer = require_writer()
+    take_own_thread()
+    body = request.get_data().strip()
+    urls = _checked([*request.args.getlist("url"), *(decoded(body, Addresses).urls if body else ())])
+    receipt = services().pusher.delete(urls, writer.may_change)
+    done, refused = receipt.done, receipt.refused
+    _log(f"Deleted {counted(len(done), 'document')}.", done)
+    answer = DeleteAnswer(len(done), receipt.is_indexed, refused=refused, error=_summary(done, refused))
+    return _respond(answer, _status(done, refused))
+
+
+@blueprint.post("/api/refresh")
+def refresh() -> Response:
+    """Takes `Addresses`, the parameter or form field `url`, or a webhook's own JSON."""
+    writer = require_writer()
+    take_own_thread()
+    body = request.get_data()
+    is_json = body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"[")) or (body and request.is_json)
+    in_body, were_guessed = addresses_in(body) if is_json else (request.form.getlist("url"), False)
+    urls = _checked([*request.args.getlist("url"), *in_body])
+    with Store(services().home) as store:
+        done, refused = queue_pings(store, urls, writer.may_change)
+    wake_worker(services().home)
+    _log(f"Had {counted(len(done), 'page')} fetched anew.", done)
+    if done and were_guessed:  # a webhook also names images, authors' pages and so on
+        refused = []
+    answer = RefreshAnswer(len(done), refused=refused, error=_summary(done, refused))
+    return _respond(answer, _status(done, refused) if refused else HTTPStatus.ACCEPTED)
+
+
+def _checked(urls: list[str]) -> list[str]:
+    if not urls:
+        raise InputError('Name the addresses: as the parameter url, or as {"urls": […]} in the body.')
+    check_count(urls)
+    return urls
+
+
+def _log(what: str, done: list[str]) -> None:
+    if done:
+        describe(what, done[0])
+    else:
+        changes_nothing()
+
+
+def _summary(done: list[str], refused: list[Refusal]) -> str:
+    if not refused:
+        return ""
+    first = refused[0]
+    named = f"Item {first.index}" + (f" ({first.url})" if first.url else "")
+    return f"Refused: {len(refused):,} of {len(done) + len(refused):,}. {named}: {first.error}."
+
+
+def _status(done: list[str], refused: list[Refusal]) -> HTTPStatus:
+    if not refused:
+        return HTTPStatus.OK
+    if done:
+        return HTTPStatus.MULTI_STATUS
+    statuses = {_STATUS_OF_CAUSE.get(each.error, HTTPStatus.BAD_REQUEST) for each in refused}
+    return statuses.pop() if len(statuses) == 1 else HTTPStatus.BAD_REQUEST
+
+
+def _respond(answer: _Answer, status: HTTPStatus) -> Response:
+    response = json_response(answer)
+    response.status_code = status
+    return response
