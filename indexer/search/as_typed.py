@@ -30,7 +30,7 @@ def search_as_typed(searcher: Searcher, request: Request) -> Found:
 
     def strictly(q: str) -> Results:
         # In mode `best` nearly any letters find something, by their meaning or as a typing mistake.
-        return searcher.search(replace(request, q=q, mode="all", page=1, per_page=5, facets=False))
+        return searcher.search(replace(request, q=q, mode="all", page=1, per_page=5, facets=False, sections=False, answer=False))
 
     is_whole = strictly(word).total > 0
     longer = _longer_word(searcher, request, word)

@@ -47,7 +47,7 @@ def _as_typed(asked: Request) -> Found:
 @cached_page
 def dialog() -> tuple[str, int]:
     try:
-        asked = replace(_asked(), per_page=_DIALOG_HITS, facets=True)
+        asked = replace(_asked(), per_page=_DIALOG_HITS, facets=True, sections=True, answer=True)
         found = _as_typed(asked)
     except InputError as error:
         return render_template("embed/dialog.html", problem=str(error)), 400

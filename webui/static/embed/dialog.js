@@ -8,7 +8,7 @@ const key = (name) => make("kbd", {}, name);
 const magnifier = () => make("span", { class: "magnifier" });
 
 const input = make("input", {
-  type: "search", role: "combobox", "aria-label": label, "aria-autocomplete": "list", "aria-expanded": false,
+  inputmode: "search", role: "combobox", "aria-label": label, "aria-autocomplete": "list", "aria-expanded": false,
   placeholder: settings.placeholder ?? label, autocomplete: "off", autocapitalize: "off", spellcheck: false, enterkeyhint: "go",
 });
 const closer = make("button", { type: "button", class: "close" }, words.close);
