@@ -10,7 +10,7 @@ from indexer.search.request import Request
 from indexer.search.results import Hit, Results
 from indexer.search.searcher import Searcher
 
-_COMPLETION_HITS = 3
+_HITS_OF_EACH = 3
 
 
 class Found(NamedTuple):
@@ -28,28 +28,32 @@ def search_as_typed(searcher: Searcher, request: Request) -> Found:
     if not word:
         return Found(request, searcher.search(request))
 
-    def strictly(q: str) -> Results:
-        # In mode `best` nearly any letters find something, by their meaning or as a typing mistake.
-        return searcher.search(replace(request, q=q, mode="all", page=1, per_page=5, facets=False, sections=False, answer=False))
-
-    is_whole = strictly(word).total > 0
-    longer = _longer_word(searcher, request, word)
+    # Every tab must be about the same words, or its count would be wrong.
+    in_all = replace(request, collections=())
+    is_whole = searcher.search(_strict(in_all, word)).total > 0
+    longer = _longer_word(searcher, in_all, word)
     if not (longer or is_whole) and word != request.q:
-        longer = _longer_word(searcher, replace(request, q=word), word)
+        longer = _longer_word(searcher, replace(in_all, q=word), word)
     if not longer:
         return Found(request, searcher.search(request))
-    completed = replace(request, q=request.q.removesuffix(word) + longer)
-    as_typed, as_completed = strictly(request.q), strictly(completed.q)
-    if not is_whole and _pinned(as_typed) <= _pinned(as_completed):
+    completion = request.q.removesuffix(word) + longer
+    as_typed, as_completed = (searcher.search(_strict(in_all, q)) for q in (request.q, completion))
+    own_pins = _pinned(as_typed) - _pinned(as_completed)
+    if not (is_whole or own_pins):
+        completed = replace(request, q=completion)
         return Found(completed, searcher.search(completed))
     results = searcher.search(request)
-    if as_completed.total <= as_typed.total - len(_pinned(as_typed) - _pinned(as_completed)):
-        return Found(request, results)
-    shown = {hit.url for hit in results.hits[:_COMPLETION_HITS]}
-    more = tuple(hit for hit in as_completed.hits if hit.url not in shown)[:_COMPLETION_HITS]
-    if not more:
-        return Found(request, results)
-    return Found(request, replace(results, hits=results.hits[:_COMPLETION_HITS]), completed.q, more)
+    if as_completed.total > as_typed.total - len(own_pins):
+        first = results.hits[:_HITS_OF_EACH]
+        shown = {hit.url for hit in first}
+        if more := [hit for hit in searcher.search(_strict(request, completion)).hits if hit.url not in shown]:
+            return Found(request, replace(results, hits=first), completion, tuple(more[:_HITS_OF_EACH]))
+    return Found(request, results)
+
+
+def _strict(request: Request, q: str) -> Request:
+    """In mode `best` nearly any letters find something, by their meaning or as a typing mistake."""
+    return replace(request, q=q, mode="all", per_page=2 * _HITS_OF_EACH, facets=False, sections=False, answer=False)
 
 
 def _last_word(q: str) -> str:

@@ -13,6 +13,7 @@ from webui.http.caching import cached_data, cached_page
 from webui.http.origins import may_embed
 from webui.services import services
 from webui.views.api import json_response
+from webui.views.choices import tabs
 from webui.views.query_counting import count_query
 from webui.views.search import refusal_page, results_page
 from webui.views.static_files import openable
@@ -34,7 +35,7 @@ def _asked() -> Request:
     """The search, kept within the filters in `within`."""
     asked = search_request()
     within = search_request(parse_qs(request.args.get("within", "")))
-    return replace(asked, filters=(*asked.filters, *within.filters))
+    return replace(asked, filters=(*asked.filters, *within.filters, *filter(None, [within.category])))
 
 
 def _as_typed(asked: Request) -> Found:
@@ -51,7 +52,7 @@ def dialog() -> tuple[str, int]:
         found = _as_typed(asked)
     except InputError as error:
         return render_template("embed/dialog.html", problem=str(error)), 400
-    return render_template("embed/dialog.html", found=found, typed=asked.q), 200
+    return render_template("embed/dialog.html", found=found, typed=asked.q, tabs=tabs(found.results)), 200
 
 
 @blueprint.get("/results")
