@@ -30,7 +30,9 @@ def search_as_typed(searcher: Searcher, request: Request) -> Found:
 
     # Every tab must be about the same words, or its count would be wrong.
     in_all = replace(request, collections=())
-    is_whole = searcher.search(_strict(in_all, word)).total > 0
+    alone = searcher.search(_strict(in_all, word))
+    # `biolog` finds pages too, but only as the stem of the word that is suggested for it.
+    is_whole = alone.total > 0 and not folded(alone.suggestion or "").startswith(folded(word))
     longer = _longer_word(searcher, in_all, word)
     if not (longer or is_whole) and word != request.q:
         longer = _longer_word(searcher, replace(in_all, q=word), word)

@@ -149,3 +149,20 @@ def test_origins_are_allowed_and_removed_in_the_browser(scavo, admin, visitor):
     admin.press("/embed", "Remove")
     admin.press("/embed", "Allow every crawled site")
     assert (status(staging), status(ORIGIN)) == (403, 200)
+
+
+def test_the_dialog_shows_sections_and_a_quoted_answer_and_each_tab_has_the_same_words(scavo, visitor):
+    filler = "<p>" + "Other matters are dealt with elsewhere. " * 120
+    guide = (
+        f"<h1>Guide</h1>{filler}<h2 id=due>When is tuition due?</h2><p>Tuition is due on the first of May each year."
+        f"<h2 id=late>Late tuition</h2><p>Late tuition costs more.{filler}"
+    )
+    person = '<script type=application/ld+json>{"@type": "Person", "name": "Ann Mayer"}</script>'
+    scavo.index({"/guide": page("Guide", guide), "/ann": page("Ann Mayer", "<h1>Ann Mayer</h1>", head=person)})
+
+    def shown(query):
+        return parsed(visitor.get(f"/embed/dialog?{query}"))
+
+    assert "first of May" in text_of(shown("q=when+is+tuition+due"), ".quote")
+    assert f"{ORIGIN}/guide#late" in [link.get("href") for link in shown("q=tuiti").cssselect(".section")]
+    assert shown("q=may&collection=people").get("data-q") == shown("q=may").get("data-q") == "may"

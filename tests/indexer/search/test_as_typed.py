@@ -35,6 +35,7 @@ def paths(hits):
     ("q", "searched"),
     [
         ("libr", "library"),
+        ("goggl", "goggles"),
         ("library ho", "library hours"),
         ("Transcri", "transcripts"),
         ("zebra gogg", "zebra goggles"),

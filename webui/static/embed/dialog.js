@@ -215,7 +215,7 @@ addEventListener("keydown", (event) => {
 function listenToTrigger(selector) {
   function openFrom(event) {
     const trigger = event.type === "submit" ? event.target.querySelector(selector) ?? event.target.closest(selector) : event.target.closest?.(selector);
-    if (!trigger || event.isComposing) return;
+    if (!trigger || event.isComposing || dialog.open) return;
     const box = [event.target, trigger, ...trigger.querySelectorAll("input")].find((each) => each.matches("input") && /^(search|text)$/.test(each.type));
     event.preventDefault();
     event.stopPropagation();

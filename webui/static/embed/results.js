@@ -4,13 +4,14 @@ const status = make("p", { role: "status", class: "unseen" });
 const root = make("div", { class: "root", part: "results" }, view, status);
 const host = shielded("scavo-results", root);
 // What every request has. The scope is not among the filters, so that no link offers to remove it.
-const fixed = inLanguage(scope.size ? { within: scope } : {}, { log: 0 });
+const within = String(scope) && { within: scope };
+const fixed = inLanguage(within, { log: 0 });
 let shown;
 
 const isSearch = (link) => link.href.split("?")[0] === ours("search");
 const withoutFixed = (parameters) => [...new URLSearchParams(parameters)].filter(([name, value]) => value && !fixed.has(name));
 const current = () => new URLSearchParams(withoutFixed(searchInAddress()));
-const countable = () => inLanguage(current(), scope.size ? { within: scope } : {});
+const countable = () => inLanguage(current(), within);
 
 // Shows the search that the address has.
 async function update() {
@@ -49,6 +50,7 @@ function complete(input) {
 const keepPlace = () => history.replaceState({ ...history.state, scavoPlace: scrollY }, "");
 async function comeBack() {
   const place = history.state?.scavoPlace;
+  counted = current().get("q")?.trim();
   await update();
   if (place) scrollTo({ top: place, behavior: "instant" });
 }
@@ -86,6 +88,5 @@ whenReady(() => {
   // Back and Reload show a search that was counted before. So does a link from the dialog that says so.
   const isNew = !/back|reload/.test(performance.getEntriesByType("navigation")[0]?.type) && !searchInAddress().has("log");
   if (isNew) count(countable());
-  else counted = current().get("q");
   comeBack();
 });

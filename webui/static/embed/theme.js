@@ -22,7 +22,8 @@ function matchPage(root, place) {
   // With no background colour to go by, light text means a dark page.
   const isOnDark = background ? isDark(background) : !isDark(page.color);
   const links = ["main a[href]", "a[href]"].flatMap((each) => [...document.querySelectorAll(each)].slice(0, 60));
-  const accent = links.map((link) => getComputedStyle(link).color).find(isColourful);
+  const colourful = links.find((link) => isColourful(getComputedStyle(link).color));
+  const accent = colourful && getComputedStyle(colourful).color;
   probe.remove();
 
   const found = { font: page.fontFamily, text: page.color, background, accent };
@@ -37,7 +38,12 @@ function onThemeChange(callback) {
   callback();
   addEventListener("load", callback);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", callback);
-  const observer = new MutationObserver(callback);
+  // Some pages change these attributes at every step of scrolling.
+  let timer;
+  const observer = new MutationObserver(() => {
+    clearTimeout(timer);
+    timer = setTimeout(callback, 40);
+  });
   for (const element of [document.documentElement, document.body]) {
     observer.observe(element, { attributes: true });
     element.addEventListener("transitionend", (event) => event.target === element && callback());
