@@ -30,9 +30,7 @@ def search_as_typed(searcher: Searcher, request: Request) -> Found:
 
     # Every tab must be about the same words, or its count would be wrong.
     in_all = replace(request, collections=())
-    alone = searcher.search(_strict(in_all, word))
-    # `biolog` finds pages too, but only as the stem of the word that is suggested for it.
-    is_whole = alone.total > 0 and not folded(alone.suggestion or "").startswith(folded(word))
+    is_whole = searcher.search(_strict(in_all, word)).total > 0
     longer = _longer_word(searcher, in_all, word)
     if not (longer or is_whole) and word != request.q:
         longer = _longer_word(searcher, replace(in_all, q=word), word)
@@ -41,6 +39,9 @@ def search_as_typed(searcher: Searcher, request: Request) -> Found:
     completion = request.q.removesuffix(word) + longer
     as_typed, as_completed = (searcher.search(_strict(in_all, q)) for q in (request.q, completion))
     own_pins = _pinned(as_typed) - _pinned(as_completed)
+    if is_whole and not searcher.search(_strict(in_all, f'"{word}"')).total:
+        # No page spells it so. It is a word by a synonym, or only the stem of its completion, as `biolog` is.
+        is_whole = as_typed.total > as_completed.total or _urls(as_typed).isdisjoint(_urls(as_completed))
     if not (is_whole or own_pins):
         completed = replace(request, q=completion)
         return Found(completed, searcher.search(completed))
@@ -48,14 +49,18 @@ def search_as_typed(searcher: Searcher, request: Request) -> Found:
     if as_completed.total > as_typed.total - len(own_pins):
         first = results.hits[:_HITS_OF_EACH]
         shown = {hit.url for hit in first}
-        if more := [hit for hit in searcher.search(_strict(request, completion)).hits if hit.url not in shown]:
+        if more := [
+            hit for hit in searcher.search(_strict(request, completion)).hits if hit.url not in shown
+        ]:
             return Found(request, replace(results, hits=first), completion, tuple(more[:_HITS_OF_EACH]))
     return Found(request, results)
 
 
 def _strict(request: Request, q: str) -> Request:
     """In mode `best` nearly any letters find something, by their meaning or as a typing mistake."""
-    return replace(request, q=q, mode="all", per_page=2 * _HITS_OF_EACH, facets=False, sections=False, answer=False)
+    return replace(
+        request, q=q, mode="all", per_page=2 * _HITS_OF_EACH, facets=False, sections=False, answer=False
+    )
 
 
 def _last_word(q: str) -> str:
@@ -74,6 +79,10 @@ def _longer_word(searcher: Searcher, request: Request, word: str) -> str:
             if folded(candidate).startswith(start) and folded(candidate) != start:
                 return candidate.lower()
     return ""
+
+
+def _urls(results: Results) -> set[str]:
+    return {hit.url for hit in results.hits}
 
 
 def _pinned(results: Results) -> set[str]:

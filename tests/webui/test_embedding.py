@@ -158,7 +158,9 @@ def test_the_dialog_shows_sections_and_a_quoted_answer_and_each_tab_has_the_same
         f"<h2 id=late>Late tuition</h2><p>Late tuition costs more.{filler}"
     )
     person = '<script type=application/ld+json>{"@type": "Person", "name": "Ann Mayer"}</script>'
-    scavo.index({"/guide": page("Guide", guide), "/ann": page("Ann Mayer", "<h1>Ann Mayer</h1>", head=person)})
+    scavo.index(
+        {"/guide": page("Guide", guide), "/ann": page("Ann Mayer", "<h1>Ann Mayer</h1>", head=person)}
+    )
 
     def shown(query):
         return parsed(visitor.get(f"/embed/dialog?{query}"))

@@ -15,10 +15,13 @@ def typed(tmp_path_factory):
     scavo.configure(
         "".join(f'[[pin]]\nquery = "{q}"\nurls = ["{ORIGIN}{path}"]\n' for q, path in pins.items())
     )
+    scavo.home.synonyms_file.write_text("dorm, housing")
     scavo.index(
         {
             "/safety": page("Safety", "Goggles and gloves"),
             "/labs": page("Labs", "Our labs, and labs of others"),
+            "/housing": page("Housing", "Rooms"),
+            "/seeds": page("Seeds", "Dormant in winter"),
             "/lib": page("Build notes", "Copy it into lib"),
             "/registrar": page("Registrar", "Transcripts"),
             **{f"/library/{name}": page(f"Library {name}", f"About {name}") for name in ("hours", "fines")},
@@ -65,3 +68,7 @@ def test_a_rare_whole_word_is_followed_by_its_common_completion(typed):
     found = typed("lib")
     assert (paths(found.results.hits), found.completion) == (["/lib"], "library")
     assert set(paths(found.completion_hits)) == {"/library/hours", "/library/fines"}
+
+
+def test_a_word_that_only_the_synonyms_have_is_whole(typed):
+    assert paths(typed("dorm").results.hits) == ["/housing"]
