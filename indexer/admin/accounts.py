@@ -48,7 +48,7 @@ def add_account(
 ) -> str:
     """Adds an account with no password, and returns its name as it is kept. `password_link` invites its user."""
     name = checked_name(name)
-    account = Account(*_checked_role(role, sites), is_external)
+    account = Account(*checked_role(role, sites), is_external)
     with accounts_file.edit(home) as accounts:
         if name in accounts.people:
             raise InputError(f"There is an account named {name} already.")
@@ -56,14 +56,14 @@ def add_account(
             raise InputError(
                 f"There are {MAX_ACCOUNTS:,} accounts, which is the most. Use groups for more people."
             )
-        accounts.people[name] = account
+        accounts.people[name], accounts.has_added = account, True
     return name
 
 
 def change_account(home: Home, name: str, role: str, sites: Iterable[str]) -> list[str]:
     """Sets an account's role and sites. Revokes its tokens that reach further, and returns their names."""
     name = folded(name)
-    new_role, new_sites = _checked_role(role, sites)
+    new_role, new_sites = checked_role(role, sites)
     with accounts_file.edit(home) as accounts:
         account = _named(accounts, name)
         if new_role is not Role.ADMIN:
@@ -89,7 +89,7 @@ def _named(accounts: Accounts, name: str) -> Account:
     return accounts.people[name]
 
 
-def _checked_role(role: str, sites: Iterable[str]) -> tuple[Role, tuple[str, ...]]:
+def checked_role(role: str, sites: Iterable[str]) -> tuple[Role, tuple[str, ...]]:
     if role not in ROLES:
         raise InputError("The role must be admin, owner or reader.")
     urls = typed_sites(sites)

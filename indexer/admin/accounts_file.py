@@ -77,6 +77,8 @@ class Token(Struct, omit_defaults=True):
 class Accounts(Struct, omit_defaults=True):
     secret: str = ""
     people: dict[str, Account] = {}
+    has_added: bool = False
+    """Whether any account was ever added besides the first admin's."""
     grants: dict[str, Granted] = field(default_factory=dict, name="tokens")
     """By hash."""
     tokens: dict[str, Token] = field(default_factory=dict, name="bearer_tokens")

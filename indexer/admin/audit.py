@@ -46,6 +46,7 @@ def record(home: Home, who: str, via: Via, what: str, url: str = "") -> None:
     """Logs a change that has been made. It never raises, and blanks whatever looks like a secret.
 
     `what` is a plain sentence, such as "Put 3 documents." `url` is the page or site that it was about, if any.
+    Call it outside the store's transactions.
     """
     entry = Entry(secrets.randbits(62), time.time(), _cleaned(who), via, _cleaned(what), _cleaned(url))
     try:

@@ -1,17 +1,18 @@
 """Backs up and compacts a data folder.
 
 A backup is a zip file of the store, as SQLite wherever it is from, and the operator's files. It leaves out the
-index, which is rebuilt from the store, the passwords and the servers' URLs.
+index, which is rebuilt from the store, the passwords, the tokens and the servers' URLs.
 """
 
 import re
 import time
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 from zipfile import ZipFile
 
-from indexer.admin import audit
+from indexer.admin import account_backup, audit
 from indexer.cluster import shared_files
 from indexer.config.home import Home
 from indexer.config.settings import Settings, store_url
@@ -58,6 +59,9 @@ def back_up(store: Store, target: Path | None = None) -> Path:
             draft.touch(0o600)  # it holds private pages
             with ZipFile(draft, "w", strict_timestamps=False) as archive:
                 archive.write(copy.store_file, copy.store_file.name)
+                with suppress(ScavoError):  # a damaged accounts.json must not cost the backup
+                    if people := account_backup.saved_accounts(home):
+                        archive.writestr(account_backup.FILE_NAME, people)
                 for top in home.operators_files:
                     for path in filter(Path.is_file, [top, *top.rglob("*")]):
                         if path == home.settings_file:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 from zipfile import BadZipFile, ZipFile
 
+from indexer.admin.account_backup import accounts_in, restore_accounts
 from indexer.admin.backup import back_up, new_name
 from indexer.batching import batches
 from indexer.cluster import shared_files
@@ -46,6 +47,8 @@ class Restoration(NamedTuple):
     """The branches that were excluded after the backup was made, and still are."""
     unused_files: dict[Path, str]
     """Where each of the backup's files that has a mistake was put, and the mistake."""
+    accounts: int
+    """How many were added."""
 
 
 def restore(home: Home, backup: Path) -> Restoration:
@@ -58,6 +61,7 @@ def restore(home: Home, backup: Path) -> Restoration:
                 unused_files = _replace_broken_files(backup, home, unpacked)
                 previous = _set_aside(home)
                 unused_settings, exclusions = _carry_over_rules(home, unpacked)
+                accounts = restore_accounts(home, unpacked)
                 unpacked.path.rename(home.restoring_path)  # from here on, the restore will be finished
             except OSError as error:
                 raise ScavoError(f"Cannot restore into {home.path}: {error.strerror}.") from error
@@ -66,7 +70,7 @@ def restore(home: Home, backup: Path) -> Restoration:
             _put_in_place(home)
         with Store(home) as store:
             searchable = rebuild(store, load_settings(home))
-        return Restoration(searchable, previous, unused_settings, exclusions, unused_files)
+        return Restoration(searchable, previous, unused_settings, exclusions, unused_files, accounts)
 
 
 def finish_restore(home: Home) -> None:
@@ -87,6 +91,7 @@ def _unpack(backup: Path, unpacked: Home) -> None:
             archive.extractall(unpacked.path)
         check_store(unpacked.store_file)
         Store(unpacked, "").close()
+        accounts_in(unpacked)
     except (BadZipFile, FileNotFoundError, ScavoError) as error:
         raise InputError(f"{backup} is not a sound Scavo backup: {error}") from None
 

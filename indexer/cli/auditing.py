@@ -40,7 +40,7 @@ def watch(command: click.Command) -> click.Command:
         @wraps(callback)
         def logging(*arguments: Any, **named: Any) -> Any:
             result = callback(*arguments, **named)
-            log_command()
+            _log_command()
             return result
 
         command.callback = logging
@@ -49,11 +49,11 @@ def watch(command: click.Command) -> click.Command:
 
 def log_and_exec(command: list[str]) -> NoReturn:
     """Replaces this process with another program. The entry can therefore only say that it was started."""
-    log_command()
+    _log_command()
     exec_command(command)
 
 
-def log_command() -> None:
+def _log_command() -> None:
     """Logs the running command, once, if it changes something. A job is logged where it was asked for."""
     context = click.get_current_context()
     if IS_JOB in os.environ or _LOGGED in context.meta or not _changes(context):

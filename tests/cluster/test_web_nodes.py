@@ -102,6 +102,32 @@ def test_nodes_answer_alike_and_share_sessions_edits_and_counts(operator, start_
         Admin(guesser).press("/", "Sign in", status=403 if guess < 5 else 429, password="a wrong guess")
 
 
+def test_accounts_tokens_and_the_log_hold_on_every_node_at_once(operator, start_node):
+    one, two = start_node("one"), start_node("two")
+    admin, owner = signed_in(one), Admin(Remote(two))
+    invited = admin.press("/people", "Add", name="olga", role="owner", sites="https://example.org/staff")
+    form = parsed(owner.client.get(text_of(invited, ".secret").removeprefix(one)))
+    owner.press(form, "Save", password=PASSWORD, again=PASSWORD)
+    token = text_of(owner.press("/tokens", "Make it", name="cms"), ".secret").split()[0]
+    bearer = {"Authorization": f"Bearer {token}"}
+    with proxy(one, two) as address:
+        visitor = Remote(address)
+        wait_for(lambda: visitor.get(API).headers["X-Cache"] == "HIT")
+        assert visitor.get(API, {"Authorization": "Bearer wrong"}).status_code == 401
+        assert [visitor.get(API, headers).json["total"] for headers in (bearer, {}, bearer, {})] == [
+            2,
+            1,
+            2,
+            1,
+        ]
+    wait_for(lambda: "never used" not in text_of(admin.see("/tokens")))
+    operator.scavo("account", "remove", "olga")
+    assert [Remote(address).get(API, bearer).status_code for address in (one, two)] == [401, 401]
+    assert owner.client.get(API).json["total"] == 1
+    log = text_of(admin.see("/audit", text="O"))
+    assert log.index("account remove olga") < log.index("Made the read token cms") < log.index("Added olga")
+
+
 def test_a_proxy_shares_public_answers_between_nodes_and_never_a_private_one(operator, start_node, tmp_path):
     with (
         ExitStack() as doomed,

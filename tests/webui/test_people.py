@@ -2,15 +2,18 @@
 
 import json
 import time
+from zipfile import ZipFile
 
 import pytest
 
 from indexer.admin import accounts, passwords
 from indexer.admin.accounts_file import hash_of
+from indexer.admin.backup import back_up
 from tests.support.commands import run
 from tests.support.loopback import page
 from tests.support.pages import MARKUP, PASSWORD, Admin, assert_inert, hits, parsed, press, text_of
 from tests.support.people import owner_of, signed_in
+from tests.support.product import Product
 
 HR = "https://example.org/hr/"
 NEW = {"password": "battery staple", "again": "battery staple"}
@@ -237,6 +240,23 @@ def test_the_proxy_signs_in_by_rule_or_by_an_account_that_is_meant_for_it(scavo,
 def test_a_rule_that_would_give_more_than_it_seems_to_is_refused(scavo, rule, cause):
     scavo.configure(f"[web]\naccess = [{{{rule}}}]")
     assert cause in run(scavo, "settings", status=1)
+
+
+def test_a_backup_brings_accounts_without_secrets_to_a_new_installation_and_undoes_no_removal(
+    scavo, admin, tmp_path
+):
+    scavo.index({"/": page("Fees")})
+    accounts.add_account(scavo.home, "olga", "owner", [HR], is_external=True)
+    backup = back_up(scavo.store)
+    with ZipFile(backup) as archive:
+        assert b"password" not in archive.read("people.json")
+    accounts.remove_account(scavo.home, "olga")
+    run(scavo, "restore", backup)
+    assert list(accounts.all_accounts(scavo.home)) == ["admin"]
+    accounts.set_password((fresh := Product(tmp_path / "fresh")).home, "another password")
+    assert "Added 1 account" in run(fresh, "restore", backup)
+    assert accounts.find_account(fresh.home, "olga").sites == (HR,)
+    assert passwords.is_password(fresh.home, "admin", "another password", "127.0.0.1")
 
 
 def test_guesses_at_one_name_shut_out_nobody_else_at_that_address(app, scavo, admin, visitor):

@@ -86,7 +86,13 @@ def test_groups_give_a_role_and_private_pages(scavo, provider, visitor, groups, 
         {path: page(path, f"Welcome {path}") for path in ("/hr/pay", "/board/minutes", "/law/case")},
         private=True,
     )
-    answer = sign_in(visitor, provider, "/sign-in?next=/search", email="bo@example.org", groups=groups)
+    answer = sign_in(
+        visitor,
+        provider,
+        link(parsed(visitor.get("/search?q=welcome")), "Sign in"),
+        email="bo@example.org",
+        groups=groups,
+    )
     assert (
         (answer.request.path == "/search") if expected else ("has no access" in text_of(parsed(answer, 403)))
     )

@@ -51,7 +51,10 @@ def sign_in_page() -> str:
 @blueprint.get("/sign-in")
 @open_to_all
 def form() -> ResponseReturnValue:
-    return onward(request.args.get("next")) if caller().may_write else sign_in_page()
+    who = caller()
+    # Someone whom the proxy names cannot sign out, and may have a password for more.
+    is_in = who.may_write and who.proof is not Proof.PROXY
+    return onward(request.args.get("next")) if is_in else sign_in_page()
 
 
 def _is_password(name: str, field: str) -> bool:

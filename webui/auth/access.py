@@ -10,9 +10,9 @@ from indexer.admin.accounts_file import FIRST_ADMIN, Grant
 from indexer.model.filters import Access, under_label
 from indexer.search.request import Request
 from indexer.urls.subtrees import subtrees_of
-from webui.auth.callers import Proof, bearer_token, caller, forget_caller
+from webui.auth.callers import Proof, Role, bearer_token, caller, forget_caller
 from webui.languages import read_languages
-from webui.services import services
+from webui.services import services, web_settings
 
 EMBED_PREFIX = "/embed/"
 
@@ -29,6 +29,12 @@ def is_reader() -> bool:
     """Whether the browser is signed in to see private pages, and does not belong to an admin."""
     who = caller()
     return who.proof in (Proof.LINK, Proof.PASSWORD, Proof.PROVIDER) and bool(who.access) and not who.is_admin
+
+
+@blueprint.app_template_global()
+def offers_sign_in() -> bool:
+    """Whether public pages link to the sign-in page."""
+    return bool(web_settings().oidc.issuer) and caller().role is Role.VISITOR
 
 
 def begin_session(grant: Grant, name: str = FIRST_ADMIN) -> None:

@@ -45,6 +45,11 @@ def restore(file: Path) -> None:
         )
     for kept, mistake in done.unused_files.items():
         click.echo(f"One of the backup's files is not in use, and is in {kept}. Its mistake: {mistake}")
+    if done.accounts:
+        click.echo(
+            f"Added {counted(done.accounts, 'account')}, without passwords or tokens. "
+            "`scavo account reset NAME` prints a link for each."
+        )
     for url in done.exclusions:
         click.echo(f"{url} stays excluded. `scavo exclude --lift` brings its pages back.")
 

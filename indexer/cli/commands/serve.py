@@ -6,13 +6,13 @@ from pathlib import Path
 
 import click
 
-from indexer.cli.auditing import log_command
+from indexer.cli.auditing import log_and_exec
 from indexer.cli.commands.folder import folder
 from indexer.cli.data_folder import check_before_reading, check_before_starting, open_store, read_settings
 from indexer.cli.options import F, check_url_patterns, crawl_options, with_options
 from indexer.config.home import Home
 from indexer.errors import InputError
-from indexer.processes.commands import crawl_command, exec_command, serve_command
+from indexer.processes.commands import crawl_command, serve_command
 
 _host_option = click.option(
     "--host", default="127.0.0.1", show_default=True, help="The address to listen on."
@@ -51,7 +51,7 @@ def serve(host: str, port: int | None, processes: int | None, sign_in: bool, no_
         command.append("--no-worker")
     if processes:
         command.append(f"--processes={processes}")
-    exec_command(command)
+    log_and_exec(command)
 
 
 @click.command()
@@ -99,6 +99,5 @@ def up(target: str | None, host: str, port: int | None, manual: Path | None, **a
 
         with suppress(InputError):  # it is there only if `./run` was first tried with no argument
             remove(open_store(), read_settings(), manual.resolve().as_uri(), subtree=True)
-    log_command()
     context.close()  # closes the store, which replacing this process would not
-    exec_command(serve_command(host, port, sign_in=is_folder))
+    log_and_exec(serve_command(host, port, sign_in=is_folder))

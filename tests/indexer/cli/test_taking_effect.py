@@ -24,8 +24,7 @@ def campus(scavo):
 def started(monkeypatch):
     """The programs that a command would turn into."""
     commands = []
-    for module in ("serve", "crawl", "directory"):
-        monkeypatch.setattr(f"indexer.cli.commands.{module}.exec_command", commands.append)
+    monkeypatch.setattr("indexer.cli.auditing.exec_command", commands.append)
     return commands
 
 
