@@ -20,10 +20,16 @@ def test_each_kind_shows_what_matters_about_it(found):
     assert text_of(found, ".person .facts") == "Professor School of Science ada@example.org +1 (555) 010-2030"
     assert (link(found, "ada@"), link(found, "010-2030")) == ("mailto:ada@example.org", "tel:+15550102030")
     assert text_of(found, ".portrait") == "AQ"
-    assert {code.text for code in found.cssselect(".course .code")} == {"PHY 101", "ART 7"}
+    assert {text_of(course, ".plate") for course in found.cssselect(".course")} == {"PHY 101", "ART 7"}
     assert text_of(found, ".event .facts") == "Thu, Feb 20, 2031, 7:00 PM – 9:30 PM The observatory"
     assert text_of(found, ".calendar *") == "Feb 20"
     assert text_of(found, ".article .facts") == "Mar 5, 2024 By Ben Reed"
+
+
+def test_a_long_code_stands_in_the_text_unless_the_title_has_it(scavo, visitor):
+    for title, shown in (("Welding", "2031/WELD-ADV"), ("2031/WELD-ADV Welding", "")):
+        scavo.index({"/weld": declared("Course", title, "Sparks", courseCode="2031/WELD-ADV")})
+        assert text_of(parsed(visitor.get("/search?q=sparks")), ".plate, .facts") == shown
 
 
 def test_an_event_that_is_over_says_so(scavo, visitor):

@@ -32,7 +32,7 @@ def campus(scavo):
 
 def test_a_hit_shows_its_path_date_and_marked_words_and_its_menu_the_type_and_size(visitor):
     found = parsed(visitor.get("/search?q=lawyers"))
-    assert text_of(found, ".hit .text") == "Law fees example.org › law › fees Tuition for lawyers Mar 5, 2024"
+    assert text_of(found, ".hit .text") == "Law fees example.org › law › fees Mar 5, 2024 Tuition for lawyers"
     assert text_of(found, ".hit .menu").startswith("HTML · 1 kB")
     assert text_of(found, ".snippet mark") == "lawyers"
     assert text_of(found, "[role=status]") == "1 result"

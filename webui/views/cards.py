@@ -57,6 +57,13 @@ def initials(name: str) -> str:
 
 
 @blueprint.app_template_filter()
+def plate_lines(code: str) -> list[str]:
+    """A course's code as its subject and its number, or nothing if it would not fit on a small square."""
+    found = re.fullmatch(r"([^\W\d]{1,6})[ -]?(\d[\w.]{0,4})", code)
+    return list(found.groups()) if found else []
+
+
+@blueprint.app_template_filter()
 def contact_link(text: str) -> str:
     """The link that writes to a mail address or calls a number. It is empty for any other text."""
     if _MAIL_ADDRESS.fullmatch(text):

@@ -18,13 +18,11 @@ def orders(results: Results) -> list[Choice]:
     labels = {("score", False): translated("Default order") if results.listing else translated("Relevance")}
     if sort == "upcoming" or any(hit.starts for hit in results.hits):
         labels["upcoming", False] = translated("Next events first")
-    labels |= {
-        ("date", False): translated("Newest first"),
-        ("date", True): translated("Oldest first"),
-        ("title", False): translated("Title, A to Z"),
-        ("title", True): translated("Title, Z to A"),
-    }
-    fields = [name for name in results.names if len((results.facets or {}).get(name, ())) > 1]
+    counts = results.facets or {}
+    if sort == "date" or counts.get("year"):
+        labels["date", False], labels["date", True] = translated("Newest first"), translated("Oldest first")
+    labels["title", False], labels["title", True] = translated("Title, A to Z"), translated("Title, Z to A")
+    fields = [name for name in results.names if len(counts.get(name, ())) > 1]
     fields += [field_parameter(name) for hit in results.hits for name in hit.fields]
     for name in dict.fromkeys(fields if sort in SORTS else [*fields, sort]):
         named = {"field": results.names.get(name) or default_label(name.removeprefix(FIELD))}
