@@ -48,3 +48,19 @@ PAGES = {
     ),
     "/מדע/פיזיקה/אור": page("Optics ותורת האור", "Optics היא תורת האור, והיא ענף של הפיזיקה", lang="he"),
 }
+
+ANSWER = "Visitors can park in the north garage, which is open all day and costs two dollars an hour."
+_RULES = "<p>" + " ".join(f"Rule {number} is plain." for number in range(120))
+HANDBOOK = {
+    "/handbook": page(
+        "Travel handbook",
+        f"<h2 id=park>Where can I park?</h2><p>{ANSWER}</p><h2 id=bus>Buses</h2>{_RULES}"
+        f"<h2 id=staff>Staff permits</h2>{_RULES}<h2 id=night>Night permits</h2>{_RULES}",
+    )
+}
+PIN = """[[pin]]
+query = "optics"
+urls = ["mailto:help@example.org"]
+title = "Ask the help desk"
+text = "We answer within a day."
+"""

@@ -6,7 +6,7 @@ import pytest
 from flask import g
 
 from tests.support.pages import MARKUP, assert_inert, link, parsed, text_of
-from tests.support.university import PAGES, declared
+from tests.support.university import ANSWER, HANDBOOK, PAGES, PIN, declared
 from webui.views.cards import direction, initials, period
 
 
@@ -35,6 +35,23 @@ def test_a_long_code_stands_in_the_text_unless_the_title_has_it(scavo, visitor):
 def test_an_event_that_is_over_says_so(scavo, visitor):
     scavo.index({"/fair": declared("Event", "Fair", "Stalls", startDate="2020-05-01")})
     assert text_of(parsed(visitor.get("/search?q=stalls")), ".facts") == "Fri, May 1, 2020 Past event"
+
+
+def test_a_question_gets_a_quoted_answer_and_a_long_page_its_sections(scavo, visitor):
+    scavo.index(HANDBOOK)
+    (answer,) = parsed(visitor.get("/search?q=where+can+I+park")).cssselect(".answer")
+    assert text_of(answer, "blockquote") == ANSWER
+    assert "/handbook#park" in link(answer, "Travel handbook")
+    sections = parsed(visitor.get("/search?q=permits")).cssselect(".sections a")
+    assert {each.get("href").partition("#")[2] for each in sections} == {"staff", "night"}
+
+
+def test_a_promoted_address_has_its_own_words_and_nothing_of_a_page(scavo, visitor):
+    scavo.configure(PIN)
+    scavo.index(PAGES)
+    first = parsed(visitor.get("/search?q=optics")).cssselect(".hit")[0]
+    assert text_of(first, ".hit") == "Ask the help desk Recommended help@example.org We answer within a day."
+    assert link(first, "Ask") == "mailto:help@example.org"
 
 
 def test_hebrew_that_begins_with_a_latin_word_runs_from_right_to_left(found):

@@ -12,6 +12,13 @@ if (box) {
   box.addEventListener("input", () => (box.dir = box.value ? "auto" : ""));
 }
 
+// On a phone, the chosen tab may lie past the edge. `scrollIntoView` would also move the start of the Tab key.
+const chosenTab = document.querySelector(".tabs [aria-current]");
+if (chosenTab) {
+  const { left, right } = chosenTab.getBoundingClientRect();
+  chosenTab.closest("ul").scrollBy((left + right - innerWidth) / 2, 0);
+}
+
 // Back may bring the page as it was left, with the next search's words or dates in its fields, and a menu open.
 addEventListener("pageshow", (event) => {
   if (!event.persisted) return;
