@@ -1,5 +1,5 @@
 import os
-import shutil
+from contextlib import closing
 
 import pytest
 from hypothesis import HealthCheck, Phase, settings
@@ -96,11 +96,28 @@ def serve():
 
 
 @pytest.fixture(scope="module")
-def browser():
+def playwright():
+    """It runs an event loop, beside which the tests of other modules could not run theirs."""
     from playwright.sync_api import sync_playwright
 
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        pytest.skip("Chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+    with sync_playwright() as driver:
+        yield driver
+
+
+@pytest.fixture(scope="module")
+def browser(playwright):
+    """Chromium."""
+    yield from _browser(playwright, "chromium")
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def each_browser(playwright, request):
+    """Runs the test in Chromium, and again in Firefox."""
+    yield from _browser(playwright, request.param)
+
+
+def _browser(playwright, name):
+    from tests.support.browsers import Browser
+
+    with closing(Browser(playwright, name)) as started:
+        yield started

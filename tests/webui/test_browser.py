@@ -1,11 +1,9 @@
-"""Journeys in Chromium, against the real server and its worker."""
+"""Journeys in a browser, against the real server and its worker."""
 
 import re
 import threading
-from contextlib import contextmanager
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from indexer.admin import accounts, directory
@@ -13,6 +11,7 @@ from indexer.admin.checks import set_check
 from indexer.admin.tuning import set_pin
 from indexer.jobs import queue
 from indexer.jobs.wakeup import has_worker
+from tests.support.browsers import serious_violations, tab_of
 from tests.support.commands import run
 from tests.support.loopback import Reply, page
 from tests.support.pages import PASSWORD
@@ -31,27 +30,6 @@ PAGES = {
     "/law/fees": page("Law fees", "Tuition for lawyers"),
     "/art/fees": page("שכר לימוד", "Tuition for painters", lang="he"),
 }
-
-expect.set_options(timeout=30_000)
-
-
-@contextmanager
-def tab_of(browser, **options):
-    """Fails on a script's error, on a breach of the content security policy, and on any request off loopback."""
-    problems = []
-    with browser.new_context(**options) as context:
-        tab = context.new_page()
-        tab.on("pageerror", lambda error: problems.append(error))
-        tab.on(
-            "console",
-            lambda message: "Content Security Policy" in message.text and problems.append(message.text),
-        )
-        tab.on(
-            "request",
-            lambda asked: asked.url.startswith(("http://127.0.0.1:", "data:")) or problems.append(asked),
-        )
-        yield tab
-    assert not problems
 
 
 def titles(tab):
@@ -158,8 +136,8 @@ def test_a_double_click_sends_a_form_once(scavo, address, browser):
         expect(tab.get_by_role("status")).to_contain_text("Deleted 2 pages")
 
 
-def test_the_keyboard_alone_completes_searches_and_walks_the_results(address, browser):
-    with tab_of(browser) as tab:
+def test_the_keyboard_alone_completes_searches_and_walks_the_results(address, each_browser):
+    with tab_of(each_browser) as tab:
         tab.goto(address)
         box = tab.get_by_role("combobox", name="Words")
         expect(box).to_be_focused()
@@ -208,13 +186,6 @@ def test_the_widget_works_on_a_second_origin(scavo, address, serve, browser):
             button(tab, "Cerca").click()
             expect(titles(tab)).to_have_text(["Law fees"])
             expect(tab.get_by_role("status")).to_have_text("1 risultato")
-
-
-def serious_violations(tab):
-    found = Axe().run(tab).response["violations"]
-    return [
-        (each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in ("serious", "critical")
-    ]
 
 
 PUBLIC = [
