@@ -39,11 +39,12 @@ class CurrentRules:
         self._home = home
         self._last_valid_settings = last_valid_settings
         self._settings_file = str(home.settings_file)
+        self._accounts_file = str(home.accounts_file)
         self._indexed_rules_file = str(home.indexed_rules_file)
         self._operations_path = str(home.operations_path)
         self._restoring_path = str(home.restoring_path)
         self._checked: tuple[object, float] = (None, inf)
-        """The signatures of the two files when they were last found to agree, and when the next page expires."""
+        """The signatures of the three files when they were last found to agree, and when the next page expires."""
         self._indexed_marks: set[Path] = set()
         """Interrupted operations that the index has caught up with, though they could not yet be finished."""
         self._lock = Lock()
@@ -70,7 +71,8 @@ class CurrentRules:
     def _is_behind(self) -> bool:
         if self._has_unfinished_operation():
             return True
-        signatures = file_signature(self._settings_file), file_signature(self._indexed_rules_file)
+        files = self._settings_file, self._accounts_file, self._indexed_rules_file
+        signatures = tuple(map(file_signature, files))
         checked_signatures, next_expiry = self._checked
         if signatures == checked_signatures and time.time() < next_expiry:
             return False

@@ -112,8 +112,13 @@ def _in_access(web: WebSettings) -> Iterator[Finding]:
             yield from _under(("access", index, "under"), _in_place(url))
         if not (rule.users or rule.groups):
             yield Finding(("access", index), "This `[[web.access]]` table names no user and no group")
+        elif web.oidc.issuer:
+            continue
         elif not web.trusted_proxies:
-            yield Finding(("access", index), "`[[web.access]]` lets nobody in without `web.trusted_proxies`")
+            yield Finding(
+                ("access", index),
+                "`[[web.access]]` lets nobody in without `web.trusted_proxies` or `[web.oidc]`",
+            )
         elif rule.users and not web.user_header:
             yield Finding(("access", index, "users"), "`users` lets nobody in without `web.user_header`")
         elif rule.groups and not web.groups_header:

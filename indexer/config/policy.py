@@ -1,4 +1,4 @@
-"""Takes from the settings all that bears on who may see a page."""
+"""Takes from the settings and the accounts all that bears on who may see a page."""
 
 from pathlib import Path
 
@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from indexer.config.home import Home
 from indexer.config.reading import published_root
+from indexer.config.scoped_places import scoped_places
 from indexer.config.settings import Settings, Site
 from indexer.model.rules import FolderRule, Policy, SiteRule
 from indexer.urls.identity import fingerprint, origin_of
@@ -27,7 +28,7 @@ def policy_of(home: Home, settings: Settings) -> Policy:
         rule.path: replace(rule, listed=True) for rule in sorted(listed, key=lambda rule: not rule.public)
     }
     places = frozenset(typed_subtree(real_url(url)) for rule in settings.web.access for url in rule.under)
-    return Policy(sites, tuple(folders.values()), places)
+    return Policy(sites, tuple(folders.values()), places, scoped_places(home))
 
 
 def _site_rule(settings: Settings, site: Site, outer_rules: dict[str, SiteRule]) -> SiteRule:
@@ -45,5 +46,13 @@ def folder_rule(path: Path, url: str | None, public: bool) -> FolderRule:
     return FolderRule(path.expanduser().resolve().as_uri().removesuffix("/") + "/", root, public)
 
 
-def policy_hash(policy: Policy) -> int:
-    return fingerprint(msgpack.encode(policy, order="deterministic"))
+def of_settings(policy: Policy) -> Policy:
+    """The part of a policy that is from scavo.toml."""
+    return replace(policy, scoped_places=frozenset())
+
+
+def policy_hashes(policy: Policy) -> tuple[int, int]:
+    """One of the part that is from scavo.toml, and one of the rest."""
+    parts = (of_settings(policy), policy.scoped_places)
+    first, second = (fingerprint(msgpack.encode(part, order="deterministic")) for part in parts)
+    return first, second

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from indexer.batching import batches
-from indexer.config.policy import policy_hash
+from indexer.config.policy import policy_hashes
 from indexer.config.settings import Settings
 from indexer.extract.named_fields import check_selectors
 from indexer.extract.pool import ExtractorPool
@@ -121,7 +121,7 @@ def is_behind(store: Store, settings: Settings) -> bool:
 
 
 def current_rules(connection: Connection) -> IndexedRules:
-    return IndexedRules(policy_hash(rules.policy(connection)), pages.next_expiry(connection))
+    return IndexedRules(policy_hashes(rules.policy(connection)), pages.next_expiry(connection))
 
 
 def _index_all(store: Store, settings: Settings, writer: Writer, everything: bool = False) -> int:
@@ -133,7 +133,7 @@ def _index_all(store: Store, settings: Settings, writer: Writer, everything: boo
     apply_rules(store)
     with store.reading() as connection:
         edition = rules.applied_edition(connection)
-        indexed = replace(current_rules(connection), policy_hash=policy_hash(policy))
+        indexed = replace(current_rules(connection), policy_hashes=policy_hashes(policy))
     _relearn_hosts(store, settings)
     count = _index(store, writer, with_links=True, everything=everything)
     with store.writing() as connection:

@@ -7,7 +7,7 @@ or on another machine, obeys a new rule from the moment it is made.
 from msgspec.structs import replace
 
 from indexer.batching import batches
-from indexer.config.policy import policy_of
+from indexer.config.policy import of_settings, policy_of
 from indexer.config.settings import Settings, lost_settings
 from indexer.lifecycle import changes
 from indexer.lifecycle.transitions import RulesChanged
@@ -16,6 +16,7 @@ from indexer.model.rules import FolderRule, Policy
 from indexer.store import pages, removals, revisits
 from indexer.store import rules as stored
 from indexer.store.database import Connection, Store, now
+from indexer.urls.subtrees import host_of
 
 _PAGES_AT_ONCE = 5000
 
@@ -34,9 +35,10 @@ def adopt_settings(store: Store, settings: Settings) -> None:
     """Makes these settings today's rules, and applies those to every page."""
     policy = policy_of(store.home, settings)
     with store.reading() as connection:
-        is_new = stored.policy(connection) != policy
-    if is_new:
-        if not store.home.settings_file.exists():  # the store may have been copied here without it
+        known = stored.policy(connection)
+    if known != policy:
+        # The store may have been copied here without the file.
+        if of_settings(known) != of_settings(policy) and not store.home.settings_file.exists():
             raise lost_settings(store.home)
         with store.writing() as connection:
             save_policy(connection, policy)
@@ -52,7 +54,19 @@ def save_policy(connection: Connection, policy: Policy) -> None:
             stored.save_folder(connection, FolderRule(path, exclude=folder.exclude))
     for path, folder in listed.items():
         stored.save_folder(connection, replace(folder, exclude=known.get(path, folder).exclude))
-    stored.save_policy(connection, policy)
+    stored.save_policy(connection, policy, changes_pages=not _changes_no_page(connection, policy))
+
+
+def _changes_no_page(connection: Connection, policy: Policy) -> bool:
+    """Whether it differs only in the sites of accounts and tokens, on hosts with no private pages.
+
+    That is the usual case, and must not hold searches back while every page is looked at.
+    """
+    known = stored.policy(connection)
+    hosts = {host_of(f"//{place}") for place in known.scoped_places ^ policy.scoped_places}
+    return (
+        bool(hosts) and of_settings(known) == of_settings(policy) and not pages.has_private(connection, hosts)
+    )
 
 
 def apply_rules(store: Store) -> None:

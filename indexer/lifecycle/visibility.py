@@ -33,9 +33,13 @@ class Rules:
         hidden_because = self.exclusion(page.url, page.file) or self._expiry(page) or self._unpublished(page)
         if not self.privacy(page):
             return Visibility(hidden_because=hidden_because) if hidden_because else _PUBLIC
-        places = self.policy.access_places.intersection(subtrees_of(page.url))
+        places = self._limited_places.intersection(subtrees_of(page.url))
         audience = " ".join(sorted(f"{fingerprint(place.encode()) % 2**48:x}" for place in places))
         return Visibility(True, audience, hidden_because)
+
+    @cached_property
+    def _limited_places(self) -> frozenset[str]:
+        return self.policy.access_places | self.policy.scoped_places
 
     def exclusion(self, url: str, file: str | None = None) -> str:
         """Which rule keeps a page out of the index; empty if none does. A file goes by both its addresses."""

@@ -36,7 +36,7 @@ class Visibility(Struct, frozen=True):
 
     private: bool = False
     audience: str = ""
-    """For a private page: short hashes of the `[[web.access]]` subtrees that it lies in, sorted, with spaces."""
+    """For a private page: short hashes of the subtrees above it that someone is limited to, sorted, with spaces."""
     hidden_because: str = ""
     """Why nobody may find it; empty if somebody may."""
 

@@ -47,6 +47,8 @@ class Policy(Struct, frozen=True):
     folders: tuple[FolderRule, ...] = ()
     access_places: frozenset[str] = frozenset()
     """The subtrees to which some `[[web.access]]` table limits its users."""
+    scoped_places: frozenset[str] = frozenset()
+    """Those to which some account or token is limited. They alone are not from scavo.toml."""
 
 
 class Deletion(Struct, frozen=True):

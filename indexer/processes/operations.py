@@ -15,7 +15,7 @@ from pathlib import Path
 from msgspec import DecodeError, Struct, json
 
 from indexer.config.home import Home
-from indexer.config.policy import policy_hash, policy_of
+from indexer.config.policy import policy_hashes, policy_of
 from indexer.config.saving import locked, replace_file
 from indexer.config.settings import Settings, load_settings
 from indexer.errors import InputError, ScavoError
@@ -25,11 +25,11 @@ from indexer.model.rules import Policy
 class IndexedRules(Struct, frozen=True):
     """The rules under which the index was last brought up to date."""
 
-    policy_hash: int | None = None
+    policy_hashes: tuple[int, int] | None = None
     next_expiry: float | None = None
 
-    def hold_for(self, policy_hash: int) -> bool:
-        return policy_hash == self.policy_hash and time.time() < (self.next_expiry or math.inf)
+    def hold_for(self, policy: Policy) -> bool:
+        return policy_hashes(policy) == self.policy_hashes and time.time() < (self.next_expiry or math.inf)
 
 
 def needs_recovery(home: Home, settings: Settings | None = None) -> bool:
@@ -42,7 +42,7 @@ def needs_recovery(home: Home, settings: Settings | None = None) -> bool:
         return False
     if not (settings.store.url or home.store_file.exists()):
         return False
-    return bool(interrupted(home)) or not indexed_rules(home).hold_for(policy_hash(policy_of(home, settings)))
+    return bool(interrupted(home)) or not indexed_rules(home).hold_for(policy_of(home, settings))
 
 
 def indexed_rules(home: Home) -> IndexedRules:
@@ -55,7 +55,7 @@ def indexed_rules(home: Home) -> IndexedRules:
 def note_indexed_rules(home: Home, rules: IndexedRules) -> None:
     if indexed_rules(home) != rules:
         with locked(home):
-            if rules.policy_hash == policy_hash(Policy()):
+            if rules.policy_hashes and rules.policy_hashes[0] == policy_hashes(Policy())[0]:
                 home.has_rules_file.unlink(missing_ok=True)
             else:
                 home.has_rules_file.touch()
@@ -68,8 +68,8 @@ def note_expiry(home: Home, next_expiry: float | None) -> None:
     While no rules are noted, the next process recovers anyway.
     """
     noted = indexed_rules(home)
-    if noted.policy_hash is not None and next_expiry and next_expiry < (noted.next_expiry or math.inf):
-        note_indexed_rules(home, IndexedRules(noted.policy_hash, next_expiry))
+    if noted.policy_hashes and next_expiry and next_expiry < (noted.next_expiry or math.inf):
+        note_indexed_rules(home, IndexedRules(noted.policy_hashes, next_expiry))
 
 
 class Operation:

@@ -128,6 +128,11 @@ def expired(connection: Connection, moment: float) -> list[int]:
     return list(connection.scalars(query))
 
 
+def has_private(connection: Connection, hosts: Collection[str]) -> bool:
+    found = select(pages.c.id).where(pages.c.private).limit(1)
+    return any(connection.execute(found.where(pages.c.host.in_(batch))).first() for batch in batches(hosts))
+
+
 def next_expiry(connection: Connection) -> float | None:
     query = select(pages.c.expires_at).where(pages.c.expires_at.is_not(None), pages.c.hidden_because == "")
     moment: float | None = connection.scalar(query.order_by(pages.c.expires_at).limit(1))

@@ -24,13 +24,13 @@ def _decoded(packed: bytes | None) -> Policy:
     return msgpack.decode(packed, type=Policy) if packed else Policy()
 
 
-def save_policy(connection: Connection, new: Policy) -> None:
-    _raise_edition(connection)
+def save_policy(connection: Connection, new: Policy, changes_pages: bool = True) -> None:
+    _raise_edition(connection, by=int(changes_pages))
     connection.execute(tables.rules.update().values(policy=msgpack.encode(new)))
 
 
-def _raise_edition(connection: Connection) -> None:
-    upsert(connection, tables.rules, [{"id": 1, "edition": 1}], add_up=True)
+def _raise_edition(connection: Connection, by: int = 1) -> None:
+    upsert(connection, tables.rules, [{"id": 1, "edition": by}], add_up=True)
 
 
 def unapplied_edition(connection: Connection) -> int | None:

@@ -68,6 +68,7 @@ def role(client):
 def test_signing_in_leads_to_the_page_that_was_wanted(scavo, provider, visitor):
     assert sign_in(visitor, provider, "/admin/tokens", **ADMIN).request.path == "/admin/tokens"
     Admin(visitor).press("/tokens", "Make it", name="bot")
+    assert "is in order" in run(scavo, "settings")
     assert "ada@example.org" in run(scavo, "audit", "bot")
 
 

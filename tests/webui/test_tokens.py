@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from indexer.admin import accounts, tokens
 from indexer.admin.callers import Caller, Role
 from indexer.cli import scavo as program
+from indexer.store import rules
 from tests.support.commands import run
 from tests.support.loopback import page
 from tests.support.pages import text_of
@@ -60,6 +61,36 @@ def test_the_command_prints_only_the_token_and_keeps_only_its_hash(scavo, visito
 @pytest.mark.parametrize("scope", ["read", "write"])
 def test_a_token_sees_the_private_pages_of_its_sites(app, scope):
     assert found(with_token(app, scope, HR)) == {"Open day", "Pay"}
+
+
+@pytest.mark.parametrize(
+    "limited", [lambda app: with_token(app, "read", HR), lambda app: owner_of(app, HR).client]
+)
+def test_whoever_is_limited_to_a_folder_learns_nothing_from_copies_and_links_outside_it(
+    app, scavo, visitor, limited
+):
+    policy, naming = page("Travel policy"), '<a href="/hr/form">Severance for zebrafish</a>'
+    private = {
+        "/hr/travel-policy": policy,
+        "/board/sack": policy,
+        "/hr/form": page("Form"),
+        "/board/": page("Minutes", naming),
+    }
+    scavo.index(private, private=True)
+    visitor.get(SEARCH)  # the server was running before they were added
+    client = limited(app)
+    assert "sack" not in (answer := client.get("/api/search?q=travel")).text
+    assert [hit["url"] for hit in answer.json["hits"]] == [f"{HR}travel-policy"]
+    assert client.get("/api/search?q=zebrafish").json["total"] == 0
+
+
+def test_a_token_for_a_public_site_has_no_page_looked_at_again_and_needs_no_settings_file(app, scavo):
+    scavo.index({"/open": page("Open day", "Everyone is welcome")})
+    assert found(with_token(app, "write", HR)) == {"Open day"}
+    with scavo.store.reading() as connection:
+        assert rules.policy(connection).scoped_places == {"example.org/hr"}
+        assert rules.applied_edition(connection) == 0
+    assert "defaults hold" in run(scavo, "settings")
 
 
 @pytest.mark.usefixtures("pages")

@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 from flask import Blueprint, current_app, flash, g, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import generate_csrf
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import Forbidden, HTTPException
 from werkzeug.wrappers import Response
 
 from indexer import operator_files
@@ -19,12 +19,13 @@ from webui.admin.gate import first_page, may_open
 from webui.auth.access import is_admin, is_in_admin, local_path
 from webui.auth.auditing import describe
 from webui.auth.callers import Role, caller
-from webui.http.errors import refusal
+from webui.http.errors import http_error, refusal
 from webui.services import services
 
 
 def install(blueprint: Blueprint) -> None:
     blueprint.register_error_handler(ScavoError, _show_error)
+    blueprint.register_error_handler(Forbidden, _show_refusal)
     blueprint.add_app_template_filter(ago)
     blueprint.add_app_template_filter(local_time)
     blueprint.add_app_template_global(generate_csrf, "csrf_token")
@@ -67,6 +68,13 @@ def _show_error(error: ScavoError) -> ResponseReturnValue:
             if is_open and isinstance(shown := current_app.dispatch_request(), str):
                 return shown, status
     return render_template("admin/layout.html"), status
+
+
+def _show_refusal(error: Forbidden) -> ResponseReturnValue:
+    """Keeps someone who is signed in within the admin, where the navigation shows what they may open."""
+    if not may_open("admin.sign_in.account"):
+        return http_error(error)
+    return render_template("admin/refused.html", message=error.description), 403
 
 
 def typed(name: str, otherwise: object = "") -> object:

@@ -52,7 +52,7 @@ def _log_once(message: str, minute: int) -> None:
 
 
 @blueprint.app_errorhandler(HTTPException)
-def _http_error(error: HTTPException) -> Response:
+def http_error(error: HTTPException) -> Response:
     if isinstance(error, InternalServerError):
         return _answer("The server's log says why.", 500)
     response = _answer(error.description or error.name, error.code or 500)
