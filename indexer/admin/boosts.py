@@ -1,12 +1,15 @@
 """Raises and lowers sites, folders and collections."""
 
+from datetime import UTC, datetime
 from math import nan
 
 from indexer.cluster.editing import edit_settings
 from indexer.config.home import Home
 from indexer.config.ranking import MAX_BOOST, MAX_BOOSTS, MIN_BOOST, boost_label
+from indexer.config.settings import Settings
 from indexer.engines.protocol import Index
 from indexer.errors import InputError
+from indexer.query.tree import All, Label, Query
 
 
 def set_boost(home: Home, place: str, typed: str) -> None:
@@ -31,7 +34,8 @@ def set_boost(home: Home, place: str, typed: str) -> None:
             boosts[known or place] = factor
 
 
-def empty_places(index: Index, places: list[str]) -> list[str]:
-    """Those in which no page lies, which are most often mistyped."""
-    held = index.held(list(map(boost_label, places)), private=True)
-    return [place for place in places if boost_label(place) not in held]
+def empty_places(index: Index, settings: Settings) -> list[str]:
+    """The raised or lowered places in which no page lies, which are most often mistyped."""
+    reader = index.reader(True, settings, datetime.now(UTC).date())
+    trees = {boost.place: All(tuple(map(Label, boost.pages))) for boost in settings.boosts()}
+    return [place for place, tree in trees.items() if not reader.match(Query(tree, terms=())).any()]

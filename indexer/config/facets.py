@@ -38,6 +38,10 @@ def full_facets(facets: Mapping[str, bool | str | Facet]) -> dict[str, Facet]:
     full = {}
     for name, given in facets.items():
         check_field_name(name)
+        if given == "":
+            raise ValueError(
+                f"`facets.{name}` needs a CSS selector, or `true` for a field that exists already"
+            )
         if given is not False:
             full[name] = given if isinstance(given, Facet) else Facet("" if given is True else given)
             if not full[name].rule() and name in ("site", "collection", *(f.name for f in KEYWORD_FIELDS)):
@@ -66,7 +70,7 @@ class Collection(Section, frozen=True):
             check_field_name(name)
             if not values:
                 raise ValueError(f"`fields.{name}` needs at least one value")
-        if self.sort and not FIELD_NAME.fullmatch(self.sort.removeprefix("field.")):
+        if self.sort == "score" or not FIELD_NAME.fullmatch(self.sort.removeprefix("field.") or "title"):
             raise ValueError(f"`sort` must be title, date, upcoming or a field's name, not {self.sort!r}")
         try:
             self.filters()

@@ -1,12 +1,12 @@
 """Settings that govern matching and ranking. They take effect at once, with no rebuild."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from msgspec import Meta
 
 from indexer.config.section import Section, about
 from indexer.errors import InputError
-from indexer.model.filters import under_label
+from indexer.model.filters import LabelGroups, under_label
 from indexer.urls.subtrees import typed_subtree
 
 Weight = Annotated[float, Meta(ge=0, le=10_000)]
@@ -16,8 +16,15 @@ MAX_BOOSTS = 100
 _COLLECTION = "collection:"
 
 
+class Boost(NamedTuple):
+    place: str
+    """As the operator wrote it."""
+    pages: LabelGroups
+    factor: float
+
+
 def boost_label(place: str) -> str:
-    """The label of the pages of a site, a folder, or `collection:NAME`."""
+    """One spelling for a place: the label of a site's or a folder's pages, or `collection:NAME`."""
     if place.lower().startswith(_COLLECTION):
         return _COLLECTION + place[len(_COLLECTION) :].strip().lower()
     return under_label(typed_subtree(place))
@@ -72,12 +79,10 @@ class RankingSettings(Section, frozen=True):
 
     def __post_init__(self) -> None:
         try:
-            self.boosted_labels()
+            for place in self.boosts:
+                boost_label(place)
         except InputError as error:
             raise ValueError(str(error).removesuffix(".")) from None
-
-    def boosted_labels(self) -> list[tuple[str, float]]:
-        return [(boost_label(place), factor) for place, factor in self.boosts.items()]
 
 
 class FuzzySettings(Section, frozen=True):

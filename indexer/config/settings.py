@@ -20,7 +20,7 @@ from indexer.config.inheritance import CREDENTIALS, Table, inherited
 from indexer.config.meaning import MeaningSettings
 from indexer.config.mistakes import syntax_mistake, value_mistake
 from indexer.config.pins import Pin
-from indexer.config.ranking import FuzzySettings, RankingSettings
+from indexer.config.ranking import Boost, FuzzySettings, RankingSettings, boost_label
 from indexer.config.reading import FieldRule, ReadingSettings, SiteTextSettings, published_root
 from indexer.config.section import Section, about, check_urls
 from indexer.config.store import StoreSettings
@@ -98,6 +98,14 @@ class Settings(Section, frozen=True, dict=True):
     def all_collections(self) -> dict[str, Collection]:
         """The built-in ones too, in the order of their tabs."""
         return full_collections(self.collections)
+
+    def boosts(self) -> list[Boost]:
+        """A collection that does not exist has no pages."""
+        named = {f"collection:{name}": each.filters() for name, each in self.all_collections.items()}
+        return [
+            Boost(place, named.get(label := boost_label(place), ((label,),)), factor)
+            for place, factor in self.ranking.boosts.items()
+        ]
 
     def layout(self) -> Layout:
         rules = {"*": self._facet_rules} | {

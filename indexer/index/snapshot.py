@@ -3,8 +3,9 @@
 import os
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import accumulate, pairwise
+from operator import and_
 from pathlib import Path
 from typing import Self
 
@@ -19,6 +20,7 @@ from indexer.index.segment import Segment
 from indexer.index.stored_fields import StoredFields
 from indexer.index.vocabulary import key
 from indexer.model.document import Document
+from indexer.model.filters import LabelGroups
 from indexer.schema import Layout
 
 VERIFIED_BYTES = 128 << 20
@@ -145,6 +147,10 @@ class Snapshot:
     @cached_property
     def dates(self) -> Array:
         return self.column("dates")
+
+    def passing(self, groups: LabelGroups) -> Array:
+        """Which documents have a label of each group."""
+        return reduce(and_, map(self.labelled, groups))
 
     def labelled(self, labels: Sequence[str]) -> Array:
         """Which documents have any of these labels."""

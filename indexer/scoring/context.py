@@ -4,7 +4,7 @@ Every statistic is taken over the visible pages alone. So deleted pages leave no
 scores as a rebuilt one; nor do private pages leave a trace in what the public is told.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import cached_property
 from math import log1p, sqrt
@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.config.ranking import MAX_BOOST, FuzzySettings, RankingSettings
+from indexer.config.ranking import MAX_BOOST, Boost, FuzzySettings, RankingSettings
 from indexer.index.arrays import Array
 from indexer.index.snapshot import Snapshot
 from indexer.kernels.positions import saturated
@@ -37,6 +37,7 @@ class Statistics(NamedTuple):
     page_count: int
     average_lengths: Mapping[int, float]
     """By field number, among the pages that have the field. A field that no page has is left out."""
+    boosts: Sequence[Boost] = ()
 
     @property
     def word_count(self) -> float:
@@ -144,8 +145,8 @@ class ScoringContext:
     def factors(self) -> Array:
         """What the operator multiplies each document's score by."""
         factors = np.ones(self.snapshot.count)
-        for label, factor in self.ranking.boosted_labels():
-            factors[self.snapshot.labelled([label])] *= factor
+        for boost in self.statistics.boosts:
+            factors[self.snapshot.passing(boost.pages)] *= boost.factor
         capped: Array = np.minimum(factors, MAX_BOOST).astype(np.float32)
         return capped
 

@@ -6,7 +6,6 @@ from functools import lru_cache
 import numpy as np
 from msgspec.structs import asdict, replace
 
-from indexer.config.ranking import boost_label
 from indexer.engines.protocol import Candidates
 from indexer.index.arrays import Array
 from indexer.model.document import DAY, Record
@@ -143,11 +142,8 @@ def explain(
         if is_demoted[document] and kept < 1:
             parts.append(ScorePart(f"being {name}", (kept - 1) * sum(part.score for part in parts)))
     if (factor := float(context.factors[document])) != 1:
-        places = [
-            place
-            for place in context.ranking.boosts
-            if context.snapshot.labelled([boost_label(place)])[document]
-        ]
+        boosts = context.statistics.boosts
+        places = [each.place for each in boosts if context.snapshot.passing(each.pages)[document]]
         name = f"being {'raised' if factor > 1 else 'lowered'} ({', '.join(places)}: × {factor:.3g})"
         parts.append(ScorePart(name, (factor - 1) * sum(part.score for part in parts)))
     if is_pinned or matching.boosts[document] != context.boosts[document]:

@@ -64,7 +64,7 @@ def weights() -> ResponseReturnValue:
         problem=problem,
         before_reset=dict(parse_qsl(request.args.get("was", ""))),
         factors=factors,
-        empty=empty_places(searcher.index(), list(factors)) if factors else [],
+        empty=empty_places(searcher.index(), saved_settings) if factors else [],
     )
 
 

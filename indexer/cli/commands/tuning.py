@@ -96,7 +96,7 @@ def weights(changes: tuple[str, ...], reset: bool, boosts: tuple[str, ...]) -> N
         changed = f" (default {weight.default:g})" if weight.value != weight.default else ""
         click.echo(f"{weight.name:<14}{weight.value:>7g}  {weight.help}{changed}")
     factors = settings.ranking.boosts
-    empty = empty_places(open_index(Home.locate(), settings), list(factors)) if boosts else []
+    empty = empty_places(open_index(Home.locate(), settings), settings) if boosts else []
     for place, factor in factors.items():
         note = " (no page lies there)" if place in empty else ""
         click.echo(f"{'raised' if factor > 1 else 'lowered':<14}{factor:>7g}  {place}{note}")

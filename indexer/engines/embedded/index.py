@@ -125,7 +125,7 @@ class EmbeddedReader:
         self.languages: Mapping[str, int] = _languages(snapshot, visible)
         count, averages = int(visible.sum()), _average_lengths(snapshot, visible)
         self.statistics = Statistics(
-            snapshot.layout, settings.ranking, settings.fuzzy, today, count, averages
+            snapshot.layout, settings.ranking, settings.fuzzy, today, count, averages, settings.boosts()
         )
         self._contexts = {
             is_sentence: ScoringContext(snapshot, visible, self.statistics, is_sentence)

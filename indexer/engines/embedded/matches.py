@@ -1,8 +1,7 @@
 """The matches of one query in the embedded index: their counts, and the first of them in any order."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property, reduce
-from operator import and_
+from functools import cached_property
 
 import numpy as np
 
@@ -24,7 +23,6 @@ from indexer.engines.protocol import (
 )
 from indexer.index.arrays import Array, greatest
 from indexer.model.document import UNDATED, midnight
-from indexer.model.filters import LabelGroups
 from indexer.model.sort_keys import title_key
 from indexer.model.vectors import Similar
 from indexer.scoring.matching import Matching
@@ -90,13 +88,10 @@ class EmbeddedMatches:
                 names += [(name, column.name(value)) for value in values.tolist()]
                 continue
             for value, groups in facet.items():
-                owners.append(keys[self._passing(groups)[keys]])
+                owners.append(keys[self._snapshot.passing(groups)[keys]])
                 numbers.append(np.full(len(owners[-1]), len(names)))
                 names.append((name, value))
         return FacetValues(names, np.concatenate(numbers), np.concatenate(owners))
-
-    def _passing(self, groups: LabelGroups) -> Array:
-        return reduce(and_, map(self._snapshot.labelled, groups))
 
     def discard(self, keys: Array) -> None:
         self._mask[keys] = False
@@ -111,7 +106,8 @@ class EmbeddedMatches:
         if isinstance(facet, str):
             return self._columns.of(facet).commonest(self._mask, self._documents, most)
         counts = {
-            value: np.count_nonzero(self._passing(groups) & self._mask) for value, groups in facet.items()
+            value: np.count_nonzero(self._snapshot.passing(groups) & self._mask)
+            for value, groups in facet.items()
         }
         return {value: int(count) for value, count in counts.items() if count}
 

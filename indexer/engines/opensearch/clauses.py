@@ -9,7 +9,7 @@ from indexer.engines.opensearch.client import Json
 from indexer.engines.opensearch.mapping import IS_PAGE, STACK
 from indexer.engines.opensearch.tokens import mark_token
 from indexer.engines.protocol import BY_SCORE, COMING, Order, SortKey
-from indexer.model.filters import PRIVATE, Access
+from indexer.model.filters import PRIVATE, Access, LabelGroups
 from indexer.query.tree import All, Either, Enough, Form, Label, Node, Not, Pages, Query, Term
 from indexer.schema import DATE
 from indexer.urls.scope import glob_of
@@ -50,6 +50,10 @@ def constant(clause: Json, score: float) -> Json:
 
 def labelled(labels: Sequence[str]) -> Json:
     return {"terms": {"labels": labels}}
+
+
+def passing(groups: LabelGroups) -> Json:
+    return all_of(*map(labelled, groups))
 
 
 def with_ids(ids: Iterable[int]) -> Json:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from indexer.engines.opensearch.clauses import BY_ID, all_of, counting, labelled, listing
+from indexer.engines.opensearch.clauses import BY_ID, counting, listing, passing
 from indexer.engines.opensearch.client import Json, Reply, Search
 from indexer.engines.protocol import Facet, FacetValues
 from indexer.schema import facet_fields
@@ -29,9 +29,7 @@ def _home(kind: str) -> tuple[str, str]:
 
 def _aggregation(facet: Facet, most: int) -> Json:
     if not isinstance(facet, str):
-        return {
-            "filters": {"filters": {value: all_of(*map(labelled, groups)) for value, groups in facet.items()}}
-        }
+        return {"filters": {"filters": {value: passing(groups) for value, groups in facet.items()}}}
     field, prefix = _home(facet)
     terms = {"field": field, "size": most, "shard_size": max(most, _COUNTED_VALUES)}
     return {"terms": terms | ({"include": f'"{prefix}".*'} if prefix else {})}
@@ -54,9 +52,7 @@ def facet_values(search: Search, among: Json, count: int, facets: Mapping[str, F
         for each in facet.items()
     ]
     # The server tells which of the named clauses each hit satisfies.
-    named = [
-        {"bool": {"filter": list(map(labelled, each[2])), "_name": str(n)}} for n, each in enumerate(sets)
-    ]
+    named = [{"bool": {"filter": passing(each[2]), "_name": str(n)}} for n, each in enumerate(sets)]
     fields = {field for field, _ in kinds.values()}
 
     def values_of(hit: Json) -> Iterator[tuple[str, str]]:

@@ -109,7 +109,9 @@ class OpenSearchReader:
         (reply,) = search(counting(self._visible) | {"aggs": aggregations})
         found = reply.aggregations
         averages = {n: found[str(n)]["value"] for n in numbers if reply.total and found[str(n)]["value"]}
-        self.statistics = Statistics(layout, settings.ranking, settings.fuzzy, today, reply.total, averages)
+        self.statistics = Statistics(
+            layout, settings.ranking, settings.fuzzy, today, reply.total, averages, settings.boosts()
+        )
         self.languages: Mapping[str, int] = reply.counts("languages")
         self.is_embedded: bool = not reply.total or found["embedded"]["doc_count"] == reply.total
         self._groups = None

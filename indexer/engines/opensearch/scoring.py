@@ -17,6 +17,7 @@ from indexer.engines.opensearch.clauses import (
     in_turn,
     labelled,
     occurring,
+    passing,
     stacked,
     with_ids,
 )
@@ -76,7 +77,7 @@ def term_scores(
     """
     held = sorted((pair for pair in terms if pair[1]), key=lambda pair: pair[1])
     for tiers in _TIERS:
-        scores, room = [], _MAX_CLAUSES - spent - len(statistics.ranking.boosts)
+        scores, room = [], _MAX_CLAUSES - spent - sum(len(boost.pages) for boost in statistics.boosts)
         for expanded, doc_freq in held:
             score = _term_score(statistics, expanded, doc_freq, tiers, is_sentence)
             if (room := room - clause_count(score)) < 0:
@@ -163,8 +164,8 @@ def boosted(statistics: Statistics, query: Json, preferred: Sequence[str]) -> Js
         half_life=float(HALF_LIFE),
         today=midnight(statistics.today),
     )
-    if boosts := statistics.ranking.boosted_labels():
-        factors = [{"filter": labelled([label]), "weight": factor} for label, factor in boosts]
+    if statistics.boosts:
+        factors = [{"filter": passing(each.pages), "weight": each.factor} for each in statistics.boosts]
         query = {"function_score": {"query": query, "functions": factors, "max_boost": MAX_BOOST}}
     preference = {"filter": labelled(preferred), "weight": PREFERENCE}
     return {"function_score": {"query": query, "functions": [preference]}} if preferred else query

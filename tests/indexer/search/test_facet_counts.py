@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.support.product import Product
 from tests.support.faceted_pages import check_counts, fill_at_random
+from tests.support.product import Product
 
 QUERIES = ("", "fees", "parking", "library books", "fees housing permit", "tuition -library", "scholarshps")
 MODES = ("best", "best", "all", "any")

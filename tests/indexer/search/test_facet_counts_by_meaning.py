@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.support.model import enrich, meaning_on  # noqa: F401
 from tests.support.faceted_pages import TOPICS, check_counts, declaring, fill_at_random
+from tests.support.model import enrich, meaning_on  # noqa: F401
 
 pytestmark = pytest.mark.slow
 QUESTIONS = (

@@ -4,12 +4,14 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from indexer.admin.boosts import empty_places
 from indexer.errors import InputError
 from indexer.search.request import Request
 from tests.support.commands import run
+from tests.support.faceted_pages import FACETS, declaring
 from tests.support.loopback import page
 from tests.support.product import ORIGIN, Product
-from tests.support.faceted_pages import FACETS, declaring
+from tests.support.pushing import push
 
 _SETTINGS = f'{FACETS}[[site]]\nurl = "{ORIGIN}/staff/"\ncrawl.public = false\n'
 
@@ -103,6 +105,26 @@ def test_collections_are_defined_relabelled_and_hidden_with_no_rebuild(college):
     assert college.ranked("", collection="natural-science") == ["/courses/2", "/courses/10"]
     assert college.search("campus", collection="events").total == 6
     assert college.searcher.index().state == state
+
+
+def test_a_collection_is_raised_or_lowered(college):
+    before = {hit.url: hit.score for hit in college.search("campus", per_page=100).hits}
+    college.configure(
+        f"""{_SETTINGS}
+        [collections]
+        law = {{ kind = ["course"], fields.department = ["Law"] }}
+        [ranking.boosts]
+        "collection:law" = 4
+        "collection:People" = 0.5
+        "collection:peple" = 9
+        """
+    )
+    after = college.search("campus", per_page=100, explain=1).hits
+    factors = {hit.title: round(hit.score / before[hit.url], 2) for hit in after}
+    changed = {title: factor for title, factor in factors.items() if factor != 1}
+    assert changed == {"Torts": 4, "Auditing": 4, "Zoe Adams": 0.5, "Émile Zola": 0.5}
+    assert "being raised (collection:law: × 4)" in [part.name for part in after[0].explanation]
+    assert empty_places(college.searcher.index(), college.settings) == ["collection:peple"]
 
 
 def test_two_lines_of_settings_make_facets(college):
@@ -291,6 +313,18 @@ def test_a_field_with_the_name_of_a_parameter_goes_by_its_long_name(scavo):
     scavo.index({"/a": _course("Optics", ["Physics"], []), "/b": _course("Torts", ["Law"], [])})
     assert scavo.search("lectures", facets=1).facets["field.category"] == {"Law": 1, "Physics": 1}
     assert scavo.found("lectures", **{"field.category": "Law"}) == {"/b"}
+
+
+def test_the_fields_of_pushed_documents_need_no_rule_and_outlast_a_new_one(scavo):
+    push(scavo, "/kettle", "For sale.", fields={"colour": ["Red", "Amber"], "price": 19.5})
+    push(scavo, "/mug", "For sale too.", fields={"colour": "Red", "price": 4})
+    push(scavo, "/stove", "Also for sale.", fields={"price": 120, "department": "Kitchen"})
+    assert scavo.search("sale", facet="colour").facets["colour"] == {"Red": 2, "Amber": 1}
+    assert scavo.ranked("", colour="red", sort="price") == ["/mug", "/kettle"]
+    scavo.configure(f"{FACETS}colour = true")
+    printed = run(scavo, "search", "sale", "--facets")
+    assert "department: Kitchen (1)" in printed
+    assert "colour: Red (2), Amber (1)" in printed
 
 
 def test_a_facet_with_many_values_lists_the_commonest_and_any_value_filters(scavo):

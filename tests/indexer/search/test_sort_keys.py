@@ -1,5 +1,7 @@
 """Titles and the values of fields sort as people expect."""
 
+from itertools import pairwise
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -20,7 +22,7 @@ def test_titles_go_by_their_numbers_and_ignore_case_and_accents():
         "RULE 010",
         "Rules",
     ]
-    assert sorted(titles[::-1], key=title_key) == titles
+    assert all(one < other for one, other in pairwise(map(title_key, titles)))
 
 
 @pytest.mark.parametrize(
@@ -33,7 +35,7 @@ def test_titles_go_by_their_numbers_and_ignore_case_and_accents():
     ],
 )
 def test_values_go_by_their_amount(values):
-    assert sorted(values[::-1], key=value_key) == values
+    assert all(one < other for one, other in pairwise(map(value_key, values)))
 
 
 @given(st.lists(st.decimals(-(10**12), 10**12, places=2), unique=True))
