@@ -73,6 +73,11 @@ class StorePipeline:
             else:
                 self._control.wake()  # another crawler may have queued links, or ended
 
+    async def end_crawl(self) -> None:
+        """Has the crawl judged while the spider stays open. The extractors start again when they are needed."""
+        await self._extractors.close()
+        await self._session.leave(self._control.may_wait, failed=False)
+
     async def close_spider(self) -> None:
         if self._saving is not None:
             self._saving.cancel()
@@ -108,6 +113,14 @@ class IndexPipeline:
         if item.visit.copy is not None or item.visit.outcome is Outcome.CLOSED:
             self._has_new_pages.set()
         return item
+
+    def note_change(self) -> None:
+        self._has_new_pages.set()
+
+    async def catch_up(self) -> None:
+        """Indexes all that the store has, as at the end."""
+        self._has_new_pages.clear()
+        await self._worker.update(final=True)
 
     async def _keep_indexing(self) -> None:
         pause = _LEAST_PAUSE

@@ -8,8 +8,10 @@ from scrapy.crawler import Crawler
 
 from crawler.control import CrawlControl
 from crawler.extensions.summary import CrawlSummary
+from crawler.extensions.thumbnails import Thumbnails
 from crawler.extensions.unwanted_bodies import UnwantedBodies
 from crawler.fetch.extraction import ResponseExtractor
+from crawler.fetch.images import ImageFetcher
 from crawler.fetch.login import Logins
 from crawler.fetch.page_check import PageCheck
 from crawler.fetch.probes import Prober
@@ -74,6 +76,10 @@ class Components:
         self.strategy = StrategyMiddleware(plan.strategy, filters, store)
         self.store_pipeline = StorePipeline(session, extractors, control)
         self.index_pipeline = IndexPipeline(indexing, session, control, crawler.stats, config.home)
+        images = ImageFetcher(config, control, filters, logins, extractors)
+        self.thumbnails = Thumbnails(
+            session, store, images, (self.store_pipeline, self.index_pipeline), control
+        )
         self.unwanted_bodies = UnwantedBodies(config, crawler.settings.getint("DOWNLOAD_MAXSIZE"))
         self.summary = CrawlSummary(session, logins, renderer, control, crawler, config.home)
 
@@ -84,6 +90,9 @@ class Components:
         connect(self.store_pipeline.on_error, signals.spider_error)
         connect(self.store_pipeline.on_error, signals.item_error)
         connect(self.summary.count, signals.item_scraped)
+        connect(self.thumbnails.note, signals.item_scraped)
+        connect(self.thumbnails.keep_open, signals.spider_idle)
+        connect(self.thumbnails.close, signals.spider_closed)
         connect(renderer.close, signals.spider_closed)
         connect(slots.close, signals.spider_closed)
         connect(self.index_pipeline.finish, signals.spider_closed)

@@ -38,6 +38,7 @@ from webui.views import (
     search,
     search_links,
     static_files,
+    thumbnails,
     widget,
 )
 
@@ -45,7 +46,7 @@ from webui.views import (
 _BLUEPRINT_MODULES = (
     sessions, callers, access, auditing, admin, api, static_files, directory, widget,
     errors, files, headers, holding, htsearch, languages, preferences, search, search_links, cards,
-    embed_scripts, embedded, push, indexnow,
+    embed_scripts, embedded, push, indexnow, thumbnails,
 )  # fmt: skip
 
 

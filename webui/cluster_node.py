@@ -39,6 +39,7 @@ class Node:
         self._next_sync = self._first_sync
         self._sync_deadline = inf
         """When the sync that is under way counts as hung."""
+        self._has_failed = False
 
     def start(self) -> None:
         """Starts the threads once, at the first request at the latest. They would not outlive a fork."""
@@ -64,6 +65,11 @@ class Node:
         if not self._sync_now():
             raise UnavailableError("Without the store, there is no telling who may see what.")
 
+    def require_store(self) -> None:
+        """For requests that read the store themselves. While it is away or hangs, they would hold every thread."""
+        if self._has_failed or time.monotonic() > self._sync_deadline:
+            raise UnavailableError("The store does not answer.")
+
     def _sync_now(self) -> bool:
         """Waits for a sync that begins after now, and says whether it succeeded in time."""
         sync = self._next_sync
@@ -79,7 +85,8 @@ class Node:
             sync = self._next_sync
             self._next_sync = Future()
             self._sync_deadline = time.monotonic() + _STORE_TIMEOUT_SECONDS
-            sync.set_result(next(attempts))
+            self._has_failed = not next(attempts)
+            sync.set_result(not self._has_failed)
             self._sync_deadline = inf
             self._sync_wanted.wait(_SYNC_SECONDS)
 

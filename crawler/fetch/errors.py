@@ -108,6 +108,10 @@ def is_past_a_limit(visit: Visit) -> bool:
     return visit.reason.startswith((_TIMED_OUT, _TOO_LARGE, HEADERS_TOO_LONG))
 
 
+def is_too_large(reason: str) -> bool:
+    return reason.startswith(_TOO_LARGE)
+
+
 def affects_whole_host(error: BaseException) -> bool:
     """Whether any URL of the host would have failed like this."""
     unreached = RefusedError | exceptions.CannotResolveHostError | exceptions.DownloadConnectionRefusedError

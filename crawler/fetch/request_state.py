@@ -30,8 +30,8 @@ class RequestState:
     signing_in_to: Site | None = None
     is_anonymous: bool = False
     """Whether it goes without the credentials of its site."""
-    is_for_a_script: bool = False
-    """Whether a rendered page asked for it."""
+    is_for_a_page: bool = False
+    """Whether a page will show what it brings: it is for the page's script, or for its image."""
     # The downloader's components fill in the rest.
     login: LoginSession | None = None
     crawl_delay: float = 0

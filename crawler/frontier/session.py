@@ -188,6 +188,8 @@ class CrawlSession:
 
     def _try_save(self) -> None:
         """Saves, unless the store is away. The visits then wait here; no more are leased, so they stay few."""
+        if self.ended:
+            return
         with suppress(UnavailableError):
             self._client.retry.try_once(lambda: self._save(lease=True))
 
@@ -269,6 +271,9 @@ class CrawlSession:
 
     async def _leave(self, failed: bool) -> None:
         """Is safe to repeat after an `UnavailableError`."""
+        if self.ended:  # it has fetched images since
+            self._store.alongside(lambda connection: hosts.release_slots(connection, self._frontier.owner))
+            return
         self._save(lease=False)
         with self._store.writing() as connection:
             self._frontier.release(connection)

@@ -72,18 +72,18 @@ class AddressMiddleware:
         origin = origin_of(request.url)
         if self._fresh_until.get(origin, 0) <= time.monotonic():
             await self._check(request, origin)
-        self._refuse_for_scripts(request, self._checked.addresses.get(_name(origin), []))
+        self._refuse_for_pages(request, self._checked.addresses.get(_name(origin), []))
 
     async def check_early(self, request: Request) -> None:
-        """Refuses a script's request before its host is asked for robots.txt."""
-        if state_of(request).is_for_a_script:
+        """Refuses a page's request before its host is asked for robots.txt."""
+        if state_of(request).is_for_a_page:
             name = _name(request.url)
             with suppress(CannotResolveHostError):  # a proxy may know the name
-                self._refuse_for_scripts(request, self._checked.addresses.get(name) or await _resolve(name))
+                self._refuse_for_pages(request, self._checked.addresses.get(name) or await _resolve(name))
 
-    def _refuse_for_scripts(self, request: Request, addresses: list[Address]) -> None:
-        """A script can read what it fetches, so naming a host does not open the host's other ports to it."""
-        if state_of(request).is_for_a_script and not self._own.includes(origin_of(request.url), self._sites):
+    def _refuse_for_pages(self, request: Request, addresses: list[Address]) -> None:
+        """A page shows what is fetched for it, so naming a host does not open the host's other ports to it."""
+        if state_of(request).is_for_a_page and not self._own.includes(origin_of(request.url), self._sites):
             for address in addresses:
                 if not is_allowed(address, self._networks):
                     raise _refusal(address)

@@ -33,7 +33,7 @@ class RobotsMiddleware:
         if robots is None or fresh_until < time.monotonic():
             if origin not in self._fetching:
                 self._fetching[origin] = asyncio.create_task(
-                    self._renew(origin, robots, state_of(request).is_for_a_script)
+                    self._renew(origin, robots, state_of(request).is_for_a_page)
                 )
             robots = await asyncio.shield(self._fetching[origin])
         if robots.problem:
@@ -42,9 +42,9 @@ class RobotsMiddleware:
             raise RefusedError(refusal, Outcome.BLOCKED)
         state_of(request).crawl_delay = robots.delay
 
-    async def _renew(self, origin: str, earlier: Robots | None, is_for_a_script: bool) -> Robots:
+    async def _renew(self, origin: str, earlier: Robots | None, is_for_a_page: bool) -> Robots:
         try:
-            robots = await self._fetch(origin, is_for_a_script)
+            robots = await self._fetch(origin, is_for_a_page)
         finally:
             del self._fetching[origin]
         fresh_until = time.monotonic() + (RETRY_SECONDS if robots.problem else FRESH_SECONDS)
@@ -54,11 +54,11 @@ class RobotsMiddleware:
         self._sitemaps[origin] = robots.sitemaps
         return robots
 
-    async def _fetch(self, origin: str, is_for_a_script: bool) -> Robots:
+    async def _fetch(self, origin: str, is_for_a_page: bool) -> Robots:
         url = f"{origin}/robots.txt"
         for _ in range(MAX_REDIRECTS + 1):
             meta = {"dont_obey_robotstxt": True, "download_maxsize": _MAX_DOWNLOAD}
-            state = RequestState(is_for_a_script=is_for_a_script)
+            state = RequestState(is_for_a_page=is_for_a_page)
             try:
                 response = await self._download(state.attach_to(Request(url, NO_CALLBACK, meta=meta)))
             except PostponedError:

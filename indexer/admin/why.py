@@ -3,6 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
+from indexer.admin.image_status import image_lines
 from indexer.admin.meaning_status import page_meaning
 from indexer.admin.pin_states import LINK, pin_states
 from indexer.admin.scan_status import scan_status
@@ -58,6 +59,7 @@ def why(store: Store, searcher: Searcher, url: str, query: str = "") -> Explanat
         with store.reading() as connection:
             meaning = page_meaning(connection, searcher.settings(), digest)
             sections.append(("Scans", _scans(connection, packed)))
+        sections.append(("Image", image_lines(store, key)))
         sections.append(("Text kept", [*_text(store, digest, packed), meaning]))
         sections.append(("Tabs and fields", _tabs_and_fields(store, searcher.settings(), digest)))
     if query.strip() and digest is not None:

@@ -26,6 +26,7 @@ from indexer.extract.truncation import truncated
 from indexer.extract.version import extractor_version
 from indexer.model.content import Content
 from indexer.model.stated import Stated
+from indexer.model.thumbnails import image_id
 from indexer.model.visit import UNREAD, Hints, Outcome, PageCopy, Visit
 from indexer.urls.identity import fingerprint
 from indexer.urls.scope import first_match
@@ -183,6 +184,8 @@ def _kept(source: Source, extraction: Extraction, failure: str = "") -> Visit:
         scans_id = fingerprint(source.body + msgpack.encode(content.scans))
         content = replace(content, scans_id=scans_id)
         copy = replace(copy, scans_id=scans_id, scan_count=len(content.scans))
+    if content.facts and content.facts.image and content.max_snippet != 0:
+        copy = replace(copy, image_id=image_id(content.facts.image))
     copy = replace(copy, content=compress(msgpack.encode(content)), digest=_digest(source, content, visit))
     return replace(visit, reason=reason, copy=copy)
 

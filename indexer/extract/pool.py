@@ -48,6 +48,12 @@ def _extract_files(files: list[LocalFile], settings: ReadingSettings, failure: s
     return visits
 
 
+def _make_thumbnail(body: bytes) -> bytes:
+    from indexer.extract.thumbnails import make_thumbnail  # only a worker loads Pillow
+
+    return make_thumbnail(body)
+
+
 class ExtractorPool:
     def __init__(self, settings: ReadingSettings = ReadingSettings()) -> None:  # noqa: B008
         self._settings = replace(settings, folders=(), local_urls={})
@@ -75,6 +81,10 @@ class ExtractorPool:
             return await self._workers.call(parse)
         except (WorkerLostError, RuntimeError) as error:
             raise UnreadableError(f"could not be read: {error}") from None
+
+    async def thumbnail(self, body: bytes) -> bytes:
+        """Raises `UnreadableError` if the image gives none."""
+        return await self.run(partial(_make_thumbnail, body))
 
     async def read_files(self, files: list[LocalFile]) -> list[Visit]:
         """Extracts local files, which the worker opens itself. If it dies, they are tried one by one."""

@@ -10,6 +10,7 @@ from indexer.extract.metadata import parse_date
 
 _RULES_WITH_VALUES = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
 _MAX_SNIPPET = re.compile(r"max-snippet:(\d{1,9})")
+_NO_IMAGE = re.compile(r"noimageindex|max-image-preview\s*:\s*none", re.IGNORECASE)
 _EXPIRY = re.compile(r"unavailable_after:([^,;]*)")
 _WEEKDAY = re.compile(r"(unavailable_after\s*:)\s*(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\s*,")
 _COMMA_IN_DATE = re.compile(r",(?= ?\d)")
@@ -41,6 +42,11 @@ def robots_rules(meta_tags: Iterable[str] = (), headers: str = "") -> RobotsRule
         max_snippet=0 if "nosnippet" in words else min(limits, default=None),
         expires_at=min((date.timestamp() for date in dates if date), default=None),
     )
+
+
+def forbids_image(rules: Iterable[str]) -> bool:
+    """Whether one of these meta tags or headers asks any robot to show no image."""
+    return any(map(_NO_IMAGE.search, rules))
 
 
 def _split(rules: str) -> list[str]:

@@ -24,8 +24,9 @@ from indexer.model.document import Document, Record, midnight
 from indexer.model.facts import Facts
 from indexer.model.filters import SIDE_PAGE, acronym_labels, labels_of, site_name_label
 from indexer.model.page import Visibility
+from indexer.model.thumbnails import thumbnail_path
 from indexer.store import documents as stored
-from indexer.store import outbox, scans
+from indexer.store import outbox, scans, thumbnails
 from indexer.store.database import Store
 from indexer.store.outbox import Change
 from indexer.urls.subtrees import host_of, typed_subtree
@@ -48,11 +49,16 @@ def documents(store: Store, digests: Iterable[int]) -> Iterator[Document]:
     for batch in batches(digests, 200):
         with store.reading() as connection:
             groups = stored.duplicate_groups(connection, batch)
+            shown = thumbnails.shown(connection, batch)
         for group in groups:
-            yield _document(store, group, boilerplate_of(group.pages[0].host, group.pages[0].visibility))
+            first = group.pages[0]
+            thumbnail = thumbnail_path(first.id, shown[first.id]) if first.id in shown else ""
+            yield _document(store, group, boilerplate_of(first.host, first.visibility), thumbnail)
 
 
-def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerplate) -> Document:
+def _document(
+    store: Store, group: stored.DuplicateGroup, boilerplate: Boilerplate, thumbnail: str
+) -> Document:
     first = group.pages[0]
     content = _with_scans(store, _group_content(group, boilerplate))
     alternates, facts = content.alternates, _shown_facts(content, boilerplate)
@@ -79,6 +85,7 @@ def _document(store: Store, group: stored.DuplicateGroup, boilerplate: Boilerpla
         fields={} if content.max_snippet == 0 else content.fields,
         max_snippet=content.max_snippet,
         facts=facts,
+        thumbnail=thumbnail if facts and facts.image else "",
     )
     fields = {
         **content.fields,  # first, since a pushed field may have any name

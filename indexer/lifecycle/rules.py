@@ -10,10 +10,11 @@ from indexer.batching import batches
 from indexer.config.policy import of_settings, policy_of
 from indexer.config.settings import Settings, lost_settings
 from indexer.lifecycle import changes
+from indexer.lifecycle.thumbnails import image_visibility
 from indexer.lifecycle.transitions import RulesChanged
 from indexer.lifecycle.visibility import Rules
 from indexer.model.rules import FolderRule, Policy
-from indexer.store import pages, removals, revisits
+from indexer.store import pages, removals, revisits, thumbnails
 from indexer.store import rules as stored
 from indexer.store.database import Connection, Store, now
 from indexer.urls.subtrees import host_of
@@ -86,6 +87,7 @@ def apply_rules(store: Store) -> None:
             break
         _apply_to(store, [page.id for page in some if rules.visibility(page) != page.visibility])
         last = some[-1].id
+    _apply_to_images(store)
     with store.writing() as connection:
         stored.note_applied(connection, edition)
 
@@ -97,3 +99,18 @@ def _apply_to(store: Store, page_ids: list[int]) -> None:
             # A running crawl has kept away from these, which must not count as finding no way to them.
             shown = [before.id for before, step in done if before.is_hidden and not step.page.is_hidden]
             revisits.note_reached(connection, shown)
+
+
+def _apply_to_images(store: Store) -> None:
+    with store.reading() as connection:
+        rules = load_rules(connection)
+        changed = [
+            key
+            for key, addresses, seen_by in thumbnails.visibilities(connection)
+            if image_visibility(rules, addresses) != seen_by
+        ]
+    for batch in batches(changed):
+        with store.writing() as connection:
+            rules = load_rules(connection)
+            for key, addresses, _ in list(thumbnails.visibilities(connection, batch)):
+                thumbnails.save_visibility(connection, key, image_visibility(rules, addresses))

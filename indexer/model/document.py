@@ -36,6 +36,8 @@ class Record(Struct, frozen=True, array_like=True, gc=False):
     max_snippet: int | None = None
     """The most characters that its snippet may have, if the page sets a limit."""
     facts: Facts | None = None
+    thumbnail: str = ""
+    """See `indexer.model.thumbnails.thumbnail_path`."""
 
     @property
     def event_end(self) -> int:

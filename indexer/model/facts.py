@@ -10,7 +10,7 @@ class Facts(Struct, frozen=True, omit_defaults=True):
     """One of `indexer.schema.KINDS`, or empty."""
     author: str = ""
     image: str = ""
-    """An http or https URL."""
+    """An http or https URL. That of a local file may be a `file:` URL."""
     starts: str = ""
     ends: str = ""
     """Of an event, in ISO 8601: a day, perhaps with the local time and its zone."""

@@ -100,6 +100,8 @@ class PageCopy(Struct, frozen=True):
     scans_id: int | None = None
     scan_count: int | None = None
     """Both repeat what `content` says, so that the store can tell which pages wait for OCR."""
+    image_id: int | None = None
+    """Of the image that `content` names, if a result may show it."""
 
 
 class Hints(Struct, frozen=True, omit_defaults=True):

@@ -57,6 +57,7 @@ def hits_of(shown: Candidates, ranking: Ranking, query: Query, explained: bool) 
                 date=None if record.date is None else _iso_date(record.date // DAY),
                 size=record.size,
                 fields=record.fields,
+                thumbnail=record.thumbnail,
                 similar=similar,
                 translations=translations,
                 pinned=is_pinned,

@@ -57,6 +57,8 @@ class Hit(Struct, frozen=True, omit_defaults=True):
     ends: str = ""
     details: dict[str, str] = {}
     """These six are those of `indexer.model.facts.Facts`."""
+    thumbnail: str = ""
+    """Where Scavo serves a small copy of `image`: a path below its root."""
     lacks: list[str] = []
     """In mode `best`, the query's words that the page does not have, common ones aside."""
     explanation: list[ScorePart] | None = None

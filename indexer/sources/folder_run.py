@@ -20,6 +20,7 @@ from indexer.lifecycle.visibility import Rules
 from indexer.model.rules import FolderRule
 from indexer.model.visit import Outcome, Visit
 from indexer.sources.folder_changes import FolderScan
+from indexer.sources.folder_images import make_thumbnails
 from indexer.sources.folder_rules import register, take_over_old_name
 from indexer.sources.hidden_subfolders import Rename, follow_renames, note_samples
 from indexer.store import history, pages
@@ -54,6 +55,8 @@ class FolderReport:
     """Of subfolders that stay hidden under their new names."""
     troubles: list[tuple[str, str]] = field(default_factory=list)
     """The URL of each file that could not be read in full, and why."""
+    image_lines: list[str] = field(default_factory=list)
+    """What came of its pages' images."""
     problem: str = ""
     """Why the run as a whole has not succeeded."""
 
@@ -124,6 +127,7 @@ def index_folder(
     report.troubles = [(url, str(error.strerror)) for url, error in scan.unlisted.items()]
     if scan.changed or scan.missing or scan.forwards or scan.closures() or is_held:
         _run(store, settings, scan, started_at, report, progress)
+    report.image_lines = make_thumbnails(store, settings, scan.folder)
     if (folder.root in scan.unlisted or scan.out_of_sight) and not report.problem:
         report.problem = (
             f"Not all of {path_of(path)} could be listed. What was indexed there is kept, "

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, case, func, select
 
-from indexer.store import counters, scans, versions
+from indexer.store import counters, scans, thumbnails, versions
 from indexer.store.crawl_runs import FOLDER, PING
 from indexer.store.crawl_tables import crawls, events, pending_changes, skip_reasons, traps
 from indexer.store.database import now
@@ -24,6 +24,7 @@ def expire_daily(connection: Connection) -> None:
     )
     versions.expire(connection, moment)
     scans.expire(connection, moment)
+    thumbnails.drop_unused(connection)  # two crawlers may each have seen the other's page still have an image
     # A folder's last run tells where its pages are published.
     last_of_folders = select(func.max(crawls.c.id)).where(crawls.c.spider == FOLDER).group_by(crawls.c.start)
     kept_seconds = case((crawls.c.spider == PING, _NOTES_SECONDS), else_=_EVENTS_SECONDS)

@@ -17,7 +17,7 @@ from indexer.model.page import MAX_REDIRECTS, Page, PageSource, PageState, Visib
 from indexer.model.similarity import is_shell
 from indexer.model.stated import Stated
 from indexer.model.visit import UNREAD, Hints, Link, Outcome, PageCopy, Visit
-from indexer.store import links, outbox
+from indexer.store import links, outbox, thumbnails
 from indexer.store.database import has_other_writers, insert_new, insert_plain, streamed, upsert
 from indexer.store.outbox import Change
 from indexer.store.tables import copies, pages
@@ -30,7 +30,7 @@ _LONGEST_REASON = 500
 """It is part of an index's key, whose size PostgreSQL limits."""
 _SHOWN = ("url", "date", "size", "canonical_id")
 """The columns of `pages` that a document shows."""
-_COPY_COLUMNS = ("content_type", "size", "date", "extractor_version", "scans_id", "scan_count")
+_COPY_COLUMNS = ("content_type", "size", "date", "extractor_version", "scans_id", "scan_count", "image_id")
 _PLAIN_FIELDS = (
     *("id", "url", "file", "reason", "status", "visited_at", "text_digest", "fetched_privately"),
     *("credentials_of", "expires_at", "changed_by", "removed_at"),
@@ -218,6 +218,7 @@ class _Effects:
         self._link_targets: set[int | None] = set()
         self._hosts: set[str] = set()
         self._hidden: list[int] = []
+        self._former_images: set[int] = set()
         self._link_changes: list[links.LinkChange] = []
 
     def add(self, before: Page, after: Page, old: Any, row: dict[str, Any], visit: Visit | None) -> None:
@@ -230,6 +231,8 @@ class _Effects:
                 self._hosts.add(row["host"])  # boilerplate is not learned from pushed documents
         if old["redirect_id"] != row["redirect_id"] or _looks(before) != _looks(after):
             self._link_targets |= {old["redirect_id"], row["redirect_id"]}
+        if old["image_id"] not in (None, row["image_id"]):
+            self._former_images.add(old["image_id"])
         old_links = unpack_links(old["links"])
         had = _link_texts(before, old_links)
         if had and (after.state is PageState.CLOSED or not after.visibility.covers(before.visibility)):
@@ -245,6 +248,7 @@ class _Effects:
         outbox.note(connection, Change.LINKS, [key for key in self._link_targets if key is not None])
         outbox.note(connection, Change.HOSTS, self._hosts)
         outbox.note(connection, Change.HIDDEN, self._hidden)
+        thumbnails.drop_unused(connection, self._former_images)
 
 
 def _link_texts(page: Page, its_links: Sequence[Link]) -> dict[int, str]:

@@ -14,7 +14,7 @@ from sqlalchemy import (
     true,
 )
 
-REVISION = "0008"
+REVISION = "0009"
 
 metadata = MetaData()
 # In SQLite only a primary key of type INTEGER is the row's own id; that type holds 64 bits there.
@@ -56,6 +56,7 @@ pages = Table(
     Column("digest", BigInteger),  # set on searchable pages alone; the id of their document in the index
     Column("scans_id", BigInteger),
     Column("scan_count", Integer),
+    Column("image_id", BigInteger),
     Column("canonical_id", BigInteger),
     Column("hints", LargeBinary),
     Column("shell", Boolean, nullable=False, server_default="0"),  # scripts, and next to no text
@@ -78,6 +79,7 @@ Index("pages_by_shell", pages.c.shell, sqlite_where=pages.c.shell == true())
 Index("pages_by_expiry", pages.c.expires_at, sqlite_where=pages.c.expires_at.is_not(None))
 Index("pages_by_scans", pages.c.scans_id, sqlite_where=pages.c.scans_id.is_not(None))
 Index("pages_by_source", pages.c.source, sqlite_where=pages.c.source == "push")
+Index("pages_by_image", pages.c.image_id, sqlite_where=pages.c.image_id.is_not(None))
 Index("pages_by_redirect", pages.c.redirect_id, sqlite_where=pages.c.redirect_id.is_not(None))
 
 copies = Table(
@@ -116,6 +118,27 @@ listed_dates = Table(
     Column("page_id", Id, primary_key=True, autoincrement=False),  # the page need not be known
     Column("date", BigInteger, nullable=False),
     Column("from_feed", Boolean, nullable=False),  # otherwise from a sitemap
+)
+
+thumbnails = Table(
+    "thumbnails",
+    metadata,
+    Column("id", Id, primary_key=True, autoincrement=False),  # indexer.model.thumbnails.image_id
+    Column("url", Text, nullable=False),
+    Column("addresses", LargeBinary, nullable=False),  # indexer.model.thumbnails.ImageAddress
+    # What today's rules say of those.
+    Column("private", Boolean, nullable=False, server_default="0"),
+    Column("audience", Text, nullable=False, server_default=""),
+    Column("hidden_because", Text, nullable=False, server_default=""),
+    # The last try.
+    Column("crawl_id", BigInteger),
+    Column("due_at", Double, nullable=False, server_default="0"),
+    Column("problem", Text, nullable=False, server_default=""),
+    # The last answer that counted.
+    Column("etag", Text),
+    Column("last_modified", Text),
+    Column("digest", BigInteger),
+    Column("webp", LargeBinary),
 )
 
 boilerplate = Table(

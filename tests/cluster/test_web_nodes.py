@@ -10,6 +10,7 @@ import pytest
 
 from indexer.admin import accounts, query_log, tuning
 from tests.support import postgres as store
+from tests.support.images import give_thumbnail, pictured
 from tests.support.loopback import page
 from tests.support.nginx import nginx
 from tests.support.pages import PASSWORD, Admin, hits, parsed, text_of
@@ -194,6 +195,17 @@ def test_while_postgres_is_away_only_public_searching_goes_on(operator, start_no
     tuning.set_word_list(operator.home, "synonyms", "fees, dues")
     wait_for(lambda: Remote(restarted).get("/api/search?q=dues&log=0").json["total"])
     wait_for(lambda: [asked.searches for asked in query_log.commonest(operator.store)] == [2])
+
+
+def test_any_node_serves_a_thumbnail_while_postgres_answers(operator, start_node, postgres):
+    operator.index({"/ann": pictured("Ann", "https://example.org/ann.png")})
+    give_thumbnail(operator, "https://example.org/ann.png")
+    address = start_node("one")
+    path = Remote(address).get("/api/search?q=ann").json["hits"][0]["thumbnail"]
+    assert Remote(address).get(path).mimetype == "image/webp"
+    with postgres.stopped():
+        assert_unavailable(address, [path], postgres.port)
+    wait_for(lambda: Remote(address).get(path).status_code == 200)
 
 
 def test_an_opensearch_that_hangs_holds_up_no_request_for_good(start_node):

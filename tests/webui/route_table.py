@@ -115,6 +115,7 @@ PUBLIC_PAGES = {
         "/directory",
         "/directory/<int:category>",
         "/file",
+        "/thumbnail/<name>",
         "/static/<path:name>",
     ),
     *(

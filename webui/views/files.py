@@ -14,6 +14,8 @@ from indexer.extract.file_types import file_name, stated_type
 from indexer.extract.formats.plain import decode, markdown_as_html
 from indexer.extract.local_files import open_unlinked
 from indexer.lifecycle.rules import load_rules
+from indexer.lifecycle.visibility import Rules
+from indexer.model.page import Page, Visibility
 from indexer.store import pages
 from indexer.store.database import Connection, Store
 from indexer.store.presence import has_stored
@@ -63,12 +65,17 @@ def visible_original(connection: Connection, url: str) -> pages.Original | None:
     """A page's stored copy, if today's rules let the visitor see the page."""
     key = page_id(url)
     page = pages.states(connection, [key]).get(key)
-    if page is None or page.is_hidden:
-        return None
-    visibility = load_rules(connection).visibility(page)
-    if visibility.hidden_because or (visibility.private and not may_see(page.url)):
+    if page is None or visibility_if_seen(page, load_rules(connection)) is None:
         return None
     return pages.original(connection, key)
+
+
+def visibility_if_seen(page: Page, rules: Rules) -> Visibility | None:
+    """What today's rules say of a page; None unless they let the visitor see it."""
+    visibility = rules.visibility(page)
+    if page.is_hidden or visibility.hidden_because or (visibility.private and not may_see(page.url)):
+        return None
+    return visibility
 
 
 def _as_text(original: pages.Original, file_type: str) -> str:

@@ -131,7 +131,7 @@ class Resources:
         if asked.method not in ("GET", "HEAD", "OPTIONS") and not may_post:
             raise RefusedError(f"a script may not send {asked.method} there")
         # A public page must not show what only the crawler's credentials open.
-        state = RequestState(is_anonymous=self.credentials_of(url) != asked.credentials, is_for_a_script=True)
+        state = RequestState(is_anonymous=self.credentials_of(url) != asked.credentials, is_for_a_page=True)
         meta = {
             "download_timeout": min(self._config.crawl.timeout, _TIMEOUT_SECONDS),
             "dont_retry": asked.method == "POST",

@@ -132,5 +132,6 @@ def _print(report: "FolderReport") -> None:
     lines += [f"  {unquote(url)}: {reason}" for url, reason in sorted(report.troubles)[:_PROBLEMS_SHOWN]]
     if unlisted := report.troubles[_PROBLEMS_SHOWN:]:
         lines.append(f"  And {len(unlisted):,} more; `scavo why URL` explains any one.")
+    lines += [f"  {line}" for line in report.image_lines]
     for line in lines:
         click.echo("".join(letter if letter.isprintable() else "?" for letter in line), err=True)

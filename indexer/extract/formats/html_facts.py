@@ -1,18 +1,20 @@
 """Gathers what a web page states about itself: from the operator's selectors, structured data, meta tags and markup."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
 
 from turbohtml import Document, Element
 
+from indexer import AGENT
 from indexer.extract.conventions import Convention, selector
 from indexer.extract.dates import date_in_url, first_plausible, written_date
 from indexer.extract.formats.html_dates import HtmlDates, OwnParts, date_of
+from indexer.extract.robots_rules import forbids_image
 from indexer.extract.source import NO_SNIPPET, Source, one_line
 from indexer.extract.structured_data import Item, inline_items, main_items, plain
 from indexer.model.facts import Facts
 from indexer.urls.identity import absolute
+from indexer.urls.local_links import resolve_link
 
 _KIND_TAGS = {"profile": "person", "product": "product", "product.item": "product", "event": "event"}
 _DETAILS = {
@@ -23,7 +25,6 @@ _DETAILS = {
 }
 _AUTHOR_TAGS = ("author", "dc.creator", "dcterms.creator", "citation_author", "article:author")
 _IMAGE_TAGS = ("og:image", "og:image:url", "og:image:secure_url", "twitter:image")
-_NO_IMAGE = re.compile(r"noimageindex|max-image-preview\s*:\s*none", re.IGNORECASE)
 _MAX_AUTHORS = 10
 
 
@@ -112,13 +113,18 @@ class FactReader:
         return ""
 
     def _image(self, items: list[Item]) -> str:
-        if _NO_IMAGE.search(" ".join([self._source.robots, *self._tags("robots")])):
+        if forbids_image([self._source.robots, *self._tags("robots"), *self._tags(AGENT)]):
             return ""
         keys = ("image", "primaryImageOfPage", "thumbnailUrl")
         stated = [text for item in items for key in keys for text in item.texts(key, ("contentUrl", "url"))]
         hrefs = [*self._chosen_images, *stated, *self._tags(*_IMAGE_TAGS)]
         hrefs = [href.encode(errors="ignore").decode().strip() for href in hrefs]
-        return next(filter(None, (absolute(href, self._base) for href in hrefs if href[:1] not in "#")), "")
+        return next(filter(None, (self._address(href) for href in hrefs if href[:1] not in "#")), "")
+
+    def _address(self, href: str) -> str | None:
+        return absolute(href, self._base) or resolve_link(
+            href, self._base, self._source.url.startswith("file:")
+        )
 
     def _date(self, items: list[Item]) -> datetime | None:
         def stated(*keys: str) -> datetime | None:
