@@ -21,7 +21,8 @@ _UNSPACED = (
     r"\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"  # Han
     r"\u1100-\u11ff\u3130-\u318f\uac00-\ud7af"  # Hangul: spaced, but its particles join the word
 )
-_SPACED = rf"[^\Wʼ{_UNSPACED}]"
+VOICING_MARKS = "ﾞﾟ"
+SPACED_LETTER = rf"[^\Wʼ{_UNSPACED}]"
 _SIGNS = r"(?:(?:\+\+|#)(?![\w+#]))?"
 _ASCII_WORD = re.compile(rf"(\w++{_SIGNS})", re.ASCII)
 
@@ -50,9 +51,15 @@ def word_pattern(text: str) -> re.Pattern[str]:
 
 
 @cache
+def word_marks() -> str:
+    """The combining marks that are part of the word before them."""
+    return "".join(mark for mark in map(chr, chain(*_MARK_BLOCKS)) if unicodedata.category(mark)[0] == "M")
+
+
+@cache
 def _any_word() -> re.Pattern[str]:
-    marks = "".join(mark for mark in map(chr, chain(*_MARK_BLOCKS)) if unicodedata.category(mark)[0] == "M")
-    return re.compile(rf"({_SPACED}++(?:[{marks}]++{_SPACED}*+)*+{_SIGNS}|[^\Wʼ][{marks}ﾞﾟ]*+)")
+    letter, marks = SPACED_LETTER, word_marks()
+    return re.compile(rf"({letter}++(?:[{marks}]++{letter}*+)*+{_SIGNS}|[^\Wʼ][{marks}{VOICING_MARKS}]*+)")
 
 
 def written_words(text: str) -> list[str]:

@@ -23,7 +23,7 @@ import numpy as np
 from xxhash import xxh3_64_hexdigest
 
 from indexer.kernels import kernel as marking
-from indexer.kernels import positions, postings, terms, vectors
+from indexer.kernels import positions, postings, sentences, terms, vectors, words
 from indexer.kernels.kernel import KERNELS, SUBROUTINES
 from indexer.model import positions as position_format
 from indexer.processes.commands import PYTHON_MODULE
@@ -35,7 +35,7 @@ _LEAST_WORK = 1 << 20
 """The smallest index has as many results to rank as one of this size."""
 _WORTH_WAITING = 2000 << 20
 """In an index this large, one interpreted search may take longer than the compiler."""
-_SOURCES = (marking, position_format, positions, postings, terms, vectors)
+_SOURCES = (marking, position_format, positions, postings, sentences, terms, vectors, words)
 
 logger = logging.getLogger(__name__)
 
@@ -143,7 +143,7 @@ def _compile(folder: Path | None) -> None:
 
     numba.config.CACHE_DIR = str(folder or "")  # type: ignore[attr-defined]
     for source in SUBROUTINES:
-        register_jitable(error_model="numpy", forceinline=True)(source)
+        register_jitable(error_model="numpy")(source)
     for each in KERNELS:
         compiled = numba.njit(_signature(each.source), cache=bool(folder), nogil=True, error_model="numpy")
         each.run = compiled(each.source)

@@ -8,7 +8,7 @@ from indexer.analysis.words import written_words
 from indexer.engines.protocol import Candidates
 from indexer.index.arrays import Array
 from indexer.search.results import Span
-from indexer.search.word_spans import WordSpans
+from indexer.search.word_spans import match_spans
 
 
 class Stretch(NamedTuple):
@@ -56,5 +56,5 @@ class MatchedPage:
         """Of the words that are not common."""
         rows = self.rows(stretch.first, stretch.stop)
         is_marked = self.shares[self.terms[rows]] > 0
-        matches = self.positions[rows][is_marked].tolist(), self.widths[rows][is_marked].tolist()
-        return WordSpans(stretch.text).spans(0, len(stretch.text), stretch.first, matches)
+        matches = self.positions[rows][is_marked], self.widths[rows][is_marked]
+        return match_spans(stretch.text, stretch.first, matches)

@@ -13,19 +13,18 @@ from msgspec import Struct
 
 from indexer.index.arrays import Array, ranges
 from indexer.index.stored_fields import MARK_STEP, StoredFields
+from indexer.kernels.postings import POSITION
+from indexer.kernels.sentences import CUT, HEAD, excerpt
 from indexer.model.document import Record
 from indexer.model.positions import LENGTH_SHIFT
 from indexer.schema import Layout
 from indexer.scoring.matching import Places
 from indexer.search.results import Span
-from indexer.search.sentences import sentences_around
 from indexer.search.text_fragments import text_fragment
-from indexer.search.word_spans import Matches, WordSpans
+from indexer.search.word_spans import CLASSES, Matches, code_points, match_spans, paired
 
 MAX_LENGTH = 320
-_CUT_START, _CUT_STOP = "… ", " …"
-_CUTS = len(_CUT_START + _CUT_STOP)
-_ROOM = MAX_LENGTH - _CUTS
+_ROOM = MAX_LENGTH - 2 * CUT
 _ROOM_IF_DENSE = 200
 """For Chinese, Japanese and Korean, which say more with each character."""
 _REACH = 32
@@ -67,7 +66,8 @@ def snippets(
         starts, stops = np.sort(bounds[:, -2:], axis=0).T
         rows = ranges(starts, stops - starts)
         worth[rows] = match_worth(places.places[rows], places.terms[rows], places.weights[rows], term_weights)
-    positions, widths = (places.places & 0xFFFFFFFF).data, places.widths.data
+    at, widths = places.places & POSITION, places.widths
+    positions = at.data
 
     for (page, record), (title, title_end, about, about_end, body, body_end), meant in zip_longest(
         pages, bounds.tolist(), by_meaning
@@ -75,10 +75,9 @@ def snippets(
         in_title = []
         if title < title_end:
             first = positions[title] >> LENGTH_SHIFT << LENGTH_SHIFT
-            matches = positions[title:title_end], widths[title:title_end]
-            in_title = WordSpans(record.title).spans(0, len(record.title), first, matches)
+            in_title = match_spans(record.title, first, (at[title:title_end], widths[title:title_end]))
         body = bisect_left(positions, page.preamble_words, body, body_end)
-        matches = positions[body:body_end], widths[body:body_end]
+        matches = at[body:body_end], widths[body:body_end]
         best = int(worth[body:body_end].argmax()) if body < body_end else None
         if in_title and best is not None and worth[body + best] < _NEXT_TO_NOTHING:
             best = None
@@ -91,9 +90,9 @@ def snippets(
         ):
             yield nearest
         elif best is not None:
-            yield _from_body(page, record, matches, matches[0][best], matches[1][best], in_title)
+            yield _from_body(page, record, matches, positions[body + best], int(matches[1][best]), in_title)
         elif record.description:
-            yield _from_description(record, (positions[about:about_end], widths[about:about_end]), in_title)
+            yield _from_description(record, (at[about:about_end], widths[about:about_end]), in_title)
         else:
             opening = _from_body(page, record, matches, page.preamble_words, 1, in_title)
             yield Snippet(opening.text, opening.highlights, in_title, "")
@@ -123,15 +122,17 @@ def _by_meaning(
     first, stop = (max(page.words_before(offset), page.preamble_words) for offset in meant)
     low, high = bisect_left(matches[0], first), bisect_left(matches[0], stop)
     if low < high and worth[best := low + int(worth[low:high].argmax())] >= _FEW_WORDS / 2:
-        return _from_body(page, record, matches, matches[0][best], matches[1][best], in_title)
+        return _from_body(page, record, matches, int(matches[0][best]), int(matches[1][best]), in_title)
     return _from_body(page, record, matches, first, 1, in_title)
 
 
 def _from_description(record: Record, matches: Matches, in_title: list[Span]) -> Snippet:
-    words, position = WordSpans(record.description), matches[0][0] if matches[0] else 0
-    focus = words.span(0, position, 1) or (0, 0)
-    shown, highlights, _ = _excerpt(record, words, focus, position, matches, opens=True, ends=True)
-    return Snippet(shown, highlights, in_title, "")
+    text, position = record.description, int(matches[0][0]) & POSITION if len(matches[0]) else 0
+    focus = 0, position, position, 1
+    found = excerpt(
+        code_points(text), CLASSES, *focus, *matches, _room(record, text), False, True, True
+    ).tolist()
+    return Snippet(_shown(text, found), paired(found[HEAD:]), in_title, "")
 
 
 def _from_body(
@@ -145,24 +146,36 @@ def _from_body(
         marked = page.mark(mark)
     reach = int(_ROOM * page.bytes_a_character())
     start, stop = max(page.preamble_size, marked - reach), marked + reach + reach // 3
-    opens = start == page.preamble_size
+    opens, is_wrapped = start == page.preamble_size, record.type in WRAPPED_TYPES
     while True:
         data = page.body(start, stop)
-        if record.type not in WRAPPED_TYPES and (line := data.rfind(10, 0, marked - start) + 1):
+        if not is_wrapped and (line := data.rfind(10, 0, marked - start) + 1):
             data, start, opens = data[line:], start + line, True  # no earlier paragraph is shown
-        text = data.decode("utf-8", "ignore")
+        text, ends = data.decode("utf-8", "ignore"), stop >= page.size
         is_ascii = len(text) == len(data)
         at = marked - start if is_ascii else len(data[: marked - start].decode("utf-8", "ignore"))
-        words = WordSpans(text)
-        focus, ends = words.span(at, passed, width), stop >= page.size
-        if ends or (focus and len(text) - focus[0] > _ROOM // 2):
+        focus, room = (at, passed, position, width), _room(record, text)
+        found = excerpt(code_points(text), CLASSES, *focus, *matches, room, is_wrapped, opens, ends).tolist()
+        if ends or len(text) - found[0] > _ROOM // 2:
             break
         stop += 3 * (stop - marked)  # long words, or long runs of signs, stand between the mark and the match
-    if focus is None:
+    if found[0] == len(text):
         return Snippet("", [], in_title, "")
-    shown, highlights, passage = _excerpt(record, words, focus, position, matches, opens, ends)
-    offset = start + focus[0] if is_ascii else marked + len(text[at : focus[0]].encode())
-    return Snippet(shown, highlights, in_title, fragment_at(page, record, offset, passage))
+    offset = start + found[0] if is_ascii else marked + len(text[at : found[0]].encode())
+    fragment = fragment_at(page, record, offset, text[found[1] : found[2]])
+    return Snippet(_shown(text, found), paired(found[HEAD:]), in_title, fragment)
+
+
+def _room(record: Record, text: str) -> int:
+    is_dense = not text.isascii() and len(text.encode()) > 1.8 * len(text) and _DENSE.search(text)
+    room = _ROOM_IF_DENSE if is_dense else _ROOM
+    return room if record.max_snippet is None else min(room, record.max_snippet - 2 * CUT)
+
+
+def _shown(text: str, found: list[int]) -> str:
+    """The text of an `excerpt`."""
+    passage = text[found[1] : found[2]].replace("\n", " ")
+    return f"{'… ' if found[3] else ''}{passage}{' …' if found[4] else ''}"
 
 
 def fragment_at(page: StoredFields, record: Record, offset: int, passage: str) -> str:
@@ -174,33 +187,3 @@ def fragment_at(page: StoredFields, record: Record, offset: int, passage: str) -
 def link_to(url: str, fragment: str) -> str:
     """An address that has a fragment already, such as an app's route, can take no other."""
     return f"{url}#{fragment}" if fragment and "#" not in url else url
-
-
-def _excerpt(
-    record: Record, words: WordSpans, focus: Span, position: int, matches: Matches, opens: bool, ends: bool
-) -> tuple[str, list[Span], str]:
-    """The sentences around the word at `position` as they are shown, their matches, and the same as they stand.
-
-    `opens` and `ends` say whether `text` does.
-    """
-    text = words.text
-    is_dense = words.least_step == 1 and len(text.encode()) > 1.8 * len(text) and _DENSE.search(text)
-    room = _ROOM_IF_DENSE if is_dense else _ROOM
-    if record.max_snippet is not None:
-        room = min(room, record.max_snippet - _CUTS)
-    if focus[1] - focus[0] <= room:
-        is_wrapped = record.type in WRAPPED_TYPES
-        start, stop, cuts_start, cuts_stop = sentences_around(text, focus, room, is_wrapped, opens, ends)
-    else:
-        start, stop, cuts_start, cuts_stop = focus[0], min(focus[1], focus[0] + room + _CUTS), False, False
-    passage = text[start:stop].rstrip()
-    lead, at = _CUT_START if cuts_start else "", focus[0]
-    positions, widths = matches
-    row = bisect_left(positions, position)
-    if row and position - positions[row - 1] <= (at - start) // words.least_step:
-        position -= words.count(start, at)
-        row, at = bisect_left(positions, position, 0, row), start
-    spans = words.spans(
-        at, start + len(passage), position, (positions[row:], widths[row:]), len(lead) - start
-    )
-    return lead + passage.replace("\n", " ") + (_CUT_STOP if cuts_stop else ""), spans, passage

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from indexer.analysis.words import word_pattern
 from indexer.search import hits
 from indexer.search.snippets import snippets
-from indexer.search.word_spans import WordSpans
+from indexer.search.word_spans import word_span
 from tests.support.loopback import page
 from tests.support.product import ORIGIN, Product
 from tests.support.samples import pdf
@@ -149,14 +149,11 @@ def test_a_passage_by_meaning_that_the_page_no_longer_has_is_passed_over(scavo, 
     assert only_hit(scavo, "travel", "A bus is free.", "Travel").snippet == "A bus is free."
 
 
-@given(st.text("ab_ .\né²ª×—→#+図"), st.integers(0, 4), st.integers(1, 3))
+@given(st.text("ab_ .\né²ª×—→#+図ʼ\u0301कि ｶﾞ😀𠀀"), st.integers(0, 4), st.integers(1, 3))
 def test_words_are_counted_as_their_pattern_finds_them(text, passed, width):
     words = list(word_pattern(text).finditer(text))
     chosen = words[passed : passed + width]
-    assert WordSpans(text).count(0, len(text)) == len(words)
-    assert WordSpans(text).span(0, passed, width) == (
-        (chosen[0].start(), chosen[-1].end()) if chosen else None
-    )
+    assert word_span(text, passed, width) == ((chosen[0].start(), chosen[-1].end()) if chosen else None)
 
 
 def test_a_phrase_is_marked_only_where_it_stands_whole(scavo):
