@@ -143,7 +143,8 @@ def _compile(folder: Path | None) -> None:
 
     numba.config.CACHE_DIR = str(folder or "")  # type: ignore[attr-defined]
     for source in SUBROUTINES:
-        register_jitable(error_model="numpy")(source)
+        # Without `_nrt`, each call would count references to its arrays, which takes longer than most of them.
+        register_jitable(error_model="numpy", _nrt=False, forceinline=True)(source)
     for each in KERNELS:
         compiled = numba.njit(_signature(each.source), cache=bool(folder), nogil=True, error_model="numpy")
         each.run = compiled(each.source)

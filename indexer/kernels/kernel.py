@@ -48,7 +48,7 @@ def kernel(source: Callable[P, R]) -> Kernel[P, R]:
 
 
 def subroutine(source: Callable[P, R]) -> Callable[P, R]:
-    """Marks a function that kernels call. It stays a plain function for all other code."""
+    """Marks a function that kernels call, and that makes no array. It stays a plain function for all other code."""
     SUBROUTINES.append(source)
     return source
 
