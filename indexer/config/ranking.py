@@ -54,7 +54,7 @@ class RankingSettings(Section, frozen=True):
         about(
             "The share of its score that a tag page, a later page of a list or the like keeps.", gt=0, le=1
         ),
-    ] = 0.7
+    ] = 0.6
     side_pages: Annotated[
         float, about("The share of its score that a talk page or an image's detail page keeps.", gt=0, le=1)
     ] = 0.3
