@@ -18,6 +18,7 @@ from benchmarks import (
     meaning,
     meaning_scale,
     passages,
+    pushing,
     querying,
     rebuilding,
     relevance,
@@ -26,6 +27,7 @@ from benchmarks import (
     scans,
     snippets,
     spelling,
+    wordpress,
 )
 from benchmarks.bench import Bench, MissingError
 
@@ -34,6 +36,9 @@ ROWS = {
     "rendering": rendering.rendering,
     "rebuild": rebuilding.rebuild,
     "folder": folders.folder,
+    "push": pushing.push,
+    "ping": pushing.ping,
+    "wordpress": wordpress.wordpress,
     "query": querying.query,
     "fuzzy": querying.fuzzy,
     "parameters": breadth.parameters,
