@@ -30,7 +30,9 @@ _KEY = "a-key-for-measuring"
 
 def call(url: str, method: str = "GET", body: object = None, authorization: str = "") -> Any:
     data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
-    headers = {"Content-Type": "application/json"} | ({"Authorization": authorization} if authorization else {})
+    headers = {"Content-Type": "application/json"} | (
+        {"Authorization": authorization} if authorization else {}
+    )
     with urlopen(Request(url, data, headers, method=method)) as answer:
         return json.load(answer)
 

@@ -70,7 +70,11 @@ def _blog(folder: Path, scavo: str, token: str) -> Iterator[tuple[str, str]]:
     """Installs and serves WordPress. Yields its address, and the header that lets its API publish."""
     php, root, database = program("php", "php-cli php-mysql php-xml"), folder / "site", folder / "socket"
     data = ["--no-defaults", f"--datadir={folder / 'data'}", f"--user={getpass.getuser()}"]
-    install = [program("mariadb-install-db", "mariadb-server"), *data, "--auth-root-authentication-method=normal"]
+    install = [
+        program("mariadb-install-db", "mariadb-server"),
+        *data,
+        "--auth-root-authentication-method=normal",
+    ]
     subprocess.run(install, check=True, capture_output=True)
     with socket.create_server(("127.0.0.1", 0)) as probe:
         host = f"127.0.0.1:{probe.getsockname()[1]}"

@@ -13,6 +13,7 @@ from indexer.store import hosts, pings
 from indexer.store.database import Store
 
 _RESTART_SECONDS = 10
+_MAX_WAIT_SECONDS = 600
 
 
 class Pinger:
@@ -22,8 +23,11 @@ class Pinger:
         self._started_at = -inf
 
     def has_work(self) -> bool:
+        """For a worker that stops when it is idle. Runs that keep failing must not hold that up for ever."""
+        if self._process is None or time.monotonic() > self._started_at + _MAX_WAIT_SECONDS:
+            return False
         with Store(self._home) as store, store.reading() as connection:
-            return self._process is not None and pings.has_work_now(connection)
+            return pings.has_work_now(connection)
 
     def step(self, is_leader: bool) -> None:
         if self._process and (not is_leader or self._process.poll() is not None):

@@ -59,6 +59,7 @@ def test_what_is_stated_outranks_what_the_html_says_and_outlasts_a_new_extractio
     (hit,) = scavo.search("boils amber riveted tea").hits
     assert (hit.title, hit.language, str(hit.date), hit.type) == ("Copper kettle", "en", "2024-03-05", "pdf")
     assert (hit.kind, hit.author) == ("product", "Ada")
+    assert scavo.found("kettle", colour="Amber") == {"/kettle.pdf"}
     assert hit.fields == {"colour": "Red\nAmber", "price": "19.5", "body": "riveted"}
 
 
