@@ -56,7 +56,9 @@ def running(tmp_path_factory):
         "hostile": page(escape(MARKUP), f"Hostile {escape(MARKUP)}"),
         "library/hours": page("Library hours", "Open late"),
         **{f"staff/{n}": person(name) for n, name in enumerate(["Ada King", "Alan Moor", "Grace Hill"])},
-        **{f"notes/{n}": page(f"Note {n}", f"Tuition of kind{n} costs sum{n}", head=dated) for n in range(11)},
+        **{
+            f"notes/{n}": page(f"Note {n}", f"Tuition of kind{n} costs sum{n}", head=dated) for n in range(11)
+        },
     }
     scavo.index({site.url + path: html for path, html in pages.items()})
     app = create_app(scavo.home.path)
@@ -190,7 +192,9 @@ def test_the_site_s_own_button_and_box_open_the_dialog(world, each_browser):
 
 
 def test_a_tag_in_the_head_gives_a_floating_button(world, browser):
-    world.site.pages["/head"] = page("Head", "Text", head=f'<script src="{world.relay.url}dialog.js"></script>')
+    world.site.pages["/head"] = page(
+        "Head", "Text", head=f'<script src="{world.relay.url}dialog.js"></script>'
+    )
     with tab_of(browser) as tab:
         tab.goto(f"{world.site.url}head")
         expect(tab.get_by_role("button", name="Search")).to_have_css("position", "fixed")
