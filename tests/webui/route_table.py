@@ -97,8 +97,8 @@ ROUTES = {
     # The API.
     "GET /api/search": route(EVERYONE, q="welcome", facets="1", log="0"),
     "GET /api/suggest": route(EVERYONE, q="welcome"),
-    "POST /api/refresh": route(WRITE_TOKENS, status=400, json={"urls": ["{excluded}"]}),
-    "DELETE /api/documents": route(WRITE_TOKENS, status=404, url="{page}"),
+    "POST /api/refresh": route(WRITE_TOKENS, json={"urls": ["{page}"]}),
+    "DELETE /api/documents": route(WRITE_TOKENS, url="{pushed}"),
     "PUT /api/documents": route(WRITE_TOKENS, wait="1", json={"url": "{site}pushed", "text": "Pushed"}),
     **{
         f"{method} {path}": route(EVERYONE, status=400)

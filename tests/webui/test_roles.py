@@ -17,8 +17,9 @@ from tests.support.product import Product
 from tests.webui.route_table import ADMINS, EVERYONE, PUBLIC_PAGES, ROUTES
 from tests.webui.two_sites import add_site
 from webui import create_app
+from webui.services import services
 
-ZOOLOGY, PHYSICS = "https://zoology.example.org/", "https://physics.example.org/"
+LAYOUTS = {"hosts": "https://{}.example.org/", "folders of one host": "https://example.org/{}/"}
 CLIENTS = {
     "anonymous": lambda app: app.test_client(),
     "reader": lambda app: signed_in(app, "rita", "reader").client,
@@ -26,8 +27,8 @@ CLIENTS = {
     "other owner": lambda app: signed_in(app, "physics-owner").client,
     "admin": lambda app: signed_in(app).client,
     "read token": lambda app: with_token(app, "read"),
-    "write token": lambda app: with_token(app, "write", ZOOLOGY),
-    "other write token": lambda app: with_token(app, "write", PHYSICS),
+    "write token": lambda app: with_token(app, "write", *sites_of(app, "zoology-owner")),
+    "other write token": lambda app: with_token(app, "write", *sites_of(app, "physics-owner")),
 }
 OTHERS = {"other owner", "other write token"}
 # Those that only read come first, since the index is not put back after a change.
@@ -51,16 +52,20 @@ def _quick_hashes(monkeypatch):
     monkeypatch.setattr(passwords, "_stretched", lambda password, salt: "no password has this hash")
 
 
-@pytest.fixture(scope="module")
-def folders(tmp_path_factory):
+def sites_of(app, name):
+    return accounts_file.read(services(app).home).people[name].sites
+
+
+@pytest.fixture(scope="module", params=LAYOUTS)
+def folders(request, tmp_path_factory):
     """A data folder with both sites, and a copy from when it had only physics."""
     scavo = Product(tmp_path_factory.mktemp("both"))
     (scavo.home.path / "backups").mkdir()
     (scavo.home.path / "backups/old.zip").touch()
-    physics = add_site(scavo, "physics", "photon")
+    physics = add_site(scavo, LAYOUTS[request.param].format("physics"), "physics", "photon")
     scavo.store.close()
     alone = shutil.copytree(scavo.home.path, tmp_path_factory.mktemp("alone") / "data")
-    zoology = add_site(scavo, "zoology", "zebra")
+    zoology = add_site(scavo, LAYOUTS[request.param].format("zoology"), "zoology", "zebra")
     scavo.store.close()
     return SimpleNamespace(both=scavo.home.path, alone=alone, physics=physics, zoology=zoology)
 

@@ -13,8 +13,10 @@ from indexer.extract.source import Source
 from indexer.indexing.update import update
 from indexer.jobs import queue, schedules
 from indexer.lifecycle.finalize import finalize
+from indexer.lifecycle.pushes import save_pushed
 from indexer.lifecycle.runs import save_visits
 from indexer.model.visit import Outcome, Visit
+from indexer.sources.push_documents import PushedDocument, source_of
 from indexer.store.crawl_runs import CrawlRun
 from tests.support.loopback import page, prose
 
@@ -23,6 +25,7 @@ class Site(NamedTuple):
     site: str
     page: str
     private_page: str
+    pushed: str
     excluded: str
     owner: str
     token: str
@@ -41,12 +44,14 @@ def _crawl(scavo, start, visits, hold_share):
     return run.id
 
 
-def add_site(scavo, name, word):
-    """Its host and its names hold `name`. Its texts and queries hold `word`, and its private page `word` + "secret"."""
-    site, home, store = f"https://{name}.example.org/", scavo.home, scavo.store
+def add_site(scavo, site, name, word):
+    """Its address and its names hold `name`. Its texts and queries hold `word`, and its private page `word` + "secret"."""
+    home, store = scavo.home, scavo.store
+    owner = accounts.add_account(home, f"{name}-owner", "owner", [site])
+    tokens.add_token(home, f"{name}-cms", "write", [site])
     paths = ["", "news", "old/a", *(f"{word}/{number}" for number in range(30))]
     htmls = {
-        site + path: page(f"{word} {path}", f"Welcome {word} {prose(number, 20)}", links=[f"/{word}-lost"])
+        site + path: page(f"{word} {path}", f"Welcome {word} {prose(number, 20)}", links=[f"{site}{word}-lost"])
         for number, path in enumerate(paths)
     }
     visits = [extract(Source(url, html.encode(), "text/html")) for url, html in htmls.items()]
@@ -56,6 +61,9 @@ def add_site(scavo, name, word):
         scavo, site, [Visit(url, Outcome.GONE, "not found", 404) for url in list(htmls)[3:]], hold_share=0.3
     )
     scavo.save({f"{site}staff": page(f"Welcome {word}secret", f"Welcome {word}secret")}, private=True)
+    with store.writing() as connection:
+        pushed = PushedDocument(url=f"{site}record", title=f"{word} record", text=f"Welcome {word}")
+        save_pushed(connection, [extract(source_of(pushed, scavo.settings))])
     update(store, scavo.settings)
     removal = removals.exclude(store, scavo.settings, f"{site}old/")
     schedules.set_schedule(store, site, "day", "03:00", False)
@@ -63,12 +71,11 @@ def add_site(scavo, name, word):
     set_check(home, f"{word} check", f"{site}missing", 3)
     spool(home, f"{word} query", found=False)
     count_spooled(home, store)
-    owner = accounts.add_account(home, f"{name}-owner", "owner", [site])
-    tokens.add_token(home, f"{name}-cms", "write", [site])
     return Site(
         site=site,
         page=f"{site}news",
         private_page=f"{site}staff",
+        pushed=f"{site}record",
         excluded=f"{site}old/",
         owner=owner,
         token=f"{name}-cms",
