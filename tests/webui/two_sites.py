@@ -18,6 +18,8 @@ from indexer.lifecycle.runs import save_visits
 from indexer.model.visit import Outcome, Visit
 from indexer.sources.push_documents import PushedDocument, source_of
 from indexer.store.crawl_runs import CrawlRun
+from indexer.store.revisits import Reach, note_reached_by
+from indexer.urls.identity import page_id
 from tests.support.loopback import page, prose
 
 
@@ -40,6 +42,7 @@ def _crawl(scavo, start, visits, hold_share):
     with scavo.store.writing() as connection:
         run = CrawlRun.begin(connection, "site", start, json.encode(Options(start=start)).decode())
         save_visits(connection, run, visits)
+        note_reached_by(connection, run.id, [(page_id(visit.url), Reach(start)) for visit in visits])
     finalize(scavo.store, run, (), hold_share)
     return run.id
 
@@ -51,7 +54,9 @@ def add_site(scavo, site, name, word):
     tokens.add_token(home, f"{name}-cms", "write", [site])
     paths = ["", "news", "old/a", *(f"{word}/{number}" for number in range(30))]
     htmls = {
-        site + path: page(f"{word} {path}", f"Welcome {word} {prose(number, 20)}", links=[f"{site}{word}-lost"])
+        site + path: page(
+            f"{word} {path}", f"Welcome {word} {prose(number, 20)}", links=[f"{site}{word}-lost"]
+        )
         for number, path in enumerate(paths)
     }
     visits = [extract(Source(url, html.encode(), "text/html")) for url, html in htmls.items()]
