@@ -54,6 +54,11 @@ class Catalog:
     def resolved(self, request: Request, lists: bool = False) -> Request:
         """Fills in what an `Answer` needs. With `lists`, no words find all pages even if there is no filter."""
         conditions = (*self._collection_filter(request), *self._field_filters(request))
+        if within := request.within:
+            conditions += (*self._collection_filter(within), *self._field_filters(within))
+            request = replace(
+                request, filters=(*request.filters, *within.filters, *filter(None, [within.category]))
+            )
         lists = not request.q and bool(lists or conditions or request.has_built_in_filter)
         if not (conditions or lists or request.excluded or request.sort not in SORTS):
             return request

@@ -76,6 +76,8 @@ class Request(Struct, frozen=True):
     similar_to: str = ""
     translations_of: str = ""
     """With either, the results are the near-duplicates, or the translations, that this hit stands for."""
+    within: "Request | None" = None
+    """Its sites, folders, collections and fields narrow this search too, and no facet's link can drop them."""
     conditions: tuple[tuple[str, Node], ...] = ()
     """The collections and fields as filters, by parameter. `indexer.search.catalog` sets this and the next two."""
     spared: tuple[str, ...] = ()

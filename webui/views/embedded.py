@@ -35,7 +35,7 @@ def _asked() -> Request:
     """The search, kept within the filters in `within`."""
     asked = search_request()
     within = search_request(parse_qs(request.args.get("within", "")))
-    return replace(asked, filters=(*asked.filters, *within.filters, *filter(None, [within.category])))
+    return replace(asked, within=within)
 
 
 def _as_typed(asked: Request) -> Found:

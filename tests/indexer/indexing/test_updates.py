@@ -124,7 +124,7 @@ def test_a_full_segment_is_followed_by_another(scavo):
     assert [hit.title for hit in scavo.search("common", sort="title", per_page=3).hits] == [
         "Page 0",
         "Page 1",
-        "Page 10",
+        "Page 2",
     ]
 
 

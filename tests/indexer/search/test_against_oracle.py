@@ -147,7 +147,7 @@ class Thresholds(NamedTuple):
             nullcontext() if self.is_compiled else interpreted(),
             patch.multiple(term_frequencies, _FEW_POSTINGS=self.few_postings),
             patch.multiple(arrays, SAMPLE_STEP=self.sample_step),
-            patch.multiple(matches, SAMPLE_STEP=self.sample_step, MAX_CANDIDATES=most),
+            patch.multiple(matches, MAX_CANDIDATES=most),
             patch.multiple(rerank, MIN_WINDOW=least, WINDOW_BUDGET=budget),
         ):
             yield

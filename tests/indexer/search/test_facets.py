@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from msgspec.structs import replace
 
 from indexer.admin.boosts import empty_places
 from indexer.errors import InputError
@@ -152,6 +153,13 @@ def test_a_facet_ignores_its_own_filter_and_obeys_the_others(college):
 )
 def test_any_named_field_filters(college, parameters, expected):
     assert college.found("campus", **parameters) == expected
+
+
+def test_counts_keep_within_the_filters_that_the_operators_page_fixes(college):
+    within = Request.from_parameters({"department": ["Physics"], "collection": ["courses"], "type": ["html"]})
+    asked = Request.from_parameters({"q": ["campus"], "department": ["Fine Arts"], "facets": ["1"]})
+    results = college.searcher.search(replace(asked, within=within))
+    assert (results.total, results.facets["department"]) == (1, {"Physics": 2, "Fine Arts": 1})
 
 
 def test_what_pages_declare_is_counted_when_asked_for(college):
