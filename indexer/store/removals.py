@@ -4,10 +4,11 @@ from collections.abc import Collection
 from typing import Any
 
 from msgspec import Struct, convert, to_builtins
-from sqlalchemy import Connection, Select, select
+from sqlalchemy import Connection, Select, exists, select
 
 from indexer.errors import InputError
 from indexer.model.rules import Deletion
+from indexer.store.crawl_runs import PING
 from indexer.store.crawl_tables import crawls, removals
 from indexer.store.database import insert_one, now
 from indexer.store.jobs import Schedule
@@ -38,7 +39,9 @@ def _undoable(connection: Connection) -> Select[Any]:
 
 
 def latest(connection: Connection, limit: int) -> list[Removal]:
-    query = _undoable(connection).order_by(removals.c.id.desc()).limit(limit)
+    """Without those of pings, which would crowd out the others."""
+    is_of_a_ping = exists().where(crawls.c.id == removals.c.crawl_id, crawls.c.spider == PING)
+    query = _undoable(connection).where(~is_of_a_ping).order_by(removals.c.id.desc()).limit(limit)
     return list(map(_removal, connection.execute(query).mappings()))
 
 

@@ -9,7 +9,7 @@ from urllib.request import Request, urlopen
 
 import pytest
 
-from indexer.admin import crawls, tokens
+from indexer.admin import crawls, removals, tokens
 from indexer.admin.why import why
 from indexer.store import pings
 from tests.support.loopback import Reply, Site, page, prose, redirect, star
@@ -82,6 +82,15 @@ def test_a_page_that_is_gone_closed_or_rewritten_loses_its_text(world):
         refresh(world, f"/docs/p{n}")
         assert not world.scavo.found(f"word{n}")
     assert world.scavo.found("blizzard") == {"/docs/p4"}
+
+
+def test_a_ping_is_listed_only_in_the_history_of_its_page_and_can_be_undone(world):
+    scavo = world.scavo
+    del world.site.pages["/docs/p9"]
+    refresh(world, "/docs/p9")
+    assert not removals.removals(scavo.store)
+    gone = crawls.history(scavo.store, f"{world.site.url}docs/p9")[0]
+    assert removals.undo_whole_crawl(scavo.store, scavo.settings, gone.crawl_id).put_back == 1
 
 
 def test_a_page_that_fails_keeps_its_copy(world):
