@@ -101,7 +101,8 @@ def tab_of(browser, **options):
 
 def serious_violations(tab):
     """What axe finds serious or critical, each with the first element at fault."""
-    found = Axe().run(tab).response["violations"]
+    # To preload a style sheet's imports, axe would write styles into the page, which its policy forbids.
+    found = Axe().run(tab, options={"resultTypes": ["violations"], "preload": False}).response["violations"]
     return [
         (each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in ("serious", "critical")
     ]
