@@ -17,6 +17,8 @@ from indexer.search.ranking import Ranking
 from indexer.search.results import Hit, ScorePart
 from indexer.search.snippets import link_to, snippets
 
+_FEW_PAGES, _FEW_OF_ALL = 5, 0.02
+
 
 def hits_of(shown: Candidates, ranking: Ranking, query: Query, explained: bool) -> list[Hit]:
     matching, window = shown.matching, ranking.window
@@ -29,7 +31,9 @@ def hits_of(shown: Candidates, ranking: Ranking, query: Query, explained: bool) 
     first_slots = shown.documents * matching.context.layout.slots
     ids = matching.context.snapshot.ids[shown.documents].tolist() if query.passages else ()
     by_meaning = list(map(query.passages.get, ids))
-    excerpts = snippets(first_slots, pages, places, np.array(matching.weights), by_meaning)
+    excerpts = snippets(
+        first_slots, pages, places, np.array(matching.weights), by_meaning, _rare_term(matching)
+    )
     hits = []
     for key, document, score, (translations, similar), (_, record), snippet in zip(
         keys,
@@ -66,6 +70,14 @@ def hits_of(shown: Candidates, ranking: Ranking, query: Query, explained: bool) 
             )
         )
     return hits
+
+
+def _rare_term(matching: Matching) -> int | None:
+    """The number of the heaviest term that any page has, if few have it."""
+    held = [number for number, doc_freq in enumerate(matching.doc_freqs) if doc_freq]
+    heaviest = max(held, key=matching.weights.__getitem__, default=None)
+    few = max(_FEW_PAGES, _FEW_OF_ALL * matching.context.statistics.page_count)
+    return heaviest if heaviest is not None and matching.doc_freqs[heaviest] <= few else None
 
 
 def with_lacking_words(hits: list[Hit], shown: Candidates, typed: str) -> list[Hit]:

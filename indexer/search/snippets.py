@@ -21,7 +21,7 @@ from indexer.schema import Layout
 from indexer.scoring.matching import Places
 from indexer.search.results import Span
 from indexer.search.text_fragments import text_fragment
-from indexer.search.word_spans import CLASSES, Matches, code_points, match_spans, paired
+from indexer.search.word_spans import CLASSES, Matches, code_points, match_spans, paired, word_span
 
 MAX_LENGTH = 320
 _ROOM = MAX_LENGTH - 2 * CUT
@@ -30,6 +30,10 @@ _ROOM_IF_DENSE = 200
 _REACH = 32
 """Words within which matches support each other."""
 _MAX_TERMS, _MAX_CELLS = 16, 1 << 18
+_IN_TITLE, _LIGHT = 0.3, 0.1
+"""What is left of the weight of a word that the title has; and the share below which a word is light."""
+_LONG_PAGE, _IF_DEFINING, _MAX_TRIED = 8000, 0.6, 8
+"""In a page of more bytes, a rare word that opens a line needs only this share of the best match's worth."""
 _FEW_WORDS = 0.5
 """A passage that has less than this share of the query's weight yields to the one that matches by meaning."""
 _NEXT_TO_NOTHING = 0.05
@@ -56,16 +60,22 @@ def snippets(
     places: Places,
     term_weights: Array,
     by_meaning: Sequence[Span | None] = (),
+    rare_term: int | None = None,
 ) -> Iterator[Snippet]:
-    """`by_meaning` gives for each page the bytes of its body that match best by meaning, if that is known."""
+    """`by_meaning` gives for each page the bytes of its body that match best by meaning, if that is known.
+
+    `rare_term` is the number of the query's heaviest term, if few pages have it.
+    """
     bounds = places.places.searchsorted((first_slots << 32)[:, None] + _FIELD_BOUNDS)
     worth = places.weights
     if len(term_weights) > 1:
         worth = np.empty(len(worth))
         # The bodies' rows, which are read in ascending order.
-        starts, stops = np.sort(bounds[:, -2:], axis=0).T
+        order = bounds[:, -2].argsort()
+        starts, stops = bounds[order, -2:].T
         rows = ranges(starts, stops - starts)
-        worth[rows] = match_worth(places.places[rows], places.terms[rows], places.weights[rows], term_weights)
+        shares = _shares(term_weights, places.terms, bounds)[order].T
+        worth[rows] = _worth(places.where(rows), shares, stops - starts, term_weights)
     at, widths = places.places & POSITION, places.widths
     positions = at.data
 
@@ -79,6 +89,10 @@ def snippets(
         body = bisect_left(positions, page.preamble_words, body, body_end)
         matches = at[body:body_end], widths[body:body_end]
         best = int(worth[body:body_end].argmax()) if body < body_end else None
+        if best is not None and rare_term is not None and page.size > _LONG_PAGE:
+            best = _defining(
+                page, matches, worth[body:body_end], places.terms[body:body_end] == rare_term, best
+            )
         if in_title and best is not None and worth[body + best] < _NEXT_TO_NOTHING:
             best = None
         if record.max_snippet == 0:
@@ -98,11 +112,43 @@ def snippets(
             yield Snippet(opening.text, opening.highlights, in_title, "")
 
 
-def match_worth(at: Array, terms: Array, weights: Array, term_weights: Array) -> Array:
-    """For each match: about what share of the query's weight stands near it, the nearer the better."""
-    shares = term_weights / (term_weights.sum() or 1)
-    worth: Array = shares[terms] * (weights - 1) / 2  # the word itself beats its variants
-    heaviest = shares.argsort()[-_MAX_TERMS:]
+def _shares(term_weights: Array, terms: Array, bounds: Array) -> Array:
+    """For each page and term: its share in choosing the passage. A word of the title fits every passage."""
+    shares = np.full((len(bounds), len(term_weights)), term_weights)
+    is_light = term_weights < _LIGHT * term_weights.sum()  # these must not gain by it
+    for row, (start, stop) in enumerate(bounds[:, :2].tolist()):
+        if start < stop:
+            is_lowered = is_light.copy()
+            is_lowered[terms[start:stop]] = True
+            shares[row, is_lowered] *= _IN_TITLE
+    shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1e-9)
+    return shares
+
+
+def _defining(page: StoredFields, matches: Matches, worth: Array, is_rare: Array, best: int) -> int:
+    """Prefers the match at which a rare word opens a line. There a table or a list explains it."""
+    rows = is_rare.nonzero()[0]
+    rows = rows[worth[rows] >= _IF_DEFINING * worth[best]]
+    for row in rows[(-worth[rows]).argsort(kind="stable")[:_MAX_TRIED]].tolist() if len(rows) > 1 else ():
+        mark, passed = divmod(int(matches[0][row]), MARK_STEP)
+        # From the mark before, which shows what precedes the word even if that is the first after its own.
+        before = max(mark - 1, 0)
+        text = page.body(page.mark(before), page.mark(mark + 1)).decode(errors="ignore")
+        span = word_span(text, passed + (mark - before) * MARK_STEP)
+        if span and text[span[0] - 1] == "\n":
+            return int(row)
+    return best
+
+
+def _worth(places: Places, shares: Array, counts: Array, term_weights: Array) -> Array:
+    """For each match: about what share of the query's weight stands near it, the nearer the better.
+
+    `shares` has a row for each term, and a column for each page. `counts` are the pages' numbers of matches.
+    """
+    at, terms, weights, _ = places
+    own = shares[terms, np.arange(len(counts)).repeat(counts)]
+    worth: Array = own * (weights - 1) / 2  # the word itself beats its variants
+    heaviest = term_weights.argsort()[-_MAX_TERMS:]
     step = max(1, _MAX_CELLS // (len(at) + 1))
     for first in range(0, len(heaviest), step):
         # A row for each term, and a column for each match.
@@ -111,7 +157,7 @@ def match_worth(at: Array, terms: Array, weights: Array, term_weights: Array) ->
         before = np.maximum.accumulate(np.where(is_term, at, -_REACH), axis=1)
         after = np.minimum.accumulate(np.where(is_term, at, 1 << 62)[:, ::-1], axis=1)[:, ::-1]
         nearness = np.maximum(_REACH - np.minimum(at - before, after - at), 0)
-        worth += np.add.reduce(nearness * (shares[chosen, None] / _REACH))
+        worth += np.add.reduce(nearness * shares[chosen].repeat(counts, axis=1)) / _REACH
     return worth
 
 

@@ -69,6 +69,22 @@ def test_a_heading_comes_with_its_text_and_a_paragraph_without_the_next_heading(
     assert only_hit(scavo, "parking", body).snippet == "Parking Use lot B."
 
 
+def test_the_row_that_explains_a_rare_word_is_shown_before_a_mention_of_it(scavo):
+    filler = "".join(f"<p>Paragraph number {n} of this long page says nothing." for n in range(200))
+    table = "<table><tr><td>B17<td>Refund of a deposit, once the keys are back.</table>"
+    scavo.index({"/": page("Forms", f"<p>Most people never need form B17 at all.{filler}{table}")})
+    assert scavo.search("B17").hits[0].snippet.startswith("B17 Refund")
+
+
+def test_a_word_of_the_title_counts_for_little_in_choosing_the_passage(scavo):
+    filler = "".join(f"<p>Paragraph number {n} of this long page says nothing." for n in range(20))
+    wanted = (
+        "For guests, whoever they may be, the fee is ten euros a day, and it is paid at the gate on leaving."
+    )
+    scavo.index({"/": page("Parking", f"<p>Our parking fee has a long history.{filler}<p>{wanted}")})
+    assert scavo.search("parking fee guests").hits[0].snippet == wanted
+
+
 def test_a_rare_word_outweighs_common_ones(scavo):
     scavo.index({f"/{n}": page(f"P{n}", f"Students pay here, number {n}.") for n in range(9)})
     scavo.index({"/": page("Fees", f"<p>Students pay here. {FILLER}<p>The waiver is yearly.")})
