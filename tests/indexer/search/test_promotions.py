@@ -155,13 +155,15 @@ def test_links_keep_their_places_among_pinned_pages_on_every_page_of_results(sch
 
 
 def test_with_a_link_each_facets_count_is_still_the_total_of_its_filter(school):
-    school.configure(pin("salsa", f"{ORIGIN}/not-crawled", title="Aid") + pin("salsa", f"{ORIGIN}/grants"))
-    facets = school.search("salsa", facets=1).facets
+    school.configure(pin("fees", f"{ORIGIN}/not-crawled", title="Aid") + pin("fees", f"{ORIGIN}/grants"))
+    facets = school.search("fees", facets=1).facets
     totals = {
-        name: {value: school.search("salsa", **{name: value}).total for value in counts}
+        name: {value: school.search("fees", **{name: value}).total for value in counts}
         for name, counts in facets.items()
     }
     assert totals == facets
+    in_tab = school.search("fees", facets=1, collection="people")
+    assert (in_tab.total, in_tab.total_in_all) == (1, school.search("fees").total)
 
 
 @pytest.mark.parametrize(
@@ -226,6 +228,8 @@ def _scores(product):
     [
         ("'law.example.org' = 9", {f"{LAW}/fees": 9}),
         ("'https://example.org/news/' = 0.5", {"/news/fees": 0.5}),
+        ("'collection:people' = 4", {"/ada": 4}),
+        (f"'collection:law' = 3\n[collections.law]\nunder = ['{LAW}']\ntype = ['html']", {f"{LAW}/fees": 3}),
         (
             "'example.org' = 50\n'example.org/news' = 0.1\n'example.org/fees' = 3",
             {"/fees": 100, "/news/fees": 5, "/news-old": 50, "/ada": 50},
