@@ -7,6 +7,7 @@ import click
 
 from benchmarks import (
     admin,
+    answers,
     breadth,
     campus,
     cluster,
@@ -57,6 +58,7 @@ ROWS = {
     "languages": languages.languages,
     "snippets": snippets.snippets,
     "passages": passages.passages,
+    "answers": answers.answers,
     "spelling": spelling.spelling,
     "load": load.load,
     "endurance": load.endurance,

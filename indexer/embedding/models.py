@@ -78,6 +78,12 @@ class Model:
         rows, estimates = unit_rows(self._encoder.encode(passages)), self._encoder.estimate(passages)
         return _stored(rows if estimates is None else rows + _ESTIMATE_SHARE * unit_rows(estimates))
 
+    def similarities(self, query: str, texts: Sequence[str]) -> list[float]:
+        """Whatever the model, unrelated texts have about 0."""
+        (asked,) = unit_rows(self.embed_query(query)[None].astype(np.float32))
+        cosines = unit_rows(self._encoder.encode(texts)) @ asked
+        return [(cosine - self.baseline) / (1 - self.baseline) for cosine in cosines.tolist()]
+
     def estimate(self, passages: Sequence[str], opening: Array) -> Array | None:
         """Vectors that stand in until a page's passages have been embedded. None if the model can give none."""
         if (estimates := self._encoder.estimate(passages)) is None:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 
 from indexer.analysis.words import terms
 
+QUESTION_MARKS = ("?", "？", "؟")
 # Question words, pronouns and auxiliary verbs. Articles and prepositions are common words (see `wordlists`).
 _LISTS = {
     "de": "bin bitte darf gibt habe haben hat ich kann können man mein meine meinem meinen meiner mich mir muss "
@@ -46,4 +47,4 @@ def is_question(query: str, languages: Iterable[str]) -> bool:
     words = terms(query)
     if len(words) < 3:
         return False
-    return query.rstrip().endswith(("?", "？", "؟")) or words[0] in question_words(words, languages)
+    return query.rstrip().endswith(QUESTION_MARKS) or words[0] in question_words(words, languages)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from indexer.embedding.models import Model
 from indexer.engines.protocol import Candidates, FilteredReader
+from indexer.errors import UnavailableError
 from indexer.model.filters import page_label
 from indexer.query.parse import QueryOptions, parse
 from indexer.query.question_words import is_question
@@ -38,6 +39,7 @@ class Answer:
         self._reader, self._options, self._request, self._model = reader, options, request, model
         self._promotions = Promotions(options, request)
         self._correction: str | None = None
+        self._lacks_quote = False
         is_listing = request.lists and not request.q
         self._best = self._best_query() if request.mode == "best" and not is_listing else None
         if self._best:
@@ -63,9 +65,8 @@ class Answer:
             return True
         after = Promotions(self._options, replace(self._request, q=correction))
         lost = set(self._promotions.pinned).difference(after.pinned)
-        pages = Query(
-            Label(tuple(each.label for each in lost)), terms=()
-        )  # a private one must leave no trace
+        # Only visible pages count, since a private one must leave no trace.
+        pages = Query(Label(tuple(each.label for each in lost)), terms=())
         return not (any(each.is_link for each in lost) or self._reader.match(pages).any())
 
     def is_promoted(self) -> bool:
@@ -76,7 +77,7 @@ class Answer:
     @property
     def is_degraded(self) -> bool:
         """Whether it goes by words only because the model's server was away."""
-        return bool(self._best and self._best.is_degraded)
+        return self._lacks_quote or bool(self._best and self._best.is_degraded)
 
     def results(self) -> Results:
         request, ranking = self._request, self.ranking
@@ -179,11 +180,15 @@ class Answer:
         """Only the first of the results by score is quoted, and nothing is put above what is pinned."""
         request = self._request
         is_best_first = request.page == 1 and request.sort == "score" and not request.reverse
-        if not (
-            hits and is_best_first and not hits[0].pinned and is_question(request.q, self._options.languages)
-        ):
+        is_asked = is_best_first and is_question(request.q, self._options.languages)
+        if not (is_asked and hits and not hits[0].pinned):
             return None
-        return quote_of(hits[0], ranking.between(0, 1), self._query)
+        model = self._model() if self._query.passages else None
+        try:
+            return quote_of(request.q, hits[0], ranking.between(0, 2), self._query, model)
+        except UnavailableError:
+            self._lacks_quote = True
+            return None
 
     def _instead(self, **changes: object) -> "Answer":
         return Answer(self._reader, self._options, replace(self._request, **changes), self._model)

@@ -10,6 +10,11 @@ from indexer.index.arrays import Array
 from indexer.search.results import Span
 from indexer.search.word_spans import match_spans
 
+SIGNS_OF_LINKS = " #¶§🔗"
+"""Many sites put one at the end of each heading."""
+_WHOLE_WORD = 0.4
+"""A match of less weight is a piece of a longer name, or only sounds alike."""
+
 
 class Stretch(NamedTuple):
     """Some text of a body."""
@@ -47,6 +52,12 @@ class MatchedPage:
     def rows(self, first: int, stop: int) -> slice:
         """The matches among these words of the body."""
         return slice(*self.positions.searchsorted((first, stop)).tolist())
+
+    def terms_in(self, stretch: Stretch) -> Array:
+        """Those that it has as words of their own."""
+        rows = self.rows(stretch.first, stretch.stop)
+        terms: Array = self.terms[rows][self.weights[rows] >= _WHOLE_WORD]
+        return terms
 
     def share(self, *terms: Array) -> float:
         """The share of the query's weight that these terms have together. Each counts once."""

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from indexer.engines.protocol import Candidates
 from indexer.index.arrays import Array
 from indexer.index.stored_fields import MARK_STEP
-from indexer.search.matched_page import MatchedPage
+from indexer.search.matched_page import SIGNS_OF_LINKS, MatchedPage
 from indexer.search.results import Hit, Section
 from indexer.search.snippets import link_to
 
@@ -26,7 +26,6 @@ _NEAR_THE_BEST = 0.6
 """and this share of the best section's merit."""
 _MAX_READ = 12
 """The most headings of one page that are unpacked."""
-_SIGNS_OF_LINKS = " #¶§🔗"
 
 
 def with_sections(hits: list[Hit], shown: Candidates) -> list[Hit]:
@@ -71,7 +70,7 @@ def _rated(page: MatchedPage, offset: int, url: str) -> tuple[float, Section] | 
     """The section at an anchor with its merit, if the query names it."""
     line = page.stored.body(offset, offset + 4 * _LONGEST_HEADING + 4).partition(b"\n")[0]
     heading = page.stretch(line.decode(errors="ignore"), offset)
-    anchor, title = page.stored.anchor_before(offset), heading.text.rstrip(_SIGNS_OF_LINKS)
+    anchor, title = page.stored.anchor_before(offset), heading.text.rstrip(SIGNS_OF_LINKS)
     if not anchor or len(title) > _LONGEST_HEADING or title == page.record.title:
         return None
     rows = page.rows(heading.first, heading.stop)

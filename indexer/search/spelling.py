@@ -11,7 +11,9 @@ from indexer.query.tree import Form, Query, Term
 
 _MAX_CORRECTIONS = 6
 _MAX_COST = 16.0
-_MAX_COST_IF_FOUND = 7.0
+_MAX_COST_A_LETTER = 2.6
+"""Little is left of a short word after two slips: `fafsa` is not `farsi`."""
+_MAX_COST_IF_FOUND = 6.5
 """A word that finds pages by its ending is likely meant, so only a plain slip is corrected."""
 _MAX_COST_IF_SURE, _MAX_COST_IF_SURE_AND_SHORT = 6.5, 4.0
 """For a correction that is searched unasked. One slip turns many a word of four letters into another word."""
@@ -27,6 +29,7 @@ def corrected(
         (word, _sure_cost(word[0]) if only_sure else _MAX_COST_IF_FOUND if doc_freq else _MAX_COST)
         for term, doc_freq in doc_freqs
         if term.forms[0].match in ("word", "exact") and not term.common
+        if not (doc_freq and _finds_by_other_words(reader, term))
         for word in word_pattern(query).finditer(query, *term.span)
         if _may_be_misspelt(word[0]) and not reader.knows(normalize(word[0]))
         # What makes a slip plain is known for Latin letters only.
@@ -51,6 +54,17 @@ def _may_be_misspelt(word: str) -> bool:
     return len(word) >= 3 and not word.isdigit() and not is_unspaced(word)
 
 
+def _finds_by_other_words(reader: FilteredReader, term: Term) -> bool:
+    """Whether a page has a synonym of it, or what it is the acronym of. Then it is meant, whatever it looks like."""
+    spellings = ["".join(form.words).replace("_", "") for form in term.forms]
+    others = tuple(  # the rest are the same letters, joined or split in another way
+        form
+        for form, letters in zip(term.forms, spellings, strict=True)
+        if letters not in spellings[0] and spellings[0] not in letters
+    )
+    return bool(others) and reader.match(Query(Term(others), terms=())).any()
+
+
 def _is_written_apart(reader: FilteredReader, word: str) -> bool:
     """Whether a page has a word that no page has whole: `wifi` is no slip for `wife` where there is Wi-Fi."""
     return reader.match(Query(Term((Form((word,), "exact"),)), terms=())).any()
@@ -58,6 +72,7 @@ def _is_written_apart(reader: FilteredReader, word: str) -> bool:
 
 def _correction(reader: FilteredReader, word: str, max_cost: float) -> str | None:
     edits = 1 if len(word) < 4 else 2 if len(word) < 7 else 3
+    max_cost = min(max_cost, _MAX_COST_A_LETTER * len(word))
     neighbours = reader.neighbours(word, edits).items()
     costs = [(_cost(word, candidate), candidate, count) for candidate, count in neighbours]
     likely = [(cost - 0.4 * log(count), candidate) for cost, candidate, count in costs if cost <= max_cost]

@@ -46,6 +46,14 @@ def test_a_page_is_found_without_any_of_the_words(university, q, expected):
     assert _by_meaning(university, q)[0] == expected
 
 
+def test_a_passage_is_quoted_if_it_has_the_questions_words_and_its_meaning(university):
+    quoted = {
+        q: (answer := university.search(q, mode="best", answer=1).answer) and answer.url
+        for q in ("how much is tuition", "what does college cost", "who repairs the treadmills")
+    }
+    assert list(quoted.values()) == [f"{ORIGIN}/tuition", None, None]
+
+
 def test_a_passage_deep_in_a_page_is_found(university):
     hit = university.search("are pets allowed", mode="best").hits[0]
     assert (hit.title, hit.lacks) == ("Minutes", ["pets", "allowed"])

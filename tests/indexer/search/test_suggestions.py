@@ -25,6 +25,13 @@ def test_did_you_mean_is_offered_only_if_it_finds_something(scavo):
     assert scavo.search("recieve", under=ORIGIN + "/a").suggestion is None
 
 
+@pytest.mark.parametrize("mode", ["best", "all"])
+@pytest.mark.parametrize("q", ["fafsa", "phd", "where can I park", "park"])
+def test_a_word_that_is_meant_is_not_taken_for_one_that_looks_like_it(scavo, q, mode):
+    scavo.index({"/": page("Study", "Where can I learn Farsi, PHP or Spark? Parking for Ph.D. students.")})
+    assert scavo.search(q, mode=mode).suggestion is None
+
+
 def test_completion_offers_words_that_go_with_the_rest(scavo):
     scavo.index(
         {"/a": page("Exams", "examiner fees"), "/b": page("Éxito", "exchange rooms; exams; os.path, pasta")}

@@ -65,6 +65,12 @@ def test_the_result_is_in_the_first_language_that_the_searcher_reads(manual):
     assert {wish: manual.found("linux", prefer_language=wish.split()) for wish in expected} == expected
 
 
+def test_a_name_that_a_translation_uses_more_often_still_finds_the_searchers_language(scavo):
+    notes = {"en-US": "Apache", "de-DE": "Apache Apache Apache", "it-IT": "Apache Apache", "pt-BR": "Apache"}
+    scavo.index({f"/{tag}/web.html": version(tag[:2], note) for tag, note in notes.items()})
+    assert scavo.ranked("apache", mode="best", prefer_language="en") == ["/en-US/web.html"]
+
+
 def test_words_in_another_language_find_that_translation(manual):
     assert manual.ranked("linux rechner dateien", mode="any", prefer_language="en") == ["/de/a", "/b"]
 
