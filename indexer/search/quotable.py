@@ -8,11 +8,11 @@ import numpy as np
 
 from indexer.index.arrays import Array
 from indexer.index.stored_fields import MARK_STEP
+from indexer.kernels.sentences import HEAD, excerpt
 from indexer.search.matched_page import MatchedPage, Stretch
 from indexer.search.results import Span
-from indexer.search.sentences import sentences_around
 from indexer.search.snippets import WRAPPED_TYPES
-from indexer.search.word_spans import WordSpans
+from indexer.search.word_spans import CLASSES, code_points, word_span
 
 MAX_LENGTH = 360
 _LEAST_WORDS = 5
@@ -77,7 +77,7 @@ def _places_of_words(page: MatchedPage) -> Iterator[int]:
         held[abs(positions - position) <= 2 * _NEAR] = 0
         mark, passed = divmod(position, MARK_STEP)
         text = page.stored.body(page.stored.mark(mark), page.stored.mark(mark + 1)).decode(errors="ignore")
-        if span := WordSpans(text).span(0, passed, 1):
+        if span := word_span(text, passed):
             yield page.stored.mark(mark) + len(text[: span[0]].encode())
 
 
@@ -94,7 +94,7 @@ def _passage_at(page: MatchedPage, offset: int) -> Passage | None:
     start, stop = (0, len(text)) if is_wrapped else _line_at(text, at)
     if _is_heading(text[start:stop]) and not is_wrapped:
         start, stop = _line_at(text, at := stop + 1)
-    if at >= stop:
+    if at >= stop or page.record.max_snippet == 0:
         return None
     above = _line_at(text, start - 1) if start else (0, 0)
     room = min(MAX_LENGTH, MAX_LENGTH if page.record.max_snippet is None else page.record.max_snippet)
@@ -102,9 +102,12 @@ def _passage_at(page: MatchedPage, offset: int) -> Passage | None:
         start > 0 or first == stored.preamble_size,
         stop < len(text) or offset + _READ >= stored.size,
     )
-    focus = at - start, at - start + 1
-    begin, end, *cuts = sentences_around(text[start:stop], focus, max(room, 1), is_wrapped, opens, ends)
-    sentences = stretch(start + begin, start + len(text[start : start + end].rstrip()))
+    focus, no_matches = (at - start, 0, 0, 1), (page.positions[:0], page.widths[:0])
+    found = excerpt(
+        code_points(text[start:stop]), CLASSES, *focus, *no_matches, room, is_wrapped, opens, ends
+    )
+    _, begin, end, *cuts = found[:HEAD].tolist()
+    sentences = stretch(start + begin, start + end)
     is_whole = not any(cuts) and len(sentences.text) <= room and _STATEMENT.search(sentences.text)
     if not is_whole or sentences.stop - sentences.first < _LEAST_WORDS or sentences.text[0].islower():
         return None

@@ -16,7 +16,7 @@ from indexer.engines.protocol import Candidates
 from indexer.index.arrays import Array
 from indexer.query.question_words import QUESTION_MARKS
 from indexer.query.tree import Query
-from indexer.search.matched_page import SIGNS_OF_LINKS, MatchedPage
+from indexer.search.matched_page import SIGNS_OF_LINKS, MatchedPage, Stretch
 from indexer.search.quotable import Passage, has_one_place, quotable_passages
 from indexer.search.results import Hit, Quote
 from indexer.search.snippets import fragment_at, link_to
@@ -58,10 +58,14 @@ def quote_of(question: str, hit: Hit, best: Candidates, query: Query, model: Mod
     return Quote(sentences.text.replace("\n", " "), page.highlights(sentences), hit.title, hit.url, link)
 
 
+def _is_question(heading: Stretch) -> bool:
+    return heading.text.rstrip(SIGNS_OF_LINKS).endswith(QUESTION_MARKS)
+
+
 def _asks_the_same(page: MatchedPage, passage: Passage) -> bool:
     """Whether it stands right under this very question, as in a list of frequent ones."""
     heading = passage.heading if passage.opens_paragraph else None
-    if not (heading and heading.text.rstrip(SIGNS_OF_LINKS).endswith(QUESTION_MARKS)):
+    if not (heading and _is_question(heading)):
         return False
     rows = page.rows(heading.first, heading.stop)
     matched = sum(dict(zip(page.positions[rows].tolist(), page.widths[rows].tolist(), strict=True)).values())
@@ -96,4 +100,6 @@ def _clear_answer(
 
 
 def _terms_of(page: MatchedPage, passage: Passage) -> Array:
-    return np.concatenate([page.terms_in(each) for each in (passage.sentences, passage.heading) if each])
+    """With those of its heading, unless that is a question, which is then another than the one that was asked."""
+    terms, heading = page.terms_in(passage.sentences), passage.heading
+    return np.append(terms, page.terms_in(heading)) if heading and not _is_question(heading) else terms

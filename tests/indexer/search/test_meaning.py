@@ -98,9 +98,9 @@ def test_a_real_word_that_the_site_lacks_is_not_corrected(university):
 
 
 def test_no_other_word_is_suggested_for_one_that_finds_pages_by_its_meaning(university):
-    found = university.search("pets", mode="best")
+    found = university.search("cars", mode="best")
     assert (found.total > 0, found.suggestion) == (True, None)
-    assert university.search("pets").suggestion
+    assert university.search("cars").suggestion
 
 
 def test_the_explanation_has_meaning_among_parts_that_add_up(university):

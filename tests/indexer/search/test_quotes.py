@@ -88,11 +88,9 @@ def test_a_private_page_is_quoted_to_those_who_may_see_it(helpdesk):
     assert "March" in _answer(helpdesk, "when is the salary review", private=True).text
 
 
-def test_the_same_words_in_another_order_are_another_question(scavo):
-    rival = page("Maps", "How to get from the campus to the station is shown on a map.")
-    scavo.index({"/faq": page("Station to campus: how do I get there?", FAQ), "/map": rival})
-    assert "line 4" in _answer(scavo, "how do I get from the station to the campus").text
-    assert _answer(scavo, "how do I get from the campus to the station") is None
+def test_the_same_words_in_another_order_are_another_question(helpdesk):
+    assert "line 4" in _answer(helpdesk, "how do I get from the station to the campus").text
+    assert _answer(helpdesk, "how do I get from the campus to the station") is None
 
 
 def test_nothing_is_quoted_above_a_pinned_page(scavo):
