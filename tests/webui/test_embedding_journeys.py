@@ -15,6 +15,7 @@ from playwright.sync_api import expect
 
 from indexer.admin import query_log
 from tests.support.browsers import NARROW, WIDE, serious_violations, tab_of
+from tests.support.images import give_thumbnail
 from tests.support.loopback import Reply, Site, page
 from tests.support.pages import MARKUP
 from tests.support.product import Product, wait_for
@@ -28,6 +29,11 @@ html { font-size: 62.5% } body { font: 16px Georgia, serif; color: #222; backgro
 body * { letter-spacing: 3px !important; text-transform: uppercase !important }
 :not(html, body, main, a, input, button, script) { display: none !important; opacity: 0.1 !important }
 """
+FILLER = "<p>" + "Other matters are dealt with elsewhere. " * 120
+GUIDE = (
+    f"<h1>Parking</h1>{FILLER}<h2 id=due>When are permits sold?</h2><p>Permits are sold from the first of May each year."
+    f"<h2 id=lost>Lost permits</h2><p>Lost permits are replaced.{FILLER}"
+)
 
 
 def person(name):
@@ -52,6 +58,7 @@ def running(tmp_path_factory):
     pages = {
         "fees": page("Tuition fees", "Tuition is due in May"),
         "safety": page("Safety", "Goggles and gloves"),
+        "parking": page("Parking", GUIDE, head=f'<meta property="og:image" content="{site.url}lot.png">'),
         "labs": page("Labs", "Our labs"),
         "hostile": page(escape(MARKUP), f"Hostile {escape(MARKUP)}"),
         "library/hours": page("Library hours", "Open late"),
@@ -61,6 +68,7 @@ def running(tmp_path_factory):
         },
     }
     scavo.index({site.url + path: html for path, html in pages.items()})
+    give_thumbnail(scavo, f"{site.url}lot.png")
     app = create_app(scavo.home.path)
     world = SimpleNamespace(site=site, relay=relay, stranger=stranger, scavo=scavo, held={}, is_away=False)
 
@@ -160,6 +168,19 @@ def test_the_dialog_is_used_by_keyboard_alone_and_counts_one_search(world, each_
         tab.keyboard.press("Enter")
         expect(tab).to_have_url(re.compile(re.escape(address.partition("#")[0])))
         expect_counted(world, {"tuition": 1})
+
+
+def test_the_dialog_shows_a_quoted_answer_a_thumbnail_and_sections(world, each_browser):
+    with tab_of(each_browser, **WIDE) as tab:
+        tab.goto(publish(world, "dialog"))
+        tab.keyboard.type("/when are permits sold")
+        expect(tab.get_by_role("option", selected=True)).to_contain_text("sold from the first of May")
+        expect(tab.locator("[role=option] img")).to_have_js_property("naturalWidth", 64)
+        assert not serious_violations(tab)
+        field(tab).fill("permi")
+        expect(tab.locator(".reply")).to_have_attribute("data-q", "permits")
+        tab.locator(".section", has_text="Lost permits").click()
+        expect(tab).to_have_url(re.compile("/parking#lost"))
 
 
 def test_slash_opens_the_dialog_unless_a_field_has_the_focus(world, each_browser):

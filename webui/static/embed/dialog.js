@@ -229,7 +229,7 @@ function addButton() {
   const shortcut = /Mac|iP/.test(navigator.platform) ? "⌘ K" : "Ctrl K";
   const button = make("button", { type: "button", class: "root opener", part: "button", "aria-haspopup": "dialog" }, magnifier(), label);
   if (hasShortcuts) {
-    button.append(make("kbd", { "aria-hidden": true, dir: "ltr" }, shortcut));
+    button.append(make("kbd", { "aria-hidden": true }, make("bdi", { dir: "ltr" }, shortcut)));
     button.setAttribute("aria-keyshortcuts", "Control+K Meta+K /");
   }
   button.onclick = () => open();
