@@ -154,6 +154,16 @@ def test_a_proxy_shares_public_answers_between_nodes_and_never_a_private_one(ope
         assert wait_for(lambda: {visitor.get(API).headers["X-Cache"]} - {"HIT"}) == {"REVALIDATED"}
 
 
+def test_a_crawled_site_gets_the_dialog_s_results_from_opensearch(start_node):
+    visitor = Remote(start_node("one"))
+
+    def dialog(origin):
+        return visitor.get("/embed/dialog?q=lat", {"Origin": origin})
+
+    assert text_of(parsed(dialog("https://example.org")), ".title") == "Fees"
+    assert [dialog(origin).status_code for origin in ("http://example.org", "https://x.example")] == [403, 403]
+
+
 def test_while_opensearch_is_away_every_endpoint_says_so_and_recovers(
     start_node, opensearch, index_url, browser
 ):

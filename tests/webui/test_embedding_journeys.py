@@ -31,7 +31,8 @@ body * { letter-spacing: 3px !important; text-transform: uppercase !important }
 """
 FILLER = "<p>" + "Other matters are dealt with elsewhere. " * 120
 GUIDE = (
-    f"<h1>Parking</h1>{FILLER}<h2 id=due>When are permits sold?</h2><p>Permits are sold from the first of May each year."
+    f"<h1>Parking</h1>{FILLER}<h2 id=due>When are permits sold?</h2>"
+    "<p>Permits are sold from the first of May each year."
     f"<h2 id=lost>Lost permits</h2><p>Lost permits are replaced.{FILLER}"
 )
 
