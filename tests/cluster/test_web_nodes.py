@@ -161,7 +161,10 @@ def test_a_crawled_site_gets_the_dialog_s_results_from_opensearch(start_node):
         return visitor.get("/embed/dialog?q=lat", {"Origin": origin})
 
     assert text_of(parsed(dialog("https://example.org")), ".title") == "Fees"
-    assert [dialog(origin).status_code for origin in ("http://example.org", "https://x.example")] == [403, 403]
+    assert [dialog(origin).status_code for origin in ("http://example.org", "https://x.example")] == [
+        403,
+        403,
+    ]
 
 
 def test_while_opensearch_is_away_every_endpoint_says_so_and_recovers(
