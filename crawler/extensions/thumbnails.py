@@ -50,8 +50,9 @@ class Thumbnails:
         self._has_seen_image |= bool(item.visit.copy and item.visit.copy.image_id)
 
     def keep_open(self) -> None:
-        """Runs whenever Scrapy has nothing left to fetch."""
-        if self._task is None and self._has_visited and not self._session.plan.options.explore:
+        """Runs whenever Scrapy has nothing left to fetch. A ping asks for no image, which may be on any host."""
+        plan = self._session.plan
+        if self._task is None and self._has_visited and not (plan.options.explore or plan.is_ping):
             self._task = asyncio.create_task(self._run())
         if self._task and not self._task.done():
             raise DontCloseSpider

@@ -32,6 +32,8 @@ def image_lines(store: Store, key: int) -> list[str]:
         cause = problem
     elif page.source is PageSource.FOLDER:
         cause = "the image is hidden, or lies outside the page's folder"
+    elif page.is_pushed:
+        cause = "Scavo does not fetch the images of pushed documents"
     else:
         cause = "the image has not been fetched. The next crawl that comes to the page does that"
     return [url, f"There is no thumbnail: {cause or 'the result shows a duplicate of this page'}."]

@@ -63,8 +63,11 @@ def refresh(world, *paths, site=None):
     return site.paths
 
 
-def test_a_new_page_and_a_changed_one_are_found_and_no_link_is_followed(world):
-    world.site.pages["/docs/p-new"] = page("Closed", "snowfall", ["/docs/p-linked", world.stranger.url])
+def test_a_new_page_and_a_changed_one_are_found_and_no_link_or_image_is_fetched(world):
+    image = f'<meta property="og:image" content="{world.stranger.url}snow.png">'
+    world.site.pages["/docs/p-new"] = page(
+        "Closed", "snowfall", ["/docs/p-linked", world.stranger.url], image
+    )
     world.site.pages["/docs/p1"] = page("Page 1", f"word1 {prose(1)} snowfall")
     assert sorted(refresh(world, "/docs/p-new", "/docs/p1")) == ["/docs/p-new", "/docs/p1"]
     assert world.scavo.found("snowfall") == {"/docs/p-new", "/docs/p1"}
