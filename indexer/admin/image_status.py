@@ -30,6 +30,8 @@ def image_lines(store: Store, key: int) -> list[str]:
         cause = image_refusal(image_visibility(rules, found.addresses), [page.visibility]) or problem
     elif problem:
         cause = problem
+    elif page.source is PageSource.PUSH:
+        cause = "Scavo fetches nothing for a pushed page"
     elif page.source is PageSource.FOLDER:
         cause = "the image is hidden, or lies outside the page's folder"
     elif page.is_pushed:

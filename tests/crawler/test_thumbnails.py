@@ -1,5 +1,6 @@
 """A crawl fetches its pages' images under its own rules, and none of them counts as a page."""
 
+import signal
 import threading
 
 import pytest
@@ -127,6 +128,23 @@ def test_pages_are_searchable_while_an_image_hangs_and_the_next_crawl_makes_up_f
     assert not thumbnail_paths(scavo)
     scavo.crawl(site.url)
     assert colours(scavo) == {"ann": "red"}
+
+
+def test_a_crawl_that_is_stopped_among_its_images_has_succeeded_and_leaves_the_rest(scavo, serve):
+    images = {f"p{n}": f"/{n}.png" for n in range(20)}
+    cdn = serve(dict.fromkeys(images.values(), picture()), host="127.0.0.2")
+    site = serve(gallery({name: cdn.origin + path for name, path in images.items()}))
+    scavo.configure('[crawl]\nallow_networks = ["127.0.0.2/32"]\nstranger_delay = 2')
+    with scavo.start(*scavo.crawl_command(site.url)) as crawler:
+        try:
+            wait_for(lambda: len(cdn.paths) > 1)
+            crawler.send_signal(signal.SIGINT)
+            _, printed = crawler.communicate(timeout=60)
+        finally:
+            crawler.kill()
+    assert (crawler.returncode, "Traceback" in printed) == (0, False), printed
+    assert "Images left for the next crawl" in printed
+    assert 0 < len(thumbnail_paths(scavo)) < len(images)
 
 
 def test_credentials_fetch_only_a_private_page_s_image_and_stay_at_their_origin(scavo, serve):
