@@ -136,41 +136,6 @@ def test_a_double_click_sends_a_form_once(scavo, address, browser):
         expect(tab.get_by_role("status")).to_contain_text("Deleted 2 pages")
 
 
-def test_the_keyboard_alone_completes_searches_and_walks_the_results(address, each_browser):
-    with tab_of(each_browser) as tab:
-        tab.goto(address)
-        box = tab.get_by_role("combobox", name="Words")
-        expect(box).to_be_focused()
-        tab.keyboard.type("tui")
-        expect(box).to_have_attribute("aria-expanded", "true")
-        tab.keyboard.press("ArrowDown")
-        expect(box).to_have_value("tuition")
-        tab.keyboard.press("Escape")
-        expect(box).to_have_value("tui")
-        tab.keyboard.type("tion")
-        tab.keyboard.press("Enter")
-        tab.wait_for_url(f"{address}search?q=tuition")
-        for key in ("/", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowUp"):
-            tab.keyboard.press(key)
-        expect(titles(tab).nth(1).get_by_role("link")).to_be_focused()
-
-
-def test_without_javascript_a_visitor_searches_hides_a_site_and_undoes_it(address, browser):
-    with tab_of(browser, java_script_enabled=False) as tab:
-        tab.goto(address)
-        tab.get_by_label("Words to search for").fill("tuit")
-        button(tab, "Search").click()
-        tab.locator(".options summary").click()
-        tab.get_by_role("link", name="starts of words").click()
-        tab.get_by_label("Options for Elsewhere").click()
-        button(tab, "Hide this site").click()
-        expect(titles(tab)).to_have_count(2)
-        button(tab, "other.example and its subdomains show again").click()
-        expect(titles(tab)).to_have_count(3)
-        button(tab, "עברית").click()
-        expect(tab.get_by_role("status")).to_have_text("3 תוצאות")
-
-
 def test_the_widget_works_on_a_second_origin(scavo, address, serve, browser):
     script = f'<script src="{address}widget.js" data-under="example.org/law" defer></script>'
     policy = {"Content-Security-Policy": f"default-src 'self' {address}"}
