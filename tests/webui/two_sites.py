@@ -48,7 +48,7 @@ def _crawl(scavo, start, visits, hold_share):
 
 
 def add_site(scavo, site, name, word):
-    """Its address and its names hold `name`. Its texts and queries hold `word`, and its private page `word` + "secret"."""
+    """Its address and names hold `name`, its texts and queries `word`, and its private page `word` + "secret"."""
     home, store = scavo.home, scavo.store
     owner = accounts.add_account(home, f"{name}-owner", "owner", [site])
     tokens.add_token(home, f"{name}-cms", "write", [site])
