@@ -264,12 +264,12 @@ def test_the_directory_withdraws_what_it_took_from_a_page_that_is_no_longer_publ
         return [text_of(parsed(client.get(path)), "ul.hits, .listed") for path in paths]
 
     whole = shown(visitor)
-    assert all("Zanzibar bonus Paid in cloves payroll" in text for text in whole)
+    assert all("Zanzibar bonus" in text and "Paid in cloves payroll" in text for text in whole)
     if fate == "private":
         scavo.index({SECRET: html}, private=True)
     else:
         removals.remove(scavo.store, scavo.settings, SECRET, subtree=False)
-    assert shown(visitor) == ["example.org/hr/pay example.org payroll"] * 2 + [""] * 2
+    assert shown(visitor) == ["example.org example.org › hr › pay payroll"] * 2 + [""] * 2
     assert shown(admin.client) == whole
     assert "private or gone" in text_of(admin.see("/directory/1"))
     scavo.index({SECRET: html})

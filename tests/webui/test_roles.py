@@ -104,6 +104,11 @@ class Walker:
         tokens = {f"{token.name} {token.scope} {token.sites}" for token in kept.tokens.values()}
         return rows | lines | links | tokens | set(map(str, kept.people.items()))
 
+    def rights(self):
+        web = self.scavo.settings.web
+        people = accounts_file.read(self.scavo.home).people
+        return people, web.access, web.oidc, web.trusted_proxies, web.naming_headers
+
     def put_back(self):
         copy_store(self._store, self.scavo.home.store_file)
         for path, content in self._files.items():
@@ -152,7 +157,7 @@ def test_every_route_is_in_the_table(app):
 @pytest.mark.parametrize("role", CLIENTS)
 def test_each_role_gets_what_the_table_says(folders, tmp_path, role):
     walker = Walker(role, folders.both, tmp_path)
-    before = walker.state()
+    before, rights = walker.state(), walker.rights()
     for key, request in REQUESTS:
         logged = audit.entries(walker.scavo.store, 1)
         answer = walker.ask(key, request, folders.zoology)
@@ -175,6 +180,8 @@ def test_each_role_gets_what_the_table_says(folders, tmp_path, role):
                 assert "zoology" not in text or "{" in str(list(request["values"].values())), where
         if role in {"anonymous", *OTHERS}:
             assert "zebrasecret" not in text, where
+        if role != "admin":
+            assert walker.rights() == rights, where
         if changed:
             assert audit.entries(walker.scavo.store, 1) != logged, f"{where}, and is not in the log"
         if not key.startswith("GET"):
