@@ -15,7 +15,7 @@ STRATEGIES = ("breadth", "ascend", "walk", "focused")
 WEB_PAGES, WEB_PAGES_A_HOST = 1000, 100
 _COMMON = (
     *("start", "depth", "max_pages", "max_per_host", "max_time", "include", "exclude"),
-    *("strategy", "topic", "seed", "force", "explore"),
+    *("strategy", "topic", "seed", "force", "explore", "stay"),
 )
 _STARTS = {
     "site": "Name the site to crawl: -a start=https://example.org/",
@@ -40,6 +40,8 @@ class Options(Struct, frozen=True, omit_defaults=True):
     seed: int | None = None
     force: bool = False
     explore: bool = False
+    stay: bool = False
+    """Whether the crawl keeps to its start's folder even if the start redirects for good."""
     follow: bool = False
     queue: bool = False
 
@@ -80,6 +82,7 @@ class Options(Struct, frozen=True, omit_defaults=True):
             seed=_number(given, "seed", least=0),
             force=_switch(given, "force"),
             explore=_switch(given, "explore"),
+            stay=_switch(given, "stay"),
             follow=_choice(given, "follow", ("site", "none")) == "site",
             queue=_switch(given, "queue"),
         )

@@ -17,6 +17,7 @@ from crawler.frontier.session import CrawlSession
 from crawler.items import VisitItem
 from crawler.pipelines import SEARCHABLE
 from indexer.admin.crawls import summary_lines
+from indexer.admin.wording import counted
 from indexer.config.home import Home
 from indexer.errors import ScavoError
 from indexer.lifecycle.holds import hold_problem
@@ -34,6 +35,8 @@ _LABELS = {
     Outcome.FAILED: "failed",
 }
 _EXAMPLES = 3
+_REPORTED = (Outcome.KEPT, Outcome.FAILED, Outcome.CLOSED)
+"""What `scavo report failures` lists."""
 _WITH_EXAMPLES = (Outcome.KEPT, Outcome.FAILED, Outcome.GONE, Outcome.DENIED, Outcome.CLOSED)
 
 
@@ -163,29 +166,28 @@ class CrawlSummary:
         return "No page was indexed." + (f" {visit.url}: {visit.reason}." if visit and visit.reason else "")
 
     def _trouble_lines(self) -> list[str]:
-        counts, crawl, lines = self._troubles, self._session.ended, []
+        """The counts are those of the whole crawl. The examples are this process's own."""
+        lines = []
+        has_more = False
         for outcome, label in _LABELS.items():
-            if counts[outcome]:
-                lines.append(f"  {counts[outcome]:,} {label}")
+            own = self._troubles[outcome]
+            count = own if outcome is Outcome.KEPT else max(own, self._session.outcomes[outcome])
+            if count:
+                lines.append(f"  {count:,} {label}")
                 lines += [f"    {v.url}: {v.reason}" for v in self._examples if v.outcome is outcome]
-        others = crawl.failed - counts[Outcome.FAILED] if crawl else 0
-        if others > 0:
-            lines.append(f"  {others:,} failed in another process of this crawl")
-        if (
-            others > 0
-            or max(counts[Outcome.KEPT], counts[Outcome.FAILED], counts[Outcome.CLOSED]) > _EXAMPLES
-        ):
-            lines.append("  `scavo report failures` lists them all.")
-        return lines
+            has_more = has_more or (outcome in _REPORTED and count > min(own, _EXAMPLES))
+        return [*lines, "  `scavo report failures` lists them all."] if has_more else lines
 
     def _summary_lines(self) -> list[str]:
         if not (self._seen or self._plan.names_hosts):
             return ["Nothing is due."]
         session, seconds = self._session, time.monotonic() - self._started
-        count = self._seen[Outcome.KEPT] + self._seen[Outcome.UNCHANGED]
+        own = self._seen[Outcome.KEPT] + self._seen[Outcome.UNCHANGED]
+        whole = max(own, session.outcomes[Outcome.KEPT] + session.outcomes[Outcome.UNCHANGED])
         lines = [f"Took up crawl {session.run.id}, which had begun earlier."] if session.is_resumed else []
         verb = "Found" if self._plan.options.explore else "Fetched"
-        lines.append(f"{verb} {count:,} {'page' if count == 1 else 'pages'} in {seconds:.1f} s.")
+        share = "" if own == whole else f", {own:,} of them by this process"
+        lines.append(f"{verb} {counted(whole, 'page')}{share} in {seconds:.1f} s.")
         lines += summary_lines(session.ended) if session.ended else []
         lines += [f"  {self._rendered:,} rendered with JavaScript"] if self._rendered else []
         lines += self._renderer.summary_lines()

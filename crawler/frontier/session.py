@@ -26,7 +26,7 @@ from indexer.lifecycle.finalize import finalize
 from indexer.lifecycle.holds import witnesses
 from indexer.lifecycle.rules import adopt_settings, load_rules
 from indexer.lifecycle.runs import queue_for_refresh
-from indexer.model.visit import ANYWHERE, NOWHERE, FrontierEntry
+from indexer.model.visit import ANYWHERE, NOWHERE, FrontierEntry, Outcome
 from indexer.store import counters, history, hosts, revisits
 from indexer.store.counters import CounterKind
 from indexer.store.crawl_runs import PING, RESUME_SECONDS, CrawlRun, CrawlState
@@ -89,6 +89,8 @@ class CrawlSession:
         self.own_hosts = OwnHosts()
         self.ended: history.Crawl | None = None
         """The crawl, if it has come to its end."""
+        self.outcomes: Counter[str] = Counter()
+        """Of the whole crawl, once this process has left it."""
         self._unsaved: list[VisitItem] = []
         self._unsaved_bytes = 0
         self._may_be_more = True
@@ -223,6 +225,10 @@ class CrawlSession:
         self._filters.rules = load_rules(connection)
         self._recorder.save(connection, items)
         frontier.complete(connection, [(item.entry.id, item.visit.outcome) for item in items])
+        untold = Counter(
+            item.visit.outcome.value for item in items if item.is_passed_over or item.is_failed_guess
+        )
+        counters.add(connection, self.run.id, CounterKind.UNTOLD, untold)
         frontier.add(connection, [entry for item in items for entry in item.next_entries])
         self.budget.charge_hosts(connection, items)
         if self._in_doubt:  # leases that never reached the host queues would be renewed for ever
@@ -279,6 +285,7 @@ class CrawlSession:
             self._frontier.release(connection)
             hosts.release_slots(connection, self._frontier.owner)
             self.counts = self._frontier.counts(connection)
+            self.outcomes = counters.outcomes(connection, self.run.id)
             if self.run.is_open(connection) and (failed or self._frontier_has_work()):
                 if not self.counts[LEASED]:
                     self.run.note(connection, state=CrawlState.INTERRUPTED)
@@ -289,7 +296,9 @@ class CrawlSession:
             moves = (name.split(" ") for name in counters.read(connection, self.run.id, CounterKind.MOVED))
             missed |= {old_root for old_root, new_root in moves if new_root in missed}
             if self._options.explore:
-                self.run.note(connection, state=CrawlState.DONE, finished_at=now(connection))
+                has_found = self.counts[Outcome.KEPT] or self.counts[Outcome.UNCHANGED]
+                state = CrawlState.DONE if has_found else CrawlState.FAILED
+                self.run.note(connection, state=state, finished_at=now(connection))
         covered = swept.keys() - missed
         self.ended = finalize(self._store, self.run, covered, self._hold_share, self._options.is_filtered)
 

@@ -56,6 +56,10 @@ class StartRedirects:
         new_root = self._session.plan.strategy.root(target, root_after_redirect(root, entry.url, target))
         if new_root.startswith(root):
             return Onward(target, new_root)
+        if self._session.plan.options.stay and not _lies_in(new_root, root):
+            return Declined(
+                f"it redirects to {target}, outside {root}. If the site is there now, crawl that address"
+            )
         old_roots = self._roots_on_the_way(entry, new_root)
         is_known = self._store.read(revisits.is_crawled_root, new_root)
         # Many servers use a temporary redirect for https or www, which is the same site for good.
@@ -178,6 +182,11 @@ def _path(url: str) -> str:
 def _is_respelled(root: str, other: str) -> bool:
     """Whether two roots differ only in their scheme or a leading `www.`."""
     return is_same_site(root, other) and _path(root) == _path(other)
+
+
+def _lies_in(other: str, root: str) -> bool:
+    """Whether a root lies in another, under any scheme and with or without `www.`."""
+    return is_same_site(root, other) and _path(other).startswith(_path(root))
 
 
 def _without_ending(url: str) -> str:

@@ -5,15 +5,18 @@ from indexer.errors import InputError
 from indexer.indexing.update import update
 from indexer.lifecycle import finalize
 from indexer.processes.operations import operation
-from indexer.store import history
+from indexer.store import history, removals
 from indexer.store.crawl_runs import CrawlRun, CrawlState
 from indexer.store.database import Store
 
 
-def approve(store: Store, settings: Settings, hold_id: int) -> None:
+def approve(store: Store, settings: Settings, hold_id: int) -> int:
+    """Applies what is held. Returns the id of the removal by which the hold's crawl can be undone."""
     with operation(store.home):
-        finalize.approve(store, hold_id)
+        crawl_id = finalize.approve(store, hold_id)
         update(store, settings)
+    with store.writing() as connection:
+        return removals.of_crawl(connection, crawl_id)
 
 
 def drop(store: Store, hold_id: int) -> None:

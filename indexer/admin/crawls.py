@@ -1,43 +1,58 @@
 """Reads the history of crawls: what they changed, how far they are, and which are held."""
 
 import time
+from collections.abc import Callable
 
+from msgspec.structs import replace
+
+from indexer.admin.crawl_states import with_job_states
 from indexer.store import history as stored
 from indexer.store.crawl_runs import CrawlState
 from indexer.store.database import Store
 from indexer.store.history import Crawl, Event, Hold, Progress
+from indexer.store.jobs import UNDER_WAY, JobState
 from indexer.store.versions import OVERWRITTEN_DAYS
 from indexer.urls.identity import page_id
 from indexer.urls.subtrees import spellings_of
 
+CrawlTest = Callable[[str, str], bool]
+"""Chooses crawls by their spider and their start."""
 
-def crawls(store: Store, limit: int = 20, skipped: int = 0) -> list[Crawl]:
+
+def crawls(store: Store, limit: int = 20, skipped: int = 0, wanted: CrawlTest | None = None) -> list[Crawl]:
     """Returns the latest crawls, the newest first."""
     with store.reading() as connection:
-        return stored.latest(connection, limit, skipped)
+        keys = stored.ids(connection, wanted)[skipped:][:limit]
+        return with_job_states(connection, stored.by_id(connection, keys))
 
 
-def crawl_count(store: Store) -> int:
+def crawl_count(store: Store, wanted: CrawlTest | None = None) -> int:
     with store.reading() as connection:
-        return stored.count(connection)
+        return len(stored.ids(connection, wanted))
+
+
+def is_at_work(found: Crawl) -> bool:
+    """Whether a process is at work on the crawl, or is about to be."""
+    return found.state in (*UNDER_WAY, JobState.QUEUED)
 
 
 def offers_undo(found: Crawl) -> bool:
     """Whether the crawl has stopped, has done something that can be undone, and is recent enough for that."""
-    has_stopped = found.state not in (CrawlState.RUNNING, CrawlState.UNDONE)
+    has_stopped = not is_at_work(found) and found.state != CrawlState.UNDONE
     has_changes = found.new or found.changed or found.gone or found.holds
     return has_stopped and bool(has_changes) and found.started_at > time.time() - OVERWRITTEN_DAYS * 86400
 
 
 def crawl(store: Store, crawl_id: int) -> Crawl:
     with store.reading() as connection:
-        return stored.crawl(connection, crawl_id)
+        return with_job_states(connection, [stored.crawl(connection, crawl_id)])[0]
 
 
 def progress(store: Store, job: str) -> Progress | None:
     """Returns the progress of the crawl that was last started or resumed with `-a _job=JOB`."""
     with store.reading() as connection:
-        return stored.progress(connection, job)
+        found = stored.progress(connection, job)
+        return found and replace(found, crawl=with_job_states(connection, [found.crawl])[0])
 
 
 def explored(store: Store, job: str) -> list[str]:
@@ -79,3 +94,14 @@ def summary_lines(found: Crawl) -> list[str]:
     }
     listed = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
     return [f"  {listed}"] if listed else []
+
+
+def held_urls(store: Store, hold_id: int) -> list[str]:
+    with store.reading() as connection:
+        return stored.held_urls(connection, hold_id)
+
+
+def changed_urls(store: Store, crawl_id: int) -> list[str]:
+    """Returns the pages that a crawl has changed, or is held for."""
+    with store.reading() as connection:
+        return stored.changed_urls(connection, crawl_id)

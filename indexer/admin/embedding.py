@@ -23,9 +23,14 @@ def allow_origin(home: Home, typed: str) -> str:
 
 def remove_origin(home: Home, origin: str) -> None:
     with edit_settings(home) as settings:
-        if origin not in (listed := settings.get("web", {}).get("cors_origins", [])):
+        of_sites = (site.get("origins", []) for site in settings.get("site", ()))
+        lists = [
+            each for each in (settings.get("web", {}).get("cors_origins", []), *of_sites) if origin in each
+        ]
+        if not lists:
             raise InputError(f"{origin} is not in the list.")
-        listed.remove(origin)
+        for listed in lists:
+            listed.remove(origin)
 
 
 def set_crawled_sites_allowed(home: Home, is_on: bool) -> None:

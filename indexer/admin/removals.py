@@ -9,10 +9,11 @@ from indexer.errors import InputError
 from indexer.indexing.update import update
 from indexer.lifecycle import removals as lifecycle
 from indexer.lifecycle.undo import Undone, undo_crawl, undo_removal
+from indexer.model.rules import excluded_branch_reason
 from indexer.processes.operations import operation
 from indexer.sources.hidden_subfolders import note_samples
 from indexer.store import removals as stored
-from indexer.store import rules
+from indexer.store import reports, rules, versions
 from indexer.store.database import Connection, Store
 from indexer.store.removals import Removal
 from indexer.urls.local_links import path_of, real_url
@@ -51,12 +52,18 @@ def exclusions(store: Store) -> list[str]:
         return list(rules.exclusions(connection).values())
 
 
-def lift(store: Store, settings: Settings, url: str) -> None:
+def lift(store: Store, settings: Settings, url: str) -> int:
+    """Lets crawls into an excluded branch again, and puts back what excluding it removed. Returns how many pages."""
     with _changing(store, settings) as connection:
-        address = typed_page(real_url(url))
+        address, known = typed_page(real_url(url)), rules.exclusions(connection)
         places = lifecycle.exclusion_place(address), typed_subtree(url if "://" in url else address)
-        if not any(rules.lift_exclusion(connection, place=place) for place in places):
+        if (place := next((place for place in places if place in known), None)) is None:
             raise InputError(f"{url} is not an excluded branch.")
+        rules.lift_exclusion(connection, place=place)
+        reports.forget_skip_reason(connection, excluded_branch_reason(known[place]))
+        return sum(
+            undo_removal(connection, key).put_back for key in stored.of_exclusion(connection, known[place])
+        )
 
 
 def undo(store: Store, settings: Settings, removal_id: int) -> Undone:
@@ -70,10 +77,16 @@ def undo_whole_crawl(store: Store, settings: Settings, crawl_id: int) -> Undone:
         return undo_crawl(connection, crawl_id)
 
 
-def removals(store: Store, limit: int = 20) -> list[Removal]:
+def removals(store: Store, limit: int | None = 20) -> list[Removal]:
     """Returns the latest removals, the newest first, including those that crawls made."""
     with store.reading() as connection:
         return stored.latest(connection, limit)
+
+
+def removal_with_urls(store: Store, removal_id: int) -> tuple[Removal, list[str]]:
+    """Returns a removal, and the pages that it keeps for undoing."""
+    with store.reading() as connection:
+        return stored.find(connection, removal_id), versions.urls(connection, removal_id)
 
 
 def describe(undone: Undone) -> str:

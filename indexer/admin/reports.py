@@ -13,9 +13,9 @@ def broken_links(store: Store, under: str | None = None, limit: int = 100) -> li
         return reports.broken_links(connection, under and typed_subtree(under), limit)
 
 
-def count_broken_links(store: Store) -> int:
+def count_broken_links(store: Store, under: str | None = None) -> int:
     with store.reading() as connection:
-        return reports.count_broken_links(connection)
+        return reports.count_broken_links(connection, under and typed_subtree(under))
 
 
 def failures(store: Store, under: str | None = None, limit: int = 100) -> list[Finding]:

@@ -1,5 +1,6 @@
 """The web directory: a tree of categories with sites in them, kept in the data folder's directory.json."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator
 
@@ -11,12 +12,14 @@ from indexer.analysis.words import clean, terms
 from indexer.config.home import Home
 from indexer.config.settings import read_text
 from indexer.errors import InputError, ScavoError
-from indexer.urls.identity import folder_of, typed_url
+from indexer.urls.identity import folder_of, origin_of, typed_url
 from indexer.urls.subtrees import typed_subtree
 
 SEPARATOR = " > "
 """Stands between the names of a category's path."""
 TEXTS = ("title", "description", "keywords")
+_FILE = re.compile(r"\.[a-z][a-z0-9]{1,4}$", re.IGNORECASE)
+"""A file's extension. `3.12` and `2.x` are the names of folders."""
 
 
 class DirectoryEntry(Struct, omit_defaults=True):
@@ -40,14 +43,28 @@ class DirectoryEntry(Struct, omit_defaults=True):
         return replace(self, **{name: "" for name in TEXTS if name not in self.written})
 
     def places(self) -> set[str]:
-        """The subtrees that hold the site's pages."""
-        path = self.url.partition("?")[0].split("/", 3)[3]
-        path = folder_of(path) if "." in path.rpartition("/")[2] else path
-        return {typed_subtree(f"{url.split('/')[2]}/{path}") for url in (self.url, self.found_at) if url}
+        """The subtrees that hold the site's pages.
+
+        A site whose address redirects to a page inside it, as `/` to `/en/home`, is still the whole site.
+        """
+        listed, found = _site_path(self.url), _site_path(self.found_at or self.url)
+        if found.startswith(listed) and (found == listed or not _FILE.search(_path(self.url))):
+            return {typed_subtree(origin_of(url) + listed) for url in (self.url, self.found_at) if url}
+        return {typed_subtree(origin_of(self.found_at) + found)}
 
     def matches(self, query: str) -> bool:
         own = _words(f"{self.title} {self.description} {self.keywords}")
         return bool(asked := _words(query)) and asked <= own
+
+
+def _path(url: str) -> str:
+    return url.removeprefix(origin_of(url)).partition("?")[0]
+
+
+def _site_path(url: str) -> str:
+    """The folder that an address stands for: itself, unless it names a file."""
+    path = _path(url)
+    return folder_of(path) if _FILE.search(path) else path.removesuffix("/") + "/"
 
 
 def _words(text: str) -> set[str]:

@@ -9,6 +9,8 @@ from indexer.urls.subtrees import subtrees_of, typed_page
 Table = dict[str, Any]
 
 CREDENTIALS = ("user", "password_env", "headers_env", "cookies_env", "login")
+_FOR_ALL_SITES = ("facets", "collections", "origins")
+"""They add to settings of the whole file, so an inner table needs no copy."""
 _ADDING_UP = ("exclude", "exclude_extensions")
 
 
@@ -18,7 +20,7 @@ def inherited(sites: list[Table]) -> list[Table]:
     for site in sites:
         site = site | {"url": real_url(site["url"])}
         place = _places(site)[-1]
-        own[place] = _twice(own[place], site) if place in own else site
+        own[place] = joined(own[place], site) if place in own else site
     whole: dict[str, Table] = {}
     for place, site in sorted(own.items(), key=lambda item: len(item[0])):
         above = [whole[each] for each in _places(site)[:-1] if each in whole]
@@ -30,12 +32,12 @@ def _places(site: Table) -> list[str]:
     return subtrees_of(typed_page(site["url"]))
 
 
-def _twice(first: Table, second: Table) -> Table:
+def joined(first: Table, second: Table) -> Table:
     """Joins two tables for one place. The later one's keys count, except that private beats public."""
-    joined = _merged(first, second)
+    both = _merged(first, second)
     if first.get("crawl", {}).get("public") is False:
-        joined["crawl"] = joined["crawl"] | {"public": False}
-    return joined
+        both["crawl"] = both["crawl"] | {"public": False}
+    return both
 
 
 def _inheriting(outer: Table, inner: Table) -> Table:
@@ -49,6 +51,7 @@ def _inheriting(outer: Table, inner: Table) -> Table:
             crawl = {key: value for key, value in crawl.items() if key not in CREDENTIALS}
     if own.get("user") == "":
         crawl.pop("password_env", None)
+    outer = {key: value for key, value in outer.items() if key not in _FOR_ALL_SITES}
     return _merged(outer | {"crawl": crawl}, inner)
 
 

@@ -14,8 +14,7 @@ from indexer.config.crawl import SiteCrawlSettings
 from indexer.config.home import Home
 from indexer.config.mistakes import located
 from indexer.config.pins import Pin
-from indexer.config.reading import SiteTextSettings
-from indexer.config.settings import Settings, parse_as_written, settings_text
+from indexer.config.settings import Settings, Site, parse_as_written, settings_text
 from indexer.config.toml_statements import KeyPath
 from indexer.config.web import WebSettings
 from indexer.errors import ScavoError
@@ -48,7 +47,7 @@ def check_site_rules(home: Home) -> None:
 
 def _in_settings(settings: Settings) -> Iterator[Finding]:
     for index, site in enumerate(settings.site):
-        yield from _under(("site", index), _in_site(site.url, site.crawl, site.text))
+        yield from _under(("site", index), findings_in_site(site))
     for index, owner in enumerate(settings.mail.owner):
         yield from _under(("mail", "owner", index, "url"), _in_place(owner.url))
     yield from _under(("web",), _in_access(settings.web))
@@ -69,7 +68,8 @@ def _in_place(url: str) -> Iterator[Finding]:
         )
 
 
-def _in_site(url: str, crawl: SiteCrawlSettings, text: SiteTextSettings) -> Iterator[Finding]:
+def findings_in_site(site: Site) -> Iterator[Finding]:
+    url, crawl, text = site.url, site.crawl, site.text
     yield from _under(("url",), _in_place(url))
     if url.startswith("file:"):
         for key, default in asdict(SiteCrawlSettings()).items():

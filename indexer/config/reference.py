@@ -28,7 +28,9 @@ def _tables(section: inspect.StructType, path: str, heading: str = "") -> Iterat
         if isinstance(kind, inspect.Metadata):
             described = (kind.extra_json_schema or {}).get("description", "")
             kind = kind.type
-        if table := _table_in(kind, name):
+        if (
+            table := _table_in(kind, name)
+        ) and name != "site.collections":  # its keys are told once, at the top
             inner += _tables(*table)
         if described or not table:
             rows.append(f"| `{field.encode_name}` | {_default(field)} | {described.replace('|', '&#124;')} |")

@@ -13,7 +13,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from indexer.config.crawl import CrawlSettings, SiteCrawlSettings
-from indexer.config.facets import Collection, Facet, full_collections, full_facets
+from indexer.config.facets import BUILT_IN, Collection, Facet, full_collections, full_facets
 from indexer.config.home import Home
 from indexer.config.index import IndexSettings
 from indexer.config.inheritance import CREDENTIALS, Table, inherited
@@ -24,7 +24,7 @@ from indexer.config.ranking import Boost, FuzzySettings, RankingSettings, boost_
 from indexer.config.reading import FieldRule, ReadingSettings, SiteTextSettings, published_root
 from indexer.config.section import Section, about, check_urls
 from indexer.config.store import StoreSettings
-from indexer.config.web import MailSettings, WebSettings
+from indexer.config.web import MailSettings, WebSettings, check_origins
 from indexer.errors import InputError, ScavoError
 from indexer.schema import KEYWORD_FIELDS, Layout
 from indexer.urls.identity import fingerprint
@@ -47,9 +47,22 @@ class Site(Section, frozen=True):
     name: Annotated[
         str, about("What results call it. Default: what the site calls itself.", max_length=100)
     ] = ""
+    facets: Annotated[
+        tuple[str, ...], about("Its named fields that are facets, as if `[facets]` had them.")
+    ] = ()
+    collections: Annotated[
+        dict[str, Collection], about("Tabs for its pages alone. Each has the keys of `[collections.NAME]`.")
+    ] = {}  # noqa: RUF012 (msgspec copies it)
+    origins: Annotated[tuple[str, ...], about("Origins that are added to `web.cors_origins`.")] = ()
 
     def __post_init__(self) -> None:
         check_urls(*filter(None, [self.url]))
+        check_origins("origins", self.origins)
+        for url in (url for collection in self.collections.values() for url in collection.under):
+            if not self.url or typed_subtree(real_url(self.url)) not in subtrees_of(
+                typed_page(real_url(url))
+            ):
+                raise ValueError(f"{url} lies outside the site")
 
 
 def _overlaid(base: S, other: S) -> S:
@@ -80,7 +93,7 @@ class Settings(Section, frozen=True, dict=True):
     collections: dict[str, Collection] = {}  # noqa: RUF012 (msgspec copies it)
 
     def __post_init__(self) -> None:
-        full_collections(self.collections)
+        self.all_collections  # noqa: B018 (it checks them)
         layout = self.layout()
         if taken := _RESERVED_NAMES.intersection(layout.named):
             raise ValueError(f"A rule may not name its field `{min(taken)}`, which has a meaning already")
@@ -92,12 +105,19 @@ class Settings(Section, frozen=True, dict=True):
 
     @cached_property
     def all_facets(self) -> dict[str, Facet]:
-        return full_facets(self.facets)
+        of_sites = {name: True for site in self.site for name in site.facets if name not in self.facets}
+        return full_facets(self.facets | of_sites)
 
     @cached_property
     def all_collections(self) -> dict[str, Collection]:
         """The built-in ones too, in the order of their tabs."""
-        return full_collections(self.collections)
+        own = dict(self.collections)
+        for site in self._by_place.values():
+            for name, collection in site.collections.items():
+                if name in own or name in BUILT_IN:
+                    raise ValueError(f"The name `{name}` is taken by another collection. Choose another")
+                own[name] = replace(collection, under=collection.under or (site.url,))
+        return full_collections(own)
 
     def boosts(self) -> list[Boost]:
         """A collection that does not exist has no pages."""
@@ -225,6 +245,9 @@ def _completed(text: str) -> Table:
     """Valid tables with what they inherit, and with their URLs spelled as pages have them."""
     tables = _as_written(text)
     tables["site"] = inherited([site for site in tables.get("site", ()) if site["url"]])
+    if origins := [origin for site in tables["site"] for origin in site.get("origins", ())]:
+        web = tables.setdefault("web", {})
+        web["cors_origins"] = list(dict.fromkeys([*web.get("cors_origins", ()), *origins]))
     for rule in tables.get("web", {}).get("access", ()):
         rule["under"] = [real_url(url) for url in rule.get("under", ())]
     if folders := tables.get("reading", {}).get("local_urls"):

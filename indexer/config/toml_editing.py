@@ -89,7 +89,7 @@ class _Draft:
             else:
                 self._remove((*path, kept))
         for index in range(kept, len(new)):
-            self._append_header(f"[[{_dotted(path)}]]")
+            self._add_table(path, f"[[{_dotted(path)}]]\n")
             self.change((*path, index), None, new[index])
 
     def _set(self, path: KeyPath, value: object) -> None:
@@ -105,8 +105,7 @@ class _Draft:
             last = siblings[-1]
             self._splice(last.stop, last.stop, f"{_dotted(path[len(last.table) :])} = {_literal(value)}\n")
         else:
-            self._append_header(f"[{_dotted(path[:-1])}]")
-            self.text += f"{_dotted(path[-1:])} = {_literal(value)}\n"
+            self._add_table(path[:-1], f"[{_dotted(path[:-1])}]\n{_dotted(path[-1:])} = {_literal(value)}\n")
 
     def _remove(self, path: KeyPath) -> None:
         for each in reversed(statements(self.text)):
@@ -115,9 +114,12 @@ class _Draft:
                 self._close_gap(each.start)
 
     def _remove_bare_header(self, path: KeyPath) -> None:
-        """Removes an emptied table's header, unless a comment follows, which may be a key that is switched off."""
+        """Removes an emptied table's header, unless a comment follows, which may be a key that is switched off.
+
+        Inside an array it always goes, since an empty table has a meaning there.
+        """
         for each in statements(self.text):
-            if each.path == path and not re.match(r"[ \t]*#", self.text[each.stop :]):
+            if each.path == path and (_array_table(path) or not re.match(r"[ \t]*#", self.text[each.stop :])):
                 self._remove(path)
 
     def _close_gap(self, at: int) -> None:
@@ -126,15 +128,27 @@ class _Draft:
         if not before or before.endswith("\n\n"):
             self.text = before + after.lstrip("\n") if after.strip("\n") else before.removesuffix("\n")
 
-    def _append_header(self, header: str) -> None:
-        gap = "\n" if self.text and not self.text.endswith("\n\n") else ""
-        self.text += f"{gap}{header}\n"
+    def _add_table(self, path: KeyPath, lines: str) -> None:
+        """Adds a table at the end of the file; or, if it lies in a table of an array, after that table's last key."""
+        outer = _array_table(path)
+        at = len(self.text)
+        if outer:
+            at = max(each.stop for each in statements(self.text) if each.is_under(outer))
+        before, after = self.text[:at], self.text[at:]
+        gap_before = "\n" if before and not before.endswith("\n\n") else ""
+        gap_after = "\n" if after and not after.startswith("\n") else ""
+        self._splice(at, at, gap_before + lines + gap_after)
 
     def _comment_lines(self, comments: list[slice]) -> str:
         return "".join(f"{self.text[comment]}\n" for comment in comments if self._keep_comments)
 
     def _splice(self, start: int, stop: int, new: str) -> None:
         self.text = self.text[:start] + new + self.text[stop:]
+
+
+def _array_table(path: KeyPath) -> KeyPath:
+    """The innermost table of an array that the path leads into, such as ("site", 2); empty if there is none."""
+    return path[: max((depth for depth, key in enumerate(path, 1) if isinstance(key, int)), default=0)]
 
 
 def _holds_tables(value: object) -> bool:

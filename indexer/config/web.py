@@ -25,6 +25,10 @@ def _must_match(name: str, values: Iterable[str], pattern: str, example: str) ->
             raise ValueError(f"`{name}` must look like {example}, not {value!r}")
 
 
+def check_origins(name: str, origins: Iterable[str]) -> None:
+    _must_match(name, origins, _ORIGIN + "/?", "https://example.org")
+
+
 class AccessRule(Section, frozen=True):
     """One `[[web.access]]` table: the role of some users and groups, as the provider or the proxy names them."""
 
@@ -159,7 +163,7 @@ class WebSettings(Section, frozen=True):
     def __post_init__(self) -> None:
         _must_match("public_url", [self.public_url], _ORIGIN + r"[\w./~-]*", "https://example.org/search/")
         _must_match("cors_origins", self.cors_origins, rf"\*|{_ORIGIN}/?", "https://example.org")
-        _must_match("asset_origins", self.asset_origins, _ORIGIN + "/?", "https://example.org")
+        check_origins("asset_origins", self.asset_origins)
         _must_match("user_header", [self.user_header], r"[a-z0-9-]+", "Remote-User")
         _must_match("groups_header", [self.groups_header], r"[a-z0-9-]+", "Remote-Groups")
         for network in self.trusted_proxies:

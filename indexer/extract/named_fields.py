@@ -7,7 +7,7 @@ from itertools import islice
 from turbohtml import Document, Element, parse
 
 from indexer.analysis.words import clean
-from indexer.config.reading import FieldRule
+from indexer.config.reading import FieldRule, SiteTextSettings
 from indexer.config.settings import Settings
 from indexer.errors import ScavoError
 from indexer.extract.source import NO_SNIPPET, one_line
@@ -57,13 +57,21 @@ def _values(texts: Iterable[str], rule: FieldRule) -> str:
 def check_selectors(settings: Settings) -> None:
     """Stops a job before a mistyped selector makes every page of its site fail."""
     selectors = [(facet.selector, f"the facet {name}") for name, facet in settings.all_facets.items()]
-    for site in settings.site:
-        rules = site.text
-        own = [rules.keep, rules.drop, *(rule.selector for rule in rules.fields.values())]
-        own += [css for rule in rules.selectors for css in (rule.title, rule.date, rule.image)]
-        selectors += [(css, site.url) for css in own]
+    selectors += [(css, site.url) for site in settings.site for css in selectors_in(site.text)]
     for selector, owner in selectors:
-        try:
-            parse("").select(selector or "*")
-        except ValueError as error:
-            raise ScavoError(f"scavo.toml: `{selector}` for {owner} is not valid CSS: {error}") from None
+        if mistake := css_mistake(selector):
+            raise ScavoError(f"scavo.toml: `{selector}` for {owner} is not valid CSS: {mistake}")
+
+
+def selectors_in(rules: SiteTextSettings) -> list[str]:
+    own = [rules.keep, rules.drop, *(rule.selector for rule in rules.fields.values())]
+    return own + [css for rule in rules.selectors for css in (rule.title, rule.date, rule.image)]
+
+
+def css_mistake(selector: str) -> str:
+    """Why a selector is not valid CSS; empty if it is, or is empty."""
+    try:
+        parse("").select(selector or "*")
+    except ValueError as error:
+        return str(error)
+    return ""

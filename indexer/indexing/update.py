@@ -22,13 +22,14 @@ from indexer.lifecycle.rules import apply_rules, load_rules
 from indexer.lifecycle.transitions import Reextracted
 from indexer.model.page import Visibility
 from indexer.model.visit import UNREAD, Visit
-from indexer.processes.operations import IndexedRules, note_expiry, note_indexed_rules
+from indexer.processes.operations import IndexedRules, note_expiry, note_indexed_rules, operation
 from indexer.store import documents as stored
 from indexer.store import enrichments, links, outbox, pages, rules, scans, vectors
 from indexer.store.crawl_runs import is_any_running
 from indexer.store.database import Connection, Store
 from indexer.store.enrichments import Task
 from indexer.store.outbox import Change
+from indexer.urls.subtrees import subtrees_of
 
 DOCUMENTS_DURING_CRAWL = 1500
 """About so many documents to an update while a crawl runs. Only a crawl of over a hundred pages a second gets
@@ -96,6 +97,14 @@ def rebuild(store: Store, settings: Settings) -> int:
         with store.writing() as connection:
             scans.forget_failures(connection)
         return _index_all(store, settings, writer, everything=True)
+
+
+def apply_settings(store: Store, settings: Settings, place: str) -> int:
+    """Reads a subtree's stored pages again where its settings have changed, and indexes them. Returns how many."""
+    with operation(store.home):
+        count = _extract_again(store, settings, place=place)
+        update(store, settings)
+    return count
 
 
 def compact(store: Store, settings: Settings) -> int:
@@ -190,17 +199,21 @@ def _index(
     return writer.document_count
 
 
-def _extract_again(store: Store, settings: Settings, with_unread: bool = False) -> None:
-    """Reads the originals of pages that were read by an earlier extractor, or under other rules."""
+def _extract_again(
+    store: Store, settings: Settings, with_unread: bool = False, place: str | None = None
+) -> int:
+    """Reads the originals of pages that were read by an earlier extractor, or under other rules. Returns how many."""
     with store.reading() as connection:
         outdated = [
             key
             for key, url, file, version in pages.extractor_versions(connection)
             if version != extractor_version(settings.site_of(url, file).text, settings.reading)
             and (with_unread or version != UNREAD)
+            and (place is None or place in subtrees_of(url))
         ]
     if outdated:
         asyncio.run(_extract_originals(store, settings, outdated))
+    return len(outdated)
 
 
 async def _extract_originals(store: Store, settings: Settings, page_ids: list[int]) -> None:

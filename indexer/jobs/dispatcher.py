@@ -5,7 +5,6 @@ from math import inf
 from typing import Any
 
 from indexer.admin.approval import abandon
-from indexer.admin.crawls import progress
 from indexer.admin.query_log import count_spooled
 from indexer.cluster.mirror import is_mirror
 from indexer.config.home import Home
@@ -24,10 +23,12 @@ from indexer.jobs.runners import (
     log_file,
 )
 from indexer.jobs.schedules import enqueue_due
+from indexer.jobs.turns import next_job
 from indexer.schema import Layout
-from indexer.store import jobs
+from indexer.store import history, jobs
+from indexer.store.crawl_runs import CrawlRun, CrawlState
 from indexer.store.database import Store, now
-from indexer.store.jobs import UNDER_WAY, Job, JobState
+from indexer.store.jobs import OPEN, UNDER_WAY, Job, JobState
 
 _STOP_SECONDS = 20
 _NOTIFY_SECONDS = 86400
@@ -74,7 +75,7 @@ class Dispatcher:
                 if self._settings.mail.host:
                     enqueue_unless_recent(store, "notify", _NOTIFY_SECONDS)
                 self._repair_index(store)
-                while job_to_start := _next_job(store, self._settings):
+                while job_to_start := next_job(_jobs(store, *OPEN), self._settings):
                     self._start(store, job_to_start)
 
     def forget_heartbeats(self) -> None:
@@ -91,7 +92,9 @@ class Dispatcher:
                     raise IndexOutdatedError("The index has other named fields.")
                 self._next_format_check = inf
             except IndexOutdatedError:
-                enqueue(store, "rebuild")
+                # Applying one site's new settings rebuilds the whole index if it has to.
+                if not any(job.task == "rebuild" for job in _jobs(store, JobState.QUEUED, JobState.RUNNING)):
+                    enqueue(store, "rebuild")
                 self._next_format_check = time.monotonic() + _REPAIR_SECONDS
             except ScavoError:  # its server may still be starting, which must not hold up the jobs
                 self._next_format_check = time.monotonic() + _RETRY_SECONDS
@@ -156,13 +159,13 @@ class Dispatcher:
 
     def _end(self, store: Store, job: Job, result: JobResult) -> None:
         """Records how a job ended."""
-        found = progress(store, job.tag) if job.is_crawl else None
+        with store.reading() as connection:
+            found = history.progress(connection, job.tag) if job.is_crawl else None
         # A crawl that ended before this run began is that of an earlier try.
         crawl = found.crawl if found and (found.crawl.finished_at or inf) >= (job.started_at or 0) else None
         report = result.report
         if crawl and crawl.finished_at:
-            is_done = crawl.state == "done" and result.succeeded is not False
-            state = JobState.DONE if is_done else JobState.FAILED
+            state = _after_its_crawl(store, job, crawl, result)
         elif result.succeeded and job.tag not in self._interrupted:
             state = JobState.DONE
         elif job.state is JobState.CANCELLING:
@@ -230,16 +233,13 @@ def _move(store: Store, job: Job, state: JobState, **columns: Any) -> bool:
         return jobs.move(connection, job, state, **columns)
 
 
-def _next_job(store: Store, settings: Settings) -> Job | None:
-    """Jobs start in order. Crawls of different sites run side by side; a restore runs alone."""
-    running = _jobs(store, *UNDER_WAY)
-    if any(job.task == "restore" for job in running):
-        return None
-    for job in _jobs(store, JobState.QUEUED):
-        if job.task == "restore":
-            return None if running else job
-        peers = [other for other in running if other.is_crawl == job.is_crawl]
-        is_taken = any(other.arguments.get("start") == job.arguments.get("start") for other in peers)
-        if not is_taken and len(peers) < (settings.web.jobs.parallel if job.is_crawl else 1):
-            return job
-    return None
+def _after_its_crawl(store: Store, job: Job, crawl: history.Crawl, result: JobResult) -> JobState:
+    """How a job ends whose crawl has ended. If it failed afterwards, as in indexing, the crawl has failed too."""
+    if crawl.state == CrawlState.ABANDONED and (job.state is JobState.CANCELLING or result.succeeded):
+        return JobState.CANCELLED
+    if crawl.state == CrawlState.DONE and result.succeeded is False:
+        with store.writing() as connection:
+            if CrawlRun(crawl.id).state(connection) is CrawlState.DONE:  # and not held, and approved just now
+                CrawlRun(crawl.id).note(connection, state=CrawlState.FAILED)
+                return JobState.FAILED
+    return JobState.FAILED if crawl.state in (CrawlState.FAILED, CrawlState.ABANDONED) else JobState.DONE

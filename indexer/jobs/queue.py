@@ -1,6 +1,7 @@
 """Adds jobs for the worker, and pauses, resumes and cancels them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from itertools import islice
 
 from indexer.errors import InputError
 from indexer.jobs.wakeup import wake_worker
@@ -30,19 +31,23 @@ def crawl_arguments(start: str, **options: str | None) -> dict[str, str]:
     return {"start": start.strip(), **given}
 
 
-def add_once(
-    connection: Connection, task: str, arguments: Mapping[str, str], ordered_at: float | None = None
-) -> int:
-    """Adds a job, unless the same one is already waiting or running. Returns its id."""
-    for job in jobs.latest(connection, OPEN):
-        if (job.task, job.arguments) == (task, arguments) and job.state is not JobState.CANCELLING:
-            return job.id
-    return jobs.add(connection, task, dict(arguments), ordered_at)
+def same_job(connection: Connection, task: str, arguments: Mapping[str, str]) -> Job | None:
+    """The newest open job with this task and these arguments."""
+    alike = (job for job in jobs.latest(connection, OPEN) if (job.task, job.arguments) == (task, arguments))
+    return next((job for job in alike if job.state is not JobState.CANCELLING), None)
 
 
-def enqueue(store: Store, task: str, arguments: Mapping[str, str] | None = None) -> int:
+def enqueue(store: Store, task: str, arguments: Mapping[str, str] | None = None, afresh: bool = False) -> int:
+    """Adds a job, unless the same one is open. Returns its id.
+
+    With `afresh`, one that has begun will not do, since it may have read the settings before they changed.
+    """
     with store.writing() as connection:
-        job_id = add_once(connection, task, arguments or {})
+        job = same_job(connection, task, arguments or {})
+        if job is None or (afresh and (job.started_at or job.state is JobState.PAUSED)):
+            job_id = jobs.add(connection, task, dict(arguments or {}))
+        else:
+            job_id = job.id
     wake_worker(store.home)
     return job_id
 
@@ -54,10 +59,11 @@ def enqueue_unless_recent(store: Store, task: str, seconds: float) -> None:
         enqueue(store, task)
 
 
-def recent_jobs(store: Store, limit: int = 50) -> list[Job]:
+def recent_jobs(store: Store, limit: int = 50, wanted: Callable[[Job], bool] | None = None) -> list[Job]:
     """Returns all open jobs, and the last that ended."""
     with store.reading() as connection:
-        return jobs.latest(connection, OPEN) + jobs.latest(connection, jobs.ENDED, limit)
+        ended = jobs.latest(connection, jobs.ENDED, None if wanted and limit else limit)
+        return [*filter(wanted, jobs.latest(connection, OPEN)), *islice(filter(wanted, ended), limit)]
 
 
 def find_job(store: Store, job_id: int) -> Job:

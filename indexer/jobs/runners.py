@@ -27,6 +27,7 @@ from indexer.processes.file_locks import is_locked
 from indexer.store.jobs import Job
 
 _REPORT_BYTES = 50_000
+_OPERANDS = ("file", "start")
 
 
 class ScrapydError(ScavoError):
@@ -67,9 +68,9 @@ def _text(log: bytes) -> str:
 def _command(job: Job) -> list[str]:
     if job.is_crawl:
         return crawl_command(job.task, job.arguments | {"_job": job.tag})
-    options = [f"--{name}" for name in job.arguments if name != "file"]
-    files = ["--", job.arguments["file"]] if "file" in job.arguments else []
-    return [*PYTHON_MODULE, "indexer", job.task, *options, *files]
+    options = [f"--{name}" for name in job.arguments if name not in _OPERANDS]
+    operands = [value for name, value in job.arguments.items() if name in _OPERANDS]
+    return [*PYTHON_MODULE, "indexer", job.task, *options, "--", *operands]
 
 
 class LocalRunner:

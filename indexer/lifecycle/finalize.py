@@ -50,15 +50,17 @@ def complete(store: Store, run: CrawlRun) -> history.Crawl:
         return history.crawl(connection, run.id)
 
 
-def approve(store: Store, hold_id: int) -> None:
+def approve(store: Store, hold_id: int) -> int:
+    """Applies what is held, and returns the id of its crawl."""
     with store.writing() as connection:
-        _check_hold(connection, hold_id)
+        hold = _open_hold(connection, hold_id)
         pending_changes.note_approved(connection, hold_id)
     _apply_pending(store, hold_id=hold_id)
+    return hold.crawl_id
 
 
 def drop(connection: Connection, hold_id: int) -> None:
-    _check_hold(connection, hold_id)
+    _open_hold(connection, hold_id)
     pending_changes.drop_hold(connection, hold_id)
 
 
@@ -73,9 +75,11 @@ def finish_interrupted(store: Store) -> None:
         _apply_pending(store, hold_id=hold_id)
 
 
-def _check_hold(connection: Connection, hold_id: int) -> None:
-    if hold_id not in {hold.id for hold in history.open_holds(connection)}:
-        raise InputError(f"There is no hold {hold_id}. A later crawl may have taken its place.")
+def _open_hold(connection: Connection, hold_id: int) -> history.Hold:
+    for hold in history.open_holds(connection):
+        if hold.id == hold_id:
+            return hold
+    raise InputError(f"There is no hold {hold_id}. A later crawl may have taken its place.")
 
 
 def _save_unreached(connection: Connection, run: CrawlRun, root: str, filtered: bool) -> None:

@@ -11,9 +11,9 @@ from indexer.lifecycle import changes
 from indexer.lifecycle.rules import load_rules
 from indexer.lifecycle.transitions import Action, Restored
 from indexer.model.page import Version
-from indexer.model.rules import EXCLUDED
+from indexer.model.rules import EXCLUDED, excluded_branch_reason
 from indexer.model.visit import Outcome
-from indexer.store import history, jobs, pages, pending_changes, removals, revisits, versions
+from indexer.store import history, jobs, pages, pending_changes, removals, reports, revisits, versions
 from indexer.store import rules as stored_rules
 from indexer.store.crawl_runs import CrawlRun, CrawlState
 from indexer.store.database import Connection, now
@@ -42,6 +42,7 @@ def undo_removal(connection: Connection, removal_id: int) -> Undone:
         return _undo(connection, removal, history.crawl(connection, removal.crawl_id))
     if removal.reason == EXCLUDED:
         stored_rules.lift_exclusion(connection, url=removal.url)
+        reports.forget_skip_reason(connection, excluded_branch_reason(removal.url))
     for schedule in removal.schedules:
         jobs.restore_schedule(connection, schedule)
     return _undo(connection, removal, None)

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 
 from indexer.model.page import Page, PageSource, Visibility
-from indexer.model.rules import Deletion, FolderRule, Policy, SiteRule
+from indexer.model.rules import Deletion, FolderRule, Policy, SiteRule, excluded_branch_reason
 from indexer.urls.identity import fingerprint, origin_of
 from indexer.urls.scope import first_match, pattern_refusal
 from indexer.urls.subtrees import host_of, loose_places, loosely_covered, page_place, subtrees_of
@@ -77,11 +77,11 @@ class Rules:
         """Which `scavo exclude` keeps a URL out; empty if none does."""
         if self.exclusions:
             if site := self.exclusions.get(host_of(url)):
-                return f"the branch {site} is excluded"
+                return excluded_branch_reason(site)
             places = loose_places(url)
             for place, branch in self._excluded_places.items():
                 if place in places or ("*" in place and _matches_place(url, place)):
-                    return f"the branch {branch} is excluded"
+                    return excluded_branch_reason(branch)
         return ""
 
     @cached_property

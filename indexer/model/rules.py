@@ -6,6 +6,10 @@ EXCLUDED = "the operator excluded its branch"
 """The reason of a removal that an exclusion made, and of its pages."""
 
 
+def excluded_branch_reason(branch: str) -> str:
+    return f"the branch {branch} is excluded"
+
+
 class SiteRule(Struct, frozen=True):
     """What a `[[site]]` table says, with all that it inherits."""
 

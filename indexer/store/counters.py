@@ -20,6 +20,8 @@ class CounterKind(StrEnum):
     DONE = "done"
     """URLs by depth."""
     OUTCOME = "outcome"
+    UNTOLD = "untold"
+    """Those of OUTCOME that are no news: guesses that gave nothing, and URLs that were not asked for after all."""
     CHANGE = "change"
     """Pages by what became of them. `stale` ones failed or closed, and have a copy that stays."""
     SWEPT = "swept"
@@ -59,6 +61,11 @@ def total(connection: Connection, crawl_id: int, kind: CounterKind) -> int:
         counters.c.crawl_id == crawl_id, counters.c.kind == kind.value
     )
     return int(connection.scalar(query) or 0)
+
+
+def outcomes(connection: Connection, crawl_id: int) -> Counter[str]:
+    """How the crawl's visits went, in all its processes."""
+    return read(connection, crawl_id, CounterKind.OUTCOME) - read(connection, crawl_id, CounterKind.UNTOLD)
 
 
 def forget(connection: Connection, crawl_id: int) -> None:

@@ -30,6 +30,8 @@ class CrawlState(StrEnum):
     DONE = "done"
     FAILED = "failed"
     HELD = "held"
+    DROPPED = "dropped"
+    """It was held, and what it was held for was never applied. The row still says HELD."""
     ABANDONED = "abandoned"
     UNDONE = "undone"
 
@@ -143,21 +145,19 @@ class CrawlRun:
         return self.state(connection) in (CrawlState.RUNNING, CrawlState.INTERRUPTED)
 
 
-def is_running(row: Any, moment: float) -> bool:
-    """Whether some process is at work on the run with this row."""
-    if row.state not in (CrawlState.RUNNING, CrawlState.JUDGED):
-        return False
-    # A folder run may be silent for long, over large files. On this machine its process can be looked for.
-    is_known_alive = is_on_this_machine(row.owner) and not is_dead(row.owner)
-    return bool(row.active_at > moment - (RESUME_SECONDS if is_known_alive else SILENT_SECONDS))
+def is_running(connection: Connection, row: Any) -> bool:
+    """Whether some process is at work on the run with this row, or may be: leases outlive a crawler for a minute."""
+    moment = now(connection)
+    if row.state in (CrawlState.RUNNING, CrawlState.JUDGED) and not is_dead(row.owner):
+        # A folder run may be silent for long, over large files. On this machine its process can be looked for.
+        patience = RESUME_SECONDS if is_on_this_machine(row.owner) else SILENT_SECONDS
+        if row.active_at > moment - patience:
+            return True
+    leases = frontier.c.crawl_id == row.id, frontier.c.state == "leased", frontier.c.leased_until > moment
+    return not all(map(is_dead, connection.scalars(select(frontier.c.owner).where(*leases).distinct()).all()))
 
 
 def is_any_running(connection: Connection) -> bool:
-    """Whether a crawl or a folder run is going on, or may be: a crawler's leases outlive it for a minute."""
-    moment = now(connection)
-    for row in connection.execute(select(crawls).where(crawls.c.finished_at.is_(None))).all():
-        leases = frontier.c.crawl_id == row.id, frontier.c.state == "leased", frontier.c.leased_until > moment
-        owners = connection.scalars(select(frontier.c.owner).where(*leases).distinct()).all()
-        if (is_running(row, moment) and not is_dead(row.owner)) or not all(map(is_dead, owners)):
-            return True
-    return False
+    """Whether a crawl or a folder run is going on, or may be."""
+    unfinished = connection.execute(select(crawls).where(crawls.c.finished_at.is_(None))).all()
+    return any(is_running(connection, row) for row in unfinished)

@@ -1,11 +1,12 @@
 """What crawls are doing and have done, and the history of each page."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from msgspec import Struct
+from msgspec import DecodeError, Struct, json
 from sqlalchemy import ColumnElement, Connection, exists, func, select
 
+from indexer.batching import batches
 from indexer.errors import InputError
 from indexer.model.visit import Outcome
 from indexer.store import counters
@@ -28,6 +29,22 @@ class Hold(Struct, frozen=True):
     at: float
 
 
+class CrawlOptions(Struct, frozen=True):
+    """What a crawler was told, as far as the admin needs it."""
+
+    start: str
+    depth: int | None = None
+    max_pages: int | None = None
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    explore: bool = False
+
+    @property
+    def is_for_a_site(self) -> bool:
+        """Neither exploring nor reindexing one page is."""
+        return not self.explore and self.depth != 0
+
+
 class Crawl(Struct, frozen=True):
     id: int
     spider: str
@@ -35,6 +52,7 @@ class Crawl(Struct, frozen=True):
     job: str | None
     state: str
     started_at: float
+    active_at: float
     finished_at: float | None
     searchable: int | None
     """On the hosts that it visited, once it had ended; None if it visited none, or little of a large one."""
@@ -63,21 +81,56 @@ class Event(Struct, frozen=True):
     at: float
 
 
-def latest(connection: Connection, limit: int, skipped: int = 0) -> list[Crawl]:
-    query = select(crawls).where(_IS_LISTED).order_by(crawls.c.id.desc()).offset(skipped).limit(limit)
-    return _crawls(connection, connection.execute(query).all())
-
-
-def count(connection: Connection) -> int:
-    return connection.execute(select(func.count()).select_from(crawls).where(_IS_LISTED)).scalar_one()
-
-
-def site_options(connection: Connection) -> list[str]:
-    """The distinct options, as JSON, of the site crawls that have neither failed nor been undone."""
-    counted = crawls.c.state.not_in([CrawlState.FAILED, CrawlState.UNDONE])
-    return list(
-        connection.scalars(select(crawls.c.options).where(crawls.c.spider == "site", counted).distinct())
+def latest(connection: Connection, limit: int) -> list[Crawl]:
+    query = select(crawls).where(_IS_LISTED).order_by(crawls.c.id.desc()).limit(limit)
+    return _crawls(connection, connection.execute(query).all()
     )
+
+
+def ids(connection: Connection, wanted: Callable[[str, str], bool] | None = None) -> list[int]:
+    """The crawls whose spider and start pass the test, the newest first."""
+    rows = connection.execute(
+        select(crawls.c.id, crawls.c.spider, crawls.c.start).where(_IS_LISTED).order_by(crawls.c.id.desc())
+    )
+    return [key for key, spider, start in rows if wanted is None or wanted(spider, start)]
+
+
+def by_id(connection: Connection, keys: Sequence[int]) -> list[Crawl]:
+    """The newest first."""
+    found = []
+    for some in batches(sorted(keys, reverse=True)):
+        query = select(crawls).where(crawls.c.id.in_(some)).order_by(crawls.c.id.desc())
+        found += _crawls(connection, connection.execute(query).all())
+    return found
+
+
+def last_of_jobs(connection: Connection, tags: Sequence[str]) -> dict[str, int]:
+    """The id of the crawl that each job started or resumed last, by the job's tag."""
+    query = select(crawls.c.job, func.max(crawls.c.id)).group_by(crawls.c.job)
+    return {
+        tag: key
+        for some in batches(tags)
+        for tag, key in connection.execute(query.where(crawls.c.job.in_(some)))
+    }
+
+
+def site_crawls(connection: Connection, only_sound: bool) -> list[tuple[int, CrawlOptions]]:
+    """For each way in which a site has been crawled: the last such crawl and its options. The newest come first.
+
+    Sound crawls have neither failed nor been undone.
+    """
+    query = select(func.max(crawls.c.id), crawls.c.options).where(crawls.c.spider == "site")
+    if only_sound:
+        query = query.where(crawls.c.state.not_in([CrawlState.FAILED, CrawlState.UNDONE]))
+    found = []
+    for key, stored in sorted(map(tuple, connection.execute(query.group_by(crawls.c.options))), reverse=True):
+        try:
+            options = json.decode(stored, type=CrawlOptions)
+        except DecodeError:  # a run that no crawler began has only its address here
+            options = CrawlOptions(stored)
+        if options.is_for_a_site:
+            found.append((key, options))
+    return found
 
 
 def crawl(connection: Connection, crawl_id: int) -> Crawl:
@@ -92,14 +145,14 @@ def crawl(connection: Connection, crawl_id: int) -> Crawl:
 def _crawls(connection: Connection, rows: Any) -> list[Crawl]:
     found, waiting = [], open_holds(connection)
     for row in rows:
-        changes, state = counters.read(connection, row.id, CounterKind.CHANGE), row.state
-        if state in (CrawlState.RUNNING, CrawlState.JUDGED):
-            state = CrawlState.RUNNING if is_running(row, now(connection)) else CrawlState.INTERRUPTED
+        changes = counters.read(connection, row.id, CounterKind.CHANGE)
+        its_holds = [hold for hold in waiting if hold.crawl_id == row.id]
         found.append(
             Crawl(
                 **{name: getattr(row, name) for name in ("id", "spider", "start", "job", "searchable")},
-                state=str(state),
+                state=str(_state(connection, row, bool(its_holds))),
                 started_at=row.started_at,
+                active_at=row.active_at,
                 finished_at=row.finished_at,
                 new=changes["new"],
                 changed=changes["changed"],
@@ -107,10 +160,22 @@ def _crawls(connection: Connection, rows: Any) -> list[Crawl]:
                 gone=changes["gone"],
                 closed=changes["closed"],
                 failed=changes["failed"],
-                holds=[hold for hold in waiting if hold.crawl_id == row.id],
+                holds=its_holds,
             )
         )
     return found
+
+
+def _state(connection: Connection, row: Any, has_holds: bool) -> CrawlState:
+    """The state as it is now. The row does not know that its process was killed, or that its holds were decided."""
+    if row.state in (CrawlState.RUNNING, CrawlState.JUDGED):
+        return CrawlState.RUNNING if is_running(connection, row) else CrawlState.INTERRUPTED
+    if has_holds:
+        return CrawlState.HELD
+    if row.state == CrawlState.HELD:
+        is_approved = connection.scalar(select(exists().where(holds.c.crawl_id == row.id, holds.c.approved)))
+        return CrawlState.DONE if is_approved else CrawlState.DROPPED
+    return CrawlState(row.state)
 
 
 def progress(connection: Connection, job: str) -> Progress | None:
@@ -121,7 +186,7 @@ def progress(connection: Connection, job: str) -> Progress | None:
     return Progress(
         _crawls(connection, [row])[0],
         sorted((int(depth), done[depth], total) for depth, total in found.items()),
-        dict(+counters.read(connection, row.id, CounterKind.OUTCOME)),
+        dict(counters.outcomes(connection, row.id)),
         row.recent or [],
     )
 
@@ -147,6 +212,22 @@ def held_pages(connection: Connection, hold_id: int, limit: int) -> list[tuple[s
     )
     rows = connection.execute(query.where(pending_changes.c.hold_id == hold_id).limit(limit))
     return sorted((url, reason or "its text changed") for url, reason in rows)
+
+
+def held_urls(connection: Connection, hold_id: int) -> list[str]:
+    query = select(pages.c.url).where(
+        pending_changes.c.page_id == pages.c.id, pending_changes.c.hold_id == hold_id
+    )
+    return list(connection.scalars(query))
+
+
+def changed_urls(connection: Connection, crawl_id: int) -> list[str]:
+    """The pages that a crawl has changed, or is held for."""
+    changed = select(pages.c.url).where(events.c.page_id == pages.c.id, events.c.crawl_id == crawl_id)
+    held = select(pages.c.url).where(
+        pending_changes.c.page_id == pages.c.id, pending_changes.c.crawl_id == crawl_id
+    )
+    return list(connection.scalars(changed.union(held)))
 
 
 def changes(connection: Connection, crawl_id: int, limit: int, kind: str | None) -> list[Event]:

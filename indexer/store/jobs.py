@@ -7,6 +7,7 @@ from enum import StrEnum
 from msgspec import Struct, convert, to_builtins
 from sqlalchemy import Connection, select
 
+from indexer.batching import batches
 from indexer.store.admin_tables import jobs, schedules
 from indexer.store.database import insert_new, insert_one, now, upsert
 
@@ -62,9 +63,16 @@ class Job(Struct, frozen=True):
         return self.state in OPEN
 
     @property
+    def start(self) -> str:
+        """The address that it is about, as it was typed; empty if it is about everything."""
+        return self.arguments.get("start", "")
+
+    @property
     def title(self) -> str:
         activity = {"site": "explore" if "explore" in self.arguments else "crawl"}.get(self.task, self.task)
-        return f"{activity.capitalize()} {self.arguments.get('start', '')}".strip()
+        if self.task == "rebuild" and self.start:
+            activity = "apply the settings of"
+        return f"{activity.capitalize()} {self.start}".strip()
 
 
 class Schedule(Struct, frozen=True):
@@ -95,6 +103,13 @@ def latest(
 ) -> list[Job]:
     query = select(jobs).where(jobs.c.state.in_(states)).order_by(jobs.c.id.desc()).limit(limit)
     return convert(connection.execute(query).all(), list[Job], from_attributes=True)
+
+
+def tagged(connection: Connection, tags: Collection[str]) -> list[Job]:
+    rows = [
+        row for some in batches(tags) for row in connection.execute(select(jobs).where(jobs.c.tag.in_(some)))
+    ]
+    return convert(rows, list[Job], from_attributes=True)
 
 
 def last_added(connection: Connection, task: str) -> float:

@@ -7,7 +7,7 @@ from msgspec import Struct, convert, to_builtins
 from sqlalchemy import Connection, Select, exists, select
 
 from indexer.errors import InputError
-from indexer.model.rules import Deletion
+from indexer.model.rules import EXCLUDED, Deletion
 from indexer.store.crawl_runs import PING
 from indexer.store.crawl_tables import crawls, removals
 from indexer.store.database import insert_one, now
@@ -38,7 +38,7 @@ def _undoable(connection: Connection) -> Select[Any]:
     return select(removals).where(removals.c.at >= now(connection) - REMOVED_DAYS * 86400)
 
 
-def latest(connection: Connection, limit: int) -> list[Removal]:
+def latest(connection: Connection, limit: int | None) -> list[Removal]:
     """Without those of pings, which would crowd out the others."""
     is_of_a_ping = exists().where(crawls.c.id == removals.c.crawl_id, crawls.c.spider == PING)
     query = _undoable(connection).where(~is_of_a_ping).order_by(removals.c.id.desc()).limit(limit)
@@ -50,6 +50,14 @@ def find(connection: Connection, removal_id: int) -> Removal:
     if not (0 < removal_id < 2**63 and (row := connection.execute(query).mappings().first())):
         raise InputError(f"There is no removal {removal_id}. Removals can be undone for {REMOVED_DAYS} days.")
     return _removal(row)
+
+
+def of_exclusion(connection: Connection, url: str) -> list[int]:
+    """The removals that excluding this address made, and that can still be undone. The newest come first."""
+    query = _undoable(connection).where(
+        removals.c.url == url, removals.c.reason == EXCLUDED, ~removals.c.undone
+    )
+    return [row.id for row in connection.execute(query.order_by(removals.c.id.desc()))]
 
 
 def add(connection: Connection, url: str, reason: str, **columns: Any) -> int:

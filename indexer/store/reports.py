@@ -8,7 +8,18 @@ from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import asdict
-from sqlalchemy import Connection, Executable, Select, and_, exists, func, literal, select, true
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Executable,
+    Select,
+    and_,
+    exists,
+    func,
+    literal,
+    select,
+    true,
+)
 
 from indexer.model.page import Visibility
 from indexer.model.visit import Outcome
@@ -16,7 +27,7 @@ from indexer.store.crawl_tables import frontier, pending_changes, skip_reasons, 
 from indexer.store.database import streamed, upsert, upsert_from
 from indexer.store.links import sources
 from indexer.store.tables import links, pages
-from indexer.urls.subtrees import subtrees_of
+from indexer.urls.subtrees import host_of, subtrees_of
 
 _SOURCES = 20
 _MAX_PATTERN = 600
@@ -27,6 +38,8 @@ _IS_BROKEN = and_(
     pages.c.extractor_version.is_(None),
     exists().where(links.c.target_id == pages.c.id),
 )
+_IS_UNREAD = (pages.c.outcome == Outcome.KEPT) & (pages.c.reason > "")  # found by its name alone
+_HAS_FAILED = pages.c.outcome.in_([Outcome.FAILED, Outcome.DENIED, Outcome.CLOSED]) | _IS_UNREAD
 _SHELL = "it has scripts and next to no text"
 
 
@@ -75,6 +88,10 @@ def note_skip_reason_of_all(connection: Connection, keys: Select[Any], reason: s
     upsert_from(connection, skip_reasons, keys.add_columns(literal(reason), literal(time.time())))
 
 
+def forget_skip_reason(connection: Connection, reason: str) -> None:
+    connection.execute(skip_reasons.delete().where(skip_reasons.c.reason == reason))
+
+
 def note_traps(connection: Connection, found: Iterable[Trap]) -> None:
     upsert(connection, traps, [asdict(trap) | {"pattern": trap.pattern[:_MAX_PATTERN]} for trap in found])
 
@@ -83,6 +100,11 @@ def _under(connection: Connection, query: Executable, place: str | None, limit: 
     """The first rows of a query whose first column, a URL, lies in the subtree `place`."""
     with closing(streamed(connection, query)) as rows:
         return list(islice((row for row in rows if not place or place in subtrees_of(row[0])), limit))
+
+
+def _count_under(connection: Connection, condition: ColumnElement[bool], place: str) -> int:
+    query = select(pages.c.url).where(condition, pages.c.host == host_of(f"//{place}"))
+    return sum(place in subtrees_of(url) for (url,) in streamed(connection, query))
 
 
 def broken_links(connection: Connection, place: str | None, limit: int) -> list[BrokenLink]:
@@ -94,15 +116,23 @@ def broken_links(connection: Connection, place: str | None, limit: int) -> list[
     return found
 
 
-def count_broken_links(connection: Connection) -> int:
+def count_broken_links(connection: Connection, place: str | None = None) -> int:
+    if place:
+        return _count_under(connection, _IS_BROKEN, place)
     return connection.scalar(select(func.count()).select_from(pages).where(_IS_BROKEN)) or 0
 
 
 def failures(connection: Connection, place: str | None, limit: int) -> list[Finding]:
     query = select(pages.c.url, pages.c.reason, pages.c.visited_at).order_by(pages.c.url)
-    unread = (pages.c.outcome == Outcome.KEPT) & (pages.c.reason > "")  # found by its name alone
-    query = query.where(pages.c.outcome.in_([Outcome.FAILED, Outcome.DENIED, Outcome.CLOSED]) | unread)
-    return [Finding(*row) for row in _under(connection, query, place, limit)]
+    return [Finding(*row) for row in _under(connection, query.where(_HAS_FAILED), place, limit)]
+
+
+def count_failures(connection: Connection, place: str) -> int:
+    return _count_under(connection, _HAS_FAILED, place)
+
+
+def count_shells(connection: Connection, place: str) -> int:
+    return _count_under(connection, pages.c.shell == true(), place)
 
 
 def shells(connection: Connection, place: str | None, limit: int) -> list[Finding]:

@@ -62,6 +62,11 @@ def page_ids(connection: Connection, removal_id: int) -> list[int]:
     return list(connection.scalars(select(versions.c.page_id).where(versions.c.removal_id == removal_id)))
 
 
+def urls(connection: Connection, removal_id: int) -> list[str]:
+    query = select(pages.c.url).where(versions.c.removal_id == removal_id, versions.c.page_id == pages.c.id)
+    return list(connection.scalars(query))
+
+
 def load(connection: Connection, removal_id: int, keys: Sequence[int]) -> dict[int, Version]:
     return dict(_versions(connection, versions.c.removal_id == removal_id, keys))
 

@@ -68,7 +68,7 @@ def crawl_together(scavo, site):
     reports = [process.communicate(timeout=100)[1] for process in processes]
     assert [process.returncode for process in processes] == [0, 0], reports
     assert sorted(site.paths) == sorted(site.pages.keys() - {"/robots.txt"})
-    assert not any("Fetched 0 " in report for report in reports)
+    assert not any(", 0 of them" in report for report in reports)
     assert len(crawls.crawls(scavo.store)) == 1
 
 

@@ -195,7 +195,10 @@ def test_a_resumed_crawl_tells_of_its_earlier_failures(scavo, serve):
         wait_for(lambda: "/last" in site.paths and "bad" in reasons(scavo))
         first.kill()
     is_resumed.set()
-    assert "1 failed in another process of this crawl" in scavo.crawl(site.url)
+    report = scavo.crawl(site.url)
+    assert "\n  1 failed\n  `scavo report failures` lists them all." in report
+    assert "Fetched 3 pages, " in report
+    assert "\n  3 new\n" in report
 
 
 def test_files_in_a_subfolder_that_may_not_be_listed_are_hidden_until_it_may(scavo, tmp_path, monkeypatch):

@@ -6,6 +6,8 @@ filled in. The values are the parameters of a GET or a DELETE, or the
 fields of a form; `json` is a body. A list gives several requests.
 """
 
+from webui.admin.site_form import digests
+
 ADMINS = {"admin"}
 OWNERS = {"admin", "owner", "other owner"}
 """The view itself must keep the other owner from this site."""
@@ -22,6 +24,8 @@ def route(who, *, path=None, status=None, **values):
 
 
 JOB, CRAWL, HOLD = {"key": "{job}"}, {"key": "{crawl}"}, {"key": "{hold}"}
+BLANK = digests({"": ""})[""]
+"""What a site's form holds for a setting that was blank when it was shown."""
 TREE_ACTIONS = ("refresh", "reindex", "explore", "exclude", "delete-branch", "delete-page")
 
 ROUTES = {
@@ -47,25 +51,33 @@ ROUTES = {
     "POST /admin/tokens/revoke": route(OWNERS, name="{token}"),
     "GET /admin/audit": route(ADMINS),
     # The dashboard, sites and jobs.
-    "GET /admin/": route(ADMINS),
-    "GET /admin/sites": route(ADMINS),
-    "POST /admin/sites": route(ADMINS, url="{site}new/"),
-    "GET /admin/tree": route(ADMINS, url="{site}"),
-    "POST /admin/tree": [route(ADMINS, url="{page}", action=action) for action in TREE_ACTIONS],
-    "POST /admin/removals/<id:key>/undo": route(ADMINS, path={"key": "{removal}"}),
-    "POST /admin/exclusions/lift": route(ADMINS, url="{excluded}"),
-    "GET /admin/jobs": route(ADMINS),
-    "GET /admin/jobs/<id:key>": route(ADMINS, path=JOB),
-    "POST /admin/jobs/<id:key>": route(ADMINS, path=JOB, action="cancel"),
-    "POST /admin/jobs/<id:key>/index": route(ADMINS, path=JOB, status=400),
-    "POST /admin/schedules": route(ADMINS, url="{site}", every="week", at="04:00"),
-    "POST /admin/schedules/remove": route(ADMINS, url="{site}"),
+    "GET /admin/": route(OWNERS),
+    "GET /admin/sites": route(OWNERS),
+    "POST /admin/sites": route(OWNERS, url="{site}new/"),
+    "GET /admin/site": route(OWNERS, url="{site}"),
+    "POST /admin/site/recrawl": route(OWNERS, url="{site}"),
+    "GET /admin/site/settings": route(OWNERS, url="{site}"),
+    "POST /admin/site/settings": [
+        route(OWNERS, url="{site}", exclude="/news", action=action, **{"seen.exclude": BLANK})
+        for action in ("preview", "save")
+    ],
+    "GET /admin/removals": route(OWNERS),
+    "GET /admin/tree": route(OWNERS, url="{site}"),
+    "POST /admin/tree": [route(OWNERS, url="{page}", action=action) for action in TREE_ACTIONS],
+    "POST /admin/removals/<id:key>/undo": route(OWNERS, path={"key": "{removal}"}),
+    "POST /admin/exclusions/lift": route(OWNERS, url="{excluded}"),
+    "GET /admin/jobs": [route(OWNERS), route(OWNERS, url="{site}")],
+    "GET /admin/jobs/<id:key>": route(OWNERS, path=JOB),
+    "POST /admin/jobs/<id:key>": route(OWNERS, path=JOB, action="cancel"),
+    "POST /admin/jobs/<id:key>/index": route(OWNERS, path=JOB, status=400),
+    "POST /admin/schedules": route(OWNERS, url="{site}", every="week", at="04:00"),
+    "POST /admin/schedules/remove": route(OWNERS, url="{site}"),
     # Crawls and reports.
-    "GET /admin/crawls": route(ADMINS),
-    "GET /admin/crawls/<id:key>": route(ADMINS, path=CRAWL),
-    "POST /admin/crawls/<id:key>/undo": route(ADMINS, path=CRAWL),
-    "GET /admin/holds/<id:key>": route(ADMINS, path=HOLD),
-    "POST /admin/holds/<id:key>": [route(ADMINS, path=HOLD, action=action) for action in ("approve", "drop")],
+    "GET /admin/crawls": route(OWNERS),
+    "GET /admin/crawls/<id:key>": route(OWNERS, path=CRAWL),
+    "POST /admin/crawls/<id:key>/undo": route(OWNERS, path=CRAWL),
+    "GET /admin/holds/<id:key>": route(OWNERS, path=HOLD),
+    "POST /admin/holds/<id:key>": [route(OWNERS, path=HOLD, action=action) for action in ("approve", "drop")],
     "GET /admin/reports": [route(ADMINS), route(ADMINS, kind="failures", under="{site}")],
     "GET /admin/why": route(ADMINS, url="{private_page}", q="welcome"),
     "GET /admin/copy": route(ADMINS, url="{private_page}"),

@@ -4,52 +4,21 @@ import time
 from urllib.parse import unquote
 
 import pytest
-from msgspec import json
-from msgspec.structs import replace
 
-from crawler.options import Options
 from indexer.admin import crawls, removals
 from indexer.admin.backup import back_up, new_name
 from indexer.extract.extractor import extract
 from indexer.extract.source import Source
-from indexer.indexing.update import update
 from indexer.jobs import queue, schedules
-from indexer.lifecycle.finalize import finalize
 from indexer.lifecycle.runs import save_visits
-from indexer.model.visit import Outcome, Visit
-from indexer.store import jobs
-from indexer.store.crawl_runs import CrawlRun
+from indexer.model.visit import Outcome
 from tests.support.commands import run
-from tests.support.loopback import page, prose
+from tests.support.crawls import begin, crawl, make_due, pages_of
+from tests.support.loopback import page
 from tests.support.pages import MARKUP, assert_inert, link, parsed, text_of
 from tests.support.product import ORIGIN
 
 pytestmark = pytest.mark.slow
-
-
-def begin(product, start=f"{ORIGIN}/", started_at=None, **options):
-    key = json.encode(Options(start=start, **options)).decode()
-    with product.store.writing() as connection:
-        return CrawlRun.begin(connection, "site", start, key, started_at)
-
-
-def crawl(product, answers, start=f"{ORIGIN}/", hold_share=1.0, **options):
-    """Runs a crawl that gets {path: HTML or Outcome}, without a crawler."""
-    visits = [
-        Visit(ORIGIN + path, answer, f"it is {answer}")
-        if isinstance(answer, Outcome)
-        else extract(Source(ORIGIN + path, answer.encode(), content_type="text/html"))
-        for path, answer in answers.items()
-    ]
-    begun = begin(product, start, **options)
-    with product.store.writing() as connection:
-        save_visits(connection, begun, visits)
-    finalize(product.store, begun, (), hold_share)
-    update(product.store, product.settings)
-
-
-def pages_of(*paths):
-    return {path: page(path, f"before {prose(number, 40)}") for number, path in enumerate(paths)}
 
 
 @pytest.fixture
@@ -162,13 +131,6 @@ def offered(admin):
     }
 
 
-def make_due(product):
-    with product.store.writing() as connection:
-        for schedule in jobs.all_schedules(connection):
-            jobs.delete_schedule(connection, schedule.url)
-            jobs.save_schedule(connection, replace(schedule, next_at=time.time() - 1))
-
-
 def test_scheduling_and_refreshing_a_site_added_as_a_folder_keep_to_that_folder(scavo, serve, admin):
     site = serve({"/": page("Home", links=["/docs/"]), "/docs/": page("Docs", links=["/"])})
     scavo.crawl(f"{site.origin}/docs/")
@@ -214,7 +176,7 @@ def test_a_deleted_site_does_not_come_back_by_its_schedule_unless_that_is_undone
     schedules.set_schedule(scavo.store, f"{ORIGIN}/docs/", "day")
     make_due(scavo)
     schedules.enqueue_due(scavo.store)
-    deleted = admin.press("/sites", "Delete this branch")
+    deleted = admin.press("/sites", "Delete this site")
     assert not schedules.schedules(scavo.store)
     assert [job.state for job in queue.recent_jobs(scavo.store)] == ["cancelled"]
     admin.press(deleted, "Undo")

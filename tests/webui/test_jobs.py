@@ -54,7 +54,7 @@ def test_a_backup_during_a_crawl_restores_and_a_cancelled_crawl_keeps_its_pages(
         admin.press("/jobs/1", "Cancel")
         reaches(scavo, "cancelled")
     assert {"/", "/1", "/2"} <= scavo.everything()
-    assert crawls.crawls(scavo.store)[0].state == "abandoned"
+    assert crawls.crawls(scavo.store)[0].state == "cancelled"
 
     elsewhere = Product(tmp_path / "elsewhere")
     run(elsewhere, "restore", tmp_path / "backup.zip")

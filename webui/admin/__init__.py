@@ -7,6 +7,8 @@ from werkzeug.routing import IntegerConverter
 from webui.admin import (
     accounts,
     audit,
+    branches,
+    crawls,
     dashboard,
     data_folder,
     directory,
@@ -18,6 +20,7 @@ from webui.admin import (
     reports,
     sign_in,
     single_sign_on,
+    site_settings,
     sites,
     tokens,
     tuning,
@@ -46,6 +49,8 @@ forms.install(blueprint)
 for _views in (
     accounts,
     audit,
+    branches,
+    crawls,
     dashboard,
     directory,
     embed,
@@ -54,6 +59,7 @@ for _views in (
     reports,
     sign_in,
     single_sign_on,
+    site_settings,
     sites,
     tokens,
     tuning,

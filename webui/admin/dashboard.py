@@ -8,12 +8,19 @@ from indexer.admin.checks import run_checks
 from indexer.admin.meaning_status import meaning_status
 from indexer.admin.query_log import KEPT_DAYS, as_csv, commonest, forget_queries, set_counting
 from indexer.admin.scan_status import scan_status
-from indexer.admin.site_tree import counts_below
+from indexer.admin.site_tree import branch_at
+from indexer.jobs.overview import statuses
 from indexer.jobs.queue import recent_jobs
 from indexer.store.crawl_runs import CrawlState
+from indexer.urls.identity import origin_of
+from indexer.urls.subtrees import typed_subtree
 from webui.admin import plots
 from webui.admin.data_folder import store
 from webui.admin.forms import done
+from webui.admin.gate import open_to_owners
+from webui.admin.ownership import own_holds, own_sites, owns, owns_crawl, owns_job
+from webui.admin.sites import known_sites
+from webui.auth.callers import caller
 from webui.services import services
 
 blueprint = Blueprint("dashboard", __name__)
@@ -22,31 +29,52 @@ _PLOTTED = 30
 
 
 @blueprint.get("/")
+@open_to_owners
 def show() -> str:
-    searcher = services().searcher
-    latest = crawls.crawls(store(), _PLOTTED)
+    latest = crawls.crawls(store(), _PLOTTED, wanted=owns_crawl)
     standing = [crawl for crawl in reversed(latest) if crawl.state != CrawlState.UNDONE]
     ended = [crawl for crawl in standing if crawl.finished_at and crawl.searchable is not None]
-    with store().reading() as connection:
-        meaning = meaning_status(connection, searcher.settings())
-        scans = scan_status(connection)
+    # A crawl counts the pages of its whole host, which is more than an owner of a folder may know.
+    of_hosts = [crawl for crawl in ended if owns(origin_of(crawl.start))]
+    pages, broken = _totals()
     return render_template(
         "admin/dashboard.html",
-        meaning=meaning,
-        scans=scans,
-        pages=searcher.page_count(private=True),
-        sites=counts_below(searcher.index(), None),
+        pages=pages,
+        broken=broken,
+        sites=known_sites(),
+        given=own_sites(),
         crawls=latest[:6],
         plotted=ended,
-        pages_plot=ended and plots.pages_plot(ended),
+        pages_plots=plots.pages_plots(of_hosts),
         changes_plot=ended and plots.changes_plot(ended),
-        holds=crawls.holds(store()),
-        failed_checks=[result for result in run_checks(searcher) if not result.passed],
-        jobs=recent_jobs(store(), 0),
-        broken=reports.count_broken_links(store()),
-        popular=commonest(store(), limit=6),
-        missed=commonest(store(), missed=True, limit=6),
+        holds=own_holds(),
+        jobs=statuses(store(), recent_jobs(store(), 0, owns_job)),
+        **(_of_all_sites() if caller().is_admin else {}),
     )
+
+
+def _totals() -> tuple[int, int]:
+    """The caller's searchable pages and broken links."""
+    searcher = services().searcher
+    if (own := own_sites()) is None:
+        return searcher.page_count(private=True), reports.count_broken_links(store())
+    branches = filter(None, (branch_at(searcher.index(), typed_subtree(url)) for url in own))
+    return sum(branch.pages for branch in branches), sum(
+        reports.count_broken_links(store(), url) for url in own
+    )
+
+
+def _of_all_sites() -> dict[str, object]:
+    searcher = services().searcher
+    with store().reading() as connection:
+        meaning, scans = meaning_status(connection, searcher.settings()), scan_status(connection)
+    return {
+        "meaning": meaning,
+        "scans": scans,
+        "failed_checks": [result for result in run_checks(searcher) if not result.passed],
+        "popular": commonest(store(), limit=6),
+        "missed": commonest(store(), missed=True, limit=6),
+    }
 
 
 @blueprint.get("/queries")

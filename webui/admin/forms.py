@@ -1,7 +1,9 @@
 """Answers the admin's forms, with a message or with the form's mistake, and gives templates their helpers."""
 
 import time
+from collections.abc import Sequence
 from contextlib import suppress
+from typing import NamedTuple, Self, TypeVar
 from urllib.parse import unquote, urlsplit
 
 from flask import Blueprint, current_app, flash, g, redirect, render_template, request
@@ -21,6 +23,10 @@ from webui.auth.auditing import describe
 from webui.auth.callers import Role, caller
 from webui.http.errors import http_error, refusal
 from webui.services import services
+
+T = TypeVar("T")
+
+PER_PAGE = 50
 
 
 def install(blueprint: Blueprint) -> None:
@@ -94,6 +100,22 @@ def idle_settings() -> list[str]:
 
 def conflicts() -> list[str]:
     return mirror.conflicts(services().home)
+
+
+class Pager(NamedTuple):
+    page: int
+    last: int
+
+    @classmethod
+    def of(cls, page: int, rows: int) -> Self:
+        last = max(1, (rows - 1) // PER_PAGE + 1)
+        return cls(min(max(1, page), last), last)
+
+
+def paged(rows: Sequence[T]) -> tuple[list[T], Pager]:
+    """The rows on the page that the request asks for."""
+    pager = Pager.of(request.args.get("page", 1, int), len(rows))
+    return list(rows[(pager.page - 1) * PER_PAGE :][:PER_PAGE]), pager
 
 
 def ago(at: float) -> str:

@@ -47,16 +47,16 @@ def _plot(crawls: Sequence[Crawl], spans: Sequence[tuple[str, int, int, int]]) -
     return Plot(top, step, series)
 
 
-def pages_plot(crawls: Sequence[Crawl]) -> Plot:
-    """A line for each of the sites that were crawled last."""
-    sites = [host_of(crawl.start) if "://" in crawl.start else "" for crawl in crawls]
-    shown = list(dict.fromkeys(reversed(sites)))[:_MAX_LINES]
-    spans = [
-        (site or "other", position, crawl.searchable, 0)
-        for position, (site, crawl) in enumerate(zip(sites, crawls, strict=True))
-        if site in shown and crawl.searchable is not None
-    ]
-    return _plot(crawls, spans)
+def pages_plots(crawls: Sequence[Crawl]) -> dict[str, Plot]:
+    """A plot for each of the sites that were crawled last. Each has its own scale, so a large one flattens no other."""
+    by_site: dict[str, list[Crawl]] = {}
+    for crawl in reversed(crawls):
+        site = host_of(crawl.start) if "://" in crawl.start else ""
+        by_site.setdefault(site or "other", []).insert(0, crawl)
+    return {
+        site: _plot(its, [(site, position, crawl.searchable or 0, 0) for position, crawl in enumerate(its)])
+        for site, its in list(by_site.items())[:_MAX_LINES]
+    }
 
 
 def changes_plot(crawls: Sequence[Crawl]) -> Plot:

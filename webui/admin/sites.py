@@ -1,104 +1,153 @@
-"""Adding sites, browsing them as a tree, and acting on a branch or a page."""
+"""Lists and adds sites, shows how one is, and crawls it again."""
 
-from typing import Any
-
-from flask import Blueprint, abort, redirect, render_template, request, url_for
+from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from indexer.admin import removals
-from indexer.admin.crawls import crawls
-from indexer.admin.site_starts import starts_of
-from indexer.admin.site_tree import branch_at, branches
+from indexer.admin import crawls, removals, site_health
+from indexer.admin.site_health import SiteSummary, site_url
+from indexer.admin.site_starts import Start, lies_in, starts_of
 from indexer.admin.wording import counted
 from indexer.errors import InputError
-from indexer.jobs.queue import crawl_arguments, enqueue
-from indexer.urls.subtrees import host_of, subtrees_of, typed_subtree
+from indexer.jobs.overview import statuses
+from indexer.jobs.queue import enqueue, find_job, recent_jobs
+from indexer.store.removals import Removal
+from indexer.urls.subtrees import host_of, typed_page
 from webui.admin.data_folder import settings, store
-from webui.admin.forms import done
+from webui.admin.forms import done, paged
+from webui.admin.gate import open_to_owners
+from webui.admin.ownership import (
+    own_arguments,
+    own_holds,
+    own_sites,
+    owns,
+    owns_crawl,
+    owns_job,
+    owns_removal,
+    require_own,
+)
+from webui.auth.auditing import describe
 from webui.services import services
 
 blueprint = Blueprint("sites", __name__)
+blueprint.add_app_template_global(owns)
 
-_PER_PAGE = 50
-_CRAWLS = {
-    "refresh": ("refresh", {}),
-    "reindex": ("site", {"depth": "0", "force": "1"}),
-    "explore": ("site", {"depth": "3", "explore": "1"}),
-}
+_LATEST = 10
 
 
-def _listing(place: str | None) -> dict[str, Any]:
-    page = max(1, request.args.get("page", 1, int))
-    shown, count = branches(services().searcher.index(), place, (page - 1) * _PER_PAGE, _PER_PAGE)
-    return {"branches": shown, "page": page, "last": (count - 1) // _PER_PAGE + 1}
+def known_sites() -> list[str]:
+    """The addresses of the caller's sites."""
+    known = site_health.known_sites(store(), services().searcher.index(), settings(), own_sites() or ())
+    return list(filter(owns, known))
+
+
+def _summaries(urls: list[str]) -> list[SiteSummary]:
+    return site_health.summaries(store(), services().searcher.index(), settings(), urls)
+
+
+def _starts(urls: list[str]) -> dict[str, list[Start]]:
+    return starts_of(store(), services().searcher.index(), settings(), urls)
+
+
+def own_removals() -> list[Removal]:
+    return list(filter(owns_removal, removals.removals(store(), None)))
 
 
 @blueprint.get("/sites")
+@open_to_owners
 def show() -> str:
-    listing = _listing(None)
+    urls, pager = paged(known_sites())
     return render_template(
         "admin/sites.html",
-        **listing,
-        last_crawls={
-            host_of(crawl.start): crawl for crawl in reversed(crawls(store(), 100)) if "://" in crawl.start
-        },
-        starts=starts_of(store(), services().searcher.index(), listing["branches"]),
-        removals=removals.removals(store(), 10),
-        exclusions=removals.exclusions(store()),
+        sites=_summaries(urls),
+        starts=_starts(urls),
+        pager=pager,
+        given=own_sites(),
+        removals=own_removals()[:_LATEST],
+        exclusions=list(filter(owns, removals.exclusions(store()))),
     )
 
 
 def watch_job(task: str, arguments: dict[str, str]) -> ResponseReturnValue:
-    return redirect(url_for("admin.jobs.watch", key=enqueue(store(), task, arguments)), 303)
+    job = find_job(store(), enqueue(store(), task, arguments))
+    describe(f"Queued job {job.id}: {job.title}.", job.start)
+    return redirect(url_for("admin.jobs.watch", key=job.id), 303)
 
 
 @blueprint.post("/sites")
+@open_to_owners
 def add() -> ResponseReturnValue:
     options = {name: request.form.get(name) for name in ("depth", "max_pages", "explore")}
-    return watch_job("site", crawl_arguments(request.form["url"], **options))
+    return watch_job("site", own_arguments("site", request.form["url"], **options))
 
 
-@blueprint.get("/tree")
-def tree() -> ResponseReturnValue:
-    """Shows a branch or, if it has gone, the nearest above it that is left."""
-    index, url = services().searcher.index(), request.args.get("url", "")
-    if not url:
+def asked_site() -> str:
+    """The site or folder that the request names, which must be the caller's."""
+    typed = request.values.get("url", "")
+    require_own(typed)
+    if "*" in typed:
+        raise InputError("A site's address has no * in it.")
+    return site_url(typed)
+
+
+@blueprint.get("/site")
+@open_to_owners
+def site() -> ResponseReturnValue:
+    if not request.args.get("url"):
         return redirect(url_for("admin.sites.show"))
-    place = typed_subtree(url)
-    places = subtrees_of(url if "://" in url else f"https://{place}")
-    trail = [branch for step in places if (branch := branch_at(index, step))]
-    if not trail:
-        return redirect(url_for("admin.sites.show"))
-    return render_template("admin/tree.html", trail=trail, here=trail[-1], **_listing(trail[-1].place))
+    url = asked_site()
+
+    def is_inside(address: str) -> bool:
+        return bool(address) and lies_in(typed_page(address), url)
+
+    def concerns(spider: str, start: str) -> bool:
+        return owns_crawl(spider, start) and "://" in start and site_health.overlaps(start, url)
+
+    jobs = recent_jobs(store(), 0, lambda job: owns_job(job) and is_inside(job.start))
+    return render_template(
+        "admin/site.html",
+        site=_summaries([url])[0],
+        starts=_starts([url]).get(url, []),
+        troubles=site_health.troubles(store(), url),
+        jobs=statuses(store(), jobs),
+        holds=[hold for hold in own_holds() if any(map(is_inside, crawls.held_urls(store(), hold.id)))],
+        crawls=crawls.crawls(store(), 5, wanted=concerns),
+        removals=[removal for removal in own_removals() if is_inside(removal.url)][:_LATEST],
+        exclusions=[each for each in removals.exclusions(store()) if owns(each) and is_inside(each)],
+    )
 
 
-@blueprint.post("/tree")
-def act() -> ResponseReturnValue:
-    url, action = request.form["url"], request.form["action"]
-    if action in _CRAWLS:
-        if url.startswith("file:"):
-            raise InputError("Local files are read again by `scavo folder`.")
-        task, options = _CRAWLS[action]
-        return watch_job(task, crawl_arguments(url, **options))
-    if action == "exclude":
-        removal, verb = removals.exclude(store(), settings(), url), "Excluded"
-    elif action in ("delete-branch", "delete-page"):
-        removal, verb = (
-            removals.remove(store(), settings(), url, subtree=action == "delete-branch"),
-            "Deleted",
-        )
-    else:
-        abort(400)
-    count = removal.count if removal else 0
-    return done(f"{verb} {counted(count, 'page')} at {url}", undo=removal.id if removal else None)
+def queue_recrawl(url: str, afresh: bool = False) -> list[int]:
+    """Queues a crawl from each of the site's starts, with the limits that it had. Returns the jobs' ids."""
+    if url.startswith("file:"):
+        raise InputError("Local files are read again by `scavo folder`.")
+    return _queue(_starts([url])[url], afresh)
 
 
-@blueprint.post("/removals/<id:key>/undo")
-def undo(key: int) -> ResponseReturnValue:
-    return done(removals.describe(removals.undo(store(), settings(), key)))
+def queue_crawl_around(branch: str) -> list[int]:
+    """Queues the crawls that lead into a branch: those from the closest start above it, among the caller's."""
+    around = [url for url in known_sites() if lies_in(branch, url) and host_of(url)]
+    starts = [
+        start
+        for found in _starts(around).values()
+        for start in found
+        if site_health.overlaps(start.url, branch)
+    ]
+    return _queue(sorted(starts, key=lambda start: len(start.path))[-1:], afresh=True)
 
 
-@blueprint.post("/exclusions/lift")
-def lift() -> ResponseReturnValue:
-    removals.lift(store(), settings(), request.form["url"])
-    return done("Crawls may enter that branch again.")
+def _queue(starts: list[Start], afresh: bool) -> list[int]:
+    arguments = [own_arguments("site", start.url, **start.options) for start in starts]
+    return [enqueue(store(), "site", each, afresh) for each in arguments]
+
+
+@blueprint.post("/site/recrawl")
+@open_to_owners
+def recrawl() -> ResponseReturnValue:
+    url = asked_site()
+    keys = queue_recrawl(url)
+    describe(f"Asked for a recrawl of {url}", url)
+    if len(keys) == 1:
+        return redirect(url_for("admin.jobs.watch", key=keys[0]), 303)
+    return done(
+        f"{counted(len(keys), 'crawl')} are queued, one for each start.", url_for("admin.sites.site", url=url)
+    )

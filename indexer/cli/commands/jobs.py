@@ -18,9 +18,14 @@ from indexer.processes.tied import at_end_of_input
 def jobs(context: click.Context) -> None:
     """List the worker's jobs, add one, or pause, resume or cancel one."""
     if context.invoked_subcommand is None:
+        from indexer.jobs.overview import statuses
         from indexer.jobs.queue import recent_jobs
 
-        lines = [f"{job.id:>5}  {job.state:<10}  {job.title}" for job in recent_jobs(open_store(), 20)]
+        store = open_store()
+        lines = [
+            f"{job.id:>5}  {state:<11}  {job.title}  {note}".rstrip()
+            for job, state, note in statuses(store, recent_jobs(store, 20))
+        ]
         click.echo("\n".join(lines) or "There are no jobs.")
 
 
@@ -46,11 +51,12 @@ def add(url: str, **options: str | None) -> None:
 def show(job: int) -> None:
     """Show a job's progress, level by level, and its report."""
     from indexer.admin import crawls, site_tree
+    from indexer.jobs.overview import statuses
     from indexer.jobs.queue import find_job
 
     store = open_store()
-    found = find_job(store, job)
-    click.echo(f"{found.title}: {found.state}")
+    ((found, state, note),) = statuses(store, [find_job(store, job)])
+    click.echo(f"{found.title}: {state}")
     if progress := crawls.progress(store, found.tag):
         for depth, done, total in progress.levels:
             click.echo(f"  level {depth}: {done:,} of {total:,}")
@@ -58,8 +64,8 @@ def show(job: int) -> None:
         for top in site_tree.folders_of(crawls.explored(store, found.tag)):
             for folder in top.walk():
                 click.echo(f"{folder.pages:>9,}  {folder.url}")
-    if found.report:
-        click.echo(found.report)
+    if note or found.report:
+        click.echo(note or found.report)
 
 
 def _add_action_command(action: str, help_text: str) -> None:
@@ -72,7 +78,7 @@ def _add_action_command(action: str, help_text: str) -> None:
 
 
 _add_action_command("pause", "Stop a crawl so that it can carry on later.")
-_add_action_command("resume", "Carry on with a paused or failed crawl.")
+_add_action_command("resume", "Carry on with a paused, interrupted or failed crawl.")
 _add_action_command("cancel", "Stop a job for good. What a crawl has fetched stays.")
 
 
@@ -80,30 +86,31 @@ _add_action_command("cancel", "Stop a job for good. What a crawl has fetched sta
 @click.argument("url", required=False)
 @click.option("--every", metavar="hour|day|week|month", default="day", show_default=True)
 @click.option("--at", metavar="HH:MM", default="03:00", show_default=True, help="On this machine's clock.")
+@click.option("--on", metavar="WEEKDAY", help="With --every week: the day, such as Monday.")
 @click.option("--only-due", is_flag=True, help="Fetch only the pages that are due, as `refresh` does.")
 @depth_option
 @max_pages_option
 @click.option("--remove", is_flag=True, help="Stop repeating this crawl.")
 def schedule(
-    url: str | None, every: str, at: str, only_due: bool, remove: bool, **options: str | None
+    url: str | None, every: str, at: str, on: str | None, only_due: bool, remove: bool, **options: str | None
 ) -> None:
     """Have the worker crawl URL again and again. With no URL, list the schedules."""
-    from indexer.jobs.schedules import remove_schedule, schedules, set_schedule
+    from indexer.jobs.schedules import period_in_words, remove_schedule, schedules, set_schedule
 
     if remove and url is None:
         raise click.UsageError("--remove needs the URL of a schedule.")
     if remove or not url:
         cause = "has no effect with --remove" if remove else "needs the URL to crawl"
-        refuse_options(("every", "at", "only_due", *options), cause)
+        refuse_options(("every", "at", "on", "only_due", *options), cause)
     if only_due:
         refuse_options(options, "has no effect with --only-due, which fetches all that is due")
     store = open_store()
     if remove and url is not None:
         remove_schedule(store, url)
     elif url:
-        set_schedule(store, url, every, at, only_due, **options)
+        set_schedule(store, url, every, at, only_due, on, **options)
     lines = [
-        f"{each.arguments['start']}  every {each.every}, next at {local_time(each.next_at)}"
+        f"{each.arguments['start']}  {period_in_words(each)}, next at {local_time(each.next_at)}"
         for each in schedules(store)
     ]
     click.echo("\n".join(lines) or "There are no schedules.")

@@ -55,14 +55,23 @@ def restore(file: Path) -> None:
 
 
 @click.command()
-def rebuild() -> None:
+@click.argument("url", required=False)
+def rebuild(url: str | None) -> None:
     """Make a new index from the stored pages, with no network.
 
-    The old index answers searches until the new one is complete.
+    The old index answers searches until the new one is complete. With a URL, only apply changed settings to the pages
+    under it, which is quicker.
     """
     from indexer.indexing import update
+    from indexer.urls.subtrees import typed_subtree
 
     started = time.monotonic()
+    if url:
+        count = update.apply_settings(
+            open_existing_store("rebuild from"), read_settings(), typed_subtree(url)
+        )
+        click.echo(f"Read {counted(count, 'stored page')} again in {time.monotonic() - started:.1f} s.")
+        return
     count = update.rebuild(open_existing_store("rebuild from"), read_settings())
     click.echo(f"Indexed {counted(count, 'page')} in {time.monotonic() - started:.1f} s.")
 

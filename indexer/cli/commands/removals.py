@@ -24,7 +24,7 @@ def remove(url: str, subtree: bool) -> None:
 
 @click.command()
 @click.argument("url", required=False)
-@click.option("--lift", is_flag=True, help="Let crawls into the branch again.")
+@click.option("--lift", is_flag=True, help="Let crawls into the branch again, and put its pages back.")
 def exclude(url: str | None, lift: bool) -> None:
     """Remove the branch at URL and keep crawls out of it. With no URL, list such branches.
 
@@ -38,8 +38,8 @@ def exclude(url: str | None, lift: bool) -> None:
         found = removals.exclusions(open_store())
         show(found, False, found, "No branch is excluded.")
     elif lift:
-        removals.lift(open_store(), read_settings(), url)
-        click.echo(f"The next crawl may enter {url}.")
+        count = removals.lift(open_store(), read_settings(), url)
+        click.echo(f"Pages put back: {count:,}. The next crawl may enter {url}, and finds any others.")
     else:
         message = f"Crawls keep out of {url}."
         if removal := removals.exclude(open_store(), read_settings(), url):
@@ -100,8 +100,8 @@ def approve(hold: int) -> None:
     """Let a held crawl remove and change its pages."""
     from indexer.admin import approval
 
-    approval.approve(open_store(), read_settings(), hold)
-    click.echo(f"Applied hold {hold}. `scavo undo` lists the removals that can be undone.")
+    removal = approval.approve(open_store(), read_settings(), hold)
+    click.echo(f"Applied hold {hold}. `scavo undo {removal}` undoes its crawl.")
 
 
 @click.command()

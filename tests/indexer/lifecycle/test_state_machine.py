@@ -315,6 +315,9 @@ class PageLife(RuleBasedStateMachine):
             command = removals.lift if is_excluded else removals.exclude
             command(self.scavo.store, self.scavo.settings, branch)
         self.change_rules(exclusions=self.rules.exclusions ^ {branch})
+        for name, undoable in reversed(list(self.pages.undoable.items())):
+            if is_excluded and undoable.exclusion == branch:
+                self.pages.undo(name)
         if not is_excluded and (inside := self.pages.removable(lambda url: url.startswith(branch))):
             self.pages.remove(self.last_removal(), inside, exclusion=branch)
 
