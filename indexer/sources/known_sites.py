@@ -3,8 +3,6 @@
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from msgspec import DecodeError, Struct, json
-
 from indexer.model.visit import NOWHERE
 from indexer.store import history, pages, revisits
 from indexer.store.database import Connection
@@ -14,14 +12,6 @@ from indexer.urls.subtrees import host_of
 
 _FIRST_PAGES = 200
 """Most hosts have one root, so a few of their pages are read before all are."""
-
-
-class _CrawlOptions(Struct):
-    start: str
-    depth: int | None = None
-    explore: bool = False
-    include: tuple[str, ...] = ()
-    exclude: tuple[str, ...] = ()
 
 
 class _Scope(NamedTuple):
@@ -90,14 +80,9 @@ def _climbs(url: str) -> bool:
 def _started(connection: Connection) -> list[_Scope]:
     """What each crawl of a site set out to cover, where the redirects of its start have led."""
     scopes = []
-    for stored in history.site_options(connection):
-        try:
-            options = json.decode(stored, type=_CrawlOptions)
-        except DecodeError:  # a run that no crawler began has only its address here
-            continue
-        if not options.explore and options.depth != 0:
-            root, url = folder_of(options.start), options.start
-            for target in pages.redirect_chain(connection, page_id(url))[1:]:
-                root, url = root_after_redirect(root, url, target.url), target.url
-            scopes.append(_Scope(root, options.include, options.exclude))
+    for _, options in history.site_crawls(connection, only_sound=True):
+        root, url = folder_of(options.start), options.start
+        for target in pages.redirect_chain(connection, page_id(url))[1:]:
+            root, url = root_after_redirect(root, url, target.url), target.url
+        scopes.append(_Scope(root, options.include, options.exclude))
     return scopes

@@ -83,8 +83,7 @@ class Event(Struct, frozen=True):
 
 def latest(connection: Connection, limit: int) -> list[Crawl]:
     query = select(crawls).where(_IS_LISTED).order_by(crawls.c.id.desc()).limit(limit)
-    return _crawls(connection, connection.execute(query).all()
-    )
+    return _crawls(connection, connection.execute(query).all())
 
 
 def ids(connection: Connection, wanted: Callable[[str, str], bool] | None = None) -> list[int]:

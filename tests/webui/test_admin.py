@@ -43,7 +43,8 @@ def names(listing):
 
 
 def test_a_site_is_browsed_as_a_tree(scavo, admin):
-    top = parsed(admin.client.get(link(admin.see("/sites"), "example.org")))
+    site = parsed(admin.client.get(link(admin.see("/sites"), "example.org")))
+    top = parsed(admin.client.get(link(site, "Browse the pages")))
     assert names(top) == ["law", "law-old"]
     law = admin.see("/tree", url=f"{ORIGIN}/law/")
     assert names(law) == ["fees", "rules"]

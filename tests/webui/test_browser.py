@@ -77,6 +77,7 @@ def test_from_an_empty_install_to_searching_deleting_and_undoing(scavo, serve, b
 
             tab.goto(tree)
             tab.get_by_label("Actions for law").click()
+            tab.once("dialog", lambda question: question.accept())
             tab.locator(".menu[open]").get_by_text("Delete this branch").click()
             expect(tab.get_by_role("status")).to_contain_text("Deleted 2 pages")
             assert "Law fees" not in tab.request.get(results).text()
@@ -123,6 +124,7 @@ def test_a_double_click_sends_a_form_once(scavo, address, browser):
         tab.goto(address + "admin/tree?url=example.org/law/")
         tab.get_by_label("Password").fill(PASSWORD)
         tab.keyboard.press("Enter")
+        tab.once("dialog", lambda question: question.accept())
         stopped = button(tab, "Delete this branch").evaluate(
             """(button) => {
                 const stopped = [];

@@ -194,6 +194,7 @@ def test_work_on_ones_own_site_neither_shows_nor_changes_anything_of_another(fol
     """The answers are the same whether or not the other site exists, so they hold none of its counts either."""
     both, alone = (Walker(role, getattr(folders, name), tmp_path / name) for name in ("both", "alone"))
     theirs = {text for text in both.state() if "zoology" in text or "zebra" in text}
+    theirs = {text for text in theirs if not text.startswith("rules ")}  # one row has those of all sites
     for key, request in REQUESTS:
         if role in request["who"] and request["who"] != EVERYONE:
             texts = [each.whole_text(each.ask(key, request, folders.physics)) for each in (both, alone)]

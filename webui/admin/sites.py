@@ -7,6 +7,9 @@ from indexer.admin import crawls, removals, site_health
 from indexer.admin.site_health import SiteSummary, site_url
 from indexer.admin.site_starts import Start, lies_in, starts_of
 from indexer.admin.wording import counted
+from indexer.config.settings import Settings
+from indexer.engines.protocol import Index
+from indexer.store.database import Store
 from indexer.errors import InputError
 from indexer.jobs.overview import statuses
 from indexer.jobs.queue import enqueue, find_job, recent_jobs
@@ -34,18 +37,23 @@ blueprint.add_app_template_global(owns)
 _LATEST = 10
 
 
+def _sources() -> tuple[Store, Index, Settings]:
+    """With the last valid settings, so that a mistake in scavo.toml leaves these pages open."""
+    searcher = services().searcher
+    return store(), searcher.index(), searcher.settings()
+
+
 def known_sites() -> list[str]:
     """The addresses of the caller's sites."""
-    known = site_health.known_sites(store(), services().searcher.index(), settings(), own_sites() or ())
-    return list(filter(owns, known))
+    return list(filter(owns, site_health.known_sites(*_sources(), own_sites() or ())))
 
 
 def _summaries(urls: list[str]) -> list[SiteSummary]:
-    return site_health.summaries(store(), services().searcher.index(), settings(), urls)
+    return site_health.summaries(*_sources(), urls)
 
 
 def _starts(urls: list[str]) -> dict[str, list[Start]]:
-    return starts_of(store(), services().searcher.index(), settings(), urls)
+    return starts_of(*_sources(), urls)
 
 
 def own_removals() -> list[Removal]:
@@ -120,7 +128,8 @@ def queue_recrawl(url: str, afresh: bool = False) -> list[int]:
     """Queues a crawl from each of the site's starts, with the limits that it had. Returns the jobs' ids."""
     if url.startswith("file:"):
         raise InputError("Local files are read again by `scavo folder`.")
-    return _queue(_starts([url])[url], afresh)
+    starts = starts_of(store(), services().searcher.index(), settings(), [url])
+    return _queue(starts[url], afresh)
 
 
 def queue_crawl_around(branch: str) -> list[int]:
