@@ -34,7 +34,9 @@ def test_an_owner_adds_a_site_and_excludes_its_archive_with_the_preview(scavo, s
     with scavo.serving() as address, tab_of(browser, **WIDE) as tab:
 
         def found():
-            return {hit["title"] for hit in tab.request.get(f"{address}api/search?q=fees&mode=all").json()["hits"]}
+            return {
+                hit["title"] for hit in tab.request.get(f"{address}api/search?q=fees&mode=all").json()["hits"]
+            }
 
         tab.goto(address + accounts.password_link(scavo.home, "olga").lstrip("/"))
         tab.get_by_label("Password, of").fill(PASSWORD)

@@ -9,10 +9,10 @@ from indexer.admin.site_starts import Start, lies_in, starts_of
 from indexer.admin.wording import counted
 from indexer.config.settings import Settings
 from indexer.engines.protocol import Index
-from indexer.store.database import Store
 from indexer.errors import InputError
 from indexer.jobs.overview import statuses
 from indexer.jobs.queue import enqueue, find_job, recent_jobs
+from indexer.store.database import Store
 from indexer.store.removals import Removal
 from indexer.urls.subtrees import host_of, typed_page
 from webui.admin.data_folder import settings, store
