@@ -20,6 +20,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 # Workers would otherwise change results at some moment of any test. `tests.support.model` switches it on.
 os.environ["SCAVO_MODEL"] = "off"
+os.environ["OTEL_SDK_DISABLED"] = "true"  # the MCP client can trace its calls
 
 
 def pytest_addoption(parser):
