@@ -52,7 +52,7 @@ def timed(engine: Engine, pages: list[Document], seed: int = 1) -> tuple[float, 
 def scavo_engine(home: Home, keeps_terms: bool = True) -> Engine:
     """No result is cached. Unless it `keeps_terms`, nor is what it has worked out about a word."""
     searcher = Searcher(home, cached_hits=0)
-    with nullcontext() if keeps_terms else patch.multiple(index, TERM_ROOM=0, TERM_ROOM_A_DOCUMENT=0):
+    with nullcontext() if keeps_terms else patch.object(index, "TERM_ROOM", 0):
         searcher.search(Request("start", "all"))
     return lambda text: searcher.search(Request(text, "all"))
 

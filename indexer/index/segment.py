@@ -120,6 +120,10 @@ class Segment:
         slots, firsts, positions = (each.astype(np.uint32, copy=False) for each in self.postings[1:])
         return slots, firsts, positions
 
+    @cached_property
+    def body_lengths(self) -> Array:
+        return self.columns.lengths[:, self.layout.numbers["body"]].copy()
+
     def _lines(self, name: str) -> list[str]:
         return self.file[name].tobytes().decode().split("\0")[:-1]
 

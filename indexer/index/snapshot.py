@@ -124,6 +124,9 @@ class Snapshot:
     def column(self, name: str) -> Array:
         """One of `indexer.index.segment.Columns`, through all segments."""
         columns = [getattr(segment.columns, name) for segment in self.segments]
+        if len(columns) == 1:
+            only: Array = columns[0]
+            return only
         return np.concatenate(columns) if columns else np.zeros(0, np.int64)
 
     @cached_property

@@ -22,8 +22,9 @@ from typing import Any, get_args, get_type_hints
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
+from indexer import schema
+from indexer.kernels import frequencies, positions, postings, sentences, terms, vectors, words
 from indexer.kernels import kernel as marking
-from indexer.kernels import positions, postings, sentences, terms, vectors, words
 from indexer.kernels.kernel import KERNELS, SUBROUTINES
 from indexer.model import positions as position_format
 from indexer.processes.commands import PYTHON_MODULE
@@ -35,7 +36,18 @@ _LEAST_WORK = 1 << 20
 """The smallest index has as many results to rank as one of this size."""
 _WORTH_WAITING = 2000 << 20
 """In an index this large, one interpreted search may take longer than the compiler."""
-_SOURCES = (marking, position_format, positions, postings, sentences, terms, vectors, words)
+_SOURCES = (
+    marking,
+    position_format,
+    schema,
+    frequencies,
+    positions,
+    postings,
+    sentences,
+    terms,
+    vectors,
+    words,
+)
 
 logger = logging.getLogger(__name__)
 

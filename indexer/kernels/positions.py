@@ -3,23 +3,14 @@
 `documents` are those that the places lie in, ascending, and `stride` is the number of slots to a document.
 """
 
-from typing import TypeVar
-
 import numpy as np
 
-from indexer.kernels.kernel import Bools, Float32s, Floats, Ints, first_at_least, kernel, subroutine
+from indexer.kernels.frequencies import saturated
+from indexer.kernels.kernel import Bools, Floats, Ints, first_at_least, kernel
 from indexer.model.positions import LENGTH_SHIFT, LINE_SHIFT, MAX_LENGTH
-
-Frequencies = TypeVar("Frequencies", float, Floats, Float32s)
 
 MEETING_REACH = 8
 """Words within which two terms meet."""
-
-
-@subroutine
-def saturated(frequencies: Frequencies, weight: float, k1: float) -> Frequencies:
-    """BM25's score for a term frequency, or for each of an array of them."""
-    return frequencies / (frequencies + k1) * (weight * (k1 + 1))  # type: ignore[return-value]
 
 
 @kernel
@@ -50,24 +41,25 @@ def proximity(
     documents: Ints,
     stride: int,
     term_weights: Floats,
-    slot_weights: Float32s,
+    slot_weights: Floats,
     k1: float,
 ) -> Floats:
     """Scores each pair of terms as a term, of which a meeting at distance d is 1/d² of an occurrence.
 
     After Büttcher, Clarke and Lushman (2006). Being in the wrong order adds one to the distance.
+    `slot_weights` has a number for each place.
     """
     meetings, row = np.zeros((len(documents), len(term_weights))), 0
     for left in range(len(places) - 1):
         one, other, step = terms[left], terms[left + 1], places[left + 1] - places[left] - widths[left]
         if step < MEETING_REACH and one != other:
-            document, field = divmod(places[left] >> 32, stride)
-            row = first_at_least(documents, row, len(documents) - 1, document)
+            row = first_at_least(documents, row, len(documents) - 1, (places[left] >> 32) // stride)
             distance = max(step, 0) + (2 if one > other else 1)
-            worth = np.float64(slot_weights[field * (len(slot_weights) // stride) + document])
             # A pair is filed under its lighter term, whose weight it gets.
             lighter = one if term_weights[one] < term_weights[other] else other
-            meetings[row, lighter] += weights[left] * weights[left + 1] * worth / (distance * distance)
+            meetings[row, lighter] += (
+                weights[left] * weights[left + 1] * slot_weights[left] / (distance * distance)
+            )
     scores = np.zeros(len(documents))
     for row in range(len(documents)):
         for term in range(len(term_weights)):

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from indexer.kernels.kernel import (
-    Float32s,
     Floats,
     Integer,
     Ints,
@@ -26,11 +25,24 @@ POSITION = 0xFFFFFFFF
 
 
 @subroutine
-def _weight(weights: Floats, columns: int, run: int, languages: Ints, document: Integer) -> float:
-    if not 0 <= document < len(languages):
+def variant_weight(
+    slots: UInt32s,
+    posting: int,
+    languages: Ints,
+    weights: Floats,
+    columns: int,
+    run: int,
+    stride: int,
+    field: int,
+) -> tuple[Integer, Integer, Any]:
+    """A posting's document and field, and the weight of the run's variant there."""
+    document = np.int64(slots[posting] // np.uint32(stride))
+    own_field = np.int64(slots[posting]) - document * stride
+    if document >= len(languages):
         raise IndexError("A posting names no document.")
-    weight: float = weights[run] if columns == 1 else weights[run * columns + languages[document]]
-    return weight
+    if field not in (ANY_FIELD, own_field):
+        return document, own_field, 0.0
+    return document, own_field, weights[run] if columns == 1 else weights[run * columns + languages[document]]
 
 
 @subroutine
@@ -42,7 +54,8 @@ def _positions_of(firsts: UInt32s, posting: int, positions: UInt32s) -> tuple[An
 
 
 @subroutine
-def _size(runs: Ints, slots: UInt32s, most_a_run: int) -> int:
+def posting_count(runs: Ints, slots: UInt32s, most_a_run: int) -> int:
+    """Also checks that the runs lie among the postings."""
     size = 0
     for run in range(len(runs) // 2):
         if not runs[2 * run] <= runs[2 * run + 1] <= len(slots):
@@ -51,70 +64,49 @@ def _size(runs: Ints, slots: UInt32s, most_a_run: int) -> int:
     return size
 
 
-@kernel
-def posting_frequencies(
-    slots: UInt32s,
-    firsts: UInt32s,
-    positions: UInt32s,
-    languages: Ints,
-    runs: Ints,
-    weights: Floats,
-    stride: int,
-    field: int,
-    slot_weights: Float32s,
-    base: int,
-) -> tuple[Ints, Floats]:
-    """For each posting: its document, and what it adds to the term frequency there.
-
-    `slot_weights` are those of `indexer.scoring.context`, where the segment's documents begin at `base`.
-    """
-    size, columns, count = _size(runs, slots, len(slots)), 2 * len(weights) // len(runs), 0
-    owners, frequencies = np.empty(size, np.int64), np.empty(size)
-    all_documents = len(slot_weights) // stride
-    for run in range(len(runs) // 2):
-        for posting in range(runs[2 * run], runs[2 * run + 1]):
-            document = np.int64(slots[posting] // np.uint32(stride))
-            own_field = np.int64(slots[posting]) - document * stride
-            weight = _weight(weights, columns, run, languages, document)
-            if weight and field in (ANY_FIELD, own_field):
-                first, last = _positions_of(firsts, posting, positions)
-                worth = np.float64(slot_weights[own_field * all_documents + base + document])
-                owners[count], frequencies[count] = document, weight * (last - first) * worth
-                count += 1
-    return owners[:count], frequencies[:count]
+@subroutine
+def next_wanted(
+    slots: UInt32s, posting: int, stop: int, documents: Ints, row: int, stride: int
+) -> tuple[int, int]:
+    """The first posting before `stop` that is in one of the documents, or else `stop`; and that document's row."""
+    while posting < stop and row < len(documents):
+        if slots[posting] < documents[row] * stride:
+            posting = first_at_least(slots, posting + 1, stop, documents[row] * stride)
+        elif slots[posting] < (documents[row] + 1) * stride:
+            return posting, row
+        else:
+            row = first_at_least(documents, row + 1, len(documents), np.int64(slots[posting]) // stride)
+    return stop, row
 
 
 @kernel
 def word_places(
     slots: UInt32s,
     firsts: UInt32s,
-    positions: UInt32s,
     languages: Ints,
     runs: Ints,
     weights: Floats,
     stride: int,
     field: int,
+    positions: UInt32s,
     documents: Ints,
 ) -> tuple[Ints, Floats]:
     """The word's places in some documents, which are ascending, or in all if none is given; and their weights.
 
     The places of each run are ascending.
     """
-    size = _size(runs, slots, len(documents) * stride if len(documents) else len(slots))
+    size = posting_count(runs, slots, len(documents) * stride if len(documents) else len(slots))
     chosen, chosen_weights = np.empty(size, np.int64), np.empty(size)
     columns, count, occurrences = 2 * len(weights) // len(runs), 0, 0
     for run in range(len(runs) // 2):
         posting, stop, row = runs[2 * run], runs[2 * run + 1], 0
         while posting < stop and count < size:
-            document = np.int64(slots[posting] // np.uint32(stride))
-            if len(documents) and documents[row] != document:
-                row = first_at_least(documents, row, len(documents), document)
-                if row == len(documents):
+            if len(documents):
+                posting, row = next_wanted(slots, posting, stop, documents, row, stride)
+                if posting == stop:
                     break
-                posting = first_at_least(slots, posting, stop, documents[row] * stride)
-                continue
-            weight = _weight(weights, columns, run, languages, document)
-            if weight and field in (ANY_FIELD, np.int64(slots[posting]) - document * stride):
+            _, _, weight = variant_weight(slots, posting, languages, weights, columns, run, stride, field)
+            if weight:
                 first, last = _positions_of(firsts, posting, positions)
                 chosen[count], chosen_weights[count] = posting, weight
                 count, occurrences = count + 1, occurrences + last - first
@@ -133,16 +125,17 @@ def word_places(
 def weights_at(
     slots: UInt32s,
     firsts: UInt32s,
-    positions: UInt32s,
     languages: Ints,
     runs: Ints,
     weights: Floats,
     stride: int,
+    field: int,
+    positions: UInt32s,
     places: Ints,
 ) -> Floats:
     """The word's greatest weight at each of some ascending places; 0 where it does not stand."""
     found, columns = np.zeros(len(places)), 2 * len(weights) // len(runs)
-    _size(runs, slots, 0)
+    posting_count(runs, slots, 0)
     for run in range(len(runs) // 2):
         posting, stop, row = runs[2 * run], runs[2 * run + 1], 0
         while posting < stop and row < len(places):
@@ -152,7 +145,7 @@ def weights_at(
             elif slot > places[row] >> 32:
                 row = first_at_least(places, row, len(places), slot << 32)
             else:
-                weight = _weight(weights, columns, run, languages, slot // stride)
+                _, _, weight = variant_weight(slots, posting, languages, weights, columns, run, stride, field)
                 at, last = _positions_of(firsts, posting, positions)
                 while row < len(places) and places[row] >> 32 == slot:
                     at = first_at_least(positions, at, last, places[row] & POSITION)
@@ -160,17 +153,4 @@ def weights_at(
                         found[row] = max(found[row], weight)
                     row += 1
                 posting += 1
-    return found
-
-
-@kernel
-def looked_up(documents: Ints, values: Float32s, wanted: Ints) -> Float32s:
-    """The value of each wanted document, or 0. `documents` are ascending; it is fastest if `wanted` are too."""
-    found, row = np.zeros(len(wanted), np.float32), 0
-    for n in range(len(wanted)):
-        row = first_at_least(
-            documents, row if n and wanted[n] > wanted[n - 1] else 0, len(documents), wanted[n]
-        )
-        if row < len(documents) and documents[row] == wanted[n]:
-            found[n] = values[row]
     return found

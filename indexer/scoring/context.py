@@ -7,6 +7,7 @@ scores as a rebuilt one; nor do private pages leave a trace in what the public i
 from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import cached_property
+from itertools import pairwise
 from math import log1p, sqrt
 from typing import NamedTuple
 
@@ -15,11 +16,12 @@ import numpy as np
 from indexer.config.ranking import MAX_BOOST, Boost, FuzzySettings, RankingSettings
 from indexer.index.arrays import Array
 from indexer.index.snapshot import Snapshot
-from indexer.kernels.positions import saturated
+from indexer.kernels.frequencies import saturated, slot_weights
 from indexer.model.document import UNDATED, midnight
 from indexer.model.filters import ARCHIVE, LISTING, NO_SNIPPET, SIDE_PAGE
 from indexer.query.tree import Term
 from indexer.schema import LISTED_FIELDS, Layout
+from indexer.scoring.recent_sums import RecentSums
 from indexer.scoring.visible_terms import VisibleTerms
 
 HALF_POPULAR = 10
@@ -27,6 +29,17 @@ HALF_POPULAR = 10
 HALF_LIFE = 365 * 86400
 PREFERENCE = 2.0
 """What the score of a page on a preferred site is multiplied by."""
+_PLAIN, _LISTING = 1, 2
+"""The kinds of documents. Those that the searcher may not see are 0."""
+
+
+class Weighing(NamedTuple):
+    """What weighs the slots of one segment: see `indexer.kernels.frequencies`."""
+
+    lengths: Array
+    body_lengths: Array
+    kinds: Array
+    dilutions: Array
 
 
 class Statistics(NamedTuple):
@@ -65,24 +78,29 @@ class ScoringContext:
         self.layout, self.ranking, self.fuzzy = statistics.layout, statistics.ranking, statistics.fuzzy
         self.has_names = np.array(self.layout.has_names)
         self.field_weights = np.array([*statistics.field_weights(is_sentence), 0.0])  # labels weigh nothing
+        self.recent_sums = RecentSums()
 
     @cached_property
-    def slot_weights(self) -> Array:
-        """What one occurrence in each slot adds to BM25F's term frequency (Robertson and Zaragoza, 2009).
-
-        Laid out field by field: most postings are in bodies, whose weights then lie close together.
-        """
+    def weighing(self) -> list[Weighing]:
+        """By segment."""
         effects = np.array([field.length_effect for field in self.layout.fields] + [0.0])
         averages = [self.statistics.average_lengths.get(n, 1.0) for n in range(self.layout.slots)]
-        weights = np.empty((self.layout.slots, self.snapshot.count), np.float32)
-        for segment, base in zip(self.snapshot.segments, self.snapshot.bases, strict=False):
-            dilution = segment.columns.lengths * (effects / averages)
-            dilution += 1 - effects
-            np.divide(self.field_weights, dilution, out=weights.T[base : base + segment.count])
-        for name in LISTED_FIELDS:
-            weights[self.layout.numbers[name], self.is_listing] *= self.ranking.listed_text
-        weights *= self.visible
-        return weights.ravel()
+        weights = np.array([np.zeros(self.layout.slots), self.field_weights, self.field_weights])
+        weights[_LISTING, [self.layout.numbers[name] for name in LISTED_FIELDS]] *= self.ranking.listed_text
+        dilutions = np.zeros((*weights.shape, 2))
+        dilutions[:, :, 0] = np.inf
+        by_field = np.column_stack([1 - effects, effects / averages])
+        np.divide(by_field, weights[:, :, None], out=dilutions, where=weights[:, :, None] > 0)
+        kinds = np.where(self.is_listing, np.uint8(_LISTING), np.uint8(_PLAIN)) * self.visible
+        return [
+            Weighing(
+                each.columns.lengths.ravel(),
+                each.body_lengths,
+                kinds[base : base + each.count],
+                dilutions.ravel(),
+            )
+            for each, base in zip(self.snapshot.segments, self.snapshot.bases, strict=False)
+        ]
 
     @cached_property
     def is_listing(self) -> Array:
@@ -101,10 +119,18 @@ class ScoringContext:
             ),
         }
 
-    def weights_of(self, slots: Array) -> Array:
-        documents, fields = np.divmod(slots, self.layout.slots)
-        weights: Array = self.slot_weights.take(fields * self.snapshot.count + documents)
-        return weights
+    def weights_at(self, places: Array) -> Array:
+        """What an occurrence at each place adds to BM25F's term frequency. Their segments must be ascending."""
+        stride, bases = self.layout.slots, self.snapshot.bases
+        if len(bases) == 2:
+            return slot_weights(*self.weighing[0], stride, places, 0)
+        bounds = pairwise(places.searchsorted(np.array(bases) * stride << 32).tolist())
+        parts = [
+            slot_weights(*weighing, stride, places[start:stop], base)
+            for weighing, base, (start, stop) in zip(self.weighing, bases, bounds, strict=False)
+            if start < stop
+        ]
+        return np.concatenate(parts) if parts else np.zeros(0)
 
     @cached_property
     def visible_terms(self) -> list[VisibleTerms]:
@@ -127,18 +153,17 @@ class ScoringContext:
         """BM25's score for these term frequencies."""
         return saturated(frequencies, weight, self.ranking.saturation)
 
-    @cached_property
-    def popularity(self) -> Array:
+    def popularity(self, documents: Array | slice) -> Array:
         """The share that links add to each document's score."""
-        backlinks = self.snapshot.column("backlinks")
+        backlinks = self.snapshot.column("backlinks")[documents]
         shares: Array = self.ranking.backlinks * backlinks / (backlinks + float(HALF_POPULAR))
         return shares
 
-    @cached_property
-    def recency(self) -> Array:
+    def recency(self, documents: Array | slice) -> Array:
         """The share that its date adds to each document's score. Of two coming events, the sooner gains more."""
-        age = np.minimum(np.abs(midnight(self.statistics.today) - self.snapshot.dates), 1000 * HALF_LIFE)
-        shares: Array = self.ranking.date * 0.5 ** (age / HALF_LIFE) * (self.snapshot.dates != UNDATED)
+        dates = self.snapshot.dates[documents]
+        age = np.minimum(np.abs(midnight(self.statistics.today) - dates), 1000 * HALF_LIFE)
+        shares: Array = self.ranking.date * 0.5 ** (age / HALF_LIFE) * (dates != UNDATED)
         return shares
 
     @cached_property
@@ -152,7 +177,7 @@ class ScoringContext:
 
     @cached_property
     def boosts(self) -> Array:
-        boosts: Array = (1 + self.popularity + self.recency) * self.factors
+        boosts: Array = (1 + self.popularity(slice(None)) + self.recency(slice(None))) * self.factors
         for is_demoted, kept in self.demotions.values():
             boosts[is_demoted] *= kept
         return boosts.astype(np.float32)

@@ -10,6 +10,7 @@ import numpy as np
 
 from indexer.index.arrays import Array, ranges
 from indexer.kernels import compiling
+from indexer.kernels.frequencies import add_scores
 from indexer.kernels.positions import settle_ties
 from indexer.query.tree import All, Either, Enough, Form, Label, Node, Not, Pages, Query, Term
 from indexer.scoring.context import PREFERENCE, ScoringContext
@@ -61,7 +62,7 @@ class Matching:
         """BM25F and meaning, times the boosts: all of a score that needs no positions."""
         scores = self.meaning_scores(documents)
         for weight, frequencies in zip(self.weights, self.frequencies, strict=True):
-            scores += self.context.saturated(frequencies.of(documents), weight)
+            add_scores(frequencies.of(documents), weight, self.context.ranking.saturation, scores)
         scores *= self.boosts.take(documents)
         return scores
 

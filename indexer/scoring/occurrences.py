@@ -8,13 +8,14 @@ from indexer.analysis.gaps import marks_unless_spaced
 from indexer.config.ranking import FuzzySettings
 from indexer.index.arrays import Array, run_starts
 from indexer.index.segment import Segment
-from indexer.kernels.postings import ANY_FIELD, posting_frequencies, weights_at, word_places
+from indexer.kernels.frequencies import add_frequencies, mark_documents, posting_frequencies, slot_weights
+from indexer.kernels.postings import ANY_FIELD, weights_at, word_places
 from indexer.query.tree import Form
-from indexer.scoring.context import ScoringContext
+from indexer.scoring.context import Weighing
 from indexer.scoring.variants import Variants, mark_variants, word_variants
 from indexer.scoring.visible_terms import VisibleTerms
 
-_EVERY_DOCUMENT = np.zeros(0, np.int64)
+EVERY_DOCUMENT = np.zeros(0, np.int64)
 
 
 class Occurrences(NamedTuple):
@@ -27,11 +28,11 @@ class Occurrences(NamedTuple):
 
 
 class _Word:
-    """The runs of postings, one for each of a word's variants, as `indexer.kernels.postings` reads them."""
+    """The runs of postings, one for each of a word's variants. `arrays` are the first arguments of its kernels."""
 
-    __slots__ = ("_arrays", "size")
+    __slots__ = ("_positions", "arrays", "size")
 
-    def __init__(self, segment: Segment, found: Variants) -> None:
+    def __init__(self, segment: Segment, found: Variants, field: int = ANY_FIELD, scale: float = 1.0) -> None:
         start_of, (languages, numbers) = segment.start_of, segment.languages
         bounds = [start_of[term + side] for term in found.terms for side in (0, 1)]
         self.size: int = sum(bounds[1::2]) - sum(bounds[::2])
@@ -40,30 +41,28 @@ class _Word:
             weights = weights.repeat(len(languages))
             for term, language, weight in found.endings:
                 weights[term * len(languages) + language] = weight
-        slots, firsts, positions = segment.wide_postings
-        runs = np.array(bounds, np.int64)
-        self._arrays = slots, firsts, positions, numbers, runs, weights, segment.layout.slots
+        if scale != 1:
+            weights *= scale
+        slots, firsts, self._positions = segment.wide_postings
+        self.arrays = slots, firsts, numbers, np.array(bounds, np.int64), weights, segment.layout.slots, field
 
-    def frequencies(self, field: int, slot_weights: Array, base: int) -> tuple[Array, Array]:
-        return posting_frequencies(*self._arrays, field, slot_weights, base)
-
-    def places(self, field: int, documents: Array) -> tuple[Array, Array]:
-        return word_places(*self._arrays, field, documents)
+    def places(self, documents: Array) -> tuple[Array, Array]:
+        return word_places(*self.arrays, self._positions, documents)
 
     def weights_at(self, places: Array) -> Array:
-        return weights_at(*self._arrays, places)
+        return weights_at(*self.arrays, self._positions, places)
 
 
 class Located:
     """A form as one segment has it. Making one reads the vocabulary, and no positions."""
 
-    __slots__ = ("_field", "_form", "_segment", "_words", "lookalikes", "may_occur")
+    __slots__ = ("_form", "_segment", "_words", "lookalikes", "may_occur")
 
     def __init__(
         self, segment: Segment, visible: VisibleTerms, form: Form, field: str | None, fuzzy: FuzzySettings
     ) -> None:
         self._segment, self._form = segment, form
-        self._field = segment.layout.numbers[field] if field else ANY_FIELD
+        number = segment.layout.numbers[field] if field else ANY_FIELD
         found = [
             word_variants(segment, visible, word, form.match_at(place), fuzzy)
             for place, word in enumerate(form.words)
@@ -71,40 +70,48 @@ class Located:
         self.lookalikes = [each.lookalikes for each in found]
         """For each of the form's words."""
         self.may_occur = all(each.terms for each in found)
-        self._words = [_Word(segment, each) for each in found] if self.may_occur else []
+        weight = form.weight if len(found) == 1 else 1.0
+        self._words = [_Word(segment, each, number, weight) for each in found] if self.may_occur else []
 
     @property
     def size(self) -> int:
         """It has at most so many postings."""
         return min(word.size for word in self._words)
 
-    def frequencies(self, context: ScoringContext, base: int) -> tuple[Array, Array]:
-        """Documents by the segment's numbers, some more than once, and what is added to the frequency in each.
+    @property
+    def is_phrase(self) -> bool:
+        return len(self._words) > 1
 
-        In the context, the segment's documents are numbered from `base` on.
-        """
-        if len(self._words) == 1:
-            owners, added = self._words[0].frequencies(self._field, context.slot_weights, base)
-            return owners, added if self._form.weight == 1 else added * self._form.weight
-        places, weights, _ = self.find()
-        slots = places >> 32
-        return slots // context.layout.slots, weights * context.weights_of(
-            slots + base * context.layout.slots
-        )
+    def frequencies(self, weighing: Weighing) -> tuple[Array, Array]:
+        """Documents, some more than once, and what is added to the frequency in each."""
+        if self.is_phrase:
+            (places, weights, _), stride = self.find(), self._segment.layout.slots
+            weights = weights * slot_weights(*weighing, stride, places, 0)
+            counts = weights.nonzero()[0]
+            return (places[counts] >> 32) // stride, weights[counts]
+        lengths, body_lengths, kinds, dilutions = weighing
+        return posting_frequencies(*self._words[0].arrays, lengths, body_lengths, kinds, dilutions)
 
-    def find(self, documents: Array = _EVERY_DOCUMENT) -> Occurrences:
+    def add_frequencies(self, weighing: Weighing, documents: Array, sums: Array) -> None:
+        """Of a single word: in some ascending documents, or in all if none is given."""
+        lengths, body_lengths, kinds, dilutions = weighing
+        add_frequencies(*self._words[0].arrays, lengths, body_lengths, kinds, dilutions, documents, sums)
+
+    def mark_documents(self, weighing: Weighing, marks: Array) -> None:
+        """Of a single word."""
+        mark_documents(*self._words[0].arrays, weighing.kinds, weighing.dilutions, marks)
+
+    def find(self, documents: Array = EVERY_DOCUMENT) -> Occurrences:
         """The form's occurrences in all the segment's documents, or in some, which are ascending."""
-        if len(self._words) == 1:
-            found = Occurrences(*self._words[0].places(self._field, documents))
-        else:
-            found = self._in_sequence(documents)
-        return found if self._form.weight == 1 else found._replace(weights=found.weights * self._form.weight)
+        return (
+            self._in_sequence(documents) if self.is_phrase else Occurrences(*self._words[0].places(documents))
+        )
 
     def _in_sequence(self, documents: Array) -> Occurrences:
         """Where each word stands right after the one before, or for pieces at its place. The rarest goes first."""
         step = 0 if self._form.match == "pieces" else 1
         rarest, *others = sorted(range(len(self._words)), key=lambda n: self._words[n].size)
-        places, weights = _distinct(*self._words[rarest].places(self._field, documents))
+        places, weights = _distinct(*self._words[rarest].places(documents))
         places -= rarest * step
         for n in others:
             if len(places):
@@ -116,7 +123,7 @@ class Located:
             places, weights = places[stays], weights[stays]
         if not step:  # one name, however many of its pieces were asked for
             weights **= 1 / len(self._words)
-        return Occurrences(places, weights, 1 + step * len(others))
+        return Occurrences(places, weights * self._form.weight, 1 + step * len(others))
 
     def _is_spaced(self, places: Array) -> Array:
         """Which occurrences have only a space after each of their `spaced` words."""

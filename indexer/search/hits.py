@@ -130,8 +130,8 @@ def explain(
     for term, frequencies, weight in zip(matching.terms, matching.frequencies, matching.weights, strict=True):
         by_field = np.zeros(stride)
         for found in frequencies.find(context.snapshot.by_segment(documents), stride):
-            slots = found.places >> 32
-            by_field += np.bincount(slots % stride, found.weights * context.weights_of(slots), stride)
+            worth = found.weights * context.weights_at(found.places)
+            by_field += np.bincount((found.places >> 32) % stride, worth, stride)
         frequency = frequencies.of(documents)
         counted = earned = scale * float(context.saturated(frequency, weight)[0])
         if context.is_listing[document] and (before := by_field.sum()):
@@ -149,8 +149,8 @@ def explain(
     parts.append(ScorePart("words near each other", proximity))
     parts.append(ScorePart("a name that equals the query", equality))
     text_score = sum(part.score for part in parts)
-    parts.append(ScorePart("incoming links", text_score * float(context.popularity[document])))
-    parts.append(ScorePart("being recent", text_score * float(context.recency[document])))
+    parts.append(ScorePart("incoming links", text_score * float(context.popularity(documents)[0])))
+    parts.append(ScorePart("being recent", text_score * float(context.recency(documents)[0])))
     for name, (is_demoted, kept) in context.demotions.items():
         if is_demoted[document] and kept < 1:
             parts.append(ScorePart(f"being {name}", (kept - 1) * sum(part.score for part in parts)))

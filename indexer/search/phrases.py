@@ -41,7 +41,7 @@ def _names(pages: Candidates, probe: str) -> Iterator[tuple[str, float]]:
     """The names on the best pages that have this text, without section numbers; each with a score."""
     context, documents = pages.matching.context, pages.documents[:_PAGES]
     # The pages that most others link to are those that most people look for.
-    scores = _UNLINKED + context.popularity[documents] / (context.ranking.backlinks or 1)
+    scores = _UNLINKED + context.popularity(documents) / (context.ranking.backlinks or 1)
     for document, score in zip(documents.tolist(), scores.tolist(), strict=True):
         page = context.snapshot.stored(document)
         record = page.record()

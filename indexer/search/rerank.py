@@ -26,7 +26,12 @@ class RerankWindow:
         context, ranking = matching.context, matching.context.ranking
         self._proximity = np.zeros(len(documents))
         if len(term_weights) > 1:
-            scoring = context.layout.slots, term_weights, context.slot_weights, ranking.saturation
+            scoring = (
+                context.layout.slots,
+                term_weights,
+                context.weights_at(self.places.places),
+                ranking.saturation,
+            )
             self._proximity = ranking.proximity * proximity(*self.places, documents, *scoring)
         names = equality(*self.places, documents, context.has_names, term_weights, context.field_weights)
         self._equality = context.saturated(names, ranking.equality * sum(matching.weights))

@@ -36,8 +36,8 @@ from indexer.scoring.variants import word_keys
 
 _UNDER = LABEL + under_label("")
 _STEP_END = re.compile("[/?]")
-TERM_ROOM, TERM_ROOM_A_DOCUMENT = 16 << 20, 256
-"""Bytes for the frequencies of recent terms. The commonest words cost most to add up, and are asked for most."""
+TERM_ROOM = 32 << 20
+"""Bytes for what is known of recent terms."""
 _CACHED_URL_FILTERS = 16
 """A site's search form asks for the same ones every time."""
 _CACHED_FORMS = 10_000
@@ -132,7 +132,7 @@ class EmbeddedReader:
             for is_sentence in (False, True)
         }
         self._cached_frequencies = cached(
-            LRUCache(TERM_ROOM + TERM_ROOM_A_DOCUMENT * snapshot.count, getsizeof=lambda term: term.size),
+            LRUCache(TERM_ROOM, getsizeof=lambda term: term.size),
             key=lambda context, term, spent: (context, term.forms, term.field),
             lock=Lock(),
         )(TermFrequencies)

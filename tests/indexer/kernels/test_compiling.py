@@ -79,7 +79,7 @@ def test_a_zipped_installation_compiles_for_itself(scavo, installation):
 
 @pytest.mark.parametrize(("slot", "last", "run_end"), [(1 << 30, 1, 1), (0, 1 << 30, 1), (0, 1, 1 << 30)])
 def test_damaged_postings_raise_an_error_and_read_no_other_memory(slot, last, run_end):
-    postings = (np.array(each, np.uint32) for each in ([slot], [0, last], [0]))
+    slots, firsts, positions = (np.array(each, np.uint32) for each in ([slot], [0, last], [0]))
     one = np.zeros(1, np.int64)
     with pytest.raises(IndexError):
-        word_places(*postings, one, np.array([0, run_end]), np.ones(1), 12, ANY_FIELD, one[:0])
+        word_places(slots, firsts, one, np.array([0, run_end]), np.ones(1), 12, ANY_FIELD, positions, one[:0])

@@ -136,6 +136,8 @@ class Thresholds(NamedTuple):
     """Low enough that a few dozen documents take the short cuts that a million do."""
 
     few_postings: float
+    many_postings: int
+    look_up: float
     is_compiled: bool
     sample_step: int
     window: tuple[int, int, float]
@@ -145,7 +147,12 @@ class Thresholds(NamedTuple):
         least, most, budget = self.window
         with (
             nullcontext() if self.is_compiled else interpreted(),
-            patch.multiple(term_frequencies, _FEW_POSTINGS=self.few_postings),
+            patch.multiple(
+                term_frequencies,
+                _FEW_POSTINGS=self.few_postings,
+                _MANY_POSTINGS=self.many_postings,
+                _LOOK_UP=self.look_up,
+            ),
             patch.multiple(arrays, SAMPLE_STEP=self.sample_step),
             patch.multiple(matches, MAX_CANDIDATES=most),
             patch.multiple(rerank, MIN_WINDOW=least, WINDOW_BUDGET=budget),
@@ -154,7 +161,7 @@ class Thresholds(NamedTuple):
 
 
 def thresholds(*windows):
-    choices = [(0.01, 12), (True, False), (2, 32), windows]
+    choices = [(40, 0.01, 3), (0, 20_000), (0, 12), (True, False), (2, 32), windows]
     return st.builds(Thresholds, *map(st.sampled_from, choices))
 
 
