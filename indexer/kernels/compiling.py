@@ -14,19 +14,19 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from pkgutil import iter_modules
 from threading import Lock
 from typing import Any, get_args, get_type_hints
 
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
-from indexer import schema
-from indexer.kernels import frequencies, positions, postings, sentences, terms, vectors, words
-from indexer.kernels import kernel as marking
+from indexer import kernels, schema
 from indexer.kernels.kernel import KERNELS, SUBROUTINES
-from indexer.model import positions as position_format
+from indexer.model import positions
 from indexer.processes.commands import PYTHON_MODULE
 from indexer.processes.file_locks import file_lock
 
@@ -36,18 +36,6 @@ _LEAST_WORK = 1 << 20
 """The smallest index has as many results to rank as one of this size."""
 _WORTH_WAITING = 2000 << 20
 """In an index this large, one interpreted search may take longer than the compiler."""
-_SOURCES = (
-    marking,
-    position_format,
-    schema,
-    frequencies,
-    positions,
-    postings,
-    sentences,
-    terms,
-    vectors,
-    words,
-)
 
 logger = logging.getLogger(__name__)
 
@@ -143,7 +131,8 @@ def _is_compiled(folder: Path) -> bool:
 def _edition() -> str:
     """A name for all that compiled code depends on. Numba itself would notice a change only in a kernel's own file."""
     numba = find_spec("numba")
-    files = [*(module.__file__ for module in _SOURCES), numba.origin if numba else None]
+    sources = sorted(map(str, Path(__file__).parent.glob("*.py")))
+    files = [*sources, schema.__file__, positions.__file__, numba.origin if numba else None]
     stamps = [(path, Path(path).stat().st_mtime_ns) for path in files if path]
     machine = repr((sys.prefix, sys.version, platform.machine())).encode()
     return f"kernels-{xxh3_64_hexdigest(machine)}-{xxh3_64_hexdigest(repr(stamps).encode())}"
@@ -153,6 +142,9 @@ def _compile(folder: Path | None) -> None:
     import numba
     from numba.extending import register_jitable
 
+    for module in iter_modules(kernels.__path__):
+        if module.name != "__main__":
+            import_module(f"{kernels.__name__}.{module.name}")
     numba.config.CACHE_DIR = str(folder or "")  # type: ignore[attr-defined]
     for source in SUBROUTINES:
         # Without `_nrt`, each call would count references to its arrays, which takes longer than most of them.

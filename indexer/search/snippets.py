@@ -11,13 +11,13 @@ from itertools import zip_longest
 import numpy as np
 from msgspec import Struct
 
-from indexer.index.arrays import Array, ranges
+from indexer.index.arrays import Array
 from indexer.index.stored_fields import MARK_STEP, StoredFields
+from indexer.kernels.passages import rated_matches
 from indexer.kernels.postings import POSITION
 from indexer.kernels.sentences import CUT, HEAD, excerpt
 from indexer.model.document import Record
 from indexer.model.positions import LENGTH_SHIFT
-from indexer.schema import Layout
 from indexer.scoring.matching import Places
 from indexer.search.results import Span
 from indexer.search.text_fragments import text_fragment
@@ -27,11 +27,6 @@ MAX_LENGTH = 320
 _ROOM = MAX_LENGTH - 2 * CUT
 _ROOM_IF_DENSE = 200
 """For Chinese, Japanese and Korean, which say more with each character."""
-_REACH = 32
-"""Words within which matches support each other."""
-_MAX_TERMS, _MAX_CELLS = 16, 1 << 18
-_IN_TITLE, _LIGHT = 0.3, 0.1
-"""What is left of the weight of a word that the title has; and the share below which a word is light."""
 _LONG_PAGE, _IF_DEFINING, _MAX_TRIED = 8000, 0.6, 8
 """In a page of more bytes, a rare word that opens a line needs only this share of the best match's worth."""
 _FEW_WORDS = 0.5
@@ -40,9 +35,6 @@ _NEXT_TO_NOTHING = 0.05
 """One with less than this, such as a question word alone, yields to the description of a page found by its title."""
 WRAPPED_TYPES = frozenset(("pdf", "ps", "txt"))
 _SHOWN_BY_BROWSERS = frozenset(("html", "txt"))
-_FIELD_BOUNDS = (
-    np.array([Layout().numbers[name] + n for name in ("title", "description", "body") for n in (0, 1)]) << 32
-)
 _DENSE = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 
 
@@ -66,63 +58,38 @@ def snippets(
 
     `rare_term` is the number of the query's heaviest term, if few pages have it.
     """
-    bounds = places.places.searchsorted((first_slots << 32)[:, None] + _FIELD_BOUNDS)
-    worth = places.weights
-    if len(term_weights) > 1:
-        worth = np.empty(len(worth))
-        # The bodies' rows, which are read in ascending order.
-        order = bounds[:, -2].argsort()
-        starts, stops = bounds[order, -2:].T
-        rows = ranges(starts, stops - starts)
-        shares = _shares(term_weights, places.terms, bounds)[order].T
-        worth[rows] = _worth(places.where(rows), shares, stops - starts, term_weights)
+    preambles = np.array([page.preamble_words for page, _ in pages], np.int64)
+    table, worth = rated_matches(*places[:3], term_weights, first_slots, preambles)
     at, widths = places.places & POSITION, places.widths
-    positions = at.data
+    position_of, width_of, worth_of = at.data, widths.data, worth.data
 
-    for (page, record), (title, title_end, about, about_end, body, body_end), meant in zip_longest(
-        pages, bounds.tolist(), by_meaning
+    for (page, record), (title, title_end, about, about_end, body, body_end, best), meant in zip_longest(
+        pages, table.tolist(), by_meaning
     ):
         in_title = []
         if title < title_end:
-            first = positions[title] >> LENGTH_SHIFT << LENGTH_SHIFT
+            first = position_of[title] >> LENGTH_SHIFT << LENGTH_SHIFT
             in_title = match_spans(record.title, first, (at[title:title_end], widths[title:title_end]))
-        body = bisect_left(positions, page.preamble_words, body, body_end)
         matches = at[body:body_end], widths[body:body_end]
-        best = int(worth[body:body_end].argmax()) if body < body_end else None
-        if best is not None and rare_term is not None and page.size > _LONG_PAGE:
-            best = _defining(
-                page, matches, worth[body:body_end], places.terms[body:body_end] == rare_term, best
-            )
-        if in_title and best is not None and worth[body + best] < _NEXT_TO_NOTHING:
-            best = None
+        if rare_term is not None and body_end - body > 1 and page.size > _LONG_PAGE:
+            is_rare = places.terms[body:body_end] == rare_term
+            best = body + _defining(page, matches, worth[body:body_end], is_rare, best - body)
+        has_best = best >= 0 and not (in_title and worth_of[best] < _NEXT_TO_NOTHING)
         if record.max_snippet == 0:
             yield Snippet("", [], in_title, "")
         elif (
             meant
-            and (best is None or worth[body + best] < _FEW_WORDS)
+            and not (has_best and worth_of[best] >= _FEW_WORDS)
             and (nearest := _by_meaning(page, record, matches, worth[body:body_end], meant, in_title)).text
         ):
             yield nearest
-        elif best is not None:
-            yield _from_body(page, record, matches, positions[body + best], int(matches[1][best]), in_title)
+        elif has_best:
+            yield _from_body(page, record, matches, position_of[best], width_of[best], in_title)
         elif record.description:
             yield _from_description(record, (at[about:about_end], widths[about:about_end]), in_title)
         else:
             opening = _from_body(page, record, matches, page.preamble_words, 1, in_title)
             yield Snippet(opening.text, opening.highlights, in_title, "")
-
-
-def _shares(term_weights: Array, terms: Array, bounds: Array) -> Array:
-    """For each page and term: its share in choosing the passage. A word of the title fits every passage."""
-    shares = np.full((len(bounds), len(term_weights)), term_weights)
-    is_light = term_weights < _LIGHT * term_weights.sum()  # these must not gain by it
-    for row, (start, stop) in enumerate(bounds[:, :2].tolist()):
-        if start < stop:
-            is_lowered = is_light.copy()
-            is_lowered[terms[start:stop]] = True
-            shares[row, is_lowered] *= _IN_TITLE
-    shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1e-9)
-    return shares
 
 
 def _defining(page: StoredFields, matches: Matches, worth: Array, is_rare: Array, best: int) -> int:
@@ -138,27 +105,6 @@ def _defining(page: StoredFields, matches: Matches, worth: Array, is_rare: Array
         if span and text[span[0] - 1] == "\n":
             return int(row)
     return best
-
-
-def _worth(places: Places, shares: Array, counts: Array, term_weights: Array) -> Array:
-    """For each match: about what share of the query's weight stands near it, the nearer the better.
-
-    `shares` has a row for each term, and a column for each page. `counts` are the pages' numbers of matches.
-    """
-    at, terms, weights, _ = places
-    own = shares[terms, np.arange(len(counts)).repeat(counts)]
-    worth: Array = own * (weights - 1) / 2  # the word itself beats its variants
-    heaviest = term_weights.argsort()[-_MAX_TERMS:]
-    step = max(1, _MAX_CELLS // (len(at) + 1))
-    for first in range(0, len(heaviest), step):
-        # A row for each term, and a column for each match.
-        chosen = heaviest[first : first + step]
-        is_term = terms == chosen[:, None]
-        before = np.maximum.accumulate(np.where(is_term, at, -_REACH), axis=1)
-        after = np.minimum.accumulate(np.where(is_term, at, 1 << 62)[:, ::-1], axis=1)[:, ::-1]
-        nearness = np.maximum(_REACH - np.minimum(at - before, after - at), 0)
-        worth += np.add.reduce(nearness * shares[chosen].repeat(counts, axis=1)) / _REACH
-    return worth
 
 
 def _by_meaning(
