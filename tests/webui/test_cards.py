@@ -5,7 +5,9 @@ from html import escape
 import pytest
 from flask import g
 
+from tests.support.images import colour_of, give_thumbnail, pictured
 from tests.support.pages import MARKUP, assert_inert, link, parsed, text_of
+from tests.support.product import ORIGIN
 from tests.support.university import ANSWER, HANDBOOK, PAGES, PIN, declared
 from webui.views.cards import direction, initials, period
 
@@ -52,6 +54,16 @@ def test_a_promoted_address_has_its_own_words_and_nothing_of_a_page(scavo, visit
     first = parsed(visitor.get("/search?q=optics")).cssselect(".hit")[0]
     assert text_of(first, ".hit") == "Ask the help desk Recommended help@example.org We answer within a day."
     assert link(first, "Ask") == "mailto:help@example.org"
+
+
+def test_a_person_has_a_portrait_and_another_page_a_thumbnail_from_this_server(scavo, visitor):
+    ann, hall = f"{ORIGIN}/ann.png", f"{ORIGIN}/hall.png"
+    scavo.index({"/ann": declared("Person", "Ann", "Her portrait", image=ann), "/hall": pictured("Hall", hall)})
+    give_thumbnail(scavo, ann, "red")
+    give_thumbnail(scavo, hall, "blue")
+    found = parsed(visitor.get("/search?q=portrait"))
+    shown = {each.get("class"): colour_of(visitor.get(each.get("src")).data) for each in found.cssselect(".hit img")}
+    assert shown == {"portrait": "red", "thumbnail": "blue"}
 
 
 def test_hebrew_that_begins_with_a_latin_word_runs_from_right_to_left(found):
