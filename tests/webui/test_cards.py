@@ -58,11 +58,16 @@ def test_a_promoted_address_has_its_own_words_and_nothing_of_a_page(scavo, visit
 
 def test_a_person_has_a_portrait_and_another_page_a_thumbnail_from_this_server(scavo, visitor):
     ann, hall = f"{ORIGIN}/ann.png", f"{ORIGIN}/hall.png"
-    scavo.index({"/ann": declared("Person", "Ann", "Her portrait", image=ann), "/hall": pictured("Hall", hall)})
+    scavo.index(
+        {"/ann": declared("Person", "Ann", "Her portrait", image=ann), "/hall": pictured("Hall", hall)}
+    )
     give_thumbnail(scavo, ann, "red")
     give_thumbnail(scavo, hall, "blue")
     found = parsed(visitor.get("/search?q=portrait"))
-    shown = {each.get("class"): colour_of(visitor.get(each.get("src")).data) for each in found.cssselect(".hit img")}
+    shown = {
+        each.get("class"): colour_of(visitor.get(each.get("src")).data)
+        for each in found.cssselect(".hit img")
+    }
     assert shown == {"portrait": "red", "thumbnail": "blue"}
 
 
