@@ -15,6 +15,7 @@ from indexer.query.question_words import is_question
 from indexer.query.tree import All, Label, Query
 from indexer.search.best import BestQuery
 from indexer.search.hits import hits_of, with_lacking_words
+from indexer.search.meaning import Meanings
 from indexer.search.promotions import Promotions
 from indexer.search.queries import engine_query, with_facet_filters, with_pins
 from indexer.search.quotes import quote_of
@@ -35,8 +36,10 @@ class Answer:
         options: QueryOptions,
         request: Request,
         model: Callable[[], Model | None] = lambda: None,
+        meanings: Meanings | None = None,
     ) -> None:
         self._reader, self._options, self._request, self._model = reader, options, request, model
+        self._meanings = {} if meanings is None else meanings
         self._promotions = Promotions(options, request)
         self._correction: str | None = None
         self._lacks_quote = False
@@ -52,11 +55,11 @@ class Answer:
         self.matches = reader.match(self._query)
 
     def _best_query(self) -> BestQuery:
-        best = BestQuery(self._reader, self._options, self._request, self._model)
+        best = BestQuery(self._reader, self._options, self._request, self._model, self._meanings)
         if self._request.correct and (correction := best.correction()) and self._keeps_pins(correction):
             self._correction, self._request = correction, replace(self._request, q=correction)
             self._promotions = Promotions(self._options, self._request)
-            return BestQuery(self._reader, self._options, self._request, self._model)
+            return BestQuery(self._reader, self._options, self._request, self._model, self._meanings)
         return best
 
     def _keeps_pins(self, correction: str) -> bool:
@@ -191,4 +194,6 @@ class Answer:
             return None
 
     def _instead(self, **changes: object) -> "Answer":
-        return Answer(self._reader, self._options, replace(self._request, **changes), self._model)
+        return Answer(
+            self._reader, self._options, replace(self._request, **changes), self._model, self._meanings
+        )

@@ -17,7 +17,7 @@ from indexer.query.loose import loose_query
 from indexer.query.parse import QueryOptions, read_clauses
 from indexer.query.tree import All, Either, Enough, Node, Pages, Query
 from indexer.search.acronyms import with_acronyms
-from indexer.search.meaning import SIMILAR_PAGES, Meaning, meaning_of
+from indexer.search.meaning import SIMILAR_PAGES, Meaning, Meanings, meaning_of
 from indexer.search.queries import engine_query, with_facet_filters, with_pins
 from indexer.search.request import Request
 from indexer.search.spelling import corrected
@@ -62,8 +62,9 @@ class BestQuery:
         options: QueryOptions,
         request: Request,
         model: Callable[[], Model | None],
+        meanings: Meanings,
     ) -> None:
-        self._reader, self._request, self._model = reader, request, model
+        self._reader, self._request, self._model, self._meanings = reader, request, model, meanings
         self.is_degraded = False
         options = with_acronyms(reader, options, request.q)
         found = read_clauses(request.q, "best", request.match, options)
@@ -125,7 +126,9 @@ class BestQuery:
         can_help = any(not (word.isdigit() or _CODE.search(word)) for word in words)
         if not (can_help and self._reader.statistics.ranking.meaning and (loaded := self._model())):
             return None
-        meaning = meaning_of(self._loose.text, loaded)
+        if (text := self._loose.text) not in self._meanings:
+            self._meanings[text] = meaning_of(text, loaded)
+        meaning = self._meanings[text]
         self.is_degraded = meaning is None
         return meaning
 

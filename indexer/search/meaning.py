@@ -27,6 +27,10 @@ class Meaning(NamedTuple):
         ]
 
 
+Meanings = dict[str, Meaning | None]
+"""By text, those that one request has needed. Counting its facets asks for the same again."""
+
+
 def meaning_of(text: str, model: Model) -> Meaning | None:
     """None if the model's server is away. The search then goes by words."""
     try:

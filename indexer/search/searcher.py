@@ -33,6 +33,7 @@ from indexer.search.answer import Answer
 from indexer.search.catalog import Catalog
 from indexer.search.completion import completions
 from indexer.search.facets import FacetedSearch
+from indexer.search.meaning import Meanings
 from indexer.search.promotions import current_pins
 from indexer.search.request import Request
 from indexer.search.results import RankExplanation, Results
@@ -108,8 +109,9 @@ class _Edition:
 
     def faceted(self, request: Request, settings: Settings | None = None) -> FacetedSearch:
         reader = self.new_reader(request.private, settings) if settings else self.reader(request.private)
+        meanings: Meanings = {}
         return FacetedSearch(
-            self.catalog(request.private), lambda each: Answer(*reader, each, self.model), request
+            self.catalog(request.private), lambda each: Answer(*reader, each, self.model, meanings), request
         )
 
     def answer(self, request: Request) -> Answer:

@@ -64,6 +64,14 @@ def model_server(serve, scavo):
     return server
 
 
+def test_counting_facets_under_filters_embeds_the_query_once(scavo, model_server):
+    scavo.index(PAGES)
+    enrich(scavo)
+    before = len(model_server.paths)
+    assert scavo.search("dorm", mode="best", type="html", language="en", facets=1).total
+    assert len(model_server.paths) == before + 1
+
+
 def test_the_quick_stage_embeds_each_opening_and_estimates_the_rest(scavo):
     scavo.index(PAGES)
     assert enrich(scavo, quick=True) == 2
