@@ -53,9 +53,7 @@ def may_open(endpoint: str | None) -> bool:
 
 def first_page() -> str:
     """Where the caller starts."""
-    if not caller().may_write:
-        return url_for("search_page.search")
-    return url_for(next(filter(may_open, ("admin.dashboard.show", "admin.tokens.show"))))
+    return url_for("admin.dashboard.show" if caller().may_write else "search_page.search")
 
 
 def guard() -> Response | None:
