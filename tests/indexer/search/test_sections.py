@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.commands import run
 from tests.support.loopback import page
 from tests.support.product import ORIGIN, Product
 
@@ -67,3 +68,7 @@ def test_no_sections_are_listed_where_they_would_not_help(handbooks, q, path):
 
 def test_sections_are_only_worked_out_when_asked_for(handbooks):
     assert not any(hit.sections for hit in handbooks.search("parking").hits)
+
+
+def test_the_terminal_lists_sections_when_asked(handbooks):
+    assert f"> Visitor parking  {ORIGIN}/long#s3" in run(handbooks, "search", "--sections", "parking")

@@ -73,7 +73,9 @@ def test_the_row_that_explains_a_rare_word_is_shown_before_a_mention_of_it(scavo
     filler = "".join(f"<p>Paragraph number {n} of this long page says nothing." for n in range(200))
     table = "<table><tr><td>B17<td>Refund of a deposit, once the keys are back.</table>"
     scavo.index({"/": page("Forms", f"<p>Most people never need form B17 at all.{filler}{table}")})
-    assert scavo.search("B17").hits[0].snippet.startswith("B17 Refund")
+    (hit,) = scavo.search("B17").hits
+    assert hit.snippet.startswith("B17 Refund")
+    assert hit.link == "https://example.org/#:~:text=B17,-Refund%20of%20a%20deposit%2C"
 
 
 def test_a_word_of_the_title_counts_for_little_in_choosing_the_passage(scavo):
