@@ -14,7 +14,7 @@ def approve(store: Store, settings: Settings, hold_id: int) -> int:
     """Applies what is held. Returns the id of the removal by which the hold's crawl can be undone."""
     with operation(store.home):
         crawl_id = finalize.approve(store, hold_id)
-        update(store, settings)
+        update(store, settings, keeps_fields=True)
     with store.writing() as connection:
         return removals.of_crawl(connection, crawl_id)
 

@@ -11,9 +11,8 @@ from indexer.indexing.update import current_rules, update
 from indexer.lifecycle.finalize import finish_interrupted
 from indexer.lifecycle.rules import adopt_settings
 from indexer.processes.operations import indexed_rules, interrupted, note_indexed_rules
-from indexer.store import outbox, pages, rules
-from indexer.store.database import Connection, Store, now
-from indexer.store.outbox import Change
+from indexer.store import pages, rules
+from indexer.store.database import Store, now
 from indexer.store.presence import has_stored
 
 
@@ -33,23 +32,11 @@ def recover(home: Home) -> None:
             if marks:
                 finish_interrupted(store)
             with store.reading() as connection:
-                # New rules that touch no page must not hold up searches for a new field's rebuild, say.
-                is_behind = (
-                    marks or has_expired or not (rules.are_indexed(connection) or _is_untouched(connection))
-                )
-                indexed, edition = current_rules(connection), rules.applied_edition(connection)
+                is_behind = marks or has_expired or not rules.are_indexed(connection)
+                indexed = current_rules(connection)
             if is_behind and has_stored(home):
-                update(store, settings)
+                update(store, settings, keeps_fields=not marks)
             else:
-                with store.writing() as connection:
-                    rules.note_indexed(connection, edition)
                 note_indexed_rules(home, indexed)
     for mark in marks:
         mark.unlink(missing_ok=True)
-
-
-def _is_untouched(connection: Connection) -> bool:
-    """Whether all pages are under today's rules, and the index has caught up with every change to a page."""
-    changes = (kind for kind in Change if kind is not Change.VECTORS)
-    is_waiting = any(outbox.pending(connection, kind).rows for kind in changes)
-    return not is_waiting and rules.unapplied_edition(connection) is None

@@ -27,7 +27,7 @@ def _changing(store: Store, settings: Settings) -> Iterator[Connection]:
     with operation(store.home):
         with store.writing() as connection:
             yield connection
-        update(store, settings)
+        update(store, settings, keeps_fields=True)
 
 
 def remove(store: Store, settings: Settings, url: str, subtree: bool) -> Removal:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from indexer.admin.crawl_states import with_job_states
 from indexer.admin.site_starts import lies_in
 from indexer.admin.site_tree import branch_at
-from indexer.config.settings import Settings
+from indexer.config.settings import Settings, Site
 from indexer.engines.protocol import Index
 from indexer.store import history, reports
 from indexer.store.database import Store
@@ -56,8 +56,9 @@ def known_sites(store: Store, index: Index, settings: Settings, given: Iterable[
         unfinished = [
             keys[crawl.id] for crawl in history.by_id(connection, list(keys)) if not crawl.finished_at
         ]
+    saved = (site.url for site in settings.site if site != Site(site.url))
     first_crawls = (folder_of(url) for url in unfinished if subtrees_of(url)[0] not in urls)
-    for url in map(site_url, [*(site.url for site in settings.site), *given, *first_crawls]):
+    for url in map(site_url, [*saved, *given, *first_crawls]):
         host, *_ = places = subtrees_of(url)
         # An address that was typed without its scheme may be an http one.
         scheme = urls.get(host, url).partition(":")[0]

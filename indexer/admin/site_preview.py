@@ -37,7 +37,7 @@ SECONDS = 20
 MAX_PAGES = 20_000
 """Patterns are tried on so many pages. Ids are hashes, so the first ones are a fair sample."""
 SAMPLES = 40
-_EXAMPLES = 8
+_EXAMPLES = 6
 _LARGEST_SAMPLE = 2 << 20
 _SHOWN_CHARACTERS = 200
 _EXCLUDED = "under Exclude"

@@ -103,7 +103,7 @@ class FieldRule(Section, frozen=True):
             raise ValueError("A field needs a `selector`, or a `pattern` and no `attribute`")
         try:
             re.compile(self.pattern)
-        except re.error as error:
+        except (re.error, OverflowError, RecursionError) as error:
             raise ValueError(f"`{self.pattern}` is not a regular expression: {error}") from None
 
 

@@ -38,7 +38,7 @@ def write_segments(folder: Path, layout: Layout, documents: Iterable[Document]) 
 class IndexWriter:
     """Adds and deletes documents. Holds Whoosh's write lock while it is open."""
 
-    def __init__(self, folder: Path, layout: Layout, wait: bool = True) -> None:
+    def __init__(self, folder: Path, layout: Layout, wait: bool = True, keeps_layout: bool = False) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self._folder, self.layout = folder, layout
         self._lock = FileStorage(str(folder)).lock(f"{toc.NAME}_WRITELOCK")
@@ -52,7 +52,9 @@ class IndexWriter:
             snapshot = Snapshot.open(folder)
             self._segments = list(zip(snapshot.entries, snapshot.segments, strict=True))
             corruption_marker.clear(folder)  # its cause has passed: a lack of memory, for example
-            self.is_new = self.is_new or (bool(self._segments) and snapshot.layout != layout)
+            if keeps_layout and self._segments:
+                self.layout = snapshot.layout
+            self.is_new = self.is_new or (bool(self._segments) and snapshot.layout != self.layout)
         except IndexUnusableError:
             self.is_new = True
 

@@ -59,9 +59,12 @@ def update_during_crawl(store: Store, settings: Settings) -> int:
         return 0
 
 
-def update(store: Store, settings: Settings) -> int:
-    """Indexes all that the outbox names, so that the index answers as a rebuilt one would. Returns its pages."""
-    with open_writer(store, settings, wait=True) as writer:
+def update(store: Store, settings: Settings, keeps_fields: bool = False) -> int:
+    """Indexes all that the outbox names, so that the index answers as a rebuilt one would. Returns its pages.
+
+    Changed named fields take a rebuild. `keeps_fields` leaves that to the worker, for when requests are waiting.
+    """
+    with open_writer(store, settings, wait=True, keeps_fields=keeps_fields) as writer:
         return _index_all(store, settings, writer)
 
 

@@ -142,12 +142,15 @@ class _StoredDocuments:
 
 
 @contextmanager
-def open_writer(store: Store, settings: Settings, wait: bool) -> Iterator[Writer]:
-    """There is one at a time. Unless it may `wait` for its turn, it raises IndexBusyError."""
+def open_writer(store: Store, settings: Settings, wait: bool, keeps_fields: bool = False) -> Iterator[Writer]:
+    """There is one at a time. Unless it may `wait` for its turn, it raises IndexBusyError.
+
+    With `keeps_fields`, an index that exists keeps its named fields, whatever the settings say.
+    """
     if not settings.index.url:
         with (
             _naming_disk_errors(store.home),
-            IndexWriter(store.home.index_path, settings.layout(), wait) as writer,
+            IndexWriter(store.home.index_path, settings.layout(), wait, keeps_fields) as writer,
         ):
             yield _EmbeddedWriter(store, writer, beside_crawl=not wait)
         return
@@ -156,7 +159,9 @@ def open_writer(store: Store, settings: Settings, wait: bool) -> Iterator[Writer
     with store.lock("index", wait) as lock:
         if lock is None:
             raise IndexBusyError("Another process is writing the index.")
-        yield OpenSearchWriter(settings.index, settings.layout(), _StoredDocuments(store), lock.check)
+        yield OpenSearchWriter(
+            settings.index, settings.layout(), _StoredDocuments(store), lock.check, keeps_fields
+        )
 
 
 @contextmanager

@@ -103,6 +103,21 @@ def test_nodes_answer_alike_and_share_sessions_edits_and_counts(operator, start_
         Admin(guesser).press("/", "Sign in", status=403 if guess < 5 else 429, password="a wrong guess")
 
 
+def test_a_site_is_edited_on_two_nodes_and_its_settings_hold_on_both(operator, start_node):
+    operator.index({"/old/a": page("Old fees", "Long ago"), "/new": page("New fees", "For <b>Masters</b>")})
+    one, two = signed_in(start_node("one")), signed_in(start_node("two"))
+    forms = [each.see("/site/settings?url=https://example.org/") for each in (one, two)]
+    typed = {"exclude": "/old/", "fields.name": "level", "fields.selector": "b", "facets": "level"}
+    assert "1 page would be dropped" in text_of(one.press(forms[0], "Preview", **typed))
+    assert "Job 1 reads the stored pages again" in text_of(one.press(forms[0], "Save", **typed))
+    assert "someone else changed: Exclude" in text_of(two.press(forms[1], "Save", 409, exclude="/new"))
+    wait_for(lambda: Remote(two.client.address).get(f"{API}&log=0").json["total"] == 2)
+    assert operator.searcher.index().layout.named == ()
+    operator.scavo("worker", "--until-idle")
+    assert text_of(two.see("/jobs"), ".state") == "done"
+    wait_for(lambda: two.client.get(f"{API}&log=0&facets=1").json["facets"].get("level") == {"Masters": 1})
+
+
 def test_accounts_tokens_and_the_log_hold_on_every_node_at_once(operator, start_node):
     one, two = start_node("one"), start_node("two")
     admin, owner = signed_in(one), Admin(Remote(two))

@@ -69,8 +69,8 @@ def queued(scavo):
 def test_a_pattern_is_previewed_and_holds_as_soon_as_it_is_saved(scavo, admin, visitor):
     typed = {"exclude": "/print/\r\n/archive/\r\n/typo/"}
     shown = previewed(admin, **typed)
-    assert "2 pages would be dropped Because it matches '/archive/' under Exclude" in shown
-    assert "example.org/law/archive/1999example.org/law/archive/2000 /typo/ matches no stored page" in shown
+    assert "2 pages would be dropped Because each matches '/archive/' under Exclude" in shown
+    assert "/law/archive/1999/law/archive/2000 /typo/ matches no stored page" in shown
     assert scavo.home.settings_file.read_text() == BY_HAND
     saved = admin.press(FORM, "Save", **typed)
     assert "Out of searches now: 2 pages" in text_of(saved, ".news")
@@ -87,13 +87,13 @@ def test_a_pattern_is_previewed_and_holds_as_soon_as_it_is_saved(scavo, admin, v
 def test_the_preview_tells_which_pages_return_and_which_wait_for_a_crawl(scavo, admin):
     typed = {"exclude": "", "include": "/staff/\n/print/", "noindex": "/bo$"}
     shown = previewed(admin, **typed)
-    assert "2 pages would be dropped Because it matches nothing under Include only. They go when" in shown
-    assert "1 page would be dropped Because it matches '/bo$' under Follow only" in shown
+    assert "2 pages would be dropped Because each matches nothing under Include only. They go when" in shown
+    assert "1 page would be dropped Because each matches '/bo$' under Follow only" in shown
     assert "No page of this site would be left" in previewed(admin, exclude="/law/")
     assert "Job 1 reads the stored pages again. Job 2 crawls" in text_of(admin.press(FORM, "Save", **typed))
     assert queued(scavo) == [f"Apply the settings of {LAW}", f"Crawl {LAW}"]
     admin.press(FORM, "Save", exclude="/archive/", include="")
-    assert "2 pages would return Until now it matches '/archive/'" in previewed(admin, exclude="")
+    assert "2 pages would return Now each matches '/archive/'" in previewed(admin, exclude="")
 
 
 @pytest.mark.slow
@@ -121,10 +121,17 @@ def test_selectors_fields_facets_and_tabs_are_previewed_saved_and_applied_by_a_j
 
 
 @pytest.mark.slow
+def test_a_start_or_a_tabs_folder_may_be_typed_as_a_path(scavo, admin):
+    admin.press(FORM, "Save", start="/law/staff/", **row("collections", name="old", under="/law/archive/"))
+    site = scavo.settings.site_of(LAW)
+    assert (site.crawl.start, site.collections["old"].under) == ((f"{LAW}staff/",), (f"{LAW}archive/",))
+    assert queued(scavo) == [f"Crawl {LAW}"]
+
+
+@pytest.mark.slow
 def test_a_chosen_page_is_shown_as_it_is_read(admin):
-    assert (
-        "Title Found on 5 of 5 sample pages. It would not change. example.org/law/staff/ann Staff"
-        in previewed(admin, sample=f"{LAW}staff/ann")
+    assert "Title Found on 5 of 5 sample pages. It would not change. /law/staff/ann Staff" in previewed(
+        admin, sample=f"{LAW}staff/ann"
     )
     assert "No copy of" in previewed(admin, 400, sample=f"{ORIGIN}/art/archive/1999")
 
@@ -171,6 +178,8 @@ def test_a_pattern_that_takes_for_ever_is_stopped_and_not_saved(scavo, admin, mo
         ({"origins": MARKUP}, "Allowed origins: origins must look like https://example.org"),
         ({"facets": "unit"}, "Facets: this site has no field unit"),
         (row("fields", name="unit", pattern="("), "Fields: ( is not a regular expression"),
+        (row("fields", name="unit", pattern="a{99999999999}"), "is not a regular expression"),
+        (row("fields", name="unit", pattern="(" * 500), "is not a regular expression"),
         (row("fields", selector="i"), "Fields: each row needs a name"),
         (row("fields", name="url", selector="i"), "may not name its field url"),
         (row("collections", name="news"), "is taken"),
@@ -187,8 +196,8 @@ def test_a_mistake_is_named_and_the_form_comes_back_as_typed(scavo, admin, typed
     assert scavo.home.settings_file.read_text() == BY_HAND
 
 
-def test_new_rules_that_touch_no_page_leave_a_new_fields_rebuild_to_its_job(scavo, visitor):
-    before = scavo.searcher.index().state
-    scavo.configure(f'{BY_HAND}[[site]]\nurl = "{LAW}staff/"\ntext.fields.unit.selector = "i"')
-    assert visitor.get("/api/search?q=teaches").json["total"] == 2
-    assert scavo.searcher.index().state == before
+def test_an_exclusion_does_not_wait_for_the_rebuild_that_a_new_field_takes(scavo, visitor):
+    staff = f'[[site]]\nurl = "{LAW}staff/"\ncrawl.exclude = ["/bo"]\ntext.fields.unit.selector = "i"'
+    scavo.configure(BY_HAND + staff)
+    assert visitor.get("/api/search?q=teaches").json["total"] == 1
+    assert scavo.searcher.index().layout.named == ()

@@ -12,7 +12,7 @@ from indexer.processes.file_locks import file_lock
 from indexer.store import jobs
 from tests.support.commands import run
 from tests.support.crawls import crawl, make_due, pages_of
-from tests.support.loopback import page
+from tests.support.loopback import page, urlset
 from tests.support.pages import MARKUP, assert_inert, link, parsed, text_of
 from tests.support.product import ORIGIN
 
@@ -54,6 +54,7 @@ def test_a_site_is_crawled_again_from_its_starts_with_their_limits(scavo, admin,
 @pytest.mark.slow
 def test_a_refresh_with_nothing_due_says_so_and_a_recrawl_finds_the_change(scavo, serve, admin):
     site = serve({"/": page("Home", "before")})
+    site.pages["/sitemap.xml"] = urlset(site.url)
     scavo.crawl(site.url)
     site.pages["/"] = page("Home", "after")
     admin.press("/sites", "Refresh what is due")
@@ -132,8 +133,7 @@ def test_each_site_is_plotted_on_its_own_scale(scavo, admin):
         crawl(scavo, pages_of(*paths), "https://small.example/", origin="https://small.example")
     small, large = admin.see("/").cssselect(".trends li")
     assert [text_of(each, "bdi, .number") for each in (small, large)] == ["small.example 4", "example.org 60"]
-    heights = [point.split(",")[1] for point in small.cssselect("polyline")[0].get("points").split()]
-    assert heights == ["75.0", "0.0"]
+    assert [bar.get("height") for bar in small.cssselect("rect")] == ["75.0", "150.0"]
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Turns a site's settings into the texts of its form, and back."""
 
+import re
 from collections.abc import Iterable, Mapping
 from itertools import zip_longest
 from typing import Any
@@ -10,7 +11,7 @@ from werkzeug.datastructures import MultiDict
 from indexer.admin.site_settings import EDITABLE, Values
 from indexer.config.facets import default_label
 from indexer.errors import InputError
-from indexer.urls.identity import fingerprint
+from indexer.urls.identity import fingerprint, origin_of
 
 Row = dict[str, str]
 Texts = dict[str, str | list[Row]]
@@ -76,7 +77,7 @@ def digests(texts: Texts) -> dict[str, str]:
     return {name: f"{fingerprint(json.encode(text)) % 2**64:x}" for name, text in texts.items()}
 
 
-def values_of(texts: Texts, saved: Values) -> Values:
+def values_of(texts: Texts, saved: Values, url: str) -> Values:
     """What scavo.toml is to hold. A table keeps those of its `saved` keys that the form has no column for."""
     values: dict[str, Any] = {}
     for name, text in texts.items():
@@ -86,7 +87,17 @@ def values_of(texts: Texts, saved: Values) -> Values:
             values[name] = _by_name(name, text, saved[name] or {})
         else:
             values[name] = [_table(row, {}) for row in text]
+    if values.get("start"):
+        values["start"] = _whole(values["start"], url)
+    for tab in values.get("collections", {}).values():
+        if "under" in tab:
+            tab["under"] = _whole(tab["under"], url)
     return {name: value or None for name, value in values.items()}
+
+
+def _whole(addresses: list[str], url: str) -> list[str]:
+    """An address may be typed as a path on the site's host."""
+    return [origin_of(url) + each if re.match("/(?!/)", each) else each for each in addresses]
 
 
 def _by_name(setting: str, rows: list[Row], saved: Mapping[str, Any]) -> dict[str, Any]:

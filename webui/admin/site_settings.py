@@ -67,7 +67,7 @@ def change() -> ResponseReturnValue:
     try:
         if clashes := {name: values[name] for name in edited if seen[name] != now[name]}:
             raise ClashError(clashes)
-        changes = values_of(edited, values)
+        changes = values_of(edited, values, url)
         old, new = settings(), site_settings.with_changes(home, url, changes)
         _check_rights(url, changes, values)
         is_saving = request.form.get("action") == "save"

@@ -46,7 +46,12 @@ class OpenSearchWriter:
     """Its caller holds a lock that keeps other writers out; `check_lock` raises if that has been lost."""
 
     def __init__(
-        self, settings: IndexSettings, layout: Layout, origin: Origin, check_lock: Callable[[], None]
+        self,
+        settings: IndexSettings,
+        layout: Layout,
+        origin: Origin,
+        check_lock: Callable[[], None],
+        keeps_layout: bool = False,
     ) -> None:
         self._server, self._layout = server_of(settings), layout
         self._origin, self._check_lock = origin, check_lock
@@ -56,8 +61,12 @@ class OpenSearchWriter:
         self._remove_unused()
         try:
             metadata = read_metadata(self._server)
+            if keeps_layout and metadata:
+                self._layout = metadata.layout
             self.is_new = (
-                metadata is None or metadata.layout != layout or metadata.model not in ("", origin.model)
+                metadata is None
+                or metadata.layout != self._layout
+                or metadata.model not in ("", origin.model)
             )
         except IndexUnusableError:
             self.is_new = True
