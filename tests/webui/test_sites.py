@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from indexer.admin import removals
+from indexer.admin import directory, removals
 from indexer.jobs import queue, schedules
 from indexer.jobs.wakeup import worker_file
 from indexer.model.visit import Outcome
@@ -12,8 +12,8 @@ from indexer.processes.file_locks import file_lock
 from indexer.store import jobs
 from tests.support.commands import run
 from tests.support.crawls import crawl, make_due, pages_of
-from tests.support.loopback import page, urlset
-from tests.support.pages import MARKUP, assert_inert, link, parsed, text_of
+from tests.support.loopback import page, redirect, urlset
+from tests.support.pages import MARKUP, assert_inert, hits, link, parsed, text_of
 from tests.support.product import ORIGIN
 
 
@@ -189,3 +189,14 @@ def test_a_saved_schedule_opens_with_its_values(scavo, admin, typed):
     admin.press(opened, "Save the schedule")
     (after,) = schedules.schedules(scavo.store)
     assert (after.task, after.arguments, after.next_at) == (before.task, before.arguments, before.next_at)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("listed", "folder"), [("/physics", "/science/phys/"), ("/3.12", "/3.12/")])
+def test_a_directory_entry_has_its_own_pages_after_a_redirect(scavo, serve, admin, visitor, listed, folder):
+    site = serve({listed: redirect(folder, 301), folder: page("Own", "lesson one")})
+    scavo.index({f"{site.origin}/other": page("Other", "lesson two")})
+    key = directory.add_category(scavo.home, 0, "Science")
+    admin.press(f"/directory/{key}", "Add the site", site=site.origin + listed)
+    run(scavo, "worker", "--until-idle")
+    assert hits(parsed(visitor.get(f"/search?q=lesson&category={key}"))) == [site.origin + folder]
