@@ -124,7 +124,8 @@ class Dispatcher:
 
     def _follow_remote(self, store: Store, job: Job, heartbeat: tuple[float | None, float] | None) -> None:
         silent_since = heartbeat[1] if heartbeat and heartbeat[0] == job.seen_at else time.monotonic()
-        is_lost = time.monotonic() - silent_since > _LOST_SECONDS
+        runs_nowhere = job.state is JobState.CANCELLING and not job.runner  # it was paused, or queued again
+        is_lost = runs_nowhere or time.monotonic() - silent_since > _LOST_SECONDS
         if job.is_on_scrapyd:
             try:
                 self._follow(store, job)
