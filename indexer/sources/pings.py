@@ -10,8 +10,9 @@ from indexer.errors import InputError
 from indexer.lifecycle.rules import load_rules
 from indexer.model.page import Page, PageState
 from indexer.model.rules import EXCLUDED
+from indexer.sources.json_bodies import decoded
 from indexer.sources.known_sites import KnownSites
-from indexer.sources.push_batches import MAX_ITEMS, OUT_OF_SCOPE, MayChange, Refusal, decoded, refusal
+from indexer.sources.push_batches import MAX_ITEMS, OUT_OF_SCOPE, MayChange, Refusal, refusal
 from indexer.sources.push_documents import web_address
 from indexer.store import pages, pings
 from indexer.store.database import Connection, Store, now

@@ -83,3 +83,36 @@ def test_something_that_has_no_address_is_named_by_its_place(raw):
 def test_a_body_that_is_no_json_or_has_too_many_items_is_refused_whole(body):
     with pytest.raises(InputError):
         documents_in(body)
+
+
+ONE = '{"url": "https://example.org/a", "text": "caf\u00e9"}'
+
+
+def texts(body):
+    """The text of each document, or None if it is refused."""
+    return [getattr(check(bytes(raw)), "body", None) for raw in documents_in(body)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("shape", ["[{0}, {0}]", "{0}\n{0}", "\n{0}\r\n\r\n{0}\r\n"])
+def test_a_batch_is_a_list_or_has_a_document_on_each_line(shape, encoding):
+    assert texts(shape.format(ONE).encode(encoding)) == ["café".encode()] * 2
+
+
+def test_a_broken_line_costs_only_itself():
+    assert texts(f"{ONE[:-1]}\n{ONE}\nNaN".encode()) == [None, "café".encode(), None]
+
+
+def test_a_mistake_in_a_document_of_several_lines_is_named_as_such():
+    with pytest.raises(InputError, match="trailing comma"):
+        documents_in(b'{\n"url": "https://example.org/a",\n"text": "x",\n}')
+
+
+def test_too_many_lines_are_refused():
+    with pytest.raises(InputError, match="may hold"):
+        documents_in(b"{}\n" * (MAX_ITEMS + 1))
+
+
+def test_half_of_an_emoji_is_dropped_and_costs_no_document():
+    cut = rb'{"url": "https://example.org/b", "text": "\ud83d\ude00 \\ud83d cut\ud83d"}'
+    assert texts(b"[%b, %b]" % (ONE.encode(), cut)) == ["café".encode(), "😀 \\ud83d cut".encode()]

@@ -10,7 +10,7 @@ from indexer.cluster.mirror import is_mirror
 from indexer.errors import InputError
 from indexer.jobs.wakeup import wake_worker
 from indexer.sources.indexnow import MINUTE, NOT_CRAWLED, Submission, SubmissionError, submit
-from indexer.sources.push_batches import decoded
+from indexer.sources.json_bodies import decoded
 from indexer.store.database import Store
 from webui.services import services
 from webui.views.api import json_response
@@ -28,8 +28,8 @@ class IndexNowAnswer(Struct, frozen=True):
 @blueprint.route("/IndexNow", methods=["GET", "POST"])  # as Bing's instructions spell it
 def ping() -> Response:
     """Takes a `Submission`, or the parameters `url`, `key` and `keyLocation`."""
-    body = request.get_data().strip() if request.method == "POST" else b""
-    submission = decoded(body, Submission) if body else _from_parameters()
+    body = request.get_data() if request.method == "POST" else b""
+    submission = decoded(body, Submission) if body.strip() else _from_parameters()
     home = services().home
     if not (home.store_file.exists() or is_mirror(home)):  # opening a store would create one
         abort(HTTPStatus.UNPROCESSABLE_ENTITY, NOT_CRAWLED)

@@ -10,13 +10,13 @@ from indexer.admin.wording import counted
 from indexer.errors import InputError
 from indexer.jobs.wakeup import wake_worker
 from indexer.lifecycle.pushes import NOT_PUSHED
+from indexer.sources.json_bodies import decoded, is_json
 from indexer.sources.pings import Addresses, addresses_in, queue_pings
 from indexer.sources.push_batches import (
     MAX_DOCUMENTS_MB,
     OUT_OF_SCOPE,
     Refusal,
     check_count,
-    decoded,
     documents_in,
 )
 from indexer.store.database import Store
@@ -73,8 +73,8 @@ def delete_documents() -> Response:
     """Takes the parameter `url`, which may repeat, or `Addresses`."""
     writer = require_writer()
     take_own_thread()
-    body = request.get_data().strip()
-    urls = _checked([*request.args.getlist("url"), *(decoded(body, Addresses).urls if body else ())])
+    body = request.get_data()
+    urls = _checked([*request.args.getlist("url"), *(decoded(body, Addresses).urls if body.strip() else ())])
     receipt = services().pusher.delete(urls, writer.may_change)
     done, refused = receipt.done, receipt.refused
     _log(f"Deleted {counted(len(done), 'document')}.", done)
@@ -88,8 +88,8 @@ def refresh() -> Response:
     writer = require_writer()
     take_own_thread()
     body = request.get_data()
-    is_json = body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"[")) or (body and request.is_json)
-    in_body, were_guessed = addresses_in(body) if is_json else (request.form.getlist("url"), False)
+    has_json = is_json(body) or (body and request.is_json)
+    in_body, were_guessed = addresses_in(body) if has_json else (request.form.getlist("url"), False)
     urls = _checked([*request.args.getlist("url"), *in_body])
     with Store(services().home) as store:
         done, refused = queue_pings(store, urls, writer.may_change)
