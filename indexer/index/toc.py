@@ -73,14 +73,17 @@ def read_entries(folder: Path, generation: int) -> list[SegmentEntry]:
 
 
 def write_entries(folder: Path, layout: Layout, entries: list[SegmentEntry]) -> None:
-    """Makes these segments the next generation, then deletes all other files. Needs the write lock."""
-    storage = _DurableStorage(str(folder))
+    """Makes these segments the next generation. Needs the commit lock."""
     generation = latest_generation(folder) + 1
     schema = whoosh_schema(layout)
     schema.format = FORMAT
     for entry in entries:
         entry.has_stock_fields = False
-    TOC(schema, entries, generation).write(storage, NAME)
-    clean_files(storage, NAME, generation, entries)
+    TOC(schema, entries, generation).write(_DurableStorage(str(folder)), NAME)
+
+
+def delete_others(folder: Path, entries: list[SegmentEntry]) -> None:
+    """Deletes all files but those of the latest generation, which has these segments. Needs both locks."""
+    clean_files(FileStorage(str(folder)), NAME, latest_generation(folder), entries)
     for abandoned in folder.glob("*.toc.*"):
         abandoned.unlink()

@@ -1,6 +1,6 @@
 """Changes the index. Searches see nothing of it until `commit`, and then all of it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Self
 
@@ -16,7 +16,10 @@ from indexer.index.merge import choose_merge, merge_segments
 from indexer.index.segment import Segment
 from indexer.index.snapshot import Snapshot, verify_checksum
 from indexer.model.document import Document
+from indexer.processes.file_locks import file_lock, is_locked
 from indexer.schema import Layout
+
+_WRITE_LOCK, _COMMIT_LOCK = f"{toc.NAME}_WRITELOCK", f"{toc.NAME}_COMMITLOCK"
 
 
 class IndexBusyError(ScavoError):
@@ -35,18 +38,25 @@ def write_segments(folder: Path, layout: Layout, documents: Iterable[Document]) 
         entries.append(entry)
 
 
+def is_being_written(folder: Path) -> bool:
+    return is_locked(folder / _WRITE_LOCK)
+
+
 class IndexWriter:
     """Adds and deletes documents. Holds Whoosh's write lock while it is open."""
+
+    _lock_name = _WRITE_LOCK
 
     def __init__(self, folder: Path, layout: Layout, wait: bool = True, keeps_layout: bool = False) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self._folder, self.layout = folder, layout
-        self._lock = FileStorage(str(folder)).lock(f"{toc.NAME}_WRITELOCK")
+        self._lock = FileStorage(str(folder)).lock(self._lock_name)
         if not self._lock.acquire(blocking=wait):
             raise IndexBusyError(f"Another process is writing the index in {folder}.")
         self._segments: list[tuple[SegmentEntry, Segment]] = []
         self._is_cleared = False
-        self.is_new = toc.latest_generation(folder) < 0
+        self._generation = toc.latest_generation(folder)
+        self.is_new = self._generation < 0
         """There was no usable index with these fields, so this writer must be given every document."""
         try:
             snapshot = Snapshot.open(folder)
@@ -69,9 +79,11 @@ class IndexWriter:
             self._lock.release()
 
     def _remove_uncommitted(self) -> None:
-        committed = toc.read_entries(self._folder, toc.latest_generation(self._folder))
-        for path in set(self._folder.glob("*.arrays")) - {entry.path(self._folder) for entry in committed}:
-            path.unlink()
+        with file_lock(self._folder / _COMMIT_LOCK, wait=True):
+            committed = toc.read_entries(self._folder, toc.latest_generation(self._folder))
+            kept = {entry.path(self._folder) for entry in committed}
+            for path in set(self._folder.glob("*.arrays")) - kept:
+                path.unlink()
 
     def clear(self) -> None:
         self._segments, self._is_cleared = [], True
@@ -96,7 +108,23 @@ class IndexWriter:
     def size(self) -> int:
         return sum(segment.size for _, segment in self._segments)
 
-    def commit(self, compact: bool = False) -> None:
+    def commit(self, compact: bool = False, catch_up: Callable[[], None] = lambda: None) -> None:
+        """This replaces what an `InterimWriter` has committed meanwhile. `catch_up` must then change the same here."""
+        self._merge(compact)
+        with file_lock(self._folder / _COMMIT_LOCK, wait=True):
+            if toc.latest_generation(self._folder) != self._generation:
+                catch_up()
+            toc.delete_others(self._folder, self._write_table())
+        if self._is_cleared:
+            corruption_marker.clear(self._folder)
+
+    def _write_table(self) -> list[SegmentEntry]:
+        entries = [entry for entry, _ in self._segments]
+        toc.write_entries(self._folder, self.layout, entries)
+        self._generation = toc.latest_generation(self._folder)
+        return entries
+
+    def _merge(self, compact: bool) -> None:
         while True:
             live = [(segment, entry.live()) for entry, segment in self._segments]
             if not (chosen := choose_merge(live, compact)):
@@ -107,6 +135,19 @@ class IndexWriter:
             merged.count = merge_segments(merged.path(self._folder), [live[n] for n in chosen])
             self._segments = [pair for n, pair in enumerate(self._segments) if n not in chosen]
             self.add([merged])
-        toc.write_entries(self._folder, self.layout, [entry for entry, _ in self._segments])
-        if self._is_cleared:
-            corruption_marker.clear(self._folder)
+
+
+class InterimWriter(IndexWriter):
+    """Makes a small change while another writer is open, and holds up only that one's commit.
+
+    It deletes no file, since it cannot tell which of them the other writer is about to commit.
+    """
+
+    _lock_name = _COMMIT_LOCK
+
+    def _remove_uncommitted(self) -> None:
+        """The other writer's commit does that."""
+
+    def commit(self, compact: bool = False, catch_up: Callable[[], None] = lambda: None) -> None:
+        self._merge(compact)
+        self._write_table()

@@ -16,6 +16,7 @@ from indexer.extract.version import extractor_version
 from indexer.index import corruption_marker
 from indexer.index.writer import IndexBusyError
 from indexer.indexing.documents import learn_boilerplate, note_filled_from_links
+from indexer.indexing.interim import update_interim
 from indexer.indexing.writers import Writer, open_writer
 from indexer.lifecycle import changes
 from indexer.lifecycle.rules import apply_rules, load_rules
@@ -72,18 +73,26 @@ def update_awaited(store: Store, settings: Settings, hides: bool = False, with_l
     """Indexes pushed and pinged pages ahead of what a crawl has queued. Boilerplate is left to the next `update`.
 
     If a change `hides` a page, that queue is indexed too, since it may hold the removal of the page's earlier text.
-    A crawl that is running sees to link text itself.
+    Otherwise a few pages do not wait for another writer. That one sees to link text, as does a running crawl.
     """
-    with open_writer(store, settings, wait=True) as writer:
-        if writer.is_new:
-            _extract_again(store, settings)
-        with store.reading() as connection:
-            with_links = with_links and not is_any_running(connection)
-        count = _index(store, writer, with_links, enough=math.inf if hides else 0)
-        with store.reading() as connection:
-            next_expiry = pages.next_expiry(connection)
-        note_expiry(store.home, next_expiry)
-        return count
+    count = update_interim(store, settings)
+    with store.reading() as connection:
+        must_wait = hides or bool(outbox.pending(connection, Change.HIDDEN).rows)
+    if count is None or must_wait:
+        with open_writer(store, settings, wait=True) as writer:
+            if writer.is_new:
+                _extract_again(store, settings)
+            with store.reading() as connection:
+                with_links = with_links and not is_any_running(connection)
+            count = _index(store, writer, with_links, enough=math.inf if hides else 0)
+    _note_next_expiry(store)
+    return count
+
+
+def _note_next_expiry(store: Store) -> None:
+    with store.reading() as connection:
+        next_expiry = pages.next_expiry(connection)
+    note_expiry(store.home, next_expiry)
 
 
 def update_vectors(store: Store, settings: Settings) -> None:
@@ -151,6 +160,7 @@ def _index_all(store: Store, settings: Settings, writer: Writer, everything: boo
     with store.writing() as connection:
         rules.note_indexed(connection, edition)
     note_indexed_rules(store.home, indexed)
+    _note_next_expiry(store)  # of a page that was pushed or pinged meanwhile
     return count
 
 
@@ -169,14 +179,29 @@ def _index(
     with_links: bool,
     everything: bool = False,
     enough: float = math.inf,
-    urgent: Sequence[Change] = (Change.SCANS, Change.AWAITED),
+    urgent: Sequence[Change] = (Change.SCANS, Change.AWAITED, Change.INTERIM),
 ) -> int:
-    """Indexes all documents of the `urgent` kinds of change, and about `enough` others."""
+    """Indexes all documents of the `urgent` kinds of change, and about `enough` others.
+
+    Then it completes what `update_interim` has indexed meanwhile, with link text and the queue for vectors.
+    """
+    _index_once(store, writer, with_links, everything or writer.is_new, enough, urgent)
+    with store.reading() as connection:
+        has_interim = bool(outbox.pending(connection, Change.INTERIM, enough=1).rows)
+        with_links = has_interim and not is_any_running(connection)
+    if has_interim:
+        _index_once(store, writer, with_links, everything=False, enough=0, urgent=[Change.INTERIM])
+    return writer.document_count
+
+
+def _index_once(
+    store: Store, writer: Writer, with_links: bool, everything: bool, enough: float, urgent: Sequence[Change]
+) -> None:
     with store.reading() as connection:
         replaced = outbox.pending(connection, Change.EVERYTHING).rows
         hidden = outbox.pending(connection, Change.HIDDEN).rows
     with_links = with_links or bool(hidden)
-    everything = everything or writer.is_new or bool(replaced)
+    everything = everything or bool(replaced)
     links.apply_journal(store, whole=with_links)
     with store.reading() as connection:
         rows, digests = outbox.pending(connection, Change.DOCUMENTS, math.inf if everything else enough)
@@ -199,7 +224,6 @@ def _index(
         if vectors.model_id(connection):  # the first model finds all pages by itself
             enrichments.add_documents(connection, Task.QUICK, None if everything else digests)
         outbox.clear(connection, rows + replaced + hidden + embedded.rows)
-    return writer.document_count
 
 
 def _extract_again(

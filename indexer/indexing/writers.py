@@ -22,9 +22,10 @@ from indexer.model.document import Document
 from indexer.model.vectors import PageVectors
 from indexer.processes.pool import ProcessPool, cores
 from indexer.schema import Layout
-from indexer.store import vectors
+from indexer.store import outbox, vectors
 from indexer.store.database import Store
 from indexer.store.documents import in_url_order, searchable, searchable_after
+from indexer.store.outbox import Change
 
 _IDS_AT_ONCE = 10_000
 _VECTORS_AT_ONCE = 200
@@ -79,7 +80,7 @@ class _EmbeddedWriter:
         self._writer.clear()
         self._add(digests)
         self._replace_vectors(VectorFiles.open(self._store.home.index_path))
-        self._writer.commit()
+        self._writer.commit(catch_up=self._repeat_interim)
 
     def update_vectors(self, digests: Collection[int]) -> None:
         files, stored = VectorFiles.open(self._store.home.index_path), _StoredDocuments(self._store)
@@ -97,9 +98,15 @@ class _EmbeddedWriter:
     def _add(self, digests: Collection[int]) -> None:
         self._writer.add(_segments_of(self._store, self._writer.layout, digests, self._beside_crawl))
 
+    def _repeat_interim(self) -> None:
+        with self._store.reading() as connection:
+            digests = outbox.pending(connection, Change.INTERIM).keys
+        self._writer.delete(digests)
+        self._add(digests)
+
     def _commit(self, compact: bool) -> None:
         try:
-            self._writer.commit(compact)
+            self._writer.commit(compact, self._repeat_interim)
         except IndexUnusableError:  # found in a segment that was to be merged
             self.rebuild()
         compiling.keep_in(self._store.home.compiled_path)
@@ -149,7 +156,7 @@ def open_writer(store: Store, settings: Settings, wait: bool, keeps_fields: bool
     """
     if not settings.index.url:
         with (
-            _naming_disk_errors(store.home),
+            naming_disk_errors(store.home),
             IndexWriter(store.home.index_path, settings.layout(), wait, keeps_fields) as writer,
         ):
             yield _EmbeddedWriter(store, writer, beside_crawl=not wait)
@@ -165,7 +172,7 @@ def open_writer(store: Store, settings: Settings, wait: bool, keeps_fields: bool
 
 
 @contextmanager
-def _naming_disk_errors(home: Home) -> Iterator[None]:
+def naming_disk_errors(home: Home) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -210,5 +217,5 @@ async def _in_shares(store: Store, layout: Layout, shares: list[Sequence[int]]) 
 
 
 def _write_share(home: Home, layout: Layout, digests: Sequence[int]) -> list[SegmentEntry]:
-    with _naming_disk_errors(home), Store(home) as store:
+    with naming_disk_errors(home), Store(home) as store:
         return write_segments(home.index_path, layout, documents(store, digests))

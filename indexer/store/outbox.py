@@ -23,6 +23,8 @@ class Change(StrEnum):
     """Digests that gained or lost a page, or one of whose pages changed."""
     AWAITED = "awaited"
     """As DOCUMENTS, from a push or a ping. They do not queue behind those of a crawl."""
+    INTERIM = "interim"
+    """As AWAITED, and indexed while another writer was busy. That writer must repeat them."""
     LINKS = "links"
     """Ids of pages whose incoming links changed."""
     EVERYTHING = "everything"
@@ -58,6 +60,10 @@ def pending(connection: Connection, kind: Change, enough: float = math.inf) -> P
             found.rows.append(row_id)
             found.keys.update(msgpack.decode(keys))
     return found
+
+
+def mark_interim(connection: Connection, rows: Collection[int]) -> None:
+    connection.execute(outbox.update().where(outbox.c.id.in_(rows)).values(kind=Change.INTERIM.value))
 
 
 def clear(connection: Connection, rows: Iterable[int]) -> None:
