@@ -16,6 +16,7 @@ _LINES = 40
 _PROSE_SHARE = 0.7
 """Of a line's words, at least so many are plain ones."""
 _PLAIN_WORD = re.compile(r"[(\"']?[A-Za-z][a-z]*(?:['-][A-Za-z]?[a-z]+)?[)\"']?[.,;:!?]?")
+_LATIN_WORD = re.compile(r"[A-Za-z]+")
 _ENGLISH = frozenset(("the", "and", "that", "this", "with", "which", "from", "when", "you"))
 """Words that are frequent in English, and exist in hardly any other language."""
 
@@ -24,7 +25,7 @@ def with_detected_language(content: Content) -> Content:
     """Leaves the language empty if in doubt."""
     lines = [line for passage in content.passages[:20] for line in _middle(passage.text).split("\n")]
     lines += _middle(content.unquoted).splitlines()
-    sample = _sample([*nlargest(_LINES, lines, key=len), content.title])
+    sample = _sample([*_of_main_script(nlargest(_LINES, lines, key=len)), content.title])
     words = sample.lower().split()
     # The detector takes as long as parsing the page, and most pages that declare nothing are plainly English.
     english = sum(map(_ENGLISH.__contains__, words))
@@ -47,6 +48,18 @@ def with_detected_language(content: Content) -> Content:
 def _middle(text: str) -> str:
     start = max(0, len(text) // 2 - 4 * _SAMPLE)
     return text[start : start + 8 * _SAMPLE]
+
+
+def _of_main_script(lines: list[str]) -> list[str]:
+    """If most of the text is in another script than Latin, only that. A quotation in English may be the longest line."""
+    if all(map(str.isascii, lines)):
+        return lines
+    # A Chinese character has two bytes more than a Latin letter, and says at least twice as much.
+    extra = [len(line.encode()) - len(line) for line in lines]
+    other = {line: more for line, more in zip(lines, extra, strict=True) if 2 * more > len(line)}
+    if sum(other.values()) <= sum(len(line) for line in lines if line not in other):
+        return lines
+    return [_LATIN_WORD.sub(" ", line) for line in other]
 
 
 def _sample(lines: list[str]) -> str:

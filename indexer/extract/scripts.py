@@ -60,9 +60,10 @@ def _route_links(source: Source) -> list[Link]:
     """The links to routes. Only those of a rendered page count: elsewhere, nothing shows that `#/` is a route."""
     if b"#/" not in source.body and b"#!/" not in source.body:
         return []
-    from turbohtml import parse  # late, as in `indexer.extract.registry`
+    from indexer.extract.formats.html_links import link_text  # late, as in `indexer.extract.registry`
+    from indexer.extract.formats.html_tree import parse_page
 
-    document = parse(source.body, encoding="utf-8", positions=False)
+    document = parse_page(source)
     base, ids = document.base_url(source.url), {each.attr("id") for each in document.select("[id]")}
     own_route = _ANCHOR_PARAMETER.sub("", route_of(source.url)) or "#/"
     texts: dict[str, dict[str, None]] = {}
@@ -73,7 +74,7 @@ def _route_links(source: Source) -> list[Link]:
         is_to_a_heading = anchor and route[: anchor.start()] == own_route and unquote(anchor[1]) in ids
         if route and not is_to_a_heading and (url := resolve(href, base)):
             is_quotable = not (link.closest(NO_SNIPPET) or link.select_one(NO_SNIPPET))
-            texts.setdefault(with_route(url, href), {})[one_line(link.text) if is_quotable else ""] = None
+            texts.setdefault(with_route(url, href), {})[one_line(link_text(link)) if is_quotable else ""] = None
     links = {page_id(url): (url, clean("\n".join(filter(None, each)))) for url, each in texts.items()}
     links.pop(page_id(source.url), None)
     return [Link(key, url, text) for key, (url, text) in links.items() if route_of(url)]

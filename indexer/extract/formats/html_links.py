@@ -11,6 +11,7 @@ from turbohtml import Document, Element
 from indexer.analysis.words import clean
 from indexer.errors import UnreadableError
 from indexer.extract.formats.html_sign_in import sign_in_hints
+from indexer.extract.formats.html_text import blocks_of
 from indexer.extract.headers import is_followed
 from indexer.extract.source import NO_SNIPPET, one_line
 from indexer.model.locales import locale_number
@@ -19,6 +20,7 @@ from indexer.urls.identity import folder_of, page_id, resolve
 from indexer.urls.local_links import resolve_link
 
 _LINK_TAGS = ("a", "area", "frame", "iframe", "embed", "object")
+_BLOCKS = ("div", "p", "li", "h1", "h2", "h3", "h4", "h5", "h6", "td", "dd", "figcaption")
 MAX_LINKS = 50_000
 _MAX_FEEDS = 20
 _MAX_ALTERNATES = 300
@@ -80,7 +82,7 @@ def read_links(document: Document, base: str, url: str) -> tuple[Link, ...]:
             if element.text.strip() in ("¶", "#", "§", "🔗"):
                 element.clear()
         elif "nofollow" not in (element.attr("rel") or "").lower():
-            text = "" if unquoted and element in unquoted else _text(element)
+            text = "" if unquoted and element in unquoted else link_text(element)
             by_href[href.partition("#")[0]][text] = None
             if len(by_href) > MAX_LINKS:
                 raise UnreadableError(f"it links to more than {MAX_LINKS:,} pages")
@@ -132,10 +134,10 @@ def _with_encoded_query(href: str, page_encoding: str | None) -> str:
     return path + mark + "".join(letters)
 
 
-def _text(link: Element) -> str:
+def link_text(link: Element) -> str:
     """What an `<object>` holds is for browsers that cannot show it."""
     if link.tag != "object" and (text := link.to_text()):
-        return text
+        return blocks_of(link) if next(link.iter_elements(_BLOCKS), None) else text
     image = link.find("img")
     return link.attr("aria-label") or (image or link).attr("alt") or link.attr("title") or ""
 

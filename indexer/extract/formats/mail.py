@@ -19,6 +19,8 @@ _SHOWN_HEADERS = ("From", "To", "Cc")
 _MAX_HEADER = 20_000
 """In characters. The standard library's parser needs quadratic time for some longer ones."""
 _ENCRYPTED_TYPES = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
+_MESSAGE_TYPES, _ENCODED_MESSAGE = ("message/rfc822", "message/global"), "application/x-encoded-message"
+_ENCODED = re.compile("base64|quoted-printable", re.IGNORECASE)
 _SIGNATURE = re.compile(r"application/(?:x-)?(?:pkcs7|pgp)-signature")
 
 
@@ -38,13 +40,21 @@ class _Policy(policy.EmailPolicy):
             return cast(str, super().header_fetch_parse(name, value.rpartition(";")[0]))
 
 
+class _Part(EmailMessage):
+    def get_content_type(self) -> str:
+        """An attached message in base64 or quoted-printable is a file. The parser would take it apart undecoded."""
+        stated = super().get_content_type()
+        is_encoded = stated in _MESSAGE_TYPES and _ENCODED.search(self.get("Content-Transfer-Encoding", ""))
+        return _ENCODED_MESSAGE if is_encoded else stated
+
+
 def open_eml(body: bytes) -> Bundle:
     if body.startswith((b"\xff\xfe", b"\xfe\xff", b"\xef\xbb\xbf")):  # it was saved from a text editor
         body = decode(body, "").encode()
     if len(_PART_START.findall(body)) > MAX_PARTS:  # the parser would take long to get through them
         raise UnreadableError(f"it has more than {MAX_PARTS:,} parts")
     try:
-        message = cast(EmailMessage, message_from_bytes(body.lstrip(), policy=_Policy()))
+        message = cast(EmailMessage, message_from_bytes(body.lstrip(), _Part, policy=_Policy()))
     except RecursionError:
         raise UnreadableError("its parts are nested too deep") from None
     if not any(name in message for name in (*_SHOWN_HEADERS, "Subject", "Date", "Content-Type")):
@@ -72,6 +82,8 @@ def _members(part: EmailMessage) -> Iterator[Member | Bundle]:
         name, media_type = part.get_filename(""), part.get_content_type()
         if part.get_content_maintype() == "multipart":  # its boundary is missing
             media_type = "text/plain"
+        elif media_type == _ENCODED_MESSAGE:
+            media_type = "message/rfc822"
         # A picture that has a Content-ID and is no attachment is a logo, or the like, inside the text.
         is_ornament = media_type.startswith("image/") and "Content-ID" in part and not part.is_attachment()
         if not (is_ornament or _SIGNATURE.fullmatch(media_type)):

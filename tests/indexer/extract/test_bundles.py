@@ -2,7 +2,9 @@
 
 import struct
 import zipfile
+from base64 import encodebytes
 from io import BytesIO
+from quopri import encodestring
 
 import compressed_rtf
 import pytest
@@ -209,3 +211,12 @@ def test_a_programs_message_catalogue_is_no_mail():
 def test_an_odd_part_of_a_message_costs_no_text(kind, first, second):
     body = f"Content-Type: multipart/{kind}; boundary=x\n\n--x\n{first}\n--x\n{second}\n--x--\n"
     assert {"belfry", "cloister"} <= set(text("a.eml", body.encode()).split())
+
+
+@pytest.mark.parametrize("name", ["", "; name=old.eml", '; name="Fwd: plans"'])
+@pytest.mark.parametrize(("encoding", "encode"), [("BASE64", encodebytes), ("quoted-printable", encodestring)])
+def test_an_attached_message_is_read_in_any_transfer_encoding(name, encoding, encode):
+    inner = bytes(message("Plans", "The belfry café", attachments={"b.docx": WORD}))
+    part = f"Content-Type: message/rfc822{name}\nContent-Transfer-Encoding: {encoding}\n\n{encode(inner).decode()}"
+    body = f"Content-Type: multipart/mixed; boundary=x\n\n--x\n\nSee below\n--x\n{part}\n--x--\n"
+    assert {"below", "Plans", "café", "cloister"} <= set(text("a.eml", body.encode()).split())

@@ -3,6 +3,7 @@
 import pytest
 
 from indexer.extract.extractor import extract
+from indexer.extract.scripts import RENDERED_TYPE
 from indexer.extract.source import Source
 from indexer.model.content import unpack_content
 from tests.support.loopback import page
@@ -136,3 +137,23 @@ def test_an_empty_xhtml_element_holds_nothing():
         read(f'<html xmlns="http://www.w3.org/1999/xhtml"><body><nav/><p>{OWN}</p></body></html>', XHTML)[0]
         == OWN
     )
+
+
+@pytest.mark.parametrize(
+    "inner",
+    [
+        "<div>one</div><div>two</div>",
+        "<span><h3>one</h3><p>two</p></span>",
+        "<x-card><div>one</div>two</x-card>",
+        "<ul><li>one<li>two</ul>",
+    ],
+)
+@pytest.mark.parametrize("href", ["/b", "#/b"])
+def test_blocks_within_a_link_do_not_run_together(inner, href):
+    _, content, visit = read(page("A", f"<p>{OWN}</p><nav><a href={href}>{inner}</a></nav>"), RENDERED_TYPE)
+    assert [link.text.split() for link in visit.links] == [content.template.split()] == [["one", "two"]]
+
+
+def test_a_route_in_a_hidden_part_is_not_followed():
+    body = "<a href=#/a>A</a><!--htdig_noindex--><a href=#/b>B</a><!--/htdig_noindex-->"
+    assert [link.text for link in read(page("A", body), RENDERED_TYPE)[2].links] == ["A"]

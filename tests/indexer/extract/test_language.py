@@ -42,3 +42,19 @@ def test_short_prose_outweighs_long_code(code, prose, language):
 )
 def test_code_and_lists_of_names_have_no_other_language(text):
     assert detected(text) in ("", "en")
+
+
+ENGLISH = "The size of the distribution is the reason that you pick from it, which is easy with this tool. "
+
+
+@pytest.mark.parametrize(
+    ("line", "language"),
+    [
+        ("多数 Linux 发行版由商业公司提供了支持，例如 Red Hat 公司。这些公司以营利为目的。", "zh"),
+        ("Большинство дистрибутивов Linux поддерживают компании, которые их продают.", "ru"),
+    ],
+    ids=["zh", "ru"],
+)
+def test_a_long_quotation_does_not_outweigh_many_lines_in_another_script(line, language):
+    assert detected(ENGLISH * 6 + "".join(f"\n{n} {line}" for n in range(20))) == language
+    assert detected(ENGLISH * 6 + f"\n{line}") == "en"
