@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Convention(NamedTuple):
-    """All but the first two are CSS selectors."""
+    """All but the first two fields are CSS selectors."""
 
     sign: bytes
     """The selectors are tried only on pages that have these bytes near the start of their head or body."""
@@ -21,7 +21,10 @@ class Convention(NamedTuple):
     article: str = ""
     """Matches on a post, and not on other pages."""
     side_page: str = ""
-    """Matches on a page that only accompanies another: its talk page, or the details of an image."""
+    """Matches on a page that only accompanies another: its talk page, the details of an image, or the same
+    page in an old or unreleased version of a manual."""
+    search_page: str = ""
+    """Matches on the results of the software's own search."""
 
 
 _NEAR = 3000
@@ -36,7 +39,7 @@ CONVENTIONS = {
         comments=f"{_COMMENT_BOX}:is(:has(time, textarea), :not({_SECTION})), "
         ".comments-area, .comment-list, .commentlist, .comment-respond, .comment-form, #commentform, "
         ".comments-section, .comment-section, .post-comments, .comment-wrapper, .comment-body, "
-        ":is(article, li).comment, div.comment:has(time), [itemprop~=comment], "
+        ":is(article, li).comment, div.comment:has(time, .comment-body), [itemprop~=comment], "
         "[itemtype$='schema.org/Comment'], [itemtype$='schema.org/UserComments']",
     ),
     "skip links, by habit": Convention(
@@ -49,6 +52,14 @@ CONVENTIONS = {
         sign_anywhere=True,
         author=".author .fn, .p-author, .byline .author, a[rel~=author]",
     ),
+    "an article's footer, by HTML's rule": Convention(
+        b"</article>", sign_anywhere=True, notes="article > footer:not(:has(h2, h3, ol))"
+    ),
+    "hidden microdata, by habit": Convention(
+        b"itemscope",
+        sign_anywhere=True,
+        notes="[itemscope]:not([itemprop]):is([hidden], [style*='display:none'], [style*='display: none'])",
+    ),
     "WordPress": Convention(
         b"wp-",
         comments=".wp-block-comments, .wp-block-post-comments, .wp-block-post-comments-form, #respond",
@@ -59,14 +70,27 @@ CONVENTIONS = {
         author=".wp-block-post-author__name, .wp-block-post-author-name",
         article="body.single-post",
         side_page="body.attachment",
+        search_page="body.search:is(.search-results, .search-no-results)",
     ),
     "Drupal": Convention(
         b"rupal",
         comments=".field--type-comment, .js-comment",
         controls=".contextual, .block-local-tasks-block, .feed-icon",
-        notes=".node__meta, .node__links, .node__submitted",
-        published=".node__meta time, .node__submitted time",
+        notes=".node__meta, .node__links, .node__submitted, .field--name-field-tags",
+        published=":is(.node__meta, .node__submitted) time, .node__meta:not(:has(time))",
+        author=".node__meta :is(.node__author, .username, .field--name-uid)",
         article="body:is(.page-node-type-article, .node-type-article)",
+    ),
+    "Plone": Convention(
+        b"portaltype-",
+        comments=".pat-discussion, #commenting",
+        controls=".event-add-ical, #section-document-actions",
+        notes="#section-byline, #section-category, .hiddenStructure",
+        published="#section-byline .documentPublished",
+        modified="#section-byline .documentModified",
+        author="#section-byline .label-by-author > :is(a, span)",
+        article="body.portaltype-news-item",
+        search_page="body.template-search",
     ),
     "Joomla": Convention(
         b"com_content",
@@ -100,8 +124,10 @@ CONVENTIONS = {
     "Docusaurus": Convention(
         b"ocusaurus",
         controls=".theme-edit-this-page, .theme-doc-toc-mobile, .theme-doc-toc-desktop",
-        notes=".theme-last-updated, .theme-doc-version-badge",
+        notes=".theme-last-updated, .theme-doc-version-badge, .theme-doc-version-banner, "
+        ".plugin-blog article > header > div",
         modified=".theme-last-updated time",
+        side_page=".theme-doc-version-banner",
     ),
     "MkDocs": Convention(
         b"mkdocs",

@@ -17,6 +17,7 @@ _WITH_MONTH_NAME = (
     re.compile(rf"\b{_MONTH} {_DAY},? (?P<year>\d{{4}})\b"),
 )
 _IN_PATH = re.compile(r"(?<![^\W_])((?:19|20)\d\d)([-/_])(\d\d)\2(\d\d)(?![^\W_])")
+_WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _LONGEST_TEXT = 500
 
 
@@ -35,10 +36,20 @@ def written_date(text: str, language: str = "") -> datetime | None:
         one, other, year = int(found[1]), int(found[3]), int(found[4])
         if one > 12 or one == other or found[2] == ".":
             return _day(year, other, one)
+        if other <= 12 and (day := _on_weekday(text[: found.start()], year, one, other)):
+            return day
         if other > 12 or language.lower() == "en-us":
             return _day(year, one, other)
         return None if language.lower() in ("", "en") else _day(year, other, one)
     return None
+
+
+def _on_weekday(before: str, year: int, one: int, other: int) -> datetime | None:
+    """The reading of `Thu, 02/08/2018` that falls on its day of the week, if only one does."""
+    named = "".join(before.lower().split()[-1:])[:3]
+    days = [day for day in (_day(year, one, other), _day(year, other, one)) if day]
+    fitting = [day for day in days if _WEEKDAYS[day.weekday()] == named]
+    return fitting[0] if len(fitting) == 1 else None
 
 
 def date_in_url(url: str) -> datetime | None:

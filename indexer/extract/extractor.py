@@ -163,6 +163,8 @@ def _kept(source: Source, extraction: Extraction, failure: str = "") -> Visit:
     visit = replace(visit, links=() if robots.nofollow else extraction.links, hints=hints, copy=copy)
     if robots.noindex:
         return replace(visit, outcome=Outcome.NOINDEX, reason="the page asks not to be indexed")
+    if extraction.is_search_page:
+        return replace(visit, outcome=Outcome.NOINDEX, reason="it shows results of the site's own search")
     if rules.noindex and (pattern := first_match(source.url, rules.noindex)):
         return replace(visit, outcome=Outcome.NOINDEX, reason=f"it matches {pattern!r} in the site's noindex")
     if rules.meta_only and source.body and not failure:
@@ -203,6 +205,8 @@ def _digest(source: Source, content: Content, visit: Visit) -> int:
         extras.append([link.id for link in visit.links])
     if content.facts and content.facts.starts:
         extras.append(content.facts.starts)
+    if content.side_page:  # it must not stand for the page that it repeats
+        extras.append("side page")
     fields = asdict(content)
     for name in ("heading", "title_chosen", "facts", "side_page", "dated"):
         del fields[name]

@@ -11,7 +11,7 @@ from indexer.extract.file_types import file_name
 from indexer.model.content import Content, ListOutline
 from indexer.model.visit import Link
 from indexer.urls.identity import folder_of
-from indexer.urls.list_addresses import list_address
+from indexer.urls.list_addresses import ListAddress, list_address
 
 MIN_FILTER_LINKS = 4
 TEASER, MAX_OWN = 400, 400
@@ -54,6 +54,17 @@ def filter_links(links: Sequence[Link], url: str) -> list[Link]:
     changes = [{name for name, _ in list_address(link.url).choices ^ choices} for link in nearby]
     steps = [names for names in changes if len(names) == 1]
     return nearby if len(steps) >= MIN_FILTER_LINKS and len(set().union(*steps)) > 1 else []
+
+
+def without_reruns(links: Sequence[Link], url: str) -> tuple[Link, ...]:
+    """Leaves out the links to the same search in another order or form, such as a feed. Its further pages stay."""
+    own = list_address(url)
+
+    def is_rerun(other: ListAddress) -> bool:
+        is_further_page = (other.place, other.order) == (own.place, own.order)
+        return bool(other.choices) and other.filters == own.filters and not is_further_page
+
+    return tuple(link for link in links if not is_rerun(list_address(link.url)))
 
 
 def _items(

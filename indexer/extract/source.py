@@ -58,6 +58,8 @@ class Extraction(Struct, frozen=True):
     """Why there is less to find than its owner would expect."""
     is_cut: bool = False
     """The file lacks its end, so it must not take the place of a whole copy."""
+    is_search_page: bool = False
+    """It shows results of the site's own search."""
 
 
 def document(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -69,8 +70,9 @@ def best_title(content: Content, url: str, link_texts: Iterable[str], site: Site
 
 
 def _own_heading(content: Content, site: SiteTitles, site_name: str) -> str:
-    """The first heading that is not the site's name; empty if there is none."""
-    headings = content.headings.split("\n")
+    """The first heading that is not the site's name; empty if there is none, or if a list of other pages begins."""
+    listed = content.outline.items if content.outline else {}
+    headings = list(takewhile(lambda line: line not in listed, content.headings.split("\n")))
     if content.heading in headings:
         headings.insert(0, content.heading)
     names = (site.everywhere, site_name)

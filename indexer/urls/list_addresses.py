@@ -11,8 +11,10 @@ _PAGE_PARAMETER = re.compile(
     r"|start|limitstart|b_start:int|offset|skip)\]?"
 )
 _ORDER_PARAMETER = re.compile(
-    r"(?:.*[-_\[])?(?:sort(?:_?(?:by|on|order|dir))?|order(?:_?by|ing)?|dir(?:ection)?|limit|per_?page|page_?size)\]?"
+    r"(?:.*[-_\[])?(?:sort(?:_?(?:by|on|order|dir))?|order(?:_?by|ing)?|limit|per_?page|page_?size)\]?"
 )
+_DIRECTION, _DIRECTIONS = re.compile(r"(?:.*[-_\[])?dir(?:ection)?\]?"), ("asc", "desc", "up", "down")
+"""With another value, `dir` names a folder."""
 _PAGE_FOLDER = re.compile(rf"(?<=/)(?:{'|'.join(PAGE_WORDS)})[-/:]?\d+/?$")
 _INDEX_FILE = re.compile(r"(?<=/)(?:index|default)\.\w+$")
 _ARCHIVE_PATH = re.compile(
@@ -56,7 +58,7 @@ def list_address(url: str) -> ListAddress:
     for parameter in filter(None, query.split("&")):
         name, _, value = unquote_plus(parameter).partition("=")
         name = _POSITION.sub("", name.lower())
-        if _ORDER_PARAMETER.fullmatch(name):
+        if _ORDER_PARAMETER.fullmatch(name) or (_DIRECTION.fullmatch(name) and value.lower() in _DIRECTIONS):
             order.add((name, value))
         elif value.replace(",", "").isdecimal() and _PAGE_PARAMETER.fullmatch(name):
             is_paged = True

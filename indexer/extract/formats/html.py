@@ -12,6 +12,7 @@ from indexer.extract.formats.html_links import read_alternates, read_hints, read
 from indexer.extract.formats.html_text import extract_text
 from indexer.extract.formats.html_tree import parse_page, show_fallbacks
 from indexer.extract.formats.pagers import declare_pagers
+from indexer.extract.list_outline import without_reruns
 from indexer.extract.metadata import declared_language
 from indexer.extract.named_fields import selected_fields
 from indexer.extract.site_titles import first_part
@@ -80,7 +81,10 @@ def extract_html(source: Source, file_type: str) -> Extraction:
     robots = (*meta.get("robots", ()), *meta.get(AGENT, ()))
     if "htdig-noindex" in meta:
         robots += ("noindex",)
-    return Extraction(content, links, date, robots, refresh_target(document, base, source.url), hints)
+    if stated.is_search_page:
+        links = without_reruns(links, source.url)
+    redirect = refresh_target(document, base, source.url)
+    return Extraction(content, links, date, robots, redirect, hints, is_search_page=stated.is_search_page)
 
 
 def _meta_tags(document: Document) -> dict[str, list[str]]:

@@ -60,6 +60,7 @@ class OwnParts:
             if item.parent is not None and item.parent.closest("article") is not None:
                 return True  # by HTML's own rule, an inner article is a comment or the like
             links = item.select(":is(h2, h3, h4) a[href], a[href]:has(h2, h3, h4)")
+            links = [link for link in links if self._comments.isdisjoint(link.ancestors)]
         else:
             links = item.select("a[href]:not([rel~=author], [rel~=tag])")
         targets = (resolve(link.attr("href") or "", self._url) for link in links[:5])

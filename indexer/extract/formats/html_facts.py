@@ -49,6 +49,7 @@ class FactReader:
         self._bylines = [each.text for each in self._shown(selector(conventions, "author")) if each in own]
         self._is_post = self._matches(selector(conventions, "article"))
         self.is_side_page = self._matches(selector(conventions, "side_page"))
+        self.is_search_page = self._matches(selector(conventions, "search_page"))
 
         chosen = source.rules.selectors_for(source.url)
         self.title = next(filter(None, map(_text_of, self._shown(chosen["title"]))), "")

@@ -70,6 +70,8 @@ def extract_text(document: Document, rules: SiteTextSettings, clutter: Clutter) 
     navigation = controls if chosen else controls + _take_all(body, _NAVIGATION)
     boilerplate = _take_all(body, _NO_PROSE if chosen else f"{_BOILERPLATE}, {_NO_PROSE}")
     mains = chosen or [main for main in _outermost(body.select("main, [role=main]")) if len(main)]
+    if not chosen:
+        boilerplate += [line for main in mains for aside in _sidebars(main) for line in _take_lines(aside)]
     parts = mains or [body]
     if clutter.comments and _has_text_besides(parts, clutter.comments):
         notes += _take_apart(clutter.comments, body, chosen)
@@ -110,6 +112,16 @@ def _take_apart(elements: list[Element], body: Element, chosen: list[Element]) -
     kept = {node for part in chosen for node in (part, *part.ancestors)}
     wanted = [each for each in dict.fromkeys(elements) if each not in kept and body in each.ancestors]
     return [line for element in _outermost(wanted) for line in _take_lines(element)]
+
+
+def _sidebars(main: Element) -> list[Element]:
+    """The asides that stand beside the article which has the page's heading. Those within a text belong to it."""
+    heading = main.find("h1")
+    article = heading.closest("article") if heading is not None else None
+    if article is None or main not in article.ancestors:
+        return []
+    beside = _outermost(main.select("aside:not(article aside)"))
+    return [aside for aside in beside if aside not in article.ancestors]
 
 
 def _has_text_besides(parts: list[Element], comments: list[Element]) -> bool:
