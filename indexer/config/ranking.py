@@ -56,7 +56,12 @@ class RankingSettings(Section, frozen=True):
         ),
     ] = 0.6
     side_pages: Annotated[
-        float, about("The share of its score that a talk page or an image's detail page keeps.", gt=0, le=1)
+        float,
+        about(
+            "The share of its score that a talk page, an image's page or an old version's page keeps.",
+            gt=0,
+            le=1,
+        ),
     ] = 0.3
     past_events: Annotated[
         float,

@@ -180,7 +180,8 @@ def _kept(source: Source, extraction: Extraction, failure: str = "") -> Visit:
         unstated = {name: rule for name, rule in rules.fields.items() if name not in content.fields}
         content = replace(content, fields=content.fields | matched_fields(content, unstated))
     if content.type == "html":
-        content = replace(content, outline=list_outline(content, extraction.links, source.url))
+        outline = list_outline(content, extraction.links, source.url, extraction.linked_headings)
+        content = replace(content, outline=outline)
     content = content if content.language else with_detected_language(content)
     if content.scans:
         scans_id = fingerprint(source.body + msgpack.encode(content.scans))

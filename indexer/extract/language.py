@@ -51,7 +51,7 @@ def _middle(text: str) -> str:
 
 
 def _of_main_script(lines: list[str]) -> list[str]:
-    """If most of the text is in another script than Latin, only that. A quotation in English may be the longest line."""
+    """If most text is in another script than Latin, only that. An English quotation may be the longest line."""
     if all(map(str.isascii, lines)):
         return lines
     # A Chinese character has two bytes more than a Latin letter, and says at least twice as much.

@@ -23,7 +23,9 @@ _LONGEST_ROW = 150
 _WORD = re.compile(r"\w+")
 
 
-def list_outline(content: Content, links: Sequence[Link], url: str) -> ListOutline | None:
+def list_outline(
+    content: Content, links: Sequence[Link], url: str, linked_headings: Collection[str]
+) -> ListOutline | None:
     """None if the page cannot be a list, whatever turns out to be its site's boilerplate."""
     if not links:
         return None
@@ -35,7 +37,7 @@ def list_outline(content: Content, links: Sequence[Link], url: str) -> ListOutli
     own = [link for link in links if link.url.startswith(site) and link.id not in variant_ids]
     lines = [line for passage in content.passages for line in passage.text.split("\n")]
     controls = _lines_of_links(lines, variants)
-    items = _items(lines, own, content, set(controls))
+    items = _items(lines, own, content, set(controls), linked_headings)
     if items is None or not (items or variants):
         return None
     return ListOutline(items, controls, has_filters=bool(variants))
@@ -68,7 +70,11 @@ def without_reruns(links: Sequence[Link], url: str) -> tuple[Link, ...]:
 
 
 def _items(
-    lines: Sequence[str], links: Sequence[Link], content: Content, controls: set[str]
+    lines: Sequence[str],
+    links: Sequence[Link],
+    content: Content,
+    controls: set[str],
+    linked_headings: Collection[str],
 ) -> dict[str, int] | None:
     """The lines that begin with a link, the first for each target, with the number of words in the link."""
     targets: dict[str, list[int]] = {}
@@ -82,7 +88,9 @@ def _items(
     room, spare = 0.0, float(MAX_OWN if content.delimited else MAX_OWN + _MAX_BOILERPLATE)
     for line in lines:
         text = _opening_link(line, targets, openings)
-        if text.endswith(":") or (text and line in headings and _is_own_heading(line, content)):
+        if text.endswith(":") or (
+            text and line in headings and _is_own_heading(line, content, linked_headings)
+        ):
             text = ""  # a label may link to its explanation
         if text and (target := next((key for key in targets[text] if key not in listed), None)):
             listed.add(target)
@@ -95,9 +103,10 @@ def _items(
     return items
 
 
-def _is_own_heading(heading: str, content: Content) -> bool:
+def _is_own_heading(heading: str, content: Content, linked: Collection[str]) -> bool:
     """A heading may only happen to say what a link in the menu does."""
-    return heading in content.title or (heading.count(" ") < 2 and heading in content.template)
+    is_short_and_plain = heading.count(" ") < 2 and heading not in linked
+    return heading in content.title or (is_short_and_plain and heading in content.template)
 
 
 def _opening_link(line: str, texts: Collection[str], openings: Collection[str]) -> str:

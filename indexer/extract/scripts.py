@@ -74,7 +74,9 @@ def _route_links(source: Source) -> list[Link]:
         is_to_a_heading = anchor and route[: anchor.start()] == own_route and unquote(anchor[1]) in ids
         if route and not is_to_a_heading and (url := resolve(href, base)):
             is_quotable = not (link.closest(NO_SNIPPET) or link.select_one(NO_SNIPPET))
-            texts.setdefault(with_route(url, href), {})[one_line(link_text(link)) if is_quotable else ""] = None
+            texts.setdefault(with_route(url, href), {})[one_line(link_text(link)) if is_quotable else ""] = (
+                None
+            )
     links = {page_id(url): (url, clean("\n".join(filter(None, each)))) for url, each in texts.items()}
     links.pop(page_id(source.url), None)
     return [Link(key, url, text) for key, (url, text) in links.items() if route_of(url)]

@@ -58,6 +58,8 @@ class Extraction(Struct, frozen=True):
     """Why there is less to find than its owner would expect."""
     is_cut: bool = False
     """The file lacks its end, so it must not take the place of a whole copy."""
+    linked_headings: frozenset[str] = frozenset()
+    """The short headings that are links, and so do not just happen to say what a link in the menu does."""
     is_search_page: bool = False
     """It shows results of the site's own search."""
 

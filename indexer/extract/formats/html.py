@@ -83,8 +83,16 @@ def extract_html(source: Source, file_type: str) -> Extraction:
         robots += ("noindex",)
     if stated.is_search_page:
         links = without_reruns(links, source.url)
-    redirect = refresh_target(document, base, source.url)
-    return Extraction(content, links, date, robots, redirect, hints, is_search_page=stated.is_search_page)
+    return Extraction(
+        content,
+        links,
+        date,
+        robots,
+        refresh_target(document, base, source.url),
+        hints,
+        linked_headings=text.linked_headings,
+        is_search_page=stated.is_search_page,
+    )
 
 
 def _meta_tags(document: Document) -> dict[str, list[str]]:

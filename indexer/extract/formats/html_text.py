@@ -49,6 +49,8 @@ class HtmlText(NamedTuple):
     navigation_lines: int = 0
     unquoted: str = ""
     heading: str = ""
+    linked_headings: frozenset[str] = frozenset()
+    """The short ones that lead to another page."""
 
 
 def extract_text(document: Document, rules: SiteTextSettings, clutter: Clutter) -> HtmlText:
@@ -80,6 +82,11 @@ def extract_text(document: Document, rules: SiteTextSettings, clutter: Clutter) 
     headings = [heading for part in parts for heading in part.iter_elements(_HEADINGS, include_self=True)]
     heading_texts = [heading.to_text() for heading in headings]
     top = next((text for each, text in zip(headings, heading_texts, strict=True) if each.tag == "h1"), None)
+    linked = frozenset(
+        one_line(clean(text))
+        for each, text in zip(headings, heading_texts, strict=True)
+        if text.count(" ") < 2 and _is_linked(each)
+    )
     if top is None:
         heading_texts = top_headings + heading_texts
     terms = lines(term for part in parts for term in _terms(part))
@@ -102,6 +109,7 @@ def extract_text(document: Document, rules: SiteTextSettings, clutter: Clutter) 
         navigation_lines=len(navigation),
         unquoted="\n".join(unquoted),
         heading=one_line(clean(top or "")),
+        linked_headings=linked,
     )
 
 
@@ -112,6 +120,11 @@ def _take_apart(elements: list[Element], body: Element, chosen: list[Element]) -
     kept = {node for part in chosen for node in (part, *part.ancestors)}
     wanted = [each for each in dict.fromkeys(elements) if each not in kept and body in each.ancestors]
     return [line for element in _outermost(wanted) for line in _take_lines(element)]
+
+
+def _is_linked(heading: Element) -> bool:
+    link = heading.find("a") or heading.closest("a")
+    return link is not None and "#" not in (link.attr("href") or "#")
 
 
 def _sidebars(main: Element) -> list[Element]:

@@ -11,7 +11,9 @@ from msgspec import json
 from indexer.extract.formats.zip_packages import open_package
 
 _LINKED = re.compile(rb'"hyperlink": ?"')
-_RELATIONSHIPS = re.compile(r"(?:xl/(?:worksheets|drawings)|ppt/slides)/_rels/[^/]+\.rels")
+_RELATIONSHIPS = re.compile(
+    r"(?:xl/(?:worksheets|drawings)|ppt/slides)/_rels/[^/]+\.rels|word/_rels/document\.xml\.rels"
+)
 _HYPERLINK = re.compile(r'<Relationship\s[^<>]*/hyperlink"[^<>]*>')
 _TARGET = re.compile(r'\sTarget="([^"]*)"')
 

@@ -214,7 +214,9 @@ def test_an_odd_part_of_a_message_costs_no_text(kind, first, second):
 
 
 @pytest.mark.parametrize("name", ["", "; name=old.eml", '; name="Fwd: plans"'])
-@pytest.mark.parametrize(("encoding", "encode"), [("BASE64", encodebytes), ("quoted-printable", encodestring)])
+@pytest.mark.parametrize(
+    ("encoding", "encode"), [("BASE64", encodebytes), ("quoted-printable", encodestring)]
+)
 def test_an_attached_message_is_read_in_any_transfer_encoding(name, encoding, encode):
     inner = bytes(message("Plans", "The belfry café", attachments={"b.docx": WORD}))
     part = f"Content-Type: message/rfc822{name}\nContent-Transfer-Encoding: {encoding}\n\n{encode(inner).decode()}"

@@ -91,6 +91,8 @@ def test_the_address_yields_to_a_date_of_publication_and_not_to_one_of_change():
         ("04/03/2019", "en-GB", "2019-03-04"),
         ("03/04/2019", "en-US", "2019-03-04"),
         ("03/04/2019", "en", None),
+        ("Mon, 03/04/2019 - 13:02", "en", "2019-03-04"),
+        ("Monday 04/03/2019", "en-US", "2019-03-04"),
         ("31 February 2019", "xx", None),
     ],
 )

@@ -59,6 +59,12 @@ def test_a_link_on_a_cell_is_found():
     assert links("a.xlsx", linked) == [("/fees", "")]
 
 
+def test_a_link_on_a_picture_in_word_is_found():
+    text = docx("<w:p><w:r><w:t>Press the picture</w:t></w:r></w:p>")
+    linked = with_parts(text, "word/document.xml", {"fees": (f"{RELATIONSHIPS}/hyperlink", "")})
+    assert links("a.docx", linked) == [("/fees", "")]
+
+
 def test_open_document_links_start_inside_the_package():
     link = '<text:a xmlns:x="http://www.w3.org/1999/xlink" x:href="../fees.pdf">Fee table</text:a>'
     assert links("a.odt", odt(f"<text:p>{link}</text:p>")) == [("/docs/fees.pdf", "Fee table")]

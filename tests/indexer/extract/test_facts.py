@@ -129,6 +129,12 @@ def test_an_image_must_be_on_the_web_and_allowed(markup):
     assert facts_of(markup).image == ""
 
 
+def test_open_graph_gives_the_image_unless_structured_data_does():
+    tag = meta(og_image="hall.jpg")
+    assert facts_of(tag).image == f"{ORIGIN}/a/hall.jpg"
+    assert facts_of(tag + json_ld(EVENT)).image == f"{ORIGIN}/a/e.jpg"
+
+
 def test_hits_have_the_facts_and_can_be_filtered_by_kind(scavo):
     person = thing("Person", "Ann Lee", jobTitle="Dean", email="mailto:ann@example.org", image="/ann.jpg")
     scavo.index(

@@ -33,6 +33,8 @@ def read(body, content_type="text/html", path="/a"):
         ("<span>[<a href='/w?title=A&action=edit'>edit</a>]</span>", "edit"),
         ("<a href=https://git.test/o/r/edit/main/a.md>Edit this page on GitHub</a>", "Edit"),
         ("<div class='printfooter mw-x'>Retrieved from here</div>", "Retrieved"),
+        ("<div class=comment><b>Ann</b><div class=comment-body>Lovely</div></div>", "Ann"),
+        ("<span itemscope hidden><span itemprop=image>logo.svg</span></span>", "logo"),
     ],
 )
 def test_clutter_is_set_apart_from_the_text(clutter, word):
@@ -51,6 +53,11 @@ def test_clutter_is_set_apart_from_the_text(clutter, word):
         "<p>See <a href=/commands/edit.html>edit</a> hash",
         "<p><a href='/w?title=Hash&action=edit&redlink=1'>hash</a>",
         "<p><span aria-hidden=true>hash</span>",
+        "<aside>hash</aside>",
+        "<article><h1>A</h1><aside>hash</aside></article>",
+        "<article><blockquote>Said <footer>hash</footer></blockquote></article>",
+        "<article><footer><ol><li>hash</ol></footer></article>",
+        "<div itemscope><div itemscope itemprop=acceptedAnswer style='display: none'>hash</div></div>",
         "<p><a href=#loops>Jump to hash labels</a>",
     ],
 )

@@ -4,6 +4,8 @@ import pytest
 
 from indexer.extract.language import with_detected_language
 from indexer.model.content import Content, Passage
+from tests.support.loopback import page
+from tests.support.product import ORIGIN
 
 SQL = """
 CREATE TABLE comptes (id int, de_la_part text, en_date date, le_total numeric, des_lignes int, par_qui text);
@@ -58,3 +60,9 @@ ENGLISH = "The size of the distribution is the reason that you pick from it, whi
 def test_a_long_quotation_does_not_outweigh_many_lines_in_another_script(line, language):
     assert detected(ENGLISH * 6 + "".join(f"\n{n} {line}" for n in range(20))) == language
     assert detected(ENGLISH * 6 + f"\n{line}") == "en"
+
+
+def test_a_page_of_code_has_the_language_and_the_stems_of_its_site(scavo):
+    pages = {f"/{n}": page(f"Chapter {n}", f"<p>{n} {ENGLISH}", lang="") for n in range(4)}
+    scavo.index(pages | {"/rows": page("Row security policies", f"<pre>{SQL * 3}</pre>", lang="")})
+    assert [(hit.url, hit.language) for hit in scavo.search("policy").hits] == [(f"{ORIGIN}/rows", "en")]

@@ -98,3 +98,13 @@ def test_a_title_that_says_nothing_gives_way_to_the_heading(scavo, path, title, 
     scavo.index(site("{} [Lab]") | {path: page(title, body)})
     assert titles(scavo)[path] == shown
     assert scavo.search("room").hits[0].snippet == "Leave the room."
+
+
+def test_a_list_is_not_called_by_its_first_item(scavo):
+    def listing(names):
+        return page(
+            "Blog", "".join(f'<h2><a href="/{n}">{name}</a></h2><p>text' for n, name in enumerate(names))
+        )
+
+    scavo.index({f"/blog/page/{n}": listing(NAMES[n:]) for n in range(3)})
+    assert set(titles(scavo).values()) == {"Blog"}

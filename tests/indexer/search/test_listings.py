@@ -55,6 +55,15 @@ def kind(path, html):
         ("/news?page=1", teasers(), "archive"),
         ("/news?sort_by=title", teasers(), "archive"),
         ("/list?d=bio&y=1", FILTERS.format("d=bio&y=1&") + "<p>None", "archive"),
+        ("/news?dir=desc", teasers(), "archive"),
+        ("/files?dir=minutes", rows(), "hub"),
+        (
+            "/visit",
+            "".join(
+                f"<h2><a href=/{name.lower()}>{name}</a></h2><p>More" for name in ("Fees", "Hours", "Map")
+            ),
+            "hub",
+        ),
         ("/story", f"<p>{prose(6, 80)}</p>{teasers()}", None),
         ("/story", f"{rows()}<p>{prose(6, 80)}</p>", None),
         ("/story?page=2", f"<p>{prose(6, 80)}</p>{rows()}", None),
@@ -84,6 +93,14 @@ def test_a_list_is_told_by_its_links_and_an_archive_by_its_address(path, body, e
 )
 def test_a_servers_folder_index_is_an_archive(title, body):
     assert kind("/a/", page(title, body)) == "archive"
+
+
+def test_a_folder_index_ranks_below_its_files(scavo):
+    index = page("Index of /senate/", '<h1>Index of /senate/</h1><a href="minutes.html">minutes.html</a>')
+    scavo.index(
+        {"/senate/": index, "/senate/minutes.html": page("Senate minutes", f"<p>The senate met. {prose(1)}")}
+    )
+    assert scavo.ranked("senate") == ["/senate/minutes.html", "/senate/"]
 
 
 def test_a_slash_in_a_front_pages_title_makes_no_folder_index():
