@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal, get_args
 from urllib.parse import urlsplit
 from zlib import crc32
 
@@ -45,6 +45,8 @@ class KeywordField:
     """The heading of the facet that counts its values, if one does."""
     is_number: bool = False
     """The search page lists such a facet from the greatest value down, rather than by count."""
+    parameter_type: object = list[str]
+    """For the API's description."""
 
     def label(self, value: str) -> str:
         return f"{self.name}:{value}"
@@ -60,10 +62,10 @@ class DateField:
     """The parameters that give the ends of the range."""
 
 
-def whole_number(name: str, text: str, most: int) -> int:
+def whole_number(name: str, text: str, most: int, least: int = 1) -> int:
     """Reads the parameter `name`."""
-    if not (text.isdecimal() and len(text) < 12 and 1 <= int(text) <= most):
-        raise InputError(f"{name} must be a whole number from 1 to {most}, not {text!r}.")
+    if not (text.isdecimal() and len(text) < 12 and least <= int(text) <= most):
+        raise InputError(f"{name} must be a whole number from {least} to {most}, not {text!r}.")
     return int(text)
 
 
@@ -84,7 +86,8 @@ def _kind(typed: str) -> str:
     return typed.lower()
 
 
-KINDS = ("article", "person", "course", "event", "product")
+Kind = Literal["article", "person", "course", "event", "product"]
+KINDS: tuple[str, ...] = get_args(Kind)
 FIELDS = (
     Field("title", "the page's title", 6.0, 0.6, names=True),
     Field("headings", "h1 to h6", 3.0, 0.5, names=True),
@@ -132,11 +135,13 @@ KEYWORD_FIELDS = [
         read=lambda typed: str(whole_number("year", typed, 9999)),
         facet="Year",
         is_number=True,
+        parameter_type=list[int],
     ),
     KeywordField(
         "kind",
         lambda page: [page.facts.kind] if page.facts and page.facts.kind else [],
         read=_kind,
+        parameter_type=list[Kind],
         option=("KIND", "Only this kind of page, such as event."),
     ),
 ]

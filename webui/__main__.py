@@ -19,6 +19,7 @@ from indexer.processes.commands import PYTHON_MODULE
 from indexer.search.searcher import Searcher
 from webui import create_app, server
 from webui.services import services
+from webui.traffic import Traffic
 
 _FIRST_SEARCHES = 50
 
@@ -40,8 +41,8 @@ def _print_links(home: Home, address: str, sign_in: bool) -> None:
 
 
 @contextmanager
-def _open_app(home: Home) -> Iterator[Flask]:
-    app = create_app(home.path)
+def _open_app(home: Home, traffic: Traffic) -> Iterator[Flask]:
+    app = create_app(home.path, traffic)
     searcher = services(app).searcher
     node = services(app).node
     if node:
@@ -76,7 +77,9 @@ def serve(host: str, port: int | None, processes: int | None, sign_in: bool, no_
             sum(path.stat().st_size for path in home.index_path.glob("*.arrays")), _FIRST_SEARCHES
         )
     job_command = [] if no_worker else [*PYTHON_MODULE, "indexer", f"--home={home.path}", "worker", "--tied"]
-    server.serve(partial(_open_app, home), listener, processes, job_command)
+    processes = processes or server.default_processes()
+    traffic = Traffic.of(processes)
+    server.serve(partial(_open_app, home, traffic), listener, processes, job_command, traffic.counts.use_row)
 
 
 serve(prog_name="python -m webui")

@@ -20,10 +20,11 @@ from webui import admin, languages, templating
 from webui.auth import access, auditing, callers, sessions
 from webui.cluster_node import Node
 from webui.current_rules import CurrentRules
-from webui.http import caching, errors, headers, holding
+from webui.http import caching, errors, headers, holding, metering
 from webui.http.connections import MAX_BODY_BYTES
 from webui.http.proxy import BehindProxy
 from webui.services import Services
+from webui.traffic import Traffic
 from webui.views import (
     api,
     cards,
@@ -33,6 +34,9 @@ from webui.views import (
     files,
     htsearch,
     indexnow,
+    mcp,
+    metrics,
+    openapi,
     preferences,
     push,
     search,
@@ -44,7 +48,8 @@ from webui.views import (
 
 # In the order in which their hooks run before a request.
 _BLUEPRINT_MODULES = (
-    sessions, callers, access, auditing, admin, api, static_files, directory, widget,
+    sessions, metering, callers, access, auditing, admin, api, static_files, directory, widget,
+    mcp, metrics, openapi,
     errors, files, headers, holding, htsearch, languages, preferences, search, search_links, cards,
     embed_scripts, embedded, push, indexnow, thumbnails,
 )  # fmt: skip
@@ -58,8 +63,11 @@ class _App(Flask):
         return func
 
 
-def create_app(home: str | Path | None = None) -> Flask:
-    """Makes the app for the given data folder, else SCAVO_HOME, else ./scavo-data. It connects to no server yet."""
+def create_app(home: str | Path | None = None, traffic: Traffic | None = None) -> Flask:
+    """Makes the app for the given data folder, else SCAVO_HOME, else ./scavo-data. It connects to no server yet.
+
+    `traffic` is what the processes of a server share. Without it, this process counts by itself.
+    """
     located = Home.locate(home)
     app = _App(__name__, static_folder=None)
     app.url_map.strict_slashes = False  # people type /directory/ too
@@ -72,7 +80,7 @@ def create_app(home: str | Path | None = None) -> Flask:
         MAX_CONTENT_LENGTH=MAX_BODY_BYTES,
         MAX_FORM_MEMORY_SIZE=MAX_BODY_BYTES,
     )
-    app.extensions["scavo"] = services = _services(app, located)
+    app.extensions["scavo"] = services = _services(app, located, traffic or Traffic.of(processes=1))
     languages.install(app)
     for blueprint_module in _BLUEPRINT_MODULES:
         app.register_blueprint(blueprint_module.blueprint)
@@ -80,7 +88,7 @@ def create_app(home: str | Path | None = None) -> Flask:
     return app
 
 
-def _services(app: Flask, home: Home) -> Services:
+def _services(app: Flask, home: Home, traffic: Traffic) -> Services:
     searcher = Searcher(home)
     return Services(
         home,
@@ -91,5 +99,6 @@ def _services(app: Flask, home: Home) -> Services:
         templating.install(app, home),
         caching.rules_digest(home),
         Pusher(home),
+        traffic,
         Node(home) if is_mirror(home) else None,
     )

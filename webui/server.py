@@ -49,15 +49,32 @@ def listen(host: str, port: int | None) -> socket.socket:
     raise AssertionError
 
 
+def default_processes() -> int:
+    return min(cores(), _MAX_DEFAULT_PROCESSES)
+
+
 def serve(
-    open_app: OpenApp, listener: socket.socket, processes: int | None = None, job_command: Sequence[str] = ()
+    open_app: OpenApp,
+    listener: socket.socket,
+    processes: int | None = None,
+    job_command: Sequence[str] = (),
+    before_fork: Callable[[int], None] = lambda number: None,
 ) -> None:
-    """Serves until SIGTERM or Ctrl-C, then exits."""
+    """Serves until SIGTERM or Ctrl-C, then exits.
+
+    `before_fork` gets each new process's number, from 0. One that replaces another has that one's number.
+    """
+
+    def number(arbiter: Arbiter, worker: Any) -> None:
+        taken = {vars(each)["number"] for each in arbiter.WORKERS.values()}
+        worker.number = min(set(range(len(taken) + 1)) - taken)
+        before_fork(worker.number)
+
     for option in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):  # connections inherit these, at no cost a request
         listener.setsockopt(socket.SOL_SOCKET, option, struct.pack("ll", _IDLE_SECONDS, 0))
     options = {
         "bind": f"fd://{listener.detach()}",
-        "workers": processes or min(cores(), _MAX_DEFAULT_PROCESSES),
+        "workers": processes or default_processes(),
         "worker_class": BufferingWorker,
         "threads": 4,
         "worker_connections": min(os.sysconf("SC_OPEN_MAX") // 2, 1000),  # the app needs files too
@@ -70,6 +87,7 @@ def serve(
         "forwarded_allow_ips": "",  # the app knows which proxies to believe
         "control_socket_disable": True,
         "loglevel": "warning",
+        "pre_fork": number,
         "post_fork": lambda _arbiter, _worker: os.setsid(),  # Ctrl-C is for the parent alone
     }
     os.environ.pop("SCRIPT_NAME", None)  # gunicorn would refuse every path outside it

@@ -13,6 +13,7 @@ from indexer.search.searcher import Searcher
 from webui.cluster_node import Node
 from webui.current_rules import CurrentRules
 from webui.templating import Overrides
+from webui.traffic import Traffic
 
 PROBLEM = "scavo.problem"
 """Where in a request's environment a failure waits until Flask can answer for it."""
@@ -28,6 +29,7 @@ class Services(NamedTuple):
     rules_digest: Reloading[str]
     """Of the program, the settings and the word lists."""
     pusher: Pusher
+    traffic: Traffic
     node: Node | None
     """Only in a cluster."""
 

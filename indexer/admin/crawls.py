@@ -12,8 +12,8 @@ from indexer.store.database import Store
 from indexer.store.history import Crawl, Event, Hold, Progress
 from indexer.store.jobs import UNDER_WAY, JobState
 from indexer.store.versions import OVERWRITTEN_DAYS
-from indexer.urls.identity import page_id
-from indexer.urls.subtrees import spellings_of
+from indexer.urls.identity import folder_of, page_id
+from indexer.urls.subtrees import spellings_of, typed_page
 
 CrawlTest = Callable[[str, str], bool]
 """Chooses crawls by their spider and their start."""
@@ -24,6 +24,24 @@ def crawls(store: Store, limit: int = 20, skipped: int = 0, wanted: CrawlTest | 
     with store.reading() as connection:
         keys = stored.ids(connection, wanted)[skipped:][:limit]
         return with_job_states(connection, stored.by_id(connection, keys))
+
+
+def last_of_each(store: Store, wanted: CrawlTest, limit: int) -> list[Crawl]:
+    """Returns the last crawl from each start, the newest first."""
+    seen: set[str] = set()
+
+    def is_newest(spider: str, start: str) -> bool:
+        if start in seen or not wanted(spider, start):
+            return False
+        seen.add(start)
+        return True
+
+    return crawls(store, limit, wanted=is_newest)
+
+
+def reach_of(spider: str, start: str) -> str:
+    """The place that a crawl goes through. For that of a site, it is all of the folder that its start lies in."""
+    return folder_of(typed_page(start)) if spider == "site" else start
 
 
 def crawl_count(store: Store, wanted: CrawlTest | None = None) -> int:

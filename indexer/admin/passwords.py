@@ -11,10 +11,10 @@ import secrets
 import time
 import unicodedata
 from collections import Counter
-from ipaddress import IPv6Address, IPv6Network, ip_address
 
 from indexer.admin import accounts_file
 from indexer.admin.accounts_file import ATTEMPT_SECONDS, Accounts, cookie_secret, folded
+from indexer.admin.client_networks import network_of
 from indexer.config.home import Home
 from indexer.errors import InputError
 
@@ -83,7 +83,7 @@ def _limits(secret: str, name: str, address: str, browser: str) -> dict[str, int
         signature.encode(errors="replace"), _keyed(secret, "mark", name, nonce).encode()
     ):
         return {of_name + nonce: _AT_A_NAME}
-    of_address = _keyed(secret, "address", _network(address))
+    of_address = _keyed(secret, "address", network_of(address))
     return {of_name + of_address: _AT_A_NAME, of_address: _FROM_AN_ADDRESS, of_name: _FROM_ALL_ADDRESSES}
 
 
@@ -100,14 +100,3 @@ def _name_key(secret: str, name: str) -> str:
 
 def _keyed(secret: str, *parts: str) -> str:
     return hmac.new(secret.encode(), "\0".join(parts).encode(errors="replace"), "sha256").hexdigest()[:20]
-
-
-def _network(address: str) -> str:
-    """What one guesser holds: an IPv4 address, or 2**64 addresses of IPv6."""
-    try:
-        parsed = ip_address(address)
-    except ValueError:
-        return address
-    if isinstance(parsed, IPv6Address):
-        return str(parsed.ipv4_mapped or IPv6Network((int(parsed), 64), strict=False))
-    return address

@@ -14,6 +14,7 @@ from indexer.cli.commands import (
     folder,
     jobs,
     maintenance,
+    mcp,
     people,
     removals,
     reports,
@@ -21,7 +22,7 @@ from indexer.cli.commands import (
     serve,
     tuning,
 )
-from indexer.cli.data_folder import open_existing_store, read_settings, recover_if_needed
+from indexer.cli.data_folder import recover_if_needed, upgrade_index
 from indexer.config.home import Home
 from indexer.errors import IndexOutdatedError, InputError, ScavoError
 from indexer.version import VERSION
@@ -29,7 +30,7 @@ from indexer.version import VERSION
 COMMANDS_BY_TASK: dict[str, list[click.Command]] = {
     "Everyday": [serve.up, crawl.crawl, folder.folder, search.command, serve.serve, reports.status, reports.why],
     "Set up": [people.password, tuning.settings, crawl.import_htdig],
-    "Let people and programs in": [people.account, people.token, people.audit],
+    "Let people and programs in": [people.account, people.token, people.audit, mcp.mcp],
     "Keep pages fresh": [crawl.refresh, jobs.schedule, jobs.jobs, jobs.worker],
     "See what happened": [
         reports.crawls, reports.changes, reports.history, reports.report, reports.tree, reports.queries
@@ -70,7 +71,7 @@ class _RootGroup(click.Group):
             try:
                 return super().invoke(ctx)
             except IndexOutdatedError:
-                _upgrade_index()
+                upgrade_index()
                 return self._invoke_again(ctx)
         except ScavoError as error:
             is_named = str(error) in ctx.meta.get("problems", ())
@@ -85,16 +86,6 @@ class _RootGroup(click.Group):
         name, *arguments = ctx.meta["command_line"]
         with self.commands[name].make_context(name, arguments, parent=ctx) as context:
             return context.command.invoke(context)
-
-
-def _upgrade_index() -> None:
-    from indexer.indexing.update import update
-
-    click.echo(
-        "The index is from another version of Scavo. Building it again from the stored pages.", err=True
-    )
-    # Unlike `rebuild`, this has nothing to do if the worker has been quicker.
-    update(open_existing_store("rebuild from"), read_settings())
 
 
 @click.group(
@@ -126,5 +117,6 @@ def scavo(context: click.Context, /, home: str | None) -> None:
         context.meta["problems"] = operator_files.problems(Home.locate())
         for problem in context.meta["problems"]:
             click.echo(f"Needs mending: {problem}", err=True)
-    if not keeps_running and command not in _WITHOUT_RECOVERY:
+    # `mcp` recovers before each answer, and must first keep all else off standard output.
+    if not keeps_running and command not in (*_WITHOUT_RECOVERY, "mcp"):
         recover_if_needed(Home.locate())

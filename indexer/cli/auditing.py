@@ -13,7 +13,7 @@ from indexer.processes.commands import IS_JOB, exec_command
 
 _CHANGES_ONLY_WITH: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("search", "status", "why", "crawls", "changes", "history", "report", "tree"), ()),
-    **dict.fromkeys(("serve", "worker", "enrich", "settings", "holds", "audit"), ()),
+    **dict.fromkeys(("serve", "worker", "enrich", "settings", "holds", "audit", "mcp"), ()),
     **dict.fromkeys(("jobs show", "account list", "token list"), ()),
     "up": ("target",),
     "export": ("private",),  # it changes nothing, but private pages leave

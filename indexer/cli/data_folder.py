@@ -46,6 +46,16 @@ def recover_if_needed(home: Home) -> None:
         recover(home)
 
 
+def upgrade_index() -> None:
+    from indexer.indexing.update import update
+
+    click.echo(
+        "The index is from another version of Scavo. Building it again from the stored pages.", err=True
+    )
+    # Unlike `rebuild`, this has nothing to do if the worker has been quicker.
+    update(open_existing_store("rebuild from"), read_settings())
+
+
 def apply_field_rules(searcher: "Searcher") -> None:
     """Reads the stored pages again if the rules for named fields have changed, and no worker has done so yet."""
     if searcher.index().layout not in (None, searcher.settings().layout()):

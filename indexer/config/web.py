@@ -146,6 +146,14 @@ class WebSettings(Section, frozen=True):
         int,
         about("Seconds that a caching proxy may reuse a public answer; 0 turns this off.", ge=0, le=86400),
     ] = 5
+    rate_limit: Annotated[
+        int,
+        about(
+            "Requests a minute from one address, without a token or signing in; 0 is no limit.",
+            ge=0,
+            le=10**9,
+        ),
+    ] = 300_000
     jobs: JobSettings = JobSettings()
     oidc: OidcSettings = OidcSettings()
 

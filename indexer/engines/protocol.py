@@ -189,6 +189,10 @@ class Index(Protocol):
     def layout(self) -> Layout | None:
         """The fields that it was made with. None if it is empty."""
 
+    @property
+    def written_at(self) -> float:
+        """When it was last written, as Unix time; 0 if it never was."""
+
     def is_latest(self) -> bool:
         """Asked before every search."""
 

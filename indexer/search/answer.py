@@ -16,6 +16,7 @@ from indexer.query.tree import All, Label, Query
 from indexer.search.best import BestQuery
 from indexer.search.hits import hits_of, with_lacking_words
 from indexer.search.meaning import Meanings
+from indexer.search.passages import with_passages
 from indexer.search.promotions import Promotions
 from indexer.search.queries import engine_query, with_facet_filters, with_pins
 from indexer.search.quotes import quote_of
@@ -175,6 +176,8 @@ class Answer:
         hits = hits_of(shown, ranking, self._query, request.explain)
         if request.sections and request.page == 1:
             hits = with_sections(hits, shown)
+        if request.passages:
+            hits = with_passages(hits, shown, self._query, request.passages)
         if request.mode == "best":
             hits = with_lacking_words(hits, shown, request.q)
         return self._promotions.reworded(hits, shown.keys.tolist(), ranking) if ranking.pinned else hits

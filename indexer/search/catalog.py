@@ -43,7 +43,13 @@ class Catalog:
         return self._values(MIRROR)
 
     @cached_property
-    def _fields(self) -> set[str]:
+    def hosts(self) -> list[str]:
+        """The largest first."""
+        return self._values("host")
+
+    @cached_property
+    def fields(self) -> set[str]:
+        """The names of the named fields."""
         settings = self.settings
         return {"author", *settings.layout().named, *settings.all_facets, *self._values(FIELD_NAMES)}
 
@@ -72,11 +78,11 @@ class Catalog:
 
     def field(self, typed: str, parameter: str) -> str:
         """The name of the field that a parameter asks for."""
-        if (name := typed.removeprefix(FIELD)) not in self._fields:
+        if (name := typed.removeprefix(FIELD)) not in self.fields:
             expected = (
                 f"one of {', '.join(SORTS)} or a named field" if parameter == "sort" else "a named field"
             )
-            known = ", ".join(sorted(self._fields)[:20])
+            known = ", ".join(sorted(self.fields)[:20])
             raise InputError(f"{parameter} must be {expected} ({known}), not {typed!r}.")
         return name
 
@@ -93,7 +99,7 @@ class Catalog:
         """The values that are asked of each named field. A parameter that names no field is ignored."""
         chosen: dict[str, list[str]] = {}
         for parameter, values in request.fields:
-            if parameter.startswith(FIELD) or parameter in self._fields:
+            if parameter.startswith(FIELD) or parameter in self.fields:
                 name = self.field(parameter.removeprefix(FIELD), f"The NAME in {FIELD}NAME")
                 chosen.setdefault(name, []).extend(values)
         return chosen

@@ -58,7 +58,7 @@ def hits_of(shown: Candidates, ranking: Ranking, query: Query, explained: bool) 
                 link=link_to(url, snippet.fragment),
                 type=record.type,
                 language=record.language or None,
-                date=None if record.date is None else _iso_date(record.date // DAY),
+                date=date_of(record),
                 size=record.size,
                 fields=record.fields,
                 thumbnail=record.thumbnail,
@@ -111,6 +111,10 @@ def _allows(node: Node, labels: frozenset[str]) -> bool:
     if isinstance(node, Not) and isinstance(node.excluded, Label):
         return labels.isdisjoint(node.excluded.labels)
     return not isinstance(node, Label) or not labels.isdisjoint(node.labels)
+
+
+def date_of(record: Record) -> str | None:
+    return None if record.date is None else _iso_date(record.date // DAY)
 
 
 @lru_cache(maxsize=4096)

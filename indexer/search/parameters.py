@@ -1,18 +1,104 @@
-"""The names of a search's parameters, and which of them are left for named fields."""
+"""Declares a search's parameters, and tells which names are left for named fields.
 
+`/openapi.json` is made from these, and a test fails if a search reads another.
+"""
+
+from typing import Annotated, Literal, NamedTuple, get_args
+
+from msgspec import Meta
+
+from indexer.errors import InputError
 from indexer.model.field_values import FIELD_NAME
+from indexer.query.parse import MAX_CHARACTERS, Mode
 from indexer.schema import DATE, KEYWORD_FIELDS
+
+WordMatch = Literal["word", "prefix", "part"]
+Switch = Literal["0", "1", "false", "true"]
+Period = Annotated[
+    str, Meta(pattern=r"^[0-9]{4}(-[0-9]{2}){0,2}$", examples=["2026", "2026-09", "2026-09-15"])
+]
 
 SORTS = ("score", "date", "title", "upcoming")
 FIELD = "field."
 """Before a field's name, in a parameter or in `sort`. It is needed only where that name has another meaning."""
-_TAKEN = frozenset(
-    """
-    q mode match site not_site not_host prefer_site under category collection restrict exclude prefer_language
-    similar_to translations_of sort reverse page per_page fold facets facet closest correct explain
-    sections answer log lang format url private
-    """.split()  # noqa: SIM905
-).union(SORTS, [DATE.first, DATE.last])
+MAX_PAGE, MAX_PER_PAGE, MAX_PASSAGES = 10**9, 100, 5
+_SWITCH_VALUES = get_args(Switch)
+
+
+class Parameter(NamedTuple):
+    """A parameter of a URL. One whose type is a list may repeat."""
+
+    name: str
+    type: object
+    about: str
+    default: object = None
+    is_required: bool = False
+
+
+def between(least: int, most: int) -> object:
+    return Annotated[int, Meta(ge=least, le=most)]
+
+
+def is_on(name: str, text: str) -> bool:
+    """Reads a `Switch`."""
+    if (value := text.lower()) not in _SWITCH_VALUES:
+        raise InputError(f"{name} must be 1 or 0, not {value!r}.")
+    return value in ("1", "true")
+
+
+_OWN = (
+    Parameter(
+        "q",
+        str,
+        f"The query, of up to {MAX_CHARACTERS:,} characters. With only filters, the pages that pass are listed.",
+    ),
+    Parameter("mode", Mode, "Which words a page needs. `best` also goes by meaning.", "best"),
+    Parameter("match", WordMatch, "Whether whole words match, their starts, or any part.", "word"),
+    Parameter("site", list[str], "Only this host and its subdomains."),
+    Parameter("not_site", list[str], "Not this host or its subdomains."),
+    Parameter("not_host", list[str], "Not this host, though its subdomains stay."),
+    Parameter("prefer_site", list[str], "A site whose scores count double."),
+    Parameter("under", list[str], "Only the page at this URL, and those under it."),
+    Parameter("category", str, "Only this branch of the directory, by number or as `Science > Physics`."),
+    Parameter("collection", list[str], "Only this tab, such as `people` or `events`."),
+    Parameter("restrict", list[str], "Only pages whose URL holds this text."),
+    Parameter("exclude", list[str], "No pages whose URL holds this text."),
+    Parameter(DATE.first, Period, "Only pages dated from this year, month or day."),
+    Parameter(DATE.last, Period, "Only pages dated up to this year, month or day."),
+    Parameter("sort", str, f"One of {', '.join(SORTS)}, or a named field.", SORTS[0]),
+    Parameter("reverse", Switch, "Turn the order round.", "0"),
+    Parameter("page", between(1, MAX_PAGE), "Which page of the results.", 1),
+    Parameter("per_page", between(1, MAX_PER_PAGE), "Results a page.", 10),
+    Parameter("prefer_language", list[str], "Which translation of a page to show, such as `de` or `pt-BR`."),
+    Parameter("lang", str, "The search page's language. It also chooses among translations."),
+    Parameter("fold", Switch, "Collapse near-duplicates and translations.", "1"),
+    Parameter("similar_to", str, "The `url` of a hit: list the near-duplicates that it stands for."),
+    Parameter("translations_of", str, "The `url` of a hit: list the translations that it stands for."),
+    Parameter("facets", Switch, "Count the results by tab and by each facet.", "0"),
+    Parameter("facet", list[str], "A further named field to count. It implies `facets`."),
+    Parameter(
+        "closest", Switch, "In mode `all`, if no page has all the words, add some that have a few.", "0"
+    ),
+    Parameter("correct", Switch, "In mode `best`, search for the correction of a typing mistake.", "1"),
+    Parameter("explain", Switch, "Add each score in parts.", "0"),
+    Parameter("sections", Switch, "Add the best sections of long pages.", "0"),
+    Parameter("answer", Switch, "Quote a passage that clearly answers the question.", "0"),
+    Parameter("passages", between(0, MAX_PASSAGES), "Add up to so many whole passages to each hit.", 0),
+    Parameter("log", str, "`0` leaves this query out of the dashboard's counts."),
+)
+_TAKEN = frozenset([*(each.name for each in _OWN), *SORTS, "format", "url", "private"])
+
+
+def search_parameters() -> list[Parameter]:
+    """All but those of named fields."""
+    keywords = (
+        Parameter(
+            each.name, each.parameter_type, each.option[1] if each.option else f"Only this {each.name}."
+        )
+        for each in KEYWORD_FIELDS
+        if each.read
+    )
+    return [*_OWN, *keywords]
 
 
 def field_parameter(name: str) -> str:

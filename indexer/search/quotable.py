@@ -36,7 +36,7 @@ class Passage(NamedTuple):
 
 def quotable_passages(page: MatchedPage, nearest: Span | None) -> list[Passage]:
     """Where most of the query's words stand, and in the bytes that are `nearest` in meaning."""
-    offsets = list(_places_of_words(page))
+    offsets = list(places_of_words(page, _PLACES_BY_WORDS))
     if nearest:
         start = max(nearest[0], page.stored.preamble_size)
         lines = re.finditer(rb"[^\n]{20,}", page.stored.body(start, max(start, nearest[1])))
@@ -65,12 +65,15 @@ def _held_near(page: MatchedPage, everywhere: Array) -> Array:
     return held
 
 
-def _places_of_words(page: MatchedPage) -> Iterator[int]:
-    """Among equal places, those win where matches follow each other, as they do if the page asks the question."""
+def places_of_words(page: MatchedPage, count: int) -> Iterator[int]:
+    """The bytes of the body at which most of the query's words stand together, the best first.
+
+    Among equal places, those win where matches follow each other, as they do if the page asks the question.
+    """
     positions, held = page.positions, _held_near(page, page.title_terms[:0])
     starts, stops = positions.searchsorted((positions - _IN_A_ROW, positions + _IN_A_ROW + 1))
     held += (held > 0) * ((stops - starts) / 100 + page.shares[page.terms] / 1000)
-    for _ in range(_PLACES_BY_WORDS):
+    for _ in range(count):
         if not held.any():
             break
         position = int(positions[held.argmax()])

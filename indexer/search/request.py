@@ -3,7 +3,7 @@
 import string
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date, timedelta
-from typing import Literal, Self, TypeVar, get_args
+from typing import Self, TypeVar, get_args
 from urllib.parse import quote
 
 from msgspec import Struct
@@ -16,13 +16,21 @@ from indexer.model.locales import locale_number
 from indexer.query.parse import Mode
 from indexer.query.tree import Node
 from indexer.schema import DATE, KEYWORD_FIELDS, whole_number
-from indexer.search.parameters import FIELD, SORTS, field_parameter, may_name_field
+from indexer.search.parameters import (
+    FIELD,
+    MAX_PAGE,
+    MAX_PASSAGES,
+    MAX_PER_PAGE,
+    SORTS,
+    WordMatch,
+    field_parameter,
+    is_on,
+    may_name_field,
+)
 from indexer.urls.subtrees import typed_page, typed_site, typed_subtree
 
 T = TypeVar("T")
-WordMatch = Literal["word", "prefix", "part"]
 
-MAX_PER_PAGE = 100
 MAX_FILTERS = 200
 MAX_MORE_FACETS = 20
 _MAX_URL_TEXT = 500
@@ -64,6 +72,8 @@ class Request(Struct, frozen=True):
     """Whether the first hits list their best sections."""
     answer: bool = False
     """Whether to look for a passage that answers a question."""
+    passages: int = 0
+    """The most whole passages of each hit."""
     private: Access = False
     """Which private pages are searched. No parameter sets this: it comes from who is asking."""
     category: tuple[str, ...] = ()
@@ -105,9 +115,7 @@ class Request(Struct, frozen=True):
             raise InputError(f"{name} must be one of {', '.join(map(str, choices))}, not {last(name)!r}.")
 
         def switch(name: str, default: str = "0") -> bool:
-            if (value := last(name, default).lower()) not in ("0", "1", "false", "true"):
-                raise InputError(f"{name} must be 1 or 0, not {value!r}.")
-            return value in ("1", "true")
+            return is_on(name, last(name, default))
 
         filters = [each("site", _site_label), each("under", lambda value: under_label(typed_subtree(value)))]
         filters += [tuple(map(f.label, each(f.name, f.read))) for f in KEYWORD_FIELDS if f.read]
@@ -128,7 +136,7 @@ class Request(Struct, frozen=True):
             until=_period(DATE.last, last(DATE.last))[1] if last(DATE.last) else None,
             sort=_text(last("sort", SORTS[0])).lower(),
             reverse=switch("reverse"),
-            page=whole_number("page", last("page", "1"), 10**9),
+            page=whole_number("page", last("page", "1"), MAX_PAGE),
             per_page=whole_number("per_page", last("per_page", "10"), MAX_PER_PAGE),
             fold=switch("fold", "1"),
             facets=switch("facets") or bool(more_facets),
@@ -137,6 +145,7 @@ class Request(Struct, frozen=True):
             explain=switch("explain"),
             sections=switch("sections"),
             answer=switch("answer"),
+            passages=whole_number("passages", last("passages", "0"), MAX_PASSAGES, least=0),
             private=private,
             collections=tuple(dict.fromkeys(each("collection", lambda typed: _text(typed).lower()))),
             fields=tuple((name, each(name, _text)) for name in given if given[name] and may_name_field(name)),

@@ -1,4 +1,4 @@
-"""What a search answers. As JSON, this is the API's answer."""
+"""What a search answers. As JSON, this is the API's answer, and `/openapi.json` has these docstrings."""
 
 from msgspec import Struct
 
@@ -20,6 +20,18 @@ class Section(Struct, frozen=True):
     link: str
 
 
+class Passage(Struct, frozen=True, omit_defaults=True):
+    """Whole sentences or paragraphs of a page, as plain text."""
+
+    text: str
+    link: str
+    """It opens the page at this passage."""
+    heading: str = ""
+    """The heading that it stands under."""
+    offset: int = 0
+    """Where it begins in the page's text, as `/api/page` counts."""
+
+
 class Quote(Struct, frozen=True):
     """The passage that answers a question, and the page that it is from."""
 
@@ -34,9 +46,12 @@ class Hit(Struct, frozen=True, omit_defaults=True):
     url: str
     title: str
     snippet: str
+    """Plain text of at most 320 characters."""
     highlights: list[Span]
+    """The start and the stop of each match in the snippet, in Unicode code points."""
     title_highlights: list[Span]
     score: float
+    """Comparable within one answer only."""
     link: str
     """The URL with a fragment that opens it at the snippet."""
     type: str
@@ -56,7 +71,7 @@ class Hit(Struct, frozen=True, omit_defaults=True):
     starts: str = ""
     ends: str = ""
     details: dict[str, str] = {}
-    """These six are those of `indexer.model.facts.Facts`."""
+    """What matters about this kind of page, such as a person's `phone`."""
     thumbnail: str = ""
     """Where Scavo serves a small copy of `image`: a path below its root."""
     lacks: list[str] = []
@@ -66,6 +81,8 @@ class Hit(Struct, frozen=True, omit_defaults=True):
     """If the request asks for `sections`: those of a long page that the query names, the best first."""
     site: str = ""
     """The name of its site."""
+    passages: list[Passage] = []
+    """If the request asks for `passages`: those that answer the query, the best first."""
 
 
 class Results(Struct, frozen=True, omit_defaults=True):

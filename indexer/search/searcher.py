@@ -34,6 +34,7 @@ from indexer.search.catalog import Catalog
 from indexer.search.completion import completions
 from indexer.search.facets import FacetedSearch
 from indexer.search.meaning import Meanings
+from indexer.search.page_text import DEFAULT_LIMIT, PageText, page_text
 from indexer.search.promotions import current_pins
 from indexer.search.request import Request
 from indexer.search.results import RankExplanation, Results
@@ -174,6 +175,14 @@ class Searcher:
         edition = self._current()
         return completions(*edition.reader(request.private), edition.resolved(request), count)
 
+    def page(self, url: str, private: Access, offset: int = 0, limit: int = DEFAULT_LIMIT) -> PageText | None:
+        """A page with a part of its text. None if no search with this access could find it."""
+        edition = self._current()
+        return page_text(edition.reader(private)[0], edition.catalog(private).site_names, url, offset, limit)
+
+    def catalog(self, private: Access) -> Catalog:
+        return self._current().catalog(private)
+
     def query_options(self, private: Access) -> QueryOptions:
         """The word lists and fields by which queries are read."""
         return self._current().reader(private)[1]
@@ -226,4 +235,5 @@ def _load_model(folder: Path, _installation: FileSignature) -> Model | None:
 
 def _size(results: Results) -> int:
     values = sum(map(len, (results.facets or {}).values()))
-    return 5 + len(results.hits) + len(results.closest or ()) + values // 5
+    hits = (*results.hits, *(results.closest or ()))
+    return 5 + sum(1 + 2 * len(hit.passages) for hit in hits) + values // 5

@@ -16,7 +16,7 @@ from indexer.errors import InputError
 from indexer.sources.known_sites import KnownSites
 from indexer.sources.pings import kept_out
 from indexer.sources.push_batches import MAX_ITEMS
-from indexer.sources.push_documents import web_address
+from indexer.sources.push_documents import WebAddress, web_address
 from indexer.store import pings
 from indexer.store.database import Connection, Store, now
 from indexer.store.pings import Key
@@ -38,7 +38,7 @@ _KEY_FILE = re.compile(r"(?:/[\w~-][\w.~-]*)+\.txt", re.ASCII)
 class Submission(Struct, frozen=True, rename="camel"):
     host: Annotated[str, Meta(description="The host that all the addresses are on.")]
     key: Annotated[str, Meta(description="8 to 128 of a to z, A to Z, digits and `-`.")]
-    url_list: Annotated[list[str], Meta(min_length=1, max_length=MAX_ITEMS)]
+    url_list: Annotated[list[WebAddress], Meta(min_length=1, max_length=MAX_ITEMS)]
     key_location: Annotated[
         str | None,
         Meta(description="The key file's address, if it is not /KEY.txt. It vouches for its folder."),

@@ -13,7 +13,7 @@ from indexer.model.rules import EXCLUDED
 from indexer.sources.json_bodies import decoded
 from indexer.sources.known_sites import KnownSites
 from indexer.sources.push_batches import MAX_ITEMS, OUT_OF_SCOPE, MayChange, Refusal, refusal
-from indexer.sources.push_documents import web_address
+from indexer.sources.push_documents import WebAddress, web_address
 from indexer.store import pages, pings
 from indexer.store.database import Connection, Store, now
 from indexer.urls.identity import page_id
@@ -24,7 +24,9 @@ _MAX_NESTING = 6
 
 
 class Addresses(Struct, frozen=True):
-    urls: Annotated[list[str], Meta(max_length=MAX_ITEMS, description="Whole http or https addresses.")]
+    urls: Annotated[
+        list[WebAddress], Meta(max_length=MAX_ITEMS, description="Whole http or https addresses.")
+    ]
 
 
 def addresses_in(body: bytes) -> tuple[list[str], bool]:

@@ -24,6 +24,13 @@ from indexer.urls.subtrees import typed_page
 MAX_FIELDS, MAX_VALUES, MAX_VALUE_LENGTH = 100, 100, 1000
 _WEB_ADDRESS = re.compile(r"https?://[^\x00-\x1f\x7f\\]+", re.IGNORECASE)
 
+WebAddress: TypeAlias = Annotated[
+    str,
+    Meta(
+        examples=["https://example.org/fees"], extra_json_schema={"pattern": r"^\s*[Hh][Tt][Tt][Pp][Ss]?://"}
+    ),
+]
+"""The pattern is for the API's description. `web_address` does the checking, and names the cause."""
 Value: TypeAlias = Annotated[str, Meta(max_length=MAX_VALUE_LENGTH)] | int | float | bool | None
 Values: TypeAlias = Annotated[list[Value], Meta(max_length=MAX_VALUES)]
 
@@ -31,7 +38,7 @@ Values: TypeAlias = Annotated[list[Value], Meta(max_length=MAX_VALUES)]
 class PushedDocument(Struct, frozen=True, forbid_unknown_fields=True):
     """A document with either `text` or `html`. An unknown key is refused: it may be a mistyped `private`."""
 
-    url: Annotated[str, Meta(description="Its http or https address, which results link to.")]
+    url: Annotated[WebAddress, Meta(description="Its http or https address, which results link to.")]
     title: Annotated[str | None, Meta(description=f"Cut to {MAX_LINE} characters.")] = None
     text: Annotated[str | None, Meta(description="Plain text, one paragraph a line.")] = None
     html: Annotated[str | None, Meta(description="A whole page, or only its main part.")] = None

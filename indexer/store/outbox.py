@@ -11,7 +11,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from msgspec import msgpack
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from indexer.batching import batches
 from indexer.store.database import streamed
@@ -64,6 +64,11 @@ def pending(connection: Connection, kind: Change, enough: float = math.inf) -> P
 
 def mark_interim(connection: Connection, rows: Collection[int]) -> None:
     connection.execute(outbox.update().where(outbox.c.id.in_(rows)).values(kind=Change.INTERIM.value))
+
+
+def waiting_count(connection: Connection) -> int:
+    """The rows, each of which is one transaction's changes of one kind."""
+    return connection.execute(select(func.count()).select_from(outbox)).scalar_one()
 
 
 def clear(connection: Connection, rows: Iterable[int]) -> None:

@@ -109,6 +109,16 @@ ROUTES = {
     # The API.
     "GET /api/search": route(EVERYONE, q="welcome", facets="1", log="0"),
     "GET /api/suggest": route(EVERYONE, q="welcome"),
+    "GET /api/page": route(EVERYONE, url="{page}"),
+    "GET /openapi.json": route(EVERYONE),
+    "GET /metrics": route(TOKENS),
+    "POST /mcp": [
+        route(EVERYONE, json={"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": called})
+        for called in (
+            {"name": "search", "arguments": {"query": "welcome"}},
+            {"name": "fetch", "arguments": {"id": "{private_page}"}},
+        )
+    ],
     "POST /api/refresh": route(WRITE_TOKENS, json={"urls": ["{page}"]}),
     "DELETE /api/documents": route(WRITE_TOKENS, url="{pushed}"),
     "PUT /api/documents": route(WRITE_TOKENS, wait="1", json={"url": "{site}pushed", "text": "Pushed"}),

@@ -14,8 +14,8 @@ from indexer.jobs.queue import crawl_arguments, find_job
 from indexer.store.history import Crawl, Hold
 from indexer.store.jobs import SPIDERS, Job
 from indexer.store.removals import Removal
-from indexer.urls.identity import folder_of, typed_url
-from indexer.urls.subtrees import subtrees_of, typed_page, typed_subtree
+from indexer.urls.identity import typed_url
+from indexer.urls.subtrees import subtrees_of, typed_subtree
 from webui.admin.data_folder import store
 from webui.auth.callers import caller
 
@@ -45,10 +45,9 @@ def own_sites() -> list[str] | None:
 
 
 def owns_crawl(spider: str, start: str) -> bool:
-    """A crawl of a site goes through all of the folder that its start lies in."""
     if caller().is_admin:
         return True
-    return spider in SPIDERS and owns(start) and (spider != "site" or owns(folder_of(typed_page(start))))
+    return spider in SPIDERS and owns(start) and owns(crawls.reach_of(spider, start))
 
 
 def owns_job(job: Job) -> bool:

@@ -4,21 +4,40 @@ import time
 from functools import lru_cache
 
 from flask import Blueprint, Response, current_app, make_response, render_template, request
-from werkzeug.exceptions import HTTPException, InternalServerError, MethodNotAllowed, Unauthorized
+from werkzeug.exceptions import (
+    HTTPException,
+    InternalServerError,
+    MethodNotAllowed,
+    TooManyRequests,
+    Unauthorized,
+)
 
 from indexer.errors import IndexOutdatedError, InputError, ScavoError, UnavailableError
+from indexer.mcp.protocol import Code, error_message
 from webui.templating import render_ours
 
 _REBUILDING = "The index is being rebuilt after an upgrade. Try again in a few minutes."
+_FOR_PROGRAMS = (
+    "/api/",
+    "/healthz",
+    "/opensearch/",
+    "/indexnow",
+    "/IndexNow",
+    "/mcp",
+    "/metrics",
+    "/openapi.json",
+)
 
 blueprint = Blueprint("errors", __name__)
 
 
 def _answer(message: str, status: int, retry_seconds: int | None = None) -> Response:
     """The error as JSON or as a page. `retry_seconds` is for a failure that will pass by itself."""
-    if request.path.startswith(("/api/", "/healthz", "/opensearch/", "/indexnow", "/IndexNow")):
-        summary = "Search is unavailable at the moment. " if status >= 500 else ""
-        response = make_response({"error": summary + message}, status)
+    if request.path.startswith(_FOR_PROGRAMS):
+        text = ("Search is unavailable at the moment. " if status >= 500 else "") + message
+        code = Code.INTERNAL_ERROR if status >= 500 else Code.INVALID_REQUEST
+        body = error_message(code, text) if request.path.startswith("/mcp") else {"error": text}
+        response = make_response(body, status)
     else:
         context = {"message": message, "status": status, "is_passing": retry_seconds is not None}
         context["is_rebuilding"] = message == _REBUILDING
@@ -55,7 +74,10 @@ def _log_once(message: str, minute: int) -> None:
 def http_error(error: HTTPException) -> Response:
     if isinstance(error, InternalServerError):
         return _answer("The server's log says why.", 500)
-    response = _answer(error.description or error.name, error.code or 500)
+    seconds = error.retry_after if isinstance(error, TooManyRequests) else None
+    response = _answer(
+        error.description or error.name, error.code or 500, seconds if isinstance(seconds, int) else None
+    )
     if isinstance(error, MethodNotAllowed):
         response.allow.update(error.valid_methods or ())
     if isinstance(error, Unauthorized) and error.www_authenticate:

@@ -27,7 +27,7 @@ blueprint = Blueprint("headers", __name__)
 def _add_headers(response: Response) -> Response:
     headers = response.headers
     settings = web_settings()
-    is_api = request.path.startswith("/api/")
+    is_api = request.path.startswith(("/api/", "/mcp", "/openapi.json"))
     headers.add("X-Content-Type-Options", "nosniff")
     if is_in_admin(request.path):
         headers.update(_ADMIN)

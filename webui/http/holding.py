@@ -6,7 +6,7 @@ from indexer.errors import UnavailableError
 from webui.services import services
 
 _OPEN_ANYWAY = (
-    *("appearance.", "access.", "preferences.", "embed_scripts.", "embedding.description"),
+    *("appearance.", "access.", "preferences.", "embed_scripts.", "embedding.description", "metrics."),
     *("admin.sign_in.", "admin.jobs.", "admin.maintenance."),
     *("admin.accounts.", "admin.tokens.", "admin.audit.", "admin.single_sign_on."),
 )

@@ -1,5 +1,6 @@
 """Works out, before Flask sees a request, where it was really sent and whether a trusted proxy passed it on."""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 from ipaddress import ip_address, ip_network
@@ -11,12 +12,15 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 from indexer.errors import UnavailableError
 from webui.services import PROBLEM, Services
 
+_MAX_PROXIES, _MAX_ADDRESS = 10, 64
+_WITH_PORT = re.compile(r"([\d.]+):\d+|\[(.+)\](?::\d+)?")
+
 
 class BehindProxy:
     def __init__(self, application: WSGIApplication, services: Services) -> None:
         self._application = application
         self._services = services
-        self._forwarded = ProxyFix(self._mounted, x_for=1, x_proto=1, x_host=1, x_prefix=1)
+        self._forwarded = ProxyFix(self._mounted, x_for=0, x_proto=1, x_host=1, x_prefix=1)
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         if self._services.node:
@@ -26,6 +30,8 @@ class BehindProxy:
                 environ[PROBLEM] = error
         environ["scavo.settings"] = settings = self._services.settings()
         environ["scavo.trusted"] = trusted = _is_among(environ.get("REMOTE_ADDR"), settings.trusted_proxies)
+        if trusted and (chain := environ.get("HTTP_X_FORWARDED_FOR")):
+            environ["REMOTE_ADDR"] = _client_in(chain, settings.trusted_proxies) or environ["REMOTE_ADDR"]
         return (self._forwarded if trusted else self._mounted)(environ, start_response)
 
     def _mounted(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
@@ -42,7 +48,18 @@ class BehindProxy:
         return self._application(environ, start_response)
 
 
-@lru_cache(maxsize=256)
+def _client_in(chain: str, proxies: tuple[str, ...]) -> str:
+    """The last address that is no trusted proxy's. Those before it are whatever the client has sent."""
+    for hop in reversed(chain.rsplit(",", _MAX_PROXIES)):
+        address = hop.strip()[:_MAX_ADDRESS]
+        if with_port := _WITH_PORT.fullmatch(address):  # as Azure's gateway writes it
+            address = with_port[1] or with_port[2]
+        if not _is_among(address, proxies):
+            break
+    return address
+
+
+@lru_cache(maxsize=4096)
 def _is_among(address: str | None, networks: tuple[str, ...]) -> bool:
     try:
         return any(ip_address(address or "") in ip_network(network) for network in networks)

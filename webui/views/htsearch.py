@@ -18,7 +18,7 @@ from indexer.query.boolean import operator
 from indexer.query.clauses import Clause
 from indexer.query.parse import QueryOptions, read_clauses
 from indexer.query.tree import Term
-from indexer.search.request import MAX_PER_PAGE
+from indexer.search.parameters import MAX_PER_PAGE
 from webui.auth.access import search_request, visitor_access
 from webui.http.caching import cached_page
 from webui.services import services

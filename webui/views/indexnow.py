@@ -9,11 +9,14 @@ from msgspec import Meta, Struct
 from indexer.cluster.mirror import is_mirror
 from indexer.errors import InputError
 from indexer.jobs.wakeup import wake_worker
+from indexer.search.parameters import Parameter
 from indexer.sources.indexnow import MINUTE, NOT_CRAWLED, Submission, SubmissionError, submit
 from indexer.sources.json_bodies import decoded
+from indexer.sources.push_documents import WebAddress
 from indexer.store.database import Store
 from webui.services import services
 from webui.views.api import json_response
+from webui.views.operations import Failure, described
 
 blueprint = Blueprint("indexnow", __name__)
 
@@ -24,8 +27,18 @@ class IndexNowAnswer(Struct, frozen=True):
     ]
 
 
+_ANSWERS = {200: IndexNowAnswer, 202: IndexNowAnswer, 403: Failure, 422: Failure}
+_PARAMETERS = (
+    Parameter("url", WebAddress, "The page that has changed.", is_required=True),
+    Parameter("key", str, "The key that its site publishes.", is_required=True),
+    Parameter("keyLocation", str, "The key file's address, if it is not /KEY.txt."),
+)
+
+
 @blueprint.route("/indexnow", methods=["GET", "POST"])
 @blueprint.route("/IndexNow", methods=["GET", "POST"])  # as Bing's instructions spell it
+@described("Report a changed page by IndexNow", _ANSWERS, _PARAMETERS, method="GET")
+@described("Report changed pages by IndexNow", _ANSWERS, body=Submission, needs_body=True, method="POST")
 def ping() -> Response:
     """Takes a `Submission`, or the parameters `url`, `key` and `keyLocation`."""
     body = request.get_data() if request.method == "POST" else b""

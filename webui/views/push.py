@@ -10,21 +10,25 @@ from indexer.admin.wording import counted
 from indexer.errors import InputError
 from indexer.jobs.wakeup import wake_worker
 from indexer.lifecycle.pushes import NOT_PUSHED
+from indexer.search.parameters import Parameter, Switch, is_on
 from indexer.sources.json_bodies import decoded, is_json
 from indexer.sources.pings import Addresses, addresses_in, queue_pings
 from indexer.sources.push_batches import (
     MAX_DOCUMENTS_MB,
+    MAX_ITEMS,
     OUT_OF_SCOPE,
     Refusal,
     check_count,
     documents_in,
 )
+from indexer.sources.push_documents import PushedDocument, WebAddress
 from indexer.store.database import Store
 from webui.auth.auditing import changes_nothing, describe
 from webui.auth.callers import require_writer
 from webui.http.large_bodies import large_body, take_own_thread
 from webui.services import services
 from webui.views.api import json_response
+from webui.views.operations import Failure, described
 
 _STATUS_OF_CAUSE = {OUT_OF_SCOPE: HTTPStatus.FORBIDDEN, NOT_PUSHED: HTTPStatus.NOT_FOUND}
 
@@ -54,13 +58,30 @@ class RefreshAnswer(_Answer, frozen=True):
     queued: Annotated[int, Meta(description="The pages that are about to be fetched.")]
 
 
+_WAIT = Parameter("wait", Switch, "Answer only once searches show the documents.", "0")
+_URLS = Parameter("url", list[WebAddress], "A whole http or https address. The body may name more.")
+
+
+def _answers(answer: type[_Answer], success: int, *failures: int) -> dict[int, object]:
+    """If every item is refused, the status is a failure's. If only some are, it is 207."""
+    return {success: answer, 207: answer} | dict.fromkeys((400, 403, *failures), (answer, Failure))
+
+
 @blueprint.put("/api/documents")
+@described(
+    "Add or replace documents that no crawl reaches",
+    _answers(PutAnswer, 200),
+    [_WAIT],
+    body=PushedDocument | Annotated[list[PushedDocument], Meta(max_length=MAX_ITEMS)],
+    needs_body=True,
+    needs_token=True,
+)
 def put_documents() -> Response:
     """Takes a `PushedDocument` or a list of them. With `wait=1`, it answers once they are searchable."""
     writer = require_writer()
     take_own_thread()
     documents = documents_in(large_body(MAX_DOCUMENTS_MB))
-    wait = request.args.get("wait", "").lower() in ("1", "true")
+    wait = is_on(_WAIT.name, request.args.get(_WAIT.name, "").strip() or "0")
     receipt = services().pusher.put(documents, writer.may_change, wait)
     done, refused = receipt.done, receipt.refused
     _log(f"Put {counted(len(done), 'document')}.", done)
@@ -69,6 +90,9 @@ def put_documents() -> Response:
 
 
 @blueprint.delete("/api/documents")
+@described(
+    "Delete pushed documents", _answers(DeleteAnswer, 200, 404), [_URLS], body=Addresses, needs_token=True
+)
 def delete_documents() -> Response:
     """Takes the parameter `url`, which may repeat, or `Addresses`."""
     writer = require_writer()
@@ -83,6 +107,13 @@ def delete_documents() -> Response:
 
 
 @blueprint.post("/api/refresh")
+@described(
+    "Have pages of known sites fetched now",
+    _answers(RefreshAnswer, 202),
+    [_URLS],
+    body=Addresses,
+    needs_token=True,
+)
 def refresh() -> Response:
     """Takes `Addresses`, the parameter or form field `url`, or a webhook's own JSON."""
     writer = require_writer()

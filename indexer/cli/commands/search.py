@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from textwrap import indent
 from typing import TYPE_CHECKING
 
 import click
@@ -63,6 +64,7 @@ def _keyword_options(function: Callable[..., None]) -> Callable[..., None]:
 @click.option("--facet", metavar="NAME", multiple=True, help="Count them by this named field too.")
 @click.option("--explain", flag_value="1", help="Show each score in parts.")
 @click.option("--sections", flag_value="1", help="List the best sections of long pages.")
+@click.option("--passages", metavar="N", help="Show up to N whole passages of each page, with their links.")
 @click.option(
     "--answer", flag_value="1", help="With --json: quote the answer to a question, as is done without."
 )
@@ -161,7 +163,10 @@ def _options() -> set[str | None]:
 def _print_hit(rank: int, hit: "Hit") -> None:
     title = click.style(hit.title, bold=True) + (" (pinned)" if hit.pinned else "")
     click.echo(f"\n{rank}. {title}\n   {click.style(hit.link, fg='green')}")
-    if hit.snippet:
+    for passage in hit.passages:
+        heading = f"{passage.heading}  " if passage.heading else ""
+        click.echo(f"\n   > {heading}{click.style(passage.link, fg='green')}\n{indent(passage.text, '   ')}")
+    if hit.snippet and not hit.passages:
         click.echo(f"   {_highlighted(hit.snippet, hit.highlights)}")
     for section in hit.sections:
         click.echo(f"   > {section.title}  {click.style(section.link, fg='green')}")

@@ -54,6 +54,7 @@ class EmbeddedIndex:
         self._columns = LabelColumns(self.snapshot)
         self.layout = self.snapshot.layout if self.snapshot.segments else None
         self.model = self._vectors.manifest.model
+        self.written_at = self.snapshot.state[1] / 1e9
         self.state = "-".join(map(str, (*self.snapshot.state, *self._vectors.manifest.segments)))
 
     def is_latest(self) -> bool:

@@ -41,6 +41,7 @@ class OpenSearchIndex:
         self.location = self._server.name
         self.model = self._metadata.model if self._metadata else ""
         self.layout = self._metadata.layout if self._metadata else None
+        self.written_at = self._metadata.written_at if self._metadata else 0.0
         self.state = self._metadata.state if self._metadata else "empty"
 
     def is_latest(self) -> bool:

@@ -29,6 +29,7 @@ class IndexMetadata(Struct, frozen=True):
     model: str
     """The id of the model that made the pages' vectors."""
     rules: str = ""
+    written_at: float = 0.0
 
     @property
     def layout(self) -> Layout:

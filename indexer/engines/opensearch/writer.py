@@ -2,6 +2,7 @@
 
 import logging
 import re
+import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from secrets import token_hex
@@ -178,7 +179,7 @@ class OpenSearchWriter:
         if self._ask("POST", f"/{self._index}/_refresh")["_shards"]["failed"]:
             raise self._server.unavailable("only part of it took in the changes")
         metadata = IndexMetadata(
-            FORMAT, self._layout.named, token_hex(8), self._origin.model, self._layout.rules
+            FORMAT, self._layout.named, token_hex(8), self._origin.model, self._layout.rules, time.time()
         )
         self._send([Write("index", "stamp", {"stamp": metadata})])
 

@@ -1,0 +1,1 @@
+"""The Model Context Protocol, by which AI assistants search and read pages."""
