@@ -40,7 +40,7 @@ class Withdrawn(Struct, frozen=True):
 
 
 class KeptPrivate(Struct, frozen=True):
-    """A backup is restored, and the document has been pushed as private since that was made."""
+    """A backup is restored, and a private document has been pushed to the page's address since that was made."""
 
 
 class Reextracted(Struct, frozen=True):
@@ -108,7 +108,7 @@ def transition(page: Page, event: Event, rules: Rules) -> Transition:
             step = _withdrawn(page, rules)
         case KeptPrivate():
             private = replace(page, fetched_privately=True)
-            step = Transition(Action.UPDATE, private) if page.is_pushed else Transition(Action.IGNORE, page)
+            step = Transition(Action.UPDATE, private) if page.has_text else Transition(Action.IGNORE, page)
         case Reextracted():
             step = _reextracted(page, event, rules)
         case Removed():
@@ -238,7 +238,9 @@ def _withdrawn(page: Page, rules: Rules) -> Transition:
         return Transition(Action.UPDATE, replace(page, changed_by=None))
     if not page.is_pushed:
         return Transition(Action.IGNORE, page)
-    visit = Visit(page.url, Outcome.UNREACHED, "it was pushed, and then deleted through the API")
+    reason = "it was pushed, and then deleted through the API"
+    # It stays marked as private, so that no restore shows an earlier, public version.
+    visit = Visit(page.url, Outcome.UNREACHED, reason, private=page.fetched_privately)
     return Transition(Action.REPLACE, _answered(page, visit, rules), visit)
 
 
@@ -266,7 +268,7 @@ def _reextracted(page: Page, event: Reextracted, rules: Rules) -> Transition:
 def _removed(page: Page, event: Removed, rules: Rules) -> Transition:
     if page.outcome is None or page.state is PageState.REMOVED:
         return Transition(Action.IGNORE, page)
-    visit = Visit(page.url, Outcome.REMOVED, event.reason)
+    visit = Visit(page.url, Outcome.REMOVED, event.reason, private=page.is_pushed and page.fetched_privately)
     after = replace(
         _answered(page, visit, rules),
         state=PageState.REMOVED,

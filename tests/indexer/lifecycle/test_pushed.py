@@ -177,6 +177,22 @@ def test_a_backup_holds_documents_and_one_that_has_turned_private_stays_so(scavo
     assert scavo.found("banana", private=True) == {"/b"}
 
 
+def test_a_restore_shows_no_earlier_version_of_what_was_last_pushed_as_private(scavo, tmp_path):
+    crawl(scavo, {"/crawled": "public once", "/other": "public still"})
+    for path in ("/deleted", "/removed"):
+        push(scavo, path, f"public as {path}")
+    backup = back_up(scavo.store, tmp_path / "backup.zip")
+    for path in ("/crawled", "/deleted", "/removed"):
+        push(scavo, path, f"secret {path}", private=True)
+    delete(scavo, "/deleted")
+    removals.remove(scavo.store, scavo.settings, ROOT + "removed", subtree=False)
+
+    restore(scavo.home, backup)
+
+    assert scavo.everything() == {"/other"}
+    assert len(scavo.found("public", private=True)) == 4
+
+
 def test_a_document_is_indexed_ahead_of_what_a_crawl_has_queued(scavo):
     scavo.index({"/": page("Home", "welcome")})
     scavo.save({"/queued": page("Queued", "word")})
