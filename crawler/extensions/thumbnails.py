@@ -4,8 +4,10 @@ The pages are judged and indexed first. So no image delays a page, and the site'
 """
 
 import asyncio
+import math
 import time
 from collections import deque
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 
@@ -50,10 +52,12 @@ class Thumbnails:
         self._has_seen_image |= bool(item.visit.copy and item.visit.copy.image_id)
 
     def keep_open(self) -> None:
-        """Runs whenever Scrapy has nothing left to fetch. A ping asks for no image, which may be on any host."""
+        """Runs whenever Scrapy has nothing left to fetch. A ping's images are left to a run of their own."""
         plan = self._session.plan
-        if self._task is None and self._has_visited and not (plan.options.explore or plan.is_ping):
-            self._task = asyncio.create_task(self._run())
+        if self._task is None and plan.images:
+            self._task = asyncio.create_task(self._run(partial(self._make_all, plan.images, math.inf)))
+        elif self._task is None and self._has_visited and not (plan.options.explore or plan.is_ping):
+            self._task = asyncio.create_task(self._run(self._finish_crawl))
         if self._task and not self._task.done():
             raise DontCloseSpider
 
@@ -62,16 +66,16 @@ class Thumbnails:
             self._task.cancel()
         self._session.plan.remarks.extend(summary_lines(self._made, self._unusable, len(self._due)))
 
-    async def _run(self) -> None:
+    async def _run(self, work: Callable[[], Awaitable[None]]) -> None:
         try:
             with suppress(UnavailableError):  # closing the crawl waits for the server, and reports it
-                await self._make_all()
+                await work()
         except Exception as error:
             self._control.fail(error)
         else:
             self._control.wake()
 
-    async def _make_all(self) -> None:
+    async def _finish_crawl(self) -> None:
         session = self._session
         if not self._may_go_on():
             return
@@ -81,9 +85,12 @@ class Thumbnails:
         if session.ended is None:
             return
         await self._index_pipeline.catch_up()
-        self._due.extend(self._store.read(due_images, session.run.id, session.plan.refetches_all))
-        now = time.monotonic()
-        deadline = now + max(MIN_SECONDS, now - self._began)
+        due = self._store.read(due_images, session.run.id, session.plan.refetches_all)
+        await self._make_all(due, max(MIN_SECONDS, time.monotonic() - self._began))
+
+    async def _make_all(self, keys: list[int], seconds: float) -> None:
+        self._due.extend(keys)
+        deadline = time.monotonic() + seconds
         await asyncio.gather(*(self._work_until(deadline) for _ in range(_AT_ONCE)))
 
     def _may_go_on(self) -> bool:
@@ -102,10 +109,11 @@ class Thumbnails:
         image = self._store.write(partial(thumbnails.claim, key=key, crawl_id=self._session.run.id))
         if image is None:
             return
-        if self._session.plan.refetches_all:
+        plan = self._session.plan
+        if plan.refetches_all and not plan.is_ping:
             image = replace(image, last_address=None)
         answer = await self._fetcher.fetch(image)
-        self._store.write(partial(save_image, image=image, answer=answer))
+        self._store.write(partial(save_image, image=image, answer=answer, is_awaited=plan.is_ping))
         self._made += bool(answer.thumbnail)
         self._unusable += bool(answer.problem)
         self._index_pipeline.note_change()

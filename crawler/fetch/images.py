@@ -66,6 +66,8 @@ class ImageFetcher:
             refusal = image_refusal(image_visibility(rules, addresses), image.pages_seen_by)
             if refusal := refusal or self._filters.by_pattern(url, including=False):
                 raise RefusedError(refusal, Outcome.SKIPPED)
+            if outside := self._filters.by_bounds(url):  # it only fails, since a crawl may still fetch it
+                raise RefusedError(outside, Outcome.FAILED)
             response = await self._control.download(self._request(image, addresses[-1]))
             if (target := redirect_target(response)) is None:
                 return response

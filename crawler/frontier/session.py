@@ -5,7 +5,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from msgspec import json
@@ -57,6 +57,8 @@ class CrawlPlan:
     """Whether the starts come from the operator, and this crawl covers what lies under them."""
     remarks: list[str]
     """Lines for the summary, which are added as the crawl goes."""
+    images: list[int] = field(default_factory=list)
+    """For a run that fetches only images: their ids, which `starts` adds."""
 
     @property
     def is_ping(self) -> bool:

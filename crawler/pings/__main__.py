@@ -13,6 +13,7 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 
 from crawler.pings.run import load_modules, run
+from crawler.pings.spider import ImageSpider, PingSpider
 from indexer.config.home import Home
 from indexer.errors import ScavoError
 from indexer.store import pings
@@ -28,24 +29,26 @@ _STOP_SECONDS = 5
 
 
 class Runs:
-    def __init__(self, home: Home) -> None:
-        self._home = home
+    """Those of one spider, at most one for each site."""
+
+    def __init__(self, home: Home, spider: type[PingSpider], most: int) -> None:
+        self._home, self._spider, self._most = home, spider, most
         self._running: dict[str, BaseProcess] = {}
         self._failed_at: dict[str, float] = {}
         self._started_at: dict[str, float] = {}
 
-    def start_due(self, store: Store) -> None:
+    def start(self, store: Store, due: list[str]) -> None:
         """The site that has waited longest for a run comes first."""
         self._collect_ended()
-        with store.reading() as connection:
-            due = pings.due_origins(connection)
         for origin in sorted(due, key=lambda origin: self._started_at.get(origin, 0)):
             is_resting = (
                 origin in self._failed_at and time.monotonic() < self._failed_at[origin] + _RETRY_SECONDS
             )
-            if not is_resting and origin not in self._running and len(self._running) < MAX_RUNS:
+            if not is_resting and origin not in self._running and len(self._running) < self._most:
                 store.close()  # no connection may be shared with the new process
-                process = multiprocessing.get_context("fork").Process(target=run, args=[self._home, origin])
+                process = multiprocessing.get_context("fork").Process(
+                    target=run, args=[self._home, self._spider, origin]
+                )
                 process.start()
                 self._running[origin], self._started_at[origin] = process, time.monotonic()
 
@@ -72,17 +75,24 @@ def _is_told_to_stop(seconds: float) -> bool:
 def serve(home: Home) -> None:
     load_modules()
     gc.freeze()  # the collector would write to every module's objects, and so copy them into each run
-    runs = Runs(home)
+    page_runs, image_runs = Runs(home, PingSpider, MAX_RUNS), Runs(home, ImageSpider, 1)
     while not _is_told_to_stop(0):
         reopen_at = time.monotonic() + _REOPEN_SECONDS
         try:
             with Store(home) as store:
                 while time.monotonic() < reopen_at and not _is_told_to_stop(_POLL_SECONDS):
-                    runs.start_due(store)
+                    with store.reading() as connection:
+                        with_pages, with_images = (
+                            pings.due_origins(connection),
+                            pings.image_origins(connection),
+                        )
+                    page_runs.start(store, with_pages)
+                    image_runs.start(store, with_images)
         except (ScavoError, OSError) as error:
             logging.getLogger(__name__).error("Pinged pages are waiting. %s", error)
             _is_told_to_stop(_REOPEN_SECONDS)
-    runs.stop()
+    page_runs.stop()
+    image_runs.stop()
 
 
 serve(Home(Path(sys.argv[1])))

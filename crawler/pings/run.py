@@ -1,4 +1,4 @@
-"""Runs the ping spider for one site, in a process that has Scrapy and the indexer loaded already."""
+"""Runs a ping spider for one site, in a process that has Scrapy and the indexer loaded already."""
 
 import asyncio
 import importlib
@@ -14,7 +14,6 @@ from indexer.config.home import Home
 from indexer.config.settings import load_settings
 from indexer.errors import ScavoError
 from indexer.indexing.update import update_awaited
-from indexer.store import pings
 from indexer.store.database import Store
 
 _LOADED_BY_NAME = (
@@ -49,7 +48,7 @@ def load_modules() -> None:
         importlib.import_module(name)
 
 
-def run(home: Home, origin: str) -> None:
+def run(home: Home, spider_class: type[PingSpider], origin: str) -> None:
     """Twisted's reactor runs only once, so each run needs a process of its own. It exits with 1 if it fails."""
     settings = Settings({"SCAVO_HOME": str(home.path)})
     settings.setmodule("crawler.settings")
@@ -57,7 +56,7 @@ def run(home: Home, origin: str) -> None:
         config = checked_config(settings)
         workers = start_extractors(config, count=1), _OwnIndexing(home)
         process = AsyncCrawlerProcess(settings)
-        crawler = process.create_crawler(PingSpider)
+        crawler = process.create_crawler(spider_class)
         process.crawl(crawler, origin=origin, _config=config, _workers=workers)
         process.start()
         spider, stats = crawler.spider, crawler.stats
@@ -65,6 +64,6 @@ def run(home: Home, origin: str) -> None:
             sys.exit(1)
         if stats.get_value(SEARCHABLE) is not None:
             with Store(home) as store, store.writing() as connection:
-                pings.finish(connection, spider.taken)
+                spider.finish(connection)
     except ScavoError as error:
         sys.exit(f"Pinged pages are waiting. {error}")

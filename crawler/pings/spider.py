@@ -1,4 +1,4 @@
-"""One run over a site's pinged pages. It follows no link, and asks for nothing outside the known sites."""
+"""One run over a site's pinged pages or images. It follows no link, and asks for nothing outside the known sites."""
 
 import logging
 from collections.abc import AsyncIterator, Mapping
@@ -13,8 +13,10 @@ from crawler.fetch.errors import describe, status_text
 from crawler.fetch.request_state import RequestState
 from crawler.options import Options
 from crawler.spiders.base import ScavoSpider
+from indexer.model.thumbnails import image_id
 from indexer.model.visit import FrontierEntry, Via
 from indexer.sources.known_sites import KnownSites
+from indexer.sources.pings import queue_images
 from indexer.store import pages, pings, reports
 from indexer.store.crawl_runs import PING
 from indexer.store.database import Connection
@@ -25,7 +27,7 @@ _PAGES_A_RUN = 100
 """A later ping for the site waits for the run that is going on."""
 _MAX_SECONDS = 3 * 3600
 _MAX_KEY_FILE_BYTES = 1 << 20
-_OUTSIDE = "a ping leads only to pages of the sites that were crawled"
+_OUTSIDE = "a ping leads only into the sites that were crawled"
 
 logger = logging.getLogger(__name__)
 
@@ -65,6 +67,12 @@ class PingSpider(ScavoSpider):
         reports.note_skip_reasons(connection, refusals)
         return entries
 
+    def finish(self, connection: Connection) -> None:
+        """Runs once the index has the run's changes."""
+        pings.finish(connection, self.taken)
+        keys = (page_id(self.filters.rewritten(url)) for url in self.taken.values())
+        queue_images(connection, [page.id for key in keys if (page := pages.redirect_end(connection, key))])
+
     async def start(self) -> AsyncIterator[Request]:
         """Checks the site's IndexNow keys. The pings that wait for one are for the next run."""
         for key in self.store.read(pings.keys_of, self._origin):
@@ -97,3 +105,19 @@ class PingSpider(ScavoSpider):
             is_outage = response.status >= HTTPStatus.INTERNAL_SERVER_ERROR
         logger.warning("An IndexNow key file of %s cannot be used: %s.", key.origin, problem)
         return is_outage and bool(key.is_valid)
+
+
+class ImageSpider(PingSpider):
+    """Has no pages, and leaves its images to `crawler.extensions.thumbnails`. No ping waits for it."""
+
+    def starts(self, connection: Connection) -> list[FrontierEntry]:
+        self.taken = pings.take(connection, self._origin, _PAGES_A_RUN, images=True)
+        self.plan.images.extend(map(image_id, self.taken.values()))
+        return []
+
+    def finish(self, connection: Connection) -> None:
+        pings.finish(connection, self.taken)
+
+    async def start(self) -> AsyncIterator[Request]:
+        return
+        yield

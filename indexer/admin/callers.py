@@ -1,13 +1,12 @@
 """Who is asking, and what they may see and change. `webui.auth.callers.caller()` finds that out for a request."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
-from urllib.parse import unquote, urlsplit
 
 from indexer.errors import InputError
 from indexer.model.filters import Access, under_label
+from indexer.urls.scope import climbs
 from indexer.urls.subtrees import subtrees_of, typed_page, typed_subtree
 
 MAX_SITES = 200
@@ -79,14 +78,9 @@ def is_within(url: str, sites: Iterable[str]) -> bool:
     """Whether a URL lies in one of these sites or folders: on whole path segments, by http or https."""
     try:
         page = typed_page(url)
-        return not _climbs(page) and not set(map(typed_subtree, sites)).isdisjoint(subtrees_of(page))
+        return not climbs(page) and not set(map(typed_subtree, sites)).isdisjoint(subtrees_of(page))
     except (InputError, ValueError):
         return False
-
-
-def _climbs(url: str) -> bool:
-    """Whether a server may read a step upwards into the path, as some do with `/a/..%2Fb` and `/a/..;/b`."""
-    return ".." in re.split(r"[/\\;]", unquote(urlsplit(url).path))
 
 
 def typed_sites(typed: Iterable[str]) -> tuple[str, ...]:
@@ -95,6 +89,6 @@ def typed_sites(typed: Iterable[str]) -> tuple[str, ...]:
     if len(sites) > MAX_SITES:
         raise InputError(f"Name at most {MAX_SITES} sites or folders.")
     for url in sites:
-        if len(url) > 2000 or not url.isprintable() or _climbs(url):
+        if len(url) > 2000 or not url.isprintable() or climbs(url):
             raise InputError(f"{url[:200]!r} is not the plain address of a site or a folder.")
     return sites

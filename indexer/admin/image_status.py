@@ -6,8 +6,9 @@ from indexer.lifecycle.thumbnails import image_visibility
 from indexer.model.content import unpack_content
 from indexer.model.page import PageSource
 from indexer.model.thumbnails import image_refusal
-from indexer.store import pages, thumbnails
+from indexer.store import pages, pings, thumbnails
 from indexer.store.database import Store
+from indexer.urls.identity import page_id
 
 
 def image_lines(store: Store, key: int) -> list[str]:
@@ -15,9 +16,10 @@ def image_lines(store: Store, key: int) -> list[str]:
     with store.reading() as connection:
         page, content = pages.states(connection, [key])[key], unpack_content(pages.content(connection, key))
         found, rules = thumbnails.of_page(connection, key), load_rules(connection)
-    if not (content.facts and content.facts.image and page.document_id):
-        return []
-    url, problem = content.facts.image, found.problem if found else ""
+        if not (content.facts and content.facts.image and page.document_id):
+            return []
+        url, problem = content.facts.image, found.problem if found else ""
+        is_queued = pings.due_at(connection, page_id(url)) is not None
     record = next(documents(store, [page.document_id])).record
     if record.thumbnail:
         failure = [f"The last try to fetch it again failed: {problem}."] if problem else []
@@ -30,12 +32,12 @@ def image_lines(store: Store, key: int) -> list[str]:
         cause = image_refusal(image_visibility(rules, found.addresses), [page.visibility]) or problem
     elif problem:
         cause = problem
-    elif page.source is PageSource.PUSH:
-        cause = "Scavo fetches nothing for a pushed page"
+    elif is_queued:
+        cause = "the worker has yet to fetch the image"
+    elif page.is_pushed:
+        cause = "when it was pushed, its image lay outside the crawled sites, or outside the token's"
     elif page.source is PageSource.FOLDER:
         cause = "the image is hidden, or lies outside the page's folder"
-    elif page.is_pushed:
-        cause = "Scavo does not fetch the images of pushed documents"
     else:
         cause = "the image has not been fetched. The next crawl that comes to the page does that"
     return [url, f"There is no thumbnail: {cause or 'the result shows a duplicate of this page'}."]

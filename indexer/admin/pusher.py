@@ -26,6 +26,7 @@ from indexer.lifecycle.pushes import Saved, save_pushed, withdraw
 from indexer.model.visit import Outcome, Visit
 from indexer.processes.operations import needs_recovery
 from indexer.processes.pool import cores
+from indexer.sources.pings import queue_images
 from indexer.sources.push_batches import OUT_OF_SCOPE, MayChange, Refusal, checked, refusal
 from indexer.sources.push_documents import document_address
 from indexer.store.database import Connection, Store
@@ -127,7 +128,7 @@ class Pusher:
                     if visit.outcome is not Outcome.KEPT:
                         receipt.refused.append(refusal(index, visit.url, visits.pop(index).reason))
                 urls = {index: visit.url for index, visit in visits.items()}
-                await _save(store, workers, receipt, urls, partial(save_pushed, visits=list(visits.values())))
+                await _save(store, workers, receipt, urls, partial(_store, list(visits.values()), may_change))
 
             extracting: deque[asyncio.Task[dict[int, Visit]]] = deque()
             for chunk in batches_weighing(enumerate(documents), _weight, _CHUNK_BYTES):
@@ -202,6 +203,13 @@ def _run_until_stopped(loop: asyncio.AbstractEventLoop) -> None:
 
 def _weight(numbered: tuple[int, Raw]) -> int:
     return len(numbered[1]) + _DOCUMENT_BYTES
+
+
+def _store(visits: list[Visit], may_change: MayChange, connection: Connection) -> Saved:
+    saved = save_pushed(connection, visits)
+    if pictured := [page_id(visit.url) for visit in visits if visit.copy and visit.copy.image_id]:
+        queue_images(connection, pictured, may_change)
+    return saved
 
 
 async def _save(

@@ -1,13 +1,12 @@
 """Tells which addresses a ping may have fetched: those that the operator's own crawls could have reached."""
 
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from indexer.model.visit import NOWHERE
 from indexer.store import history, pages, revisits
 from indexer.store.database import Connection
 from indexer.urls.identity import folder_of, page_id
-from indexer.urls.scope import first_match, is_inside, root_after_redirect
+from indexer.urls.scope import climbs, first_match, is_inside, root_after_redirect
 from indexer.urls.subtrees import host_of
 
 _FIRST_PAGES = 200
@@ -20,7 +19,7 @@ class _Scope(NamedTuple):
     exclude: tuple[str, ...] = ()
 
     def holds(self, url: str) -> bool:
-        if not is_inside(url, self.root) or _climbs(url):
+        if not is_inside(url, self.root) or climbs(url):
             return False
         return not first_match(url, self.exclude) and (
             not self.include or bool(first_match(url, self.include))
@@ -39,6 +38,12 @@ class KnownSites:
 
     def root_of(self, connection: Connection, url: str) -> str | None:
         """The crawled folder that the URL lies in; NOWHERE if only this very page was crawled; else None."""
+        if root := self.folder_of(connection, url):
+            return root
+        return NOWHERE if revisits.is_crawled(connection, page_id(url), self._public_only) else None
+
+    def folder_of(self, connection: Connection, url: str) -> str | None:
+        """The crawled folder that the URL lies in."""
         host = host_of(url)
         if host not in self._first:
             self._first[host] = self._crawled_in_full(connection, host, _FIRST_PAGES)
@@ -48,9 +53,7 @@ class KnownSites:
             self._all[host] = self._crawled_in_full(connection, host) + self._crawled_in_part(
                 connection, host
             )
-        if root := _root_among(self._all[host], url):
-            return root
-        return NOWHERE if revisits.is_crawled(connection, page_id(url), self._public_only) else None
+        return _root_among(self._all[host], url)
 
     def _crawled_in_full(self, connection: Connection, host: str, most: int | None = None) -> list[_Scope]:
         return list(map(_Scope, revisits.roots_of(connection, host, self._public_only, most)))
@@ -69,12 +72,6 @@ class KnownSites:
 
 def _root_among(scopes: list[_Scope], url: str) -> str | None:
     return min((scope.root for scope in scopes if scope.holds(url)), key=len, default=None)
-
-
-def _climbs(url: str) -> bool:
-    """Whether a server may read a step up into the path, as some do with `..%2F` and `..;`."""
-    segments = unquote(unquote(url.partition("?")[0])).replace("\\", "/").split("/")
-    return any(segment.partition(";")[0] == ".." for segment in segments)
 
 
 def _started(connection: Connection) -> list[_Scope]:

@@ -1,12 +1,13 @@
 """Queues the pages that a program reports as changed. `crawler.pings` fetches them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
 from indexer.batching import batches
 from indexer.errors import InputError
+from indexer.lifecycle.images import due_image_urls
 from indexer.lifecycle.rules import load_rules
 from indexer.model.page import Page, PageState
 from indexer.model.rules import EXCLUDED
@@ -68,6 +69,15 @@ def queue_pings(store: Store, given: Sequence[str], may_change: MayChange) -> tu
         with store.writing() as connection:
             pings.add(connection, dict.fromkeys(urls.values(), now(connection)))
     return list(urls.values()), sorted(refused, key=lambda each: each.index)
+
+
+def queue_images(
+    connection: Connection, page_ids: Collection[int], may_fetch: MayChange = lambda _: True
+) -> None:
+    """Queues the due images of a few hundred pinged or pushed pages, if they lie in the known sites."""
+    known, due = KnownSites(), due_image_urls(connection, page_ids)
+    urls = [url for url in due if known.folder_of(connection, url) and may_fetch(url)]
+    pings.add(connection, dict.fromkeys(urls, now(connection)), pings.FOR_IMAGE)
 
 
 def kept_out(connection: Connection, urls: Sequence[str]) -> dict[str, str]:

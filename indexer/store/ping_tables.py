@@ -8,7 +8,7 @@ pings = Table(
     "pings",
     metadata,
     Column("page_id", BigInteger, primary_key=True),
-    Column("key_id", BigInteger, primary_key=True),  # 0 if a token sent it
+    Column("key_id", BigInteger, primary_key=True),  # 0 if a token sent it, 1 for a page's image
     Column("origin", Text, nullable=False),
     Column("url", Text, nullable=False),
     Column("asked_at", Double, nullable=False),

@@ -1,4 +1,7 @@
-"""The queue of pages that programs have reported as changed, and the IndexNow keys that vouch for some of them."""
+"""The queue of pages that programs have reported as changed, and the IndexNow keys that vouch for some of them.
+
+The images of pinged and pushed pages wait in the same queue, for runs of their own.
+"""
 
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
@@ -11,10 +14,11 @@ from indexer.store.ping_tables import indexnow_keys as keys
 from indexer.store.ping_tables import pings
 from indexer.urls.identity import fingerprint, origin_of, page_id
 
-BY_TOKEN = 0
+BY_TOKEN, FOR_IMAGE = 0, 1
 """In the place of a key's id."""
 _RETRY_SECONDS, _MAX_TRIES = 10, 3
 _UNUSED_KEY_SECONDS = 90 * 86400
+_IS_IMAGE = pings.c.key_id == FOR_IMAGE
 
 
 class Key(NamedTuple):
@@ -63,10 +67,16 @@ def due_origins(connection: Connection) -> list[str]:
     return list(connection.scalars(pages.union(select(keys.c.origin).where(keys.c.needs_check))))
 
 
-def take(connection: Connection, origin: str, limit: int) -> dict[int, str]:
+def image_origins(connection: Connection) -> list[str]:
+    """The origins that have an image to fetch."""
+    query = select(pings.c.origin).where(pings.c.due_at <= now(connection), _IS_IMAGE)
+    return list(connection.scalars(query.distinct()))
+
+
+def take(connection: Connection, origin: str, limit: int, images: bool = False) -> dict[int, str]:
     """The origin's latest due URLs, by id. Unless `finish` follows, they come due again, a few times."""
     moment = now(connection)
-    is_due = pings.c.origin == origin, pings.c.due_at <= moment, _is_vouched_for()
+    is_due = pings.c.origin == origin, pings.c.due_at <= moment, _IS_IMAGE if images else _is_vouched_for()
     connection.execute(pings.delete().where(*is_due, pings.c.tries >= _MAX_TRIES))
     query = select(pings.c.page_id, pings.c.url).where(*is_due).order_by(pings.c.asked_at.desc())
     urls = dict(connection.execute(query.limit(limit)).all())
@@ -80,7 +90,7 @@ def finish(connection: Connection, page_ids: Collection[int]) -> None:
 
 
 def waiting_count(connection: Connection) -> int:
-    return connection.execute(select(func.count(pings.c.page_id.distinct()))).scalar_one()
+    return connection.execute(select(func.count(pings.c.page_id.distinct())).where(~_IS_IMAGE)).scalar_one()
 
 
 def due_at(connection: Connection, key: int) -> float | None:
@@ -90,7 +100,8 @@ def due_at(connection: Connection, key: int) -> float | None:
 
 def has_work_now(connection: Connection) -> bool:
     """Whether something is due, or has been taken and is not finished."""
-    return bool(due_origins(connection) or connection.scalar(select(exists().where(pings.c.tries > 0))))
+    is_taken_or_image = exists().where((pings.c.tries > 0) | _IS_IMAGE)
+    return bool(due_origins(connection) or connection.scalar(select(is_taken_or_image)))
 
 
 def has_valid_key(connection: Connection) -> bool:
@@ -119,5 +130,5 @@ def forget_keys(connection: Connection, invalid_seconds: float) -> None:
     age = now(connection) - keys.c.checked_at
     is_spent = (~keys.c.is_valid & (age > invalid_seconds)) | (age > _UNUSED_KEY_SECONDS)
     connection.execute(keys.delete().where(is_spent, ~keys.c.needs_check))
-    orphans = pings.c.key_id != BY_TOKEN, pings.c.key_id.not_in(select(keys.c.id))
+    orphans = pings.c.key_id.not_in([BY_TOKEN, FOR_IMAGE]), pings.c.key_id.not_in(select(keys.c.id))
     connection.execute(pings.delete().where(*orphans))

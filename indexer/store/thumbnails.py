@@ -23,6 +23,7 @@ _SEEN_BY = [thumbnails.c[name] for name in Visibility.__struct_fields__]
 # On the bare digest, the planner might use that column's index, which lists all searchable pages.
 _HAS_IMAGE = (pages.c.image_id.is_not(None), (pages.c.digest + 0).is_not(None))
 _ITS_IMAGE = thumbnails.c.id == pages.c.image_id
+_DUE_AT = func.coalesce(thumbnails.c.due_at, 0)
 
 
 class Thumbnail(NamedTuple):
@@ -42,14 +43,27 @@ def due(connection: Connection, crawl_id: int, everything: bool) -> Iterator[tup
 
     Those that were never asked for come first.
     """
-    due_at = func.coalesce(thumbnails.c.due_at, 0)
     query = select(pages.c.image_id, pages.c.host, pages.c.private, pages.c.audience)
     query = query.outerjoin(thumbnails, _ITS_IMAGE).where(*_HAS_IMAGE, pages.c.crawl_id == crawl_id)
     if not everything:
-        # A page that has turned public needs its image as the public gets it.
-        query = query.where((due_at <= now(connection)) | (thumbnails.c.private & ~pages.c.private))
-    for key, host, *seen_by in streamed(connection, query.order_by(due_at)):
+        query = query.where(_is_due(connection))
+    for key, host, *seen_by in streamed(connection, query.order_by(_DUE_AT)):
         yield key, host, Visibility(*seen_by)
+
+
+def due_urls(connection: Connection, page_ids: Collection[int]) -> Iterator[tuple[str, str, Visibility]]:
+    """As `due`, for a few hundred pages, and with each image's URL."""
+    query = select(copies.c.content, pages.c.host, pages.c.private, pages.c.audience).select_from(pages)
+    query = query.join(copies, copies.c.page_id == pages.c.id).outerjoin(thumbnails, _ITS_IMAGE)
+    query = query.where(pages.c.id.in_(page_ids), *_HAS_IMAGE, _is_due(connection))
+    for packed, host, *seen_by in connection.execute(query).all():
+        if facts := unpack_content(packed).facts:
+            yield facts.image, host, Visibility(*seen_by)
+
+
+def _is_due(connection: Connection) -> ColumnElement[bool]:
+    """A page that has turned public needs its image as the public gets it."""
+    return (now(connection) >= _DUE_AT) | (thumbnails.c.private & ~pages.c.private)
 
 
 def of_folder(connection: Connection, path: str) -> list[tuple[int, str | None, str | None]]:
@@ -91,7 +105,9 @@ def _add(connection: Connection, image: WantedImage) -> None:
     insert_new(connection, thumbnails, [{"id": image.id, "url": image.url, "addresses": msgpack.encode(())}])
 
 
-def save(connection: Connection, image: WantedImage, answer: ImageAnswer, seen_by: Visibility) -> None:
+def save(
+    connection: Connection, image: WantedImage, answer: ImageAnswer, seen_by: Visibility, is_awaited: bool
+) -> None:
     """`seen_by` is what today's rules say of the answer's addresses."""
     values: dict[str, Any] = {"due_at": now(connection) + (RECHECK_DAYS * 86400 if answer.is_settled else 0)}
     if answer.problem or not answer.keeps_thumbnail:
@@ -105,7 +121,7 @@ def save(connection: Connection, image: WantedImage, answer: ImageAnswer, seen_b
         values |= {"etag": answer.etag, "last_modified": answer.last_modified}
         values |= {"digest": digest, "webp": answer.thumbnail}
     _add(connection, image)
-    _update(connection, image.id, values)
+    _update(connection, image.id, values, is_awaited)
     drop_unused(connection, [image.id])
 
 
@@ -114,14 +130,16 @@ def save_visibility(connection: Connection, key: int, seen_by: Visibility) -> No
     _update(connection, key, asdict(seen_by) | {"due_at": 0})
 
 
-def _update(connection: Connection, key: int, values: dict[str, Any]) -> None:
+def _update(connection: Connection, key: int, values: dict[str, Any], is_awaited: bool = False) -> None:
     """Has the image's pages indexed again if they would now show something else."""
     looks = select(thumbnails.c.digest, *_SEEN_BY).where(thumbnails.c.id == key)
     before = connection.execute(looks).first()
     connection.execute(thumbnails.update().where(thumbnails.c.id == key).values(values))
     if connection.execute(looks).first() != before:
         documents = select(pages.c.digest).where(pages.c.image_id == key, *_HAS_IMAGE)
-        outbox.note(connection, Change.DOCUMENTS, set(connection.scalars(documents)))
+        outbox.note(
+            connection, Change.AWAITED if is_awaited else Change.DOCUMENTS, set(connection.scalars(documents))
+        )
 
 
 def visibilities(

@@ -1,8 +1,9 @@
 """Decides which URLs belong to a crawl."""
 
+import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from indexer.urls.identity import folder_of, origin_of
 from indexer.urls.subtrees import host_of
@@ -33,6 +34,11 @@ def after_move(url: str, old_root: str, new_root: str) -> str:
 def is_inside(url: str, root: str) -> bool:
     """Whether the URL lies under `root`, which ends in a slash. `root` without the slash counts too."""
     return url.startswith(root) or url == root[:-1] or unquote(url).startswith(unquote(root))
+
+
+def climbs(url: str) -> bool:
+    """Whether a server may read a step upwards into the path, as some do with `/a/..%2Fb` and `/a/..;/b`."""
+    return ".." in re.split(r"[/\\;]", unquote(unquote(urlsplit(url).path)))
 
 
 def is_same_site(url: str, other: str) -> bool:

@@ -12,6 +12,7 @@ import pytest
 from indexer.admin import crawls, removals, tokens
 from indexer.admin.why import why
 from indexer.store import pings
+from tests.support.images import picture, pictured, thumbnail_paths
 from tests.support.loopback import Reply, Site, page, prose, redirect, star
 from tests.support.product import Product, wait_for
 
@@ -36,9 +37,9 @@ def world(tmp_path_factory):
     stranger.stop()
 
 
-def post(url, body, **headers):
+def post(url, body, method="POST", **headers):
     try:
-        with urlopen(Request(url, json.dumps(body).encode(), headers)) as answer:
+        with urlopen(Request(url, json.dumps(body).encode(), headers, method=method)) as answer:
             return answer.status
     except HTTPError as error:
         with error:
@@ -63,7 +64,7 @@ def refresh(world, *paths, site=None):
     return site.paths
 
 
-def test_a_new_page_and_a_changed_one_are_found_and_no_link_or_image_is_fetched(world):
+def test_a_new_page_and_a_changed_one_are_found_and_no_link_or_stranger_s_image_is_fetched(world):
     image = f'<meta property="og:image" content="{world.stranger.url}snow.png">'
     world.site.pages["/docs/p-new"] = page(
         "Closed", "snowfall", ["/docs/p-linked", world.stranger.url], image
@@ -73,6 +74,59 @@ def test_a_new_page_and_a_changed_one_are_found_and_no_link_or_image_is_fetched(
     assert world.scavo.found("snowfall") == {"/docs/p-new", "/docs/p1"}
     assert not world.stranger.requests
     assert [crawl.spider for crawl in crawls.crawls(world.scavo.store)] == ["site"]
+
+
+def png(colour="red"):
+    return Reply(picture(colour), headers={"Content-Type": "image/png"})
+
+
+def test_a_pinged_page_gets_its_thumbnail_only_from_a_known_site(world):
+    site = world.site
+    images = {"near": "/docs/near.png", "outside": "/outside.png", "away": "/docs/away.png"}
+    site.pages |= {f"/docs/p-{name}": pictured(name, image) for name, image in images.items()}
+    site.pages |= {"/docs/near.png": png(), "/outside.png": png(), "/docs/away.png": redirect("/outside.png")}
+    assert "/outside.png" not in refresh(world, *(f"/docs/p-{name}" for name in images))
+    assert thumbnail_paths(world.scavo).keys() & images.keys() == {"near"}
+    assert refresh(world, "/docs/p-near") == ["/docs/p-near"]
+
+
+def test_a_ping_does_not_wait_for_the_image_of_an_earlier_one(world):
+    site, may_answer = world.site, Event()
+    site.pages["/docs/slow.png"] = lambda _: may_answer.wait(60) and png()
+    site.pages |= {"/docs/p-slow": pictured("slow", "slow.png"), "/docs/p-next": page("Next", "thunder")}
+
+    def ping(path):
+        post(f"{world.address}api/refresh", [site.origin + path], Authorization=f"Bearer {world.token}")
+
+    try:
+        ping("/docs/p-slow")
+        wait_for(lambda: "/docs/slow.png" in site.paths)
+        ping("/docs/p-next")
+        wait_for(lambda: world.scavo.found("thunder"))
+    finally:
+        may_answer.set()
+    wait_until_fetched(world.scavo)
+    assert "slow" in thumbnail_paths(world.scavo)
+
+
+def test_a_pushed_document_gets_its_thumbnail_only_from_a_known_site_of_its_token(world):
+    scavo, site = world.scavo, world.site
+    folder = f"{site.url}docs/shop/"
+    images = {"own": f"{folder}a.png", "other": f"{site.url}docs/b.png", "far": f"{world.stranger.url}c.png"}
+    site.pages |= {"/docs/shop/a.png": png(), "/docs/b.png": png()}
+    token = tokens.add_token(scavo.home, "shop", "write", [folder, world.stranger.url])
+    documents = [
+        {"url": folder + name, "title": name, "text": "portrait", "image": image}
+        for name, image in images.items()
+    ]
+    site.requests.clear()
+    assert (
+        post(f"{world.address}api/documents?wait=1", documents, "PUT", Authorization=f"Bearer {token}") == 200
+    )
+    wait_until_fetched(scavo)
+    assert (site.paths, world.stranger.requests) == (["/docs/shop/a.png"], [])
+    assert thumbnail_paths(scavo).keys() & images.keys() == {"own"}
+    assert "outside the token's" in str(why(scavo.store, scavo.searcher, folder + "other").sections)
 
 
 def test_a_page_that_is_gone_closed_or_rewritten_loses_its_text(world):
