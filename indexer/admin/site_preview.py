@@ -21,6 +21,7 @@ from indexer.config.reading import SiteTextSettings
 from indexer.config.settings import Settings
 from indexer.errors import InputError, UnavailableError
 from indexer.extract.extractor import extract
+from indexer.extract.formats.html_tree import parse_page
 from indexer.extract.named_fields import css_mistake, selectors_in
 from indexer.extract.source import Source
 from indexer.lifecycle.visibility import Rules
@@ -39,7 +40,7 @@ MAX_PAGES = 20_000
 SAMPLES = 40
 _EXAMPLES = 6
 _LARGEST_SAMPLE = 2 << 20
-_SHOWN_CHARACTERS = 200
+_SHOWN_CHARACTERS = 140
 _EXCLUDED = "under Exclude"
 _NOT_INCLUDED = "it matches nothing under Include only"
 
@@ -90,6 +91,8 @@ class Preview(NamedTuple):
     returning: list[PageGroup]
     unmatched: list[str]
     """New patterns that match no stored page."""
+    idle_selectors: list[str]
+    """New selectors that find nothing on any sample."""
     samples: int
     aspects: list[Aspect]
 
@@ -179,7 +182,26 @@ def _trial(
     unmatched = [pattern for pattern in added if not any(first_match(page.url, [pattern]) for page in pages)]
     searchable = sum(page.is_searchable for page in pages)
     aspects = _aspects(old, new, samples, has_chosen)
-    return Preview(searchable, False, _groups(dropped), _groups(returning), unmatched, len(samples), aspects)
+    return Preview(
+        searchable,
+        False,
+        _groups(dropped),
+        _groups(returning),
+        unmatched,
+        _idle_selectors(old.site_of(url).text, new.site_of(url).text, samples),
+        len(samples),
+        aspects,
+    )
+
+
+def _idle_selectors(old: SiteTextSettings, new: SiteTextSettings, samples: list[Source]) -> list[str]:
+    """Where a selector finds nothing, Scavo guesses as before. So a mistyped one would not show otherwise."""
+    idle = [css for css in dict.fromkeys(selectors_in(new)) if css and css not in selectors_in(old)]
+    for source in samples:
+        if idle:
+            document = parse_page(source)
+            idle = [css for css in idle if document.select_one(css) is None]
+    return idle if samples else []
 
 
 def _patterns(settings: Settings, url: str) -> list[str]:

@@ -13,6 +13,8 @@ from tests.support.pages import text_of
 from tests.support.people import owner_of
 from tests.support.product import ORIGIN
 
+pytestmark = pytest.mark.slow
+
 LAW = f"{ORIGIN}/law/"
 SECRETS = f"""
 [[site]]
@@ -104,7 +106,6 @@ def test_an_owners_settings_cannot_lead_out_of_their_sites(scavo, owner, typed, 
     assert not scavo.settings.site
 
 
-@pytest.mark.slow
 def test_saving_sets_nothing_that_is_not_on_the_form(scavo, owner):
     scavo.configure(SECRETS)
     smuggled = {"public": "false", "crawl.user": "me", "password_env": "HOME", "site.0.crawl.user": ""}
@@ -113,7 +114,6 @@ def test_saving_sets_nothing_that_is_not_on_the_form(scavo, owner):
     assert scavo.home.settings_file.read_text() == SECRETS + added
 
 
-@pytest.mark.slow
 def test_an_owners_crawl_stays_in_their_folder_and_tells_of_nothing_else(scavo, app, serve):
     other = serve({"/": page("Elsewhere")})
     site = serve({"/law/": page("Law", links=["/art/", "a"]), "/law/a": page("A"), "/art/": page("Art")})

@@ -66,6 +66,7 @@ def queued(scavo):
     return [job.title for job in reversed(queue.recent_jobs(scavo.store))]
 
 
+@pytest.mark.slow
 def test_a_pattern_is_previewed_and_holds_as_soon_as_it_is_saved(scavo, admin, visitor):
     typed = {"exclude": "/print/\r\n/archive/\r\n/typo/"}
     shown = previewed(admin, **typed)
@@ -89,6 +90,7 @@ def test_the_preview_tells_which_pages_return_and_which_wait_for_a_crawl(scavo, 
     shown = previewed(admin, **typed)
     assert "2 pages would be dropped Because each matches nothing under Include only. They go when" in shown
     assert "1 page would be dropped Because each matches '/bo$' under Follow only" in shown
+    assert "Saving starts a crawl" in shown
     assert "No page of this site would be left" in previewed(admin, exclude="/law/")
     assert "Job 1 reads the stored pages again. Job 2 crawls" in text_of(admin.press(FORM, "Save", **typed))
     assert queued(scavo) == [f"Apply the settings of {LAW}", f"Crawl {LAW}"]
@@ -126,6 +128,13 @@ def test_a_start_or_a_tabs_folder_may_be_typed_as_a_path(scavo, admin):
     site = scavo.settings.site_of(LAW)
     assert (site.crawl.start, site.collections["old"].under) == ((f"{LAW}staff/",), (f"{LAW}archive/",))
     assert queued(scavo) == [f"Crawl {LAW}"]
+
+
+@pytest.mark.slow
+def test_a_selector_that_finds_nothing_is_named(admin):
+    shown = previewed(admin, keep="#contnet", drop="u")
+    assert "#contnet finds nothing on the 5 sample pages" in shown
+    assert shown.count("finds nothing") == 1
 
 
 @pytest.mark.slow

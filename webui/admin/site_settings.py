@@ -83,7 +83,14 @@ def change() -> ResponseReturnValue:
     if not (is_saving and changes):
         changes_nothing()
     if not is_saving:
-        return _page(url, saved | edited, now, tried=tried, tabs=_tab_sizes(changes, new))
+        return _page(
+            url,
+            saved | edited,
+            now,
+            tried=tried,
+            tabs=_tab_sizes(changes, new),
+            needs_crawl=_needs_crawl(url, old, new),
+        )
     return _take_effect(url, changes, old, new, tried)
 
 
@@ -115,6 +122,13 @@ def _check_rights(url: str, changes: Values, saved: Values) -> None:
             )
 
 
+def _needs_crawl(url: str, old: Settings, new: Settings) -> bool:
+    """Whether a crawl would now reach other pages than a new exclusion accounts for."""
+    before, after = old.site_of(url).crawl, new.site_of(url).crawl
+    has_new_reach = (before.start, before.include) != (after.start, after.include)
+    return not url.startswith("file:") and (has_new_reach or bool(set(before.exclude) - set(after.exclude)))
+
+
 def _take_effect(
     url: str, changes: Values, old: Settings, new: Settings, tried: Preview
 ) -> ResponseReturnValue:
@@ -124,17 +138,13 @@ def _take_effect(
         return done("Nothing was changed.", site_page)
     describe(f"Changed the site's settings: {', '.join(EDITABLE[name].label for name in changes)}.", url)
     news = ["The settings are saved."]
-    before, after = old.site_of(url), new.site_of(url)
     if hidden := sum(group.pages for group in tried.dropped if group.is_at_once):
         news.append(
             f"Out of searches now: {'at least ' if tried.is_sample else ''}{counted(hidden, 'page')}."
         )
-    if before.text != after.text:
+    if old.site_of(url).text != new.site_of(url).text:
         key = enqueue(store(), "rebuild", {"start": url}, afresh=True)
         news.append(f"Job {key} reads the stored pages again.")
-    has_new_reach = (before.crawl.start, before.crawl.include) != (after.crawl.start, after.crawl.include)
-    if not url.startswith("file:") and (
-        has_new_reach or set(before.crawl.exclude) - set(after.crawl.exclude)
-    ):
+    if _needs_crawl(url, old, new):
         news += [f"Job {key} crawls the site." for key in queue_recrawl(url, afresh=True)]
     return done(" ".join(news), site_page)
