@@ -203,7 +203,7 @@ def test_a_failed_crawl_says_so_and_a_later_good_one_clears_a_hold(scavo, serve)
         <= {file.name: file.stat().st_mtime_ns for file in scavo.home.index_path.iterdir()}.items()
     )
     assert (crawls.holds(scavo.store), reports.failures(scavo.store)) == ([], [])
-    assert [crawl.state for crawl in crawls.crawls(scavo.store)] == ["done", "held", "failed", "done"]
+    assert [crawl.state for crawl in crawls.crawls(scavo.store)] == ["done", "dropped", "failed", "done"]
 
 
 def test_partial_crawls_remove_nothing_and_a_listed_page_needs_no_link(scavo, serve):
