@@ -39,6 +39,7 @@ from webui.views import (
     openapi,
     preferences,
     push,
+    query_counting,
     search,
     search_links,
     static_files,
@@ -51,7 +52,7 @@ _BLUEPRINT_MODULES = (
     sessions, metering, callers, access, auditing, admin, api, static_files, directory, widget,
     mcp, metrics, openapi,
     errors, files, headers, holding, htsearch, languages, preferences, search, search_links, cards,
-    embed_scripts, embedded, push, indexnow, thumbnails,
+    embed_scripts, embedded, push, indexnow, thumbnails, query_counting,
 )  # fmt: skip
 
 

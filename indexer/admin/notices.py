@@ -10,7 +10,7 @@ from datetime import UTC, date, datetime
 from enum import Enum
 from typing import NamedTuple
 
-from indexer.admin.checks import run_checks
+from indexer.admin.checks import CheckResult, run_checks
 from indexer.admin.crawls import holds
 from indexer.admin.reports import broken_links
 from indexer.admin.wording import counted
@@ -42,6 +42,18 @@ class Notice(NamedTuple):
     kind: NoticeKind
     subject: str
     detail: str
+    aspect: str = ""
+    """Tells apart two notices that have one subject."""
+
+    @property
+    def fingerprint(self) -> int:
+        """It stays the same while the matter lasts, though its detail may change."""
+        return fingerprint(f"{self.kind.name} {self.subject}{self.aspect}".encode())
+
+
+def check_notice(result: CheckResult) -> Notice:
+    check = result.check
+    return Notice(NoticeKind.CHECK, check.query, str(result), f" {check.url} {check.site}")
 
 
 @dataclass(frozen=True)
@@ -51,7 +63,7 @@ class Digest:
 
     @property
     def fingerprints(self) -> set[int]:
-        return {fingerprint(f"{notice.kind.name} {notice.subject}".encode()) for notice in self.notices}
+        return {notice.fingerprint for notice in self.notices}
 
     @property
     def subject(self) -> str:
@@ -76,7 +88,9 @@ def _one_line(text: str) -> str:
     return "".join(filter(str.isprintable, " ".join(text.split())))[:500]
 
 
-class _Owners:
+class Owners:
+    """Who is written to about a page."""
+
     def __init__(self, mail: MailSettings) -> None:
         self._mail = mail
         self._by_subtree: defaultdict[str, list[Owner]] = defaultdict(list)
@@ -99,20 +113,19 @@ def digests(store: Store, settings: Settings) -> list[Digest]:
             f"There is nobody to write to. Set `admin` under [mail] in {store.home.settings_file}."
         )
     by_address: defaultdict[str, dict[Notice, None]] = defaultdict(dict)
-    for address, notice in _notices(store, mail, _Owners(mail)):
+    for address, notice in _notices(store, mail, Owners(mail)):
         by_address[address.lower()][notice] = None
     return [Digest(address, list(notices)) for address, notices in sorted(by_address.items())]
 
 
-def _notices(store: Store, mail: MailSettings, owners: _Owners) -> Iterator[tuple[str, Notice]]:
+def _notices(store: Store, mail: MailSettings, owners: Owners) -> Iterator[tuple[str, Notice]]:
     for hold in holds(store):
         notice = Notice(NoticeKind.HELD, f"{hold.site} (hold {hold.id})", f"{hold.reason}.")
         # Only the admin can approve it.
         yield from ((address, notice) for address in filter(None, [*owners.of(hold.site), mail.admin]))
     for result in run_checks(Searcher(store.home)):
         if not result.passed:
-            notice = Notice(NoticeKind.CHECK, result.check.query, str(result))
-            yield from ((address, notice) for address in owners.of(result.check.url))
+            yield from ((address, check_notice(result)) for address in owners.of(result.check.url))
     for link in broken_links(store, limit=_MAX_BROKEN_LINKS):
         for source in link.sources:  # whoever owns the page that holds the link can mend it
             notice = Notice(NoticeKind.BROKEN, f"{source} links to {link.url}", link.reason)
@@ -121,7 +134,7 @@ def _notices(store: Store, mail: MailSettings, owners: _Owners) -> Iterator[tupl
     yield from _due(store, mail, owners)
 
 
-def _stale(store: Store, mail: MailSettings, owners: _Owners) -> Iterator[tuple[str, Notice]]:
+def _stale(store: Store, mail: MailSettings, owners: Owners) -> Iterator[tuple[str, Notice]]:
     thresholds = [days for days in (mail.stale_days, *(owner.stale_days for owner in mail.owner)) if days]
     now = time.time()
     if thresholds:
@@ -134,7 +147,7 @@ def _stale(store: Store, mail: MailSettings, owners: _Owners) -> Iterator[tuple[
                     yield address, notice
 
 
-def _due(store: Store, mail: MailSettings, owners: _Owners) -> Iterator[tuple[str, Notice]]:
+def _due(store: Store, mail: MailSettings, owners: Owners) -> Iterator[tuple[str, Notice]]:
     domains = {domain.lower().lstrip("@") for domain in mail.page_domains}
     with store.reading() as connection:
         tagged = list(stored.notice_tags(connection))

@@ -41,6 +41,7 @@ class PinState(NamedTuple):
         pin = self.pin
         notes = [
             "any query with these words" if pin.match == "words" else "",
+            f"first only in searches of {pin.site}" if pin.site else "",
             f"“{pin.title}”" if pin.title else "",
             f"{self.period}: {self.timing}" if self.timing else self.period,
         ]

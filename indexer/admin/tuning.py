@@ -111,9 +111,9 @@ def set_pin(home: Home, query: str, urls: Sequence[str], **options: str) -> None
         return
     new = _typed_pin(query, urls, options)
     with _editing_pins(home) as pins:
-        pins[:] = [_without(pin, new.query, new.urls) for pin in pins]
+        pins[:] = [_without(pin, new.query, new.urls) if pin.site == new.site else pin for pin in pins]
         for number, pin in reversed(list(enumerate(pins))):
-            if pin_words(pin.query) == pin_words(new.query):
+            if pin_words(pin.query) == pin_words(new.query) and pin.site == new.site:
                 is_alike = replace(pin, query=new.query, urls=new.urls) == new and not (new.title or new.text)
                 if is_alike or not pin.urls:
                     pins[number] = replace(new, query=pin.query, urls=pin.urls + new.urls)
@@ -133,9 +133,9 @@ def unpin(home: Home, query: str, urls: Sequence[str] = ()) -> None:
 
 def edit_pin(home: Home, key: str, query: str, urls: Sequence[str], **options: str) -> None:
     """Replaces the pin that has this `pin_key`."""
-    new = _typed_pin(query, urls, options)
     with _editing_pins(home) as pins:
-        pins[_number_of(pins, key)] = new
+        number = _number_of(pins, key)
+        pins[number] = _typed_pin(query, urls, {"site": pins[number].site, **options})
 
 
 def remove_pin(home: Home, key: str) -> None:
@@ -169,7 +169,7 @@ def _without(pin: Pin, query: str, urls: Sequence[str]) -> Pin:
         return pin
     labels = set(map(pin_label, urls))
     kept = tuple(url for url in pin.urls if pin_label(url) not in labels)
-    return replace(pin, urls=kept) if kept else Pin(pin.query, ())
+    return replace(pin, urls=kept) if kept else Pin(pin.query, (), site=pin.site)
 
 
 @contextmanager
@@ -213,3 +213,9 @@ def set_word_list(home: Home, kind: str, text: str) -> None:
     with editing(home):
         content = "\n".join([*lines, ""]).encode() if lines else None
         operator_files.save(home, _word_file(home, kind), content)
+
+
+def add_synonyms(home: Home, line: str) -> None:
+    with editing(home):
+        if line not in (lines := word_list(home, "synonyms").rstrip().splitlines()):
+            operator_files.save(home, home.synonyms_file, "\n".join([*lines, line, ""]).encode())

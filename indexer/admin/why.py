@@ -1,13 +1,19 @@
 """Explains why a page is or is not found, and why it ranks where it does."""
 
+from collections.abc import Callable
+from itertools import takewhile
+
 from msgspec import Struct
 from msgspec.structs import replace
 
+from indexer.admin.callers import is_within
 from indexer.admin.image_status import image_lines
 from indexer.admin.meaning_status import page_meaning
 from indexer.admin.pin_states import LINK, pin_states
 from indexer.admin.scan_status import scan_status
-from indexer.admin.wording import counted, local_time
+from indexer.admin.why_missing import is_on_unknown_site, never_met, other_spellings
+from indexer.admin.why_ranked import ranking_lines
+from indexer.admin.wording import local_time
 from indexer.config.settings import Settings
 from indexer.indexing.documents import documents
 from indexer.lifecycle.rules import load_rules
@@ -17,7 +23,6 @@ from indexer.model.filters import ARCHIVE, LISTING
 from indexer.model.page import Page, PageState
 from indexer.model.visit import Outcome
 from indexer.query.pins import pin_label
-from indexer.search.request import Request
 from indexer.search.searcher import Searcher
 from indexer.store import documents as stored
 from indexer.store import history, pages, pings, reports
@@ -25,11 +30,28 @@ from indexer.store.database import Connection, Store
 from indexer.store.reports import PageDetails
 from indexer.urls.identity import page_id
 from indexer.urls.local_links import real_url
-from indexer.urls.subtrees import spellings_of
+from indexer.urls.subtrees import host_of, spellings_of
 
 _TEXT_SHOWN = 600
 _MAX_LINES = 20
 Section = tuple[str, list[str]]
+MayName = Callable[[str], bool]
+"""Whether the asker may hear of an address."""
+_ANSWERS = {
+    Outcome.KEPT: "it was read",
+    Outcome.UNCHANGED: "it had not changed",
+    Outcome.NOINDEX: "it asks not to be indexed",
+    Outcome.REDIRECT: "it redirects",
+    Outcome.SITEMAP: "it is a sitemap or a feed",
+    Outcome.WAITING: "it waits for the next refresh",
+}
+_EVENTS = {
+    "new": "It became searchable",
+    "changed": "Its text changed",
+    "gone": "It was taken out",
+    "closed": "It was closed to the public",
+    "restored": "It was put back",
+}
 
 
 class Explanation(Struct, frozen=True):
@@ -37,23 +59,30 @@ class Explanation(Struct, frozen=True):
     verdict: str
     searchable: bool
     sections: list[Section]
+    spelling: str = ""
+    """A sentence, if `url` is another spelling of what was asked about."""
 
 
-def why(store: Store, searcher: Searcher, url: str, query: str = "") -> Explanation:
-    """Explains one page. It tells of private pages too, so it is for the operator alone."""
+def why(store: Store, searcher: Searcher, url: str, query: str = "", site: str = "") -> Explanation:
+    """Explains one page, even a private one. For the owner of a `site`, it tells nothing of other sites."""
+
+    def may_name(other: str) -> bool:
+        return not site or is_within(other, [site])
+
     with store.reading() as connection:
-        url = max(spellings_of(real_url(url)), key=lambda each: _how_well_known(connection, page_id(each)))
+        asked = max(spellings_of(real_url(url)), key=lambda each: _how_well_known(connection, page_id(each)))
+        url = _as_known(connection, asked, may_name)
         key = page_id(url)
         page = reports.page(connection, key)
-        verdict = _verdict(connection, url, page)
+        verdict = _verdict(connection, url, page, may_name)
         sections = [
             ("Visits", _visits(connection, key, page)),
-            ("Linked from", _sources(connection, key)),
-            ("Redirects", _redirects(connection, key)),
-            ("Duplicates", _duplicates(connection, page)),
+            ("Linked from", _sources(connection, key, may_name if site else None)),
+            ("Redirects", _redirects(connection, key, may_name)),
+            ("Duplicates", _duplicates(connection, page, may_name)),
         ]
         packed = pages.content(connection, key)
-    sections.append(("Pins", _pins(searcher, url)))
+    sections.append(("Pins", _pins(searcher, url, may_name)))
     digest = page.digest if page else None
     if digest is not None:
         with store.reading() as connection:
@@ -63,8 +92,18 @@ def why(store: Store, searcher: Searcher, url: str, query: str = "") -> Explanat
         sections.append(("Text kept", [*_text(store, digest, packed), meaning]))
         sections.append(("Tabs and fields", _tabs_and_fields(store, searcher.settings(), digest)))
     if query.strip() and digest is not None:
-        sections.append((f"For “{query}”", _ranking(searcher, url, query)))
-    return Explanation(url, verdict, digest is not None, [section for section in sections if section[1]])
+        sections.append((f"For “{query}”", ranking_lines(searcher, url, query, site)))
+    note = f"No crawl has read {asked}. This is about {url}, which differs only in spelling."
+    spelling = "" if url == asked else note
+    return Explanation(url, verdict, digest is not None, [each for each in sections if each[1]], spelling)
+
+
+def _as_known(connection: Connection, url: str, may_name: MayName) -> str:
+    """The URL, or if nothing is known of it, its best known spelling. A rule against the URL itself comes first."""
+    if any(_how_well_known(connection, page_id(url))) or load_rules(connection).exclusion(url):
+        return url
+    spellings = [url, *filter(may_name, other_spellings(url))]
+    return max(spellings, key=lambda each: _how_well_known(connection, page_id(each)))
 
 
 def _how_well_known(connection: Connection, key: int) -> tuple[bool, ...]:
@@ -77,7 +116,7 @@ def _how_well_known(connection: Connection, key: int) -> tuple[bool, ...]:
     )
 
 
-def _verdict(connection: Connection, url: str, details: PageDetails | None) -> str:
+def _verdict(connection: Connection, url: str, details: PageDetails | None, may_name: MayName) -> str:
     """Speaks from the page's state and today's rules, which are what decides whether it is found."""
     key, rules = page_id(url), load_rules(connection)
     page = pages.states(connection, [key]).get(key) or Page(key, url)
@@ -109,11 +148,14 @@ def _verdict(connection: Connection, url: str, details: PageDetails | None) -> s
     unfinished = [crawl.id for crawl in history.latest(connection, 50) if crawl.finished_at is None]
     if crawl_id := reports.queued_in(connection, key, unfinished):
         return f"It is not searchable yet: it is queued in crawl {crawl_id}, which has not ended."
+    if is_on_unknown_site(connection, url):
+        aside = f" The crawl that met a link to it did not go there: {skip_reason}." if skip_reason else ""
+        return f"It is not searchable: the site {host_of(url)} has not been added.{aside}"
     if skip_reason:
         return f"It is not searchable, because the crawl did not go there: {skip_reason}."
     if reports.linking(connection, key)[0]:
         return "It is not searchable: pages link to it, but no crawl has followed their links."
-    return "It is not searchable: no crawled page, sitemap or feed links to it. Links marked nofollow do not count."
+    return f"It is not searchable: {never_met(connection, url, may_name)}"
 
 
 def _why_not_run(page: Page) -> str:
@@ -126,7 +168,8 @@ def _visits(connection: Connection, key: int, page: PageDetails | None) -> list[
     if page is None:
         return []
     asked_at = max(page.visited_at, page.checked_at or 0)
-    lines = [f"{local_time(asked_at)}  last asked for: {page.reason or page.outcome}"]
+    answer = page.reason or _ANSWERS.get(Outcome(page.outcome), page.outcome)
+    lines = [f"{local_time(asked_at)}  The last visit: {answer}"]
     if pages.unpack_hints(page.hints).stated:
         lines = [f"{local_time(page.visited_at)}  pushed through the API, so no crawl changes it"]
     if pages.unpack_hints(page.hints).is_rendered:
@@ -140,40 +183,48 @@ def _visits(connection: Connection, key: int, page: PageDetails | None) -> list[
         until = f"waits in hold {hold_id}" if hold_id else "takes effect when that crawl ends"
         lines.append(f"Crawl {crawl_id} found a change ({reason or 'new text'}), which {until}.")
     for event in history.of_page(connection, key, 10):
-        lines.append(f"{local_time(event.at)}  {event.kind}" + (f": {event.reason}" if event.reason else ""))
+        what = _EVENTS.get(event.kind, event.kind.capitalize())
+        lines.append(f"{local_time(event.at)}  {what}" + (f": {event.reason}" if event.reason else ""))
     return lines
 
 
-def _sources(connection: Connection, key: int) -> list[str]:
+def _sources(connection: Connection, key: int, may_name: MayName | None) -> list[str]:
     count, sources = reports.linking(connection, key)
+    if may_name:
+        count, sources = 0, [source for source in sources if may_name(source[0])]
     lines = [url + "".join(f"  “{line}”" for line in text.splitlines()[:3]) for url, text in sources]
     if count > len(lines):
         lines.append(f"and {count - len(lines):,} more")
     return lines
 
 
-def _redirects(connection: Connection, key: int) -> list[str]:
-    lines = [f"from {url}" for url in reports.redirecting(connection, key)]
-    chain = pages.redirect_chain(connection, key)
+def _redirects(connection: Connection, key: int, may_name: MayName) -> list[str]:
+    lines = [f"from {url}" for url in reports.redirecting(connection, key) if may_name(url)]
+    chain = list(takewhile(lambda page: may_name(page.url), pages.redirect_chain(connection, key)))
     lines += [f"to {page.url}: {'searchable' if page.is_searchable else page.reason}" for page in chain[1:]]
     last = reports.page(connection, chain[-1].id) if chain else None
     if last and last.redirect_id in {page.id for page in chain}:
         lines.append("and back, in a circle")
+    elif (
+        last and last.redirect_id is not None and not may_name(pages.unpack_hints(last.hints).redirect or "")
+    ):
+        lines.append("to another site")
     elif last and last.redirect_id is not None:
         skip_reason = reports.skip_reason(connection, last.redirect_id) or "its turn has not come"
         lines.append(f"to {pages.unpack_hints(last.hints).redirect}, which was not fetched: {skip_reason}")
     return lines
 
 
-def _duplicates(connection: Connection, page: PageDetails | None) -> list[str]:
+def _duplicates(connection: Connection, page: PageDetails | None, may_name: MayName) -> list[str]:
     if page is None or page.digest is None:
         return []
     urls = [each.url for each in stored.duplicate_groups(connection, [page.digest])[0].pages]
-    lines = [f"It has the same text as {url}" for url in urls[:_MAX_LINES] if url != page.url]
-    if lines:
-        lines.append(f"All {len(urls):,} are one result, shown as {urls[0]}")
+    named = list(filter(may_name, urls))
+    lines = [f"It has the same text as {url}" for url in named[:_MAX_LINES] if url != page.url]
+    if lines and may_name(urls[0]):
+        lines.append(f"All {len(named):,} are one result, shown as {urls[0]}")
     canonical = pages.unpack_hints(page.hints).canonical
-    if canonical and canonical not in urls:
+    if canonical and canonical not in urls and may_name(canonical):
         lines.append(
             f"It names {canonical} as canonical, but no such page has its text, so it stands on its own."
         )
@@ -211,9 +262,10 @@ def _text(store: Store, digest: int, packed: bytes) -> list[str]:
     return lines
 
 
-def _pins(searcher: Searcher, url: str) -> list[str]:
+def _pins(searcher: Searcher, url: str, may_name: MayName) -> list[str]:
     settings = searcher.settings()
     pins = tuple(pin for pin in settings.pin if pin_label(url) in map(pin_label, pin.urls))
+    pins = tuple(replace(pin, urls=tuple(filter(may_name, pin.urls))) for pin in pins)
     lines = []
     for each in pin_states(replace(settings, pin=pins), searcher.index()) if pins else ():
         lines.append(str(each))
@@ -235,29 +287,4 @@ def _tabs_and_fields(store: Store, settings: Settings, digest: int) -> list[str]
         lines += [
             f"It has no value for the facet {name}." for name in settings.all_facets if name not in values
         ]
-    return lines
-
-
-def _ranking(searcher: Searcher, url: str, query: str) -> list[str]:
-    ranking = searcher.standing(Request.from_parameters({"q": [query]}, private=True), url)
-    if ranking is None:
-        return [
-            "The index has not caught up with the store. The next crawl, or `scavo rebuild`, adds the page."
-        ]
-    lines = [f"The query is corrected to “{ranking.correction}”."] if ranking.correction else []
-    if ranking.similarity is not None:
-        lines.append(f"Its nearest passage has a similarity of {ranking.similarity:.2f} to the query.")
-    if ranking.hit is None:
-        missing = ", ".join(ranking.lacks)
-        cause = f"it lacks {missing}" if missing else "a phrase, +word, filter or NOT rules it out"
-        if missing and ranking.similarity is not None:
-            cause += ", and its meaning is not near enough"
-        return [*lines, f"It is not among the {counted(ranking.total, 'result')}: {cause}."]
-    lines += [f"It ranks {ranking.rank:,} of {ranking.total:,}, with a score of {ranking.hit.score:.2f}."]
-    if ranking.folded:
-        lines.append(f"It is folded into {ranking.hit.url}, which is nearly the same, or a translation.")
-    for part in ranking.hit.explanation or ():
-        if round(part.score, 2):
-            fields = ", ".join(f"{name} {score:.2f}" for name, score in part.fields.items())
-            lines.append(f"{part.score:6.2f}  {part.name}" + (f" ({fields})" if fields else ""))
     return lines

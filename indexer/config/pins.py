@@ -1,12 +1,14 @@
-"""The `[[pin]]` tables: what the operator puts first for a query."""
+"""The `[[pin]]` tables, which put pages first for a query, and the `[[synonym]]` tables of single sites."""
 
 import re
 from datetime import date
 from typing import Annotated, Literal
 
 from indexer.config.section import Section, about, check_urls
+from indexer.urls.subtrees import subtrees_of, typed_page, typed_subtree
 
 MAX_TITLE, MAX_TEXT, _MAX_ADDRESS = 200, 500, 2000
+MAX_SYNONYM_LINE = 300
 _CONTACT = re.compile(r"mailto:[^\s@<>\"]+@[^\s<>\"]+|tel:\+?[-.()\d]*\d[-.()\d,;=\w]*", re.IGNORECASE)
 
 
@@ -36,6 +38,12 @@ class Pin(Section, frozen=True):
         ),
     ] = ""
     text: Annotated[str, about("Shown in place of the snippet.", max_length=MAX_TEXT)] = ""
+    site: Annotated[
+        str,
+        about(
+            "A site or folder that has these pages. They come first only in searches that are limited to it."
+        ),
+    ] = ""
 
     def __post_init__(self) -> None:
         if self.since and self.until and self.until < self.since:
@@ -46,6 +54,16 @@ class Pin(Section, frozen=True):
             )
         for address in self.urls:
             self._check(address)
+        if self.site:
+            self._check_site()
+
+    def _check_site(self) -> None:
+        check_urls(self.site)
+        if self.title or self.text:
+            raise ValueError("A pin for one site takes no title and no text")
+        for address in self.urls:
+            if typed_subtree(self.site) not in subtrees_of(typed_page(address)):
+                raise ValueError(f"{address} does not lie in {self.site}")
 
     def _check(self, address: str) -> None:
         if len(address) > _MAX_ADDRESS:
@@ -59,3 +77,15 @@ class Pin(Section, frozen=True):
 
     def is_on(self, day: date) -> bool:
         return (self.since or day) <= day <= (self.until or day)
+
+
+class SiteSynonyms(Section, frozen=True):
+    """One `[[synonym]]` table."""
+
+    site: Annotated[str, about("A site or folder. The line holds in searches that are limited to it.")]
+    words: Annotated[
+        str, about("A line as in synonyms.txt, such as `dues => fees`.", max_length=MAX_SYNONYM_LINE)
+    ]
+
+    def __post_init__(self) -> None:
+        check_urls(self.site)

@@ -19,7 +19,7 @@ from indexer.config.index import IndexSettings
 from indexer.config.inheritance import CREDENTIALS, Table, inherited
 from indexer.config.meaning import MeaningSettings
 from indexer.config.mistakes import syntax_mistake, value_mistake
-from indexer.config.pins import Pin
+from indexer.config.pins import Pin, SiteSynonyms
 from indexer.config.ranking import Boost, FuzzySettings, RankingSettings, boost_label
 from indexer.config.reading import FieldRule, ReadingSettings, SiteTextSettings, published_root
 from indexer.config.section import Section, about, check_urls
@@ -89,6 +89,7 @@ class Settings(Section, frozen=True, dict=True):
     index: IndexSettings = IndexSettings()
     site: tuple[Site, ...] = ()
     pin: tuple[Pin, ...] = ()
+    synonym: tuple[SiteSynonyms, ...] = ()
     facets: dict[str, bool | str | Facet] = {}  # noqa: RUF012 (msgspec copies it)
     collections: dict[str, Collection] = {}  # noqa: RUF012 (msgspec copies it)
 

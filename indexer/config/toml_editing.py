@@ -13,7 +13,7 @@ from indexer.config.inheritance import Table
 from indexer.config.toml_statements import KeyPath, Statement, statements
 from indexer.errors import ScavoError
 
-_ARRAYS_OF_TABLES = (("pin",), ("mail", "check"))
+_ARRAYS_OF_TABLES = (("pin",), ("synonym",), ("mail", "check"))
 """Those that Scavo edits. An empty one is left out: after `pin = []`, a `[[pin]]` table would be an error."""
 
 

@@ -139,9 +139,9 @@ class WebSettings(Section, frozen=True):
         str, about("The header in which that proxy lists the user's groups, separated by commas.")
     ] = ""
     access: tuple[AccessRule, ...] = ()
-    log_queries: Annotated[
-        bool, about("Count queries by day for the dashboard. IP addresses are never kept.")
-    ] = True
+    log_queries: Annotated[bool, about("Count searches and clicks by day. IP addresses are never kept.")] = (
+        True
+    )
     cache_seconds: Annotated[
         int,
         about("Seconds that a caching proxy may reuse a public answer; 0 turns this off.", ge=0, le=86400),
@@ -191,14 +191,15 @@ class Owner(Section, frozen=True):
 
 
 class Check(Section, frozen=True):
-    """One `[[mail.check]]` table: a search that must keep working. It is tried after each crawl."""
+    """One `[[mail.check]]` table: a search that must keep working. It is tried after each change."""
 
     query: Annotated[str, about("What a visitor types.", min_length=1)]
     url: Annotated[str, about("The page that it must show.")]
     top: Annotated[int, about("The page must be among this many first results.", ge=1, le=100)] = 3
+    site: Annotated[str, about("Search only this site or folder.")] = ""
 
     def __post_init__(self) -> None:
-        check_urls(self.url)
+        check_urls(self.url, *filter(None, [self.site]))
 
 
 class MailSettings(Section, frozen=True):

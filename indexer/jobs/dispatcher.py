@@ -5,6 +5,7 @@ from math import inf
 from typing import Any
 
 from indexer.admin.approval import abandon
+from indexer.admin.mail import seconds_between_runs
 from indexer.admin.query_log import count_spooled
 from indexer.cluster.mirror import is_mirror
 from indexer.config.home import Home
@@ -12,6 +13,7 @@ from indexer.config.settings import Settings, load_settings
 from indexer.engines.registry import open_index
 from indexer.errors import IndexOutdatedError, ScavoError
 from indexer.index import corruption_marker
+from indexer.jobs.check_watch import CheckWatch
 from indexer.jobs.queue import enqueue, enqueue_unless_recent
 from indexer.jobs.runners import (
     JobResult,
@@ -31,7 +33,6 @@ from indexer.store.database import Store, now
 from indexer.store.jobs import OPEN, UNDER_WAY, Job, JobState
 
 _STOP_SECONDS = 20
-_NOTIFY_SECONDS = 86400
 _REPAIR_SECONDS = 300
 _RETRY_SECONDS = 10
 _HEARTBEAT_SECONDS = 10
@@ -43,6 +44,7 @@ class Dispatcher:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._settings = Settings()
+        self._checks = CheckWatch(home)
         self._runners: dict[str, Runner] = {}
         self._interrupted: set[str] = set()
         self._heartbeat_at = -inf
@@ -73,7 +75,9 @@ class Dispatcher:
             if is_leader:
                 enqueue_due(store)
                 if self._settings.mail.host:
-                    enqueue_unless_recent(store, "notify", _NOTIFY_SECONDS)
+                    enqueue_unless_recent(store, "notify", seconds_between_runs(store))
+                    if self._settings.mail.check and not under_way:  # half a crawl proves nothing
+                        self._checks.step(store)
                 self._repair_index(store)
                 while job_to_start := next_job(_jobs(store, *OPEN), self._settings):
                     self._start(store, job_to_start)

@@ -5,7 +5,6 @@ from indexer.admin.meaning_status import meaning_status
 from indexer.admin.scan_status import scan_status
 from indexer.config.home import Home
 from indexer.config.settings import Settings, load_settings
-from indexer.jobs.queue import enqueue
 from indexer.jobs.wakeup import has_worker
 from indexer.store.database import Store
 
@@ -13,20 +12,20 @@ from indexer.store.database import Store
 def after_crawl(home: Home) -> list[str]:
     """Returns lines for the crawl's summary."""
     settings = load_settings(home)
-    mail = settings.mail
     with Store(home) as store:
         describe_new_sites(store)
-        lines = [*scans_hint(store), *enrich_hint(store, settings)]
-        if not mail.check:
-            return lines
-        # This runs in the crawler's process, which otherwise loads neither NumPy nor Whoosh.
-        from indexer.admin.checks import run_checks
-        from indexer.search.searcher import Searcher
+        return [*scans_hint(store), *enrich_hint(store, settings), *failed_checks(store, settings)]
 
-        failed = [f"Check failed: {result}" for result in run_checks(Searcher(home)) if not result.passed]
-        if failed and mail.host:
-            enqueue(store, "notify")
-    return lines + failed
+
+def failed_checks(store: Store, settings: Settings) -> list[str]:
+    """Tries the standing checks, and returns a line for each that fails."""
+    if not settings.mail.check:
+        return []
+    # This runs in the crawler's process, which otherwise loads neither NumPy nor Whoosh.
+    from indexer.jobs.check_watch import review_checks
+    from indexer.search.searcher import Searcher
+
+    return [f"Check failed: {result}" for result in review_checks(store, Searcher(store.home))]
 
 
 def scans_hint(store: Store) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from msgspec.structs import replace
 
 from indexer.analysis.words import is_unspaced
+from indexer.config.pins import SiteSynonyms
 from indexer.errors import InputError
 from indexer.query.boolean import operator, parse_boolean
 from indexer.query.clauses import Clause, alternatives, clauses
@@ -33,6 +34,8 @@ class QueryOptions(NamedTuple):
     """The main languages of the pages."""
     stemmed_synonyms: Synonyms = MappingProxyType({})
     """The same entries by `stem_keys`, so that they are found with other endings too."""
+    site_synonyms: tuple[SiteSynonyms, ...] = ()
+    """`indexer.search.site_scope` adds those that hold for a search to the others."""
 
 
 def parse(query: str, mode: Mode, match: Match, options: QueryOptions) -> Node:

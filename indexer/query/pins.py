@@ -22,6 +22,8 @@ class Pinned(NamedTuple):
     text: str = ""
     is_link: bool = False
     """It is no page of the index, so the pin is all that is shown of it."""
+    site: str = ""
+    """It comes first only in searches of this site or folder."""
 
 
 def pin_words(query: str) -> Words:
@@ -45,10 +47,12 @@ class Pins:
         for number, pin in enumerate(pins):
             words, title, text = pin_words(pin.query), _one_line(pin.title), _one_line(pin.text)
             pinned = [
-                Pinned(pin_label(url), url, title, text, bool(title) and url in links) for url in pin.urls
+                Pinned(pin_label(url), url, title, text, bool(title) and url in links, pin.site)
+                for url in pin.urls
             ]
             self._by_query[words] += pinned
-            self._queries.setdefault(words, _one_line(pin.query))
+            if not pin.site:  # completions are offered on every site
+                self._queries.setdefault(words, _one_line(pin.query))
             for key in self._keys(words[0]) if words and pin.match == "words" else ():
                 self._by_first_word[key].append((number, words, pinned))
 
@@ -56,7 +60,10 @@ class Pins:
         return bool(self._by_query)
 
     def set_off_by(self, query: str, whole_only: bool) -> tuple[Pinned, ...]:
-        """The pins of the whole query come first, and then those with the most words. No address comes twice."""
+        """The pins of the whole query come first, and then those with the most words.
+
+        Those for all sites come before any for one site. No address comes twice.
+        """
         words = pin_words(query)
         found = list(self._by_query.get(words, ()))
         if self._by_first_word and not whole_only:
@@ -70,7 +77,7 @@ class Pins:
                 if self._has_all(words, keys, wanted):
                     found += pinned
         first: dict[str, Pinned] = {}
-        for each in found:
+        for each in sorted(found, key=lambda each: bool(each.site)):
             first.setdefault(each.label, each)
         return tuple(first.values())
 

@@ -24,6 +24,7 @@ from indexer.search.ranking import Ranking
 from indexer.search.request import Request
 from indexer.search.results import Hit, Quote, RankExplanation, Results
 from indexer.search.sections import with_sections
+from indexer.search.site_scope import with_site_synonyms
 from indexer.search.spelling import corrected
 from indexer.urls.subtrees import typed_subtree
 
@@ -39,6 +40,7 @@ class Answer:
         model: Callable[[], Model | None] = lambda: None,
         meanings: Meanings | None = None,
     ) -> None:
+        options = with_site_synonyms(options, request)
         self._reader, self._options, self._request, self._model = reader, options, request, model
         self._meanings = {} if meanings is None else meanings
         self._promotions = Promotions(options, request)
@@ -47,11 +49,13 @@ class Answer:
         is_listing = request.lists and not request.q
         self._best = self._best_query() if request.mode == "best" and not is_listing else None
         if self._best:
-            self._query = self._best.query(self._promotions.labels)
+            self._query = self._best.query(self._promotions.matching)
         elif is_listing:
             self._query = with_facet_filters(engine_query(All(()), request), request)
         else:
-            tree = with_pins(parse(request.q, request.mode, request.match, options), self._promotions.labels)
+            tree = with_pins(
+                parse(request.q, request.mode, request.match, options), self._promotions.matching
+            )
             self._query = with_facet_filters(engine_query(tree, request), request)
         self.matches = reader.match(self._query)
 

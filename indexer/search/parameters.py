@@ -86,7 +86,7 @@ _OWN = (
     Parameter("passages", between(0, MAX_PASSAGES), "Add up to so many whole passages to each hit.", 0),
     Parameter("log", str, "`0` leaves this query out of the dashboard's counts."),
 )
-_TAKEN = frozenset([*(each.name for each in _OWN), *SORTS, "format", "url", "private"])
+_TAKEN = frozenset([*(each.name for each in _OWN), *SORTS, "format", "url", "private", "log_from", "log_hit"])
 
 
 def search_parameters() -> list[Parameter]:

@@ -23,6 +23,7 @@ from indexer.query.tree import Label, url_pattern
 from indexer.search.ranking import Ranking
 from indexer.search.request import Request
 from indexer.search.results import Hit, ScorePart
+from indexer.search.site_scope import is_limited_to
 from indexer.urls.subtrees import host_of, subtrees_of, typed_page, typed_subtree
 
 LINK_TYPE = "link"
@@ -54,7 +55,10 @@ def may_be_link(settings: Settings, address: str, private: Access) -> bool:
 class Promotions:
     def __init__(self, options: QueryOptions, request: Request) -> None:
         self._request = request
-        self.pinned = _pinned(options, request)
+        set_off = _pinned(options, request)
+        self.pinned = tuple(each for each in set_off if not each.site or is_limited_to(request, each.site))
+        self.matching = tuple(each.label for each in set_off if not each.is_link)
+        """Of the pages that match whatever their words. In a wider search, a site's pin only adds its page."""
         self.labels = tuple(each.label for each in self.pinned if not each.is_link)
         """Of the pages that come first, in their order."""
         self.links = [each for each in self.pinned if each.is_link and _passes(each.address, request)]

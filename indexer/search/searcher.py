@@ -140,7 +140,14 @@ class _Edition:
         pins = current_pins(settings, self.index, private, self.today, languages)
         stemmed = rules.stemmed_synonyms(languages) if settings.fuzzy.endings else {}
         return reader, QueryOptions(
-            common_words, rules.synonyms, settings.fuzzy.synonyms, named, pins, languages, stemmed
+            common_words,
+            rules.synonyms,
+            settings.fuzzy.synonyms,
+            named,
+            pins,
+            languages,
+            stemmed,
+            settings.synonym,
         )
 
 

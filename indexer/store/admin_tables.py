@@ -1,6 +1,6 @@
-"""The tables behind the admin: jobs, schedules, counted queries, sent notices, and who changed what."""
+"""The tables behind the admin: jobs, schedules, counted queries and clicks, sent notices, and who changed what."""
 
-from sqlalchemy import JSON, Column, Double, Index, Integer, LargeBinary, Table, Text
+from sqlalchemy import JSON, Boolean, Column, Double, Index, Integer, LargeBinary, Table, Text
 
 from indexer.store.tables import Id, metadata
 
@@ -40,9 +40,38 @@ queries = Table(
     metadata,
     Column("day", Integer, primary_key=True),  # since 1970, in UTC
     Column("query", Text, primary_key=True),
+    Column("place", Text, primary_key=True, server_default=""),  # the site or folder that it belongs to
+    Column("private", Boolean, primary_key=True, server_default="0"),
     Column("searches", Integer, nullable=False),
     Column("misses", Integer, nullable=False),
+    # Each of these counts one `indexer.store.query_log.Found`.
+    Column("filtered", Integer, nullable=False, server_default="0"),
+    Column("elsewhere", Integer, nullable=False, server_default="0"),
+    Column("shown", Integer, nullable=False, server_default="0"),
     sqlite_with_rowid=False,
+)
+
+clicks = Table(
+    "clicks",
+    metadata,
+    Column("day", Integer, primary_key=True),
+    Column("query", Text, primary_key=True),
+    Column("place", Text, primary_key=True),
+    Column("private", Boolean, primary_key=True),
+    Column("url", Text, primary_key=True),
+    Column("rank", Integer, primary_key=True),
+    Column("url_place", Text, nullable=False),
+    Column("clicks", Integer, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# It has one row, or none if the last mail went out.
+mail_failure = Table(
+    "mail_failure",
+    metadata,
+    Column("at", Double, nullable=False),
+    Column("problem", Text, nullable=False),
+    Column("tries", Integer, nullable=False),
 )
 
 notices = Table(

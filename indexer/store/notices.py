@@ -8,8 +8,8 @@ from sqlalchemy import Connection, select
 
 from indexer.model.content import Content, unpack_content
 from indexer.store import pages as stored_pages
-from indexer.store.admin_tables import notices
-from indexer.store.database import streamed, upsert
+from indexer.store.admin_tables import mail_failure, notices
+from indexer.store.database import now, streamed, upsert
 from indexer.store.tables import copies, pages
 from indexer.urls.identity import page_id
 
@@ -17,6 +17,13 @@ from indexer.urls.identity import page_id
 class Sent(NamedTuple):
     at: float
     matters: set[int]
+
+
+class MailFailure(NamedTuple):
+    at: float
+    problem: str
+    tries: int
+    """Those that have failed in a row."""
 
 
 def public_page(connection: Connection, url: str) -> tuple[str, Content] | None:
@@ -48,3 +55,25 @@ def last_sent(connection: Connection) -> dict[str, Sent]:
 def note_sent(connection: Connection, address: str, matters: set[int]) -> None:
     row = {"address": address, "sent_at": time.time(), "matters": sorted(matters)}
     upsert(connection, notices, [row])
+
+
+def forget_matters(connection: Connection, address: str, ended: set[int]) -> None:
+    """Makes these matters news again, should they come back."""
+    held = connection.scalar(select(notices.c.matters).where(notices.c.address == address)) or ()
+    connection.execute(
+        notices.update().where(notices.c.address == address).values(matters=sorted({*held} - ended))
+    )
+
+
+def failure(connection: Connection) -> MailFailure | None:
+    row = connection.execute(select(mail_failure)).first()
+    return MailFailure(*row) if row else None
+
+
+def note_failure(connection: Connection, problem: str | None) -> None:
+    """With None, it notes that mail works."""
+    earlier = failure(connection)
+    connection.execute(mail_failure.delete())
+    if problem is not None:
+        tries = earlier.tries + 1 if earlier else 1
+        connection.execute(mail_failure.insert().values(at=now(connection), problem=problem, tries=tries))

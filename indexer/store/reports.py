@@ -173,6 +173,18 @@ def skip_reason(connection: Connection, key: int) -> str | None:
     return reason
 
 
+def has_host(connection: Connection, hosts: list[str]) -> bool:
+    """Whether any address on one of these hosts is known."""
+    return bool(connection.scalar(select(exists().where(pages.c.host.in_(hosts)))))
+
+
+def robots_refusals(connection: Connection, host: str) -> list[tuple[str, str]]:
+    """For each rule of a host's robots.txt that has stopped a crawl: the first such address, and the reason."""
+    query = select(func.min(pages.c.url), pages.c.reason).group_by(pages.c.reason).order_by(pages.c.reason)
+    query = query.where(pages.c.host == host, pages.c.outcome == Outcome.BLOCKED)
+    return [(url, reason) for url, reason in connection.execute(query)]
+
+
 def queued_in(connection: Connection, key: int, crawl_ids: Iterable[int]) -> int | None:
     waits = frontier.c.state.in_(["queued", "leased"])
     query = select(frontier.c.crawl_id).where(

@@ -14,7 +14,7 @@ from sqlalchemy import (
     true,
 )
 
-REVISION = "0009"
+REVISION = "0010"
 
 metadata = MetaData()
 # In SQLite only a primary key of type INTEGER is the row's own id; that type holds 64 bits there.

@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from indexer.admin import accounts, query_log, tuning
+from indexer.admin import accounts, tuning
+from indexer.admin.query_reports import QueryReport
 from tests.support import postgres as store
 from tests.support.images import give_thumbnail, pictured
 from tests.support.loopback import page
@@ -93,7 +94,7 @@ def test_nodes_answer_alike_and_share_sessions_edits_and_counts(operator, start_
     wait_for(lambda: "By hand" in one.get(f"{PAGE}&log=0").text)
     wait_for(
         lambda: (
-            [(asked.query, asked.searches) for asked in query_log.commonest(operator.store)] == [("fees", 7)]
+            [(asked.query, asked.searches) for asked in QueryReport(operator.store).popular] == [("fees", 7)]
         )
     )
 
@@ -222,7 +223,7 @@ def test_while_postgres_is_away_only_public_searching_goes_on(operator, start_no
     admin.see("/")
     tuning.set_word_list(operator.home, "synonyms", "fees, dues")
     wait_for(lambda: Remote(restarted).get("/api/search?q=dues&log=0").json["total"])
-    wait_for(lambda: [asked.searches for asked in query_log.commonest(operator.store)] == [2])
+    wait_for(lambda: [asked.searches for asked in QueryReport(operator.store).popular] == [2])
 
 
 def test_any_node_serves_a_thumbnail_while_postgres_answers(operator, start_node, postgres):

@@ -50,6 +50,8 @@ ROUTES = {
     "POST /admin/tokens": route(OWNERS, name="new", scope="write", sites="{site}"),
     "POST /admin/tokens/revoke": route(OWNERS, name="{token}"),
     "GET /admin/audit": route(ADMINS),
+    # A pin needs its page in the index, so it comes before any removal.
+    "POST /admin/mend/pin": [route(OWNERS, q="new", url="{page}", site=site) for site in ("{site}", "")],
     # The dashboard, sites and jobs.
     "GET /admin/": route(OWNERS),
     "GET /admin/sites": route(OWNERS),
@@ -78,12 +80,22 @@ ROUTES = {
     "POST /admin/crawls/<id:key>/undo": route(OWNERS, path=CRAWL),
     "GET /admin/holds/<id:key>": route(OWNERS, path=HOLD),
     "POST /admin/holds/<id:key>": [route(OWNERS, path=HOLD, action=action) for action in ("approve", "drop")],
-    "GET /admin/reports": [route(ADMINS), route(ADMINS, kind="failures", under="{site}")],
-    "GET /admin/why": route(ADMINS, url="{private_page}", q="welcome"),
-    "GET /admin/copy": route(ADMINS, url="{private_page}"),
+    "GET /admin/reports": [route(OWNERS), route(OWNERS, kind="failures", under="{site}")],
+    "GET /admin/why": [route(OWNERS, url=url, q="welcome") for url in ("{private_page}", "{site}unknown")],
+    "GET /admin/copy": route(OWNERS, url="{private_page}"),
     # Searching.
-    "GET /admin/queries": route(ADMINS),
-    "GET /admin/queries.csv": route(ADMINS),
+    "GET /admin/queries": [route(OWNERS), route(OWNERS, site="{site}", list="clicked")],
+    "GET /admin/queries.csv": [route(OWNERS), route(OWNERS, site="{site}", list="clicked")],
+    "GET /admin/mend": [route(OWNERS, q="news"), route(OWNERS, site="{site}", q="dues", other="record")],
+    "POST /admin/mend/pin/remove": route(OWNERS, key="{pin}"),
+    "POST /admin/mend/synonym": route(OWNERS, site="{site}", q="new", meaning="welcome"),
+    "POST /admin/mend/synonym/remove": route(OWNERS, site="{site}", words="dues => {word}"),
+    "GET /admin/checks": route(OWNERS),
+    "POST /admin/checks": [
+        route(OWNERS, query="welcome", url="{page}", top="3"),
+        route(OWNERS, query="{word} own check", url="{page}", site="{site}"),
+    ],
+    "POST /admin/checks/from-clicks": route(OWNERS, site="{site}"),
     "POST /admin/queries": route(ADMINS, action="forget"),
     "GET /admin/weights": route(ADMINS, q="welcome"),
     "POST /admin/weights": route(ADMINS, action="reset"),
@@ -101,7 +113,6 @@ ROUTES = {
     "POST /admin/embed/crawled": route(ADMINS, allowed="0"),
     # Upkeep.
     "GET /admin/notices": route(ADMINS),
-    "POST /admin/checks": route(ADMINS, query="welcome", url="{page}", top="3"),
     "GET /admin/maintenance": route(ADMINS),
     "POST /admin/maintenance": route(ADMINS, action="rebuild"),
     "GET /admin/backups/<name>": route(ADMINS, path={"name": "old.zip"}),
@@ -151,5 +162,6 @@ PUBLIC_PAGES = {
     ),
     *("/cgi-bin/htsearch", "/cgi-bin/htsearch.cgi", "/accessibility"),
     *("/embed/dialog", "/embed/results", "/embed/box", "/embed/suggest", "/embed/count"),
+    *("/embed/click", "/click", "/count"),
 }
-"""Routes outside /admin and /api that anyone may use, and that change no data. `test_access` looks for leaks there."""
+"""Routes outside /admin and /api that anyone may use. They change only counts. `test_access` looks for leaks there."""

@@ -1,6 +1,5 @@
 """The admin's pages without JavaScript, and the commands that do the same."""
 
-import csv
 from html import escape
 from urllib.parse import quote
 
@@ -11,12 +10,10 @@ from sqlalchemy import Engine, event
 
 from indexer.admin import directory, tuning
 from indexer.admin.checks import set_check
-from indexer.admin.query_log import commonest, spool
 from indexer.admin.site_tree import branches
 from indexer.config.settings import load_settings
 from indexer.jobs import queue
 from indexer.model.visit import Outcome, Visit
-from indexer.store.query_log import MAX_A_DAY
 from tests.support.commands import run
 from tests.support.loopback import page
 from tests.support.pages import MARKUP, assert_inert, hits, link, parsed, text_of
@@ -180,37 +177,6 @@ def test_pins_take_effect_at_once(scavo, admin, visitor):
     assert (hits(found)[0], text_of(found, ".tag")) == ("/law-old/notes", "Recommended")
     admin.press(pinned, "Remove", where="Fees")
     assert run(scavo, "pin") == f"law: {ORIGIN}/law/\n"
-
-
-def test_queries_are_counted_without_addresses_until_that_is_turned_off(scavo, admin, visitor):
-    visitor.environ_base["REMOTE_ADDR"] = "127.9.9.9"
-    for address in (
-        "/search?q=Fees",
-        "/api/search?q=fees+",
-        "/search?q=fees&page=2",
-        "/search?q==1%2Bparking",
-    ):
-        visitor.get(address, buffered=True)
-    admin.client.get("/search?q=own", buffered=True)
-    assert b"127.9.9.9" not in (scavo.home.path / "queries.spool").read_bytes()
-    popular, missed = (text_of(table, "td") for table in admin.see("/queries").cssselect("table"))
-    assert (popular, missed) == ("fees 2 =1+parking 1", "=1+parking 1")
-    visitor.get("/search?q=fees", buffered=True)
-    rows = list(csv.reader(admin.client.get("/admin/queries.csv").text.splitlines()))
-    assert rows[1:] == [["fees", "3", "0"], ["'=1+parking", "1", "1"]]
-    admin.press("/queries", "Stop counting")
-    visitor.get("/search?q=fees", buffered=True)
-    assert run(scavo, "queries").split()[:2] == ["3", "fees"]
-    admin.press("/queries", "Delete the counts")
-    assert "No queries" in run(scavo, "queries")
-
-
-def test_a_flood_of_queries_cannot_fill_the_store(scavo):
-    for _ in range(2):
-        for query in ("fees", "fees", *(f"noise{n}" for n in range(MAX_A_DAY + 10))):
-            spool(scavo.home, query, found=True)
-        counted = commonest(scavo.store, limit=None)
-    assert (len(counted), counted[0]) == (MAX_A_DAY, ("fees", 4, 0))
 
 
 def test_the_directory_is_built_described_edited_and_searched(scavo, admin, visitor):

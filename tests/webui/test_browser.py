@@ -171,7 +171,18 @@ ADMIN = [
         "reports",
         "why?url={url}&q=campus",
     ),
-    *("queries", "weights?q=campus", "words", "directory/1", "embed", "notices", "maintenance"),
+    *(
+        "queries",
+        "queries?list=missed",
+        "mend?q=campus&other=fees",
+        "checks",
+        "weights?q=campus",
+        "words",
+        "directory/1",
+        "embed",
+        "notices",
+        "maintenance",
+    ),
 ]
 
 

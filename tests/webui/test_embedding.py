@@ -7,7 +7,7 @@ from html import escape
 import pytest
 from lxml import html
 
-from indexer.admin import query_log
+from indexer.admin.query_reports import QueryReport
 from tests.support.loopback import page
 from tests.support.pages import MARKUP, assert_inert, hits, parsed, text_of
 from tests.support.product import ORIGIN
@@ -96,7 +96,7 @@ def test_only_a_settled_search_is_counted(scavo, visitor):
         visitor.get(f"{path}?q=fines").close()
     visitor.post("/embed/count?q=fines", headers={"Origin": "https://evil.example"}).close()
     visitor.post("/embed/count?q=zebra", headers={"Origin": ORIGIN}).close()
-    assert [(row.query, row.searches, row.misses) for row in query_log.commonest(scavo.store)] == [
+    assert [(row.query, row.searches, row.misses) for row in QueryReport(scavo.store).popular] == [
         ("zebra", 1, 1)
     ]
 

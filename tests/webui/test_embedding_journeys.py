@@ -15,6 +15,7 @@ from playwright.sync_api import expect
 
 from indexer.admin import query_log
 from tests.support.browsers import NARROW, WIDE, serious_violations, tab_of
+from tests.support.counting import clicks, searches
 from tests.support.images import give_thumbnail
 from tests.support.loopback import Reply, Site, page
 from tests.support.pages import MARKUP
@@ -121,14 +122,16 @@ def publish(world, script, attributes="", path="/", html='lang="en"', body="", b
     return site.origin + path
 
 
-def expect_counted(world, searches):
+def expect_counted(world, expected):
     """Waits for these searches in the log, and checks that it has no others."""
+    wait_for(lambda: searches(world.scavo).keys() >= expected.keys())
+    assert searches(world.scavo) == expected
 
-    def counted():
-        return {row.query: row.searches for row in query_log.commonest(world.scavo.store)}
 
-    wait_for(lambda: counted().keys() >= searches.keys())
-    assert counted() == searches
+def expect_clicked(world, query, address):
+    """Waits for this click, which must count for the site."""
+    assert list(wait_for(lambda: clicks(world.scavo, world.site.url))) == [(query, address.partition("#")[0])]
+    assert query in searches(world.scavo, world.site.url)
 
 
 def titles(tab):
@@ -169,6 +172,7 @@ def test_the_dialog_is_used_by_keyboard_alone_and_counts_one_search(world, each_
         tab.keyboard.press("Enter")
         expect(tab).to_have_url(re.compile(re.escape(address.partition("#")[0])))
         expect_counted(world, {"tuition": 1})
+        expect_clicked(world, "tuition", address)
 
 
 def test_the_dialog_shows_a_quoted_answer_a_thumbnail_and_sections(world, each_browser):

@@ -34,5 +34,5 @@ def test_crawls_bring_broken_links_holds_and_failed_checks_to_the_mail_and_the_a
     assert "404" in text_of(admin.see("/why", url=site.origin + "/lost"))
     admin.press(parsed(admin.client.get(link(dashboard, "Review"))), "Approve")
     assert scavo.everything() == {"/"}
-    admin.press("/notices", "Remove")
+    admin.press("/checks", "Remove")
     assert "no checks" in run(scavo, "checks")

@@ -5,8 +5,10 @@ from playwright.sync_api import expect
 
 from indexer.admin import accounts
 from tests.support.browsers import NARROW, WIDE, serious_violations, tab_of
+from tests.support.counting import clicks, searches
 from tests.support.loopback import page
 from tests.support.pages import PASSWORD
+from tests.support.product import wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -22,7 +24,7 @@ def assert_usable(tab):
     assert not serious_violations(tab)
 
 
-def test_an_owner_adds_a_site_and_excludes_its_archive_with_the_preview(scavo, serve, browser):
+def test_an_owner_adds_a_site_excludes_its_archive_and_mends_a_query_that_failed(scavo, serve, browser):
     years = [f"/law/archive/{year}" for year in (1998, 1999)]
     site = serve(
         {"/law/": page("Law", "The faculty", ["fees", *years, "/art/"]), "/art/": page("Art fees")}
@@ -68,4 +70,37 @@ def test_an_owner_adds_a_site_and_excludes_its_archive_with_the_preview(scavo, s
         assert found().isdisjoint({"Fees of 1998", "Fees of 1999", "Art fees"})
         expect(tab.get_by_text("Apply the settings of")).to_have_count(0)
         assert scavo.found("level:master") == {"/law/fees"}
+
+        with tab_of(browser) as visitor:
+
+            def search(words):
+                visitor.goto(f"{address}search?under={site.origin}/law/&q={words}")
+                return visitor.locator(".hit h2")
+
+            for words in ("tuition", "bursar"):
+                expect(search(words)).to_have_count(0)
+            wait_for(lambda: searches(scavo).keys() >= {"tuition", "bursar"})
+            tab.get_by_role("link", name="Queries", exact=True).click()
+            assert_usable(tab)
+            tab.get_by_role("link", name="Synonym for tuition").click()
+            tab.get_by_label("The words that your pages use").fill("fees")
+            button(tab, "Add the synonym").click()
+            expect(tab.locator("#now")).to_contain_text("Fees today")
+            expect(search("tuition").first).to_have_text("Fees today")
+
+            tab.get_by_role("link", name="Queries", exact=True).click()
+            tab.get_by_role("link", name="Pin for bursar").click()
+            tab.get_by_label("Find it by other words").fill("students")
+            button(tab, "Find").click()
+            assert_usable(tab)
+            button(tab, "Pin Fees today").click()
+            expect(tab.locator("#now")).to_contain_text("pinned")
+            search("bursar").get_by_role("link", name="Fees today").click()
+            wait_for(lambda: clicks(scavo))
+
+        tab.get_by_role("link", name="Queries", exact=True).click()
+        button(tab, "Make standing checks of the most clicked").click()
+        tab.get_by_role("link", name="Checks", exact=True).click()
+        expect(tab.get_by_role("row", name="bursar")).to_contain_text("no. 1")
+        assert_usable(tab)
     assert scavo.home.settings_file.read_text().startswith("# Written by hand\n\n[[site]]")

@@ -5,9 +5,10 @@ from typing import NamedTuple
 from msgspec import json
 
 from crawler.options import Options
-from indexer.admin import accounts, crawls, removals, tokens, tuning
+from indexer.admin import accounts, crawls, mends, removals, tokens, tuning
 from indexer.admin.checks import set_check
-from indexer.admin.query_log import count_spooled, spool
+from indexer.admin.pin_states import pin_key
+from indexer.admin.query_log import count_spooled, spool, spool_click
 from indexer.extract.extractor import extract
 from indexer.extract.source import Source
 from indexer.indexing.update import update
@@ -18,8 +19,10 @@ from indexer.lifecycle.runs import save_visits
 from indexer.model.visit import Outcome, Visit
 from indexer.sources.push_documents import PushedDocument, source_of
 from indexer.store.crawl_runs import CrawlRun
+from indexer.store.query_log import Click, Found, Search
 from indexer.store.revisits import Reach, note_reached_by
 from indexer.urls.identity import page_id
+from indexer.urls.subtrees import typed_subtree
 from tests.support.loopback import page, prose
 
 
@@ -36,6 +39,8 @@ class Site(NamedTuple):
     crawl: int
     hold: int
     removal: int
+    pin: str
+    word: str
 
 
 def _crawl(scavo, start, visits, hold_share):
@@ -74,7 +79,12 @@ def add_site(scavo, site, name, word):
     schedules.set_schedule(store, site, "day", "03:00", False)
     tuning.set_pin(home, f"{word} pin", [f"{site}news"])
     set_check(home, f"{word} check", f"{site}missing", 3)
-    spool(home, f"{word} query", found=False)
+    set_check(home, f"{word} own check", f"{site}news", 3, site)
+    mends.pin_page(home, f"{word} own pin", f"{site}news", site)
+    mends.add_synonym(home, "dues", word, site)
+    search = Search(f"{word} query", typed_subtree(site))
+    spool(home, search, Found.NOTHING)
+    spool_click(home, Click(search._replace(query=word), f"{site}news", 1))
     count_spooled(home, store)
     return Site(
         site=site,
@@ -91,4 +101,6 @@ def add_site(scavo, site, name, word):
         crawl=crawl,
         hold=max(hold.id for hold in crawls.holds(store)),
         removal=removal.id,
+        pin=pin_key(scavo.settings.pin[-1]),
+        word=word,
     )

@@ -1,12 +1,11 @@
 """The state of the whole engine, and what visitors search for."""
 
-from flask import Blueprint, Response, render_template, request
-from flask.typing import ResponseReturnValue
+from flask import Blueprint, render_template
 
 from indexer.admin import crawls, reports
-from indexer.admin.checks import run_checks
+from indexer.admin.mail import mail_failure
 from indexer.admin.meaning_status import meaning_status
-from indexer.admin.query_log import KEPT_DAYS, as_csv, commonest, forget_queries, set_counting
+from indexer.admin.query_reports import QueryReport
 from indexer.admin.scan_status import scan_status
 from indexer.admin.site_tree import branch_at
 from indexer.jobs.overview import statuses
@@ -15,8 +14,8 @@ from indexer.store.crawl_runs import CrawlState
 from indexer.urls.identity import origin_of
 from indexer.urls.subtrees import typed_subtree
 from webui.admin import plots
+from webui.admin.checks import own_results
 from webui.admin.data_folder import store
-from webui.admin.forms import done
 from webui.admin.gate import open_to_owners
 from webui.admin.ownership import own_holds, own_sites, owns, owns_crawl, owns_job
 from webui.admin.sites import known_sites
@@ -48,6 +47,8 @@ def show() -> str:
         pages_plots=plots.pages_plots(of_hosts),
         changes_plot=ended and plots.changes_plot(ended),
         holds=own_holds(),
+        failed_checks=[result for result in own_results() if not result.passed],
+        queries=QueryReport(store(), 30, *own or ()) if (own := own_sites()) != [] else None,
         jobs=statuses(store(), recent_jobs(store(), 0, owns_job)),
         **(_of_all_sites() if caller().is_admin else {}),
     )
@@ -71,30 +72,5 @@ def _of_all_sites() -> dict[str, object]:
     return {
         "meaning": meaning,
         "scans": scans,
-        "failed_checks": [result for result in run_checks(searcher) if not result.passed],
-        "popular": commonest(store(), limit=6),
-        "missed": commonest(store(), missed=True, limit=6),
+        "mail_failure": searcher.settings().mail.host and mail_failure(store()),
     }
-
-
-@blueprint.get("/queries")
-def queries() -> str:
-    days = min(max(1, request.args.get("days", 30, int)), KEPT_DAYS)
-    popular, missed = (commonest(store(), days, missed, 50) for missed in (False, True))
-    return render_template("admin/queries.html", days=days, popular=popular, missed=missed)
-
-
-@blueprint.get("/queries.csv")
-def queries_csv() -> Response:
-    text = as_csv(commonest(store(), KEPT_DAYS, limit=None))
-    # Without the byte order mark, Excel misreads UTF-8.
-    return Response("\ufeff" + text, mimetype="text/csv", headers={"Content-Disposition": "attachment"})
-
-
-@blueprint.post("/queries")
-def change_counting() -> ResponseReturnValue:
-    if request.form["action"] == "forget":
-        forget_queries(store())
-        return done("The counts are deleted.")
-    set_counting(services().home, is_on := request.form["action"] == "on")
-    return done(f"Queries are {'now' if is_on else 'no longer'} counted.")

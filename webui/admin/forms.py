@@ -1,8 +1,8 @@
 """Answers the admin's forms, with a message or with the form's mistake, and gives templates their helpers."""
 
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import NamedTuple, Self, TypeVar
 from urllib.parse import unquote, urlsplit
 
@@ -74,6 +74,20 @@ def _show_error(error: ScavoError) -> ResponseReturnValue:
             if is_open and isinstance(shown := current_app.dispatch_request(), str):
                 return shown, status
     return render_template("admin/layout.html"), status
+
+
+@contextmanager
+def showing_mistake() -> Iterator[None]:
+    """For a page whose form is sent by GET: a mistake in it ends the block, and is shown above that form."""
+    try:
+        yield
+    except InputError as error:
+        g.problem = str(error)
+
+
+def with_status(page: str) -> ResponseReturnValue:
+    """Answers with a page that may show such a mistake."""
+    return (page, 400) if "problem" in g and "typed" not in g else page
 
 
 def _show_refusal(error: Forbidden) -> ResponseReturnValue:

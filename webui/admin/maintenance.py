@@ -6,7 +6,7 @@ from flask import Blueprint, Response, abort, render_template, request, send_fil
 from flask.typing import ResponseReturnValue
 
 from indexer.admin.backup import backups, disk_use
-from indexer.admin.checks import run_checks, set_check
+from indexer.admin.mail import mail_failure
 from webui.admin.data_folder import settings, store
 from webui.admin.forms import done
 from webui.admin.sites import watch_job
@@ -53,13 +53,4 @@ def use_backup(name: str) -> ResponseReturnValue:
 
 @blueprint.get("/notices")
 def notices() -> str:
-    results = run_checks(services().searcher)
-    return render_template("admin/notices.html", mail=settings().mail, results=results)
-
-
-@blueprint.post("/checks")
-def check() -> ResponseReturnValue:
-    form = request.form
-    is_new = "top" in form
-    set_check(services().home, form["query"], form["url"], form.get("top", 0, int) if is_new else None)
-    return done("The check is saved." if is_new else "The check is removed.")
+    return render_template("admin/notices.html", mail=settings().mail, failure=mail_failure(store()))

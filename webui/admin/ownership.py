@@ -6,7 +6,7 @@ An admin has them all. What is not the caller's is answered with 403, whether it
 from collections.abc import Iterable
 from typing import NoReturn
 
-from flask import abort
+from flask import abort, request
 
 from indexer.admin import crawls, removals
 from indexer.errors import InputError
@@ -14,8 +14,8 @@ from indexer.jobs.queue import crawl_arguments, find_job
 from indexer.store.history import Crawl, Hold
 from indexer.store.jobs import SPIDERS, Job
 from indexer.store.removals import Removal
-from indexer.urls.identity import typed_url
-from indexer.urls.subtrees import subtrees_of, typed_subtree
+from indexer.urls.identity import origin_of, typed_url
+from indexer.urls.subtrees import subtrees_of, typed_page, typed_subtree
 from webui.admin.data_folder import store
 from webui.auth.callers import caller
 
@@ -136,3 +136,18 @@ def confinement() -> dict[str, str]:
 def own_arguments(task: str, start: str, **options: str | None) -> dict[str, str]:
     """The arguments of a crawl that the caller may start."""
     return crawl_arguments(own_start(task, start), **options | confinement())
+
+
+def own_site_of(url: str) -> str:
+    """The caller's site or folder that holds one of their pages; for someone who has all sites, its host."""
+    places = subtrees_of(page := typed_page(url))
+    return next((site for site in own_sites() or () if typed_subtree(site) in places), origin_of(page) + "/")
+
+
+def chosen_site() -> str:
+    """The site or folder that the request names. With none: an owner's first, or "" for someone who has all."""
+    if site := request.values.get("site", "").strip():
+        require_own(site)
+        return typed_page(site)
+    own = own_sites()
+    return "" if own is None else own[0] if own else refuse()

@@ -42,3 +42,19 @@ document.addEventListener("keydown", (event) => {
     next.focus();
   }
 });
+
+// Counting. The links stay direct: a report goes out beside them, and outlives the page.
+const reports = document.querySelector("#results")?.dataset ?? {};
+function report(address, more) {
+  const parameters = new URLSearchParams({ log_from: document.referrer, ...more });
+  if (address) fetch(`${address}&${parameters}`, { method: "POST", keepalive: true }).catch(() => {});
+}
+const reportSearch = () => /back|reload/.test(performance.getEntriesByType("navigation")[0]?.type) || report(reports.count);
+if (document.prerendering) document.addEventListener("prerenderingchange", reportSearch);
+else reportSearch();
+for (const type of ["click", "auxclick"]) {
+  document.addEventListener(type, (event) => {
+    const link = event.target.closest(".hit h2 a, .hit .sections a, .answer a");
+    if (link && event.button < 2) report(reports.click, { log_hit: link.getAttribute("href").split(":~:")[0] });
+  });
+}

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from flask import Blueprint, Response, abort, request
+from flask import Blueprint, Response, abort, g, request
 from msgspec import Meta, Struct, json
 
 from indexer.errors import InputError
@@ -14,7 +14,7 @@ from webui.auth.access import search_request, visitor_access
 from webui.http.caching import cached_data
 from webui.services import services
 from webui.views.operations import Failure, described
-from webui.views.query_counting import count_query
+from webui.views.query_counting import counts_searches
 
 _PageAddress = Annotated[str, Meta(min_length=1, examples=["https://example.org/fees"])]
 _PAGE_PARAMETERS = (
@@ -42,11 +42,12 @@ def json_response(value: object) -> Response:
 
 @blueprint.get("/api/search")
 @described("Search the pages that the caller may see", {200: Results, 304: None}, is_search=True)
+@counts_searches(search_request, is_page=False)
 @cached_data
 def search() -> Response:
     asked = search_request()
     results = services().searcher.search(asked)
-    count_query(asked, results)
+    g.searched = asked, results
     return json_response(results)
 
 

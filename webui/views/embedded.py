@@ -14,7 +14,7 @@ from webui.http.origins import may_embed
 from webui.services import services
 from webui.views.api import json_response
 from webui.views.choices import tabs
-from webui.views.query_counting import count_query
+from webui.views.query_counting import FROM, count_click, count_search
 from webui.views.search import refusal_page, results_page
 from webui.views.static_files import openable
 
@@ -87,6 +87,11 @@ def suggest() -> Response:
 @blueprint.post("/count")
 def count() -> Response:
     """Counts a search that the visitor settled on. Keystrokes, tabs and further pages are not counted."""
-    asked = _asked()
-    count_query(asked, services().searcher.search(asked))
+    count_search(_asked(), request.args.get(FROM) or request.origin)
+    return Response(status=204)
+
+
+@blueprint.post("/click")
+def click() -> Response:
+    count_click(_asked())
     return Response(status=204)

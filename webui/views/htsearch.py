@@ -22,7 +22,8 @@ from indexer.search.parameters import MAX_PER_PAGE
 from webui.auth.access import search_request, visitor_access
 from webui.http.caching import cached_page
 from webui.services import services
-from webui.views.search import results_page
+from webui.views.query_counting import counts_searches
+from webui.views.search import page_request, results_page
 
 blueprint = Blueprint("htsearch", __name__)
 
@@ -37,12 +38,17 @@ _REFERENCE = re.compile(r"&#[0-9]{1,7};")
 _PATTERN = re.compile(r"\[.*?\](?=\||\s|$)|[^|\s]+")
 
 
+def _parameters() -> dict[str, list[str]]:
+    options = services().searcher.query_options(visitor_access())
+    return search_parameters(_form(), datetime.now(UTC).date(), options)
+
+
 @blueprint.route("/cgi-bin/htsearch", methods=["GET", "POST"])
 @blueprint.route("/cgi-bin/htsearch.cgi", methods=["GET", "POST"])
+@counts_searches(lambda: page_request(search_request(_parameters())), is_page=True)
 @cached_page
 def htsearch() -> ResponseReturnValue:
-    options = services().searcher.query_options(visitor_access())
-    parameters = search_parameters(_form(), datetime.now(UTC).date(), options)
+    parameters = _parameters()
     asked = search_request(parameters)
     address = f"{url_for('search_page.search')}?{urlencode(parameters, doseq=True)}"
     if request.method == "POST" and len(address) <= _LONGEST_ADDRESS:

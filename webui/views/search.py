@@ -1,6 +1,6 @@
 """The search page."""
 
-from flask import Blueprint, g, render_template, request
+from flask import Blueprint, Response, g, render_template, request
 from msgspec.structs import replace
 from werkzeug.datastructures import MultiDict
 
@@ -11,20 +11,59 @@ from indexer.query.boolean import QuerySyntaxError
 from indexer.search.parameters import FIELD, field_parameter
 from indexer.search.request import Request
 from indexer.search.results import Results
-from webui.auth.access import search_request
+from webui.auth.access import is_from_elsewhere, search_request
 from webui.http.caching import cached_page
 from webui.preferences import preferences
 from webui.services import services
 from webui.views import choices, search_options
 from webui.views.directory import matching_entries
-from webui.views.query_counting import count_query
+from webui.views.query_counting import (
+    FROM,
+    count_click,
+    count_search,
+    counts_searches,
+    is_from_browser,
+    is_new_search,
+)
 from webui.views.search_links import parameters, value_of, values_of
 
 blueprint = Blueprint("search_page", __name__)
 
 
+def page_request(asked: Request) -> Request:
+    """The search with all that the page shows beside its hits, and with the visitor's preferences."""
+    return replace(
+        asked,
+        facets=True,
+        closest=True,
+        sections=True,
+        answer=True,
+        excluded=(*asked.excluded, *map(site_label, _hidden_sites(asked))),
+        preferred=(*asked.preferred, *map(site_label, preferences().preferred)),
+    )
+
+
+@blueprint.route("/count", methods=["GET", "POST"])
+def count() -> Response:
+    """Takes the page's word of its search. With no scripts, the page asks for this as an image."""
+    asked, came_from = page_request(search_request()), request.args.get(FROM)
+    is_new = request.method == "GET" or is_new_search(asked.q, came_from)
+    if is_new and is_from_browser() and not is_from_elsewhere():
+        count_search(asked, came_from)
+    return Response(status=204)
+
+
+@blueprint.post("/click")
+def click() -> Response:
+    """Takes the page's word that a result was opened. The answer does not tell whether it was believed."""
+    if not is_from_elsewhere():
+        count_click(page_request(search_request()))
+    return Response(status=204)
+
+
 @blueprint.get("/")
 @blueprint.get("/search")
+@counts_searches(lambda: page_request(search_request()), is_page=True)
 @cached_page
 def search() -> tuple[str, int]:
     try:
@@ -44,21 +83,12 @@ def results_page(
     """
     g.parameters = MultiDict[str, str]((_usual_name(name), value) for name in given for value in given[name])
     searcher, hidden = services().searcher, _hidden_sites(asked)
-    asked = replace(
-        asked,
-        facets=True,
-        closest=True,
-        sections=True,
-        answer=True,
-        excluded=(*asked.excluded, *map(site_label, hidden)),
-        preferred=(*asked.preferred, *map(site_label, preferences().preferred)),
-    )
+    asked = page_request(asked)
     try:
         results = searcher.search(asked)
     except InputError as error:
         return refusal_page(error, template, embedded)
-    if asked.q and not embedded:  # a script reports the search that its visitor settled on
-        count_query(asked, results)
+    g.searched = asked, results
     category = value_of("category")
     trail = services().directory().asked_for(category) if category else []
     is_welcome = not (asked.q or results.listing)

@@ -42,7 +42,7 @@ def folder(paths: Sequence[Path], url: str | None, public: bool, exclude: Sequen
     """
     from indexer.config.policy import folder_rule, policy_of
     from indexer.indexing.update import is_behind, update
-    from indexer.jobs.post_crawl import scans_hint
+    from indexer.jobs.post_crawl import failed_checks, scans_hint
     from indexer.processes.operations import operation
     from indexer.sources.folder_run import index_folder, prepare, with_inner_folders
     from indexer.store.presence import has_stored
@@ -76,7 +76,7 @@ def folder(paths: Sequence[Path], url: str | None, public: bool, exclude: Sequen
                 failures.append(error)
         if is_behind(store, settings):
             click.echo(f"Searchable in {home.path}: {update(store, settings):,}.", err=True)
-    for line in scans_hint(store):
+    for line in (*scans_hint(store), *failed_checks(store, settings)):
         click.echo(line, err=True)
     if failures:
         raise type(failures[0])("\n".join(dict.fromkeys(map(str, failures))))

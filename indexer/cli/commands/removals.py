@@ -99,8 +99,12 @@ def holds(hold: int | None, limit: int, as_json: bool) -> None:
 def approve(hold: int) -> None:
     """Let a held crawl remove and change its pages."""
     from indexer.admin import approval
+    from indexer.jobs.post_crawl import failed_checks
 
-    removal = approval.approve(open_store(), read_settings(), hold)
+    store, settings = open_store(), read_settings()
+    removal = approval.approve(store, settings, hold)
+    for line in failed_checks(store, settings):
+        click.echo(line, err=True)
     click.echo(f"Applied hold {hold}. `scavo undo {removal}` undoes its crawl.")
 
 

@@ -50,7 +50,7 @@ def why(url: str, query: tuple[str, ...], as_json: bool) -> None:
     from indexer.search.searcher import Searcher
 
     found = why(open_store(), Searcher(Home.locate()), url, " ".join(query))
-    lines = [found.url, found.verdict]
+    lines = [found.url, found.verdict, *filter(None, [found.spelling])]
     for heading, section in found.sections:
         lines += ["", heading, *(f"  {line}" for line in section)]
     show(found, as_json, lines)
@@ -177,25 +177,55 @@ def _report_lines(kind: str, row: Any) -> list[str]:
 
 @click.command()
 @click.option("--no-result", is_flag=True, help="Only those that found nothing.")
+@click.option("--no-click", is_flag=True, help="Only those whose results nobody opened.")
+@click.option("--clicks", is_flag=True, help="The most clicked results, and how far down people click.")
+@click.option("--site", metavar="URL", default="", help="Only this site or folder.")
 @click.option("--days", type=click.IntRange(1, 90), default=30, show_default=True)
+@limit_option(50)
 @click.option("--csv", "is_csv", is_flag=True, help="Print all of them as CSV.")
 @click.option("--forget", is_flag=True, help="Delete all counts.")
 @click.option("--on/--off", "is_on", default=None, help="Start or stop counting.")
-def queries(no_result: bool, days: int, is_csv: bool, forget: bool, is_on: bool | None) -> None:
-    """Show what visitors search for most."""
-    from indexer.admin.query_log import as_csv, commonest, forget_queries, set_counting
+def queries(forget: bool, is_on: bool | None, **listing: Any) -> None:
+    """Show what visitors search for, and what they click."""
+    from indexer.admin.query_log import forget_queries, set_counting
 
-    if forget or is_on is not None:
-        refuse_options(
-            ("no_result", "days", "is_csv"), "is for the list, and not for --forget, --on or --off"
-        )
+    if not forget and is_on is None:
+        _list_queries(**listing)
+        return
+    refuse_options(tuple(listing), "is for the list, and not for --forget, --on or --off")
     if is_on is not None:
         set_counting(Home.locate(), is_on)
         click.echo(f"Queries are {'now' if is_on else 'no longer'} counted.")
     if forget:
         forget_queries(open_store())
         click.echo("The counts are deleted.")
-    if is_on is None and not forget:
-        rows = commonest(open_store(), days, no_result, None if is_csv else 50)
-        lines = [f"{row.misses if no_result else row.searches:>7,}  {row.query}" for row in rows]
-        click.echo(as_csv(rows) if is_csv else "\n".join(lines) or "No queries were counted.", nl=not is_csv)
+
+
+def _list_queries(
+    *, no_result: bool, no_click: bool, clicks: bool, site: str, days: int, limit: int, is_csv: bool
+) -> None:
+    from indexer.admin.query_reports import QueryReport
+
+    if no_result + no_click + clicks > 1:
+        raise click.UsageError("Give only one of --no-result, --no-click and --clicks.")
+    report = QueryReport(open_store(), days, site)
+    rows = report.missed if no_result else report.unclicked if no_click else report.popular
+    if is_csv:
+        click.echo(report.clicks_csv() if clicks else report.queries_csv(rows), nl=False)
+        return
+    if clicks:
+        lines = [f"{row.clicks:>7,}  {row.query}  {row.url}" for row in report.clicked]
+    elif no_result:
+        lines = [
+            f"{row.misses:>7,}  {row.query}"
+            + (f"  ({row.filtered:,} because of a filter)" if row.filtered else "")
+            for row in rows
+        ]
+    else:
+        lines = [f"{row.shown if no_click else row.searches:>7,}  {row.query}" for row in rows]
+    click.echo("\n".join(lines[:limit]) or f"No {'clicks' if clicks else 'queries'} were counted.")
+    if len(lines) > limit:
+        click.echo(f"and {len(lines) - limit:,} more, which --limit or --csv shows", err=True)
+    if clicks and any(report.depth.values()):
+        depth = "; ".join(f"{name}: {count:,}" for name, count in report.depth.items())
+        click.echo(f"\nClicks by position. {depth}")

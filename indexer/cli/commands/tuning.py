@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from indexer.cli.data_folder import read_settings
+from indexer.cli.data_folder import open_store, read_settings
 from indexer.cli.options import refuse_options
 from indexer.config.home import Home
 from indexer.errors import ScavoError
@@ -18,6 +18,7 @@ from indexer.errors import ScavoError
 @click.option("--until", metavar="DATE", help="The last day.")
 @click.option("--title", help="Show this title. The address then need not be indexed.")
 @click.option("--text", help="Show this in place of the snippet.")
+@click.option("--site", metavar="URL", help="Put them first only in searches of this site or folder.")
 @click.option("--remove", is_flag=True, help="Remove these URLs from the query's pins, or all of them.")
 def pin(query: str | None, urls: tuple[str, ...], remove: bool, **options: str | None) -> None:
     """Put pages first for a query, after those that it has already. With no arguments, list the pins."""
@@ -120,21 +121,37 @@ def checks(context: click.Context) -> None:
 @click.argument("query")
 @click.argument("url")
 @click.option("--top", type=click.IntRange(1, 100), default=3, show_default=True)
-def add(query: str, url: str, top: int) -> None:
-    """Check after each crawl that QUERY shows URL among the first results."""
+@click.option("--site", metavar="URL", default="", help="The check searches only this site or folder.")
+def add(query: str, url: str, top: int, site: str) -> None:
+    """Check after each change that QUERY shows URL among the first results."""
     from indexer.admin.checks import set_check
 
-    set_check(Home.locate(), query, url, top)
+    set_check(Home.locate(), query, url, top, site)
 
 
 @checks.command()
 @click.argument("query")
 @click.argument("url")
-def remove(query: str, url: str) -> None:
+@click.option("--site", metavar="URL", default="", help="The check searches only this site or folder.")
+def remove(query: str, url: str, site: str) -> None:
     """Stop checking that QUERY shows URL."""
     from indexer.admin.checks import set_check
 
-    set_check(Home.locate(), query, url, None)
+    set_check(Home.locate(), query, url, None, site)
+
+
+@checks.command("from-clicks")
+@click.option("--days", type=click.IntRange(1, 90), default=30, show_default=True)
+@click.option("--site", metavar="URL", default="", help="Only this site or folder.")
+def from_clicks(days: int, site: str) -> None:
+    """Add checks that the most clicked results keep their places."""
+    from indexer.admin.checks import add_from_clicks
+    from indexer.admin.query_reports import QueryReport
+    from indexer.search.searcher import Searcher
+
+    home = Home.locate()
+    added = add_from_clicks(home, Searcher(home), QueryReport(open_store(), days, site).clicked, site)
+    click.echo("\n".join(map(str, added)) or "No clicked result needs a new check.")
 
 
 @click.command()

@@ -141,5 +141,8 @@ def test_it_signs_in_over_checked_tls(scavo, post, monkeypatch, tmp_path, securi
     assert "certificate verify failed" in run(scavo, "notify", status=1)
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    monkeypatch.setenv("SCAVO_MAIL_PASSWORD", "wrong")
+    assert "it answered 535" in run(scavo, "notify", status=1)
+    monkeypatch.setenv("SCAVO_MAIL_PASSWORD", "stamp")
     run(scavo, "notify")
     assert postbox.take().keys() == {"web@example.org"}

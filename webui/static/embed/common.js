@@ -83,18 +83,25 @@ function unavailable(retry) {
   return make("div", { class: "reply", "data-status": words.unavailable }, state);
 }
 
+// Sends a report that outlives the page. It names this page's folder, so that it counts for the right site.
+function report(path, parameters, more) {
+  const all = new URLSearchParams([...parameters, ...Object.entries({ log_from: new URL(".", location.href).href, ...more })]);
+  fetch(ours(path, all), { method: "POST", keepalive: true }).catch(() => {});
+}
+
 // Counts a search that the visitor settled on, unless it was the last one counted.
 let counted;
 function count(parameters) {
   const q = parameters.get("q")?.trim();
   if (!q || q === counted) return;
   counted = q;
-  fetch(ours("embed/count", parameters), { method: "POST", keepalive: true }).catch(() => {});
+  report("embed/count", parameters);
 }
 
 // Every hit that is opened passes here, by mouse or by keyboard. The browser then follows the link itself.
 function hitOpened(link, parameters) {
   count(parameters);
+  report("embed/click", parameters, { log_hit: link.href.split(":~:")[0] });
 }
 
 // Calls back when a link is followed, in this tab or in another.

@@ -185,7 +185,7 @@ panel.addEventListener("click", (event) => {
 onFollow(panel, (link, isHere) => {
   if (link.matches("[data-query]")) return;
   const { q } = panel.firstChild.dataset;
-  if (!link.matches(".all, .onward")) hitOpened(link, search(q));
+  if (!link.matches(".all, .onward")) hitOpened(link, search(link.closest("[data-q]").dataset.q));
   else if (q === counted) link.search += settings.results ? `&${QUERY}_log=0` : "&log=0";
   // The page of all results counts the search itself.
   else counted = q;

@@ -1,0 +1,14 @@
+"""Counts, mends and the mail about checks, on PostgreSQL and OpenSearch."""
+
+import pytest
+
+from tests.webui.conftest import admin, app, visitor  # noqa: F401
+from tests.webui.test_check_mail import *  # noqa: F403
+from tests.webui.test_counting import *  # noqa: F403
+from tests.webui.test_mends import *  # noqa: F403
+
+
+@pytest.fixture
+def scavo(node, index_url, monkeypatch):
+    monkeypatch.setenv("SCAVO_INDEX_URL", index_url)
+    return node
