@@ -56,7 +56,7 @@ def submit(store: Store, submission: Submission) -> bool:
     urls, key_path = _checked(submission)
     known = KnownSites(public_only=True)
     with store.reading() as connection:
-        urls = [url for url in urls if known.root_of(connection, url) is not None]
+        urls = list(known.roots_of(connection, urls))
         if not urls:
             raise _unprocessable(NOT_CRAWLED)
         origin = origin_of(urls[0])

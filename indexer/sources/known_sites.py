@@ -1,5 +1,6 @@
 """Tells which addresses a ping may have fetched: those that the operator's own crawls could have reached."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from indexer.model.visit import NOWHERE
@@ -38,9 +39,16 @@ class KnownSites:
 
     def root_of(self, connection: Connection, url: str) -> str | None:
         """The crawled folder that the URL lies in; NOWHERE if only this very page was crawled; else None."""
-        if root := self.folder_of(connection, url):
-            return root
-        return NOWHERE if revisits.is_crawled(connection, page_id(url), self._public_only) else None
+        return self.roots_of(connection, [url]).get(url)
+
+    def roots_of(self, connection: Connection, urls: Iterable[str]) -> dict[str, str]:
+        """`root_of` for those of the URLs that have one, in their order."""
+        folders = {url: self.folder_of(connection, url) for url in urls}
+        outside = (page_id(url) for url, folder in folders.items() if not folder)
+        crawled = revisits.crawled_among(connection, outside, self._public_only)
+        return {
+            url: folder or NOWHERE for url, folder in folders.items() if folder or page_id(url) in crawled
+        }
 
     def folder_of(self, connection: Connection, url: str) -> str | None:
         """The crawled folder that the URL lies in."""

@@ -35,7 +35,9 @@ def addresses_in(body: bytes) -> tuple[list[str], bool]:
     given = decoded(body, dict[str, Any] | list[Any])
     if isinstance(given, dict) and "urls" in given:
         return decoded(body, Addresses).urls, False
-    return list(dict.fromkeys(_addresses(given, isinstance(given, list), _MAX_NESTING))), True
+    if isinstance(given, list) and all(isinstance(each, str) for each in given):
+        return given, False
+    return list(dict.fromkeys(_addresses(given, False, _MAX_NESTING))), True
 
 
 def _addresses(value: object, is_address: bool, levels: int) -> Iterator[str]:
@@ -51,7 +53,7 @@ def _addresses(value: object, is_address: bool, levels: int) -> Iterator[str]:
 
 def queue_pings(store: Store, given: Sequence[str], may_change: MayChange) -> tuple[list[str], list[Refusal]]:
     """Returns the addresses that will be fetched, and the refusals of the others."""
-    urls, refused, known = {}, [], KnownSites()
+    urls, refused = {}, []
     with store.reading() as connection:
         for index, each in enumerate(given):
             try:
@@ -61,8 +63,9 @@ def queue_pings(store: Store, given: Sequence[str], may_change: MayChange) -> tu
             except InputError as error:
                 refused.append(refusal(index, each, error))
         causes = kept_out(connection, list(urls.values()))
+        known = KnownSites().roots_of(connection, urls.values())
         for index, url in list(urls.items()):
-            if cause := causes.get(url) or (UNKNOWN if known.root_of(connection, url) is None else ""):
+            if cause := causes.get(url) or ("" if url in known else UNKNOWN):
                 refused.append(refusal(index, given[index], cause))
                 del urls[index]
     if urls:

@@ -124,10 +124,11 @@ def roots_of(connection: Connection, host: str, public_only: bool, most_pages: i
     return list(connection.scalars(select(query.limit(most_pages).subquery().c.root).distinct()))
 
 
-def is_crawled(connection: Connection, key: int, public_only: bool) -> bool:
-    """Whether a crawler has fetched this page, and it has text."""
-    is_it = exists().where(pages.c.id == key, pages.c.root.is_not(None), _has_text(public_only))
-    return bool(connection.scalar(select(is_it)))
+def crawled_among(connection: Connection, keys: Iterable[int], public_only: bool) -> set[int]:
+    """Those of these pages that a crawler has fetched, and that have text."""
+    query = select(pages.c.id, _has_text(public_only) & pages.c.root.is_not(None))
+    rows = (row for some in batches(keys) for row in connection.execute(query.where(pages.c.id.in_(some))))
+    return {key for key, is_crawled in rows if is_crawled}
 
 
 def crawled_under(connection: Connection, root: str, limit: int, public_only: bool = False) -> list[str]:

@@ -11,6 +11,7 @@ import pytest
 
 from indexer.admin import crawls, removals, tokens
 from indexer.admin.why import why
+from indexer.indexing.writers import open_writer
 from indexer.store import pings
 from tests.support.images import picture, pictured, thumbnail_paths
 from tests.support.loopback import Reply, Site, page, prose, redirect, star
@@ -212,6 +213,16 @@ def test_a_ping_is_fetched_while_a_crawl_of_its_site_runs_and_outlasts_that(worl
             may_end.set()
     world.scavo.crawl(site.url)
     assert world.scavo.found("avalanche") == {"/unlinked"}
+
+
+def test_pings_do_not_wait_for_another_writer_of_the_index(world):
+    scavo = world.scavo
+    with open_writer(scavo.store, scavo.settings, wait=True):
+        for word in ("drizzle", "downpour"):
+            world.site.pages["/docs/p10"] = page("Page 10", f"word10 {prose(10)} {word}")
+            refresh(world, "/docs/p10")
+            assert scavo.found(word) == {"/docs/p10"}
+    assert not scavo.found("drizzle")
 
 
 def test_a_site_that_is_broken_everywhere_is_held(world, serve):

@@ -113,6 +113,14 @@ def test_a_refresh_takes_what_webhooks_send(scavo, docs, program):
     assert taken(scavo) == {f"{DOCS}{n}" for n in range(1, 7)}
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_refused_address_in_a_plain_list_is_named(scavo, docs, program, encoding):
+    body = json.encode([f"{DOCS}a", "https://other.example/"]).decode().encode(encoding)
+    answer = program.post("/api/refresh", data=body, content_type="application/x-www-form-urlencoded")
+    assert (answer.status_code, [each["index"] for each in answer.json["refused"]]) == (207, [1])
+    assert taken(scavo) == {f"{DOCS}a"}
+
+
 def test_a_page_that_is_pinged_while_it_is_fetched_is_fetched_again(scavo, docs, program):
     for _ in range(2):
         program.post("/api/refresh", json={"urls": [DOCS]})
