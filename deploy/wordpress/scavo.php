@@ -6,6 +6,8 @@
  * Copy this file into wp-content/mu-plugins/, and define SCAVO_URL and SCAVO_TOKEN in wp-config.php.
  */
 
+defined('ABSPATH') || exit;
+
 function scavo_note(...$posts) {
     foreach (array_filter($posts) as $post) {
         if (is_post_publicly_viewable($post)) {

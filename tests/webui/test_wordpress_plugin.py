@@ -10,6 +10,7 @@ from indexer.sources.pings import addresses_in
 from tests.support.product import PROJECT
 
 WORDPRESS = """
+define('ABSPATH', '/');
 define('SCAVO_URL', 'https://search.example.org/');
 define('SCAVO_TOKEN', 'scavo_secret');
 function add_action($name, $action) { $GLOBALS['actions'][$name] = $action; }
