@@ -19,7 +19,6 @@ from indexer.admin.recovery import recover
 from indexer.batching import batches, batches_weighing
 from indexer.config.home import Home
 from indexer.config.settings import Settings, load_settings
-from indexer.errors import InputError
 from indexer.extract.pool import ExtractorPool
 from indexer.indexing.prompt import PromptIndexing
 from indexer.lifecycle.pushes import Saved, save_pushed, withdraw
@@ -27,7 +26,7 @@ from indexer.model.visit import Outcome, Visit
 from indexer.processes.operations import needs_recovery
 from indexer.processes.pool import cores
 from indexer.sources.pings import queue_images
-from indexer.sources.push_batches import OUT_OF_SCOPE, MayChange, Refusal, checked, refusal
+from indexer.sources.push_batches import MayChange, Refusal, checked, checked_addresses, refusal
 from indexer.sources.push_documents import document_address
 from indexer.store.database import Connection, Store
 from indexer.urls.identity import page_id
@@ -142,14 +141,8 @@ class Pusher:
     async def _delete(
         self, store: Store, settings: Settings, given: Sequence[str], may_change: MayChange
     ) -> Receipt:
-        receipt, urls = Receipt(), {}
-        for index, each in enumerate(given):
-            try:
-                if not may_change(url := document_address(each)):
-                    raise InputError(OUT_OF_SCOPE)
-                urls[index] = url
-            except InputError as error:
-                receipt.refused.append(refusal(index, each, error))
+        urls, refused = checked_addresses(given, document_address, may_change)
+        receipt = Receipt(refused=refused)
         async with self._working(settings, receipt, wait=True) as workers:
             for batch in map(dict, batches(urls.items())):
                 await _save(store, workers, receipt, batch, partial(withdraw, urls=list(batch.values())))

@@ -6,14 +6,19 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from indexer.batching import batches
-from indexer.errors import InputError
 from indexer.lifecycle.images import due_image_urls
 from indexer.lifecycle.rules import load_rules
 from indexer.model.page import Page, PageState
 from indexer.model.rules import EXCLUDED
 from indexer.sources.json_bodies import decoded
 from indexer.sources.known_sites import KnownSites
-from indexer.sources.push_batches import MAX_ITEMS, OUT_OF_SCOPE, MayChange, Refusal, refusal
+from indexer.sources.push_batches import (
+    MAX_ITEMS,
+    MayChange,
+    Refusal,
+    checked_addresses,
+    refusal,
+)
 from indexer.sources.push_documents import WebAddress, web_address
 from indexer.store import pages, pings
 from indexer.store.database import Connection, Store, now
@@ -53,15 +58,8 @@ def _addresses(value: object, is_address: bool, levels: int) -> Iterator[str]:
 
 def queue_pings(store: Store, given: Sequence[str], may_change: MayChange) -> tuple[list[str], list[Refusal]]:
     """Returns the addresses that will be fetched, and the refusals of the others."""
-    urls, refused = {}, []
+    urls, refused = checked_addresses(given, web_address, may_change)
     with store.reading() as connection:
-        for index, each in enumerate(given):
-            try:
-                if not may_change(url := web_address(each)):
-                    raise InputError(OUT_OF_SCOPE)
-                urls[index] = url
-            except InputError as error:
-                refused.append(refusal(index, each, error))
         causes = kept_out(connection, list(urls.values()))
         known = KnownSites().roots_of(connection, urls.values())
         for index, url in list(urls.items()):

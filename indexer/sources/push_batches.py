@@ -1,6 +1,6 @@
 """Checks the items that a program pushes, and tells it which of them were refused."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
 from msgspec import Meta, Raw, Struct, json
@@ -54,6 +54,21 @@ def checked(index: int, raw: Raw, settings: Settings, may_change: MayChange) -> 
     except (*JSON_ERRORS, InputError) as error:
         return refusal(index, _address_in(raw), error)
     return source if may_change(source.url) else refusal(index, source.url, OUT_OF_SCOPE)
+
+
+def checked_addresses(
+    given: Sequence[str], read: Callable[[str], str], may_change: MayChange
+) -> tuple[dict[int, str], list[Refusal]]:
+    """The addresses that `read` takes and the caller may change, by their place; and the refusals of the others."""
+    urls, refused = {}, []
+    for index, each in enumerate(given):
+        try:
+            if not may_change(url := read(each)):
+                raise InputError(OUT_OF_SCOPE)
+            urls[index] = url
+        except InputError as error:
+            refused.append(refusal(index, each, error))
+    return urls, refused
 
 
 def _address_in(raw: Raw) -> str | None:
