@@ -8,12 +8,12 @@ from scrapy.core.downloader import contextfactory
 from scrapy.core.downloader.handlers import http11
 from scrapy.core.engine import ExecutionEngine
 from scrapy.downloadermiddlewares import cookies
-from tldextract import TLDExtract
 from twisted.internet import _sslverify
 from twisted.internet._sslverify import ClientTLSOptions
 from twisted.internet.ssl import CertificateOptions, OpenSSLDefaultPaths
 
 from indexer.certificates import Roots
+from indexer.urls.domains import suffix_list
 
 MAX_BYTES = 256 << 10
 HEADERS_TOO_LONG = f"its headers are longer than {MAX_BYTES >> 10} KB"
@@ -41,7 +41,7 @@ def limit_headers() -> None:
 
 def use_bundled_suffix_list() -> None:
     """Checks cookie domains by the public suffix list that comes with tldextract. Scrapy would download one."""
-    cookies._split_domain = TLDExtract(cache_dir=None, suffix_list_urls=(), include_psl_private_domains=True)
+    cookies._split_domain = suffix_list()
 
 
 def share_tls_context(find_roots: Callable[[], Iterable[Roots]]) -> None:

@@ -125,7 +125,7 @@ class WebSettings(Section, frozen=True):
         tuple[str, ...], about("Origins whose scripts may call the API and show results; `*` is any.")
     ] = ()
     embed_on_crawled_sites: Annotated[
-        bool, about("Let the dialog and the other scripts show results on every site that has public pages.")
+        bool, about("Let the dialog and the like show results on crawled sites in Scavo's own domain.")
     ] = True
     asset_origins: Annotated[
         tuple[str, ...],

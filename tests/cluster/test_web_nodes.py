@@ -174,7 +174,7 @@ def test_a_crawled_site_gets_the_dialog_s_results_from_opensearch(start_node):
     visitor = Remote(start_node("one"))
 
     def dialog(origin):
-        return visitor.get("/embed/dialog?q=lat", {"Origin": origin})
+        return visitor.get("/embed/dialog?q=lat", {"Origin": origin, "Host": "search.example.org"})
 
     assert text_of(parsed(dialog("https://example.org")), ".title") == "Fees"
     assert [dialog(origin).status_code for origin in ("http://example.org", "https://x.example")] == [

@@ -150,7 +150,7 @@ def test_under_a_prefix_every_link_carries_it(scavo, visitor, toml, path, header
     scavo.configure(f"[web]\n{toml}")
     found = parsed(visitor.get(f"{path}?q=tuition", headers=headers))
     ours = [address for _, _, address, _ in found.iterlinks() if not urlsplit(address).netloc]
-    assert {address[:6] for address in ours} == {"/find/", "#conte"}
+    assert {address[:6] for address in ours} == {"/find/", "#resul"}
     assert "https://example.com/find/search?q=" in visitor.get("/opensearch.xml", headers=headers).text
 
 

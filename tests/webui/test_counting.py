@@ -126,7 +126,7 @@ def test_clicks_tell_what_is_never_opened_and_how_far_down_people_go(scavo, visi
         search(visitor, address)
     click(visitor, "fees", f"{LAW}fees")
     click(visitor, "fees", f"{LAW}visa", per_page=1, page=2)
-    click(visitor, "fees", f"{LAW}visa", "/embed/click", {"Origin": ORIGIN})
+    click(visitor, "fees", f"{LAW}visa", "/embed/click", {"Origin": ORIGIN, "Host": "search.example.org"})
     assert clicks(scavo) == {("fees", f"{LAW}fees"): (1, 1), ("fees", f"{LAW}visa"): (2, 2)}
     shown = admin.see("/queries")
     assert text_of(shown, "#unclicked td:first-child") == "research"

@@ -2,12 +2,14 @@
 
 import gzip
 import tomllib
+from functools import partial
 from html import escape
 
 import pytest
 from lxml import html
 
 from indexer.admin.query_reports import QueryReport
+from indexer.urls.domains import registered_domain
 from tests.support.loopback import page
 from tests.support.pages import MARKUP, assert_inert, hits, parsed, text_of
 from tests.support.product import ORIGIN
@@ -16,15 +18,23 @@ ANSWERS = ["/embed/dialog", "/embed/results", "/embed/box", "/embed/suggest"]
 
 
 @pytest.fixture
+def visitor(app):
+    client = app.test_client()
+    client.open = partial(client.open, base_url="https://search.example.org")
+    return client
+
+
+@pytest.fixture
 def campus(scavo):
     scavo.index(
         {
             "/library/fees": page("Library fees", "Tuition does not cover fines"),
             "/law/fees": page(escape(MARKUP), f"Tuition for lawyers {escape(MARKUP)}"),
-            "http://old.example:8080/library/": page("Old library", "Dust"),
+            "http://old.example.org:8080/library/": page("Old library", "Dust"),
+            "https://vendor.example/": page("Vendor", "Software"),
         }
     )
-    scavo.index({"https://hr.example/pay": page("Pay", "Tuition is waived for staff")}, private=True)
+    scavo.index({"https://hr.example.org/pay": page("Pay", "Tuition is waived for staff")}, private=True)
 
 
 @pytest.mark.parametrize("name", ["dialog", "results", "widget"])
@@ -36,15 +46,16 @@ def test_each_script_is_under_15_kb_compressed(visitor, name):
 
 
 @pytest.mark.usefixtures("campus")
-def test_with_no_settings_only_sites_with_public_pages_get_results(visitor):
-    allowed = [ORIGIN, "https://www.example.org", "http://old.example:8080", "https://old.example:8080"]
+def test_with_no_settings_only_sites_in_our_domain_with_public_pages_get_results(visitor):
+    allowed = [ORIGIN, "https://www.example.org", "http://old.example.org:8080", "https://old.example.org:8080"]
     refused = [
         "http://example.org",
         "https://example.org:8443",
         "https://blog.example.org",
-        "https://hr.example",
+        "https://hr.example.org",
+        "https://vendor.example",
     ]
-    refused += ["https://example.org.evil.example", "http://old.example", "null", "https://", f"{ORIGIN}/law"]
+    refused += ["https://example.org.evil.example", "http://old.example.org", "null", "https://", f"{ORIGIN}/law"]
     for origin in allowed + refused:
         for path in ANSWERS:
             answer = visitor.get(f"{path}?q=tuitio", headers={"Origin": origin})
@@ -57,14 +68,39 @@ def test_with_no_settings_only_sites_with_public_pages_get_results(visitor):
 
 
 @pytest.mark.usefixtures("campus")
+def test_no_crawled_site_can_read_a_search_on_a_laptop(app):
+    assert app.test_client().get("/embed/box?q=tuition", headers={"Origin": ORIGIN}).status_code == 403
+
+
+def test_no_other_origin_can_read_the_page_for_an_unknown_path(visitor):
+    assert not visitor.get("/embed/nothing", headers={"Origin": ORIGIN}).access_control_allow_origin
+
+
+@pytest.mark.parametrize(
+    ("host", "domain"),
+    [
+        ("WWW.law.example.ac.uk:8443", "example.ac.uk"),
+        ("ada.github.io", "ada.github.io"),
+        ("wiki.office.internal", "office.internal"),
+        ("intranet", "intranet"),
+        ("10.1.2.3:8080", "10.1.2.3"),
+        ("127.0.0.1:4000", "localhost"),
+        ("[::1]:4000", "localhost"),
+    ],
+)
+def test_a_domain_is_what_one_owner_has_registered(host, domain):
+    assert registered_domain(host) == domain
+
+
+@pytest.mark.usefixtures("campus")
 def test_private_pages_reach_no_other_origin_and_no_preview(scavo, visitor, admin):
     proxy = 'trusted_proxies = ["127.0.0.1"]\nuser_header = "Remote-User"\naccess = [{users = ["*"]}]'
     scavo.configure(f"[web]\n{proxy}")
     for path in ANSWERS[:3]:
         asked, named = f"{path}?q=tuition", {"Remote-User": "ada"}
-        assert "hr.example" in visitor.get(asked, headers=named).text
-        assert "hr.example" not in visitor.get(asked, headers=named | {"Origin": ORIGIN}).text
-        assert "hr.example" not in admin.client.get(asked).text
+        assert "hr.example.org" in visitor.get(asked, headers=named).text
+        assert "hr.example.org" not in visitor.get(asked, headers=named | {"Origin": ORIGIN}).text
+        assert "hr.example.org" not in admin.client.get(asked).text
 
 
 @pytest.mark.usefixtures("campus")
@@ -121,7 +157,7 @@ def test_a_typed_path_gives_a_form_that_finds_that_folder_s_pages(admin, visitor
     form = snippets(shown)[-1]
     found = visitor.get(form.action, query_string=[*form.form_values(), ("q", "tuition")])
     assert hits(parsed(found)) == ["/library/fees"]
-    assert "also on: old.example:8080" in text_of(shown)
+    assert "also on: old.example.org:8080" in text_of(shown)
 
 
 @pytest.mark.usefixtures("campus")
@@ -140,6 +176,7 @@ def test_origins_are_allowed_and_removed_in_the_browser(scavo, admin, visitor):
         return visitor.get("/embed/dialog?q=a", headers={"Origin": origin}).status_code
 
     staging = "https://staging.example.org"
+    assert "do not work yet on example.org, old" in text_of(admin.see("/embed"), "#origins")
     for typed in ("Staging.example.org:443/news/", staging):
         admin.press("/embed", "Allow this site", origin=typed)
     assert tomllib.loads(scavo.home.settings_file.read_text())["web"]["cors_origins"] == [staging]
@@ -147,7 +184,7 @@ def test_origins_are_allowed_and_removed_in_the_browser(scavo, admin, visitor):
     admin.press("/embed", "Allow only the listed sites")
     assert (status(staging), status(ORIGIN)) == (200, 403)
     admin.press("/embed", "Remove")
-    admin.press("/embed", "Allow every crawled site")
+    admin.press("/embed", "Allow crawled sites")
     assert (status(staging), status(ORIGIN)) == (403, 200)
 
 

@@ -37,7 +37,7 @@ def _add_headers(response: Response) -> Response:
     if request.path.startswith("/static/"):
         return response
     varies = ["Cookie", "Authorization", "Accept-Language", *settings.naming_headers]
-    if request.path.startswith(EMBED_PREFIX):
+    if request.path.startswith(EMBED_PREFIX) and request.endpoint:
         # Its views refuse an origin that is not allowed, and give the others only what is public.
         varies.append("Origin")
         response.access_control_allow_origin = request.origin

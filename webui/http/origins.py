@@ -8,6 +8,7 @@ from flask import request
 
 from indexer.engines.protocol import Index
 from indexer.model.filters import under_label
+from indexer.urls.domains import registered_domain
 from webui.services import services, web_settings
 
 _MAX_ORIGIN = 300
@@ -19,11 +20,16 @@ def is_listed(origin: str | None) -> bool:
 
 
 def may_embed(origin: str | None) -> bool:
-    """Whether pages of this origin may show results: it is ours, or listed, or has public pages in the index."""
-    if origin is None or is_listed(origin) or origin.partition("://")[2] == request.host:
+    """Whether pages of this origin may show results: it is ours, or listed, or a crawled site in our domain."""
+    if origin is None or is_listed(origin) or (host := origin.partition("://")[2]) == request.host:
         return True
     is_possible = web_settings().embed_on_crawled_sites and len(origin) <= _MAX_ORIGIN
-    return is_possible and _is_crawled(services().searcher.index(), origin)
+    return is_possible and is_in_own_domain(host) and _is_crawled(services().searcher.index(), origin)
+
+
+def is_in_own_domain(host: str) -> bool:
+    """To be crawled is not enough: a stranger's site could then read a search that only a firewall keeps private."""
+    return registered_domain(host) == registered_domain(request.host)
 
 
 @cached(LRUCache(256), key=lambda index, origin: (index.location, index.state, origin), lock=Lock())
