@@ -4,6 +4,7 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import islice
+from os.path import commonprefix
 from struct import Struct
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from indexer.store import links
 from indexer.store.database import upsert
 from indexer.store.pages import unpack_links
 from indexer.store.tables import boilerplate, copies, listed_dates, pages
+from indexer.urls.identity import folder_of, page_id
 from indexer.urls.subtrees import host_of
 
 _AFTER_URL = Struct("=xqq")
@@ -173,7 +175,7 @@ def _link_texts(
 
 
 def sample(connection: Connection, host: str, size: int, audiences: Collection[str]) -> list[Sampled]:
-    """A steady draw of a host's pages (ids are hashes), and the top few of those that they link to.
+    """A steady draw of a host's pages (ids are hashes), their home page, and the top few of those that they link to.
 
     Of its private pages, only those of these audiences are drawn. Pushed documents are not: they lack the site's menus.
     """
@@ -191,7 +193,9 @@ def sample(connection: Connection, host: str, size: int, audiences: Collection[s
     if len(found) == size:
         linked = {link.url: link.id for page in found for link in page.links}
         own = (linked[url] for url in sorted(sorted(linked), key=len) if host_of(url) == host)
-        found += read(query.where(pages.c.id.in_(list(islice(own, size // 20)))))
+        # Links may lead to another address of the home page, such as index.html.
+        home = page_id(folder_of(commonprefix([page.url for page in found])))  # noqa: RUF071
+        found += read(query.where(pages.c.id.in_([home, *islice(own, size // 20)])))
     # Of pages that read the same, the one with the shortest address counts.
     found.sort(key=lambda page: (len(page.url), page.url), reverse=True)
     return list({page.digest: page for page in found}.values())

@@ -2,6 +2,7 @@
 
 import pytest
 
+from indexer.indexing import documents
 from tests.support.loopback import page
 from tests.support.product import Product, outside_data
 
@@ -76,6 +77,13 @@ def test_a_site_takes_the_first_name_that_it_offers(scavo):
     }
     scavo.index({f"https://s{n}.test/": html for n, html in enumerate(homes.values())})
     assert [hit.site for hit in sorted(scavo.search("hello").hits, key=lambda hit: hit.url)] == list(homes)
+
+
+def test_a_large_site_is_named_by_a_home_page_that_no_link_leads_to(scavo, monkeypatch):
+    monkeypatch.setattr(documents, "_SAMPLE", 5)
+    chapters = {f"/docs/{n}.html": page(f"Chapter {n}", f"hello c{n}") for n in range(40)}
+    scavo.index(chapters | {"/docs/": page("Walrus Manual", "Contents")})
+    assert scavo.search("hello").hits[0].site == "Walrus Manual"
 
 
 def test_a_private_page_gives_its_site_no_name_in_public(scavo):
