@@ -113,9 +113,8 @@ class Answer:
         if not len(pages.keys):
             return None
         frequencies = zip(self._query.terms, pages.matching.frequencies, strict=True)
-        lacks = [
-            term.text for term, each in frequencies if not (term.common or each.of(pages.documents)[row])
-        ]
+        lacking = [term for term, each in frequencies if not (term.common or each.of(pages.documents)[row])]
+        lacks = [term.text for term in lacking if not self._best or self._best.would_miss(term)]
         ranking = self.ranking
         page_id = int(pages.matching.context.snapshot.ids[pages.documents[row]])
         if self._best and self._best.rules_out(page_id):
@@ -182,8 +181,8 @@ class Answer:
             hits = with_sections(hits, shown)
         if request.passages:
             hits = with_passages(hits, shown, self._query, request.passages)
-        if request.mode == "best":
-            hits = with_lacking_words(hits, shown, request.q)
+        if self._best:
+            hits = with_lacking_words(hits, shown, request.q, self._best)
         return self._promotions.reworded(hits, shown.keys.tolist(), ranking) if ranking.pinned else hits
 
     def _quote(self, ranking: Ranking, hits: list[Hit]) -> Quote | None:

@@ -15,7 +15,7 @@ from indexer.engines.protocol import FilteredReader
 from indexer.model.vectors import Similar
 from indexer.query.loose import loose_query
 from indexer.query.parse import QueryOptions, read_clauses
-from indexer.query.tree import All, Either, Enough, Node, Pages, Query
+from indexer.query.tree import All, Either, Enough, Node, Pages, Query, Term
 from indexer.search.acronyms import with_acronyms
 from indexer.search.meaning import SIMILAR_PAGES, Meaning, Meanings, meaning_of
 from indexer.search.queries import engine_query, with_facet_filters, with_pins
@@ -105,6 +105,11 @@ class BestQuery:
         least = similar[0].similarity - (similar[0].similarity - self._topic_line) % SIMILARITY_STEP
         nearest = tuple(each.id for each in similar if each.similarity >= least)
         return nearest if len(nearest) < SIMILAR_PAGES else ()
+
+    def would_miss(self, term: Term) -> bool:
+        """Whether to tell the searcher that a result lacks it. Not so a common word, or one choice of `a OR b`."""
+        groups = (node.choices for node in self._loose.required if isinstance(node, Either))
+        return not (term.common or any(term in choices for choices in groups))
 
     def rules_out(self, page_id: int) -> bool:
         """Whether the query's strict parts do, whatever the page's other words and its meaning."""

@@ -13,6 +13,7 @@ from indexer.model.filters import labels_of
 from indexer.query.tree import All, Either, Label, Node, Not, Query, url_pattern
 from indexer.schema import LISTED_FIELDS
 from indexer.scoring.matching import Matching
+from indexer.search.best import BestQuery
 from indexer.search.ranking import Ranking
 from indexer.search.results import Hit, ScorePart
 from indexer.search.snippets import link_to, snippets
@@ -31,8 +32,9 @@ def hits_of(shown: Candidates, ranking: Ranking, query: Query, explained: bool) 
     first_slots = shown.documents * matching.context.layout.slots
     ids = matching.context.snapshot.ids[shown.documents].tolist() if query.passages else ()
     by_meaning = list(map(query.passages.get, ids))
+    common = [number for number, term in enumerate(matching.terms) if term.common]
     excerpts = snippets(
-        first_slots, pages, places, np.array(matching.weights), by_meaning, _rare_term(matching)
+        first_slots, pages, places, np.array(matching.weights), by_meaning, _rare_term(matching), common
     )
     hits = []
     for key, document, score, (translations, similar), (_, record), snippet in zip(
@@ -80,11 +82,11 @@ def _rare_term(matching: Matching) -> int | None:
     return heaviest if heaviest is not None and matching.doc_freqs[heaviest] <= few else None
 
 
-def with_lacking_words(hits: list[Hit], shown: Candidates, typed: str) -> list[Hit]:
-    """Notes the words that each hit has in no form, as they were typed. Common words are not missed."""
+def with_lacking_words(hits: list[Hit], shown: Candidates, typed: str, best: BestQuery) -> list[Hit]:
+    """Notes the words that each hit has in no form, as they were typed."""
     held: dict[tuple[int, int], Array] = {}
     for term, frequencies in zip(shown.matching.terms, shown.matching.frequencies, strict=True):
-        if not term.common:  # the pairs of a run of Chinese share one span, and any of them will do
+        if best.would_miss(term):  # the pairs of a run of Chinese share one span, and any of them will do
             held[term.span] = held.get(term.span, 0) + frequencies.of(shown.documents)
     lacking = [
         [typed[start:stop] for (start, stop), each in held.items() if not each[row]]

@@ -1,6 +1,7 @@
 """Picks the passage of each hit that answers the query, and marks the matches in it.
 
-Both go by the positions that matched, so whatever the index found is marked: variants, phrases, parts.
+Both go by the positions that matched, so whatever the index found is marked: variants, phrases, parts. Common words
+help to choose the passage, but are not marked.
 """
 
 import re
@@ -53,15 +54,21 @@ def snippets(
     term_weights: Array,
     by_meaning: Sequence[Span | None] = (),
     rare_term: int | None = None,
+    common_terms: Sequence[int] = (),
 ) -> Iterator[Snippet]:
     """`by_meaning` gives for each page the bytes of its body that match best by meaning, if that is known.
 
-    `rare_term` is the number of the query's heaviest term, if few pages have it.
+    `rare_term` is the number of the query's heaviest term, if few pages have it. `common_terms` are numbers too.
     """
     preambles = np.array([page.preamble_words for page, _ in pages], np.int64)
     table, worth = rated_matches(*places[:3], term_weights, first_slots, preambles)
     at, widths = places.places & POSITION, places.widths
     position_of, width_of, worth_of = at.data, widths.data, worth.data
+    is_marked = ~np.isin(places.terms, common_terms) if common_terms else None
+
+    def marks(start: int, stop: int) -> Matches:
+        rows = slice(start, stop) if is_marked is None else start + is_marked[start:stop].nonzero()[0]
+        return at[rows], widths[rows]
 
     for (page, record), (title, title_end, about, about_end, body, body_end, best), meant in zip_longest(
         pages, table.tolist(), by_meaning
@@ -69,8 +76,8 @@ def snippets(
         in_title = []
         if title < title_end:
             first = position_of[title] >> LENGTH_SHIFT << LENGTH_SHIFT
-            in_title = match_spans(record.title, first, (at[title:title_end], widths[title:title_end]))
-        matches = at[body:body_end], widths[body:body_end]
+            in_title = match_spans(record.title, first, marks(title, title_end))
+        matches, in_body = (at[body:body_end], widths[body:body_end]), marks(body, body_end)
         if rare_term is not None and body_end - body > 1 and page.size > _LONG_PAGE:
             is_rare = places.terms[body:body_end] == rare_term
             best = body + _defining(page, matches, worth[body:body_end], is_rare, best - body)
@@ -80,15 +87,16 @@ def snippets(
         elif (
             meant
             and not (has_best and worth_of[best] >= _FEW_WORDS)
-            and (nearest := _by_meaning(page, record, matches, worth[body:body_end], meant, in_title)).text
+            and (focus := _focus_by_meaning(page, matches, worth[body:body_end], meant))
+            and (nearest := _from_body(page, record, in_body, *focus, in_title)).text
         ):
             yield nearest
         elif has_best:
-            yield _from_body(page, record, matches, position_of[best], width_of[best], in_title)
+            yield _from_body(page, record, in_body, position_of[best], width_of[best], in_title)
         elif record.description:
-            yield _from_description(record, (at[about:about_end], widths[about:about_end]), in_title)
+            yield _from_description(record, marks(about, about_end), in_title)
         else:
-            opening = _from_body(page, record, matches, page.preamble_words, 1, in_title)
+            opening = _from_body(page, record, in_body, page.preamble_words, 1, in_title)
             yield Snippet(opening.text, opening.highlights, in_title, "")
 
 
@@ -107,15 +115,13 @@ def _defining(page: StoredFields, matches: Matches, worth: Array, is_rare: Array
     return best
 
 
-def _by_meaning(
-    page: StoredFields, record: Record, matches: Matches, worth: Array, meant: Span, in_title: list[Span]
-) -> Snippet:
-    """Shows the best match among these bytes of the body, or else their start. Empty if they lie past its end."""
+def _focus_by_meaning(page: StoredFields, matches: Matches, worth: Array, meant: Span) -> tuple[int, int]:
+    """The position and width of the best match among these bytes of the body, or else of their first word."""
     first, stop = (max(page.words_before(offset), page.preamble_words) for offset in meant)
     low, high = bisect_left(matches[0], first), bisect_left(matches[0], stop)
     if low < high and worth[best := low + int(worth[low:high].argmax())] >= _FEW_WORDS / 2:
-        return _from_body(page, record, matches, int(matches[0][best]), int(matches[1][best]), in_title)
-    return _from_body(page, record, matches, first, 1, in_title)
+        return int(matches[0][best]), int(matches[1][best])
+    return first, 1
 
 
 def _from_description(record: Record, matches: Matches, in_title: list[Span]) -> Snippet:

@@ -2,8 +2,9 @@
 
 import pytest
 
+from indexer.search.request import Request
 from tests.support.loopback import page
-from tests.support.product import Product
+from tests.support.product import ORIGIN, Product
 
 _PAGES = {
     "/password": page(
@@ -58,6 +59,12 @@ def test_a_chinese_question_finds_the_page_about_its_subject(college):
 def test_a_hit_names_the_words_that_it_lacks_as_they_were_typed(college):
     hits = college.search("the Parking permit for Zeppelins", mode="best").hits
     assert [hit.lacks for hit in hits] == [["Zeppelins"]]
+
+
+def test_a_hit_with_one_of_two_choices_does_not_lack_the_other(college):
+    q = "parking OR tuition zeppelins"
+    assert [hit.lacks for hit in college.search(q, mode="best").hits] == [["zeppelins"]] * 2
+    assert college.searcher.standing(Request(q), f"{ORIGIN}/parking").lacks == ["zeppelins"]
 
 
 def test_one_word_of_many_is_not_enough(college):

@@ -59,7 +59,7 @@ HIFI = {"/tied": "Hi-Fi", "/whole": "hifi"}
         ("B.Sc.", {"/dotted": "B.Sc", "/whole": "BSc"}),
         ("llm ussr", {"/dotted": "LL. M|U.S.S.R"}),
         ("N.A.S.A.", {"/whole": "NASA"}),
-        ("n a s a", {"/whole": "NASA|a"}),
+        ("n a s a", {"/whole": "NASA"}),
         ("darcy oneill cant", {"/names": "D’Arcy|O'Neill|can't"}),
         ("oneills", {"/names": "O'Neill"}),
         ("art150 LAW220 bio310a", {"/spaced": "ART 150|LAW-220|BIO 310A"}),

@@ -208,3 +208,16 @@ def test_a_snippet_is_short_and_marks_its_match_whatever_surrounds_it(surroundin
         hits = scavo.search("zebra", fold=0).hits
     assert [marks(hit) for hit in hits] == [["Zébra"]] * len(surroundings)
     assert all(len(hit.snippet) <= 320 for hit in hits)
+
+
+@pytest.mark.parametrize(
+    ("q", "in_title", "in_text"),
+    [
+        ("the fees", [(4, 8)], ["fees"]),
+        ('"the fees"', [(0, 8)], ["the fees"]),
+        ("the", [(0, 3)], ["the", "the"]),
+    ],
+)
+def test_a_common_word_is_marked_only_where_it_is_meant(scavo, q, in_title, in_text):
+    hit = only_hit(scavo, q, "Pay the fees at the desk.", "The fees")
+    assert (hit.title_highlights, marks(hit)) == (in_title, in_text)
