@@ -17,12 +17,21 @@ pytestmark = pytest.mark.slow
 # Playwright loses a tab whose page Firefox brings back from memory. A page with this listener is loaded anew.
 NOT_KEPT_IN_MEMORY = "addEventListener('unload', () => {})"
 SMALLEST = {"viewport": {"width": 320, "height": 640}}
+FUNCTIONS = page(
+    "Functions",
+    "<h1 id=top>Functions</h1><p>Few people ever need trim_tail at all.<h2 id=all>All functions</h2><table>"
+    + "".join(
+        f"<tr><td><code>{'trim_tail' if n == 150 else f'helper_{n}'}</code> ( text )<td><p>Does job number {n}."
+        for n in range(300)
+    )
+    + "</table>",
+)
 
 
 @pytest.fixture(scope="module")
 def site():
     report = Reply(pdf("Budget", "Staff", "Heliostat"), headers={"Content-Type": "application/pdf"})
-    served = Site(PAGES | {"/report.pdf": report})
+    served = Site(PAGES | {"/report.pdf": report, "/functions": FUNCTIONS})
     yield served
     served.stop()
 
@@ -31,7 +40,9 @@ def site():
 def address(tmp_path_factory, site):
     scavo = Product(tmp_path_factory.mktemp("university") / "data")
     scavo.configure(FACETS + PIN)
-    scavo.index({site.origin + path: html for path, html in (PAGES | HANDBOOK).items()})
+    scavo.index(
+        {site.origin + path: html for path, html in (PAGES | HANDBOOK | {"/functions": FUNCTIONS}).items()}
+    )
     scavo.index({"https://other.example/": page("Elsewhere", "Optics at another school")})
     scavo.index({site.origin + "/report.pdf": site.pages["/report.pdf"].body}, content_type="application/pdf")
     with scavo.serving("--no-worker") as served:
@@ -208,6 +219,14 @@ def test_back_returns_to_the_results_of_a_posted_htsearch_form(address, serve, e
         tab.wait_for_url(re.compile("/courses/colour"))
         tab.go_back(wait_until="commit")
         expect(titles(tab)).to_have_text(["Colour"])
+
+
+def test_a_click_opens_a_long_table_at_the_row_that_matches(address, each_browser):
+    with tab_of(each_browser, **WIDE) as tab:
+        tab.goto(address + "search?q=trim_tail")
+        link(tab, "Functions").first.click()
+        expect(tab.get_by_text("Does job number 150.")).to_be_in_viewport()
+        expect(tab.get_by_role("heading", name="All functions")).not_to_be_in_viewport()
 
 
 def test_firefox_opens_a_pdf_at_the_page_that_matches(address, firefox):
