@@ -34,7 +34,8 @@ def _sites(typed: list[str]) -> list[str]:
 
 def preferences() -> Preferences:
     if "preferences" not in g:
-        kept = parse_qs(request.cookies.get(COOKIE, ""))
+        # The scripts on the operator's pages neither name a hidden site, nor offer to show it again.
+        kept = parse_qs("" if request.blueprint == "embedded" else request.cookies.get(COOKIE, ""))
         g.preferences = Preferences(
             kept.get("language", [""])[0],
             kept.get("theme", [""])[0],

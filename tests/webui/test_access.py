@@ -269,7 +269,7 @@ def test_the_directory_withdraws_what_it_took_from_a_page_that_is_no_longer_publ
         scavo.index({SECRET: html}, private=True)
     else:
         removals.remove(scavo.store, scavo.settings, SECRET, subtree=False)
-    assert shown(visitor) == ["example.org example.org › hr › pay payroll"] * 2 + [""] * 2
+    assert shown(visitor) == ["example.org/hr/pay payroll"] * 2 + [""] * 2
     assert shown(admin.client) == whole
     assert "private or gone" in text_of(admin.see("/directory/1"))
     scavo.index({SECRET: html})

@@ -41,7 +41,10 @@ def test_an_event_that_is_over_says_so(scavo, visitor):
 
 def test_a_question_gets_a_quoted_answer_and_a_long_page_its_sections(scavo, visitor):
     scavo.index(HANDBOOK)
-    (answer,) = parsed(visitor.get("/search?q=where+can+I+park")).cssselect(".answer")
+    for path in ("/embed/dialog", "/search"):
+        found = parsed(visitor.get(f"{path}?q=where+can+I+park"))
+        assert found.text_content().count("north garage") == 1
+    (answer,) = found.cssselect(".answer")
     assert text_of(answer, "blockquote") == ANSWER
     assert "/handbook#park" in link(answer, "Travel handbook")
     sections = parsed(visitor.get("/search?q=permits")).cssselect(".sections a")
@@ -54,6 +57,13 @@ def test_a_promoted_address_has_its_own_words_and_nothing_of_a_page(scavo, visit
     first = parsed(visitor.get("/search?q=optics")).cssselect(".hit")[0]
     assert text_of(first, ".hit") == "Ask the help desk Recommended help@example.org We answer within a day."
     assert link(first, "Ask") == "mailto:help@example.org"
+
+
+def test_the_dialog_shows_a_promoted_mail_address_with_no_type_and_no_subject(scavo, visitor):
+    scavo.configure(PIN.replace("help@example.org", "help@example.org?subject=A/B"))
+    scavo.index(PAGES)
+    first = parsed(visitor.get("/embed/dialog?q=optics")).cssselect("[role=option]")[0]
+    assert text_of(first, ".where") == "Recommended help@example.org"
 
 
 def test_a_person_has_a_portrait_and_another_page_a_thumbnail_from_this_server(scavo, visitor):

@@ -47,7 +47,12 @@ def test_each_script_is_under_15_kb_compressed(visitor, name):
 
 @pytest.mark.usefixtures("campus")
 def test_with_no_settings_only_sites_in_our_domain_with_public_pages_get_results(visitor):
-    allowed = [ORIGIN, "https://www.example.org", "http://old.example.org:8080", "https://old.example.org:8080"]
+    allowed = [
+        ORIGIN,
+        "https://www.example.org",
+        "http://old.example.org:8080",
+        "https://old.example.org:8080",
+    ]
     refused = [
         "http://example.org",
         "https://example.org:8443",
@@ -55,7 +60,13 @@ def test_with_no_settings_only_sites_in_our_domain_with_public_pages_get_results
         "https://hr.example.org",
         "https://vendor.example",
     ]
-    refused += ["https://example.org.evil.example", "http://old.example.org", "null", "https://", f"{ORIGIN}/law"]
+    refused += [
+        "https://example.org.evil.example",
+        "http://old.example.org",
+        "null",
+        "https://",
+        f"{ORIGIN}/law",
+    ]
     for origin in allowed + refused:
         for path in ANSWERS:
             answer = visitor.get(f"{path}?q=tuitio", headers={"Origin": origin})
@@ -205,3 +216,10 @@ def test_the_dialog_shows_sections_and_a_quoted_answer_and_each_tab_has_the_same
     assert "first of May" in text_of(shown("q=when+is+tuition+due"), ".quote")
     assert f"{ORIGIN}/guide#late" in [link.get("href") for link in shown("q=tuiti").cssselect(".section")]
     assert shown("q=may&collection=people").get("data-q") == shown("q=may").get("data-q") == "may"
+
+
+@pytest.mark.usefixtures("campus")
+def test_a_site_that_is_hidden_on_the_search_page_is_not_hidden_silently_in_embedded_results(visitor):
+    visitor.post("/preferences", data={"hide": "example.org"})
+    assert not hits(parsed(visitor.get("/search?q=fines")))
+    assert hits(parsed(visitor.get("/embed/results?q=fines"))) == ["/library/fees"]

@@ -188,6 +188,19 @@ def test_the_dialog_shows_a_quoted_answer_a_thumbnail_and_sections(world, each_b
         expect(tab).to_have_url(re.compile("/parking#lost"))
 
 
+def test_a_tab_with_no_results_says_that_others_have_some_and_enter_leads_there(world, browser):
+    with tab_of(browser, **WIDE) as tab:
+        tab.goto(publish(world, "dialog"))
+        tab.keyboard.type("/tuition")
+        tab.get_by_role("tab", name="People").click()
+        expect(titles(tab)).to_have_count(3)
+        field(tab).fill("goggles")
+        expect(tab.get_by_role("tabpanel")).to_contain_text("The filters leave out every page")
+        assert not serious_violations(tab)
+        field(tab).press("Enter")
+        expect(titles(tab)).to_have_text(["Safety"])
+
+
 def test_slash_opens_the_dialog_unless_a_field_has_the_focus(world, each_browser):
     with tab_of(each_browser) as tab:
         tab.goto(publish(world, "dialog", before="<input aria-label=Name>"))

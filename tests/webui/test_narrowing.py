@@ -28,6 +28,10 @@ def test_each_tab_and_facet_shows_the_total_that_its_link_gives(see):
         assert text_of(see(each.get("href")), "[role=status]").split()[0] == text_of(each, "span")
 
 
+def test_a_chosen_tab_with_no_results_keeps_its_place(see):
+    assert text_of(see("/search?q=paint&collection=people"), ".tabs a") == "All 1 People 0 Courses 1"
+
+
 def test_a_tab_and_a_facet_are_marked_kept_for_the_next_search_and_taken_back(see):
     courses = see(link(see("/search?q=optics"), "Courses 2"))
     art = see(link(courses, "Art 1"))

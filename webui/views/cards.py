@@ -10,6 +10,7 @@ from babel import dates
 from flask import Blueprint
 
 from indexer.config.facets import default_label
+from indexer.config.pins import is_contact
 from indexer.urls.subtrees import host_of, sites_of
 from webui.languages import is_right_to_left, locale
 from webui.preferences import preferences
@@ -23,7 +24,9 @@ blueprint.add_app_template_filter(default_label, "field_label")
 
 @blueprint.app_template_filter()
 def steps(url: str) -> list[str]:
-    """The host and the parts of the path, as people read them."""
+    """The host and the parts of the path, as people read them. A mail address or a phone number is one step."""
+    if is_contact(url):
+        return [unquote(url.partition(":")[2].partition("?")[0])]
     return [unquote(step) for step in url.partition(":")[2].split("/") if step]
 
 

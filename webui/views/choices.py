@@ -79,9 +79,15 @@ def collections(results: Results) -> list[Choice]:
     counts = dict((results.facets or {}).get(TABS, {}))
     if len(chosen) == 1:
         counts.setdefault(chosen[0], results.total)
+    in_order = [name for name in services().searcher.settings().all_collections if name in counts]
     return [
-        Choice(value_label(TABS, name, results.labels), this_search(collection=name), [name] == chosen, total)
-        for name, total in counts.items()
+        Choice(
+            value_label(TABS, name, results.labels),
+            this_search(collection=name),
+            [name] == chosen,
+            counts[name],
+        )
+        for name in in_order
     ]
 
 

@@ -174,7 +174,7 @@ panel.addEventListener("mousemove", (event) => {
   if (option && (event.movementX || event.movementY)) activate(option);
 });
 panel.addEventListener("click", (event) => {
-  const tab = event.target.closest("[role=tab]"), query = event.target.closest("[data-query]");
+  const tab = event.target.closest("[role=tab], [data-tab]"), query = event.target.closest("[data-query]");
   if (tab) chooseTab(tab);
   if (query) {
     event.preventDefault();
