@@ -9,6 +9,7 @@ from scrapy.http import Response
 from crawler.control import PostponedError
 from crawler.discovery.sitemaps import MAX_ENTRIES
 from crawler.discovery.url_filters import UrlFilters
+from crawler.fetch.https_then_http import redirect_to_http
 from crawler.frontier.session import CrawlPlan
 from crawler.frontier.store_client import StoreClient
 from crawler.items import VisitItem
@@ -103,13 +104,9 @@ class ScopeMiddleware:
 
     def _redirect_of(self, item: VisitItem) -> str | None:
         """Where the visit leads instead of to a page: by its redirect, or by the one that is stored."""
-        entry, visit = item.entry, item.visit
-        target = visit.redirect
-        is_unanswered = visit.outcome is Outcome.FAILED and visit.status is None
-        if is_unanswered and entry.via is Via.GUESS and not (item.stored and item.stored.has_answered):
-            target = "http" + entry.url.removeprefix("https")
-            item.visit = Visit(entry.url, Outcome.REDIRECT, f"over https, {visit.reason}", redirect=target)
-        elif item.stored and not item.stored.packed_links and visit.outcome in _AS_BEFORE:
+        item.visit = redirect_to_http(item) or item.visit
+        target = item.visit.redirect
+        if item.stored and not item.stored.packed_links and item.visit.outcome in _AS_BEFORE:
             target = unpack_hints(item.stored.packed_hints).redirect
         return self._filters.rewritten(target) if target else None
 

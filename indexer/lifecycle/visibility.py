@@ -10,9 +10,10 @@ from functools import cached_property
 
 from indexer.model.page import Page, PageSource, Visibility
 from indexer.model.rules import Deletion, FolderRule, Policy, SiteRule, excluded_branch_reason
+from indexer.urls.excluded_spellings import loose_places, loosely_covered
 from indexer.urls.identity import fingerprint, origin_of
 from indexer.urls.scope import first_match, pattern_refusal
-from indexer.urls.subtrees import host_of, loose_places, loosely_covered, page_place, subtrees_of
+from indexer.urls.subtrees import host_of, page_place, subtrees_of
 
 _PUBLIC = Visibility()
 

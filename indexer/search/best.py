@@ -10,6 +10,7 @@ from statistics import fmean
 import numpy as np
 from msgspec.structs import replace
 
+from indexer.analysis.words import is_unspaced
 from indexer.embedding.models import Model
 from indexer.engines.protocol import FilteredReader
 from indexer.model.vectors import Similar
@@ -176,7 +177,9 @@ class BestQuery:
     @cached_property
     def _topic_line(self) -> float:
         word_count = self._reader.statistics.word_count
-        unknown = sum(not self._doc_freqs[term] for term in self._words) / len(self._words)
+        # A pair of Chinese characters may be no word at all, so it tells nothing that no page has it.
+        spaced = [term for term in self._words if not is_unspaced(term.forms[0].words[0])]
+        unknown = sum(not self._doc_freqs[term] for term in spaced) / len(self._words)
         return float(np.interp(log(word_count + 1), _SMALL_AND_LARGE, ON_TOPIC)) + _UNKNOWN_WORDS * unknown
 
     @cached_property

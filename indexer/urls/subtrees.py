@@ -40,7 +40,7 @@ def subtrees_of(url: str) -> list[str]:
 
 def page_place(url: str) -> str:
     """What the spellings of one page have in common, such as `/team/` and `/team/index.html`. It is no subtree."""
-    return _without_index_file(url.partition("//")[2].removeprefix("www."))
+    return without_index_file(url.partition("//")[2].removeprefix("www."))
 
 
 def moved_place(place: str, old_root: str, new_root: str) -> str:
@@ -51,35 +51,7 @@ def moved_place(place: str, old_root: str, new_root: str) -> str:
     return new + place.removeprefix(old) if f"{place}/".startswith((f"{old}/", f"{old}?")) else place
 
 
-def loose_places(url: str) -> list[str]:
-    """A URL's subtrees and then the page itself, spelled so that `loosely_covered` meets all its spellings."""
-    places = [_loose(place) for place in subtrees_of(url)]
-    if not places[0]:
-        return places
-    return places + [_without_index_file(place) for place in places[-2 if urlsplit(url).query else -1 :]]
-
-
-def loosely_covered(place: str) -> list[str]:
-    """Which `loose_places` a rule that hides a subtree applies to.
-
-    A rule for `/team/index.html` covers the page `/team/`. One for `/index.php` spares the home page: it is
-    meant for that script's many addresses, and a crawl has to start somewhere.
-    """
-    place = _loose(place)
-    page = _without_index_file(place)
-    is_index_file = page != f"={place}" and "/" in page
-    return [place, page] if is_index_file or "?" in place else [place]
-
-
-def _loose(place: str) -> str:
-    """Without a leading `www.`, and with the path in lower case. A local file has one spelling."""
-    if place.startswith("/"):
-        return place
-    address, mark, query = place.removeprefix("www.").partition("?")
-    return address.lower() + mark + query
-
-
-def _without_index_file(place: str) -> str:
+def without_index_file(place: str) -> str:
     address, mark, query = place.partition("?")
     return f"={_INDEX_FILE.sub('', address).rstrip('/')}{mark}{query}"
 
