@@ -136,11 +136,18 @@ class Rules:
         return "its stored copy was fetched with credentials" if page.fetched_privately else ""
 
     def _is_set_private(self, url: str) -> bool:
-        """`public = false` holds under any spelling, unless a table as close has `public = true` for this one."""
+        """`public = false` holds under any spelling, unless a table as close has `public = true` for this one.
+
+        A table that only inherits it does not count, since a site's owner can add such a table.
+        """
         if not self._private_places:
             return False
-        tables = enumerate(map(self.policy.sites.get, subtrees_of(url)), 1)
-        public_to = max((depth for depth, site in tables if site and site.public), default=0)
+        sites = self.policy.sites
+        places = enumerate(subtrees_of(url), 1)
+        public_to = max(
+            (depth for depth, place in places if place in sites and sites[place].public_from == place),
+            default=0,
+        )
         return not self._private_places.isdisjoint(loose_places(url)[public_to:])
 
     @cached_property
