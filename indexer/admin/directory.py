@@ -14,7 +14,8 @@ from indexer.errors import InputError
 from indexer.model.content import Content, quotable
 from indexer.store.database import Store
 from indexer.store.notices import public_page
-from indexer.urls.identity import has_scheme, typed_url
+from indexer.store.pages import redirect_chain
+from indexer.urls.identity import has_scheme, page_id, typed_url
 
 _MAX_DEPTH = 12
 _MAX_CHARACTERS = {"name": 100, "title": 200, "description": 1000, "keywords": 1000}
@@ -134,11 +135,27 @@ def describe_new_sites(store: Store) -> None:
             _describe(store, waiting(directory))
 
 
+def failure_reasons(store: Store, entries: list[DirectoryEntry]) -> dict[str, str]:
+    """By an entry's address, why the crawler got no page there, such as a redirect that it did not follow."""
+    with store.reading() as connection:
+        return {
+            entry.url: last.reason
+            for entry in entries
+            if not entry.found_at
+            for url in _addresses(entry)
+            for last in redirect_chain(connection, page_id(url))[-1:]
+            if last.reason and not last.has_text
+        }
+
+
+def _addresses(entry: DirectoryEntry) -> list[str]:
+    return [entry.url, entry.url.replace("https:", "http:", 1)] if entry.scheme_guessed else [entry.url]
+
+
 def _describe(store: Store, entries: list[DirectoryEntry]) -> None:
     with store.reading() as connection:
         for entry in entries:
-            plain_url = entry.url.replace("https:", "http:", 1)
-            for url in [entry.url, plain_url] if entry.scheme_guessed else [entry.url]:
+            for url in _addresses(entry):
                 if not entry.found_at and (found := public_page(connection, url)):
                     entry.url = url
                     entry.found_at, content = found[0], quotable(found[1])

@@ -27,6 +27,7 @@ def show(key: int = 0) -> str:
         category=trail[-1],
         parents=parents,
         withdrawn=withdrawn(trail[-1].sites),
+        failures=directory.failure_reasons(store(), trail[-1].sites),
     )
 
 
