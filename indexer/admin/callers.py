@@ -89,6 +89,8 @@ def typed_sites(typed: Iterable[str]) -> tuple[str, ...]:
     if len(sites) > MAX_SITES:
         raise InputError(f"Name at most {MAX_SITES} sites or folders.")
     for url in sites:
+        if "*" in url:
+            raise InputError(f"Write {url[:200]!r} without *. An address covers all that lies under it.")
         if len(url) > 2000 or not url.isprintable() or climbs(url):
             raise InputError(f"{url[:200]!r} is not the plain address of a site or a folder.")
     return sites

@@ -26,6 +26,8 @@ MAX_ENTRIES = 100
 """In one list or table of a site's form."""
 MAX_CHARACTERS = 500
 """Of one pattern, selector or name."""
+MAX_OF_ALL_SITES = 200
+"""Fields, and tabs. Each costs every search something, and an owner can have a table for each folder."""
 
 Values = Mapping[str, Any]
 """As TOML has them, by their names in `EDITABLE`. One that is not set is None."""
@@ -75,19 +77,28 @@ def with_changes(home: Home, url: str, changes: Values) -> Settings:
     for name, value in changes.items():
         _check(url, EDITABLE[name], value)
     text = settings_text(home)
-    parse_settings(home, text)
+    old = parse_settings(home, text)
     _change(tables := tomllib.loads(text), url, changes)
     changed_text = rewritten(text, tables)
     try:
         settings = parse_settings(home, changed_text)
     except ScavoError as error:
         raise InputError(_plain(str(error).removeprefix(f"{home.settings_file}: "))) from None
-    if changes.keys() & {"facets", "fields"}:
-        inside = (site for site in settings.site if typed_subtree(url) in subtrees_of(typed_page(site.url)))
-        fields = {name for site in [settings.site_of(url), *inside] for name in site.text.fields}
-        if unknown := set(_values(tables, url)["facets"] or ()) - fields:
-            raise InputError(f"Facets: this site has no field `{min(unknown)}`. Add it under Fields.")
+    for kind, before, after in (
+        ("fields", old.layout().named, settings.layout().named),
+        ("tabs", old.all_collections, settings.all_collections),
+    ):
+        if len(after) > max(len(before), MAX_OF_ALL_SITES):
+            raise InputError(f"All sites together may have {MAX_OF_ALL_SITES} {kind}. Remove some first.")
     return settings
+
+
+def facets_without_rule(settings: Settings, url: str) -> set[str]:
+    """Those of the site's facets that no rule of it fills. Its pages may still declare them, or be pushed with them."""
+    place = typed_subtree(url)
+    inside = [site for site in settings.site if place in subtrees_of(typed_page(site.url))]
+    facets = {name for site in inside if typed_subtree(site.url) == place for name in site.facets}
+    return facets - {name for site in [settings.site_of(url), *inside] for name in site.text.fields}
 
 
 def save(home: Home, url: str, changes: Values, seen: Values) -> None:

@@ -8,7 +8,7 @@ from indexer.jobs.wakeup import wake_worker
 from indexer.store import jobs
 from indexer.store.database import Connection, Store, now
 from indexer.store.jobs import OPEN, Job, JobState
-from indexer.urls.identity import typed_url
+from indexer.urls.identity import MAX_URL_LENGTH, typed_url
 
 _TRANSITIONS = {
     "pause": {JobState.QUEUED: JobState.PAUSED, JobState.RUNNING: JobState.PAUSING},
@@ -22,6 +22,8 @@ _TRANSITIONS = {
 def crawl_arguments(start: str, **options: str | None) -> dict[str, str]:
     """Checks a crawl's arguments now, so that a mistake is told to whoever made it and not to a log."""
     typed_url(start)
+    if "\0" in start or len(start) > MAX_URL_LENGTH:  # it goes onto a command line as it was typed
+        raise InputError(f"{start[:200]!r} is not a web address.")
     given = {name: value.strip() for name, value in options.items() if value and value.strip()}
     for name, least in (("depth", 0), ("max_pages", 1)):
         text = given.get(name, "1")

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
+from indexer.errors import InputError
 from indexer.urls.identity import resolve
 
 _FILE = "file://"
@@ -42,5 +43,7 @@ def real_url(typed: str) -> str:
         typed = Path(typed).as_uri() + ("/" if os.path.isdir(typed) else "")  # noqa: PTH112 (never raises)
     if not typed.startswith(_FILE + "/"):
         return typed
-    url = Path(os.path.realpath(path_of(typed))).as_uri().replace("%2A", "*")
+    if "\0" in (path := path_of(typed)):
+        raise InputError(f"{typed[:200]!r} is not the address of a file.")
+    url = Path(os.path.realpath(path)).as_uri().replace("%2A", "*")
     return url.removesuffix("/") + "/" if typed.endswith("/") else url

@@ -2,14 +2,14 @@
 
 import pytest
 
-from indexer.admin import removals
+from indexer.admin import removals, site_settings
 from indexer.jobs import queue, schedules
 from indexer.model.visit import Outcome
 from indexer.store import jobs
 from tests.support.commands import run
 from tests.support.crawls import crawl, pages_of
 from tests.support.loopback import page, redirect
-from tests.support.pages import text_of
+from tests.support.pages import parsed, text_of
 from tests.support.people import owner_of
 from tests.support.product import ORIGIN
 
@@ -157,3 +157,40 @@ def test_an_owner_cannot_undo_a_crawl_that_changed_pages_of_others(scavo, owner)
     assert "/art/" not in text_of(shown)
     assert "only an admin can undo it" in text_of(owner.press(shown, "Undo this crawl", 400))
     assert len(scavo.everything()) == 2
+
+
+@pytest.mark.parametrize("private", [f"{LAW}HR/", "https://www.example.org/law/hr/"])
+def test_a_table_that_an_owner_adds_makes_no_private_page_public(scavo, owner, visitor, private):
+    scavo.configure(f'{SECRETS}[[site]]\nurl = "{private}"\ncrawl.public = false\n')
+    scavo.index({"/law/hr/pay": page("Pay", "Salaries")})
+    owner.press(f"/site/settings?url={LAW}hr/", "Save", name="Staff")
+    assert scavo.settings.site_of(f"{LAW}hr/pay").name == "Staff"
+    assert visitor.get("/api/search?q=salaries").json["total"] == 0
+    assert owner.client.get("/api/search?q=salaries").json["total"] == 1
+
+
+def test_an_owner_can_queue_no_crawl_that_the_worker_could_not_start(scavo, owner):
+    for url in (f"{LAW}\0a", f"{LAW}#{'a' * 200_000}"):
+        assert post(owner, "/sites", url=url).status_code == 400
+    post(owner, "/sites", url=LAW, explore="\0")
+    assert [job.arguments for job in queue.recent_jobs(scavo.store)] == [
+        {"start": LAW, "explore": "1", "stay": "1"}
+    ]
+
+
+def test_a_refused_form_is_answered_whatever_page_it_names_as_its_own(owner):
+    for back in ("/admin/€?€", "/admin/people", "/admin/nothing"):
+        answer = post(owner, "/exclusions/lift", url=LAW, back=back)
+        assert "is not an excluded branch" in text_of(parsed(answer, 400))
+        assert "Add a person" not in answer.text
+
+
+def test_the_form_adds_no_fields_or_tabs_beyond_what_all_sites_may_have(scavo, owner):
+    many = range(site_settings.MAX_OF_ALL_SITES)
+    fields = "".join(f'text.fields.f{number}.selector = "b"\n' for number in many)
+    tabs = "".join(f'collections.t{number}.label = "T"\n' for number in many)
+    scavo.configure(f'[[site]]\nurl = "{LAW}old/"\n{fields}{tabs}')
+    for typed in ({"fields.name": "more", "fields.selector": "i"}, {"collections.name": "more"}):
+        refusal = owner.press(f"/site/settings?url={LAW}", "Save", 400, **typed)
+        assert "All sites together may have 200" in text_of(refusal, "[role=alert]")
+    owner.press(f"/site/settings?url={LAW}", "Save", name="Law")

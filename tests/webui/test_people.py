@@ -166,6 +166,7 @@ def test_the_last_admin_who_can_sign_in_stays(scavo, admin):
         (("add", "olga", "--role", "owner"), "at least one site"),
         (("add", "olga", "--role", "admin", "--site", HR), "has every site"),
         (("add", "olga", "--role", "owner", "--site", "file:///srv/../etc"), "not the plain address"),
+        (("add", "olga", "--role", "owner", "--site", f"{HR}*"), "without *"),
         (("add", "a\nb", "--role", "reader"), "cannot be a name"),
         (("change", "admin"), "Give --role"),
         (("reset", "nobody"), "no account named"),

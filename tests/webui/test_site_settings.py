@@ -210,3 +210,24 @@ def test_an_exclusion_does_not_wait_for_the_rebuild_that_a_new_field_takes(scavo
     scavo.configure(BY_HAND + staff)
     assert visitor.get("/api/search?q=teaches").json["total"] == 1
     assert scavo.searcher.index().layout.named == ()
+
+
+@pytest.mark.slow
+def test_a_facet_may_be_a_field_that_the_sites_own_pages_declare(scavo, admin, visitor):
+    signed = page("Notes", "Lecture notes").replace("<title>", '<meta name=author content="Ann Lee"><title>')
+    scavo.index({"/law/notes": signed})
+    refusal = admin.press(f"/site/settings?url={ORIGIN}/art/", "Save", 400, facets="author")
+    assert "this site has no field author" in text_of(refusal, "[role=alert]")
+    admin.press(FORM, "Save", facets="author")
+    assert visitor.get("/api/search?q=notes&facets=1").json["facets"]["author"] == {"Ann Lee": 1}
+
+
+def test_a_field_cannot_be_removed_while_it_is_a_facet(scavo, admin):
+    scavo.configure(f'[[site]]\nurl = "{LAW}"\nfacets = ["unit"]\ntext.fields.unit.selector = "i"')
+    refusal = admin.press(FORM, "Save", 400, **row("fields", name="", selector=""))
+    assert "this site has no field unit" in text_of(refusal, "[role=alert]")
+
+
+def test_the_form_names_the_facets_of_every_site(scavo, admin):
+    scavo.configure(f"{BY_HAND}[facets]\nauthor = true\nlocation = false")
+    assert "Every site has these facets already: author. " in text_of(admin.see(FORM))

@@ -200,3 +200,22 @@ def test_a_directory_entry_has_its_own_pages_after_a_redirect(scavo, serve, admi
     admin.press(f"/directory/{key}", "Add the site", site=site.origin + listed)
     run(scavo, "worker", "--until-idle")
     assert hits(parsed(visitor.get(f"/search?q=lesson&category={key}"))) == [site.origin + folder]
+
+
+@pytest.mark.slow
+def test_a_directory_entry_that_redirects_temporarily_says_where_to(scavo, serve, admin, visitor):
+    site = serve({"/physics/": redirect("/phys/", 302), "/phys/": page("Own", "lesson one")})
+    key = directory.add_category(scavo.home, 0, "Science")
+    admin.press(f"/directory/{key}", "Add the site", site=f"{site.origin}/physics/")
+    run(scavo, "worker", "--until-idle")
+    shown = admin.see(f"/directory/{key}")
+    assert f"it redirects temporarily to {site.origin}/phys/" in text_of(shown, ".entry summary")
+    admin.press(shown, "Add the site", site=f"{site.origin}/phys/")
+    run(scavo, "worker", "--until-idle")
+    assert hits(parsed(visitor.get(f"/search?q=lesson&category={key}"))) == [f"{site.origin}/phys/"]
+
+
+def test_an_address_that_no_file_can_have_is_refused(scavo, admin):
+    scavo.index({"/law/a": page("A")})
+    refusal = admin.press(f"/tree?url={ORIGIN}/law/", "Exclude from crawls", 400, url="file:///a%00")
+    assert "is not the address of a file" in text_of(refusal, "[role=alert]")

@@ -10,6 +10,7 @@ from flask import Blueprint, current_app, flash, g, redirect, render_template, r
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import generate_csrf
 from werkzeug.exceptions import Forbidden, HTTPException
+from werkzeug.urls import iri_to_uri
 from werkzeug.wrappers import Response
 
 from indexer import operator_files
@@ -65,7 +66,7 @@ def _show_error(error: ScavoError) -> ResponseReturnValue:
     g.problem = str(error)
     if request.method == "POST":
         g.typed = request.form
-        page = urlsplit(_form_page())
+        page = urlsplit(iri_to_uri(_form_page()))
         path = unquote(page.path, "latin-1").removeprefix(request.script_root)
         environ = request.environ | {"REQUEST_METHOD": "GET", "PATH_INFO": path, "QUERY_STRING": page.query}
         with current_app.request_context(environ), suppress(ScavoError, HTTPException):

@@ -6,11 +6,12 @@ from flask.typing import ResponseReturnValue
 from indexer.admin import site_settings
 from indexer.admin.site_health import summaries
 from indexer.admin.site_preview import MAX_PAGES, BusyError, Preview, preview
-from indexer.admin.site_settings import EDITABLE, ClashError, Values
+from indexer.admin.site_settings import EDITABLE, ClashError, Values, facets_without_rule
 from indexer.admin.wording import counted
 from indexer.config.settings import Settings
 from indexer.errors import InputError
 from indexer.jobs.queue import enqueue
+from indexer.model.filters import FIELD_NAMES, LabelGroups, under_label
 from indexer.search.request import Request
 from indexer.urls.identity import origin_of, typed_url
 from indexer.urls.scope import is_same_site
@@ -43,6 +44,7 @@ def _page(url: str, texts: Texts, seen: dict[str, str], **shown: object) -> str:
         "admin/site_settings.html",
         site=summaries(store(), services().searcher.index(), current, [url])[0],
         inherits=bool(outer),
+        shared_facets=[name for name in current.facets if name in current.all_facets],
         settings=EDITABLE,
         columns=COLUMNS,
         texts=texts,
@@ -70,6 +72,7 @@ def change() -> ResponseReturnValue:
         changes = values_of(edited, values, url)
         old, new = settings(), site_settings.with_changes(home, url, changes)
         _check_rights(url, changes, values)
+        _check_facets(url, old, new)
         is_saving = request.form.get("action") == "save"
         tried = preview(store(), url, old, new, "" if is_saving else request.form.get("sample", "").strip())
         if is_saving:
@@ -97,10 +100,22 @@ def change() -> ResponseReturnValue:
 def _tab_sizes(changes: Values, new: Settings) -> dict[str, int]:
     """How many of today's pages each of the site's tabs would have, by its label, if the tabs have changed."""
     tabs = [new.all_collections[name] for name in changes.get("collections") or ()]
-    searches = {
-        tab.label: Request("", filters=tab.filters(), fold=False, private=caller().access) for tab in tabs
-    }
-    return {label: services().searcher.search(search).total for label, search in searches.items()}
+    return {tab.label: _count(tab.filters()) for tab in tabs}
+
+
+def _count(filters: LabelGroups) -> int:
+    return services().searcher.search(Request("", filters=filters, fold=False, private=caller().access)).total
+
+
+def _check_facets(url: str, old: Settings, new: Settings) -> None:
+    """Refuses a facet for which the site would have no values."""
+    for name in sorted(facets_without_rule(new, url) - facets_without_rule(old, url)):
+        filters = ((under_label(typed_subtree(url)),), (f"{FIELD_NAMES}:{name}",))
+        loses_its_rule = name in old.site_of(url).text.fields
+        if loses_its_rule or not _count(filters):
+            raise InputError(
+                f"Facets: this site has no field `{name}`. Add it under Fields, with a selector."
+            )
 
 
 def _check_rights(url: str, changes: Values, saved: Values) -> None:

@@ -84,8 +84,9 @@ def watch_job(task: str, arguments: dict[str, str]) -> ResponseReturnValue:
 @blueprint.post("/sites")
 @open_to_owners
 def add() -> ResponseReturnValue:
-    options = {name: request.form.get(name) for name in ("depth", "max_pages", "explore")}
-    return watch_job("site", own_arguments("site", request.form["url"], **options))
+    limits = {name: request.form.get(name) for name in ("depth", "max_pages")}
+    explore = "1" if request.form.get("explore") else None
+    return watch_job("site", own_arguments("site", request.form["url"], explore=explore, **limits))
 
 
 def asked_site() -> str:
