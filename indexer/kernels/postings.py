@@ -143,7 +143,9 @@ def weights_at(
             if slot < places[row] >> 32:
                 posting = first_at_least(slots, posting, stop, places[row] >> 32)
             elif slot > places[row] >> 32:
-                row = first_at_least(places, row, len(places), slot << 32)
+                row = first_at_least(
+                    places, row + 1, len(places), slot << 32
+                )  # even if a damaged slot overflows
             else:
                 _, _, weight = variant_weight(slots, posting, languages, weights, columns, run, stride, field)
                 at, last = _positions_of(firsts, posting, positions)

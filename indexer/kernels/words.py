@@ -55,8 +55,8 @@ def next_word(text: UInt32s, classes: UInt16s, at: int) -> tuple[int, int]:
 @subroutine
 def span_of(text: UInt32s, classes: UInt16s, at: int, passed: int, width: int) -> tuple[int, int]:
     """Where `width` words lie, or as many as there are, after `passed` others from character `at` on."""
-    begin = end = at
-    for _ in range(passed + 1):
+    begin = end = min(max(at, 0), len(text))  # these numbers come from files
+    for _ in range(min(passed, len(text)) + 1):
         begin, end = next_word(text, classes, end)
     for _ in range(width - 1):
         following, following_end = next_word(text, classes, end)

@@ -1,5 +1,6 @@
 """Finds the documents with the passages nearest to a vector: roughly by the signs of components, then exactly."""
 
+import logging
 from functools import cached_property
 from itertools import accumulate, pairwise
 
@@ -16,6 +17,8 @@ RESCORED = 1500
 """About so many passages get their exact cosine. All at the last distance do, so that no order of files matters."""
 _INTERPRETED_COST = 8
 """A byte of vectors takes the interpreter about as long as so many of postings."""
+
+logger = logging.getLogger(__name__)
 
 
 class NearestPassages:
@@ -42,6 +45,9 @@ class NearestPassages:
     def find(self, vector: Array, among: Array, count: int) -> list[Similar]:
         """`among` marks documents. The nearest comes first; equal ones go by id."""
         segments, signs = self._files.segments, sign_bits(vector[None])[0]
+        if any(segment.values.shape[1] != len(vector) for segment in segments):
+            logger.error("Searching by words alone. The model has changed: give the new model a new name.")
+            return []
         compiling.expect(_INTERPRETED_COST * sum(segment.values.size for segment in segments))
         distances = np.zeros(self._bases[-1], np.uint16)
         shares = [distances[start:stop] for start, stop in pairwise(self._bases)]

@@ -56,6 +56,13 @@ def test_the_rough_scan_keeps_the_nearest_passage_among_the_pages_asked_for(tmp_
     assert _find(tmp_path, vector, np.arange(PAGES) != 7, 1)[0].id == 8
 
 
+def test_a_vector_of_another_width_is_near_nothing(tmp_path, caplog):
+    VectorFiles.open(tmp_path).replace("model", [_page(np.random.default_rng(1), 0)])
+    for width in (WIDTH // 2, WIDTH * 2):
+        assert _find(tmp_path, np.ones(width, np.int8), np.ones(PAGES, bool), 1) == []
+    assert "give the new model a new name" in caplog.text
+
+
 @given(st.text(st.sampled_from("ab .\né字。"), max_size=3000))
 def test_passages_cover_the_body_in_order(body):
     cut = passages(Document(1, Record(("u",), "Title"), {"body": body, "headings": "a"}))

@@ -5,11 +5,12 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
-import numpy as np
 import pytest
 
-from indexer.kernels.postings import ANY_FIELD, word_places
+from indexer.kernels import compiling
+from indexer.kernels.compiled_code import writable_folder
 from tests.support.loopback import page
 from tests.support.product import PROJECT
 
@@ -74,12 +75,58 @@ def test_a_read_only_installation_keeps_compiled_code_in_the_data_folder(scavo, 
 @pytest.mark.slow
 def test_a_zipped_installation_compiles_for_itself(scavo, installation):
     egg = Path(shutil.make_archive(installation / "scavo", "zip", installation, "indexer"))
-    assert searched(scavo, egg.rename(egg.with_suffix(".egg")), times=200) == "1 True"
+    egg = egg.rename(egg.with_suffix(".egg"))
+    assert searched(scavo, egg, times=1, before="compiling.expect(compiling.WORTH_LOADING)") == "1 False"
+    assert searched(scavo, egg, times=1, before="compiling.expect(compiling.WORTH_WAITING)") == "1 True"
 
 
-@pytest.mark.parametrize(("slot", "last", "run_end"), [(1 << 30, 1, 1), (0, 1 << 30, 1), (0, 1, 1 << 30)])
-def test_damaged_postings_raise_an_error_and_read_no_other_memory(slot, last, run_end):
-    slots, firsts, positions = (np.array(each, np.uint32) for each in ([slot], [0, last], [0]))
-    one = np.zeros(1, np.int64)
-    with pytest.raises(IndexError):
-        word_places(slots, firsts, one, np.array([0, run_end]), np.ones(1), 12, ANY_FIELD, positions, one[:0])
+@pytest.mark.slow
+def test_damaged_code_fails_no_search_and_is_compiled_again(scavo, installation):
+    searched(scavo, installation, times=200)
+    for path in installation.rglob("*.nbc"):
+        path.write_bytes(b"")
+    assert searched(scavo, installation, times=200) == "1 True"
+    assert not list(installation.rglob("whole"))
+    searched(scavo, installation, times=200)
+    assert list(installation.rglob("whole"))
+    assert all(path.stat().st_size for path in installation.rglob("*.nbc"))
+
+
+@pytest.fixture
+def compiled_into(monkeypatch, tmp_path):
+    """Starts as a process that has loaded nothing. Lists the folders with which it then compiles for itself."""
+    folders = []
+    monkeypatch.setattr(compiling, "_loader", compiling._Loader())
+    monkeypatch.setattr(compiling, "writable_folder", lambda _spare: tmp_path)
+    monkeypatch.setattr(compiling, "run_compiled", folders.append)
+    return folders
+
+
+@pytest.mark.parametrize(("program", "seconds"), [("false", 600), ("no-such-program", 600), ("true", -1)])
+def test_a_process_whose_compiler_fails_compiles_for_itself_after_enough_work(
+    compiled_into, monkeypatch, caplog, program, seconds
+):
+    monkeypatch.setattr(compiling, "PYTHON_MODULE", [program])
+    monkeypatch.setattr(compiling, "_COMPILER_SECONDS", seconds)
+    compiling.expect(compiling.WORTH_LOADING)
+    if compiling._loader._compiler:
+        compiling._loader._compiler.wait()
+    compiling.expect(compiling.WORTH_LOADING)
+    assert (compiled_into, caplog.text.count("no usable compiled code")) == ([], 1)
+    compiling.expect(compiling.WORTH_LOADING, times=20)
+    assert compiled_into == [None]
+
+
+def test_searches_work_where_numba_does_not(scavo, compiled_into, monkeypatch, caplog):
+    scavo.index({"/": page("Top", "late fees")})
+    monkeypatch.setattr(compiling, "run_compiled", Mock(side_effect=ImportError("needs another NumPy")))
+    for _ in range(3):
+        compiling.expect(compiling.WORTH_WAITING)
+    assert scavo.search("late fees").total == 1
+    assert caplog.text.count("Numba cannot compile here: needs another NumPy") == 1
+
+
+def test_code_that_another_user_has_compiled_is_passed_over(monkeypatch, tmp_path):
+    own = writable_folder(tmp_path)
+    monkeypatch.setattr(os, "access", lambda path, _mode: path.parent != own)
+    assert writable_folder(tmp_path) == tmp_path
