@@ -12,7 +12,8 @@ from indexer.model.facts import Facts
 UNDATED = -(2**62)
 """Stands for no date in the column of dates."""
 DAY = 86400
-_YEAR = re.compile(r"(?<![\w.:-])((?:19|20)\d\d)([-–/](?:19|20)?\d\d(?![-/]))?(?!\d|[.:]\d)", re.ASCII)
+_LONGEST_SPAN = 50
+_YEAR = re.compile(r"(?<![\w.:-])((?:19|20)\d\d)(?:[-–/](?:19|20)?(\d\d)(?![-/]))?(?!\d|[.:]\d)", re.ASCII)
 
 
 def midnight(day: date) -> int:
@@ -52,9 +53,16 @@ class Record(Struct, frozen=True, array_like=True, gc=False):
 
 def _end_of_named_year(title: str, published: int) -> date | None:
     """News such as "Fees for 2025–26" names the year in which it was published, or one beside that."""
-    named = [(int(year), bool(second)) for year, second in _YEAR.findall(title)]
-    years = [year + has_second for year, has_second in named if abs(year - published) <= 1]
+    years = [
+        _last_year(int(first), end) for first, end in _YEAR.findall(title) if abs(int(first) - published) <= 1
+    ]
     return date(max(years), 12, 31) if years else None
+
+
+def _last_year(first: int, last_digits: str) -> int:
+    """Of a span such as 2025–30. The 05 of 2025-05 is a month."""
+    span = (int(last_digits or first) - first) % 100
+    return first + span if span <= _LONGEST_SPAN else first
 
 
 class Translation(Struct, frozen=True, array_like=True, gc=False):

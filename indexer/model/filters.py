@@ -16,6 +16,7 @@ PRIVATE = "access:private"
 NO_SNIPPET = "snippet:none"
 LISTING, ARCHIVE = "lists:pages", "lists:archive"
 """A page that only lists others; and one of those that also lacks a name of its own (`indexer.indexing.listings`)."""
+EVENT = "kind:event"
 SIDE_PAGE = "role:side"
 """A page that only accompanies another, such as its talk page."""
 Access: TypeAlias = bool | tuple[str, ...]

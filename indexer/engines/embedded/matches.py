@@ -23,6 +23,7 @@ from indexer.engines.protocol import (
 )
 from indexer.index.arrays import Array, greatest
 from indexer.model.document import UNDATED, midnight
+from indexer.model.filters import EVENT
 from indexer.model.sort_keys import title_key
 from indexer.model.vectors import Similar
 from indexer.scoring.matching import Matching
@@ -160,7 +161,8 @@ class EmbeddedMatches:
             is_missing = values == UNDATED
             if key.column == "upcoming":
                 today = midnight(self._matching.context.statistics.today)
-                values = np.where(snapshot.column("event_ends")[documents] >= today, values - COMING, -values)
+                is_coming = snapshot.labelled([EVENT]) & (snapshot.column("event_ends") >= today)
+                values = np.where(is_coming[documents], values - COMING, -values)
         else:
             column = self._columns.of(key.column)
             values = column.first[documents].astype(np.int64)

@@ -21,7 +21,7 @@ BY_ID = (SortKey("id"),)
 _UPCOMING = """
 if (doc[params.date].size() == 0) { return params.missing; }
 long date = doc[params.date].value;
-return doc['event_end'].value >= params.today ? date - params.coming : -date;
+return doc['is_event'].value && doc['event_end'].value >= params.today ? date - params.coming : -date;
 """
 _LEAST_KEY = """
 for (String key : doc['sort_keys']) { if (key.startsWith(params.prefix)) { return key; } }

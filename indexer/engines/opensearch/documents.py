@@ -15,6 +15,7 @@ from indexer.model.document import Document
 from indexer.model.filters import (
     ACRONYM,
     ARCHIVE,
+    EVENT,
     FIELD_NAMES,
     LISTING,
     MIRROR,
@@ -49,6 +50,7 @@ def sources(documents: Sequence[Document], layout: Layout, speller: Speller) -> 
             "is_listing": LISTING in document.labels,
             "is_archive": ARCHIVE in document.labels,
             "is_side_page": SIDE_PAGE in document.labels,
+            "is_event": EVENT in document.labels,
             "event_end": record.event_end,
             "translation_group": document.translation.group,
             "locale": document.translation.locale,

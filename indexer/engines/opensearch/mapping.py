@@ -78,7 +78,7 @@ def definition(settings: IndexSettings, layout: Layout) -> Json:
         "id": {"type": "long"},
         DATE.name: {"type": "long"},
         "backlinks": read,
-        **dict.fromkeys(["is_listing", "is_archive", "is_side_page"], flag),
+        **dict.fromkeys(["is_listing", "is_archive", "is_side_page", "is_event"], flag),
         "event_end": read,
         "document": kept,
         **dict.fromkeys(["labels", "urls", "bands"], sought),

@@ -54,6 +54,8 @@ def test_news_of_past_years_ranks_below_the_standing_page_unless_its_year_is_ask
         ("Fees for 2021 are set", "article", 2021),
         ("Fees 2020–21", "article", 2021),
         ("Fees 2020/2021", "article", 2021),
+        ("Our strategy 2020–2030", "article", 2030),
+        ("Minutes 2020-05", "article", 2020),
         ("2020年の学費", "article", 2020),
         ("Fees for 2020", "", None),
         ("The flood of 1966", "article", None),
