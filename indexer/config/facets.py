@@ -68,9 +68,9 @@ class Collection(Section, frozen=True):
         check_urls(*self.under)
         for name, values in self.fields.items():
             check_field_name(name)
-            if not values:
-                raise ValueError(f"`fields.{name}` needs at least one value")
-        if self.sort == "score" or not FIELD_NAME.fullmatch(self.sort.removeprefix("field.") or "title"):
+            if not (values and all(map(str.strip, values))):
+                raise ValueError(f"`fields.{name}` needs at least one value, and none may be empty")
+        if self.sort == "score" or (self.sort and not FIELD_NAME.fullmatch(self.sort.removeprefix("field."))):
             raise ValueError(f"`sort` must be title, date, upcoming or a field's name, not {self.sort!r}")
         try:
             self.filters()

@@ -1,7 +1,7 @@
 """Gives a request's collections, named fields and hidden sites their meaning, by the settings and the visible pages."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from msgspec.structs import replace
 
@@ -25,6 +25,8 @@ from indexer.search.site_names import SiteNames
 
 MAX_LISTED = 10_000
 """Of the names of fields, of sites, and of hosts that share a page with another, the commonest so many are known."""
+_CACHED_LABELS = 1000
+"""Counting facets resolves a request once for each, and on a server every look-up is a round trip."""
 _ORDER_OF_KIND = {f"kind:{each.kind[0]}": each.sort for each in BUILT_IN.values()}
 
 
@@ -33,6 +35,10 @@ class Catalog:
 
     def __init__(self, reader: FilteredReader, settings: Settings) -> None:
         self._reader, self.settings = reader, settings
+        self.has_label = lru_cache(_CACHED_LABELS)(
+            lambda label: reader.match(Query(Label((label,)), terms=())).any()
+        )
+        """Whether some page has it."""
 
     @cached_property
     def site_names(self) -> SiteNames:
@@ -123,7 +129,7 @@ class Catalog:
     def _label(self, name: str, value: str) -> str:
         """A value as a facet lists it stands for itself. Any other is matched with no regard to case and accents."""
         exact = value_label(name, value)
-        return exact if self._reader.match(Query(Label((exact,)), terms=())).any() else key_label(name, value)
+        return exact if self.has_label(exact) else key_label(name, value)
 
     def _listing_order(self, request: Request, has_conditions: bool) -> str:
         if len(request.collections) == 1:

@@ -12,7 +12,7 @@ from collections.abc import Callable, Mapping
 from msgspec.structs import replace
 
 from indexer.engines.protocol import MAX_FACET_VALUES, Facet, commonest
-from indexer.model.filters import host_labels, site_label
+from indexer.model.filters import host_label, host_labels, site_label
 from indexer.query.tree import Pages
 from indexer.schema import facet_fields
 from indexer.search.answer import Answer
@@ -81,22 +81,27 @@ class FacetedSearch:
         # Another filter would change what is collapsed into a hit, so a list of those pages has no counts.
         has_counts = not (request.similar_to or request.translations_of)
         counts = self._counts(facets, results.total) if has_counts else {name: {} for name in facets}
-        chosen_hosts = [
-            label.partition(":")[2] for name in ("site", "host") for label in request.labels_of(name)
-        ]
-        site_names = catalog.site_names.of_hosts({*counts["host"], *counts["site"], *chosen_hosts})
+        site_names = self._site_names({*counts["host"], *counts["site"]})
         named = [*(kind.partition(".")[2] for kind in fields.values()), *catalog.chosen_fields(request)]
         return replace(
             results,
             facets=counts,
             labels={
                 TABS: {name: collections[name].label for name in (*counts[TABS], *request.collections)},
-                "site": dict(sorted(site_names.items())),
-                "host": dict(sorted(site_names.items())),
+                "site": site_names,
+                "host": site_names,
             },
             names={field_parameter(name): catalog.field_label(name) for name in named},
             total_in_all=self._total_in_all(),
         )
+
+    def _site_names(self, counted: set[str]) -> dict[str, str]:
+        """Also of the chosen hosts. One that has no visible page keeps the name that the settings give it secret."""
+        labels = (label for name in ("site", "host") for label in self._request.labels_of(name))
+        others = {label.partition(":")[2] for label in labels} - counted
+        visible = counted.union(host for host in others if self._catalog.has_label(host_label(host)))
+        names = {host: host for host in others} | self._catalog.site_names.of_hosts(visible)
+        return dict(sorted(names.items()))
 
     def _total_in_all(self) -> int | None:
         everywhere = self._resolve(self._request.without(TABS))

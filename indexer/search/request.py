@@ -119,7 +119,7 @@ class Request(Struct, frozen=True):
 
         filters = [each("site", _site_label), each("under", lambda value: under_label(typed_subtree(value)))]
         filters += [tuple(map(f.label, each(f.name, f.read))) for f in KEYWORD_FIELDS if f.read]
-        if len(more_facets := tuple(dict.fromkeys(each("facet", _text)))) > MAX_MORE_FACETS:
+        if len(more_facets := tuple(dict.fromkeys(each("facet", _name)))) > MAX_MORE_FACETS:
             raise InputError(f"facet may be given at most {MAX_MORE_FACETS} times.")
         return cls(
             q=_text(last("q")),
@@ -134,7 +134,7 @@ class Request(Struct, frozen=True):
             languages=each("prefer_language", _language_tag),
             since=_period(DATE.first, last(DATE.first))[0] if last(DATE.first) else None,
             until=_period(DATE.last, last(DATE.last))[1] if last(DATE.last) else None,
-            sort=_text(last("sort", SORTS[0])).lower(),
+            sort=_name(last("sort", SORTS[0])),
             reverse=switch("reverse"),
             page=whole_number("page", last("page", "1"), MAX_PAGE),
             per_page=whole_number("per_page", last("per_page", "10"), MAX_PER_PAGE),
@@ -147,7 +147,7 @@ class Request(Struct, frozen=True):
             answer=switch("answer"),
             passages=whole_number("passages", last("passages", "0"), MAX_PASSAGES, least=0),
             private=private,
-            collections=tuple(dict.fromkeys(each("collection", lambda typed: _text(typed).lower()))),
+            collections=tuple(dict.fromkeys(each("collection", _name))),
             fields=tuple((name, each(name, _text)) for name in given if given[name] and may_name_field(name)),
             more_facets=more_facets,
             similar_to=last("similar_to") and typed_page(last("similar_to")),
@@ -194,6 +194,10 @@ def _kind(label: str) -> str:
 
 def _text(typed: str) -> str:
     return clean(typed.encode(errors="replace").decode())
+
+
+def _name(typed: str) -> str:
+    return _text(typed).lower()
 
 
 def _site_label(typed: str) -> str:

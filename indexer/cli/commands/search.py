@@ -86,14 +86,14 @@ def command(
         if word.startswith("--") and " " not in word and word not in _literals():
             raise click.NoSuchOption(word)
     parameters = {name: [value] if isinstance(value, str) else value or () for name, value in options.items()}
-    if not (words or field or any(parameters.values())):
-        raise click.UsageError("Missing argument 'QUERY'. Give some words, or a filter such as --collection.")
     if not as_json:
         parameters["answer"] = ["1"]
     request = Request.from_parameters(
         {**parameters, **_field_parameters(field), "q": [" ".join(words)], "closest": [str(not as_json)]},
         private=True,
     )
+    if not (words or request.has_built_in_filter or request.collections or request.fields or request.facets):
+        raise click.UsageError("Missing argument 'QUERY'. Give some words, or a filter such as --collection.")
     home = Home.locate()
     searcher = Searcher(home)
     request = replace(request, languages=(*request.languages, searcher.settings().web.language))

@@ -33,6 +33,8 @@ SITE = f'[[site]]\nurl = "{ORIGIN}/"\n'
         ("[facets]\ntitle = 'h1'\n", 2, "has a meaning already"),
         ("[collections.library]\nlabel = 'Books'\n", 1, "needs `under`, `kind`, `type` or `fields`"),
         ("[collections.staff]\nkind = ['people']\n", 2, "kind must be one of"),
+        ("[collections.news]\nsort = 'field.'\n", 2, "must be title, date, upcoming"),
+        ("[collections.news]\nfields.level = ['']\n", 2, "none may be empty"),
         ("[collections.news]\nsort = 'score'\n", 2, "must be title, date, upcoming"),
         ("[ranking.boosts]\n'a.test' = 2\n'b.test' = 0\n", 3, "must be a number of 0.01 or more"),
         ("[ranking.boosts]\n'a.test' = 2\n'/news/' = 2\n", 3, "not a web address"),

@@ -163,7 +163,7 @@ def test_counts_keep_within_the_filters_that_the_operators_page_fixes(college):
 
 
 def test_what_pages_declare_is_counted_when_asked_for(college):
-    assert college.search("campus", facet="job_title").facets["job_title"] == {"Dean": 1, "Professor": 1}
+    assert college.search("campus", facet="Job_title").facets["job_title"] == {"Dean": 1, "Professor": 1}
     college.configure(_SETTINGS.replace("[facets]\n", "[facets]\nauthor = { label = 'Written by' }\n"))
     results = college.search("campus", facets=1)
     assert (results.facets["author"], results.names["author"]) == (
@@ -185,6 +185,12 @@ def test_a_page_sorts_by_its_least_value_and_a_listing_breaks_ties_by_title(coll
         college.ranked("", kind="course", sort="department", per_page=1, page=n)[0] for n in (1, 2, 3, 4)
     ]
     assert paged == expected
+
+
+def test_news_that_names_this_year_is_no_coming_event(scavo):
+    news = declaring("NewsArticle", f"Fees for {_in(0)[:4]}", "Campus.", datePublished=_in(0))
+    scavo.index({"/news": news, "/event": declaring("Event", "Open day", "Campus.", startDate=_in(3))})
+    assert scavo.ranked("campus", sort="upcoming") == ["/event", "/news"]
 
 
 def test_rule_2_sorts_before_rule_10(scavo):
@@ -281,7 +287,13 @@ def test_the_terminal_lists_filters_sorts_and_counts(college):
     assert "department: Law (2), Physics (2)" in printed
     assert "Without --field level: 2" in run(college, "search", "--collection", "news", "--field", "level=30")
     assert "department=Physics" in run(college, "search", "--field", "department", status=2)
-    assert "Give some words, or a filter" in run(college, "search", status=2)
+
+
+@pytest.mark.parametrize(
+    "options", [(), ("--sort", "title"), ("--per-page", "5", "--json"), ("--not-site", "a.test")]
+)
+def test_the_terminal_needs_words_or_a_filter(college, options):
+    assert "Give some words, or a filter" in run(college, "search", *options, status=2)
 
 
 def test_why_shows_a_pages_tabs_and_fields(college):

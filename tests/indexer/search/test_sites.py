@@ -94,6 +94,14 @@ def test_a_private_page_gives_its_site_no_name_in_public(scavo):
     assert (results.hits[0].site, results.labels["host"]) == ("example.org", {"example.org": "example.org"})
 
 
+def test_the_name_of_a_private_site_is_not_told_to_one_who_filters_by_it(scavo):
+    scavo.configure("[[site]]\nurl = 'hr.test'\nname = 'Project Nightjar'\ncrawl.public = false")
+    scavo.index({"/open": page("Open", "hello"), "https://hr.test/": page("Plan", "goodbye")})
+    public, private = (scavo.search("zebra", each, site="hr.test", facets=1) for each in (False, True))
+    assert public.labels["site"] == {"hr.test": "hr.test"}
+    assert private.labels["site"] == {"hr.test": "Project Nightjar"}
+
+
 def test_similar_to_lists_only_the_pages_that_one_hit_stands_for(scavo):
     copies = {f"/rules{n}": page("Rules", f"{_TEXT} parking {n}") for n in range(3)}
     others = {f"/map{n}": page("Map", f"{_TEXT[::-1]} parking {n}") for n in range(2)}
