@@ -3,6 +3,7 @@
 import re
 import time
 import zlib
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import NamedTuple, NoReturn
@@ -13,7 +14,7 @@ from w3lib.encoding import http_content_type_encoding, read_bom, resolve_encodin
 from indexer.errors import UnreadableError
 from indexer.extract.metadata import page_date, parse_date
 from indexer.model.visit import FrontierEntry, Via
-from indexer.urls.identity import absolute, resolve
+from indexer.urls.identity import absolute, origin_of, resolve
 
 MAX_BYTES = 52 << 20
 """The protocol allows 50 MB."""
@@ -182,3 +183,10 @@ def _timestamp(text: str) -> float | None:
         return None
     # A bare date may mean any hour of its day, which can be allowed for once the day is over.
     return moment + _DAY if len(text) == 10 and moment + _DAY < time.time() else moment
+
+
+def sitemaps_of_site(start: FrontierEntry, named_by_robots: Iterable[str]) -> list[str]:
+    """Those that robots.txt names; or else the usual address, if the crawl is of the whole host."""
+    named = list(filter(None, (resolve(url, start.url) for url in named_by_robots)))
+    is_whole_host = start.root == f"{origin_of(start.url)}/"
+    return [f"{start.root}sitemap.xml"] if is_whole_host and not named else named

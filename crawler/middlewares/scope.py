@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from scrapy.http import Response
 
 from crawler.control import PostponedError
-from crawler.discovery.sitemaps import MAX_ENTRIES
+from crawler.discovery.sitemaps import MAX_ENTRIES, sitemaps_of_site
 from crawler.discovery.url_filters import UrlFilters
 from crawler.fetch.https_then_http import redirect_to_http
 from crawler.frontier.session import CrawlPlan
@@ -18,7 +18,7 @@ from indexer.model.page import MAX_REDIRECTS
 from indexer.model.visit import ANYWHERE, NOWHERE, FrontierEntry, Hints, Link, Outcome, Via, Visit
 from indexer.store import revisits
 from indexer.store.pages import unpack_hints, unpack_links
-from indexer.urls.identity import origin_of, page_id, resolve
+from indexer.urls.identity import origin_of, page_id
 from indexer.urls.scope import after_move, is_same_site
 
 _MAX_REMEMBERED = 1_000_000
@@ -248,9 +248,7 @@ class ScopeMiddleware:
         answered = item.visit.outcome is not Outcome.FAILED or bool(item.stored and item.stored.packed_links)
         if not (self._reads_sitemaps and answered):
             return
-        named = list(filter(None, (resolve(url, entry.url) for url in self._robots_sitemaps.get(origin, ()))))
-        if not named and entry.root == f"{origin}/":
-            named = [f"{origin}/sitemap.xml"]
+        named = sitemaps_of_site(entry, self._robots_sitemaps.get(origin, ()))
         item.next_entries += self._sitemaps(entry, named)
         if self._options.is_partial or not self._plan.names_hosts:
             return
