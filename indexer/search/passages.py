@@ -24,6 +24,7 @@ _LEAD_IN = 500
 """It begins at most so far before its place."""
 _HEADING_REACH = 6000
 """Its heading is looked for so far before it."""
+_LONGEST_LABEL = 80
 _IN_TITLE = 0.3
 """What is left of the weight of a word that the title has, since that fits every passage."""
 _NEAREST_IN_MEANING = 0.7
@@ -112,6 +113,8 @@ class _Cutter:
         headings = [line.span() for line in lines if line[0] in self._headings]
         begin = self._begin(data, headings, start - base, low - base)
         end = self._end(data, headings, begin, stop - base, high - base)
+        if self._taken and _is_label(data[begin:end]):  # all that other passages have left
+            return None
         self._taken.append((base + begin, base + end))
         begin = end - len(data[begin:end].lstrip())
         if not (text := data[begin:end].decode(errors="ignore").rstrip()):
@@ -121,12 +124,13 @@ class _Cutter:
         return _Cut(base + begin, base + end, text, heading)
 
     def _begin(self, data: bytes, headings: list[Span], at: int, low: int) -> int:
-        """The start of the section if that is near, or else of the paragraph, the sentence or the word."""
+        """The start of the section if that is near, or else of the paragraph with its label, the sentence or the word."""
         earliest = max(low, at - _LEAD_IN)
         if near := [start for start, _ in headings if earliest <= start <= at]:
             return near[-1]
         if paragraphs := _ends(self._paragraph_end, data, earliest, at):
-            return paragraphs[-1]
+            above = paragraphs[-2] if paragraphs[1:] else low
+            return above if above >= earliest and _is_label(data[above : paragraphs[-1]]) else paragraphs[-1]
         if earliest == low:
             return low
         if sentences := _ends(_SENTENCE_END, data, earliest, at):
@@ -147,6 +151,11 @@ class _Cutter:
         if ends := _ends(_SENTENCE_END, data, at, latest) + paragraphs or _ends(_SPACE, data, at, latest):
             return max(ends)
         return character_start(data, latest)
+
+
+def _is_label(line: bytes) -> bool:
+    """Whether it is short and no sentence, as a term before its definition is."""
+    return len(line) <= _LONGEST_LABEL and b"\n" not in line.strip() and not _SENTENCE_END.search(line + b" ")
 
 
 def _ends(pattern: re.Pattern[bytes], data: bytes, start: int, stop: int) -> list[int]:

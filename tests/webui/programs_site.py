@@ -15,9 +15,9 @@ text.fields.department.selector = ".department"
 """
 
 
-def fill(scavo):
+def fill(scavo, more_settings=""):
     """Returns a read token for the first site."""
-    scavo.configure(SETTINGS)
+    scavo.configure(more_settings + SETTINGS)
     head = '<meta name="description" content="What it costs">'
     scavo.index(
         {

@@ -40,7 +40,7 @@ def found(client, **arguments):
 
 
 @asynccontextmanager
-async def _over_http(address, token, mode):
+async def over_http(address, token, mode):
     import httpx2
     from mcp import Client
     from mcp.client.streamable_http import streamable_http_client
@@ -53,7 +53,7 @@ async def _over_http(address, token, mode):
         yield client
 
 
-def _over_standard_streams(scavo, token, mode):
+def over_standard_streams(scavo, token, mode):
     from mcp import Client, StdioServerParameters
 
     environment = scavo.environment | {"SCAVO_TOKEN": token}
@@ -61,7 +61,7 @@ def _over_standard_streams(scavo, token, mode):
     return Client(command, mode=mode)
 
 
-async def _search_and_fetch(connection, version, has_token):
+async def search_and_fetch(connection, version, has_token):
     """The client checks each result against the protocol's types and the tool's output schema."""
     async with connection as client:
         assert client.protocol_version == version
@@ -89,15 +89,15 @@ def test_the_official_client_searches_and_fetches_over_http(scavo, token):
     with scavo.serving("--processes", "2", "--no-worker") as address:
         for mode, version in VERSIONS.items():
             for sent in ("", token):
-                asyncio.run(_search_and_fetch(_over_http(address, sent, mode), version, bool(sent)))
+                asyncio.run(search_and_fetch(over_http(address, sent, mode), version, bool(sent)))
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("has_token", [False, True])
 @pytest.mark.parametrize("mode", VERSIONS)
 def test_the_official_client_searches_and_fetches_over_standard_streams(scavo, token, mode, has_token):
-    connection = _over_standard_streams(scavo, token if has_token else "", mode)
-    asyncio.run(_search_and_fetch(connection, VERSIONS[mode], has_token))
+    connection = over_standard_streams(scavo, token if has_token else "", mode)
+    asyncio.run(search_and_fetch(connection, VERSIONS[mode], has_token))
 
 
 @pytest.mark.slow

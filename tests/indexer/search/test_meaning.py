@@ -54,6 +54,11 @@ def test_a_passage_is_quoted_if_it_has_the_questions_words_and_its_meaning(unive
     assert list(quoted.values()) == [f"{ORIGIN}/tuition", None, None]
 
 
+def test_a_whole_passage_is_given_by_its_meaning_alone(university):
+    (passage,) = university.search("are pets allowed", mode="best", passages=3).hits[0].passages
+    assert "Dogs, cats and other animals are forbidden in all buildings." in passage.text
+
+
 def test_a_passage_deep_in_a_page_is_found(university):
     hit = university.search("are pets allowed", mode="best").hits[0]
     assert (hit.title, hit.lacks) == ("Minutes", ["pets", "allowed"])

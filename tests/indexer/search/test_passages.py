@@ -31,6 +31,7 @@ def site(tmp_path_factory):
     product.index(
         {
             "/handbook": page("Handbook", HANDBOOK),
+            "/terms": page("Terms", f"{FILLER}<dl><dt>Bursar<dd>The bursar collects fees.</dl>{FILLER}"),
             "/none": _limited("nosnippet"),
             "/some": _limited("max-snippet:50"),
             "/partly": page("Partly", "<p>Otters dive. <span data-nosnippet>The code is swordfish.</span>"),
@@ -62,6 +63,11 @@ def test_the_best_passage_comes_first_and_no_more_than_are_asked_for(site):
 def test_a_passage_deep_in_a_section_names_its_heading(site):
     (found,) = _passages(site, "free bicycles", "/handbook", most=1)
     assert (found.heading, found.text.splitlines()[0]) == ("Bicycles", "Parking is free for bicycles.")
+
+
+def test_a_definition_comes_with_its_term(site):
+    (found,) = _passages(site, "collects fees", "/terms")
+    assert found.text.startswith("Bursar\nThe bursar collects fees.")
 
 
 @pytest.mark.parametrize("q", ["handbook", ""])
