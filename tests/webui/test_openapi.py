@@ -85,6 +85,7 @@ def test_the_manual_and_the_description_have_the_same_parameters(visitor):
     assert set(re.findall(r"`(\w+)", names)) - {"format"} == parameters(visitor) - {"author"}
 
 
+@pytest.mark.slow
 def test_named_fields_are_described_to_those_who_see_their_pages(app, visitor):
     writer = with_token(app, "write")
     document = {"url": f"{ORIGIN}/p", "text": "Pay", "fields": {"grade": "A", "sort": "B"}, "private": True}
