@@ -124,7 +124,7 @@ class _Cutter:
         return _Cut(base + begin, base + end, text, heading)
 
     def _begin(self, data: bytes, headings: list[Span], at: int, low: int) -> int:
-        """The start of the section if that is near, or else of the paragraph with its label, the sentence or the word."""
+        """The start of the section if that is near. Else of the paragraph or its label, the sentence or the word."""
         earliest = max(low, at - _LEAD_IN)
         if near := [start for start, _ in headings if earliest <= start <= at]:
             return near[-1]

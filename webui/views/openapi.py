@@ -108,6 +108,6 @@ def _parameter(parameter: Parameter, schema: Schema) -> Schema:
         "in": "query",
         "description": parameter.about,
         "required": parameter.is_required,
-        "allowEmptyValue": not parameter.is_required,
+        "allowEmptyValue": not parameter.is_required and schema.get("type") != "array",
         "schema": schema if parameter.default is None else schema | {"default": parameter.default},
     }

@@ -58,6 +58,10 @@ class RefreshAnswer(_Answer, frozen=True):
     queued: Annotated[int, Meta(description="The pages that are about to be fetched.")]
 
 
+_Documents = Annotated[
+    PushedDocument | Annotated[list[PushedDocument], Meta(max_length=MAX_ITEMS)],
+    Meta(examples=[{"url": "https://example.org/notice", "title": "Closed today", "text": "It has snowed."}]),
+]
 _WAIT = Parameter("wait", Switch, "Answer only once searches show the documents.", "0")
 _URLS = Parameter("url", list[WebAddress], "A whole http or https address. The body may name more.")
 
@@ -72,7 +76,7 @@ def _answers(answer: type[_Answer], success: int, *failures: int) -> dict[int, o
     "Add or replace documents that no crawl reaches",
     _answers(PutAnswer, 200),
     [_WAIT],
-    body=PushedDocument | Annotated[list[PushedDocument], Meta(max_length=MAX_ITEMS)],
+    body=_Documents,
     needs_body=True,
     needs_token=True,
 )
