@@ -5,6 +5,7 @@ that software makes in numbers: by tag, author or date, a later page, another or
 """
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from statistics import median
 from typing import NamedTuple
@@ -88,10 +89,12 @@ def without_borrowed_names(content: Content, listing: Listing) -> Content:
 def _split(content: Content, outline: ListOutline) -> tuple[list[str], list[list[str]]]:
     """The lines before the first item, and the lines of each item. The filters are left out."""
     parts: list[list[str]] = [[]]
-    waiting, controls = set(outline.items), set(outline.controls)
+    # Several items may have one heading, as the dates of a yearly event do.
+    headings = Counter(content.headings.split("\n"))
+    waiting, controls = {line: headings[line] or 1 for line in outline.items}, set(outline.controls)
     for line in (line for passage in content.passages for line in passage.text.split("\n")):
-        if line in waiting:
-            waiting.remove(line)
+        if waiting.get(line):
+            waiting[line] -= 1
             parts.append([line])
         elif line not in controls:
             parts[-1].append(line)

@@ -6,12 +6,11 @@ from functools import lru_cache
 from itertools import islice
 from urllib.parse import quote
 
-from turbohtml import Document, Element
+from turbohtml import Document, Element, Node, Text
 
 from indexer.analysis.words import clean
 from indexer.errors import UnreadableError
 from indexer.extract.formats.html_sign_in import sign_in_hints
-from indexer.extract.formats.html_text import blocks_of
 from indexer.extract.headers import is_followed
 from indexer.extract.source import NO_SNIPPET, one_line
 from indexer.model.locales import locale_number
@@ -20,7 +19,7 @@ from indexer.urls.identity import folder_of, page_id, resolve
 from indexer.urls.local_links import resolve_link
 
 _LINK_TAGS = ("a", "area", "frame", "iframe", "embed", "object")
-_BLOCKS = ("div", "p", "li", "h1", "h2", "h3", "h4", "h5", "h6", "td", "dd", "figcaption")
+_BLOCKS = ("div", "p", "li", "h1", "h2", "h3", "h4", "h5", "h6", "td", "th", "dt", "dd", "figcaption")
 MAX_LINKS = 50_000
 _MAX_FEEDS = 20
 _MAX_ALTERNATES = 300
@@ -136,10 +135,26 @@ def _with_encoded_query(href: str, page_encoding: str | None) -> str:
 
 def link_text(link: Element) -> str:
     """What an `<object>` holds is for browsers that cannot show it."""
-    if link.tag != "object" and (text := link.to_text()):
-        return blocks_of(link) if next(link.iter_elements(_BLOCKS), None) else text
+    if link.tag != "object" and (text := _shown_text(link)):
+        return text
     image = link.find("img")
     return link.attr("aria-label") or (image or link).attr("alt") or link.attr("title") or ""
+
+
+def _shown_text(link: Element) -> str:
+    inner: Node = link
+    while len(inner) == 1:
+        inner = inner[0]
+    if isinstance(inner, Text):  # most links hold one piece of text, which needs no renderer
+        return " ".join(inner.data.split())
+    if not (blocks := list(link.iter_elements(_BLOCKS))):
+        return link.to_text()
+    for block in blocks:  # the spaces stay, since the renderer would run blocks in a `<span>` together
+        block.insert_before(Text(" "))
+        block.insert_after(Text(" "))
+    for line_break in list(link.iter_elements("br")):
+        line_break.insert_after(Text(" "))
+    return " ".join(link.text.split())
 
 
 @lru_cache(maxsize=1 << 12)

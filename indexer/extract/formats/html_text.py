@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from copy import deepcopy
 from typing import NamedTuple
 
 from turbohtml import Document, Element, Node, Text
@@ -97,6 +96,8 @@ def extract_text(document: Document, rules: SiteTextSettings, clutter: Clutter) 
     for element, anchor in starts:
         if anchor:
             element.insert(0, Text(f"\ufdd0{anchor}\ufdd1"))
+    for part in parts:
+        _separate_words(part)
     passages = _passages("\n".join(_take_text(part) for part in parts))
     (navigation if is_chosen_by_operator else boilerplate).extend(_take_lines(body))
     return HtmlText(
@@ -213,11 +214,6 @@ def _outermost(elements: list[Element]) -> list[Element]:
     return [element for element in elements if found.isdisjoint(element.ancestors)]
 
 
-def blocks_of(element: Element) -> str:
-    """Its text with one block on each line. The element stays as it is."""
-    return _take_text(deepcopy(element))
-
-
 def _separate_words(part: Element) -> None:
     """The renderer runs a block into the text after it, if both are in a link, a `<font>` or a custom element."""
     for block in part.select(_BLOCK_IN_LINE):
@@ -225,8 +221,6 @@ def _separate_words(part: Element) -> None:
             if not isinstance(outer, Element) or outer.tag in _CONTAINERS:
                 break
             outer.tag = "div"
-            if outer == part:
-                break
     for time in list(part.iter_elements("time")):  # a style sheet hides one of a post's two dates
         if isinstance(time.previous_sibling, Element):
             time.insert(0, Text(" "))
@@ -234,7 +228,6 @@ def _separate_words(part: Element) -> None:
 
 def _take_text(element: Element) -> str:
     """Empties the element, and returns its text with one block on each line."""
-    _separate_words(element)
     for block in list(element.iter_elements(_BLOCKS, include_self=True)):
         block.tag = "div"
     text = element.to_text()

@@ -155,10 +155,11 @@ def test_an_empty_xhtml_element_holds_nothing():
         "<ul><li>one<li>two</ul>",
     ],
 )
-@pytest.mark.parametrize("href", ["/b", "#/b"])
-def test_blocks_within_a_link_do_not_run_together(inner, href):
-    _, content, visit = read(page("A", f"<p>{OWN}</p><nav><a href={href}>{inner}</a></nav>"), RENDERED_TYPE)
-    assert [link.text.split() for link in visit.links] == [content.template.split()] == [["one", "two"]]
+def test_blocks_within_a_link_do_not_run_together(inner):
+    body = f"<p>{OWN}</p><nav><a href=/b>{inner}</a></nav><a href=#/c>{inner}</a>"
+    _, content, visit = read(page("A", body), RENDERED_TYPE)
+    assert [link.text for link in visit.links] == ["one two", "one two"]
+    assert content.template.split() == ["one", "two"]
 
 
 def test_a_route_in_a_hidden_part_is_not_followed():

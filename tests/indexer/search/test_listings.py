@@ -55,6 +55,7 @@ def kind(path, html):
         ("/news?page=1", teasers(), "archive"),
         ("/news?sort_by=title", teasers(), "archive"),
         ("/list?d=bio&y=1", FILTERS.format("d=bio&y=1&") + "<p>None", "archive"),
+        ("/past/", "".join(f'<h2><a href="/e{n}">Summer fair</a></h2>July 202{n}' for n in range(3)), "hub"),
         ("/news?dir=desc", teasers(), "archive"),
         ("/files?dir=minutes", rows(), "hub"),
         (
