@@ -25,7 +25,7 @@ from indexer.search.request import Request
 from indexer.search.results import Hit, Quote, RankExplanation, Results
 from indexer.search.sections import with_sections
 from indexer.search.site_scope import with_site_synonyms
-from indexer.search.spelling import corrected
+from indexer.search.spelling import corrected, is_real_word
 from indexer.urls.subtrees import typed_subtree
 
 
@@ -149,8 +149,9 @@ class Answer:
     def _suggestion(self) -> str | None:
         doc_freqs = list(zip(self._query.terms, self.matches.doc_freqs, strict=True))
         if self._query.meaning_scores and (model := self._model()) and self.matches.any():
-            # A real word has found pages by its meaning, so `dorm` is no slip for `form`.
-            doc_freqs = [(term, doc_freq) for term, doc_freq in doc_freqs if not model.knows(term.text)]
+            # A real word has found pages by its meaning, so `dorms` is no slip for `forms`.
+            languages = self._options.languages
+            doc_freqs = [each for each in doc_freqs if not is_real_word(each[0].text, model, languages)]
         suggestion = corrected(self._reader, self._request.q, doc_freqs)
         if not (suggestion and self._keeps_pins(suggestion)):
             return None

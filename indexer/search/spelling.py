@@ -1,11 +1,12 @@
 """ "Did you mean": corrects the words of a query that no visible page has, from the index's own words."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from math import log
 
-from indexer.analysis.variants import sounds, unaccented
+from indexer.analysis.variants import sounds, stems, unaccented
 from indexer.analysis.words import is_unspaced, normalize, word_pattern
+from indexer.embedding.models import Model
 from indexer.engines.protocol import FilteredReader
 from indexer.query.tree import Form, Query, Term
 
@@ -14,7 +15,7 @@ _MAX_COST = 16.0
 _MAX_COST_A_LETTER = 2.6
 """Little is left of a short word after two slips: `fafsa` is not `farsi`."""
 _MAX_COST_IF_FOUND = 6.5
-"""A word that finds pages by its ending is likely meant, so only a plain slip is corrected."""
+"""A word that finds pages by its ending is likely meant, and so is an acronym. Only a plain slip is corrected."""
 _MAX_COST_IF_SURE, _MAX_COST_IF_SURE_AND_SHORT = 6.5, 4.0
 """For a correction that is searched unasked. One slip turns many a word of four letters into another word."""
 _DOUBLES = re.compile(r"(.)\1+")
@@ -26,7 +27,7 @@ def corrected(
 ) -> str | None:
     """The query with its unknown words replaced, and all else as it was typed."""
     unknown = [
-        (word, _sure_cost(word[0]) if only_sure else _MAX_COST_IF_FOUND if doc_freq else _MAX_COST)
+        (word, _sure_cost(word[0]) if only_sure else _suggested_cost(word[0], doc_freq))
         for term, doc_freq in doc_freqs
         if term.forms[0].match in ("word", "exact") and not term.common
         if not (doc_freq and _finds_by_other_words(reader, term))
@@ -43,9 +44,23 @@ def corrected(
     return fixed if fixed != query else None
 
 
+def is_real_word(word: str, model: Model, languages: Sequence[str]) -> bool:
+    """Whether the model knows it. Its vocabulary lacks many plurals, so an ending of one letter may be left off."""
+    has_ending = any(word[:-1] in stems(word, language) for language in languages or ("",))
+    return model.knows(word) or (has_ending and model.knows(word[:-1]))
+
+
+def _is_acronym(word: str) -> bool:
+    return len(word) <= 5 and word.isupper()
+
+
+def _suggested_cost(word: str, doc_freq: int) -> float:
+    return _MAX_COST_IF_FOUND if doc_freq or _is_acronym(word) else _MAX_COST
+
+
 def _sure_cost(word: str) -> float:
     """A code with another digit, or an acronym with another letter, is another thing."""
-    if not word.replace("_", "").isalpha() or (len(word) <= 5 and word.isupper()) or len(word) < 4:
+    if not word.replace("_", "").isalpha() or _is_acronym(word) or len(word) < 4:
         return 0.0
     return _MAX_COST_IF_SURE if len(word) > 4 else _MAX_COST_IF_SURE_AND_SHORT
 

@@ -108,6 +108,14 @@ def test_no_other_word_is_suggested_for_one_that_finds_pages_by_its_meaning(univ
     assert university.search("cars").suggestion
 
 
+@pytest.mark.slow
+def test_the_plural_of_a_real_word_is_no_slip_either(scavo):
+    scavo.index({"/housing": _PAGES["/housing"], "/office": page("Office", "Hand in your forms here.")})
+    enrich(scavo)
+    found = scavo.search("dorms", mode="best")
+    assert (found.hits[0].title, found.suggestion) == ("Residence halls", None)
+
+
 def test_the_explanation_has_meaning_among_parts_that_add_up(university):
     hit = university.search("cost of tuition", mode="best", explain=1).hits[0]
     parts = {part.name: part.score for part in hit.explanation}

@@ -32,6 +32,11 @@ def test_a_word_that_is_meant_is_not_taken_for_one_that_looks_like_it(scavo, q, 
     assert scavo.search(q, mode=mode).suggestion is None
 
 
+def test_an_acronym_is_corrected_only_for_a_plain_slip(scavo):
+    scavo.index({"/": page("Network", "Sign out of the VPN.")})
+    assert [scavo.search(q).suggestion for q in ("OPT", "VNP")] == [None, "vpn"]
+
+
 def test_completion_offers_words_that_go_with_the_rest(scavo):
     scavo.index(
         {"/a": page("Exams", "examiner fees"), "/b": page("Éxito", "exchange rooms; exams; os.path, pasta")}
