@@ -28,6 +28,13 @@ def test_each_kind_shows_what_matters_about_it(found):
     assert text_of(found, ".article .facts") == "Mar 5, 2024 By Ben Reed"
 
 
+def test_the_dialog_dates_an_article_and_shows_no_path_on_a_card(scavo, visitor):
+    scavo.index(PAGES)
+    assert (
+        text_of(parsed(visitor.get("/embed/dialog?q=prize")), ".facts, .where") == "Mar 5, 2024 example.org"
+    )
+
+
 def test_a_long_code_stands_in_the_text_unless_the_title_has_it(scavo, visitor):
     for title, shown in (("Welding", "2031/WELD-ADV"), ("2031/WELD-ADV Welding", "")):
         scavo.index({"/weld": declared("Course", title, "Sparks", courseCode="2031/WELD-ADV")})
