@@ -79,5 +79,5 @@ class QueryReport:
 
 def _depth_name(first: int, last: int) -> str:
     if last == MAX_RANK:
-        return f"{first} or more"
+        return f"{first}+"
     return str(first) if first == last else f"{first}–{last}"

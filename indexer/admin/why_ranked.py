@@ -30,7 +30,7 @@ def ranking_lines(searcher: Searcher, url: str, query: str, site: str) -> list[s
         )
     for part in ranking.hit.explanation or ():
         if site and part.fields:
-            lines.append(f"“{part.name}” is in its {', '.join(part.fields)}.")
+            lines.append(f"{part.name} is in its {', '.join(part.fields)}.")
         elif not site and round(part.score, 2):
             fields = ", ".join(f"{name} {score:.2f}" for name, score in part.fields.items())
             lines.append(f"{part.score:6.2f}  {part.name}" + (f" ({fields})" if fields else ""))

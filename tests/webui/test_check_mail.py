@@ -18,6 +18,8 @@ from tests.support.loopback import page
 from tests.support.mail import post  # noqa: F401
 from tests.support.pages import text_of
 
+pytestmark = pytest.mark.slow
+
 CHECK = 'check = [{query = "tuition", url = "example.org/fees.html"}]'
 SOUND, BROKEN = page("Fees", "Tuition is due"), page("Fees", "Nothing here")
 
@@ -50,7 +52,6 @@ def test_notify_alone_sees_that_a_check_was_mended(scavo, post):
     assert sent == [1, 0, 1]
 
 
-@pytest.mark.slow
 def test_a_folder_run_that_breaks_a_check_is_mailed_each_time(scavo, post, tmp_path_factory):
     postbox, folder, sent = post(CHECK), tmp_path_factory.mktemp("site"), []
     for html in (BROKEN, SOUND, BROKEN):

@@ -8,6 +8,7 @@ import pytest
 from indexer.admin import query_log
 from indexer.admin.query_log import spool, spool_click, spool_file, today
 from indexer.admin.query_reports import QueryReport
+from indexer.search.facets import FacetedSearch
 from indexer.store import query_log as stored
 from indexer.store.query_log import Click, Found, Search
 from tests.support.commands import run
@@ -39,6 +40,15 @@ def test_a_repeated_search_counts_though_it_is_answered_with_304(scavo, visitor,
     for came_from in (None, f"{OURS}/search?q=other"):
         assert search(visitor, address, came_from, **{"If-None-Match": tag}).status_code == 304
     assert [row[:3] for row in QueryReport(scavo.store).popular] == [("visa", 3, 0)]
+
+
+def test_counting_a_search_its_304_and_its_click_asks_the_index_nothing_more(scavo, visitor, monkeypatch):
+    run_searches, results = [], FacetedSearch.results
+    monkeypatch.setattr(FacetedSearch, "results", lambda self: run_searches.append(self) or results(self))
+    tag = search(visitor, "/search?q=visa").headers["ETag"]
+    search(visitor, "/search?q=visa", **{"If-None-Match": tag})
+    click(visitor, "visa", f"{LAW}visa", log_from=LAW)
+    assert (len(run_searches), searches(scavo), len(clicks(scavo))) == (1, {"visa": 2}, 1)
 
 
 def test_a_re_sort_a_tab_a_filter_and_a_next_page_are_the_same_search(scavo, visitor):

@@ -351,12 +351,14 @@ def test_the_results_keep_their_search_in_the_page_s_address(world, each_browser
         expect(tab.get_by_role("link", name="Relevance")).to_be_focused()
         tab.keyboard.press("Escape")
         expect(tab.get_by_role("link", name="Relevance")).to_be_hidden()
+        address = hits.first.get_attribute("href")
         hits.first.press("Enter")
         expect(tab).to_have_url(re.compile("/staff/"))
         for count in (3, 5):
             tab.evaluate("history.back()")
             expect(hits).to_have_count(count)
         expect_counted(world, {"tuition": 1})
+        expect_clicked(world, "tuition", address)
 
 
 def test_the_dialog_leads_to_the_site_s_own_results_within_its_scope(world, each_browser):

@@ -28,7 +28,7 @@ def test_crawls_bring_broken_links_holds_and_failed_checks_to_the_mail_and_the_a
     assert f"{site.url} links to {site.origin}/lost" in mail
 
     dashboard = admin.see("/")
-    assert len(dashboard.cssselect("svg circle")) == 2
+    assert len(dashboard.cssselect(".trends rect")) == 2
     assert f"{site.host}/lost" in text_of(admin.see("/reports"))
     assert "21 new" in text_of(admin.see("/crawls/1"))
     assert "404" in text_of(admin.see("/why", url=site.origin + "/lost"))

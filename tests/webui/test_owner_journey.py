@@ -99,7 +99,7 @@ def test_an_owner_adds_a_site_excludes_its_archive_and_mends_a_query_that_failed
             wait_for(lambda: clicks(scavo))
 
         tab.get_by_role("link", name="Queries", exact=True).click()
-        button(tab, "Make standing checks of the most clicked").click()
+        button(tab, "Make standing checks").click()
         tab.get_by_role("link", name="Checks", exact=True).click()
         expect(tab.get_by_role("row", name="bursar")).to_contain_text("no. 1")
         assert_usable(tab)

@@ -61,13 +61,15 @@ def _for_caller(row: BrokenLink | Finding | Trap) -> BrokenLink | Finding | Trap
 @open_to_owners
 def why() -> ResponseReturnValue:
     url, query = request.args.get("url", "").strip(), request.args.get("q", "").strip()
-    explanation = None
+    explanation, site = None, ""
     with showing_mistake():
         if url:
             require_own(page := typed_page(real_url(url)))
             site = "" if caller().is_admin else own_site_of(page)
             explanation = explain(store(), services().searcher, url, query, site)
-    return with_status(render_template("admin/why.html", url=url, query=query, explanation=explanation))
+    return with_status(
+        render_template("admin/why.html", url=url, query=query, site=site, explanation=explanation)
+    )
 
 
 @blueprint.get("/copy")

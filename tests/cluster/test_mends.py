@@ -1,10 +1,9 @@
-"""Counts, mends and the mail about checks, on PostgreSQL and OpenSearch."""
+"""Mends and the mail about checks, on PostgreSQL and OpenSearch."""
 
 import pytest
 
 from tests.webui.conftest import admin, app, visitor  # noqa: F401
 from tests.webui.test_check_mail import *  # noqa: F403
-from tests.webui.test_counting import *  # noqa: F403
 from tests.webui.test_mends import *  # noqa: F403
 
 
