@@ -150,7 +150,7 @@ def _verdict(connection: Connection, url: str, details: PageDetails | None, may_
         return f"It is not searchable yet: it is queued in crawl {crawl_id}, which has not ended."
     if is_on_unknown_site(connection, url):
         aside = f" The crawl that met a link to it did not go there: {skip_reason}." if skip_reason else ""
-        return f"It is not searchable: the site {host_of(url)} has not been added.{aside}"
+        return f"It is not searchable: the site {host_of(url)} has not been added, or not crawled yet.{aside}"
     if skip_reason:
         return f"It is not searchable, because the crawl did not go there: {skip_reason}."
     if reports.linking(connection, key)[0]:

@@ -228,7 +228,7 @@ def test_markup_stays_text_on_every_page_and_a_copy_is_never_live(scavo, admin, 
         "/weights",
         "/words",
         "/directory/1",
-        "/notices",
+        "/checks",
         "/jobs",
         "/jobs/1",
     ):

@@ -110,7 +110,7 @@ def test_a_search_belongs_to_the_site_that_it_is_limited_to_or_made_on(scavo, vi
     search(visitor, "/search?q=both&host=example.org&host=www.art.example.org")
     visitor.post("/embed/count", query_string={"q": "within", "within": f"under={ART}"}, buffered=True)
     visitor.post("/embed/count", query_string={"q": "dialog", "log_from": ART}, buffered=True)
-    assert "elsewhere" not in spool_file(scavo.home).read_text()
+    assert searches(scavo, "https://elsewhere.example/") == {}
     assert searches(scavo, LAW).keys() == {"limited", "made"}
     assert searches(scavo, ART).keys() == {"twin", "within", "dialog"}
     assert searches(scavo, f"{ORIGIN}/LAW/") == {}

@@ -50,7 +50,7 @@ def test_an_undone_crawl_is_shown_so_and_is_not_undone_twice(crawled_twice, admi
     assert not questions(after)
     for path in ("/", "/crawls", "/sites"):
         assert text_of(admin.see(path), ".state").startswith("undone")
-    assert "restored: crawl 2 was undone" in text_of(admin.see("/why", url=f"{ORIGIN}/edited"))
+    assert "It was put back: crawl 2 was undone" in text_of(admin.see("/why", url=f"{ORIGIN}/edited"))
     assert "undone already" in text_of(admin.press(before, "Undo this crawl", 400), "[role=alert]")
 
 
