@@ -229,6 +229,7 @@ def test_markup_stays_text_on_every_page_and_a_copy_is_never_live(scavo, admin, 
         "/words",
         "/directory/1",
         "/checks",
+        "/mend",
         "/jobs",
         "/jobs/1",
     ):
