@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from indexer.admin import audit
+from indexer.admin import audit, removals
 from indexer.admin.audit import Via
 from indexer.admin.backup import back_up
 from indexer.admin.restore import restore
@@ -33,6 +33,23 @@ def test_a_change_in_the_admin_is_logged_in_its_own_words_and_a_refused_one_is_n
     assert logged(scavo) == [
         ("admin", Via.ADMIN, "The weights are saved, and in use."),
         ("olga", Via.ADMIN, "Made the write token cms, for https://example.org/."),
+    ]
+
+
+def test_the_log_names_the_removal_the_category_or_the_pin(scavo, admin):
+    scavo.index({"/old/a": page("Old")})
+    removals.remove(scavo.store, scavo.settings, "https://example.org/old/", subtree=True)
+    admin.press("/sites", "Undo")
+    admin.press("/directory", "Add the category", new="Science")
+    admin.press("/directory/1", "Add the site", site="https://example.org/old/a")
+    admin.press("/directory/1", "Save", where="Science", name="Physics")
+    admin.press("/words", "Pin", query="old", urls="https://example.org/old/a")
+    assert [(entry.what, entry.url) for entry in reversed(audit.entries(scavo.store, 9))] == [
+        ("Undid a removal. Pages put back: 1.", "https://example.org/old/"),
+        ("Added the category “Science” to the directory.", ""),
+        ("Listed a site in the category “Science”.", "https://example.org/old/a"),
+        ("Saved the category “Science” as “Physics”.", ""),
+        ("Saved the pin for “old”: https://example.org/old/a", ""),
     ]
 
 

@@ -219,3 +219,11 @@ def test_an_address_that_no_file_can_have_is_refused(scavo, admin):
     scavo.index({"/law/a": page("A")})
     refusal = admin.press(f"/tree?url={ORIGIN}/law/", "Exclude from crawls", 400, url="file:///a%00")
     assert "is not the address of a file" in text_of(refusal, "[role=alert]")
+
+
+def test_a_long_hold_says_that_it_lists_only_some_pages(scavo, admin, monkeypatch):
+    monkeypatch.setattr("webui.admin.crawls._SHOWN", 4)
+    paths = [f"/law/{number}" for number in range(10)]
+    crawl(scavo, pages_of(*paths))
+    crawl(scavo, dict.fromkeys(paths, Outcome.GONE), hold_share=0.3)
+    assert "These are 4 of 10." in text_of(admin.see("/holds/1"))

@@ -14,6 +14,7 @@ from webui.admin.forms import PER_PAGE, Pager, done, paged
 from webui.admin.gate import open_to_owners
 from webui.admin.ownership import may_undo, own_arguments, owns, refuse, require_own
 from webui.admin.sites import own_removals, queue_crawl_around, recrawl, watch_job
+from webui.auth.auditing import describe
 from webui.services import services
 
 blueprint = Blueprint("branches", __name__)
@@ -82,7 +83,11 @@ def all_removals() -> str:
 def undo(key: int) -> ResponseReturnValue:
     if not may_undo(key):
         refuse()
-    return done(removals.describe(removals.undo(store(), settings(), key)))
+    removal, _ = removals.removal_with_urls(store(), key)
+    news = removals.describe(removals.undo(store(), settings(), key))
+    undone = "a removal" if removal.crawl_id is None else f"crawl {removal.crawl_id}"
+    describe(f"Undid {undone}. {news}", removal.url)
+    return done(news)
 
 
 @blueprint.post("/exclusions/lift")

@@ -17,6 +17,7 @@ from indexer.search.promotions import LINK_TYPE
 from indexer.search.request import Request
 from webui.admin.data_folder import settings
 from webui.admin.forms import done, settings_problem
+from webui.auth.auditing import describe
 from webui.services import services
 
 blueprint = Blueprint("tuning", __name__)
@@ -86,6 +87,7 @@ def save_weights() -> ResponseReturnValue:
 @blueprint.post("/boosts")
 def boost() -> ResponseReturnValue:
     set_boost(services().home, request.form["place"], request.form["factor"])
+    describe(f"Set the factor of {request.form['place']} to {request.form['factor']}.")
     return done(
         "The change is saved, and in use.", url_for("admin.tuning.weights", q=request.form.get("q") or None)
     )
@@ -137,10 +139,12 @@ def pin() -> ResponseReturnValue:
         tuning.set_pin(home, form["query"], urls, **options)
     else:
         raise InputError("A pin needs an address.")
+    describe(f"Saved the pin for “{form['query']}”: {' '.join(urls)}")
     return done("The pin is saved, and in use.", url_for("admin.tuning.words"))
 
 
 @blueprint.post("/pins/remove")
 def remove_pin() -> ResponseReturnValue:
     tuning.remove_pin(services().home, request.form["key"])
+    describe(f"Removed the pin for “{request.form.get('pin', '')}”.")
     return done("The pin is removed.", url_for("admin.tuning.words"))
