@@ -73,17 +73,21 @@ def folders(request, tmp_path_factory):
 class Walker:
     """One role's client, on a copy of a data folder that it can put back as it was."""
 
+    UNWATCHED = ("audit_log",)
+
     def __init__(self, role, original, folder):
         self.scavo = Product(shutil.copytree(original, folder / "data"))
-        self.client = CLIENTS[role](create_app(self.scavo.home.path))
-        self.csrf = ""
+        self.sign_in(role, create_app(self.scavo.home.path))
+        self._store = folder / "kept.sqlite"
+        copy_store(self.scavo.home.store_file, self._store)
+        self._files = self._read_files(self.scavo.home.accounts_file)
+
+    def sign_in(self, role, app):
+        self.role, self.client, self.csrf = role, CLIENTS[role](app), ""
         if "token" not in role:
             form = self.client.get("/admin/account", follow_redirects=True)
             self.csrf = parsed(form).forms[0].fields["csrf_token"]
         self._cookie = self.client.get_cookie("scavo-session")
-        self._store = folder / "kept.sqlite"
-        copy_store(self.scavo.home.store_file, self._store)
-        self._files = self._read_files(self.scavo.home.accounts_file)
 
     def _read_files(self, *more):
         paths = [*self.scavo.home.operators_files, *more]
@@ -92,7 +96,7 @@ class Walker:
     def state(self):
         """A set of texts: all that is kept, but for the log, sessions and the times of use."""
         with self.scavo.store.reading() as connection:
-            tables = [table for table in metadata.sorted_tables if table.name != "audit_log"]
+            tables = [table for table in metadata.sorted_tables if table.name not in self.UNWATCHED]
             rows = {f"{table.name} {row}" for table in tables for row in connection.execute(select(table))}
         kept = accounts_file.read(self.scavo.home)
         lines = {
@@ -111,6 +115,9 @@ class Walker:
 
     def put_back(self):
         copy_store(self._store, self.scavo.home.store_file)
+        self._put_back_files_and_cookie()
+
+    def _put_back_files_and_cookie(self):
         for path, content in self._files.items():
             path.unlink(missing_ok=True)
             if content is not None:
@@ -142,6 +149,38 @@ def is_turned_away(answer):
     return answer.status_code in (401, 403) or (answer.location or "").startswith("/admin/sign-in")
 
 
+def assert_as_the_table_says(walker, key, request, site, before, rights):
+    """`before` and `rights` are the walker's `state` and `rights` at the start."""
+    role = walker.role
+    logged = audit.entries(walker.scavo.store, 1)
+    answer = walker.ask(key, request, site)
+    text, changed = walker.whole_text(answer).lower(), walker.state() != before
+    where = f"{key} {request['values']} answered {answer.status_code}"
+    assert answer.status_code < 500, where
+    if role not in request["who"]:
+        assert is_turned_away(answer), where
+    elif request["who"] == ADMINS:
+        assert not is_turned_away(answer), where
+    elif role not in OTHERS:  # so the others were refused a request that works
+        assert answer.status_code == request["status"] if request["status"] else answer.status_code < 400, (
+            where
+        )
+        assert "/sign-in" not in (answer.location or "") or key == "POST /admin/sign-out", where
+    if role not in request["who"] or role in OTHERS:
+        assert not changed, where
+        if role != "owner" and request["who"] != EVERYONE:  # searching shows every site's public pages
+            assert "zebra" not in text, where
+            assert "zoology" not in text or "{" in str(list(request["values"].values())), where
+    if role in {"anonymous", *OTHERS}:
+        assert "zebrasecret" not in text, where
+    if role != "admin":
+        assert walker.rights() == rights, where
+    if changed:
+        assert audit.entries(walker.scavo.store, 1) != logged, f"{where}, and is not in the log"
+    if not key.startswith("GET"):
+        walker.put_back()
+
+
 def test_every_route_is_in_the_table(app):
     routes = {
         f"{method} {rule.rule}"
@@ -159,33 +198,7 @@ def test_each_role_gets_what_the_table_says(folders, tmp_path, role):
     walker = Walker(role, folders.both, tmp_path)
     before, rights = walker.state(), walker.rights()
     for key, request in REQUESTS:
-        logged = audit.entries(walker.scavo.store, 1)
-        answer = walker.ask(key, request, folders.zoology)
-        text, changed = walker.whole_text(answer).lower(), walker.state() != before
-        where = f"{key} {request['values']} answered {answer.status_code}"
-        assert answer.status_code < 500, where
-        if role not in request["who"]:
-            assert is_turned_away(answer), where
-        elif request["who"] == ADMINS:
-            assert not is_turned_away(answer), where
-        elif role not in OTHERS:  # so the others were refused a request that works
-            assert (
-                answer.status_code == request["status"] if request["status"] else answer.status_code < 400
-            ), where
-            assert "/sign-in" not in (answer.location or "") or key == "POST /admin/sign-out", where
-        if role not in request["who"] or role in OTHERS:
-            assert not changed, where
-            if role != "owner" and request["who"] != EVERYONE:  # searching shows every site's public pages
-                assert "zebra" not in text, where
-                assert "zoology" not in text or "{" in str(list(request["values"].values())), where
-        if role in {"anonymous", *OTHERS}:
-            assert "zebrasecret" not in text, where
-        if role != "admin":
-            assert walker.rights() == rights, where
-        if changed:
-            assert audit.entries(walker.scavo.store, 1) != logged, f"{where}, and is not in the log"
-        if not key.startswith("GET"):
-            walker.put_back()
+        assert_as_the_table_says(walker, key, request, folders.zoology, before, rights)
 
 
 @pytest.mark.slow
