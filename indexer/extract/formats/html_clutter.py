@@ -34,11 +34,7 @@ def find_clutter(document: Document, conventions: list[Convention]) -> Clutter:
         for link in islice(document.iter_elements("a"), _FIRST_LINKS)
         if "#" in (link.attr("href") or "") and _SKIP.match(link.text.strip())
     ]
-    controls += [
-        _with_brackets(link)
-        for link in document.select("a[href*='=edit'], a[href*='/edit']")
-        if _is_edit_link(link)
-    ]
+    controls += map(_with_brackets, filter(_is_edit_link, document.select("a[href*=edit]")))
     return Clutter(controls, select("comments"), select("notes"))
 
 
@@ -61,7 +57,8 @@ def _with_brackets(link: Element) -> Element:
 def remove_icons(document: Document, page: bytes) -> None:
     """Removes the names that an icon font draws as pictures. Other text under `aria-hidden` is seen, and stays."""
     icons = document.select(ICON_FONTS) if b"-icon" in page or b"-symbols" in page else []
-    icons += filter(_looks_like_icon, document.select("i[aria-hidden=true], span[aria-hidden=true]"))
+    if b"aria-hidden" in page:
+        icons += filter(_looks_like_icon, document.select("i[aria-hidden=true], span[aria-hidden=true]"))
     for icon in icons:
         if _LIGATURE.fullmatch(icon.text.strip()):
             icon.clear()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
+from functools import cached_property
 
 from turbohtml import Document, Element
 
@@ -29,9 +30,15 @@ class OwnParts:
     """Tells whether an element speaks of this page, rather than of a comment, the site or another page."""
 
     def __init__(self, document: Document, url: str, comments: Sequence[Element]) -> None:
-        self._url, self._comments = url, set(comments)
-        self._main = document.select_one("main, [role=main]")
-        self._heading = (self._main and self._main.find("h1")) or document.find("h1")
+        self._document, self._url, self._comments = document, url, set(comments)
+
+    @cached_property
+    def _main(self) -> Element | None:
+        return self._document.select_one("main, [role=main]")
+
+    @cached_property
+    def _heading(self) -> Element | None:
+        return (self._main and self._main.find("h1")) or self._document.find("h1")
 
     def __contains__(self, element: Element) -> bool:
         if element in self._comments or not self._comments.isdisjoint(element.ancestors):

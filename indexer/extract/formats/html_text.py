@@ -186,8 +186,10 @@ def _terms(part: Element) -> Iterator[str]:
                 continue  # a bare list of names explains none of them
         if term is not None:
             text = term.to_text().partition("(")[0].partition("\n")[0]
+            if len(text) > _LONGEST_TERM:
+                continue
             link = term.select_one("a[href]:not([href^='#'])")
-            if len(text) <= _LONGEST_TERM and (link is None or len(link.text) < len(text) - 2):
+            if link is None or len(link.text) < len(text) - 2:
                 yield text
 
 
