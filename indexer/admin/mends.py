@@ -10,6 +10,7 @@ from indexer.config.pins import MAX_SYNONYM_LINE
 from indexer.config.settings import load_settings
 from indexer.errors import InputError
 from indexer.model.filters import Access, under_label
+from indexer.query.site_synonyms import MAX_SITE_WORDS
 from indexer.search.request import Request
 from indexer.search.results import Results
 from indexer.search.searcher import Searcher
@@ -51,6 +52,8 @@ def add_synonym(home: Home, query: str, meaning: str, site: str) -> None:
     if not site:
         tuning.add_synonyms(home, line)
         return
+    if len(typed.split()) * len(meant.split()) > MAX_SITE_WORDS:
+        raise InputError("That synonym is too long to take effect. Use fewer words.")
     with edit_settings(home) as tables:
         entries = tables.setdefault("synonym", [])
         require_room([entry["site"] for entry in entries], site, "synonyms")

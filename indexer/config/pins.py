@@ -82,7 +82,7 @@ class Pin(Section, frozen=True):
 class SiteSynonyms(Section, frozen=True):
     """One `[[synonym]]` table."""
 
-    site: Annotated[str, about("A site or folder. The line holds in searches that are limited to it.")]
+    site: Annotated[str, about("A site or folder. The line finds only its pages, in any search.")]
     words: Annotated[
         str, about("A line as in synonyms.txt, such as `dues => fees`.", max_length=MAX_SYNONYM_LINE)
     ]

@@ -1,23 +1,24 @@
 """Turns what a person typed into a query tree."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from types import MappingProxyType
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 from msgspec.structs import replace
 
 from indexer.analysis.words import is_unspaced
-from indexer.config.pins import SiteSynonyms
 from indexer.errors import InputError
 from indexer.query.boolean import operator, parse_boolean
 from indexer.query.clauses import Clause, alternatives, clauses
 from indexer.query.neighbours import with_neighbours
 from indexer.query.pins import Pins
+from indexer.query.site_synonyms import MAX_SITE_WORDS, SiteForms
 from indexer.query.tree import All, Either, Form, Label, Match, Node, Not, Term
 from indexer.query.wordlists import Synonyms, Words, stem_keys, synonym_key
 
 Mode: TypeAlias = Literal["best", "all", "any", "boolean"]
+T = TypeVar("T")
 
 MAX_CHARACTERS = 2000
 MAX_WORDS = 300
@@ -34,8 +35,8 @@ class QueryOptions(NamedTuple):
     """The main languages of the pages."""
     stemmed_synonyms: Synonyms = MappingProxyType({})
     """The same entries by `stem_keys`, so that they are found with other endings too."""
-    site_synonyms: tuple[SiteSynonyms, ...] = ()
-    """`indexer.search.site_scope` adds those that hold for a search to the others."""
+    site_synonyms: SiteForms = MappingProxyType({})
+    stemmed_site_synonyms: SiteForms = MappingProxyType({})
 
 
 def parse(query: str, mode: Mode, match: Match, options: QueryOptions) -> Node:
@@ -91,31 +92,47 @@ def _with_common_words(found: list[Clause], common_words: frozenset[str]) -> lis
 
 def _with_synonyms(found: list[Clause], options: QueryOptions) -> list[Clause]:
     """Each word of an entry gets the entry's synonyms: (motor or car) and (vehicle or car)."""
-    if not (options.synonyms and options.synonym_weight):
+    if not ((options.synonyms or options.site_synonyms) and options.synonym_weight):
         return found
-    plain = [synonym_key(_plain_words(clause)) for clause in found]
     extra: list[dict[Form, None]] = [{} for _ in found]
-    for start in range(len(found)):
-        entry: tuple[str, ...] = ()
-        for last in range(start, min(start + _LONGEST_SYNONYM, len(found))):
-            if not plain[last]:
-                break
-            entry += plain[last]
-            for words in options.synonyms.get(entry) or _by_stems(entry, options):
-                for forms in extra[start : last + 1]:
-                    forms[Form(words, "word", options.synonym_weight)] = None
+    room = MAX_SITE_WORDS
+    for entry, places in _entries(found):
+        general = _listed(entry, options.synonyms, options.stemmed_synonyms, options)
+        forms = [Form(words, "word", options.synonym_weight) for words in general if words != entry]
+        for form in _listed(entry, options.site_synonyms, options.stemmed_site_synonyms, options):
+            if form.words not in (entry, *general) and (size := len(form.words) * len(places)) <= room:
+                forms.append(replace(form, weight=options.synonym_weight))
+                room -= size
+        for place in places:
+            extra[place].update(dict.fromkeys(forms))
     return [
         c._replace(node=replace(c.node, forms=(*c.node.forms, *forms))) if isinstance(c.node, Term) else c
         for c, forms in zip(found, extra, strict=True)
     ]
 
 
-def _by_stems(entry: Words, options: QueryOptions) -> list[Words]:
-    """The synonyms of the entries that differ from this one only in their endings."""
-    if not options.stemmed_synonyms or options.common_words.issuperset(entry):
-        return []
-    keys = stem_keys(entry, options.languages)
-    return [words for key in keys for words in options.stemmed_synonyms.get(key, ()) if words != entry]
+def _entries(found: list[Clause]) -> Iterator[tuple[Words, range]]:
+    """Each row of plain clauses that may be an entry: its words, and the places of the clauses."""
+    plain = [synonym_key(_plain_words(clause)) for clause in found]
+    for start in range(len(found)):
+        entry: Words = ()
+        for last in range(start, min(start + _LONGEST_SYNONYM, len(found))):
+            if not plain[last]:
+                break
+            entry += plain[last]
+            yield entry, range(start, last + 1)
+
+
+def _listed(
+    entry: Words,
+    exact: Mapping[Words, tuple[T, ...]],
+    stemmed: Mapping[Words, tuple[T, ...]],
+    options: QueryOptions,
+) -> tuple[T, ...]:
+    """The entry's synonyms, or else those of the entries that differ from it only in their endings."""
+    if (found := exact.get(entry, ())) or not stemmed or options.common_words.issuperset(entry):
+        return found
+    return tuple(each for key in stem_keys(entry, options.languages) for each in stemmed.get(key, ()))
 
 
 def _combine(found: list[Clause], mode: Mode) -> Node:

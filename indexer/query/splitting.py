@@ -16,7 +16,7 @@ def splittable(term: Term) -> Iterator[tuple[Form, int]]:
 
 def split_forms(term: Term, may_occur: MayOccur) -> Iterator[Form]:
     """Splits one word at a time. An engine calls this, since its vocabulary rules out nearly all of them."""
-    known = {form.words for form in term.forms}
+    known = {form.words for form in term.forms if not form.within}
     for form, place in splittable(term):
         before, after = form.words[:place], form.words[place + 1 :]
         is_quoted = form.match == "exact"
@@ -27,4 +27,4 @@ def split_forms(term: Term, may_occur: MayOccur) -> Iterator[Form]:
                     "exact" if is_quoted and match == "stem" else match for _, match in spelling.parts
                 ]
                 words = (*before, *(word for word, _ in spelling.parts), *after)
-                yield Form(words, "word", form.weight * spelling.weight, False, tuple(matches))
+                yield Form(words, "word", form.weight * spelling.weight, False, tuple(matches), form.within)

@@ -26,6 +26,8 @@ class Form(Struct, frozen=True):
     matches: tuple[Match, ...] = ()
     """In a form that splitting made, how each word is matched. `stem` takes in other accents and endings.
     `spaced` is as `exact`, where only a space follows. A `tied` word is a mark: see `indexer.analysis.gaps`."""
+    within: tuple[str, ...] = ()
+    """If there are any, the form counts only in documents that have one of these labels."""
 
     def match_at(self, place: int) -> Match:
         """How the word at this place is matched."""

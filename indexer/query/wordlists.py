@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TypeVar
 
 from indexer.analysis.variants import stems, unaccented
 from indexer.analysis.words import clean, terms
@@ -10,6 +11,7 @@ from indexer.errors import InputError
 
 Words = tuple[str, ...]
 Synonyms = Mapping[Words, tuple[Words, ...]]
+T = TypeVar("T")
 
 MAX_SYNONYMS = 200
 """On one line, where each entry is paired with every other."""
@@ -92,8 +94,10 @@ def stem_keys(words: Words, languages: Sequence[str]) -> Iterator[Words]:
         yield language, *(stem if len(stem) > 2 else word for word, stem in zip(words, stemmed, strict=True))
 
 
-def by_stems(synonyms: Synonyms, languages: Sequence[str]) -> Synonyms:
-    stemmed: defaultdict[Words, dict[Words, None]] = defaultdict(dict)
+def by_stems(
+    synonyms: Mapping[Words, tuple[T, ...]], languages: Sequence[str]
+) -> Mapping[Words, tuple[T, ...]]:
+    stemmed: defaultdict[Words, dict[T, None]] = defaultdict(dict)
     for source, targets in synonyms.items():
         for key in stem_keys(source, languages):
             stemmed[key].update(dict.fromkeys(targets))

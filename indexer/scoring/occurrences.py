@@ -56,12 +56,19 @@ class _Word:
 class Located:
     """A form as one segment has it. Making one reads the vocabulary, and no positions."""
 
-    __slots__ = ("_form", "_segment", "_words", "lookalikes", "may_occur")
+    __slots__ = ("_among", "_form", "_segment", "_words", "lookalikes", "may_occur")
 
     def __init__(
-        self, segment: Segment, visible: VisibleTerms, form: Form, field: str | None, fuzzy: FuzzySettings
+        self,
+        segment: Segment,
+        visible: VisibleTerms,
+        form: Form,
+        field: str | None,
+        fuzzy: FuzzySettings,
+        among: Array | None = None,
     ) -> None:
-        self._segment, self._form = segment, form
+        """`among` marks the only documents of the segment in which the form counts."""
+        self._segment, self._form, self._among = segment, form, among
         number = segment.layout.numbers[field] if field else ANY_FIELD
         found = [
             word_variants(segment, visible, word, form.match_at(place), fuzzy)
@@ -79,12 +86,13 @@ class Located:
         return min(word.size for word in self._words)
 
     @property
-    def is_phrase(self) -> bool:
-        return len(self._words) > 1
+    def is_plain(self) -> bool:
+        """Whether its postings tell all: it is a single word, and counts in every document."""
+        return len(self._words) == 1 and self._among is None
 
     def frequencies(self, weighing: Weighing) -> tuple[Array, Array]:
         """Documents, some more than once, and what is added to the frequency in each."""
-        if self.is_phrase:
+        if not self.is_plain:
             (places, weights, _), stride = self.find(), self._segment.layout.slots
             weights = weights * slot_weights(*weighing, stride, places, 0)
             counts = weights.nonzero()[0]
@@ -93,19 +101,22 @@ class Located:
         return posting_frequencies(*self._words[0].arrays, lengths, body_lengths, kinds, dilutions)
 
     def add_frequencies(self, weighing: Weighing, documents: Array, sums: Array) -> None:
-        """Of a single word: in some ascending documents, or in all if none is given."""
+        """Of a plain form: in some ascending documents, or in all if none is given."""
         lengths, body_lengths, kinds, dilutions = weighing
         add_frequencies(*self._words[0].arrays, lengths, body_lengths, kinds, dilutions, documents, sums)
 
     def mark_documents(self, weighing: Weighing, marks: Array) -> None:
-        """Of a single word."""
+        """Of a plain form."""
         mark_documents(*self._words[0].arrays, weighing.kinds, weighing.dilutions, marks)
 
     def find(self, documents: Array = EVERY_DOCUMENT) -> Occurrences:
         """The form's occurrences in all the segment's documents, or in some, which are ascending."""
-        return (
-            self._in_sequence(documents) if self.is_phrase else Occurrences(*self._words[0].places(documents))
-        )
+        first, *others = self._words
+        found = self._in_sequence(documents) if others else Occurrences(*first.places(documents))
+        if self._among is None:
+            return found
+        counts = self._among[(found.places >> 32) // self._segment.layout.slots]
+        return Occurrences(found.places[counts], found.weights[counts], found.width)
 
     def _in_sequence(self, documents: Array) -> Occurrences:
         """Where each word stands right after the one before, or for pieces at its place. The rarest goes first."""

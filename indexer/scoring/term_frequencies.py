@@ -47,7 +47,7 @@ class TermFrequencies:
         """Its words' lookalikes in visible documents, however those are spread over segments."""
         self._located = self._locate(term, spent)
         """The forms that occur, each with the number of its segment."""
-        words = [each for each in self._located if not each[1].is_phrase]
+        words = [each for each in self._located if each[1].is_plain]
         self._postings = sum(form.size for _, form in words)
         self._frequent = words if self._postings * _FEW_POSTINGS >= context.snapshot.count else []
         self._sparse = self._sum_others()
@@ -64,15 +64,21 @@ class TermFrequencies:
             self._bits, self.doc_freq = np.packbits(marks), int(np.count_nonzero(marks))
         self.size = sum(each.nbytes for each in (*self._sparse, self._dense, self._bits) if each is not None)
         """Roughly, in bytes."""
+        self.size += context.snapshot.count * sum(bool(form.within) for form in term.forms)
         self.size += 500 + (1000 + 30 * self.variant_count) * len(self._located)
 
     def _locate(self, term: Term, spent: int) -> list[tuple[int, Located]]:
         context, segments = self._context, self._context.snapshot.segments
         found = []
         for form in (*term.forms, *split_forms(term, partial(_may_occur, context))):
+            among = context.snapshot.labelled(form.within) if form.within else None
             by_segment = [
-                Located(segment, visible, form, term.field, context.fuzzy)
-                for segment, visible in zip(segments, context.visible_terms, strict=True)
+                Located(
+                    segment, visible, form, term.field, context.fuzzy, None if among is None else among[base:]
+                )
+                for segment, visible, base in zip(
+                    segments, context.visible_terms, context.snapshot.bases, strict=False
+                )
             ]
             if form in term.forms:  # hidden pages may be why a split is tried
                 for lookalikes in zip(*(located.lookalikes for located in by_segment), strict=True):

@@ -24,7 +24,6 @@ from indexer.search.ranking import Ranking
 from indexer.search.request import Request
 from indexer.search.results import Hit, Quote, RankExplanation, Results
 from indexer.search.sections import with_sections
-from indexer.search.site_scope import with_site_synonyms
 from indexer.search.spelling import corrected, is_real_word
 from indexer.urls.subtrees import typed_subtree
 
@@ -40,7 +39,6 @@ class Answer:
         model: Callable[[], Model | None] = lambda: None,
         meanings: Meanings | None = None,
     ) -> None:
-        options = with_site_synonyms(options, request)
         self._reader, self._options, self._request, self._model = reader, options, request, model
         self._meanings = {} if meanings is None else meanings
         self._promotions = Promotions(options, request)

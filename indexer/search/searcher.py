@@ -21,6 +21,7 @@ from indexer.errors import ScavoError
 from indexer.kernels import compiling
 from indexer.model.filters import Access
 from indexer.query.parse import QueryOptions
+from indexer.query.site_synonyms import site_forms
 from indexer.query.wordlists import (
     Synonyms,
     by_stems,
@@ -63,6 +64,8 @@ class SearchSettings:
             self.synonyms, self.common_words = earlier.synonyms, earlier.common_words
         self.stemmed_synonyms = lru_cache(maxsize=4)(partial(by_stems, self.synonyms))
         """Given the pages' main languages."""
+        self.site_synonyms = site_forms(self.settings.synonym)
+        self.stemmed_site_synonyms = lru_cache(maxsize=4)(partial(by_stems, self.site_synonyms))
 
 
 class _Edition:
@@ -147,7 +150,8 @@ class _Edition:
             pins,
             languages,
             stemmed,
-            settings.synonym,
+            rules.site_synonyms,
+            rules.stemmed_site_synonyms(languages) if settings.fuzzy.endings else {},
         )
 
 

@@ -1,12 +1,7 @@
-"""Tells which one site or folder a search is limited to, and gives it that site's own synonyms."""
-
-from collections.abc import Sequence
-from functools import lru_cache
+"""Tells which one site or folder a search is limited to."""
 
 from msgspec.structs import replace
 
-from indexer.query.parse import QueryOptions
-from indexer.query.wordlists import Synonyms, by_stems, read_synonyms
 from indexer.search.request import Request
 from indexer.urls.subtrees import typed_subtree
 
@@ -33,23 +28,3 @@ def unfiltered(request: Request, keep_places: bool) -> Request:
         return plain
     places = tuple(labels for labels in request.filters if labels[0].startswith(_PLACE_KINDS))
     return replace(plain, filters=places, within=request.within)
-
-
-def with_site_synonyms(options: QueryOptions, request: Request) -> QueryOptions:
-    lines = tuple(each.words for each in options.site_synonyms if is_limited_to(request, each.site))
-    if not lines:
-        return options
-    own, stemmed = _read(lines, options.languages)
-    return options._replace(
-        synonyms=_merged(options.synonyms, own), stemmed_synonyms=_merged(options.stemmed_synonyms, stemmed)
-    )
-
-
-@lru_cache(maxsize=64)
-def _read(lines: tuple[str, ...], languages: Sequence[str]) -> tuple[Synonyms, Synonyms]:
-    synonyms = read_synonyms("\n".join(lines))
-    return synonyms, by_stems(synonyms, languages)
-
-
-def _merged(general: Synonyms, own: Synonyms) -> Synonyms:
-    return {**general, **{words: (*general.get(words, ()), *more) for words, more in own.items()}}

@@ -3,6 +3,8 @@
 import pytest
 
 from indexer.admin import mends
+from indexer.query.parse import read_clauses
+from indexer.query.site_synonyms import MAX_SITE_WORDS
 from tests.support.commands import run
 from tests.support.counting import click, search
 from tests.support.loopback import page
@@ -55,13 +57,51 @@ def test_a_synonym_is_one_click_from_the_miss_and_holds_for_the_owners_site(scav
     mended = owner.press(form, "Add the synonym", meaning="Fees")
     assert "law/fees" in text_of(mended, "#now")
     assert scavo.found("tuition", under=LAW) == scavo.found("tuitions", under=f"{LAW}fees") == {"/law/fees"}
-    assert (
-        not scavo.found("tuition")
-        | scavo.found("tuition", under=ART)
-        | scavo.found("tuition", under=[LAW, ART])
-    )
+    assert not scavo.found("tuition", under=ART)
     owner.press(mended, "Remove")
     assert not scavo.found("tuition", under=LAW)
+
+
+@pytest.mark.usefixtures("owner")
+@pytest.mark.parametrize("mode", ["best", "all", "any", "boolean"])
+def test_a_sites_synonym_finds_its_own_pages_in_any_search(scavo, mode):
+    mends.add_synonym(scavo.home, "tuition", "fees", LAW)
+    mends.add_synonym(scavo.home, "course costs", "painters pay", LAW)
+    mends.add_synonym(scavo.home, "course costs", "students pay", LAW)
+    for query in ("tuition", "tuitions", "course costs"):
+        assert scavo.found(query, mode=mode) == scavo.found(query, mode=mode, under=LAW) == {"/law/fees"}
+    mends.add_synonym(scavo.home, "tuition", "fees", ART)
+    assert scavo.found("tuition", mode=mode) == {"/law/fees", "/art/fees"}
+
+
+@pytest.mark.usefixtures("owner")
+def test_a_sites_synonym_earns_nothing_and_marks_nothing_on_other_sites(scavo):
+    def shown(url):
+        (hit,) = (hit for hit in scavo.search("painting").hits if hit.url == url)
+        return hit.score, hit.highlights
+
+    before = shown(f"{ART}painting"), shown(f"{LAW}exams")
+    for meaning in ("brushes", "papers"):
+        mends.add_synonym(scavo.home, "painting", meaning, LAW)
+    assert shown(f"{ART}painting") == before[0]
+    assert shown(f"{LAW}exams")[0] > before[1][0]
+
+
+def test_a_sites_facet_counts_what_its_synonym_finds(scavo):
+    law, art = "http://law.example.org/", "http://art.example.org/"
+    scavo.index({f"{site}fees": page("Fees", f"What is paid at {site}") for site in (law, art)})
+    mends.add_synonym(scavo.home, "tuition", "fees", law)
+    counts = scavo.search("tuition", mode="best", facets="1").facets["site"]
+    assert counts == {"law.example.org": scavo.search("tuition", mode="best", site="law.example.org").total}
+
+
+@pytest.mark.usefixtures("owner")
+def test_many_synonyms_of_a_site_do_not_make_a_query_large(scavo):
+    for meaning in ("fees", *(f"what law students pay {n}" for n in range(7))):
+        mends.add_synonym(scavo.home, "tuition", meaning, LAW)
+    (clause,) = read_clauses("tuition", "all", "word", scavo.searcher.query_options(False))
+    assert MAX_SITE_WORDS - 5 < sum(len(form.words) for form in clause.node.forms[1:]) <= MAX_SITE_WORDS
+    assert scavo.found("tuition") == {"/law/fees"}
 
 
 @pytest.mark.usefixtures("owner")
@@ -81,6 +121,7 @@ def test_an_admin_mends_for_all_sites(scavo, admin):
         ("Pin this address", {"url": f"{LAW}lost"}, 400, "is not searchable"),
         ("Add the synonym", {"meaning": "?!"}, 400, "needs a query, and other words"),
         ("Add the synonym", {"meaning": "fees " * 99}, 400, "300 characters"),
+        ("Add the synonym", {"meaning": "fees " * 31}, 400, "Use fewer words"),
     ],
 )
 def test_a_mend_that_cannot_be_made_says_why(scavo, owner, button, typed, status, cause):

@@ -65,7 +65,16 @@ class ExpandedTerm(NamedTuple):
     fields: Sequence[int]
 
     def holding(self) -> Json:
-        return any_of(occurring(text_field(n), *form) for n in self.fields for form in self.forms)
+        return any_of(
+            clause
+            for form, words in self.forms
+            for clause in _within(form, (occurring(text_field(n), form, words) for n in self.fields))
+        )
+
+
+def _within(form: Form, clauses: Iterable[Json]) -> Iterable[Json]:
+    """Keeps a form's clauses, and their scores, to the pages on which it counts."""
+    return [{"bool": {"must": any_of(clauses), "filter": labelled(form.within)}}] if form.within else clauses
 
 
 def term_scores(
@@ -94,7 +103,11 @@ def _term_score(
     field_weights = statistics.field_weights(is_sentence)
     frequency = any_of(
         _scripted(
-            any_of(each for form in expanded.forms for each in _occurrences(text_field(n), *form, tiers)),
+            any_of(
+                each
+                for form, words in expanded.forms
+                for each in _within(form, _occurrences(text_field(n), form, words, tiers))
+            ),
             _DILUTED,
             weight=field_weights[n],
             listed=statistics.ranking.listed_text
