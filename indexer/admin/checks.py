@@ -10,6 +10,7 @@ from indexer.config.inheritance import Table
 from indexer.config.toml_editing import replace_tables
 from indexer.config.web import Check
 from indexer.errors import InputError
+from indexer.query.parse import check_length
 from indexer.search.searcher import Searcher
 from indexer.store.query_log import Clicked
 from indexer.urls.subtrees import typed_subtree
@@ -57,6 +58,7 @@ def set_check(home: Home, query: str, url: str, top: int | None, site: str = "")
         if top is None and not same:
             raise InputError(f"There is no check that {wanted['query']!r} shows {url}.")
         if not same:
+            check_length(wanted["query"])
             require_room([check.get("site", "") for check in checks], site, "checks")
         replace_tables(checks, same, None if top is None else wanted)
 

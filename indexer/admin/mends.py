@@ -10,6 +10,7 @@ from indexer.config.pins import MAX_SYNONYM_LINE
 from indexer.config.settings import load_settings
 from indexer.errors import InputError
 from indexer.model.filters import Access, under_label
+from indexer.query.parse import check_length
 from indexer.query.site_synonyms import MAX_SITE_WORDS
 from indexer.search.request import Request
 from indexer.search.results import Results
@@ -38,6 +39,7 @@ def require_room(sites: list[str], site: str, kind: str) -> None:
 
 
 def pin_page(home: Home, query: str, url: str, site: str) -> None:
+    check_length(query)
     require_room([pin.site for pin in load_settings(home).pin], site, "pins")
     tuning.set_pin(home, query, [url], site=site)
 

@@ -19,7 +19,7 @@ from indexer.config.saving import locked
 from indexer.errors import ScavoError
 from indexer.store import query_log
 from indexer.store.database import Store
-from indexer.store.query_log import Click, Found, Search
+from indexer.store.query_log import KEPT_DAYS, Click, Found, Search
 
 _MAX_BYTES = 8 << 20
 """With no worker and no admin to empty it, the file stops growing here."""
@@ -28,7 +28,6 @@ MAX_PLACE_BYTES, MAX_URL_BYTES = 300, 1200
 """With the query they make a key, which holds 2,704 bytes in PostgreSQL."""
 MAX_RANK = 100
 """A click further down counts as one here."""
-KEPT_DAYS = 90
 _TEXT = r"[^\0\n\t]"
 _LINE = re.compile(
     rf"^(\d{{1,6}}) ([0-4c]) ({_TEXT}+)(?:\t({_TEXT}*)\t([01]))?(?:\t({_TEXT}+)\t(\d{{1,3}}))?\n",

@@ -10,7 +10,7 @@ from indexer.model.visit import Outcome
 from indexer.store import reports
 from indexer.store.database import Connection
 from indexer.urls.identity import page_id
-from indexer.urls.subtrees import host_of
+from indexer.urls.subtrees import host_of, www_twin
 
 _INDEX_FILES = ("index.html", "index.htm", "index.php")
 _ROBOTS_LINE = re.compile("“(Disallow:[^”]*)”", re.IGNORECASE)
@@ -25,18 +25,14 @@ def other_spellings(url: str) -> Iterator[str]:
     folder, _, name = parts.path.rpartition("/")
     bare = folder if name in ("", *_INDEX_FILES) else parts.path
     paths = dict.fromkeys([parts.path, f"{bare}/", bare or "/", *(f"{bare}/{each}" for each in _INDEX_FILES)])
-    for host in (parts.netloc, _twin(parts.netloc)):
+    for host in (parts.netloc, www_twin(parts.netloc)):
         for scheme in (parts.scheme, "http" if parts.scheme == "https" else "https"):
             yield from (parts._replace(scheme=scheme, netloc=host, path=path).geturl() for path in paths)
 
 
-def _twin(host: str) -> str:
-    return host.removeprefix("www.") if host.startswith("www.") else f"www.{host}"
-
-
 def is_on_unknown_site(connection: Connection, url: str) -> bool:
     host = host_of(url)
-    return bool(host) and not reports.has_host(connection, [host, _twin(host)])
+    return bool(host) and not reports.has_host(connection, [host, www_twin(host)])
 
 
 def never_met(connection: Connection, url: str, may_name: Callable[[str], bool]) -> str:

@@ -47,14 +47,18 @@ def parse(query: str, mode: Mode, match: Match, options: QueryOptions) -> Node:
 
 def read_clauses(query: str, mode: Mode, match: Match, options: QueryOptions) -> list[Clause]:
     """The clauses, with common words marked and synonyms added. Only a query that is too long raises an error."""
-    if len(query) > MAX_CHARACTERS:
-        raise InputError(f"The query has {len(query):,} characters; the limit is {MAX_CHARACTERS:,}.")
+    check_length(query)
     found = list(clauses(query, match, options.named_fields, brackets=mode == "boolean"))
     if sum(len(c.node.forms[0].words) for c in found if isinstance(c.node, Term)) > MAX_WORDS:
         raise InputError(f"The query has more than {MAX_WORDS} words.")
     if mode == "boolean":
         found = [clause._replace(node=None) if operator(clause) else clause for clause in found]
     return with_neighbours(_with_synonyms(_with_common_words(found, options.common_words), options))
+
+
+def check_length(query: str) -> None:
+    if len(query) > MAX_CHARACTERS:
+        raise InputError(f"The query has {len(query):,} characters; the limit is {MAX_CHARACTERS:,}.")
 
 
 def filters_of(found: list[Clause]) -> list[Label]:

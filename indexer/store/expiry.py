@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, case, func, select
 
-from indexer.store import counters, scans, thumbnails, versions
+from indexer.store import counters, query_log, scans, thumbnails, versions
 from indexer.store.crawl_runs import FOLDER, PING
 from indexer.store.crawl_tables import crawls, events, pending_changes, skip_reasons, traps
 from indexer.store.database import now
@@ -22,6 +22,7 @@ def expire_daily(connection: Connection) -> None:
     connection.execute(
         events.delete().where(events.c.id < recent.order_by(events.c.id).limit(1).scalar_subquery())
     )
+    query_log.forget_before(connection, int(moment // 86400) - query_log.KEPT_DAYS)  # counting may be off
     versions.expire(connection, moment)
     scans.expire(connection, moment)
     thumbnails.drop_unused(connection)  # two crawlers may each have seen the other's page still have an image

@@ -11,6 +11,7 @@ from indexer.store.admin_tables import clicks, queries
 from indexer.store.database import upsert
 from indexer.urls.subtrees import subtrees_of
 
+KEPT_DAYS = 90
 MAX_A_DAY = 3000
 """Rows of searches. Anyone can search, and must not be able to fill the store that way."""
 MAX_CLICKS_A_DAY = 6000

@@ -16,6 +16,11 @@ def host_of(url: str) -> str:
     return urlsplit(url).netloc
 
 
+def www_twin(place: str) -> str:
+    """A host or a subtree with `www.` if it lacks that, and else without."""
+    return place.removeprefix("www.") if place.startswith("www.") else f"www.{place}"
+
+
 def sites_of(url: str) -> list[str]:
     """The host and each domain above it: `site=example.org` takes in `www.example.org`."""
     host = host_of(url)

@@ -10,6 +10,8 @@ from indexer.admin.query_log import spool, spool_click, spool_file, today
 from indexer.admin.query_reports import QueryReport
 from indexer.search.facets import FacetedSearch
 from indexer.store import query_log as stored
+from indexer.store.crawl_tables import crawls
+from indexer.store.expiry import expire_daily
 from indexer.store.query_log import Click, Found, Search
 from tests.support.commands import run
 from tests.support.counting import click, clicks, search, searches
@@ -221,6 +223,15 @@ def test_counting_is_stopped_and_the_counts_are_deleted(scavo, admin, visitor):
         admin.press("/queries", label)
     assert (searches(scavo), clicks(scavo)) == ({}, {})
     assert "data-click" not in visitor.get("/search?q=visa").text
+
+
+def test_old_counts_are_forgotten_though_nothing_more_is_counted(scavo):
+    with scavo.store.writing() as connection:
+        for query, age in (("old", stored.KEPT_DAYS + 1), ("recent", stored.KEPT_DAYS - 1)):
+            stored.add_searches(connection, today() - age, {(Search(query), Found.SHOWN): 1})
+        connection.execute(crawls.update().values(finished_at=1))
+        expire_daily(connection)
+        assert [row.query for row in stored.asked(connection, 0, None)] == ["recent"]
 
 
 def test_a_flood_cannot_fill_the_store(scavo, monkeypatch):

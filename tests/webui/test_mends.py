@@ -71,7 +71,8 @@ def test_a_sites_synonym_finds_its_own_pages_in_any_search(scavo, mode):
     for query in ("tuition", "tuitions", "course costs"):
         assert scavo.found(query, mode=mode) == scavo.found(query, mode=mode, under=LAW) == {"/law/fees"}
     mends.add_synonym(scavo.home, "tuition", "fees", ART)
-    assert scavo.found("tuition", mode=mode) == {"/law/fees", "/art/fees"}
+    scavo.index({"/music/fees": page("Fees", "For lessons"), "/law/late": page("Late fees", "After May")})
+    assert scavo.found("tuition", mode=mode) == {"/law/fees", "/law/late", "/art/fees"}
 
 
 @pytest.mark.usefixtures("owner")
@@ -127,6 +128,14 @@ def test_an_admin_mends_for_all_sites(scavo, admin):
 def test_a_mend_that_cannot_be_made_says_why(scavo, owner, button, typed, status, cause):
     assert cause in text_of(owner.press(owner.see("/mend", q="dues"), button, status, **typed))
     assert (scavo.settings.pin, scavo.settings.synonym) == ((), ())
+
+
+def test_a_query_that_nobody_could_search_for_is_not_saved(scavo, owner):
+    typed = {"url": f"{LAW}fees"}
+    check = owner.press("/checks", "Add the check", 400, query="dues" * 600, **typed)
+    pin = owner.press(owner.see("/mend", q="dues"), "Pin this address", 400, q="dues" * 600, **typed)
+    assert all("the limit is 2,000" in text_of(refusal) for refusal in (check, pin))
+    assert (scavo.settings.pin, scavo.settings.mail.check) == ((), ())
 
 
 def test_a_site_cannot_fill_the_settings(owner, monkeypatch):

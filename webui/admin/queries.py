@@ -3,8 +3,9 @@
 from flask import Blueprint, Response, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
-from indexer.admin.query_log import KEPT_DAYS, forget_queries, set_counting
+from indexer.admin.query_log import forget_queries, set_counting
 from indexer.admin.query_reports import QueryReport
+from indexer.store.query_log import KEPT_DAYS
 from webui.admin.data_folder import store
 from webui.admin.forms import done, paged
 from webui.admin.gate import open_to_owners

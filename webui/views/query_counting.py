@@ -24,7 +24,7 @@ from indexer.search.results import Results
 from indexer.search.searcher import Searcher
 from indexer.search.site_scope import limited_to, unfiltered
 from indexer.store.query_log import Click, Found, Search
-from indexer.urls.subtrees import subtrees_of, typed_page
+from indexer.urls.subtrees import subtrees_of, typed_page, www_twin
 from webui.auth.access import is_personal
 from webui.auth.callers import Role, caller
 from webui.services import services, web_settings
@@ -201,10 +201,9 @@ def _key(index: Index, place: str) -> object:
 @cached(LRUCache(1024), key=_key, lock=Lock())
 def _known_place(index: Index, place: str) -> str:
     """The nearest place that has public pages, so that nobody can make one up. It may have `www.` or lack it."""
-    twin = place.removeprefix("www.") if place.startswith("www.") else f"www.{place}"
     places = [
         "/".join(steps[:depth])
-        for steps in (place.split("/"), twin.split("/"))
+        for steps in (place.split("/"), www_twin(place).split("/"))
         for depth in range(min(len(steps), _MAX_FOLDERS + 1), 0, -1)
     ]
     places = [each for each in places if len(each.encode(errors="replace")) <= MAX_PLACE_BYTES]
