@@ -17,6 +17,7 @@ def schemas_of(types: Iterable[object], reference: str) -> tuple[list[Schema], d
     types = list(types)
     schemas, components = json.schema_components(types, ref_template=reference)
     for struct in set(_structs_in(types)):
+        components[struct.__name__] |= getattr(struct, "extra_json_schema", {})  # rules across its keys
         properties = components[struct.__name__]["properties"]
         for name, text in _attribute_docstrings(struct).items():
             properties.get(name, {}).setdefault("description", text)

@@ -45,8 +45,6 @@ class KeywordField:
     """The heading of the facet that counts its values, if one does."""
     is_number: bool = False
     """The search page lists such a facet from the greatest value down, rather than by count."""
-    parameter_type: object = list[str]
-    """For the API's description."""
 
     def label(self, value: str) -> str:
         return f"{self.name}:{value}"
@@ -135,13 +133,11 @@ KEYWORD_FIELDS = [
         read=lambda typed: str(whole_number("year", typed, 9999)),
         facet="Year",
         is_number=True,
-        parameter_type=list[int],
     ),
     KeywordField(
         "kind",
         lambda page: [page.facts.kind] if page.facts and page.facts.kind else [],
         read=_kind,
-        parameter_type=list[Kind],
         option=("KIND", "Only this kind of page, such as event."),
     ),
 ]

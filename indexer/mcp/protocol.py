@@ -112,7 +112,8 @@ def _answer_one(given: object, pages: Pages, headers: Headers) -> Reply:
         text = f"That is no JSON-RPC message. {str(error)[:500]}."
         return _refused(Code.INVALID_REQUEST, text, key if type(key) in (int, str) else None)
     if message.method is None and message.result is UNSET and message.error is UNSET:
-        return _refused(Code.INVALID_REQUEST, "The message has no method.", message.id or None)
+        key = None if message.id is UNSET else message.id
+        return _refused(Code.INVALID_REQUEST, "The message has no method.", key)
     if message.method is None or message.id is UNSET:  # a response or a notification
         return Reply(None, HTTPStatus.ACCEPTED)
     method, parameters = message.method, message.params or {}

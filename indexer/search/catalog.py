@@ -56,8 +56,21 @@ class Catalog:
     @cached_property
     def fields(self) -> set[str]:
         """The names of the named fields."""
-        settings = self.settings
-        return {"author", *settings.layout().named, *settings.all_facets, *self._values(FIELD_NAMES)}
+        return {*self.listed_fields, *self.settings.layout().named, *self.settings.all_facets}
+
+    @cached_property
+    def listed_fields(self) -> list[str]:
+        """Those that this searcher may be told of. The settings also name fields that only private pages have."""
+        return sorted({"author", *self._values(FIELD_NAMES)})
+
+    @cached_property
+    def listed_collections(self) -> list[str]:
+        """The built-in ones, and those of the operator's in which this searcher sees a page."""
+        return [
+            name
+            for name in self.settings.all_collections
+            if name in BUILT_IN or self._reader.match(Query(self._pages_of(name), terms=())).any()
+        ]
 
     def _values(self, kind: str) -> list[str]:
         """The commonest first."""
@@ -88,7 +101,7 @@ class Catalog:
             expected = (
                 f"one of {', '.join(SORTS)} or a named field" if parameter == "sort" else "a named field"
             )
-            known = ", ".join(sorted(self.fields)[:20])
+            known = ", ".join(self.listed_fields[:20])
             raise InputError(f"{parameter} must be {expected} ({known}), not {typed!r}.")
         return name
 
@@ -115,12 +128,12 @@ class Catalog:
             raise InputError(f"There is no collection {name!r}. Its name is a word such as people or events.")
         return self.settings.all_collections[name]
 
+    def _pages_of(self, collection: str) -> Node:
+        return All(tuple(map(Label, self.collection(collection).filters())))
+
     def _collection_filter(self, request: Request) -> Iterator[tuple[str, Node]]:
         if request.collections:
-            choices = (
-                All(tuple(map(Label, self.collection(name).filters()))) for name in request.collections
-            )
-            yield "collection", Either(tuple(choices))
+            yield "collection", Either(tuple(map(self._pages_of, request.collections)))
 
     def _field_filters(self, request: Request) -> Iterator[tuple[str, Node]]:
         for name, values in self.chosen_fields(request).items():

@@ -1,8 +1,9 @@
 """What a searcher asks, and how that is read from the parameters of a URL or a command."""
 
 import string
+from calendar import monthrange
 from collections.abc import Callable, Mapping, Sequence
-from datetime import date, timedelta
+from datetime import date
 from typing import Self, TypeVar, get_args
 from urllib.parse import quote
 
@@ -21,21 +22,23 @@ from indexer.search.parameters import (
     MAX_PAGE,
     MAX_PASSAGES,
     MAX_PER_PAGE,
+    MAX_URL_TEXT,
     SORTS,
     WordMatch,
     field_parameter,
     is_on,
     may_name_field,
 )
+from indexer.urls.api_patterns import is_like_address
 from indexer.urls.subtrees import typed_page, typed_site, typed_subtree
 
 T = TypeVar("T")
 
 MAX_FILTERS = 200
 MAX_MORE_FACETS = 20
-_MAX_URL_TEXT = 500
 _PLAIN_FILTERS = ("category", "since", "until", "restrict", "exclude", "similar_to", "translations_of")
 """Each is a parameter, and a field of `Request`."""
+_ADDRESSES = ("site", "host", "not_site", "not_host", "prefer_site", "under", "similar_to", "translations_of")
 
 
 class Request(Struct, frozen=True):
@@ -121,7 +124,7 @@ class Request(Struct, frozen=True):
         filters += [tuple(map(f.label, each(f.name, f.read))) for f in KEYWORD_FIELDS if f.read]
         if len(more_facets := tuple(dict.fromkeys(each("facet", _name)))) > MAX_MORE_FACETS:
             raise InputError(f"facet may be given at most {MAX_MORE_FACETS} times.")
-        return cls(
+        request = cls(
             q=_text(last("q")),
             mode=choice("mode", get_args(Mode)),
             match=choice("match", get_args(WordMatch)),
@@ -153,6 +156,11 @@ class Request(Struct, frozen=True):
             similar_to=last("similar_to") and typed_page(last("similar_to")),
             translations_of=last("translations_of") and typed_page(last("translations_of")),
         )
+        for name in _ADDRESSES:
+            for typed in given.get(name, ()):
+                if not is_like_address(typed):
+                    raise InputError(f"{name} must name one host, such as example.org, not {typed[:200]!r}.")
+        return request
 
     @property
     def has_built_in_filter(self) -> bool:
@@ -211,8 +219,8 @@ def _language_tag(typed: str) -> str:
 
 
 def _url_text(typed: str) -> str:
-    if len(typed) > _MAX_URL_TEXT:
-        raise InputError(f"restrict and exclude take at most {_MAX_URL_TEXT} characters each.")
+    if len(typed) > MAX_URL_TEXT:
+        raise InputError(f"restrict and exclude take at most {MAX_URL_TEXT} characters each.")
     return quote(typed, safe=string.punctuation, errors="replace")
 
 
@@ -223,7 +231,7 @@ def _period(name: str, text: str) -> tuple[date, date]:
             return date(int(text), 1, 1), date(int(text), 12, 31)
         if len(text) == 7:
             first = date.fromisoformat(text + "-01")
-            return first, (first + timedelta(days=31)).replace(day=1) - timedelta(days=1)
+            return first, first.replace(day=monthrange(first.year, first.month)[1])
         return date.fromisoformat(text), date.fromisoformat(text)
-    except (ValueError, OverflowError):
+    except ValueError:
         raise InputError(f"{name} must be written like 2026, 2026-09 or 2026-09-15, not {text!r}.") from None

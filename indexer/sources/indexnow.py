@@ -34,10 +34,12 @@ _RECHECK_SECONDS = 3600
 _KEY = re.compile(r"[a-zA-Z0-9-]{8,128}")
 _KEY_FILE = re.compile(r"(?:/[\w~-][\w.~-]*)+\.txt", re.ASCII)
 
+KeyText = Annotated[str, Meta(extra_json_schema={"pattern": f"^{_KEY.pattern}$"})]
+
 
 class Submission(Struct, frozen=True, rename="camel"):
     host: Annotated[str, Meta(description="The host that all the addresses are on.")]
-    key: Annotated[str, Meta(description="8 to 128 of a to z, A to Z, digits and `-`.")]
+    key: KeyText
     url_list: Annotated[list[WebAddress], Meta(min_length=1, max_length=MAX_ITEMS)]
     key_location: Annotated[
         str | None,
@@ -53,12 +55,12 @@ class SubmissionError(InputError):
 
 def submit(store: Store, submission: Submission) -> bool:
     """Queues the pings, and returns whether the key is known to be valid. Otherwise it has yet to be checked."""
-    urls, key_path = _checked(submission)
-    known = KnownSites(public_only=True)
+    given, known = list(dict.fromkeys(map(_address, submission.url_list))), KnownSites(public_only=True)
     with store.reading() as connection:
-        urls = list(known.roots_of(connection, urls))
+        urls = list(known.roots_of(connection, given))
         if not urls:
-            raise _unprocessable(NOT_CRAWLED)
+            raise SubmissionError(HTTPStatus.FORBIDDEN, NOT_CRAWLED)
+        key_path = _key_path(submission, given)
         origin = origin_of(urls[0])
         is_named_by_key = key_path.endswith(f"/{submission.key}.txt")
         if not (is_named_by_key or known.root_of(connection, origin + key_path)):
@@ -74,9 +76,8 @@ def _unprocessable(message: str) -> SubmissionError:
     return SubmissionError(HTTPStatus.UNPROCESSABLE_ENTITY, message)
 
 
-def _checked(submission: Submission) -> tuple[list[str], str]:
-    """The distinct URLs, and the path of the key file."""
-    urls = list(dict.fromkeys(map(_address, submission.url_list)))
+def _key_path(submission: Submission, urls: list[str]) -> str:
+    """The path of the key file, which must vouch for all the URLs."""
     if not _KEY.fullmatch(submission.key):
         raise _unprocessable("The key must be 8 to 128 characters of a to z, A to Z, digits and -.")
     location = _address(submission.key_location or f"{origin_of(urls[0])}/{submission.key}.txt")
@@ -88,7 +89,7 @@ def _checked(submission: Submission) -> tuple[list[str], str]:
     for url in urls:
         if host_of(url) != host or not is_inside(url, origin_of(url) + folder_of(key_path)):
             raise _unprocessable(f"{url[:200]} is not under {folder_of(location)}, where the key file is.")
-    return urls, key_path
+    return key_path
 
 
 def _address(given: str) -> str:

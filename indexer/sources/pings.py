@@ -25,13 +25,15 @@ from indexer.store.database import Connection, Store, now
 from indexer.urls.identity import page_id
 
 UNKNOWN = "it is not in a site that Scavo has crawled; check its scheme, its host and its folder"
+WAS_PUSHED = "it was pushed, so only another push changes it"
+WAS_REMOVED = "the operator removed it, so only a crawl brings it back"
 _ADDRESS_KEYS = ("url", "urls", "urlList", "link", "permalink", "post_permalink")
 _MAX_NESTING = 6
 
 
 class Addresses(Struct, frozen=True):
     urls: Annotated[
-        list[WebAddress], Meta(max_length=MAX_ITEMS, description="Whole http or https addresses.")
+        list[WebAddress], Meta(max_length=MAX_ITEMS, extra_json_schema={"minItems": 1}, description="Whole http or https addresses.")
     ]
 
 
@@ -92,7 +94,7 @@ def kept_out(connection: Connection, urls: Sequence[str]) -> dict[str, str]:
             if cause := rules.exclusion(url):
                 causes[url] = cause
             elif page.is_pushed:
-                causes[url] = "it was pushed, so only another push changes it"
+                causes[url] = WAS_PUSHED
             elif is_removed or (not page.has_text and rules.deletion(url, since=0)):
-                causes[url] = "the operator removed it, so only a crawl brings it back"
+                causes[url] = WAS_REMOVED
     return causes

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import UTC, date, datetime
-from typing import Annotated, TypeAlias
+from typing import Annotated, ClassVar, TypeAlias
 
 from msgspec import Meta, Struct
 
@@ -17,6 +17,7 @@ from indexer.model.facts import Facts
 from indexer.model.field_values import FIELD_NAME
 from indexer.model.stated import Stated
 from indexer.schema import KINDS
+from indexer.urls import api_patterns
 from indexer.urls.identity import MAX_URL_LENGTH, absolute
 from indexer.urls.routes import route_of
 from indexer.urls.subtrees import typed_page
@@ -26,33 +27,63 @@ _WEB_ADDRESS = re.compile(r"https?://[^\x00-\x1f\x7f\\]+", re.IGNORECASE)
 
 WebAddress: TypeAlias = Annotated[
     str,
-    Meta(
-        examples=["https://example.org/fees"], extra_json_schema={"pattern": r"^\s*[Hh][Tt][Tt][Pp][Ss]?://"}
-    ),
+    Meta(examples=["https://example.org/fees"], extra_json_schema={"pattern": api_patterns.WEB_ADDRESS}),
 ]
-"""The pattern is for the API's description. `web_address` does the checking, and names the cause."""
+"""Each `extra_json_schema` is for the API's description. The functions below do the checking, and name the cause."""
+DocumentAddress: TypeAlias = Annotated[str, Meta(examples=["https://example.org/notice"], extra_json_schema={"pattern": api_patterns.DOCUMENT_ADDRESS})]
+_Image: TypeAlias = Annotated[str, Meta(extra_json_schema={"pattern": f"^$|{api_patterns.WEB_ADDRESS}"})]
+_Language: TypeAlias = Annotated[str, Meta(extra_json_schema={"pattern": r"^$|^\s*[A-Za-z]{2,3}([^A-Za-z]|$)"})]
+_Kind: TypeAlias = Annotated[str, Meta(extra_json_schema={"enum": [*KINDS, ""]})]
+_DAY = (
+    "[1-8][0-9]{3}-((0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)"
+    "|([1-8][0-9](0[48]|[2468][048]|[13579][26])|([2468][048]|[1357][26])00)-02-29"
+)
+_CLOCK = "([01][0-9]|2[0-3]):[0-5][0-9]"
+_MOMENT = rf"^$|^({_DAY})([T ]{_CLOCK}(:[0-5][0-9](\.[0-9]+)?)?(Z|[+-]{_CLOCK})?)?$"
+_Moment: TypeAlias = Annotated[str, Meta(extra_json_schema={"pattern": _MOMENT})]
+_FIELD_NAMES = {"propertyNames": {"pattern": f"^{FIELD_NAME.pattern}$"}}
 Value: TypeAlias = Annotated[str, Meta(max_length=MAX_VALUE_LENGTH)] | int | float | bool | None
 Values: TypeAlias = Annotated[list[Value], Meta(max_length=MAX_VALUES)]
+_TEXT, _SOME_TEXT = {"type": "string"}, {"type": "string", "pattern": r"\S"}
+_NULL, _EMPTY = {"type": "null"}, {"enum": [None, ""]}
+
+
+def _shape(*required: str, **properties: object) -> dict[str, object]:
+    return {"required": list(required), "properties": properties}
+
+
+_BODIES = [
+    _shape("text", text=_SOME_TEXT, html=_NULL),
+    _shape("html", html=_SOME_TEXT, text=_NULL),
+    _shape("title", "text", title=_SOME_TEXT, text=_TEXT, html=_NULL),
+    _shape("title", "html", title=_SOME_TEXT, html=_TEXT, text=_NULL),
+]
+_EVENT_OR_NOT = [
+    _shape(starts=_EMPTY, ends=_EMPTY),
+    _shape("starts", starts=_SOME_TEXT, kind={"enum": [None, "", "event"]}),
+]
 
 
 class PushedDocument(Struct, frozen=True, forbid_unknown_fields=True):
     """A document with either `text` or `html`. An unknown key is refused: it may be a mistyped `private`."""
 
-    url: Annotated[WebAddress, Meta(description="Its http or https address, which results link to.")]
+    extra_json_schema: ClassVar = {"allOf": [{"anyOf": _BODIES}, {"anyOf": _EVENT_OR_NOT}]}
+
+    url: Annotated[DocumentAddress, Meta(description="Its http or https address, which results link to.")]
     title: Annotated[str | None, Meta(description=f"Cut to {MAX_LINE} characters.")] = None
     text: Annotated[str | None, Meta(description="Plain text, one paragraph a line.")] = None
     html: Annotated[str | None, Meta(description="A whole page, or only its main part.")] = None
     description: str | None = None
     keywords: str | list[str] | None = None
-    language: Annotated[str | None, Meta(description="Such as `it` or `pt-BR`.")] = None
-    date: Annotated[str | None, Meta(description="When it was published, in ISO 8601.")] = None
-    expires: Annotated[str | None, Meta(description="When it stops being found, in ISO 8601.")] = None
-    kind: Annotated[str | None, Meta(description=f"One of {', '.join(KINDS)}.")] = None
+    language: Annotated[_Language | None, Meta(description="Such as `it` or `pt-BR`.")] = None
+    date: Annotated[_Moment | None, Meta(description="When it was published, in ISO 8601. Not in the future.")] = None
+    expires: Annotated[_Moment | None, Meta(description="When it stops being found, in ISO 8601.")] = None
+    kind: _Kind | None = None
     author: str | None = None
-    image: Annotated[str | None, Meta(description="An http or https address.")] = None
-    starts: Annotated[str | None, Meta(description="When an event begins, in ISO 8601.")] = None
-    ends: Annotated[str | None, Meta(description="When an event ends, in ISO 8601.")] = None
-    fields: Annotated[dict[str, Value | Values], Meta(max_length=MAX_FIELDS)] | None = None
+    image: Annotated[_Image | None, Meta(description="An http or https address.")] = None
+    starts: Annotated[_Moment | None, Meta(description="When an event begins, in ISO 8601.")] = None
+    ends: Annotated[_Moment | None, Meta(description="When an event ends, in ISO 8601. Not before `starts`.")] = None
+    fields: Annotated[dict[str, Value | Values], Meta(max_length=MAX_FIELDS, extra_json_schema=_FIELD_NAMES)] | None = None
     private: Annotated[bool, Meta(description="Only those who see private pages find it.")] = False
 
 

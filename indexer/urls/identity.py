@@ -70,12 +70,17 @@ def has_scheme(typed: str) -> bool:
     return _SCHEME.match(typed.strip()) is not None
 
 
+def typed_host(typed: str) -> str:
+    """All before the path, the query or the fragment of an address that has no scheme."""
+    return re.split("[/?#]", typed, maxsplit=1)[0]
+
+
 def typed_url(typed: str) -> str:
     """The URL that a person means by `typed`; https when they left out the scheme."""
     text = typed.strip()
     if not has_scheme(text):
         text = "https://" + text.removeprefix("//")
-    if "@" in text.partition("//")[2].partition("/")[0]:
+    if "@" in typed_host(text.partition("//")[2]):
         raise InputError("An address may not hold a user name or password.")
     url = None if text.startswith(("https:///", "https://.")) else resolve(text)
     if url is None:

@@ -217,3 +217,7 @@ def test_only_our_own_origin_and_listed_ones_are_answered(scavo, visitor):
     assert ask("https://search.example.org").status_code == 200
     assert ask(ORIGIN).access_control_allow_origin == ORIGIN
     assert "mcp-method" in ask(ORIGIN, method="OPTIONS").access_control_allow_headers
+
+
+def test_a_message_with_no_method_is_refused_under_its_id(visitor):
+    assert visitor.post("/mcp", json={"jsonrpc": "2.0", "id": 0}).json["id"] == 0

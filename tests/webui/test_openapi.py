@@ -7,13 +7,20 @@ from pathlib import Path
 
 import pytest
 from flask import Request
+from jsonschema import Draft202012Validator
+from msgspec import json
 from werkzeug.datastructures import ImmutableMultiDict
 
 from indexer.admin import tokens
+from indexer.config.settings import Settings
+from indexer.json_schemas import inline_schema
 from indexer.search import request as search_request
+from indexer.sources.push_batches import Refusal, checked
+from indexer.sources.push_documents import PushedDocument
+from tests.support.loopback import page
 from tests.support.people import with_token
 from tests.support.product import ORIGIN, PROJECT
-from tests.webui.programs_site import fill
+from tests.webui.programs_site import OTHER, SETTINGS, fill
 from tests.webui.route_table import PUBLIC_PAGES
 
 OF_OTHER_SPECIFICATIONS = {"/mcp", "/openapi.json", "/IndexNow"}
@@ -103,15 +110,73 @@ def test_the_types_explain_themselves_and_the_address_is_the_public_one(scavo, v
     )
 
 
+def test_nothing_is_named_that_only_private_pages_have(scavo, app, visitor):
+    scavo.configure(
+        f'{SETTINGS}[[site]]\nurl = "{OTHER}/"\ntext.fields.paygrade.selector = "i"\n'
+        f'[collections.payroll]\nunder = ["{OTHER}/pay"]'
+    )
+    scavo.index({f"{OTHER}/pay/a": page("Pay", "<p>It is <i>high</i>")}, private=True)
+    for client, is_told in ((with_token(app, "read"), True), (visitor, False)):
+        assert ("paygrade" in client.get("/api/search?sort=none").json["error"]) is is_told
+        described = client.get("/openapi.json").text
+        assert ("paygrade" in described, "payroll" in described) == (is_told, is_told)
+
+
+def test_each_choice_that_is_described_is_taken(visitor):
+    described = visitor.get("/openapi.json").json["paths"]["/api/search"]["get"]["parameters"]
+    choices = [
+        (each["name"], value)
+        for each in described
+        for value in each["schema"].get("items", each["schema"]).get("enum", ())
+    ]
+    assert {("sort", "department"), ("facet", "author"), ("collection", "news")} < set(choices)
+    for name, value in choices:
+        assert visitor.get("/api/search", query_string={"q": "fees", name: value}).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("value", "status"),
+    [
+        *((each, 400) for each in ("example.org,example.net", "0.5", "é", "me@example.org")),
+        *((each, 200) for each in ("münchen.example", "3com:8080", "[::1]", "example.org?to=me@example.org")),
+    ],
+)
+def test_a_filter_by_address_needs_one_host(visitor, value, status):
+    for name in ("site", "host", "under"):
+        assert visitor.get("/api/search", query_string={name: value}).status_code == status
+
+
+def test_the_last_month_of_the_calendar_is_a_period(visitor):
+    assert visitor.get("/api/search?q=fees&until=9999-12").status_code == 200
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        *({}, {"text": "a"}, {"text": "a", "html": "b"}, {"text": " "}, {"title": "a", "html": ""}),
+        *({"text": "a", "kind": kind, "starts": "2024-02-29T19:00Z"} for kind in ("event", "person", None)),
+        *({"text": "a", key: "2023-02-28"} for key in ("date", "ends", "kind", "language", "image")),
+        *({"text": "a", "date": "2023-02-29"}, {"text": "a", "fields": {"Name": "b"}}),
+    ],
+    ids=str,
+)
+def test_a_document_fits_the_description_if_it_is_taken(keys):
+    document = {"url": f"{ORIGIN}/a", **keys}
+    outcome = checked(0, json.encode(document), Settings(), lambda _: True)
+    assert Draft202012Validator(inline_schema(PushedDocument)).is_valid(document) != isinstance(outcome, Refusal)
+
+
 @pytest.mark.slow
-def test_schemathesis_finds_no_mismatch(scavo, tmp_path):
+@pytest.mark.parametrize("has_token", [True, False])
+def test_schemathesis_finds_no_mismatch(scavo, tmp_path, has_token):
     """With no worker, nothing that it asks for is ever fetched."""
     token = tokens.add_token(scavo.home, "schemathesis", "write")
     with scavo.serving("--processes", "1", "--no-worker") as address:
         command = [
             *(Path(sys.executable).with_name("schemathesis"), "--no-color"),
             *("--config-file", Path(__file__).with_name("schemathesis.toml")),
-            *("run", f"{address}openapi.json", "--header", f"Authorization: Bearer {token}"),
+            *("run", f"{address}openapi.json", ),
+            *(("--header", f"Authorization: Bearer {token}") if has_token else ()),
         ]
         run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert run.returncode == 0, run.stdout + run.stderr

@@ -155,8 +155,16 @@ def test_a_key_that_was_not_found_is_refused_and_may_be_tried_again_later(scavo,
     assert taken(scavo) == {f"{DOCS}c"}
 
 
+def test_when_no_address_is_taken_the_status_tells_the_cause(docs, app):
+    program, unknown, pushed = with_token(app, "write"), "https://other.example/", f"{DOCS}pushed"
+    program.put("/api/documents", json={"url": pushed, "text": "Snow"})
+    cases = [unknown], [pushed], [pushed, unknown], [unknown, "docs/a"]
+    statuses = [program.post("/api/refresh", json={"urls": urls}).status_code for urls in cases]
+    assert statuses == [404, 409, 404, 400]
+
+
 def test_indexnow_answers_with_the_statuses_of_the_protocol(scavo, visitor):
-    assert submit(visitor, DOCS).status_code == 422
+    assert submit(visitor, DOCS).status_code == 403
     scavo.configure('[[site]]\nurl = "https://staff.example.org/"\ncrawl.public = false')
     crawled(scavo, DOCS, DOCS)
     crawled(scavo, "https://staff.example.org/", "https://staff.example.org/")
@@ -168,14 +176,16 @@ def test_indexnow_answers_with_the_statuses_of_the_protocol(scavo, visitor):
             submit(visitor, "docs/a"),
             submit(visitor, DOCS, key=None),
         ],
+        403: [
+            submit(visitor, "https://other.example/", host="other.example"),
+            submit(visitor, "https://staff.example.org/", host="staff.example.org"),
+            submit(visitor, f"{ORIGIN}/outside"),
+        ],
         422: [
             submit(visitor, DOCS, key="short"),
             submit(visitor, DOCS, key="../../../../etc"),
             submit(visitor, DOCS, host="other.example"),
             submit(visitor, DOCS, "https://other.example/docs/"),
-            submit(visitor, "https://other.example/", host="other.example"),
-            submit(visitor, "https://staff.example.org/", host="staff.example.org"),
-            submit(visitor, f"{ORIGIN}/outside"),
             submit(visitor, DOCS, keyLocation=f"https://other.example/{KEY}.txt"),
             submit(visitor, DOCS, keyLocation=f"{DOCS}uploads/{KEY}.txt"),
             submit(visitor, DOCS, keyLocation=f"{DOCS}echo?text={KEY}.txt"),

@@ -1,14 +1,12 @@
 """The JSON API that reads."""
 
-from typing import Annotated
-
 from flask import Blueprint, Response, abort, g, request
-from msgspec import Meta, Struct, json
+from msgspec import Struct, json
 
 from indexer.errors import InputError
 from indexer.schema import whole_number
 from indexer.search.page_text import DEFAULT_LIMIT, MAX_LIMIT, MAX_OFFSET, MIN_LIMIT, NO_SUCH_PAGE, PageText
-from indexer.search.parameters import Parameter, between
+from indexer.search.parameters import PageAddress, Parameter, between
 from indexer.search.results import Results
 from webui.auth.access import search_request, visitor_access
 from webui.http.caching import cached_data
@@ -16,12 +14,12 @@ from webui.services import services
 from webui.views.operations import Failure, described
 from webui.views.query_counting import counts_searches
 
-_PageAddress = Annotated[str, Meta(min_length=1, examples=["https://example.org/fees"])]
 _PAGE_PARAMETERS = (
-    Parameter("url", _PageAddress, "The `url` or the `link` of a hit.", is_required=True),
+    Parameter("url", PageAddress, "The `url` or the `link` of a hit.", is_required=True),
     Parameter("offset", between(0, MAX_OFFSET), "Where the text begins: a `next_offset`, or a passage's.", 0),
     Parameter("limit", between(MIN_LIMIT, MAX_LIMIT), "The most text, in bytes of UTF-8.", DEFAULT_LIMIT),
 )
+_TYPED = Parameter("q", str, "What has been typed so far.")
 
 blueprint = Blueprint("api", __name__)
 
@@ -52,7 +50,7 @@ def search() -> Response:
 
 
 @blueprint.get("/api/suggest")
-@described("Complete a query", {200: Suggestions, 304: None}, is_search=True)
+@described("Complete a query", {200: Suggestions, 304: None}, [_TYPED], is_search=True)
 @cached_data
 def suggest() -> Response:
     return json_response(Suggestions(services().searcher.complete(search_request())))

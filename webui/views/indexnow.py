@@ -10,7 +10,7 @@ from indexer.cluster.mirror import is_mirror
 from indexer.errors import InputError
 from indexer.jobs.wakeup import wake_worker
 from indexer.search.parameters import Parameter
-from indexer.sources.indexnow import MINUTE, NOT_CRAWLED, Submission, SubmissionError, submit
+from indexer.sources.indexnow import MINUTE, NOT_CRAWLED, KeyText, Submission, SubmissionError, submit
 from indexer.sources.json_bodies import decoded
 from indexer.sources.push_documents import WebAddress
 from indexer.store.database import Store
@@ -30,7 +30,7 @@ class IndexNowAnswer(Struct, frozen=True):
 _ANSWERS = {200: IndexNowAnswer, 202: IndexNowAnswer, 403: Failure, 422: Failure}
 _PARAMETERS = (
     Parameter("url", WebAddress, "The page that has changed.", is_required=True),
-    Parameter("key", str, "The key that its site publishes.", is_required=True),
+    Parameter("key", KeyText, "The key that its site publishes.", is_required=True),
     Parameter("keyLocation", str, "The key file's address, if it is not /KEY.txt."),
 )
 
@@ -45,7 +45,7 @@ def ping() -> Response:
     submission = decoded(body, Submission) if body.strip() else _from_parameters()
     home = services().home
     if not (home.store_file.exists() or is_mirror(home)):  # opening a store would create one
-        abort(HTTPStatus.UNPROCESSABLE_ENTITY, NOT_CRAWLED)
+        abort(HTTPStatus.FORBIDDEN, NOT_CRAWLED)
     with Store(home) as store:
         is_checked = submit(store, submission)
     wake_worker(home)

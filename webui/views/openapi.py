@@ -2,20 +2,25 @@
 
 from collections.abc import Iterator, Sequence
 from http import HTTPStatus
+from typing import Annotated, get_origin
 
 from flask import Blueprint, Response, current_app, request
+from msgspec import Meta
 
+from indexer.config.directory import Directory, path_of
 from indexer.json_schemas import Schema, schemas_of
 from indexer.search.catalog import Catalog
-from indexer.search.parameters import Parameter, field_parameter, search_parameters
+from indexer.search.parameters import FIELD, SORTS, Parameter, field_parameter, search_parameters
 from indexer.version import VERSION
 from webui.auth.access import visitor_access
-from webui.http.caching import cached_data
+from webui.http.caching import cached_page
 from webui.services import services, web_settings
 from webui.views.api import json_response
 from webui.views.operations import Failure, Operation, operation_of
 
 MAX_FIELDS = 200
+MAX_CHOICES = 1000
+"""A parameter with more is described as any text."""
 _ANY_REQUEST = dict.fromkeys((400, 401, 413, 429, 503), Failure)
 _ABOUT = (
     "Searching needs no token. A token opens the private pages of its sites, and one with the scope `write` can "
@@ -27,13 +32,14 @@ blueprint = Blueprint("openapi", __name__)
 
 
 @blueprint.get("/openapi.json")
-@cached_data
+@cached_page  # as a page does, it changes with the directory
 def description() -> Response:
-    searching = [*search_parameters(), *_field_parameters(services().searcher.catalog(visitor_access()))]
+    searching = list(_search_parameters(services().searcher.catalog(visitor_access()), services().directory()))
     components: dict[str, Schema] = {}
     paths: dict[str, Schema] = {}
     for path, method, name, operation in _operations():
-        parameters = [*operation.parameters, *(searching if operation.is_search else ())]
+        by_name = {each.name: each for each in (*(searching if operation.is_search else ()), *operation.parameters)}
+        parameters = list(by_name.values())
         paths.setdefault(path, {})[method.lower()] = _operation(name, operation, parameters, components)
     return json_response(
         {
@@ -49,10 +55,23 @@ def description() -> Response:
     )
 
 
-def _field_parameters(catalog: Catalog) -> Iterator[Parameter]:
-    """Those that the settings name come first. Of the others, only the caller's own pages tell."""
+def _search_parameters(catalog: Catalog, directory: Directory) -> Iterator[Parameter]:
+    """With this server's own choices and named fields. Nothing is named that only others' private pages have."""
+    fields = catalog.listed_fields
+    choices = {
+        "collection": catalog.listed_collections,
+        "facet": fields,
+        "sort": [*SORTS, *(FIELD + name if name in SORTS else name for name in fields)],
+        "category": [name for trail in directory.trails() for name in (str(trail[-1].id), path_of(trail)) if name],
+    }
+    for each in search_parameters():
+        if (values := choices.get(each.name)) and len(values) <= MAX_CHOICES:
+            one_of = Annotated[str, Meta(extra_json_schema={"enum": list(dict.fromkeys(values))})]
+            yield each._replace(type=list[one_of] if get_origin(each.type) is list else one_of)
+        else:
+            yield each
     declared = {*catalog.settings.all_facets, *catalog.settings.layout().named}
-    for name in sorted(catalog.fields, key=lambda name: (name not in declared, name))[:MAX_FIELDS]:
+    for name in sorted(fields, key=lambda name: name not in declared)[:MAX_FIELDS]:
         about = f"Only pages with this value of the named field “{catalog.field_label(name)}”."
         yield Parameter(field_parameter(name), list[str], about)
 

@@ -21,7 +21,7 @@ class Operation(NamedTuple):
     """By status: the type of its JSON, or a media type. The failures that any request may meet are added."""
     parameters: Sequence[Parameter] = ()
     is_search: bool = False
-    """Whether it takes a search's parameters too, with those of the operator's named fields."""
+    """Whether it takes a search's parameters too, with those of the operator's named fields. Its own replace them."""
     body: object = None
     needs_body: bool = False
     needs_token: bool = False

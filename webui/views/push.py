@@ -12,7 +12,7 @@ from indexer.jobs.wakeup import wake_worker
 from indexer.lifecycle.pushes import NOT_PUSHED
 from indexer.search.parameters import Parameter, Switch, is_on
 from indexer.sources.json_bodies import decoded, is_json
-from indexer.sources.pings import Addresses, addresses_in, queue_pings
+from indexer.sources.pings import UNKNOWN, WAS_PUSHED, WAS_REMOVED, Addresses, addresses_in, queue_pings
 from indexer.sources.push_batches import (
     MAX_DOCUMENTS_MB,
     MAX_ITEMS,
@@ -21,7 +21,7 @@ from indexer.sources.push_batches import (
     check_count,
     documents_in,
 )
-from indexer.sources.push_documents import PushedDocument, WebAddress
+from indexer.sources.push_documents import DocumentAddress, PushedDocument
 from indexer.store.database import Store
 from webui.auth.auditing import changes_nothing, describe
 from webui.auth.callers import require_writer
@@ -30,7 +30,7 @@ from webui.services import services
 from webui.views.api import json_response
 from webui.views.operations import Failure, described
 
-_STATUS_OF_CAUSE = {OUT_OF_SCOPE: HTTPStatus.FORBIDDEN, NOT_PUSHED: HTTPStatus.NOT_FOUND}
+_STATUS_OF_CAUSE = {OUT_OF_SCOPE: HTTPStatus.FORBIDDEN, NOT_PUSHED: HTTPStatus.NOT_FOUND, UNKNOWN: HTTPStatus.NOT_FOUND, WAS_PUSHED: HTTPStatus.CONFLICT, WAS_REMOVED: HTTPStatus.CONFLICT}
 
 blueprint = Blueprint("push", __name__)
 
@@ -63,7 +63,10 @@ _Documents = Annotated[
     Meta(examples=[{"url": "https://example.org/notice", "title": "Closed today", "text": "It has snowed."}]),
 ]
 _WAIT = Parameter("wait", Switch, "Answer only once searches show the documents.", "0")
-_URLS = Parameter("url", list[WebAddress], "A whole http or https address. The body may name more.")
+# OpenAPI cannot say "a parameter or a body", so each operation is described with its usual one.
+_URLS = Parameter(
+    "url", Annotated[list[DocumentAddress], Meta(min_length=1)], "A whole http or https address.", is_required=True
+)
 
 
 def _answers(answer: type[_Answer], success: int, *failures: int) -> dict[int, object]:
@@ -95,7 +98,7 @@ def put_documents() -> Response:
 
 @blueprint.delete("/api/documents")
 @described(
-    "Delete pushed documents", _answers(DeleteAnswer, 200, 404), [_URLS], body=Addresses, needs_token=True
+    "Delete pushed documents", _answers(DeleteAnswer, 200, 404), [_URLS], needs_token=True
 )
 def delete_documents() -> Response:
     """Takes the parameter `url`, which may repeat, or `Addresses`."""
@@ -113,9 +116,9 @@ def delete_documents() -> Response:
 @blueprint.post("/api/refresh")
 @described(
     "Have pages of known sites fetched now",
-    _answers(RefreshAnswer, 202),
-    [_URLS],
+    _answers(RefreshAnswer, 202, 404, 409),
     body=Addresses,
+    needs_body=True,
     needs_token=True,
 )
 def refresh() -> Response:
@@ -163,8 +166,7 @@ def _status(done: list[str], refused: list[Refusal]) -> HTTPStatus:
         return HTTPStatus.OK
     if done:
         return HTTPStatus.MULTI_STATUS
-    statuses = {_STATUS_OF_CAUSE.get(each.error, HTTPStatus.BAD_REQUEST) for each in refused}
-    return statuses.pop() if len(statuses) == 1 else HTTPStatus.BAD_REQUEST
+    return min(_STATUS_OF_CAUSE.get(each.error, HTTPStatus.BAD_REQUEST) for each in refused)
 
 
 def _respond(answer: _Answer, status: HTTPStatus) -> Response:
