@@ -18,7 +18,9 @@ WordMatch = Literal["word", "prefix", "part"]
 Switch = Literal["0", "1", "false", "true"]
 _YEAR = "([1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])"
 _PERIODS = [{"pattern": f"^{_YEAR}(-(0[1-9]|1[0-2]))?$"}, {"format": "date"}]
-Period = Annotated[str, Meta(examples=["2026", "2026-09", "2026-09-15"], extra_json_schema={"anyOf": _PERIODS})]
+Period = Annotated[
+    str, Meta(examples=["2026", "2026-09", "2026-09-15"], extra_json_schema={"anyOf": _PERIODS})
+]
 Site = Annotated[str, Meta(examples=["example.org"], extra_json_schema={"pattern": api_patterns.SITE})]
 PageAddress = Annotated[
     str, Meta(examples=["https://example.org/fees"], extra_json_schema={"pattern": api_patterns.PAGE})
@@ -80,11 +82,15 @@ _OWN = (
     Parameter("reverse", Switch, "Turn the order round.", "0"),
     Parameter("page", between(1, MAX_PAGE), "Which page of the results.", 1),
     Parameter("per_page", between(1, MAX_PER_PAGE), "Results a page.", 10),
-    Parameter("prefer_language", list[LanguageTag], "Which translation of a page to show, such as `de` or `pt-BR`."),
+    Parameter(
+        "prefer_language", list[LanguageTag], "Which translation of a page to show, such as `de` or `pt-BR`."
+    ),
     Parameter("lang", str, "The search page's language. It also chooses among translations."),
     Parameter("fold", Switch, "Collapse near-duplicates and translations.", "1"),
     Parameter("similar_to", PageAddress, "The `url` of a hit: list the near-duplicates that it stands for."),
-    Parameter("translations_of", PageAddress, "The `url` of a hit: list the translations that it stands for."),
+    Parameter(
+        "translations_of", PageAddress, "The `url` of a hit: list the translations that it stands for."
+    ),
     Parameter("facets", Switch, "Count the results by tab and by each facet.", "0"),
     Parameter("facet", list[str], "A further named field to count. It implies `facets`."),
     Parameter(

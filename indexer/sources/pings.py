@@ -33,7 +33,12 @@ _MAX_NESTING = 6
 
 class Addresses(Struct, frozen=True):
     urls: Annotated[
-        list[WebAddress], Meta(max_length=MAX_ITEMS, extra_json_schema={"minItems": 1}, description="Whole http or https addresses.")
+        list[WebAddress],
+        Meta(
+            max_length=MAX_ITEMS,
+            extra_json_schema={"minItems": 1},
+            description="Whole http or https addresses.",
+        ),
     ]
 
 

@@ -30,9 +30,16 @@ WebAddress: TypeAlias = Annotated[
     Meta(examples=["https://example.org/fees"], extra_json_schema={"pattern": api_patterns.WEB_ADDRESS}),
 ]
 """Each `extra_json_schema` is for the API's description. The functions below do the checking, and name the cause."""
-DocumentAddress: TypeAlias = Annotated[str, Meta(examples=["https://example.org/notice"], extra_json_schema={"pattern": api_patterns.DOCUMENT_ADDRESS})]
+DocumentAddress: TypeAlias = Annotated[
+    str,
+    Meta(
+        examples=["https://example.org/notice"], extra_json_schema={"pattern": api_patterns.DOCUMENT_ADDRESS}
+    ),
+]
 _Image: TypeAlias = Annotated[str, Meta(extra_json_schema={"pattern": f"^$|{api_patterns.WEB_ADDRESS}"})]
-_Language: TypeAlias = Annotated[str, Meta(extra_json_schema={"pattern": r"^$|^\s*[A-Za-z]{2,3}([^A-Za-z]|$)"})]
+_Language: TypeAlias = Annotated[
+    str, Meta(extra_json_schema={"pattern": r"^$|^\s*[A-Za-z]{2,3}([^A-Za-z]|$)"})
+]
 _Kind: TypeAlias = Annotated[str, Meta(extra_json_schema={"enum": [*KINDS, ""]})]
 _DAY = (
     "[1-8][0-9]{3}-((0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)"
@@ -76,14 +83,21 @@ class PushedDocument(Struct, frozen=True, forbid_unknown_fields=True):
     description: str | None = None
     keywords: str | list[str] | None = None
     language: Annotated[_Language | None, Meta(description="Such as `it` or `pt-BR`.")] = None
-    date: Annotated[_Moment | None, Meta(description="When it was published, in ISO 8601. Not in the future.")] = None
+    date: Annotated[
+        _Moment | None, Meta(description="When it was published, in ISO 8601. Not in the future.")
+    ] = None
     expires: Annotated[_Moment | None, Meta(description="When it stops being found, in ISO 8601.")] = None
     kind: _Kind | None = None
     author: str | None = None
     image: Annotated[_Image | None, Meta(description="An http or https address.")] = None
     starts: Annotated[_Moment | None, Meta(description="When an event begins, in ISO 8601.")] = None
-    ends: Annotated[_Moment | None, Meta(description="When an event ends, in ISO 8601. Not before `starts`.")] = None
-    fields: Annotated[dict[str, Value | Values], Meta(max_length=MAX_FIELDS, extra_json_schema=_FIELD_NAMES)] | None = None
+    ends: Annotated[
+        _Moment | None, Meta(description="When an event ends, in ISO 8601. Not before `starts`.")
+    ] = None
+    fields: (
+        Annotated[dict[str, Value | Values], Meta(max_length=MAX_FIELDS, extra_json_schema=_FIELD_NAMES)]
+        | None
+    ) = None
     private: Annotated[bool, Meta(description="Only those who see private pages find it.")] = False
 
 

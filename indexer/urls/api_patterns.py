@@ -35,4 +35,4 @@ def is_like_address(typed: str) -> bool:
     if has_scheme(typed):
         return True
     host = typed_host(typed.removeprefix("//"))
-    return bool(re.match(SITE, host)) if host.isascii() else "." in host
+    return (host.isascii() or "." in host) and bool(re.match(SITE, re.sub(r"[^\x00-\x7f]", "a", host)))

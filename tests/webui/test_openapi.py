@@ -163,7 +163,9 @@ def test_the_last_month_of_the_calendar_is_a_period(visitor):
 def test_a_document_fits_the_description_if_it_is_taken(keys):
     document = {"url": f"{ORIGIN}/a", **keys}
     outcome = checked(0, json.encode(document), Settings(), lambda _: True)
-    assert Draft202012Validator(inline_schema(PushedDocument)).is_valid(document) != isinstance(outcome, Refusal)
+    assert Draft202012Validator(inline_schema(PushedDocument)).is_valid(document) != isinstance(
+        outcome, Refusal
+    )
 
 
 @pytest.mark.slow
@@ -175,7 +177,10 @@ def test_schemathesis_finds_no_mismatch(scavo, tmp_path, has_token):
         command = [
             *(Path(sys.executable).with_name("schemathesis"), "--no-color"),
             *("--config-file", Path(__file__).with_name("schemathesis.toml")),
-            *("run", f"{address}openapi.json", ),
+            *(
+                "run",
+                f"{address}openapi.json",
+            ),
             *(("--header", f"Authorization: Bearer {token}") if has_token else ()),
         ]
         run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)

@@ -34,11 +34,15 @@ blueprint = Blueprint("openapi", __name__)
 @blueprint.get("/openapi.json")
 @cached_page  # as a page does, it changes with the directory
 def description() -> Response:
-    searching = list(_search_parameters(services().searcher.catalog(visitor_access()), services().directory()))
+    searching = list(
+        _search_parameters(services().searcher.catalog(visitor_access()), services().directory())
+    )
     components: dict[str, Schema] = {}
     paths: dict[str, Schema] = {}
     for path, method, name, operation in _operations():
-        by_name = {each.name: each for each in (*(searching if operation.is_search else ()), *operation.parameters)}
+        by_name = {
+            each.name: each for each in (*(searching if operation.is_search else ()), *operation.parameters)
+        }
         parameters = list(by_name.values())
         paths.setdefault(path, {})[method.lower()] = _operation(name, operation, parameters, components)
     return json_response(
@@ -62,7 +66,9 @@ def _search_parameters(catalog: Catalog, directory: Directory) -> Iterator[Param
         "collection": catalog.listed_collections,
         "facet": fields,
         "sort": [*SORTS, *(FIELD + name if name in SORTS else name for name in fields)],
-        "category": [name for trail in directory.trails() for name in (str(trail[-1].id), path_of(trail)) if name],
+        "category": [
+            name for trail in directory.trails() for name in (str(trail[-1].id), path_of(trail)) if name
+        ],
     }
     for each in search_parameters():
         if (values := choices.get(each.name)) and len(values) <= MAX_CHOICES:
@@ -121,7 +127,18 @@ def _operation(
     return described
 
 
+def _or_blank(item: Schema) -> Schema:
+    """Blank values count as left out, and `allowEmptyValue` does not reach the items of a list."""
+    if "enum" in item:
+        return item | {"enum": [*item["enum"], ""]}
+    if "pattern" in item:
+        return item | {"pattern": f"^$|{item['pattern']}"}
+    return item if item.get("type") == "string" else {"anyOf": [item, {"const": ""}]}
+
+
 def _parameter(parameter: Parameter, schema: Schema) -> Schema:
+    if "items" in schema and not parameter.is_required:
+        schema |= {"items": _or_blank(schema["items"])}
     return {
         "name": parameter.name,
         "in": "query",

@@ -30,7 +30,13 @@ from webui.services import services
 from webui.views.api import json_response
 from webui.views.operations import Failure, described
 
-_STATUS_OF_CAUSE = {OUT_OF_SCOPE: HTTPStatus.FORBIDDEN, NOT_PUSHED: HTTPStatus.NOT_FOUND, UNKNOWN: HTTPStatus.NOT_FOUND, WAS_PUSHED: HTTPStatus.CONFLICT, WAS_REMOVED: HTTPStatus.CONFLICT}
+_STATUS_OF_CAUSE = {
+    OUT_OF_SCOPE: HTTPStatus.FORBIDDEN,
+    NOT_PUSHED: HTTPStatus.NOT_FOUND,
+    UNKNOWN: HTTPStatus.NOT_FOUND,
+    WAS_PUSHED: HTTPStatus.CONFLICT,
+    WAS_REMOVED: HTTPStatus.CONFLICT,
+}
 
 blueprint = Blueprint("push", __name__)
 
@@ -65,7 +71,10 @@ _Documents = Annotated[
 _WAIT = Parameter("wait", Switch, "Answer only once searches show the documents.", "0")
 # OpenAPI cannot say "a parameter or a body", so each operation is described with its usual one.
 _URLS = Parameter(
-    "url", Annotated[list[DocumentAddress], Meta(min_length=1)], "A whole http or https address.", is_required=True
+    "url",
+    Annotated[list[DocumentAddress], Meta(min_length=1)],
+    "A whole http or https address.",
+    is_required=True,
 )
 
 
@@ -97,9 +106,7 @@ def put_documents() -> Response:
 
 
 @blueprint.delete("/api/documents")
-@described(
-    "Delete pushed documents", _answers(DeleteAnswer, 200, 404), [_URLS], needs_token=True
-)
+@described("Delete pushed documents", _answers(DeleteAnswer, 200, 404), [_URLS], needs_token=True)
 def delete_documents() -> Response:
     """Takes the parameter `url`, which may repeat, or `Addresses`."""
     writer = require_writer()
