@@ -19,7 +19,10 @@ _PAGE_PARAMETERS = (
     Parameter("offset", between(0, MAX_OFFSET), "Where the text begins: a `next_offset`, or a passage's.", 0),
     Parameter("limit", between(MIN_LIMIT, MAX_LIMIT), "The most text, in bytes of UTF-8.", DEFAULT_LIMIT),
 )
-_TYPED = Parameter("q", str, "What has been typed so far.")
+_SUGGEST_PARAMETERS = (
+    Parameter("q", str, "What has been typed so far."),
+    Parameter("facet", list[str], "It has no effect here."),
+)
 
 blueprint = Blueprint("api", __name__)
 
@@ -50,7 +53,7 @@ def search() -> Response:
 
 
 @blueprint.get("/api/suggest")
-@described("Complete a query", {200: Suggestions, 304: None}, [_TYPED], is_search=True)
+@described("Complete a query", {200: Suggestions, 304: None}, _SUGGEST_PARAMETERS, is_search=True)
 @cached_data
 def suggest() -> Response:
     return json_response(Suggestions(services().searcher.complete(search_request())))
