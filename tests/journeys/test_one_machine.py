@@ -33,4 +33,7 @@ def test_visitors_and_the_admin_come_through_nginx_over_tls(scavo, tmp_path):
             feed = visitor.get("/feed.atom?q=fees", {"X-Forwarded-Prefix": "/forged"}).text
             assert f"{visitor.address}feed.atom" in feed
             assert "Dashboard" in text_of(Admin(visitor).press("/", "Sign in", password=PASSWORD))
-            assert [cookie.secure for cookie in visitor.cookies] == [True]
+            assert [cookie.secure for cookie in visitor.cookies] == [
+                True,
+                True,
+            ]  # the session, and the known browser
