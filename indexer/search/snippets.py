@@ -12,7 +12,7 @@ from itertools import zip_longest
 import numpy as np
 from msgspec import Struct
 
-from indexer.index.arrays import Array
+from indexer.index.arrays import Array, offsets
 from indexer.index.stored_fields import MARK_STEP, StoredFields
 from indexer.kernels.passages import rated_matches
 from indexer.kernels.postings import POSITION
@@ -64,11 +64,18 @@ def snippets(
     table, worth = rated_matches(*places[:3], term_weights, first_slots, preambles)
     at, widths = places.places & POSITION, places.widths
     position_of, width_of, worth_of = at.data, widths.data, worth.data
-    is_marked = ~np.isin(places.terms, common_terms) if common_terms else None
+    marked_at, marked_widths, marked_before = at, widths, None
+    if common_terms:
+        is_marked = np.ones(len(term_weights), bool)
+        is_marked[list(common_terms)] = False
+        is_marked = is_marked.take(places.terms)
+        marked_at, marked_widths, marked_before = at[is_marked], widths[is_marked], offsets(is_marked).data
 
     def marks(start: int, stop: int) -> Matches:
-        rows = slice(start, stop) if is_marked is None else start + is_marked[start:stop].nonzero()[0]
-        return at[rows], widths[rows]
+        """Those of these matches that are shown in bold."""
+        if marked_before:
+            start, stop = marked_before[start], marked_before[stop]
+        return marked_at[start:stop], marked_widths[start:stop]
 
     for (page, record), (title, title_end, about, about_end, body, body_end, best), meant in zip_longest(
         pages, table.tolist(), by_meaning
