@@ -57,7 +57,8 @@ def _fill(
     with writer.temporary_file() as file:
         spill = SpillFile(file)
         for batch in batches_weighing(documents, Document.bulk, _BATCH_BYTES):
-            part = _Batch(batch, layout, lexicon).write(writer, count)
+            part, columns, stored = invert_batch(layout, batch, lexicon, count)
+            write_documents(writer, columns, stored)
             spill.put(part.terms, part.documents, *part.postings)
             count += len(batch)
             positions += len(part.postings.positions)
@@ -70,6 +71,13 @@ def _fill(
             parts = [Part(Postings(*rest), keys.numbers[terms], numbers) for terms, numbers, *rest in spilled]
             write_terms(writer, layout, ordered, parts, [keys])
     return count
+
+
+def invert_batch(
+    layout: Layout, documents: list[Document], lexicon: Lexicon, first_number: int = 0
+) -> tuple[Part, Columns, list[bytes]]:
+    """The postings of some documents by the lexicon's terms, their columns, and their stored fields."""
+    return _Batch(documents, layout, lexicon).inverted(first_number)
 
 
 class _Batch:
@@ -107,8 +115,7 @@ class _Batch:
         edges = (filled[1:] != filled[:-1]).nonzero()[0]
         self._chunk_offsets, self._chunk_ends = edges[::2], edges[1::2]
 
-    def write(self, writer: ArrayWriter, first_number: int) -> Part:
-        """Writes the documents' own data, and returns their postings."""
+    def inverted(self, first_number: int) -> tuple[Part, Columns, list[bytes]]:
         documents, lexicon, stride = self._documents, self._lexicon, self._layout.slots
         entry_terms, slots, positions = self._entries()
         owners = slots // stride
@@ -136,7 +143,7 @@ class _Batch:
             event_ends=np.array([document.record.event_end for document in documents], np.int64),
         )
         mark_series(columns.sketches, columns.titles, [document.series for document in documents])
-        write_documents(writer, columns, map(stored_fields.pack, documents, self._bodies, self._marks()))
+        stored = list(map(stored_fields.pack, documents, self._bodies, self._marks()))
 
         labels = [
             (lexicon.label(label), n * stride + self._layout.numbers[LABELS])
@@ -150,7 +157,7 @@ class _Batch:
             np.concatenate((slots, self._word_slots[marked], label_slots)),
             np.concatenate((positions, self._word_positions[marked], np.zeros_like(label_slots))),
         )
-        return Part(postings, distinct, np.arange(len(documents)) + first_number)
+        return Part(postings, distinct, np.arange(len(documents)) + first_number), columns, stored
 
     def _entries(self) -> tuple[Array, Array, Array]:
         """The term, slot and position of every occurrence, in reading order."""

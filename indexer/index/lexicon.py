@@ -86,6 +86,15 @@ class Lexicon:
     def label(self, label: str) -> int:
         return self._terms[LABEL + label]
 
+    def term(self, text: str) -> int:
+        """The number of a term, written as `indexer.index.vocabulary` has it."""
+        return self._terms[text]
+
+    def texts(self) -> list[str]:
+        """All terms so far, by number."""
+        self._hash_new_terms()
+        return self._texts
+
     def ties(self, terms: Array, following: Array) -> Array:
         """The mark for each term that is tied to the following one."""
         pairs, rows = np.unique(terms << 32 | following, return_inverse=True)
