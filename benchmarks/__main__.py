@@ -34,6 +34,7 @@ from benchmarks.bench import Bench, MissingError
 
 ROWS = {
     "crawl": crawling.crawl,
+    "busy": crawling.busy,
     "rendering": rendering.rendering,
     "rebuild": rebuilding.rebuild,
     "folder": folders.folder,

@@ -27,6 +27,8 @@ def folder(bench: Bench) -> Iterator[str]:
             cost = median(costs)
             yield (
                 f"{site}: {name} {cost.seconds:.2f} s ({cost.seconds / median(ours).seconds:.2f}× ours), "
+                f"{cost.cpu_seconds:.2f} CPU s, "
                 f"{cost.megabytes:.0f} MB of memory, {megabytes(index):.1f} MB of index"
             )
-        yield f"{site}: Scavo again, with no change, {median(again).seconds:.2f} s"
+        cost = median(again)
+        yield f"{site}: Scavo again, with no change, {cost.seconds:.2f} s, {cost.cpu_seconds:.2f} CPU s"

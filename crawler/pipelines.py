@@ -4,6 +4,7 @@ import asyncio
 import gc
 import math
 import time
+from collections.abc import Callable
 from contextlib import closing
 
 from scrapy.statscollectors import StatsCollector
@@ -43,6 +44,8 @@ class StorePipeline:
             self._control.fail(error)
         else:
             gc.freeze()  # all that is imported by now stays, so the collector need not keep walking it
+            gc.set_threshold(10_000)  # a crawl makes many short-lived objects, and few need collecting
+            gc.enable()
             self._saving = asyncio.create_task(self._keep_saving())
 
     def on_error(self, failure: Failure) -> None:
@@ -156,3 +159,18 @@ class IndexPipeline:
         finally:
             self._operation.close()
             await self._worker.close()
+
+
+class ObserverPipeline:
+    """Shows each visit to the components that count them. The signal `item_scraped` would start a task for each."""
+
+    def __init__(self, *observers: Callable[[VisitItem], None]) -> None:
+        self._observers = list(observers)
+
+    def add(self, observer: Callable[[VisitItem], None]) -> None:
+        self._observers.append(observer)
+
+    def process_item(self, item: VisitItem) -> VisitItem:
+        for observer in self._observers:
+            observer(item)
+        return item

@@ -1,19 +1,18 @@
 """Every use of a private name of Scrapy or Twisted. They have no setting, hook or public call for any of these."""
 
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from scrapy.core.downloader import contextfactory
 from scrapy.core.downloader.handlers import http11
 from scrapy.core.engine import ExecutionEngine
-from scrapy.downloadermiddlewares import cookies
 from twisted.internet import _sslverify
 from twisted.internet._sslverify import ClientTLSOptions
+from twisted.internet.endpoints import HostnameEndpoint
 from twisted.internet.ssl import CertificateOptions, OpenSSLDefaultPaths
 
 from indexer.certificates import Roots
-from indexer.urls.domains import suffix_list
 
 MAX_BYTES = 256 << 10
 HEADERS_TOO_LONG = f"its headers are longer than {MAX_BYTES >> 10} KB"
@@ -39,8 +38,19 @@ def limit_headers() -> None:
     parser.lineReceived = count_and_take_line
 
 
+@cache
+def remember_host_names() -> None:
+    """Has Twisted encode a host's name once. It would for each request, even over a connection that is open."""
+    endpoint: Any = HostnameEndpoint
+    endpoint._hostAsBytesAndText = staticmethod(lru_cache(maxsize=1024)(endpoint._hostAsBytesAndText))
+
+
 def use_bundled_suffix_list() -> None:
     """Checks cookie domains by the public suffix list that comes with tldextract. Scrapy would download one."""
+    from scrapy.downloadermiddlewares import cookies  # late: both load tldextract, and so Requests
+
+    from indexer.urls.domains import suffix_list
+
     cookies._split_domain = suffix_list()
 
 

@@ -43,11 +43,15 @@ SPIDER_MIDDLEWARES_BASE = {
     "crawler.wiring.scope": 900,
 }
 EXTENSIONS_BASE = {
-    "scrapy.extensions.corestats.CoreStats": 0,
+    "crawler.extensions.core_stats.LeanCoreStats": 0,
     "scrapy.extensions.closespider.CloseSpider": 0,
     "crawler.wiring.Components": 0,
 }
-ITEM_PIPELINES = {"crawler.wiring.store_pipeline": 100, "crawler.wiring.index_pipeline": 200}
+ITEM_PIPELINES = {
+    "crawler.wiring.store_pipeline": 100,
+    "crawler.wiring.index_pipeline": 200,
+    "crawler.wiring.observers": 300,
+}
 
 # Only ceilings: the politeness middleware decides how many requests a host gets.
 CONCURRENT_REQUESTS = 256

@@ -30,9 +30,9 @@ from crawler.middlewares.scope import ScopeMiddleware
 from crawler.middlewares.start_redirects import StartRedirects
 from crawler.middlewares.strategy import StrategyMiddleware
 from crawler.middlewares.traps import TrapMiddleware
-from crawler.pipelines import IndexPipeline, StorePipeline
+from crawler.pipelines import IndexPipeline, ObserverPipeline, StorePipeline
 from crawler.scheduler import FrontierScheduler
-from crawler.scrapy_compat import refuse_nameless_certificates, share_tls_context
+from crawler.scrapy_compat import refuse_nameless_certificates, remember_host_names, share_tls_context
 from crawler.spiders.base import ScavoSpider
 
 
@@ -51,6 +51,7 @@ class Components:
         if crawler.settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"):
             share_tls_context(config.trusted_roots)
             refuse_nameless_certificates()
+        remember_host_names()
         control = CrawlControl(crawler)
         session = CrawlSession(plan, store, config.settings, spider.filters)
         logins = Logins(config, control.download)
@@ -82,6 +83,7 @@ class Components:
         )
         self.unwanted_bodies = UnwantedBodies(config, crawler.settings.getint("DOWNLOAD_MAXSIZE"))
         self.summary = CrawlSummary(session, logins, renderer, control, crawler, config.home)
+        self.observers = ObserverPipeline(self.summary.count, self.thumbnails.note)
 
         connect = crawler.signals.connect
         connect(self.private_addresses.install_resolver, signals.spider_opened)
@@ -89,8 +91,6 @@ class Components:
         connect(self.unwanted_bodies.check_headers, signals.headers_received)
         connect(self.store_pipeline.on_error, signals.spider_error)
         connect(self.store_pipeline.on_error, signals.item_error)
-        connect(self.summary.count, signals.item_scraped)
-        connect(self.thumbnails.note, signals.item_scraped)
         connect(self.thumbnails.keep_open, signals.spider_idle)
         connect(self.thumbnails.close, signals.spider_closed)
         connect(renderer.close, signals.spider_closed)
@@ -100,7 +100,7 @@ class Components:
             from crawler.extensions.progress import ProgressBar  # loads Rich, which only a terminal needs
 
             self.progress = ProgressBar(session)
-            connect(self.progress.advance, signals.item_scraped)
+            self.observers.add(self.progress.advance)
             connect(self.progress.stop, signals.engine_stopped)
         connect(self.summary.report, signals.engine_stopped)
 
@@ -133,3 +133,4 @@ filter_combinations = filter_combinations_again = _StandIn("filter_combinations"
 strategy = _StandIn("strategy")
 store_pipeline = _StandIn("store_pipeline")
 index_pipeline = _StandIn("index_pipeline")
+observers = _StandIn("observers")

@@ -33,7 +33,7 @@ class Command(crawl.Command):
         assert self.settings is not None
         if len(args) != 1:
             raise UsageError
-        gc.set_threshold(10_000)  # a crawl makes many short-lived objects, and few need collecting
+        gc.disable()  # until the crawl begins: importing makes many objects, and next to no garbage
         configure_logging(self.settings)
         try:
             options = Options.read(args[0], opts.spargs)

@@ -38,8 +38,8 @@ def header(response: Response, name: str) -> str | None:
 def page_headers(headers: Headers) -> dict[str, str]:
     """Those that `indexer.extract.headers` reads. Servers send names and addresses in UTF-8, or else in Latin-1."""
     found = {}
-    for name in NAMES:
-        if values := headers.getlist(name):
+    for key in headers:  # to tell that a name is missing, Scrapy goes through them all
+        if (name := _PAGE_HEADERS.get(key.lower())) and (values := headers.getlist(key)):
             value = b", ".join(values) if name in (LINK, LANGUAGE) else values[0]
             try:
                 found[name] = value.decode()
@@ -76,6 +76,9 @@ def status_visit(url: str, response: Response) -> Visit | None:
     if status == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED and response.meta.get("proxy"):
         return Visit(url, Outcome.FAILED, f"the proxy answered {status_text(status)}", status)
     return Visit(url, _OUTCOMES.get(status, Outcome.FAILED), status_text(status), status)
+
+
+_PAGE_HEADERS = {name.lower().encode(): name for name in NAMES}
 
 
 class RefusedError(exceptions.IgnoreRequest):

@@ -24,7 +24,7 @@ from crawler.items import VisitItem
 from indexer.errors import UnreadableError
 from indexer.lifecycle.transitions import failed_if_unread
 from indexer.model.visit import FrontierEntry, Outcome, StoredPage, Via, Visit
-from indexer.urls.identity import page_id
+from indexer.urls.identity import is_plain, page_id
 
 
 class ResponseHandler:
@@ -43,7 +43,9 @@ class ResponseHandler:
     def _request(
         self, url: str, entry: FrontierEntry, stored: StoredPage | None, repeats: int = 0
     ) -> Request:
-        meta = {"download_maxsize": sitemaps.MAX_BYTES} if entry.via is Via.SITEMAP else None
+        meta: dict[str, object] = {"verbatim_url": is_plain(url)}
+        if entry.via is Via.SITEMAP:
+            meta["download_maxsize"] = sitemaps.MAX_BYTES
         request = Request(url, self._on_response, errback=self._on_failure, meta=meta)
         return RequestState(entry, stored, repeats=repeats).attach_to(request)
 

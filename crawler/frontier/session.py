@@ -1,8 +1,7 @@
 """One crawler process's share of a crawl: the URLs that it has leased, and the visits that it has yet to save."""
 
-import math
 import time
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -14,6 +13,7 @@ from crawler.discovery.url_filters import UrlFilters
 from crawler.frontier.budgets import Budget
 from crawler.frontier.host_queues import HostQueues, Leased
 from crawler.frontier.hosts import OwnHosts
+from crawler.frontier.lease_size import MAX_LEASE, MIN_LEASE, LeaseSize
 from crawler.frontier.recorder import Recorder
 from crawler.frontier.store_client import StoreClient
 from crawler.items import VisitItem
@@ -35,7 +35,6 @@ from indexer.store.frontier import LEASED, QUEUED, Frontier, forget_ended
 from indexer.urls.identity import origin_of
 from indexer.urls.subtrees import host_of
 
-_MIN_LEASE, _MAX_LEASE = 16, 256
 _MAX_HELD = 2048
 _MAX_UNSAVED_BYTES = 16 << 20
 _SAVE_SECONDS, _RENEW_SECONDS = 1, 3
@@ -96,7 +95,7 @@ class CrawlSession:
         self._unsaved: list[VisitItem] = []
         self._unsaved_bytes = 0
         self._may_be_more = True
-        self._recorded_at: deque[float] = deque(maxlen=_MAX_LEASE)
+        self._lease_size = LeaseSize()
         self._saved_at = self._renewed_at = time.monotonic()
         self._in_doubt = False
         """Whether the store went away during the last save, which may have been committed all the same."""
@@ -160,7 +159,7 @@ class CrawlSession:
         if not queues.waiting:
             return True
         # If all that is here waits for its host, the next URLs may be of other hosts.
-        return self._rotates_hosts and queues.active < _MAX_LEASE // 2 and not queues.next_origin()
+        return self._rotates_hosts and queues.active < MAX_LEASE // 2 and not queues.next_origin()
 
     def way_to(self, entry: FrontierEntry) -> list[tuple[str, str]]:
         """The URL and root of each entry that redirected to this one, and then its own."""
@@ -171,8 +170,8 @@ class CrawlSession:
         self.queues.done(item.entry)
         self._unsaved.append(item)
         self._unsaved_bytes += len(item.visit.copy.original) if item.visit.copy else 0
-        self._recorded_at.append(time.monotonic())
-        is_running_low = self.counts[QUEUED] and self.queues.active < _MIN_LEASE // 2
+        self._lease_size.note_visit(time.monotonic())
+        is_running_low = self.counts[QUEUED] and self.queues.active < MIN_LEASE // 2
         if item.next_entries or not self.queues.active or is_running_low:
             self._may_be_more = True
         if self._unsaved_bytes > _MAX_UNSAVED_BYTES:
@@ -251,9 +250,8 @@ class CrawlSession:
             self._add_witnesses(connection)
             counts = self._frontier.counts(connection)
         pages_left = self.budget.pages_left(counts)
-        # About a second's work, which leaves other crawlers their share.
-        seconds = self._saved_at - self._recorded_at[0] if self._recorded_at else math.inf
-        size = min(max(int(len(self._recorded_at) / max(seconds, 0.1)), _MIN_LEASE), _MAX_LEASE)
+        is_shared = counts[LEASED] > len(self.queues.ids)
+        size = self._lease_size.size(self._saved_at, counts[QUEUED], is_shared)
         room = self.plan.strategy.width or (_MAX_HELD if self._rotates_hosts else size)
         if self._rotates_hosts and self._options.max_pages:
             room = max(4, pages_left // 4)  # hosts that are yet to be found need a share too

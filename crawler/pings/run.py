@@ -17,7 +17,7 @@ from indexer.indexing.update import update_awaited
 from indexer.store.database import Store
 
 _LOADED_BY_NAME = (
-    *("crawler.wiring", "crawler.middlewares.compression", "crawler.middlewares.cookies"),
+    *("crawler.wiring", "crawler.middlewares.compression", "scrapy.downloadermiddlewares.cookies"),
     *("scrapy.core.downloader.handlers.http11", "scrapy.downloadermiddlewares.retry"),
     *("twisted.internet.asyncioreactor", "w3lib.url"),
 )

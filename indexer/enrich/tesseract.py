@@ -12,7 +12,7 @@ from indexer.analysis.words import clean, is_unspaced
 from indexer.errors import ScavoError, UnreadableError
 from indexer.extract.formats.hyphens import BREAK
 from indexer.extract.source import one_line
-from indexer.processes.pool import scratch_folder
+from indexer.processes.serving import scratch_folder
 
 PROGRAM = "tesseract"
 _ORIENTATION = "osd"

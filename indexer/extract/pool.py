@@ -10,9 +10,8 @@ from msgspec.structs import replace
 
 from indexer.config.reading import ReadingSettings
 from indexer.errors import UnreadableError
-from indexer.extract.extractor import extract
-from indexer.extract.local_files import LocalFile, loaded
-from indexer.extract.registry import extractor_for
+from indexer.extract import tasks
+from indexer.extract.local_files import LocalFile
 from indexer.extract.source import Source
 from indexer.model.visit import Outcome, Visit
 from indexer.processes.pool import ProcessPool, WorkerLostError, cores
@@ -23,37 +22,6 @@ _MAX_WORKERS = 8
 _BRIEF_BYTES = 1 << 20
 
 
-def _load_html_extractor() -> None:
-    extractor_for("html")
-
-
-def _extract_source(source: Source, failure: str = "") -> list[Visit]:
-    return [extract(source, failure)]
-
-
-def _extract_sources(sources: list[Source]) -> list[Visit]:
-    return list(map(extract, sources))
-
-
-def _extract_files(files: list[LocalFile], settings: ReadingSettings, failure: str = "") -> list[Visit]:
-    visits = []
-    for file in files:
-        try:
-            source = loaded(file)
-        except OSError as error:
-            outcome = Outcome.CLOSED if isinstance(error, PermissionError) else Outcome.FAILED
-            visits.append(Visit(file.source.url, outcome, str(error.strerror), file=file.source.file))
-        else:
-            visits.append(extract(replace(source, reading=settings), failure))
-    return visits
-
-
-def _make_thumbnail(body: bytes) -> bytes:
-    from indexer.extract.thumbnails import make_thumbnail  # only a worker loads Pillow
-
-    return make_thumbnail(body)
-
-
 class ExtractorPool:
     def __init__(self, settings: ReadingSettings = ReadingSettings()) -> None:  # noqa: B008
         self._settings = replace(settings, folders=(), local_urls={})
@@ -61,17 +29,17 @@ class ExtractorPool:
 
     def warm_up(self, count: int = 2) -> None:
         """Starts some workers, which load the HTML extractor while the caller does other things."""
-        self._workers.call_each(count, _load_html_extractor)
+        self._workers.call_each(count, tasks.load_html_extractor)
 
     async def extract(self, source: Source) -> Visit:
-        task = partial(_extract_source, replace(source, reading=self._settings))
+        task = partial(tasks.extract_source, replace(source, reading=self._settings))
         return await self._extract_one(source, task)
 
     async def extract_all(self, sources: list[Source]) -> list[Visit]:
         """Extracts small pages in one call. If the worker dies, they are tried one by one."""
         with suppress(WorkerLostError, RuntimeError):
             return await self._workers.call(
-                _extract_sources, [replace(source, reading=self._settings) for source in sources]
+                tasks.extract_sources, [replace(source, reading=self._settings) for source in sources]
             )
         return await asyncio.gather(*map(self.extract, sources))
 
@@ -84,16 +52,16 @@ class ExtractorPool:
 
     async def thumbnail(self, body: bytes) -> bytes:
         """Raises `UnreadableError` if the image gives none."""
-        return await self.run(partial(_make_thumbnail, body))
+        return await self.run(partial(tasks.make_thumbnail, body))
 
     async def read_files(self, files: list[LocalFile]) -> list[Visit]:
         """Extracts local files, which the worker opens itself. If it dies, they are tried one by one."""
         if len(files) > 1:
             with suppress(WorkerLostError, RuntimeError):
-                return await self._workers.call(_extract_files, files, self._settings)
+                return await self._workers.call(tasks.extract_files, files, self._settings)
         return await asyncio.gather(
             *(
-                self._extract_one(file.source, partial(_extract_files, [file], self._settings))
+                self._extract_one(file.source, partial(tasks.extract_files, [file], self._settings))
                 for file in files
             )
         )

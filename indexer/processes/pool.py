@@ -5,38 +5,30 @@ threads beside the event loop, cannot end one overdue call, and outlives a paren
 """
 
 import asyncio
-import fcntl
-import gc
 import os
 import pickle
-import resource
 import shutil
 import signal
-import struct
 import sys
 import tempfile
-import traceback
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import Any, NamedTuple, NoReturn, ParamSpec, TypeVar
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from indexer.errors import ScavoError
+from indexer.processes.serving import LENGTH, MEMORY_MB, SCRATCH
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_LENGTH = struct.Struct("<Q")
 # The parent's path is passed on because under scrapyd the code lies in an egg that only the parent knows.
-_PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from indexer.processes.pool import serve; serve()"
+_PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from indexer.processes.serving import serve; serve()"
 _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",  # NumPy would start a busy thread a core
     "MALLOC_TOP_PAD_": str(32 << 20),  # glibc would hand back each batch's memory, and fault it in again
 }
 _FEW_CALLS = 16
-_PIPE_BYTES = 1 << 20
-_MEMORY_MB, _SCRATCH = "SCAVO_WORKER_MEMORY_MB", "SCAVO_WORKER_SCRATCH"
 
 
 class WorkerLostError(ScavoError):
@@ -64,7 +56,7 @@ class WorkerProcess:
 
     def call(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
         message = pickle.dumps((function, args, kwargs), pickle.HIGHEST_PROTOCOL)
-        call = _Call(_LENGTH.pack(len(message)) + message, asyncio.get_running_loop().create_future())
+        call = _Call(LENGTH.pack(len(message)) + message, asyncio.get_running_loop().create_future())
         self._calls.append(call)
         if self._running is None:
             self._running = asyncio.create_task(self._run())
@@ -105,7 +97,7 @@ class WorkerProcess:
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             limit=1 << 22,
-            env=_ENVIRONMENT | os.environ | {_SCRATCH: scratch, _MEMORY_MB: str(self._memory_mb or "")},
+            env=_ENVIRONMENT | os.environ | {SCRATCH: scratch, MEMORY_MB: str(self._memory_mb or "")},
             start_new_session=True,  # Ctrl-C is for the parent, which still needs its workers to finish
         )
         assert process.stdin is not None
@@ -116,7 +108,7 @@ class WorkerProcess:
                 process.stdin.write(b"".join(call.message for call in self._calls))
                 while True:
                     self._restart_clock()
-                    (length,) = _LENGTH.unpack(await process.stdout.readexactly(_LENGTH.size))
+                    (length,) = LENGTH.unpack(await process.stdout.readexactly(LENGTH.size))
                     self._answer(*pickle.loads(await process.stdout.readexactly(length)))
         except TimeoutError:
             return f"it took longer than {self._seconds:g} seconds"
@@ -171,67 +163,3 @@ class ProcessPool:
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
-    """Yields an empty folder, which also goes away if this worker is ended for taking too long."""
-    if _SCRATCH in os.environ:
-        (folder := Path(os.environ[_SCRATCH])).mkdir(0o700)
-    else:
-        folder = Path(tempfile.mkdtemp(prefix="scavo-"))
-    try:
-        yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
-
-
-def _limit_memory(size: int) -> None:
-    """Limits data rather than address space, much of which runtimes reserve and never use."""
-    with suppress(ValueError, OSError):  # a lower limit is in force already, or the system has none
-        resource.setrlimit(resource.RLIMIT_DATA, (size, size))
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-
-
-def _end_with(parent: int) -> None:
-    """Ends this worker once its parent is killed, since nobody else would end a call that hangs."""
-    signal.signal(signal.SIGALRM, lambda *_: os.getppid() == parent or _end())
-    signal.setitimer(signal.ITIMER_REAL, 1, 1)
-
-
-def _end() -> NoReturn:
-    """Deletes the scratch folder and kills this worker's process group, as the parent would."""
-    shutil.rmtree(os.environ[_SCRATCH], ignore_errors=True)
-    os.killpg(os.getpid(), signal.SIGKILL)
-    raise SystemExit
-
-
-def serve() -> None:
-    """The worker's side: answers calls until its input ends, as it does when the parent dies."""
-    calls, answers = sys.stdin.buffer, os.dup(1)
-    gc.set_threshold(20_000)
-    if megabytes := os.environ.get(_MEMORY_MB):
-        _limit_memory(int(megabytes) << 20)
-        _end_with(os.getppid())
-    for pipe in (calls.fileno(), answers):
-        with suppress(AttributeError, OSError):  # where it can be had, fewer switches between the processes
-            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
-    os.dup2(2, 1)  # whatever a library prints must not land among the answers
-    with os.fdopen(answers, "wb") as output:
-        while header := calls.read(_LENGTH.size):
-            message = calls.read(*_LENGTH.unpack(header))
-            try:
-                function, args, kwargs = pickle.loads(message)
-                answer = pickle.dumps((True, function(*args, **kwargs)), pickle.HIGHEST_PROTOCOL)
-            except ScavoError as error:
-                answer = pickle.dumps((False, error))
-            except Exception as error:
-                failure = RuntimeError(f"{type(error).__name__}: {error}")
-                failure.add_note(traceback.format_exc())
-                answer = pickle.dumps((False, failure))
-            try:
-                output.write(_LENGTH.pack(len(answer)) + answer)
-                output.flush()
-            except BrokenPipeError:
-                _end()
-    _end()

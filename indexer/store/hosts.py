@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from indexer.batching import batches
 from indexer.store.crawl_tables import hosts, slots
@@ -17,6 +17,11 @@ from indexer.store.database import insert_new, now, upsert
 from indexer.store.lease_owners import LEASE_SECONDS, is_dead
 
 _RETRY_SECONDS = 0.05
+# A crawler runs these four times a second, and building a statement takes longer than running it.
+_LOCKED_HOSTS = (
+    select(hosts).where(hosts.c.host.in_(bindparam("names"))).order_by(hosts.c.host).with_for_update()
+)
+_OTHERS_SLOTS = select(slots).where(slots.c.host.in_(bindparam("names")), slots.c.owner != bindparam("owner"))
 
 
 class SlotDemand(NamedTuple):
@@ -45,11 +50,10 @@ def named(connection: Connection) -> set[str]:
 
 def _lock_hosts(connection: Connection, names: list[str]) -> dict[str, Any]:
     """Locks the hosts' rows, which stand for their slots too. Locking in order avoids deadlocks."""
-    query = select(hosts).where(hosts.c.host.in_(names)).order_by(hosts.c.host).with_for_update()
-    rows = {row.host: row for row in connection.execute(query)}
+    rows = {row.host: row for row in connection.execute(_LOCKED_HOSTS, {"names": names})}
     if len(rows) < len(names):
         insert_new(connection, hosts, [{"host": host} for host in names if host not in rows])
-        rows = {row.host: row for row in connection.execute(query)}
+        rows = {row.host: row for row in connection.execute(_LOCKED_HOSTS, {"names": names})}
     return rows
 
 
@@ -65,8 +69,7 @@ def share_slots(
     for names in batches(sorted(demands)):
         rows, moment = _lock_hosts(connection, names), now(connection)
         held_by_others = defaultdict(list)
-        others = select(slots).where(slots.c.host.in_(names), slots.c.owner != owner)
-        for slot in connection.execute(others).mappings().all():
+        for slot in connection.execute(_OTHERS_SLOTS, {"names": names, "owner": owner}).mappings().all():
             if _is_in_use(slot, moment):
                 held_by_others[slot["host"]].append(slot["count"])
             else:

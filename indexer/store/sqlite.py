@@ -58,7 +58,9 @@ class SQLite:
     def insert_plain(
         self, connection: Connection, into: Table, rows: Sequence[tuple[Any, ...]], columns: list[str] | None
     ) -> None:
-        connection.exec_driver_sql(str(into.insert().compile(connection, column_keys=columns)), rows)
+        names = [f'"{name}"' for name in into.c.keys() if columns is None or name in columns]  # noqa: SIM118
+        marks = ", ".join("?" * len(names))
+        connection.exec_driver_sql(f'INSERT INTO "{into.name}" ({", ".join(names)}) VALUES ({marks})', rows)
 
     def reset_sequence(self, connection: Connection, filled: Table) -> None:
         """New ids follow the highest by themselves."""

@@ -19,7 +19,11 @@ _PLAIN = re.compile(
     r"(?:https?://(?:[a-z0-9-]{1,60}\.){0,8}[a-z0-9-]{1,60}(?::\d{1,5})?|file://)(?=/)(?:/[\w~-][\w.~-]*+)*+/?",
     re.ASCII,
 )
-"""Most URLs. w3lib would leave them as they are, and takes twenty times as long to say so."""
+
+
+def is_plain(url: str) -> bool:
+    """True of most URLs. w3lib would leave them as they are, and takes twenty times as long to say so."""
+    return _PLAIN.fullmatch(url) is not None
 
 
 def fingerprint(data: bytes) -> int:
@@ -30,7 +34,7 @@ def fingerprint(data: bytes) -> int:
 @lru_cache(maxsize=1 << 14)
 def page_id(url: str) -> int:
     """A URL's id, which is the same for spellings that differ only in parameter order or in optional escapes."""
-    if not _PLAIN.fullmatch(url):
+    if not is_plain(url):
         from w3lib.url import canonicalize_url  # late, to keep w3lib and urllib out of `scavo search`
 
         url = canonicalize_url(url) + route_of(url)
@@ -58,7 +62,7 @@ def _fetchable(address: str) -> str | None:
     parts = URL(address)
     if parts.protocol not in ("http:", "https:") or len(parts.hostname) > MAX_HOST_LENGTH:
         return None
-    if not _PLAIN.fullmatch(url := parts.origin + parts.pathname + parts.search):
+    if not is_plain(url := parts.origin + parts.pathname + parts.search):
         from w3lib.url import safe_url_string  # late, as in `page_id`
 
         url = safe_url_string(url)

@@ -9,11 +9,14 @@ from indexer.urls.identity import has_scheme, typed_url
 from indexer.urls.routes import route_of, with_route
 
 _INDEX_FILE = re.compile(r"/(?:index|default)\.(?:[sx]?html?|php|aspx?|jsp|cfm|cgi)$", re.IGNORECASE)
+_PLAIN_HOST = re.compile(r"(?:https?|file)://([a-z0-9.:-]*)/")
+"""Most URLs begin so, and `urlsplit` takes ten times as long."""
 
 
 def host_of(url: str) -> str:
     """The host with its port, if it has one; empty for a local file."""
-    return urlsplit(url).netloc
+    plain = _PLAIN_HOST.match(url)
+    return plain[1] if plain else urlsplit(url).netloc
 
 
 def www_twin(place: str) -> str:

@@ -2,16 +2,20 @@
 
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 from scrapy import Request
 from scrapy.core.downloader.handlers import http11
 from scrapy.downloadermiddlewares import cookies
 from scrapy.http import Response
+from twisted.internet.endpoints import HostnameEndpoint
+from twisted.internet.interfaces import IReactorPluggableNameResolver
 from twisted.internet.testing import StringTransport
 from twisted.web.client import Request as TwistedRequest
 from twisted.web.client import ResponseFailed
 from twisted.web.http_headers import Headers
+from zope.interface import directlyProvides
 
 from crawler import scrapy_compat
 from tests.support.product import PROJECT
@@ -60,6 +64,17 @@ def test_scrapy_checks_cookie_domains_by_the_bundled_suffix_list(monkeypatch, do
     middleware, url = cookies.CookiesMiddleware(), "https://www.example.co.uk/"
     middleware.process_response(Request(url), Response(url, headers={"Set-Cookie": f"a=1; Domain={domain}"}))
     assert (asked, len(middleware.jars[None])) == ([domain], kept)
+
+
+def test_twisted_encodes_a_hosts_name_once():
+    scrapy_compat.remember_host_names()
+    reactor = SimpleNamespace(nameResolver=None)
+    directlyProvides(reactor, IReactorPluggableNameResolver)
+    before = HostnameEndpoint._hostAsBytesAndText.cache_info()
+    for _ in range(3):
+        HostnameEndpoint(reactor, "bücher.example", 80)
+    after = HostnameEndpoint._hostAsBytesAndText.cache_info()
+    assert (after.misses - before.misses, after.hits - before.hits) == (1, 2)
 
 
 def test_an_idle_engine_can_be_woken():

@@ -20,7 +20,7 @@ from indexer.extract.formats.pdf import extract_pdf
 from indexer.extract.formats.plain import decode
 from indexer.extract.headers import named_url
 from indexer.extract.source import Extraction, Source, document, one_line
-from indexer.processes.pool import scratch_folder
+from indexer.processes.serving import scratch_folder
 
 MAX_OUTPUT_MB = 128
 _GHOSTSCRIPT = ("gs", "-q", "-dSAFER", "-dBATCH", "-dNOPAUSE", "-sstdout=%stderr", "-sDEVICE=pdfwrite")
