@@ -27,6 +27,9 @@ SEARCHABLE = "scavo/searchable"
 _TICK_SECONDS = 0.2
 _LEAST_PAUSE, _LONGEST_PAUSE = 2.0, 60.0
 """Seconds between updates of the index while a crawl runs."""
+_MAX_PAUSES = 3
+_FAST_VISITS = 100
+"""So many in the least pause make a crawl a fast one."""
 
 
 class StorePipeline:
@@ -107,12 +110,14 @@ class IndexPipeline:
         self._worker, self._session, self._control = worker, session, control
         self._stats, self._home = stats, home
         self._has_new_pages = asyncio.Event()
+        self._visits = 0
 
     async def open_spider(self) -> None:
         self._operation = Operation(self._home)
         self._indexing = asyncio.create_task(self._keep_indexing())
 
     def process_item(self, item: VisitItem) -> VisitItem:
+        self._visits += 1
         if item.visit.copy is not None or item.visit.outcome is Outcome.CLOSED:
             self._has_new_pages.set()
         return item
@@ -129,7 +134,8 @@ class IndexPipeline:
         pause = _LEAST_PAUSE
         while self._control.failure is None:
             await self._has_new_pages.wait()
-            await asyncio.sleep(pause)
+            await asyncio.sleep(pause - _LEAST_PAUSE)
+            await self._pause()
             self._has_new_pages.clear()
             started = time.monotonic()
             try:
@@ -140,6 +146,15 @@ class IndexPipeline:
                 self._control.fail(error)
             # A crawl that is fast enough to keep the indexer busy needs the processor itself.
             pause = min(max(_LEAST_PAUSE, 15 * (time.monotonic() - started)), _LONGEST_PAUSE)
+
+    async def _pause(self) -> None:
+        """Pauses once; and again while a fast crawl is about to end, since its last update would redo the work."""
+        for _ in range(_MAX_PAUSES):
+            before = self._visits
+            await asyncio.sleep(_LEAST_PAUSE)
+            visited = self._visits - before
+            if visited < _FAST_VISITS or self._session.urls_left > 2 * visited:
+                return
 
     async def finish(self) -> None:
         """Updates the index a last time. It runs after the pipelines have closed, so the store has everything."""

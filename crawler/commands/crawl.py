@@ -5,7 +5,6 @@ import asyncio
 import gc
 import logging
 import sys
-from collections.abc import Callable
 
 from scrapy.commands import crawl
 from scrapy.crawler import AsyncCrawlerProcess
@@ -23,6 +22,7 @@ from indexer.config.no_effect import check_site_rules
 from indexer.config.settings import load_settings, store_url
 from indexer.errors import InputError, ScavoError
 from indexer.extract.pool import ExtractorPool
+from indexer.processes.pool import start_now
 
 
 class Command(crawl.Command):
@@ -54,7 +54,7 @@ class Command(crawl.Command):
 def start_extractors(config: CrawlConfig, count: int = 2) -> ExtractorPool:
     asyncio.set_event_loop(loop := asyncio.new_event_loop())  # Scrapy goes on with this one
     extractors = ExtractorPool(config.reading)
-    loop.run_until_complete(_start(lambda: extractors.warm_up(count)))
+    loop.run_until_complete(start_now(lambda: extractors.warm_up(count)))
     return extractors
 
 
@@ -64,14 +64,8 @@ def _start_workers(config: CrawlConfig) -> dict[str, object]:
     from indexer.indexing.background import IndexingWorker  # loads SQLAlchemy
 
     indexing = IndexingWorker(config.home)
-    asyncio.get_event_loop().run_until_complete(_start(indexing.warm_up))
+    asyncio.get_event_loop().run_until_complete(start_now(indexing.warm_up))
     return {"_workers": (extractors, indexing)}
-
-
-async def _start(warm_up: Callable[[], None]) -> None:
-    warm_up()
-    await asyncio.sleep(0)  # the processes are started
-    await asyncio.sleep(0.005)  # and get their first call
 
 
 def checked_config(settings: BaseSettings) -> CrawlConfig:

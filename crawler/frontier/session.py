@@ -177,6 +177,11 @@ class CrawlSession:
         if self._unsaved_bytes > _MAX_UNSAVED_BYTES:
             self._try_save()
 
+    @property
+    def urls_left(self) -> int:
+        """Those that this crawler holds, and those that were queued at its last lease."""
+        return len(self.queues.ids) + self.counts[QUEUED]
+
     def has_work(self) -> bool:
         """Whether anything is left, counting what other crawlers hold: they may die, or find more."""
         return bool(self.queues.ids or self._unsaved or self._frontier_has_work())

@@ -25,11 +25,12 @@ _BRIEF_BYTES = 1 << 20
 class ExtractorPool:
     def __init__(self, settings: ReadingSettings = ReadingSettings()) -> None:  # noqa: B008
         self._settings = replace(settings, folders=(), local_urls={})
-        self._workers = ProcessPool(min(cores(), _MAX_WORKERS), settings.seconds, settings.memory_mb)
+        self.size = min(cores(), _MAX_WORKERS)
+        self._workers = ProcessPool(self.size, settings.seconds, settings.memory_mb)
 
-    def warm_up(self, count: int = 2) -> None:
+    def warm_up(self, count: int = 2) -> list[asyncio.Future[None]]:
         """Starts some workers, which load the HTML extractor while the caller does other things."""
-        self._workers.call_each(count, tasks.load_html_extractor)
+        return self._workers.call_each(count, tasks.load_html_extractor)
 
     async def extract(self, source: Source) -> Visit:
         task = partial(tasks.extract_source, replace(source, reading=self._settings))

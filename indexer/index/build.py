@@ -26,6 +26,7 @@ _BATCH_BYTES = 1 << 18
 _MAX_POSITIONS = 9_000_000
 _MAX_LEXICON = 300_000
 
+_STRETCH_BYTES = 4096
 _BODY = Layout().numbers["body"]
 _GAP_OF_BYTE = np.array([gap_of(chr(byte)) for byte in range(128)], np.int8)
 
@@ -95,7 +96,7 @@ class _Batch:
         lines = [*chain.from_iterable(slot_lines), b""]
         self._bytes = np.frombuffer(separator.join(lines), np.uint8)
         stream = separator.join([line.translate(BLANK_OUT) for line in lines])
-        self._chunks = lexicon.number(stream.split())
+        self._chunks = lexicon.number(chain.from_iterable(map(bytes.split, _stretches(stream))))
 
         # By line: its slot, its number within the slot, its first chunk and its length in words.
         lines_per_slot = np.fromiter(map(len, slot_lines), np.int64, len(slot_lines))
@@ -216,6 +217,15 @@ class _Batch:
         )
         marks = self._chunk_offsets[word_chunks] + np.asarray(self._lexicon.word_bytes)[words]
         return np.split(marks - body_offsets.repeat(counts), counts.cumsum()[:-1])
+
+
+def _stretches(stream: bytes) -> Iterator[bytes]:
+    """Cuts a stream at blanks. The chunks of a short stretch stay in the processor's cache, and use the same memory."""
+    start = 0
+    while (stop := stream.find(b" ", start + _STRETCH_BYTES)) >= 0:
+        yield stream[start:stop]
+        start = stop
+    yield stream[start:]
 
 
 def _lines(field: Field, text: str) -> list[bytes]:

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import accumulate, count, islice
 from zlib import crc32
@@ -49,9 +49,9 @@ class Lexicon:
     def __len__(self) -> int:
         return len(self._chunks) + len(self._terms)
 
-    def number(self, chunks: Sequence[bytes]) -> Array:
+    def number(self, chunks: Iterable[bytes]) -> Array:
         """The number of each chunk. New chunks are analysed into terms."""
-        numbers = np.fromiter(map(self._chunks.__getitem__, chunks), np.int64, len(chunks))
+        numbers = np.fromiter(map(self._chunks.__getitem__, chunks), np.int64)
         terms, entry_terms, entry_offsets = self._terms, self.entry_terms, self.entry_offsets
         for chunk in reversed(list(islice(reversed(self._chunks), len(self._chunks) - len(self.widths)))):
             words = self._words_of(chunk)
@@ -126,7 +126,7 @@ class Lexicon:
         words = list(numbers)
         keyed = [_keyed(words, range(len(words)), _keys)]
         for language, met in self._stemmable.items():
-            stemmable = np.unique(word_of[list(met)]).tolist()
+            stemmable = np.bincount(word_of[list(met)]).nonzero()[0].tolist()
             keyed.append(_keyed(words, stemmable, partial(_stem_keys, language)))
         hashes, keyed_words = (np.concatenate(column) for column in zip(*keyed, strict=True))
         del numbers, words, keyed

@@ -1,10 +1,10 @@
 """Merges segments into one, without their deleted documents, and decides when that is worth doing."""
 
 from array import array
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from heapq import merge
 from io import BytesIO
-from itertools import repeat
+from itertools import chain, count, islice
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +20,7 @@ _MAX_BYTES = 1 << 30
 _MAX_TERMS = 3_000_000
 """A merge holds about 50 bytes for each in memory, and nothing else that grows."""
 _GROWTH = 4
-_DOCUMENTS_AT_ONCE = 500
+_DOCUMENTS_AT_ONCE, _TERMS_AT_ONCE = 500, 5000
 
 Live = tuple[Segment, Array]
 """A segment, and which of its documents are not deleted."""
@@ -52,29 +52,40 @@ def choose_merge(segments: Sequence[Live], compact: bool) -> list[int]:
 
 def merge_segments(path: Path, segments: Sequence[Live]) -> int:
     terms, all_numbers = _merged_terms([segment.vocabulary for segment, _ in segments])
-    parts, keys, count = [], [], 0
+    parts, keys, written = [], [], 0
     with ArrayWriter(path.parent) as writer:
         for (segment, live), numbers in zip(segments, all_numbers, strict=True):
-            parts.append(Part(segment.postings, numbers, np.where(live, live.cumsum() - 1 + count, -1)))
+            parts.append(Part(segment.postings, numbers, np.where(live, live.cumsum() - 1 + written, -1)))
             keys.append(Keys(segment.vocabulary.keys, segment.vocabulary.keyed_terms, numbers))
             kept = live.nonzero()[0]
             for start in range(0, len(kept), _DOCUMENTS_AT_ONCE):
                 rows = kept[start : start + _DOCUMENTS_AT_ONCE]
                 write_documents(writer, segment.columns.rows(rows), map(segment.stored_bytes, rows.tolist()))
-            count += len(kept)
+            written += len(kept)
         write_terms(writer, segments[0][0].layout, terms, parts, keys)
         writer.save(path)
-    return count
+    return written
 
 
 def _merged_terms(vocabularies: Sequence[Vocabulary]) -> tuple[Iterator[bytes], list[Array]]:
     """All terms in order, and for each vocabulary the new numbers of its terms."""
     text, numbers = BytesIO(), [array("i") for _ in vocabularies]
-    last, number = None, -1
-    for term, n in merge(*(zip(vocabulary, repeat(n)) for n, vocabulary in enumerate(vocabularies))):
-        if term != last:
-            last, number = term, number + 1
-            text.write(term + b"\n")
-        numbers[n].append(number)
+    unread = [iter(vocabulary) for vocabulary in vocabularies]
+    waiting: list[list[bytes]] = [[] for _ in vocabularies]
+    known = 0
+    while True:
+        for terms, rest in zip(waiting, unread, strict=True):
+            terms += islice(rest, _TERMS_AT_ONCE - len(terms))
+        if not any(waiting):
+            break
+        # No term that is yet to be read comes before this one.
+        last = min(terms[-1] for terms in waiting if terms)
+        taken = [terms[: bisect_right(terms, last)] for terms in waiting]
+        number_of = dict(zip(dict.fromkeys(sorted(chain(*taken))), count(known)))
+        text.write(b"\n".join([*number_of, b""]))
+        known += len(number_of)
+        for terms, some, its_numbers in zip(waiting, taken, numbers, strict=True):
+            its_numbers.extend(map(number_of.__getitem__, some))
+            del terms[: len(some)]
     text.seek(0)
     return (line[:-1] for line in text), [np.asarray(each) for each in numbers]

@@ -10,7 +10,7 @@ import numpy as np
 
 from indexer.index.arrays import Array, narrowed, offsets, ranges, run_starts
 
-_SLAB = 1 << 19
+_SLAB = 1 << 18
 
 
 class Postings(NamedTuple):
@@ -63,7 +63,7 @@ def invert(terms: Array, slots: Array, positions: Array) -> tuple[Array, Posting
 
 
 def combine(parts: Sequence[Part], stride: int) -> Iterator[Slab]:
-    """The parts' postings by new term, half a million positions at a time, whatever their size."""
+    """The parts' postings by new term, a quarter of a million positions at a time, whatever their size."""
     term_count = max(int(part.terms.max(initial=-1)) for part in parts) + 1
     sizes = np.zeros(term_count, np.int64)
     for postings, terms, _ in parts:
@@ -76,33 +76,50 @@ def combine(parts: Sequence[Part], stride: int) -> Iterator[Slab]:
             _take(part, order[bound[n] : bound[n + 1]], stride)
             for part, order, bound in zip(parts, orders, bounds, strict=True)
         ]
-        terms, slots, counts, positions = (np.concatenate(column) for column in zip(*taken, strict=True))
-        order = terms.argsort(kind="stable")
-        firsts, counts = offsets(counts)[order], counts[order]
+        runs = _Runs(*(np.concatenate(column) for column in zip(*taken, strict=True)))
+        order = runs.terms.argsort(kind="stable")
+        chosen = ranges(offsets(runs.postings)[order], runs.postings[order])
         yield Slab(
-            np.bincount(terms - cuts[n], minlength=cuts[n + 1] - cuts[n]),
-            slots[order],
-            counts,
-            positions[ranges(firsts, counts)],
+            np.bincount(runs.terms - cuts[n], runs.postings, cuts[n + 1] - cuts[n]).astype(np.int64),
+            runs.slots[chosen],
+            runs.positions_per_posting[chosen],
+            _slices(runs.positions, offsets(runs.sizes)[order], runs.sizes[order]),
         )
 
 
-def _take(part: Part, terms: Array, stride: int) -> tuple[Array, Array, Array, Array]:
-    """New term, new slot and number of positions of the postings that stay, and those positions."""
+class _Runs(NamedTuple):
+    """A run is what one part has of one term. Moving whole runs is much quicker than moving each posting."""
+
+    terms: Array
+    postings: Array
+    sizes: Array
+    """For each run: its new term, its number of postings and its number of positions."""
+    slots: Array
+    positions_per_posting: Array
+    positions: Array
+
+
+def _take(part: Part, terms: Array, stride: int) -> _Runs:
+    """The runs of some of a part's terms, with their new slots, and without the documents that are left out."""
     postings = part.postings
-    starts = postings.starts[terms].astype(np.int64)
-    per_term = postings.starts[terms + 1].astype(np.int64) - starts
+    starts, stops = postings.starts[terms].astype(np.int64), postings.starts[terms + 1].astype(np.int64)
+    per_term, firsts = stops - starts, postings.firsts[starts].astype(np.int64)
+    sizes = postings.firsts[stops].astype(np.int64) - firsts
+    positions = _slices(postings.positions, firsts, sizes)
     chosen = ranges(starts, per_term)
+    counts = (postings.firsts[1:][chosen] - postings.firsts[chosen]).astype(np.int64)
     slots = postings.slots[chosen].astype(np.int64)
     documents = slots // stride
     slots += (part.documents[documents] - documents) * stride
-    stays = slots >= 0
-    chosen = chosen[stays]
-    firsts = postings.firsts[chosen].astype(np.int64)
-    counts = postings.firsts[chosen + 1].astype(np.int64) - firsts
-    return (
-        part.terms[terms].repeat(per_term)[stays],
-        slots[stays],
-        counts,
-        postings.positions[ranges(firsts, counts)],
-    )
+    if not (stays := slots >= 0).all():
+        bounds = offsets(per_term)
+        per_term, sizes = np.diff(offsets(stays)[bounds]), np.diff(offsets(counts * stays)[bounds])
+        slots, counts, positions = slots[stays], counts[stays], positions[stays.repeat(counts)]
+    return _Runs(part.terms[terms], per_term, sizes, slots, counts, positions)
+
+
+def _slices(values: Array, starts: Array, counts: Array) -> Array:
+    """`values[start : start + count]` for each pair, concatenated. Those of a segment follow one another."""
+    if len(starts) and (starts[1:] == (starts + counts)[:-1]).all():
+        return values[starts[0] : starts[-1] + counts[-1]]
+    return values[ranges(starts, counts)]

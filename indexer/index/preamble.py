@@ -1,6 +1,7 @@
 """Finds the lines at the top of a body that say nothing new: the title again, what precedes it, the contents."""
 
 import re
+from functools import lru_cache
 
 from indexer.analysis.words import name_lines, terms
 
@@ -40,6 +41,7 @@ def title_parts(title: str) -> list[str]:
     return _SEPARATOR.split(title)
 
 
+@lru_cache(maxsize=256)
 def _key(name: str) -> str:
     """Its words, without a section number."""
     return " ".join(terms(name_lines(name).rpartition("\n")[2]))

@@ -1,12 +1,11 @@
 """Writes stored documents into the index that the settings name, behind one protocol for both engines."""
 
-import asyncio
 from array import array
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import accumulate, pairwise, takewhile
-from threading import Event
+from functools import partial
+from itertools import accumulate, pairwise
 from typing import Protocol
 
 from indexer.batching import batches
@@ -20,7 +19,9 @@ from indexer.indexing.documents import documents
 from indexer.kernels import compiling
 from indexer.model.document import Document
 from indexer.model.vectors import PageVectors
-from indexer.processes.pool import ProcessPool, cores
+from indexer.processes.allocator import keep_freed_memory
+from indexer.processes.forks import can_fork, in_parallel
+from indexer.processes.pool import cores
 from indexer.schema import Layout
 from indexer.store import outbox, vectors
 from indexer.store.database import Store
@@ -29,8 +30,8 @@ from indexer.store.outbox import Change
 
 _IDS_AT_ONCE = 10_000
 _VECTORS_AT_ONCE = 200
-_LEAST_SHARE = 2500
-"""Fewer documents do not pay for starting a process and merging its segment."""
+_LEAST_SHARE = 8_000_000
+"""Bytes. A smaller load does not pay for merging its segment."""
 _PAGE_LOAD = 10_000
 """Indexing any page costs about as much as so many bytes of it do."""
 _MAX_SHARES = 3
@@ -183,39 +184,24 @@ def _segments_of(
     store: Store, layout: Layout, digests: Iterable[int], beside_crawl: bool
 ) -> list[SegmentEntry]:
     """Writes segments, on several cores if there are enough documents. A crawl needs those cores and their memory."""
-    shares = _shares(store, digests, 1 if beside_crawl else min(cores(), _MAX_SHARES))
-    if len(shares) == 1:
-        return write_segments(store.home.index_path, layout, documents(store, shares[0]))
-    return asyncio.run(_in_shares(store, layout, shares))
+    shares = _shares(store, digests, min(cores(), _MAX_SHARES) if can_fork() and not beside_crawl else 1)
+    if len(shares) > 1:
+        keep_freed_memory()
+        store.close()  # each process opens connections of its own
+    written = in_parallel([partial(_write_share, store, layout, share) for share in shares])
+    return [entry for entries in written for entry in entries]
 
 
 def _shares(store: Store, digests: Iterable[int], most: int) -> list[Sequence[int]]:
     """Neighbouring pages use the same words, so each batch and each share has fewer distinct ones to handle."""
     with store.reading() as connection:
         ordered, sizes = in_url_order(connection, digests)
-    count = max(1, min(len(ordered) // _LEAST_SHARE, most))
     loads = array("q", accumulate((_PAGE_LOAD + size for size in sizes), initial=0))
+    count = max(1, min(loads[-1] // _LEAST_SHARE, len(ordered), most))
     cuts = [bisect_left(loads, loads[-1] * n / count) for n in range(count + 1)]
     return [ordered[start:stop] for start, stop in pairwise(cuts)]
 
 
-async def _in_shares(store: Store, layout: Layout, shares: list[Sequence[int]]) -> list[SegmentEntry]:
-    """This process takes the first share, in a thread that stops if another share fails or Ctrl-C comes."""
-    workers, stop = ProcessPool(len(shares) - 1), Event()
-    own = takewhile(lambda _: not stop.is_set(), documents(store, shares[0]))
-    try:
-        others = [workers.call(_write_share, store.home, layout, share) for share in shares[1:]]
-        # Without this pause, they would have to share the interpreter with the thread to get started.
-        await asyncio.sleep(0.01)
-        written = await asyncio.gather(
-            asyncio.to_thread(write_segments, store.home.index_path, layout, own), *others
-        )
-    finally:
-        stop.set()
-        await workers.close()
-    return [entry for entries in written for entry in entries]
-
-
-def _write_share(home: Home, layout: Layout, digests: Sequence[int]) -> list[SegmentEntry]:
-    with naming_disk_errors(home), Store(home) as store:
-        return write_segments(home.index_path, layout, documents(store, digests))
+def _write_share(store: Store, layout: Layout, digests: Sequence[int]) -> list[SegmentEntry]:
+    with naming_disk_errors(store.home):
+        return write_segments(store.home.index_path, layout, documents(store, digests))

@@ -17,6 +17,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from indexer.errors import ScavoError
+from indexer.processes.allocator import TOP_PAD
 from indexer.processes.serving import LENGTH, MEMORY_MB, SCRATCH
 
 P = ParamSpec("P")
@@ -26,7 +27,7 @@ T = TypeVar("T")
 _PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from indexer.processes.serving import serve; serve()"
 _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",  # NumPy would start a busy thread a core
-    "MALLOC_TOP_PAD_": str(32 << 20),  # glibc would hand back each batch's memory, and fault it in again
+    "MALLOC_TOP_PAD_": str(TOP_PAD),
 }
 _FEW_CALLS = 16
 
@@ -152,13 +153,20 @@ class ProcessPool:
         worker = min(self._workers, key=lambda worker: worker.load // _FEW_CALLS)
         return worker.call(function, *args, **kwargs)
 
-    def call_each(self, count: int, function: Callable[[], object]) -> None:
+    def call_each(self, count: int, function: Callable[[], T]) -> list[asyncio.Future[T]]:
         """Calls the function in `count` workers, which starts them."""
-        for worker in self._workers[:count]:
-            worker.call(function)
+        return [worker.call(function) for worker in self._workers[:count]]
 
     async def close(self) -> None:
         await asyncio.gather(*(worker.close() for worker in self._workers))
+
+
+async def start_now(call: Callable[[], T]) -> T:
+    """Makes the first calls to workers, and waits until they are sent. The event loop may then stand still."""
+    answers = call()
+    await asyncio.sleep(0)  # the processes are started
+    await asyncio.sleep(0.005)  # and get their first call
+    return answers
 
 
 def cores() -> int:

@@ -11,8 +11,9 @@ import struct
 import sys
 import tempfile
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
@@ -57,6 +58,23 @@ def _end() -> NoReturn:
     raise SystemExit
 
 
+def answer_to(task: Callable[[], object]) -> bytes:
+    """Runs the task, and pickles whether it succeeded with its result or its error."""
+    try:
+        return pickle.dumps((True, task()), pickle.HIGHEST_PROTOCOL)
+    except ScavoError as error:
+        return pickle.dumps((False, error))
+    except Exception as error:
+        failure = RuntimeError(f"{type(error).__name__}: {error}")
+        failure.add_note(traceback.format_exc())
+        return pickle.dumps((False, failure))
+
+
+def _call(message: bytes) -> object:
+    function, args, kwargs = pickle.loads(message)
+    return function(*args, **kwargs)
+
+
 def serve() -> None:
     """Answers calls until the input ends, as it does when the parent dies."""
     calls, answers = sys.stdin.buffer, os.dup(1)
@@ -70,16 +88,7 @@ def serve() -> None:
     os.dup2(2, 1)  # whatever a library prints must not land among the answers
     with os.fdopen(answers, "wb") as output:
         while header := calls.read(LENGTH.size):
-            message = calls.read(*LENGTH.unpack(header))
-            try:
-                function, args, kwargs = pickle.loads(message)
-                answer = pickle.dumps((True, function(*args, **kwargs)), pickle.HIGHEST_PROTOCOL)
-            except ScavoError as error:
-                answer = pickle.dumps((False, error))
-            except Exception as error:
-                failure = RuntimeError(f"{type(error).__name__}: {error}")
-                failure.add_note(traceback.format_exc())
-                answer = pickle.dumps((False, failure))
+            answer = answer_to(partial(_call, calls.read(*LENGTH.unpack(header))))
             try:
                 output.write(LENGTH.pack(len(answer)) + answer)
                 output.flush()

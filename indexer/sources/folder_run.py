@@ -1,7 +1,6 @@
 """Indexes a local folder. Scrapy has nothing to add here, so files go straight to the extractors."""
 
-import asyncio
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,9 +8,7 @@ from pathlib import Path
 from indexer.batching import batches
 from indexer.config.settings import Settings
 from indexer.errors import InputError, ScavoError
-from indexer.extract.local_files import LocalFile
 from indexer.extract.named_fields import check_selectors
-from indexer.extract.pool import ExtractorPool
 from indexer.lifecycle.finalize import finalize
 from indexer.lifecycle.holds import hold_problem
 from indexer.lifecycle.rules import adopt_settings, apply_rules, load_rules
@@ -21,6 +18,7 @@ from indexer.model.rules import FolderRule
 from indexer.model.visit import Outcome, Visit
 from indexer.sources.folder_changes import FolderScan
 from indexer.sources.folder_images import make_thumbnails
+from indexer.sources.folder_reading import FolderReader
 from indexer.sources.folder_rules import register, take_over_old_name
 from indexer.sources.hidden_subfolders import Rename, follow_renames, note_samples
 from indexer.store import history, pages
@@ -33,9 +31,6 @@ from indexer.urls.local_links import path_of
 
 Progress = Callable[[int, int, str], None]
 
-_BATCH_FILES, _BATCH_BYTES = 50, 1 << 20
-_BATCHES_AHEAD, _BYTES_AHEAD = 32, 128 << 20
-_SAVE_FILES, _SAVE_BYTES = 1500, 16 << 20
 _UNREAD_AT_ONCE = 10_000
 _MAY_BE_TROUBLED = (Outcome.KEPT, Outcome.FAILED, Outcome.CLOSED)
 
@@ -100,7 +95,11 @@ def with_inner_folders(store: Store, asked: Sequence[FolderRule]) -> Iterator[st
 
 
 def index_folder(
-    store: Store, settings: Settings, path: str, progress: Progress | None = None
+    store: Store,
+    settings: Settings,
+    path: str,
+    progress: Progress | None = None,
+    reader: FolderReader | None = None,
 ) -> FolderReport:
     """Brings the store in line with a folder that has a rule. The index is left to the caller."""
     with store.writing() as connection:
@@ -126,7 +125,7 @@ def index_folder(
     report.renames = renames
     report.troubles = [(url, str(error.strerror)) for url, error in scan.unlisted.items()]
     if scan.changed or scan.missing or scan.forwards or scan.closures() or is_held:
-        _run(store, settings, scan, started_at, report, progress)
+        _run(store, settings, scan, started_at, report, progress, reader or FolderReader(settings.reading))
     report.image_lines = make_thumbnails(store, settings, scan.folder)
     if (folder.root in scan.unlisted or scan.out_of_sight) and not report.problem:
         report.problem = (
@@ -151,6 +150,7 @@ def _run(
     started_at: float,
     report: FolderReport,
     progress: Progress | None,
+    reader: FolderReader,
 ) -> None:
     def save(visits: list[Visit]) -> None:
         with store.writing() as connection:
@@ -158,78 +158,20 @@ def _run(
                 raise ScavoError(f"The run for {path_of(scan.folder.path)} was ended by another command.")
             save_visits(connection, run, visits)
 
+    def note(visits: list[Visit]) -> None:
+        report.read += len(visits)
+        report.troubles += [(v.url, v.reason) for v in visits if v.reason and v.outcome in _MAY_BE_TROUBLED]
+        if progress:
+            progress(report.read, len(scan.changed), visits[-1].url)
+
     if scan.changed and settings.site:
         check_selectors(settings)
     with store.writing() as connection:
         run = CrawlRun.begin(connection, FOLDER, scan.folder.root, scan.folder.path, started_at)
     save(scan.closures())
     if scan.changed:
-        asyncio.run(_read(settings, scan.changed, save, report, progress))
+        reader.read(scan.changed, note, save)
     for batch in batches(scan.unread(), _UNREAD_AT_ONCE):
         save(batch)
     ended = finalize(store, run, (), settings.crawl.hold_share)
     report.removed, report.problem = ended.gone, hold_problem(ended)
-
-
-async def _read(
-    settings: Settings,
-    files: list[LocalFile],
-    save: Callable[[list[Visit]], None],
-    report: FolderReport,
-    progress: Progress | None,
-) -> None:
-    """Saves in a thread, so that the workers' answers are collected, and their clocks stopped, meanwhile."""
-    async with ExtractorPool(settings.reading) as extractors:
-        extracting = _Batches(extractors, files)
-        unsaved: list[Visit] = []
-        size = 0
-        while visits := await extracting.next():
-            unsaved += visits
-            size += sum(len(visit.copy.original) for visit in visits if visit.copy)
-            report.read += len(visits)
-            report.troubles += [
-                (v.url, v.reason) for v in visits if v.reason and v.outcome in _MAY_BE_TROUBLED
-            ]
-            if progress:
-                progress(report.read, len(files), visits[-1].url)
-            if len(unsaved) >= _SAVE_FILES or size >= _SAVE_BYTES or report.read == len(files):
-                await asyncio.to_thread(save, unsaved)
-                unsaved, size = [], 0
-
-
-class _Batches:
-    """Keeps the workers supplied with batches, whose visits it hands out in order."""
-
-    def __init__(self, extractors: ExtractorPool, files: list[LocalFile]) -> None:
-        self._readers, self._waiting = extractors, _batches(files)
-        self._begun: deque[tuple[asyncio.Task[list[Visit]], int]] = deque()
-        self._supply()
-
-    def _supply(self) -> None:
-        while len(self._begun) < _BATCHES_AHEAD and sum(size for _, size in self._begun) < _BYTES_AHEAD:
-            batch, size = next(self._waiting, ([], 0))
-            if not batch:
-                break
-            self._begun.append((asyncio.create_task(self._readers.read_files(batch)), size))
-
-    async def next(self) -> list[Visit]:
-        """Empty at the end."""
-        self._supply()
-        return await self._begun.popleft()[0] if self._begun else []
-
-
-def _batches(files: list[LocalFile]) -> Iterator[tuple[list[LocalFile], int]]:
-    """Each with its bytes. Small pages travel together; a document may need all the time there is."""
-    batch: list[LocalFile] = []
-    size = 0
-    for file in files:
-        if file.needs_body and not file.path.lower().endswith((".html", ".htm", ".txt", ".md")):
-            yield [file], file.source.size
-            continue
-        batch.append(file)
-        size += file.source.size * file.needs_body
-        if len(batch) >= _BATCH_FILES or size >= _BATCH_BYTES:
-            yield batch, size
-            batch, size = [], 0
-    if batch:
-        yield batch, size

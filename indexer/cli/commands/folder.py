@@ -1,8 +1,10 @@
 """The command that indexes local folders."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
@@ -16,6 +18,9 @@ from indexer.errors import InputError, ScavoError
 from indexer.urls.patterns import why_never_matching
 
 if TYPE_CHECKING:
+    from indexer.config.settings import Settings
+    from indexer.model.rules import FolderRule
+    from indexer.sources.folder_reading import FolderReader
     from indexer.sources.folder_run import FolderReport
 
 _PROBLEMS_SHOWN = 20
@@ -41,10 +46,7 @@ def folder(paths: Sequence[Path], url: str | None, public: bool, exclude: Sequen
     A later run reads only the files that have changed, and drops those that are gone.
     """
     from indexer.config.policy import folder_rule, policy_of
-    from indexer.indexing.update import is_behind, update
-    from indexer.jobs.post_crawl import failed_checks, scans_hint
-    from indexer.processes.operations import operation
-    from indexer.sources.folder_run import index_folder, prepare, with_inner_folders
+    from indexer.sources.folder_reading import FolderReader
     from indexer.store.presence import has_stored
 
     home, settings = Home.locate(), read_settings()
@@ -61,21 +63,40 @@ def folder(paths: Sequence[Path], url: str | None, public: bool, exclude: Sequen
     for pattern in patterns:
         _check_pattern(pattern, paths)
     check_before_reading()
+    atexit.register(gc.freeze)  # Python would go through all objects several times on its way out
+    with closing(FolderReader(settings.reading)) as reader:
+        if not has_stored(home):  # a later run may have nothing to read
+            reader.warm_up()
+        _index(settings, folders, folders if paths else (), patterns if exclude else None, reader)
+
+
+def _index(
+    settings: "Settings",
+    folders: Sequence["FolderRule"],
+    named: Sequence["FolderRule"],
+    exclude: Sequence[str] | None,
+    reader: "FolderReader",
+) -> None:
+    from indexer.indexing.update import is_behind, update
+    from indexer.jobs.post_crawl import failed_checks, scans_hint
+    from indexer.processes.operations import operation
+    from indexer.sources.folder_run import index_folder, prepare, with_inner_folders
+
     store = open_store()
     failures: list[ScavoError] = []
-    with operation(home):
-        prepare(store, settings, folders if paths else (), patterns if exclude else None)
+    with operation(store.home):
+        prepare(store, settings, named, exclude)
         for path in with_inner_folders(store, folders):
             try:
                 with _progress_bar() as progress:
-                    report = index_folder(store, settings, path, progress)
+                    report = index_folder(store, settings, path, progress, reader)
                 _print(report)
                 if report.problem:
                     raise ScavoError(report.problem)
             except ScavoError as error:
                 failures.append(error)
         if is_behind(store, settings):
-            click.echo(f"Searchable in {home.path}: {update(store, settings):,}.", err=True)
+            click.echo(f"Searchable in {store.home.path}: {update(store, settings):,}.", err=True)
     for line in (*scans_hint(store), *failed_checks(store, settings)):
         click.echo(line, err=True)
     if failures:

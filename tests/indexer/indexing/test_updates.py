@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from whoosh.index import open_dir
 from whoosh.qparser import QueryParser
 
-from indexer.index import build
+from indexer.index import build, merge, postings
 from indexer.indexing import writers
 from indexer.indexing.update import compact, rebuild, update, update_during_crawl
 from indexer.model.visit import Outcome, Visit
@@ -131,7 +131,11 @@ def test_a_full_segment_is_followed_by_another(scavo):
 def test_a_build_on_several_cores_answers_as_one_on_a_single_core(scavo):
     scavo.index({f"/a/{n}": page(f"Page {n}", " ".join(WORDS[n % 4 :])) for n in range(12)})
     alone = answers(scavo)
-    with patch.multiple(writers, _LEAST_SHARE=4, cores=lambda: 3):
+    with (
+        patch.multiple(writers, _LEAST_SHARE=4, cores=lambda: 3, can_fork=lambda: True),
+        patch.object(merge, "_TERMS_AT_ONCE", 3),
+        patch.object(postings, "_SLAB", 20),
+    ):
         assert rebuild(scavo.store, scavo.settings) == 12
     assert answers(scavo) == alone
 
