@@ -13,7 +13,7 @@ from indexer.store.database import Store
 from indexer.store.history import Crawl
 from indexer.store.reports import BrokenLink, Finding
 from indexer.urls.identity import folder_of, origin_of
-from indexer.urls.subtrees import subtrees_of, typed_page, typed_subtree
+from indexer.urls.subtrees import own_subtree, subtrees_of, typed_page, typed_subtree
 
 _EXAMPLES = 10
 
@@ -75,7 +75,7 @@ def summaries(store: Store, index: Index, settings: Settings, urls: Sequence[str
         }
         found = history.by_id(connection, list(set(filter(None, last.values()))))
         crawls = {crawl.id: crawl for crawl in with_job_states(connection, found)}
-    places = {url: subtrees_of(url)[-1] for url in urls}
+    places = {url: own_subtree(url) for url in urls}
     branches = {url: branch_at(index, place) for url, place in places.items()}
     return [
         SiteSummary(

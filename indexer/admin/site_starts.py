@@ -13,7 +13,7 @@ from indexer.store.history import CrawlOptions
 from indexer.store.jobs import Schedule
 from indexer.urls.identity import folder_of, origin_of
 from indexer.urls.scope import is_same_site
-from indexer.urls.subtrees import subtrees_of, typed_page
+from indexer.urls.subtrees import own_subtree, subtrees_of, typed_page
 
 
 class Start(NamedTuple):
@@ -61,7 +61,7 @@ def starts_of(
     saved = [Start(typed_page(site.url)) for site in settings.site if site.crawl.start]
     found = {}
     for url in (url for url in site_urls if not url.startswith("file:")):
-        branch = branch_at(index, subtrees_of(url)[-1])
+        branch = branch_at(index, own_subtree(url))
         starts = [start for start in scheduled if lies_in(start.url, url)]
         for start in [*saved, *(_added(index, branch, crawled) if branch else crawled)]:
             if lies_in(start.url, url) and not any(earlier.takes_in(start) for earlier in starts):
@@ -98,7 +98,7 @@ def _added(index: Index, site: Branch, crawled: list[Start]) -> list[Start]:
     """The site's starts whose folders still have pages, under the scheme and host that those have."""
     own = (start for start in crawled if is_same_site(start.url, site.url))
     starts = (start._replace(url=origin_of(site.url) + start.path) for start in own)
-    return [start for start in starts if branch_at(index, subtrees_of(folder_of(start.url))[-1])]
+    return [start for start in starts if branch_at(index, own_subtree(folder_of(start.url)))]
 
 
 def _around_its_pages(index: Index, branch: Branch) -> Start:

@@ -10,7 +10,7 @@ from indexer.model.filters import page_label
 from indexer.query.tree import All, Query
 from indexer.search.hits import date_of
 from indexer.search.site_names import SiteNames
-from indexer.urls.subtrees import subtrees_of, typed_page
+from indexer.urls.subtrees import own_subtree, typed_page
 
 MIN_LIMIT, DEFAULT_LIMIT, MAX_LIMIT = 100, 100 << 10, 1 << 20
 """Bytes of text in one answer."""
@@ -83,14 +83,14 @@ def page_text(
 
 def _find(reader: FilteredReader, url: str) -> tuple[str, StoredFields, Record] | None:
     """The page at this very URL, or else at one that differs in its scheme or a final slash."""
-    place = subtrees_of(url)[-1]
+    place = own_subtree(url)
     pages = reader.match(Query(All(()), terms=())).visible_labelled(page_label(place))
     spellings = [
         (each, stored, record)
         for stored in map(pages.matching.context.snapshot.stored, pages.documents.tolist())
         for record in [stored.record()]
         for each in record.urls
-        if subtrees_of(each)[-1] == place
+        if own_subtree(each) == place
     ]
     return min(spellings, key=lambda spelling: (spelling[0] != url, spelling[0]), default=None)
 

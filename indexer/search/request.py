@@ -35,6 +35,8 @@ from indexer.urls.subtrees import typed_page, typed_site, typed_subtree
 T = TypeVar("T")
 
 MAX_FILTERS = 200
+MAX_FILTER_CHARACTERS = 20_000
+"""Of all parameters but `q` together. Caches keep requests, and the labels that they ask for."""
 MAX_MORE_FACETS = 20
 _PLAIN_FILTERS = ("category", "since", "until", "restrict", "exclude", "similar_to", "translations_of")
 """Each is a parameter, and a field of `Request`."""
@@ -104,6 +106,9 @@ class Request(Struct, frozen=True):
         given = {name: [v.strip() for v in values if v.strip()] for name, values in parameters.items()}
         if sum(map(len, given.values())) > MAX_FILTERS:
             raise InputError(f"A search takes at most {MAX_FILTERS} parameters.")
+        size = sum(len(name) + len(value) for name in given if name != "q" for value in given[name])
+        if size > MAX_FILTER_CHARACTERS:
+            raise InputError(f"A search's parameters may have {MAX_FILTER_CHARACTERS:,} characters in all.")
 
         def last(name: str, default: str = "") -> str:
             return (given.get(name) or [default])[-1]

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Select, Table, case, false, fu
 
 from indexer.store.admin_tables import clicks, queries
 from indexer.store.database import upsert
-from indexer.urls.subtrees import subtrees_of
+from indexer.urls.subtrees import own_subtree
 
 KEPT_DAYS = 90
 MAX_A_DAY = 3000
@@ -89,7 +89,7 @@ def add_searches(connection: Connection, day: int, counts: Mapping[tuple[Search,
 
 def add_clicks(connection: Connection, day: int, counts: Counter[Click]) -> None:
     rows = [
-        search._asdict() | {"url": url, "rank": rank, "url_place": subtrees_of(url)[-1], "clicks": count}
+        search._asdict() | {"url": url, "rank": rank, "url_place": own_subtree(url), "clicks": count}
         for (search, url, rank), count in counts.most_common()
     ]
     fitting = _that_fit(connection, clicks, day, rows, MAX_CLICKS_A_DAY)

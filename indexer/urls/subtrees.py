@@ -2,10 +2,11 @@
 
 import re
 from functools import lru_cache
+from itertools import accumulate
 from urllib.parse import unquote, urlsplit
 
 from indexer.errors import InputError
-from indexer.urls.identity import has_scheme, typed_url
+from indexer.urls.identity import MAX_URL_LENGTH, has_scheme, typed_url
 from indexer.urls.routes import route_of, with_route
 
 _INDEX_FILE = re.compile(r"/(?:index|default)\.(?:[sx]?html?|php|aspx?|jsp|cfm|cgi)$", re.IGNORECASE)
@@ -34,16 +35,22 @@ def sites_of(url: str) -> list[str]:
 
 def subtrees_of(url: str) -> list[str]:
     """A URL's subtrees, from the host down to the page, on whole path segments and without the scheme."""
+    return list(accumulate(_steps(url)))
+
+
+def own_subtree(url: str) -> str:
+    """The last of a URL's subtrees. All of them together grow with the square of its length."""
+    return "".join(_steps(url))
+
+
+def _steps(url: str) -> list[str]:
     parts = urlsplit(url)
-    subtrees = [parts.netloc]
-    for segment in filter(None, parts.path.split("/")):
-        subtrees.append(f"{subtrees[-1]}/{_unescaped(segment)}")
+    steps = [parts.netloc, *(f"/{_unescaped(segment)}" for segment in parts.path.split("/") if segment)]
     if parts.query:
-        subtrees.append(f"{subtrees[-1]}?{_unescaped(parts.query)}")
+        steps.append(f"?{_unescaped(parts.query)}")
     if parts.fragment:
-        for segment in filter(None, route_of(url).split("/")):
-            subtrees.append(f"{subtrees[-1]}/{_unescaped(segment)}")
-    return subtrees
+        steps += (f"/{_unescaped(segment)}" for segment in route_of(url).split("/") if segment)
+    return steps
 
 
 def page_place(url: str) -> str:
@@ -53,9 +60,7 @@ def page_place(url: str) -> str:
 
 def moved_place(place: str, old_root: str, new_root: str) -> str:
     """A subtree or a `page_place` once a root has moved. One outside the root stays as it is."""
-    old, new = (
-        page_place(root) if place[:1] == "=" else subtrees_of(root)[-1] for root in (old_root, new_root)
-    )
+    old, new = (page_place(root) if place[:1] == "=" else own_subtree(root) for root in (old_root, new_root))
     return new + place.removeprefix(old) if f"{place}/".startswith((f"{old}/", f"{old}?")) else place
 
 
@@ -73,6 +78,8 @@ def typed_site(typed: str) -> str:
 
 def typed_page(typed: str) -> str:
     """The URL of a web page, with its route, or of a local file."""
+    if len(typed.partition("#")[0]) > MAX_URL_LENGTH:
+        raise InputError(f"That is not a web address: it has more than {MAX_URL_LENGTH:,} characters.")
     if typed.startswith("/") and not typed.startswith("//"):
         raise InputError(
             f"{typed!r} is not a web address; expected one like https://example.org/docs/, or file://{typed} "
@@ -89,7 +96,7 @@ def spellings_of(typed: str) -> list[str]:
 
 @lru_cache(maxsize=1024)
 def typed_subtree(typed: str) -> str:
-    return subtrees_of(typed_page(typed))[-1]
+    return own_subtree(typed_page(typed))
 
 
 def _unescaped(escaped: str) -> str:

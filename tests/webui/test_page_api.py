@@ -1,5 +1,7 @@
 """`/api/page`, and passages through the API and the terminal."""
 
+import tracemalloc
+
 import pytest
 
 from indexer.admin import removals
@@ -59,9 +61,25 @@ def test_bad_parameters_are_named(visitor):
         "/api/page?url=example.org/fees&offset=-1": "offset must be",
         "/api/page?url=example.org/fees&limit=99999999": "limit must be",
         "/api/search?q=fees&passages=6": "passages must be a whole number from 0 to 5",
+        f"/api/search?q=fees&department={'a' * 20_000}": "20,000 characters in all",
+        f"/api/search?q=fees&field.{'a' * 20_000}=b": "20,000 characters in all",
     }.items():
         answer = visitor.get(address)
         assert (answer.status_code, cause in answer.json["error"]) == (400, True), address
+
+
+def test_an_address_of_many_folders_takes_little_memory(visitor):
+    deep, too_deep = (f"file:///{'a/' * count}" for count in (4000, 5000))
+    for path, name, status in (("/api/page", "url", 404), ("/api/search", "under", 200)):
+        assert visitor.get(path, query_string={name: "file:///a"}).status_code == status
+        tracemalloc.start()
+        try:
+            assert visitor.get(path, query_string={name: deep}).status_code == status
+            peak = tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+        assert peak < 4 << 20
+        assert "more than 8,192 characters" in visitor.get(path, query_string={name: too_deep}).json["error"]
 
 
 @pytest.mark.slow

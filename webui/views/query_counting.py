@@ -24,7 +24,7 @@ from indexer.search.results import Results
 from indexer.search.searcher import Searcher
 from indexer.search.site_scope import limited_to, unfiltered
 from indexer.store.query_log import Click, Found, Search
-from indexer.urls.subtrees import subtrees_of, typed_page, www_twin
+from indexer.urls.subtrees import own_subtree, typed_page, www_twin
 from webui.auth.access import is_personal
 from webui.auth.callers import Role, caller
 from webui.services import services, web_settings
@@ -190,7 +190,7 @@ def _folder_of(page: str) -> str:
     with suppress(ScavoError, ValueError):
         if page.startswith(("http://", "https://")):
             parts = urlsplit(typed_page(page))
-            return subtrees_of(f"//{parts.netloc}{parts.path.rpartition('/')[0]}")[-1]
+            return own_subtree(f"//{parts.netloc}{parts.path.rpartition('/')[0]}")
     return ""
 
 
