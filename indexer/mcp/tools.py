@@ -6,7 +6,7 @@ ChatGPT's connectors need. Other clients take any shape.
 
 from typing import Annotated, Any, Literal, Protocol
 
-from msgspec import Meta, Struct, ValidationError, convert
+from msgspec import Meta, Struct, ValidationError, convert, json
 
 from indexer.errors import InputError
 from indexer.json_schemas import Schema, inline_schema
@@ -61,7 +61,8 @@ class SearchArguments(Struct, frozen=True, forbid_unknown_fields=True):
     until: str = ""
     """Only pages dated up to this year, month or day."""
     fields: dict[str, str] = {}
-    """Only pages with these values. Use names and values that the `fields` of earlier results have."""
+    """Only pages with these values. Use names and values that the `fields` of earlier results have. Several values
+    are one a line, and a page needs one of them."""
     sort: Literal["score", "date", "title", "upcoming"] = "score"
     """`date` puts the newest first, and `upcoming` the next events."""
     limit: Annotated[int, Meta(ge=1, le=MAX_RESULTS)] = 10
@@ -127,9 +128,9 @@ def _search(pages: Pages, given: SearchArguments) -> SearchAnswer:
         "per_page": given.limit,
         "passages": _PASSAGES,
         **{name: getattr(given, name) for name in same_names},
-        **{FIELD + name: value for name, value in given.fields.items()},
     }
-    results = pages.search({name: [str(value)] for name, value in parameters.items()})
+    fields = {FIELD + name: values.split("\n") for name, values in given.fields.items()}
+    results = pages.search({name: [str(value)] for name, value in parameters.items()} | fields)
     if not (given.query.strip() or results.listing):
         raise InputError("Give some words as the query, or a filter.")
     other = results.suggestion or ""
@@ -203,11 +204,27 @@ def listed(pages: Pages) -> list[Schema]:
 
 
 def call(pages: Pages, name: str, given: dict[str, Any]) -> Struct:
-    """Raises InputError with what the assistant should change. Models send null for "none", and "5" for 5."""
+    """Raises InputError with what the assistant should change."""
     function, arguments, _ = _TOOLS[name]
     try:
-        checked = convert({k: v for k, v in given.items() if v is not None}, arguments, strict=False)
+        checked = convert(_as_texts(given), arguments, strict=False)
     except ValidationError as error:
-        raise InputError(f"The arguments cannot be used. {str(error)[:500]}.") from None
+        names = ", ".join(arguments.__struct_fields__)
+        raise InputError(
+            f"The arguments cannot be used. {str(error)[:500]}. `{name}` takes: {names}."
+        ) from None
     answer: Struct = function(pages, checked)
     return answer
+
+
+def _as_texts(given: dict[str, Any]) -> dict[str, Any]:
+    """Models send null for "none", "5" for 5, and 2026 for "2026". `convert` reads a number from its text."""
+
+    def texts(values: dict[str, Any]) -> dict[str, Any]:
+        return {
+            name: json.encode(value).decode() if isinstance(value, int | float) else value
+            for name, value in values.items()
+            if value is not None
+        }
+
+    return {name: texts(value) if isinstance(value, dict) else value for name, value in texts(given).items()}

@@ -140,6 +140,19 @@ def test_the_ranking_and_the_rights_are_those_of_the_api(app, visitor):
 def test_filters_are_taken_as_models_send_them(visitor):
     assert found(visitor, query="", fields={"department": "finance"}, site=None) == [f"{ORIGIN}/fees"]
     assert found(visitor, query="tuition", limit="1", page=2) == [f"{ORIGIN}/library"]
+    assert found(visitor, query=900, fields={"department": None}) == [f"{ORIGIN}/fees"]
+    assert (
+        found(visitor, query="tuition", until=1999)
+        == found(visitor, query="", fields={"department": 6})
+        == []
+    )
+
+
+def test_the_fields_of_a_result_find_it_again(scavo, visitor):
+    scavo.index({"/joint": page("Joint", "<p class=department>Law<p class=department>Medicine")})
+    (result,) = call(visitor, "search", query="joint")["structuredContent"]["results"]
+    assert result["fields"] == {"department": "Law\nMedicine"}
+    assert found(visitor, query="", fields=result["fields"]) == [result["id"]]
 
 
 def test_a_mistake_in_the_arguments_is_a_result_that_the_model_can_read(visitor):
@@ -149,6 +162,8 @@ def test_a_mistake_in_the_arguments_is_a_result_that_the_model_can_read(visitor)
         ({"query": "a", "limit": 500}, "limit"),
         ({"query": "a", "since": "soon"}, "since must be"),
         ({"query": "a", "private": True}, "unknown field `private`"),
+        ({"q": "a"}, "`search` takes: query, site,"),
+        ({"query": "a", "since": "x" * 500_000}, "20,000 characters in all"),
     ):
         result = call(visitor, "search", **arguments)
         assert (result["isError"], cause in result["content"][0]["text"]) == (True, True), arguments
