@@ -42,6 +42,13 @@ def test_searches_are_counted_and_timed_by_channel_and_outcome(scavo, app, visit
     assert 0 <= found["index_age_seconds",] < 3600
 
 
+def test_a_search_is_counted_however_it_is_sent(scavo, app, visitor):
+    fill(scavo)
+    assert visitor.get("/search/?q=fees").status_code == 200
+    assert visitor.post("/cgi-bin/htsearch", data={"words": "fees"}, follow_redirects=True).status_code == 200
+    assert samples(with_token(app, "read").get("/metrics").text)["searches_total", "ok", "page"] == 2
+
+
 def test_a_token_for_one_site_learns_nothing_from_another(scavo, app, visitor):
     physics = add_site(scavo, "https://example.org/physics/", "physics", "photon")
     own = with_token(app, "read", physics.site)

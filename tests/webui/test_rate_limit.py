@@ -44,6 +44,12 @@ def test_a_caller_over_the_limit_is_told_how_long_to_wait(visitor, clock):
     assert statuses(visitor, "", "") == [200, 429]
 
 
+def test_a_script_on_a_listed_origin_can_read_how_long_to_wait(scavo, visitor):
+    scavo.configure('[web]\nrate_limit = 1\ncors_origins = ["*"]')
+    _, refused = (visitor.get(SEARCH, headers={"Origin": "https://example.org"}) for _ in range(2))
+    assert (refused.status_code, list(refused.access_control_expose_headers)) == (429, ["Retry-After"])
+
+
 def test_tokens_and_accounts_are_neither_limited_nor_counted_but_wrong_tokens_are(app, visitor):
     for client in (with_token(app, "read"), signed_in(app).client):
         assert statuses(client, "", "", "") == [200, 200, 200]
@@ -57,6 +63,11 @@ def test_behind_trusted_proxies_each_client_has_its_own_allowance(visitor):
     assert statuses(visitor, *one_client, "192.0.2.2") == [200, 200, 429, 200]
     one_network = "2001:db8:0:1::1", "[2001:db8:0:1::2]:443", "2001:db8:0:1:ffff::3"
     assert statuses(visitor, *one_network, "2001:db8:0:2::1") == [200, 200, 429, 200]
+
+
+def test_a_proxy_is_known_by_its_ipv4_address_on_a_socket_of_both_families(visitor):
+    chains = "192.0.2.1", "192.0.2.2", "192.0.2.1, ::ffff:10.1.1.1", "192.0.2.1"
+    assert statuses(visitor, *chains, peer="::ffff:127.0.0.1") == [200, 200, 200, 429]
 
 
 def test_a_strangers_forwarded_header_counts_for_nothing(visitor):

@@ -69,3 +69,5 @@ def _allow_origin(response: Response, settings: WebSettings) -> None:
     # A proxy may name the user by something other than a cookie, such as their address.
     if is_listed(request.origin) and not visitor_access():
         response.access_control_allow_origin = "*" if "*" in settings.cors_origins else request.origin
+        if "Retry-After" in response.headers:  # a browser would hide it from the script
+            response.headers.add("Access-Control-Expose-Headers", "Retry-After")

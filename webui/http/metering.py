@@ -41,8 +41,8 @@ def _admit() -> None:
                 f"One address may send {limit:,} requests a minute. Wait a moment, or send a token.",
                 retry_after=ceil(seconds),
             )
-    if environ.get("QUERY_STRING"):
-        environ[_CHANNEL] = _CHANNEL_OF_PATH.get(path)
+    if request.url_rule and environ.get("QUERY_STRING"):
+        environ[_CHANNEL] = _CHANNEL_OF_PATH.get(request.url_rule.rule)
 
 
 @blueprint.after_app_request

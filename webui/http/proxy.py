@@ -62,6 +62,9 @@ def _client_in(chain: str, proxies: tuple[str, ...]) -> str:
 @lru_cache(maxsize=4096)
 def _is_among(address: str | None, networks: tuple[str, ...]) -> bool:
     try:
-        return any(ip_address(address or "") in ip_network(network) for network in networks)
+        parsed = ip_address(address or "")
     except ValueError:  # a Unix socket has no address
         return False
+    # A socket that takes both families spells 10.0.0.1 as ::ffff:10.0.0.1.
+    spellings = (parsed, getattr(parsed, "ipv4_mapped", None) or parsed)
+    return any(each in ip_network(network) for each in spellings for network in networks)
