@@ -16,10 +16,11 @@ from indexer.errors import InputError
 from indexer.sources.known_sites import KnownSites
 from indexer.sources.pings import kept_out
 from indexer.sources.push_batches import MAX_ITEMS
-from indexer.sources.push_documents import WebAddress, web_address
+from indexer.sources.push_documents import WebAddress, WebAddressOrBlank, web_address
 from indexer.store import pings
 from indexer.store.database import Connection, Store, now
 from indexer.store.pings import Key
+from indexer.urls import api_patterns
 from indexer.urls.identity import folder_of, origin_of, page_id
 from indexer.urls.scope import is_inside
 from indexer.urls.subtrees import host_of
@@ -38,11 +39,17 @@ KeyText = Annotated[str, Meta(extra_json_schema={"pattern": f"^{_KEY.pattern}$"}
 
 
 class Submission(Struct, frozen=True, rename="camel"):
-    host: Annotated[str, Meta(description="The host that all the addresses are on.")]
+    host: Annotated[
+        str,
+        Meta(
+            description="The host that all the addresses are on.",
+            extra_json_schema={"pattern": api_patterns.HOST},
+        ),
+    ]
     key: KeyText
     url_list: Annotated[list[WebAddress], Meta(min_length=1, max_length=MAX_ITEMS)]
     key_location: Annotated[
-        str | None,
+        WebAddressOrBlank | None,
         Meta(description="The key file's address, if it is not /KEY.txt. It vouches for its folder."),
     ] = None
 

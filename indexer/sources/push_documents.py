@@ -23,6 +23,10 @@ from indexer.urls.routes import route_of
 from indexer.urls.subtrees import typed_page
 
 MAX_FIELDS, MAX_VALUES, MAX_VALUE_LENGTH = 100, 100, 1000
+IMPLAUSIBLE_DATE = (
+    "`date` must be the day on which it was published, so not in the future; for an event, give `starts`"
+)
+ENDS_TOO_EARLY = "`ends` needs a `starts` that is no later"
 _WEB_ADDRESS = re.compile(r"https?://[^\x00-\x1f\x7f\\]+", re.IGNORECASE)
 
 WebAddress: TypeAlias = Annotated[
@@ -36,7 +40,9 @@ DocumentAddress: TypeAlias = Annotated[
         examples=["https://example.org/notice"], extra_json_schema={"pattern": api_patterns.DOCUMENT_ADDRESS}
     ),
 ]
-_Image: TypeAlias = Annotated[str, Meta(extra_json_schema={"pattern": f"^$|{api_patterns.WEB_ADDRESS}"})]
+WebAddressOrBlank: TypeAlias = Annotated[
+    str, Meta(extra_json_schema={"pattern": f"^$|{api_patterns.WEB_ADDRESS}"})
+]
 _Language: TypeAlias = Annotated[
     str, Meta(extra_json_schema={"pattern": r"^$|^\s*[A-Za-z]{2,3}([^A-Za-z]|$)"})
 ]
@@ -89,7 +95,7 @@ class PushedDocument(Struct, frozen=True, forbid_unknown_fields=True):
     expires: Annotated[_Moment | None, Meta(description="When it stops being found, in ISO 8601.")] = None
     kind: _Kind | None = None
     author: str | None = None
-    image: Annotated[_Image | None, Meta(description="An http or https address.")] = None
+    image: Annotated[WebAddressOrBlank | None, Meta(description="An http or https address.")] = None
     starts: Annotated[_Moment | None, Meta(description="When an event begins, in ISO 8601.")] = None
     ends: Annotated[
         _Moment | None, Meta(description="When an event ends, in ISO 8601. Not before `starts`.")
@@ -141,7 +147,7 @@ def _stated(document: PushedDocument) -> Stated:
         raise InputError("`language` must be a code such as it or pt-BR")
     published, expires = _moment("date", document.date), _moment("expires", document.expires)
     if (moment := parse_date(published)) and not is_plausible(moment):
-        raise InputError("`date` must be the day on which it was published; for an event, give `starts`")
+        raise InputError(IMPLAUSIBLE_DATE)
     keywords = ", ".join(document.keywords) if isinstance(document.keywords, list) else document.keywords
     return Stated(
         title=_line(document.title),
@@ -162,8 +168,10 @@ def _facts(document: PushedDocument) -> Facts:
         raise InputError(f"`kind` must be one of {', '.join(KINDS)}")
     if starts and kind != "event":
         raise InputError("`starts` is only for the kind event")
-    if ends and not (starts and starts[:10] <= ends[:10]):
-        raise InputError("`ends` needs a `starts` that is no later")
+    if ends and not starts:
+        raise InputError("`ends` needs a `starts`")
+    if ends and ends[:10] < starts[:10]:
+        raise InputError(ENDS_TOO_EARLY)
     image = absolute(document.image, None) if document.image else ""
     if image is None:
         raise InputError("`image` must be an address that begins with http:// or https://")

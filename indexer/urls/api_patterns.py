@@ -26,6 +26,7 @@ _REST = r"[^\x00-\x1f\x7f\\]*"
 WEB_ADDRESS = f"^https?://{_HOST}([/?#]{_REST})?$"
 DOCUMENT_ADDRESS = rf"^https?://{_HOST}([/?][^\x00-\x1f\x7f\\#]*)?(#!?/[^\x00-\x20\x7f\\/#]{_REST})?$"
 """Its fragment must be a route."""
+HOST = f"^(https?://)?{_HOST}/?$"
 SITE = rf"^(https?://|\*?\.)?{_HOST}([/?#]|$)"
 PAGE = f"^(https?://)?{_HOST}([/?#]|$)|^file:///"
 

@@ -1,5 +1,6 @@
 """`/openapi.json` has all that the API reads and answers."""
 
+import os
 import re
 import subprocess
 import sys
@@ -168,6 +169,27 @@ def test_a_document_fits_the_description_if_it_is_taken(keys):
     )
 
 
+def body_schema(client, path, method):
+    described = client.get("/openapi.json").json
+    schema = described["paths"][path][method]["requestBody"]["content"]["application/json"]["schema"]
+    return Draft202012Validator(schema | {"components": described["components"]})
+
+
+def test_a_list_fits_the_description_unless_all_its_items_are_refused(app):
+    writer, good, bad = with_token(app, "write"), {"url": f"{ORIGIN}/a", "text": "a"}, {"url": "a"}
+    schema = body_schema(writer, "/api/documents", "put")
+    for items, status in (([], 200), ([good], 200), ([bad, good, 7], 207), ([bad], 400)):
+        assert writer.put("/api/documents", json=items).status_code == status
+        assert schema.is_valid(items) == (status != 400)
+
+
+def test_the_description_of_a_ping_asks_for_a_host_and_an_address(visitor):
+    schema = body_schema(visitor, "/indexnow", "post")
+    ping = {"host": "example.org", "key": "a" * 8, "urlList": [f"{ORIGIN}/a"]}
+    changes = {}, {"keyLocation": f"{ORIGIN}/k.txt"}, {"keyLocation": "k.txt"}, {"host": "my site"}
+    assert [schema.is_valid(ping | each) for each in changes] == [True, True, False, False]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("has_token", [True, False])
 def test_schemathesis_finds_no_mismatch(scavo, tmp_path, has_token):
@@ -183,6 +205,9 @@ def test_schemathesis_finds_no_mismatch(scavo, tmp_path, has_token):
             ),
             *(("--header", f"Authorization: Bearer {token}") if has_token else ()),
         ]
-        run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+        hooks = {"SCHEMATHESIS_HOOKS": "tests.webui.schemathesis_hooks", "PYTHONPATH": str(PROJECT)}
+        run = subprocess.run(
+            command, cwd=tmp_path, env=os.environ | hooks, capture_output=True, text=True, check=False
+        )
     assert run.returncode == 0, run.stdout + run.stderr
     assert re.search(r"Tested: 10\b", run.stdout), run.stdout

@@ -31,7 +31,7 @@ _ANSWERS = {200: IndexNowAnswer, 202: IndexNowAnswer, 403: Failure, 422: Failure
 _PARAMETERS = (
     Parameter("url", WebAddress, "The page that has changed.", is_required=True),
     Parameter("key", KeyText, "The key that its site publishes.", is_required=True),
-    Parameter("keyLocation", str, "The key file's address, if it is not /KEY.txt."),
+    Parameter("keyLocation", WebAddress, "The key file's address, if it is not /KEY.txt."),
 )
 
 

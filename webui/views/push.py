@@ -1,7 +1,7 @@
 """The API that changes things: documents are put and deleted, and pages are fetched anew. It needs a write token."""
 
 from http import HTTPStatus
-from typing import Annotated
+from typing import Annotated, Any
 
 from flask import Blueprint, Response, request
 from msgspec import Meta, Struct
@@ -68,6 +68,16 @@ _Documents = Annotated[
     PushedDocument | Annotated[list[PushedDocument], Meta(max_length=MAX_ITEMS)],
     Meta(examples=[{"url": "https://example.org/notice", "title": "Closed today", "text": "It has snowed."}]),
 ]
+_SomeDocuments = Annotated[
+    list[Any],
+    Meta(
+        description="A list that also holds bad items. Those are refused one by one, and the status is 207.",
+        extra_json_schema={
+            "contains": {"$ref": "#/components/schemas/PushedDocument"},
+            "not": {"minItems": MAX_ITEMS + 1},  # given `maxItems`, fuzzers spend minutes on filling the list
+        },
+    ),
+]
 _WAIT = Parameter("wait", Switch, "Answer only once searches show the documents.", "0")
 # OpenAPI cannot say "a parameter or a body", so each operation is described with its usual one.
 _URLS = Parameter(
@@ -88,7 +98,7 @@ def _answers(answer: type[_Answer], success: int, *failures: int) -> dict[int, o
     "Add or replace documents that no crawl reaches",
     _answers(PutAnswer, 200),
     [_WAIT],
-    body=_Documents,
+    body=(_Documents, _SomeDocuments),
     needs_body=True,
     needs_token=True,
 )
