@@ -16,6 +16,7 @@ from indexer.admin.status import status
 from indexer.config.home import Home
 from indexer.config.settings import load_settings
 from indexer.indexing.update import rebuild
+from indexer.query.parse import Mode
 from indexer.search.request import Request
 from indexer.search.searcher import Searcher
 from indexer.store.database import Store
@@ -25,6 +26,9 @@ from tests.support.postgres import Postgres, execute
 _JVM = ("-Xms1g", "-Xmx1g", "-XX:+UseG1GC")
 """The package's own choices, where the tests choose a quick start."""
 _TIMED_QUERIES = 200
+_MODES: tuple[Mode, ...] = ("all", "best")
+_WARMING_ROUNDS = 10
+"""The server compiles what it runs often, which takes it thousands of searches."""
 _STORE_SIZE = "SELECT pg_database_size(current_database()) - pg_database_size('template0')"
 
 
@@ -95,28 +99,42 @@ def _costs(bench: Bench, site: str, meter: _Meter, opensearch: OpenSearch) -> It
     with meter.measuring():
         seconds = run([*SCAVO, "rebuild"], home.path).seconds
     yield f"rebuild, {pages / seconds:.0f} pages a second; CPU ms a page: {meter.per(pages)}"
-    ((stored,),) = execute(os.environ["SCAVO_STORE_URL"], _STORE_SIZE)
-    # The size that `status` shows may be ten seconds old.
-    alias = crawled.index_path.rpartition("/")[2]
-    segments = opensearch.call("GET", f"/_cat/segments/{alias}?format=json&bytes=b")
-    indexed = sum(int(segment["size"]) for segment in segments)
-    yield f"KB a page: PostgreSQL {stored / pages / 1e3:.1f}, one copy in OpenSearch {indexed / pages / 1e3:.1f}"
     texts = [text for text, _ in _known_items(bench, site)]
-    searcher = Searcher(home, cached_hits=0)
-    _latencies(searcher, texts[1::2][:_TIMED_QUERIES])  # the server compiles what it runs often
-    with meter.measuring():
-        latencies = _latencies(searcher, texts[::2][:_TIMED_QUERIES])
-    slow = quantiles(latencies, n=20)[-1]
+    warming, timed = texts[1::2][:_TIMED_QUERIES], texts[::2][:_TIMED_QUERIES]
+    for name, rounds in (("at first", 1), ("once the server is warm", _WARMING_ROUNDS)):
+        for mode in _MODES:
+            # Each is new, so that it has not met the timed queries.
+            for _ in range(rounds):
+                _latencies(searcher := Searcher(home, cached_hits=0), warming, mode)
+            with meter.measuring():
+                latencies = _latencies(searcher, timed, mode)
+            slow = quantiles(latencies, n=20)[-1]
+            yield (
+                f"a search with facets in mode {mode}, {name}: median {median(latencies):.1f} ms, "
+                f"95th centile {slow:.1f} ms; CPU ms: {meter.per(len(latencies))}"
+            )
+    ((stored,),) = execute(os.environ["SCAVO_STORE_URL"], _STORE_SIZE)
+    alias = crawled.index_path.rpartition("/")[2]
+    fresh = _index_size(opensearch, alias)
+    # Until it merges a segment, the server also keeps the requests that made it, for replicas that fall behind.
+    opensearch.call("POST", f"/{alias}/_forcemerge?max_num_segments=1")
+    opensearch.call("POST", f"/{alias}/_refresh")
     yield (
-        f"a search with facets: median {median(latencies):.0f} ms, 95th centile {slow:.0f} ms; "
-        f"CPU ms: {meter.per(len(latencies))}"
+        f"KB a page: PostgreSQL {stored / pages / 1e3:.1f}, one copy in OpenSearch {fresh / pages / 1e3:.1f} "
+        f"when just written and {_index_size(opensearch, alias) / pages / 1e3:.1f} once merged"
     )
 
 
-def _latencies(searcher: Searcher, texts: list[str]) -> list[float]:
+def _index_size(opensearch: OpenSearch, alias: str) -> int:
+    """The size that `status` shows may be ten seconds old."""
+    segments = opensearch.call("GET", f"/_cat/segments/{alias}?format=json&bytes=b")
+    return sum(int(segment["size"]) for segment in segments if segment["searchable"] == "true")
+
+
+def _latencies(searcher: Searcher, texts: list[str], mode: Mode) -> list[float]:
     latencies = []
     for text in texts:
         started = time.perf_counter()
-        searcher.search(Request(text, "all", facets=True))
+        searcher.search(Request(text, mode, facets=True))
         latencies.append(1000 * (time.perf_counter() - started))
     return latencies

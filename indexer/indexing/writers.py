@@ -8,7 +8,6 @@ from functools import partial
 from itertools import accumulate, pairwise
 from typing import Protocol
 
-from indexer.batching import batches
 from indexer.config.home import Home
 from indexer.config.settings import Settings
 from indexer.errors import IndexUnusableError, ScavoError
@@ -16,20 +15,18 @@ from indexer.index.codec import SegmentEntry
 from indexer.index.vector_files import VectorFiles
 from indexer.index.writer import IndexBusyError, IndexWriter, write_segments
 from indexer.indexing.documents import documents
+from indexer.indexing.feeders import WRITER_LOCK
+from indexer.indexing.stored_documents import StoredDocuments
 from indexer.kernels import compiling
-from indexer.model.document import Document
-from indexer.model.vectors import PageVectors
 from indexer.processes.allocator import keep_freed_memory
 from indexer.processes.forks import can_fork, in_parallel
 from indexer.processes.pool import cores
 from indexer.schema import Layout
 from indexer.store import outbox, vectors
 from indexer.store.database import Store
-from indexer.store.documents import in_url_order, searchable, searchable_after
+from indexer.store.documents import in_url_order, searchable
 from indexer.store.outbox import Change
 
-_IDS_AT_ONCE = 10_000
-_VECTORS_AT_ONCE = 200
 _LEAST_SHARE = 8_000_000
 """Bytes. A smaller load does not pay for merging its segment."""
 _PAGE_LOAD = 10_000
@@ -84,14 +81,14 @@ class _EmbeddedWriter:
         self._writer.commit(catch_up=self._repeat_interim)
 
     def update_vectors(self, digests: Collection[int]) -> None:
-        files, stored = VectorFiles.open(self._store.home.index_path), _StoredDocuments(self._store)
+        files, stored = VectorFiles.open(self._store.home.index_path), StoredDocuments(self._store)
         if files.manifest.model != stored.model:
             self._replace_vectors(files)
         elif digests:
             files.update(digests, stored.vectors)
 
     def _replace_vectors(self, files: VectorFiles) -> None:
-        stored = _StoredDocuments(self._store)
+        stored = StoredDocuments(self._store)
         with self._store.reading() as connection:
             digests = vectors.digests(connection)
         files.replace(stored.model, stored.vectors(digests))
@@ -118,37 +115,6 @@ class _EmbeddedWriter:
         self._replace_vectors(VectorFiles.open(self._store.home.index_path))
 
 
-class _StoredDocuments:
-    """Holds no transaction open, and no more ids than a batch, however long their reader takes."""
-
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        with store.reading() as connection:
-            self.model = vectors.model_id(connection)
-
-    def ids(self) -> Iterator[int]:
-        last = None
-        while True:
-            with self._store.reading() as connection:
-                digests = searchable_after(connection, last, _IDS_AT_ONCE)
-            if not digests:
-                return
-            yield from digests
-            last = digests[-1]
-
-    def documents(self, ids: Iterable[int]) -> Iterator[Document]:
-        return documents(self._store, ids)
-
-    def vectors(self, ids: Iterable[int]) -> Iterator[PageVectors]:
-        for batch in batches(ids, _VECTORS_AT_ONCE):
-            with self._store.reading() as connection:
-                # If the model has changed meanwhile, the next writer replaces them all.
-                found = (
-                    vectors.for_index(connection, batch) if vectors.model_id(connection) == self.model else []
-                )
-            yield from found
-
-
 @contextmanager
 def open_writer(store: Store, settings: Settings, wait: bool, keeps_fields: bool = False) -> Iterator[Writer]:
     """There is one at a time. Unless it may `wait` for its turn, it raises IndexBusyError.
@@ -163,12 +129,14 @@ def open_writer(store: Store, settings: Settings, wait: bool, keeps_fields: bool
             yield _EmbeddedWriter(store, writer, beside_crawl=not wait)
         return
     from indexer.engines.opensearch.writer import OpenSearchWriter
+    from indexer.indexing.sharing import Sharing
 
-    with store.lock("index", wait) as lock:
+    with store.lock(WRITER_LOCK, wait) as lock:
         if lock is None:
             raise IndexBusyError("Another process is writing the index.")
+        sharing = Sharing(store, lock, beside_crawl=not wait)
         yield OpenSearchWriter(
-            settings.index, settings.layout(), _StoredDocuments(store), lock.check, keeps_fields
+            settings.index, settings.layout(), StoredDocuments(store), sharing, keeps_fields
         )
 
 

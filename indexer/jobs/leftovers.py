@@ -2,6 +2,7 @@
 
 from indexer.config.home import Home
 from indexer.config.settings import load_settings
+from indexer.indexing.feeders import WRITER_LOCK
 from indexer.indexing.update import update_awaited
 from indexer.store import outbox
 from indexer.store.database import Store
@@ -19,5 +20,5 @@ class Leftovers:
             with store.reading() as connection:
                 oldest = outbox.pending(connection, Change.AWAITED, enough=1).rows
             was_waiting, self._oldest = oldest == self._oldest, oldest
-            if oldest and was_waiting and not store.is_locked("index"):
+            if oldest and was_waiting and not store.is_locked(WRITER_LOCK):
                 update_awaited(store, load_settings(self._home), hides=True)

@@ -14,6 +14,7 @@ from indexer.errors import ScavoError, UnavailableError
 from indexer.index import corruption_marker
 from indexer.jobs.dispatcher import Dispatcher
 from indexer.jobs.enricher import Enricher
+from indexer.jobs.feeding import Feeding
 from indexer.jobs.leftovers import Leftovers
 from indexer.jobs.pinger import Pinger
 from indexer.jobs.wakeup import LEADER_LOCK, worker_file
@@ -65,8 +66,9 @@ def work(home: Home, stopping: Event, until_idle: bool = False) -> None:
                     closing(_Leadership(home)) as leadership,
                     closing(Enricher(home)) as enricher,
                     closing(Pinger(home)) as pinger,
+                    closing(Feeding(home)) as feeding,
                 ):
-                    _work(home, leadership, enricher, pinger, stopping, until_idle)
+                    _work(home, leadership, enricher, pinger, feeding, stopping, until_idle)
                 return
         if until_idle:
             raise ScavoError(f"Another worker is running the jobs of {home.path}.")
@@ -74,7 +76,13 @@ def work(home: Home, stopping: Event, until_idle: bool = False) -> None:
 
 
 def _work(
-    home: Home, leadership: _Leadership, enricher: Enricher, pinger: Pinger, stopping: Event, until_idle: bool
+    home: Home,
+    leadership: _Leadership,
+    enricher: Enricher,
+    pinger: Pinger,
+    feeding: Feeding,
+    stopping: Event,
+    until_idle: bool,
 ) -> None:
     # An empty data folder stays without a store, which is how `scavo up` knows a first start.
     while not (home.store_file.exists() or is_mirror(home)):
@@ -99,6 +107,8 @@ def _work(
                     raise ScavoError("A worker on another node is running the jobs.")
                 pinger.step(is_leader)
                 dispatcher.step(is_leader)
+                if in_cluster:
+                    feeding.step()
                 if in_cluster and is_leader:
                     leftovers.step()
                 enricher.step()

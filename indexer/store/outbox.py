@@ -15,6 +15,7 @@ from sqlalchemy import Connection, func, select
 
 from indexer.batching import batches
 from indexer.store.database import streamed
+from indexer.store.shares import IS_SHARE
 from indexer.store.tables import outbox
 
 
@@ -68,7 +69,7 @@ def mark_interim(connection: Connection, rows: Collection[int]) -> None:
 
 def waiting_count(connection: Connection) -> int:
     """The rows, each of which is one transaction's changes of one kind."""
-    return connection.execute(select(func.count()).select_from(outbox)).scalar_one()
+    return connection.execute(select(func.count()).where(~IS_SHARE)).scalar_one()
 
 
 def clear(connection: Connection, rows: Iterable[int]) -> None:

@@ -88,7 +88,7 @@ def refusing_pages(status, times):
     turns = iter(range(times))
 
     def meddle(path, body, forward):
-        if b'"document"' not in body or "_bulk" not in path or (turn := next(turns, None)) is None:
+        if b'"packed"' not in body or "_bulk" not in path or (turn := next(turns, None)) is None:
             return forward(body)
         error = {"type": "refused", "reason": "no room"}
         if turn % 2:
@@ -126,7 +126,7 @@ def test_there_is_one_writer_and_one_that_was_overtaken_overwrites_nothing(gated
     delayed = []
 
     def remember(path, body, forward):
-        delayed.extend([(path, body)] * (b'"document"' in body))
+        delayed.extend([(path, body)] * (b'"packed"' in body))
         return forward(body)
 
     gate.meddle = remember
@@ -136,7 +136,7 @@ def test_there_is_one_writer_and_one_that_was_overtaken_overwrites_nothing(gated
     ((path, body),) = delayed
     writing = client.server_of(gated.searcher.settings().index)
     late = writing.ask("POST", path, list(map(json.loads, body.splitlines())))
-    assert late["items"][0]["index"]["status"] == 409
+    assert late["items"][-1]["index"]["status"] == 409
 
 
 def test_a_rebuild_switches_the_alias_and_leaves_nothing_behind(gated, gate, opensearch, alias):

@@ -63,7 +63,9 @@ def with_ids(ids: Iterable[int]) -> Json:
 def visible_to(private: Access) -> Json:
     if private is True:
         return IS_PAGE
-    return all_of(IS_PAGE, any_of([none_of(labelled([PRIVATE])), labelled(private or ())]))
+    if not private:
+        return {"bool": {"filter": IS_PAGE, "must_not": labelled([PRIVATE])}}
+    return all_of(IS_PAGE, any_of([none_of(labelled([PRIVATE])), labelled(private)]))
 
 
 def counting(*clauses: Json) -> Json:
@@ -75,6 +77,11 @@ def listing(query: Json, size: int, *fields: str, order: Order = BY_SCORE) -> Js
     """The body of a search for some hits' sort keys and these fields, without their text."""
     sort = sorting(order)
     return {"query": query, "size": size, "sort": sort, "stored_fields": "_none_", "docvalue_fields": fields}
+
+
+def fetching(query: Json, size: int, *fields: str) -> Json:
+    """The body of a search for these fields of some hits, in any order."""
+    return {"query": query, "size": size, "stored_fields": "_none_", "docvalue_fields": fields}
 
 
 def matching(node: Node, holding: Mapping[Term, Json]) -> Json:

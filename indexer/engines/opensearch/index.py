@@ -8,17 +8,34 @@ from rapidfuzz.distance import OSA
 
 from indexer.config.index import IndexSettings
 from indexer.config.settings import Settings
-from indexer.engines.opensearch.clauses import all_of, any_of, counting, labelled, none_of, visible_to
+from indexer.engines.opensearch.clauses import (
+    all_of,
+    any_of,
+    counting,
+    fetching,
+    labelled,
+    none_of,
+    visible_to,
+)
 from indexer.engines.opensearch.client import Json, Reply, Search, server_of
-from indexer.engines.opensearch.documents import document_of, step_from
+from indexer.engines.opensearch.documents import step_from
 from indexer.engines.opensearch.facets import facet_counts
-from indexer.engines.opensearch.mapping import IS_PAGE, STATES_LOCALE, length_field, read_metadata, text_field
+from indexer.engines.opensearch.mapping import (
+    IS_PAGE,
+    PACKED,
+    STATES_LOCALE,
+    length_field,
+    read_metadata,
+    text_field,
+)
 from indexer.engines.opensearch.matches import OpenSearchMatches
 from indexer.engines.opensearch.near_duplicates import VisibleGroups, group_field
 from indexer.engines.opensearch.nearest import HAS_VECTORS
+from indexer.engines.opensearch.packed_pages import page_of
 from indexer.engines.opensearch.scoring import ExpandedTerm
 from indexer.engines.opensearch.splitting import SplitForms
 from indexer.engines.opensearch.tokens import Token
+from indexer.engines.opensearch.visible_pages import VisiblePages
 from indexer.engines.opensearch.vocabulary import OpenSearchVocabulary
 from indexer.engines.protocol import MAX_FACET_VALUES
 from indexer.model.document import Record
@@ -86,8 +103,8 @@ class OpenSearchIndex:
                 return counts
 
     def labelled(self, label: str) -> tuple[int, Record | None]:
-        (reply,) = self._search(counting(labelled([label])) | {"size": 1})
-        return reply.total, document_of(reply.hits[0]).record if reply.hits else None
+        (reply,) = self._search(counting() | fetching(labelled([label]), 1, PACKED))
+        return reply.total, page_of(reply.hits[0]).record() if reply.hits else None
 
     def held(self, labels: Collection[str], private: bool) -> set[str]:
         replies = self._search(*(counting(visible_to(private), labelled([label])) for label in labels))
@@ -115,24 +132,25 @@ class OpenSearchReader:
         )
         self.languages: Mapping[str, int] = reply.counts("languages")
         self.is_embedded: bool = not reply.total or found["embedded"]["doc_count"] == reply.total
-        self._groups = None
-        if reply.total and found["grouped"]["doc_count"]:
-            self._groups = VisibleGroups(search, private)
-        self._has_translations = bool(reply.total and found["stated"]["doc_count"])
+        self._pages = VisiblePages(
+            search,
+            self._visible,
+            self.statistics,
+            VisibleGroups(search, private) if reply.total and found["grouped"]["doc_count"] else None,
+            has_translations=bool(reply.total and found["stated"]["doc_count"]),
+        )
         self._vocabulary = OpenSearchVocabulary(search, private, self.statistics, list(self.languages))
         self._splits = SplitForms(search, self._visible, self._vocabulary, list(averages))
 
     def match(self, query: Query) -> OpenSearchMatches:
         distinct = dict.fromkeys([*sought(query.tree), *sought(query.tree, negated=True)])
         terms = self._expanded(list(distinct))
-        return OpenSearchMatches(
-            self._search, self.statistics, self._visible, self._groups, self._has_translations, query, terms
-        )
+        return OpenSearchMatches(self._pages, query, terms)
 
     def _expanded(self, terms: list[Term]) -> dict[Term, ExpandedTerm]:
         """Looks up the tokens of all the terms' words, and the ways in which visible pages split them."""
-        tokens_of = self._vocabulary.of_forms({form for term in terms for form in term.forms})
         splits = self._splits.of(terms)
+        tokens_of = self._vocabulary.of_forms({form for term in terms for form in term.forms})
         fields, weights = self.statistics.layout.fields, self.statistics.field_weights(is_sentence=False)
         searched = [n for n in self.statistics.average_lengths if weights[n]]
         expanded, count = {}, 0
@@ -157,6 +175,8 @@ class OpenSearchReader:
         return reply.counts("acronyms")
 
     def knows(self, word: str) -> bool:
+        if self._pages.were_seen_with(word):
+            return True
         tokens = self._vocabulary.spellings(word)
         return bool(tokens and self._search(self._using(tokens))[0].total)
 

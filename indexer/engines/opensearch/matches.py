@@ -1,26 +1,32 @@
-"""The matches of one query on the cluster. Pages that are to be reranked or shown are indexed again in memory."""
+"""The matches of one query on the cluster. Pages that are to be reranked or shown are fetched."""
 
-import re
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
 
 from indexer.engines.opensearch import clauses, scoring
-from indexer.engines.opensearch.clauses import all_of, counting, labelled, listing, none_of, with_ids
-from indexer.engines.opensearch.client import Json, Search
-from indexer.engines.opensearch.documents import document_of
+from indexer.engines.opensearch.clauses import (
+    all_of,
+    counting,
+    fetching,
+    labelled,
+    listing,
+    none_of,
+    with_ids,
+)
+from indexer.engines.opensearch.client import Json, Reply
 from indexer.engines.opensearch.facets import facet_counts, facet_values
-from indexer.engines.opensearch.mapping import MAX_WINDOW, STATES_LOCALE, length_field
-from indexer.engines.opensearch.near_duplicates import VisibleGroups
+from indexer.engines.opensearch.mapping import MAX_WINDOW, PACKED, STATES_LOCALE
 from indexer.engines.opensearch.nearest import HAS_VECTORS, nearest_pages
 from indexer.engines.opensearch.scoring import ExpandedTerm
-from indexer.engines.opensearch.tokens import Token
+from indexer.engines.opensearch.visible_pages import VisiblePages
 from indexer.engines.protocol import (
     MAX_CANDIDATES,
     MAX_FACET_VALUES,
+    UNGROUPED,
     Candidates,
     Facet,
     FacetValues,
@@ -29,12 +35,12 @@ from indexer.engines.protocol import (
 )
 from indexer.errors import InputError
 from indexer.index.arrays import Array
-from indexer.index.snapshot import Snapshot
 from indexer.model.document import midnight
 from indexer.model.vectors import Similar
 from indexer.query.tree import Query, Term
-from indexer.scoring.context import ScoringContext, Statistics
+from indexer.scoring.context import ScoringContext
 from indexer.scoring.matching import Matching
+from indexer.scoring.term_frequencies import TermFrequencies
 
 MIN_CANDIDATES, CANDIDATE_WORDS = 30, 30_000
 """At least so many of the server's best are fetched for reranking, and more while their words stay within this."""
@@ -42,36 +48,48 @@ MAX_COLLAPSED = 10_000
 """Of the matches that have near-duplicates, or translations, the best so many are collapsed."""
 MAX_SCANNED, _SCANNED_IF_MORE = 50_000, 5000
 """Vectors are compared one by one. Among more pages than this, only those with the best words are."""
-_FEW_TERMS = 500
-"""Looking for more in every chunk of a page takes longer than analysing it."""
 
 
 class OpenSearchMatches:
     """A page's key is its id."""
 
-    def __init__(
-        self,
-        search: Search,
-        statistics: Statistics,
-        visible: Json,
-        groups: VisibleGroups | None,
-        has_translations: bool,
-        query: Query,
-        terms: Mapping[Term, ExpandedTerm],
-    ) -> None:
-        """`groups` is None if no page has near-duplicates. `terms` includes the excluded ones."""
-        self._search, self._statistics, self._visible = search, statistics, visible
-        self._groups, self._query, self._terms = groups, query, terms
-        self._has_translations = has_translations
-        holding = {term: expanded.holding() for term, expanded in terms.items()}
-        self._filter = all_of(visible, clauses.matching(query.tree, holding), *clauses.restrictions(query))
+    def __init__(self, pages: VisiblePages, query: Query, terms: Mapping[Term, ExpandedTerm]) -> None:
+        """`terms` includes the excluded ones."""
+        self._pages, self._query, self._terms = pages, query, terms
+        self._search, self._statistics, self._visible = pages.search, pages.statistics, pages.clause
+        self._holding = {term: expanded.holding() for term, expanded in terms.items()}
+        matching = clauses.matching(query.tree, self._holding)
+        self._filter = all_of(self._visible, matching, *clauses.restrictions(query))
         self._discarded: list[int] = []
         self._new_scores: dict[int, float] = {}
 
     @cached_property
     def doc_freqs(self) -> list[int]:
-        bodies = (counting(self._visible, self._terms[term].holding()) for term in self._query.terms)
-        return [reply.total for reply in self._search(*bodies)]
+        return self._with_doc_freqs()[0]
+
+    def _with_doc_freqs(self, *bodies: Json) -> tuple[list[int], list[Reply]]:
+        return self._pages.doc_freqs([(term, self._holding[term]) for term in self._query.terms], *bodies)
+
+    @cached_property
+    def _survey(self) -> Reply:
+        """The number of matches, and a few of them. Most queries have no more, and need no scores from the server."""
+        fields = ["id", *([self._pages.groups.field] if self._pages.groups else [])]
+        if self._pages.has_translations:
+            fields.append("translation_group")
+        body = counting() | fetching(self._filter, MIN_CANDIDATES, *fields) | {"sort": "_doc"}
+        self.doc_freqs, (reply,) = self._with_doc_freqs(body)
+        return reply
+
+    @cached_property
+    def _few_ids(self) -> list[int] | None:
+        """Those of all matches, if the survey has them."""
+        total, hits, _ = self._survey
+        return [hit["fields"]["id"][0] for hit in hits] if total == len(hits) else None
+
+    def _may_share(self, field: str) -> bool:
+        """Whether two matches may have the same value in one of the survey's fields."""
+        values = [value for hit in self._survey.hits for value in hit["fields"].get(field, ())]
+        return self._few_ids is None or len(set(values)) < len(values)
 
     @cached_property
     def _scored(self) -> Json:
@@ -85,13 +103,16 @@ class OpenSearchMatches:
 
     @cached_property
     def _counted(self) -> Json:
+        if self._few_ids is not None:
+            return all_of(self._visible, with_ids(self._best_ids))
         return all_of(self._filter, none_of(with_ids(self._discarded)))
 
     @cached_property
     def _best_ids(self) -> list[int]:
-        lengths = map(length_field, self._statistics.average_lengths)
-        hits = self._search(listing(self._kept(), MAX_CANDIDATES, *lengths))[0].hits
-        words = accumulate(sum(length for (length,) in hit.get("fields", {}).values()) for hit in hits)
+        if self._few_ids is not None:
+            return [key for key in self._few_ids if key not in self._discarded]
+        hits = self._search(listing(self._kept(), MAX_CANDIDATES, "words"))[0].hits
+        words = accumulate(hit["fields"]["words"][0] for hit in hits)
         return _ids(hits[: max(MIN_CANDIDATES, bisect_right(list(words), CANDIDATE_WORDS))])
 
     def any(self) -> bool:
@@ -102,16 +123,15 @@ class OpenSearchMatches:
         return [np.array(_ids(reply.hits), np.int64) for reply in self._search(*bodies)]
 
     def visible_labelled(self, label: str) -> Candidates:
-        return self._candidates(self._search({"query": all_of(self._visible, labelled([label]))})[0].hits)
+        return self._candidates(self._fetched(all_of(self._visible, labelled([label]))))
 
     def near_duplicates(self) -> Grouped:
-        hits: list[Json] = []
-        names: Mapping[int, str] = {}
-        if self._groups:
-            field = self._groups.field
-            query = {"bool": {"must": self._scored, "filter": {"exists": {"field": field}}}}
-            hits += self._search(listing(query, MAX_COLLAPSED, field))[0].hits
-            names = self._groups.of({hit["sort"][1]: hit["fields"][field][0] for hit in hits})
+        groups = self._pages.groups
+        if not (groups and self._may_share(groups.field)):
+            return UNGROUPED
+        query = {"bool": {"must": self._scored, "filter": {"exists": {"field": groups.field}}}}
+        hits = self._search(listing(query, MAX_COLLAPSED, groups.field))[0].hits
+        names = groups.of({hit["sort"][1]: hit["fields"][groups.field][0] for hit in hits})
         hits = [hit for hit in hits if hit["sort"][1] in names]
         return _grouped(hits, [int(names[key]) for key in _ids(hits)], [0] * len(hits))
 
@@ -123,7 +143,9 @@ class OpenSearchMatches:
         def column(name: str) -> list[int]:
             return [hit["fields"][name][0] for hit in hits]
 
-        hits = listed(STATES_LOCALE) if self._has_translations else []
+        if not (self._pages.has_translations and self._may_share("translation_group")):
+            return UNGROUPED
+        hits = listed(STATES_LOCALE)
         if hits:  # the addresses of a site's main language often have no tag
             in_groups = {"terms": {"translation_group": list(set(column("translation_group")))}}
             hits += listed(in_groups, none_of(STATES_LOCALE))
@@ -139,7 +161,7 @@ class OpenSearchMatches:
         self._discarded += keys.tolist()
 
     def count(self) -> int:
-        return self._search(counting(self._counted))[0].total
+        return max(0, self._survey.total - len(self._discarded))
 
     def facets(self, facets: Mapping[str, Facet], most: int = MAX_FACET_VALUES) -> dict[str, dict[str, int]]:
         return facet_counts(self._search, self._counted, facets, most)
@@ -151,7 +173,7 @@ class OpenSearchMatches:
     def best(self) -> Candidates:
         """They get exact scores, where the server's are rough for phrases and long queries."""
         query = all_of(self._visible, with_ids(self._best_ids))  # a page may have turned private since
-        best = self._candidates(self._search({"query": query, "size": len(self._best_ids)})[0].hits)
+        best = self._candidates(self._fetched(query, len(self._best_ids)))
         best = best._replace(scores=best.matching.scores(best.documents))
         return best.where(best.by_score())
 
@@ -161,12 +183,12 @@ class OpenSearchMatches:
     def between(self, order: Order, start: int, stop: int) -> Candidates:
         if stop > MAX_WINDOW:
             raise InputError(f"Only the first {MAX_WINDOW:,} results can be shown. Narrow the search.")
-        body = {"query": self._kept(), "from": start, "size": stop - start, "track_scores": True}
         sort = clauses.sorting(order, midnight(self._statistics.today))
-        return self._candidates(self._search(body | {"sort": sort})[0].hits)
+        options = {"from": start, "sort": sort, "track_scores": True}
+        return self._candidates(self._fetched(self._kept(), stop - start, options))
 
     def locate(self, key: int) -> tuple[int, Candidates] | None:
-        hits = self._search({"query": self._kept(with_ids([key]))})[0].hits
+        hits = self._fetched(self._kept(with_ids([key])))
         if not hits:
             return None
         score = hits[0]["_score"]
@@ -197,20 +219,22 @@ class OpenSearchMatches:
         scored = scoring.rescored(self._scored, self._new_scores) if self._new_scores else self._scored
         return {"bool": {"must": scored, "filter": among, "must_not": with_ids(self._discarded)}}
 
+    def _fetched(self, query: Json, size: int = 10, options: Json | None = None) -> Sequence[Json]:
+        return self._search(fetching(query, size, PACKED) | (options or {}))[0].hits
+
     def _candidates(self, hits: Sequence[Json]) -> Candidates:
-        """Indexes the hits in memory. Only the words that the query stands for need be found in them."""
-        documents = list(map(document_of, hits))
-        words = (word for term in self._terms.values() for _, words in term.forms for word in words)
-        # The mark of a tie begins with its word.
-        wanted = {Token.read(token).term.partition("-")[0] for tokens in words for token in tokens}
-        snapshot = Snapshot.of(
-            self._statistics.layout, documents, _may_hold(wanted) if len(wanted) <= _FEW_TERMS else None
+        snapshot = self._pages.snapshot(
+            hits, {text for term in self._terms.values() for text in term.texts()}
         )
         context = ScoringContext(snapshot, snapshot.live, self._statistics, self._query.is_sentence)
-        ids = [document.id for document in documents]
+        ids = snapshot.ids.tolist()
         scores = [self._new_scores.get(key, hit["_score"]) for key, hit in zip(ids, hits, strict=True)]
-        matching = Matching(context, self._query, doc_freqs=self.doc_freqs)
+        matching = Matching(context, self._query, self._frequencies, self.doc_freqs)
         return Candidates(np.array(ids, np.int64), np.array(scores), np.arange(len(ids)), matching)
+
+    def _frequencies(self, context: ScoringContext, term: Term, spent: int) -> TermFrequencies:
+        """By the forms that the whole index has, since the fetched pages lack the terms of any others."""
+        return TermFrequencies(context, self._terms[term].unsplittable(), spent)
 
 
 def _ids(listed: Sequence[Json]) -> list[int]:
@@ -221,12 +245,3 @@ def _grouped(listed: Sequence[Json], groups: list[int], locales: list[int]) -> G
     ids, numbers, tags = (np.array(each, np.int64) for each in (_ids(listed), groups, locales))
     scores = np.array([hit["sort"][0] for hit in listed])
     return Grouped(ids, numbers, scores, tags).where(np.lexsort((ids, numbers)))
-
-
-def _may_hold(terms: Collection[str]) -> Callable[[bytes], object]:
-    """Tells whether a chunk of text may hold any of the terms. In ASCII, they stand in it but for letter case
-    and underscores."""
-    search = re.compile(
-        b"|".join(re.escape(term.replace("_", "").encode()) for term in terms) or b"^$"
-    ).search
-    return lambda chunk: not chunk.isascii() or search(chunk.lower().replace(b"_", b""))

@@ -8,6 +8,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import prod
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from indexer.analysis.gaps import marks_unless_spaced
 from indexer.config.ranking import MAX_BOOST
 from indexer.engines.opensearch.clauses import (
     TokenWeights,
@@ -23,6 +26,7 @@ from indexer.engines.opensearch.clauses import (
 )
 from indexer.engines.opensearch.client import Json
 from indexer.engines.opensearch.mapping import length_field, text_field
+from indexer.engines.opensearch.tokens import Token, mark_token
 from indexer.model.document import midnight
 from indexer.query.tree import Form, Term
 from indexer.schema import LISTED_FIELDS
@@ -63,6 +67,18 @@ class ExpandedTerm(NamedTuple):
     forms: Sequence[tuple[Form, Sequence[TokenWeights]]]
     """Those whose every word is in the vocabulary."""
     fields: Sequence[int]
+
+    def unsplittable(self) -> Term:
+        """The term with its split forms spelled out, so that no others are tried."""
+        return replace(self.term, forms=tuple(replace(form, splits=False) for form, _ in self.forms))
+
+    def texts(self) -> Iterator[str]:
+        """The terms, as the embedded index writes them, that tell where it occurs in a page."""
+        for form, words in self.forms:
+            yield from (Token.read(token).text for tokens in words for token in tokens)
+            for n, match in enumerate(form.matches):
+                if match == "spaced":
+                    yield from (mark_token(mark).text for mark in marks_unless_spaced(*form.words[n : n + 2]))
 
     def holding(self) -> Json:
         return any_of(

@@ -1,13 +1,13 @@
 """Finds the ways in which visible pages split a query's words, so that only those take clauses of the query."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from functools import cache
 from threading import Lock
 from typing import TypeAlias
 
 from cachetools import LRUCache
 
-from indexer.analysis.joining import Part, is_number, possible_parts
+from indexer.analysis.joining import Part, is_number, possible_parts, splits
 from indexer.engines.opensearch.clauses import TokenWeights, any_of, counting, occurring
 from indexer.engines.opensearch.client import Json, Search
 from indexer.engines.opensearch.mapping import text_field
@@ -44,9 +44,7 @@ class SplitForms:
         return found
 
     def _candidates(self, terms: Collection[Term]) -> dict[Term, list[Form]]:
-        words = {form.words[place] for term in terms for form, place in splittable(term)}
-        parts = set[Part]().union(*map(possible_parts, words))
-        known = self._vocabulary.parts(parts) if parts else {}
+        known = self._known_parts(terms)
 
         @cache
         def is_in_turn(groups: tuple[Part, ...]) -> bool:
@@ -59,6 +57,29 @@ class SplitForms:
 
         return {term: list(split_forms(term, may_occur)) for term in terms}
 
+    def _known_parts(self, terms: Collection[Term]) -> dict[Part, list[str]]:
+        """The parts of the terms' words that may be on a page, with their tokens.
+
+        A word has hundreds of possible parts. Those of its first cut nearly always rule out all the others.
+        """
+        words = {form.words[place] for term in terms for form, place in splittable(term)}
+        first = set[Part]().union(*(_parts_tried(word, ()) for word in words))
+        known = self._vocabulary.parts(first, ahead={form for term in terms for form in term.forms})
+        undecided = [word for word in words if not _parts_tried(word, known) <= first]
+        return known | self._vocabulary.parts(set[Part]().union(*map(possible_parts, undecided)) - first)
+
     def _looking_for(self, form: Form, words: Sequence[Iterable[str]]) -> Json:
         anywhere = any_of(occurring(text_field(number), form, words) for number in self._fields)
         return counting(self._visible, anywhere) | {"track_total_hits": 1}
+
+
+def _parts_tried(word: str, known: Container[Part]) -> set[Part]:
+    """The parts that splitting asks about, if only the known ones occur."""
+    tried: set[Part] = set()
+
+    def may_occur(parts: Sequence[Part]) -> bool:
+        tried.update(parts)
+        return all(map(known.__contains__, parts))
+
+    list(splits(word, may_occur))
+    return tried

@@ -6,19 +6,29 @@ for each token of public pages, and another for each token of private ones. It o
 be on no page any more. A mark on a word (`indexer.analysis.gaps`) is a token of the language `~`.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from indexer.analysis import compounds
-from indexer.analysis.gaps import STOP, Gap, gap_of, tie
-from indexer.analysis.variants import sounds, stems, unaccented
-from indexer.analysis.words import name_lines, normalize, pieces, word_pattern
-from indexer.engines.opensearch.client import Write
-from indexer.engines.opensearch.mapping import STACK
-from indexer.index.vocabulary import MARK
-from indexer.schema import Field
+import numpy as np
 
-_MAX_REMEMBERED = 300_000
+from indexer.analysis import compounds
+from indexer.analysis.variants import sounds, stems, unaccented
+from indexer.engines.opensearch.client import Json, Write
+from indexer.engines.opensearch.mapping import PACKED, STACK, text_field
+from indexer.engines.opensearch.packed_pages import AnalysedPage, analysed, pack
+from indexer.index.arrays import Array
+from indexer.index.lexicon import Lexicon
+from indexer.index.vocabulary import LABEL, MARK, PIECE
+from indexer.model.document import Document
+from indexer.model.filters import PRIVATE
+from indexer.model.positions import LINE_SHIFT
+from indexer.schema import Layout
+
+_MAX_REMEMBERED = 500_000
+_ANY_LANGUAGE = "\0"
+_SEPARATORS = np.array([STACK, " ", "\n"], object)
+"""Before a token that is at the same position as the last, at the next one, or on another line."""
 _BLANK = "\xa0"
 """Stands for the blanks that a few ligatures unfold into. The server does not split at it."""
 
@@ -35,6 +45,20 @@ class Token(NamedTuple):
     def read(cls, text: str) -> "Token":
         language = text.partition(":")[0].partition(";")[0]
         return cls(language, text[len(language)] == ";", text[len(language) + 1 :].replace(_BLANK, " "))
+
+    @classmethod
+    def of(cls, text: str, language: str) -> "Token":
+        """From a term as the embedded index writes it."""
+        if text.startswith(LABEL):
+            return mark_token(text.removeprefix(LABEL + MARK))
+        return cls(language, text.endswith(PIECE), text.removesuffix(PIECE))
+
+    @property
+    def text(self) -> str:
+        """Its term as the embedded index writes it."""
+        if self.language == MARK:
+            return LABEL + MARK + self.term
+        return self.term + PIECE if self.is_piece else self.term
 
 
 def mark_token(mark: str) -> Token:
@@ -57,53 +81,62 @@ def sound_keys(term: str) -> dict[str, str]:
 class Speller:
     """Remembers the words that it has met, up to a limit, so that each is analysed and listed about once."""
 
-    def __init__(self) -> None:
-        self._stacks: dict[tuple[str, bool], dict[str, str]] = {}
-        self._listed: set[tuple[Token, bool]] = set()
-        self._unlisted: set[tuple[Token, bool]] = set()
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._line_shifts = np.where(layout.has_names, LINE_SHIFT, 32)
+        self._entries: list[Write] = []
+        self._forget()
 
-    def lines(self, field: Field, text: str, language: str, private: bool) -> list[str]:
-        """No phrase crosses from one to the next."""
-        if not field.names:
-            return [self._line(text, language, private)]
-        text = text if field.name == "title" else name_lines(text)
-        return [self._line(line, language, private) for line in text.split("\n")]
+    def _forget(self) -> None:
+        self._lexicon = Lexicon()
+        self._tokens = np.zeros(0, object)
+        """By term of the lexicon, with _ANY_LANGUAGE for the language."""
+        self._listed: defaultdict[tuple[str, bool], set[int]] = defaultdict(set)
+        """The terms that have an entry, by language and by whether it is private."""
 
-    def _line(self, text: str, language: str, private: bool) -> str:
-        gaps_and_words = word_pattern(text).split(text)
-        words = gaps_and_words[1::2]
-        stacks = self._stacks.setdefault((language, private), {})
-        for word in set(words).difference(stacks):
-            tokens = [
-                Token(language, False, normalize(word)),
-                *(Token(language, True, each) for each in pieces(word)),
-            ]
-            stacks[word] = STACK.join(map(str, tokens))
-            self._unlisted.update((token, private) for token in tokens)
-        spelled = list(map(stacks.__getitem__, words))
-        for n, between in enumerate(gaps_and_words[2:-1:2]):
-            if between != " " and (gap := gap_of(between)) is not Gap.SPACE:
-                token = mark_token(tie(*map(normalize, words[n : n + 2])) if gap is Gap.TIE else STOP)
-                self._unlisted.add((token, private))
-                spelled[n] += f"{STACK}{token}"
-        return " ".join(spelled)
+    def spelled(self, documents: list[Document]) -> Iterator[tuple[AnalysedPage, Json]]:
+        """Each page, with the fields that hold its text."""
+        if len(self._lexicon) + sum(map(len, self._listed.values())) > _MAX_REMEMBERED:
+            self._forget()
+        pages = list(analysed(documents, self._layout, self._lexicon))
+        texts = self._lexicon.texts()
+        new = [str(Token.of(text, _ANY_LANGUAGE)) for text in texts[len(self._tokens) :]]
+        self._tokens = np.append(self._tokens, np.array(new, object))
+        for page in pages:
+            language, private = page.document.record.language, PRIVATE in page.document.labels
+            listed = self._listed[language, private]
+            unlisted = [term for term in page.distinct if term not in listed]
+            listed.update(unlisted)
+            self._entries += [_entry(Token.of(texts[term], language), private) for term in unlisted]
+            yield page, self._lines(page.terms, page.places, language) | {PACKED: pack(page, texts)}
 
-    def new_entries(self) -> Iterator[Write]:
+    def _lines(self, terms: Array, places: Array, language: str) -> Json:
+        """The lines of each field. No phrase crosses from one to the next."""
+        fields = places >> 32
+        shifts = self._line_shifts[fields]
+        starts_line = np.diff(places >> shifts << shifts, prepend=-1) > 0
+        pieces = np.empty((len(terms), 2), object)
+        pieces[:, 0] = _SEPARATORS[(np.diff(places, prepend=-1) > 0).astype(np.intp) + starts_line]
+        pieces[:, 1] = self._tokens[terms]
+        lines = "".join(pieces.ravel().tolist()).replace(_ANY_LANGUAGE, language).split("\n")[1:]
+        by_field = defaultdict(list)
+        for number, line in zip(fields[starts_line].tolist(), lines, strict=True):
+            by_field[text_field(number)].append(line)
+        return by_field
+
+    def new_entries(self) -> list[Write]:
         """For the tokens spelled since the last call."""
-        new, self._unlisted = self._unlisted - self._listed, set()
-        self._listed |= new
-        if len(self._listed) > _MAX_REMEMBERED:
-            self._stacks, self._listed = {}, set()
-        return (_entry(token, private) for token, private in new)
+        entries, self._entries = self._entries, []
+        return entries
 
 
 def _entry(token: Token, private: bool) -> Write:
-    kind = "piece" if token.is_piece else "word"
-    entry = {"token": str(token), "private": private, "keys": [str(token)]}
+    kind, text = "piece" if token.is_piece else "word", str(token)
+    entry = {"token": text, "private": private, "keys": [text]}
     if token.language != MARK:
         plain = unaccented(token.term)
         keys = [*stem_keys(token.term, token.language), *sound_keys(token.term).values()]
         if not token.is_piece and compounds.may_be_compound(plain, token.language):
             keys += trigram_keys(plain, token.language)
         entry |= {kind: token.term, f"plain_{kind}": plain, "keys": keys}
-    return Write("create", f"private {token}" if private else str(token), entry)
+    return Write(f"private {text}" if private else text, entry)

@@ -52,14 +52,15 @@ class OpenSearchVocabulary:
 
     def of_forms(self, forms: Collection[Form]) -> dict[Form, list[TokenWeights]]:
         """The tokens of each word of each form, in one round trip."""
-        words = {
-            form: [(word, form.match_at(place)) for place, word in enumerate(form.words)] for form in forms
-        }
-        variants = self._variants({word for each in words.values() for word in each})
-        return {form: [variants[word] for word in each] for form, each in words.items()}
+        variants, _ = self._variants(forms)
+        return {form: [variants[word] for word in _words_of(form)] for form in forms}
 
-    def _variants(self, words: Collection[Word]) -> dict[Word, TokenWeights]:
-        """The tokens of each word. One that matches in several ways has the greatest of their weights."""
+    def _variants(self, forms: Collection[Form], *more: Json) -> tuple[dict[Word, TokenWeights], list[str]]:
+        """The tokens of each word of the forms, and those that `more` clauses find in the same round trip.
+
+        A token that matches a word in several ways has the greatest of their weights.
+        """
+        words = {word for form in forms for word in _words_of(form)}
         with self._lock:
             found = {word: self._cache[word] for word in words if word in self._cache}
         found |= {word: {str(mark_token(word[0])): 1.0} for word in words if word[1] == "tied"}
@@ -67,7 +68,7 @@ class OpenSearchVocabulary:
         ways = [
             sorted(self._ways(word[0], fuzzy), key=lambda way: way.weight) for word, fuzzy in weights.items()
         ]
-        listings = self._visible_listings([[way.clause for way in each] for each in ways])
+        *listings, others = self._visible_listings([*([way.clause for way in each] for each in ways), more])
         for (word, fuzzy), own_ways, listed in zip(weights.items(), ways, listings, strict=True):
             found[word] = {
                 token: way.weight * share
@@ -78,7 +79,7 @@ class OpenSearchVocabulary:
             }
             with self._lock, suppress(ValueError):  # which says that it is larger than the whole cache
                 self._cache[word] = found[word]
-        return found
+        return found, [token for tokens in others for token in tokens]
 
     def _ways(self, word: str, fuzzy: VariantWeights) -> Iterator[_Way]:
         """The weight of each algorithm that is on, and the clause that finds its entries."""
@@ -109,8 +110,13 @@ class OpenSearchVocabulary:
             )
             yield _Way(fuzzy.compounds, any_of(holding), compounds=True)
 
-    def parts(self, parts: Collection[Part]) -> dict[Part, list[str]]:
-        """Those of many parts that may be on a page, in one look-up; each with its tokens, other endings aside."""
+    def parts(self, parts: Collection[Part], ahead: Collection[Form] = ()) -> dict[Part, list[str]]:
+        """Those of many parts that may be on a page, in one look-up; each with its tokens, other endings aside.
+
+        The forms `ahead` are looked up with them, which saves `of_forms` a round trip.
+        """
+        if not parts:
+            return {}
         keys = {part: self._keys_of(part) for part in parts}
         plain = {unaccented(text) for text, match in parts if match != "tied"}
         ways = [
@@ -118,7 +124,7 @@ class OpenSearchVocabulary:
             {"terms": {"keys": sorted(set().union(*keys.values()))}},
         ]
         by_spelling, held = defaultdict(list), set()
-        for text in self._tokens(any_of(ways)):
+        for text in self._variants(ahead, any_of(ways))[1]:
             token = Token.read(text)
             if not token.is_piece:
                 by_spelling[unaccented(token.term)].append(text)
@@ -133,7 +139,9 @@ class OpenSearchVocabulary:
         text, match = part
         if match == "tied":
             return [str(mark_token(text))]
-        return [key for language in self._languages for key in stem_keys(text, language) if match == "stem"]
+        if match != "stem":
+            return []
+        return [key for language in self._languages for key in stem_keys(text, language)]
 
     def spellings(self, word: str) -> list[str]:
         """Its tokens with any accents, as a word or as a piece."""
@@ -150,7 +158,7 @@ class OpenSearchVocabulary:
         (listed,) = self._visible_listings([[way]])
         return [token for tokens in listed for token in tokens]
 
-    def _visible_listings(self, ways: list[list[Json]]) -> list[list[Collection[str]]]:
+    def _visible_listings(self, ways: Sequence[Sequence[Json]]) -> list[list[Collection[str]]]:
         """For each word's ways, the tokens of each way."""
         if self._private is True:
             return self._listings(ways)
@@ -166,8 +174,9 @@ class OpenSearchVocabulary:
             [[t for t in way if t not in hidden or len(way) > MAX_VARIANTS] for way in word] for word in whole
         ]
 
-    def _listings(self, ways: list[list[Json]], *among: Json) -> list[list[Collection[str]]]:
-        return list(map(_listed, self._search(*(_listing(each, *among) for each in ways))))
+    def _listings(self, ways: Sequence[Sequence[Json]], *among: Json) -> list[list[Collection[str]]]:
+        replies = iter(self._search(*(_listing(each, *among) for each in ways if each)))
+        return [_listed(next(replies)) if each else [] for each in ways]
 
     def _on_private_pages(self, tokens: Collection[str], labels: Sequence[str]) -> set[str]:
         """Those of the tokens that some private page with one of the labels has."""
@@ -187,6 +196,10 @@ class OpenSearchVocabulary:
         }
 
 
+def _words_of(form: Form) -> list[Word]:
+    return [(word, form.match_at(place)) for place, word in enumerate(form.words)]
+
+
 def _is_compound(token: Token, part: str) -> bool:
     return compounds.is_part(part, token.term, token.language)
 
@@ -200,7 +213,7 @@ def _within(word: str, edits: int) -> Json:
     return {"fuzzy": {"word": {"value": word, "fuzziness": edits, "rewrite": "constant_score"}}}
 
 
-def _listing(ways: list[Json], *among: Json) -> Json:
+def _listing(ways: Sequence[Json], *among: Json) -> Json:
     """One more than a query may stand for, so that it is known when there are too many."""
     size = MAX_VARIANTS + 1
     tokens = {"terms": {"field": "token", "size": size, "shard_size": size, "execution_hint": "map"}}

@@ -18,7 +18,7 @@ def test_help_loads_no_machinery(scavo):
 
 def test_a_search_loads_neither_store_nor_crawler_nor_server(scavo):
     scavo.index({"/": page("Fees", "late fees")})
-    unwanted = {"sqlalchemy", "scrapy", "w3lib", "turbohtml", "flask", "asyncio", "psycopg", "opensearchpy"}
+    unwanted = {"sqlalchemy", "scrapy", "w3lib", "turbohtml", "flask", "asyncio", "psycopg", "urllib3"}
     assert not packages_of(scavo, "search", "fees") & unwanted
 
 
