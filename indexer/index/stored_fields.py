@@ -7,6 +7,7 @@ The guides are the marks, the number of characters, and the preamble's two sizes
 
 import struct
 from bisect import bisect_right
+from functools import lru_cache
 from itertools import accumulate
 from urllib.parse import quote
 
@@ -24,6 +25,9 @@ MARK_STEP = 16
 _BLOCK = 2048
 _SIZES = struct.Struct("=6I")
 _RECORD = msgpack.Decoder(Record)
+CACHED_BLOCKS = 4096
+"""About 14 MB. The same pages lead many searches, and unpacking is a third of a snippet's cost."""
+_unpacked = lru_cache(CACHED_BLOCKS)(decompress)
 
 
 def pack(document: Document, body: bytes, marks: Array) -> bytes:
@@ -108,7 +112,7 @@ class StoredFields:
         text, ends = b"", self._numbers
         end_block = (min(stop, self.size) + _BLOCK - 1) // _BLOCK
         for n in range(self._ends_at + start // _BLOCK, self._ends_at + end_block):
-            text += decompress(self._blocks[ends[n] : ends[n + 1]])
+            text += _unpacked(self._blocks[ends[n] : ends[n + 1]].tobytes())
         return text[start % _BLOCK : start % _BLOCK + stop - start]
 
     def headings(self) -> str:

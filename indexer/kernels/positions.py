@@ -14,22 +14,26 @@ MEETING_REACH = 8
 
 
 @kernel
-def settle_ties(places: Ints, out_terms: Ints, out_weights: Floats, out_widths: Ints) -> None:
-    """Where one word matches twice, the order must not depend on the segment: it goes by term, width and weight."""
-    for last in range(1, len(places)):
-        at, moving = last, (out_terms[last], out_widths[last], out_weights[last])
-        while (
-            at
-            and places[at - 1] == places[last]
-            and (out_terms[at - 1], out_widths[at - 1], out_weights[at - 1]) > moving
-        ):
-            out_terms[at], out_widths[at], out_weights[at] = (
-                out_terms[at - 1],
-                out_widths[at - 1],
-                out_weights[at - 1],
-            )
+def in_reading_order(
+    places: Ints, weights: Floats, parts: Ints, order: Ints
+) -> tuple[Ints, Ints, Floats, Ints]:
+    """Merges occurrences, given the order that sorts their places. Each part has its size, its term and its width.
+
+    Where one word matches twice, the order must not depend on the segment: it goes by term, width and weight.
+    """
+    part_of, at = np.empty(len(places), np.int64), 0
+    for part in range(0, len(parts), 3):
+        part_of[at : at + parts[part]], at = part, at + parts[part]
+    merged, terms, widths = np.empty_like(order), np.empty_like(order), np.empty_like(order)
+    own = np.empty(len(order))
+    for last in range(len(order)):
+        row, at = order[last], last
+        merged[last], moving = places[row], (parts[part_of[row] + 1], parts[part_of[row] + 2], weights[row])
+        while at and merged[at - 1] == merged[last] and (terms[at - 1], widths[at - 1], own[at - 1]) > moving:
+            terms[at], widths[at], own[at] = terms[at - 1], widths[at - 1], own[at - 1]
             at -= 1
-        out_terms[at], out_widths[at], out_weights[at] = moving
+        terms[at], widths[at], own[at] = moving
+    return merged, terms, own, widths
 
 
 @kernel
@@ -77,14 +81,16 @@ def equality(
     has_names: Bools,
     term_weights: Floats,
     field_weights: Floats,
+    weight: float,
+    k1: float,
 ) -> Floats:
     """Rates lines of a title, heading, term or link text by how much of the query they hold, and how little else.
 
-    Each field's best line counts, and the sum is a term frequency.
+    Each field's best line counts, and the sum is scored as the frequency of a term with `weight` times the query's.
     """
     frequencies, whole = np.zeros(len(documents)), 0.0
-    for weight in term_weights:
-        whole += weight
+    for each in term_weights:
+        whole += each
     at = row = 0
     best_of_term = np.full(len(term_weights), -1)
     while at < len(places):
@@ -106,4 +112,6 @@ def equality(
         row = first_at_least(documents, row, len(documents) - 1, document)
         frequencies[row] += best * field_weights[field]
         at = end
+    for row in range(len(documents)):
+        frequencies[row] = saturated(frequencies[row], weight * whole, k1)
     return frequencies

@@ -24,10 +24,11 @@ from indexer.kernels.words import (
     write_spans,
 )
 
-HEAD = 5
-"""The numbers in an excerpt before its spans."""
+WHOLE = -1 << 32
+"""The room of a text that is not to be cut."""
 CUT = 2
 """The characters that mark a cut sentence: an ellipsis and a space."""
+_COLUMNS = 11
 _LINE_END, _BLANK, _DOT, _OPEN, _CLOSE = map(ord, "\n .[]")
 _A, _Z, _SMALL_A, _SMALL_Z = map(ord, "AZaz")
 _ABBREVIATIONS = tuple(int.from_bytes(word) for word in b"vs ca cf Mrs Sra Fig bzw vgl Prof".split())
@@ -201,39 +202,46 @@ def _sentences_around(
     return start, stop, False, False
 
 
-@kernel
-def excerpt(
-    text: UInt32s,
-    classes: UInt16s,
-    at: int,
-    passed: int,
-    position: int,
-    width: int,
-    places: Ints,
-    widths: Ints,
-    room: int,
-    is_wrapped: bool,
-    opens: bool,
-    ends: bool,
-) -> Ints:
-    """The sentences around the focus: `width` words at `position`, after `passed` others from character `at` on.
-
-    Gives where the focus begins, the start and the stop, whether each of these cuts a sentence, and then the ends
-    of each match as it is shown. If the text has no such word, the focus begins at its end.
-    """
-    begin, end = span_of(text, classes, at, passed, width)
-    start, stop, cuts_start, cuts_stop = _sentences_around(
-        text, classes, begin, end, room, is_wrapped, opens, ends
-    )
-    while stop > start and has(text, classes, stop - 1, SPACE):
-        stop -= 1
+@subroutine
+def _position_at(text: UInt32s, classes: UInt16s, start: int, begin: int, position: int) -> int:
+    """The position of the first word from `start` on, given that of the word at `begin`."""
     word, word_end = next_word(text, classes, start)
     while word < begin:
         position -= 1
         word, word_end = next_word(text, classes, word_end)
-    found = np.empty(HEAD + 2 * min(len(places), stop - start), np.int64)
-    found[0], found[1], found[2], found[3], found[4] = begin, start, stop, cuts_start, cuts_stop
-    count = HEAD + write_spans(text, classes, start, stop, max(position, 0), places, widths, found[HEAD:])
-    for n in range(HEAD, count):
-        found[n] += (CUT if cuts_start else 0) - start
-    return found[:count]
+    return max(position, 0)
+
+
+@kernel
+def excerpts(texts: UInt32s, classes: UInt16s, wanted: Ints, places: Ints, widths: Ints) -> tuple[Ints, Ints]:
+    """For each of some texts, which follow each other: the sentences around its focus, in `room` characters.
+
+    `wanted` has a row for each. Its matches are those from `first_row` to `stop_row`. Its focus is `width` words
+    at `position`, after `passed` others from character `at` on. Gives a table, and the ends of all matches as they
+    are shown. A row has where the focus begins, the start and the stop, whether each of these cuts a sentence, and
+    which of those pairs of ends are its own.
+    """
+    table, spans = np.empty((len(wanted) // _COLUMNS, 7), np.int64), np.empty(2 * len(texts), np.int64)
+    count = 0
+    for n in range(len(table)):
+        size, room, first_row, stop_row, position, width, at, passed, is_wrapped, opens, ends = wanted[
+            n * _COLUMNS : (n + 1) * _COLUMNS
+        ]
+        text, texts = texts[:size], texts[size:]
+        begin, start, stop, cuts_start, cuts_stop = 0, 0, len(text), False, False
+        if room != WHOLE:
+            begin, end = span_of(text, classes, at, passed, width)
+            start, stop, cuts_start, cuts_stop = _sentences_around(
+                text, classes, begin, end, room, is_wrapped > 0, opens > 0, ends > 0
+            )
+        while stop > start and has(text, classes, stop - 1, SPACE):
+            stop -= 1
+        position, rows = _position_at(text, classes, start, begin, position), slice(first_row, stop_row)
+        own = spans[count:]
+        own = own[: write_spans(text, classes, start, stop, position, places[rows], widths[rows], own)]
+        for end_number in range(len(own)):
+            own[end_number] += (CUT if cuts_start else 0) - start
+        row = table[n]
+        row[0], row[1], row[2], row[3], row[4] = begin, start, stop, cuts_start, cuts_stop
+        row[5], row[6], count = count // 2, (count + len(own)) // 2, count + len(own)
+    return table, spans[:count]

@@ -72,7 +72,7 @@ def write_spans(
     """Writes where matches begin and end before `stop`, and returns how many numbers that took.
 
     The word at `position` is the first from character `at` on. Matches that touch are joined. `places` are
-    ascending, and in one slot. `out` needs room for two numbers a match.
+    ascending, and in one slot. One with no width is not written. `out` needs room for two numbers a word.
     """
     if not len(places):
         return 0
@@ -105,10 +105,3 @@ def first_unknown(text: UInt32s, classes: UInt16s) -> int:
 @kernel
 def word_span(text: UInt32s, classes: UInt16s, at: int, passed: int, width: int) -> tuple[int, int]:
     return span_of(text, classes, at, passed, width)
-
-
-@kernel
-def match_spans(text: UInt32s, classes: UInt16s, position: int, places: Ints, widths: Ints) -> Ints:
-    """Where each match begins and ends, if the text's first word is the one at `position`."""
-    spans = np.empty(2 * len(places), np.int64)
-    return spans[: write_spans(text, classes, 0, len(text), position, places, widths, spans)]

@@ -4,15 +4,16 @@ Every statistic is taken over the visible pages alone. So deleted pages leave no
 scores as a rebuilt one; nor do private pages leave a trace in what the public is told.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from itertools import pairwise
 from math import log1p, sqrt
 from typing import NamedTuple
 
 import numpy as np
 
+from indexer.analysis.joining import Part
 from indexer.config.ranking import MAX_BOOST, Boost, FuzzySettings, RankingSettings
 from indexer.index.arrays import Array
 from indexer.index.snapshot import Snapshot
@@ -22,6 +23,7 @@ from indexer.model.filters import ARCHIVE, LISTING, NO_SNIPPET, SIDE_PAGE
 from indexer.query.tree import Term
 from indexer.schema import LISTED_FIELDS, Layout
 from indexer.scoring.recent_sums import RecentSums
+from indexer.scoring.variants import has_part
 from indexer.scoring.visible_terms import VisibleTerms
 
 HALF_POPULAR = 10
@@ -29,6 +31,7 @@ HALF_POPULAR = 10
 HALF_LIFE = 365 * 86400
 PREFERENCE = 2.0
 """What the score of a page on a preferred site is multiplied by."""
+_CACHED_PARTS = 8192
 _PLAIN, _LISTING = 1, 2
 """The kinds of documents. Those that the searcher may not see are 0."""
 
@@ -139,6 +142,11 @@ class ScoringContext:
             VisibleTerms(segment, self.visible[base : base + segment.count])
             for segment, base in zip(self.snapshot.segments, self.snapshot.bases, strict=False)
         ]
+
+    @cached_property
+    def has_part(self) -> list[Callable[[Part], bool]]:
+        """By segment. Many words begin or end alike, so their splits ask for the same parts."""
+        return [lru_cache(_CACHED_PARTS)(partial(has_part, segment)) for segment in self.snapshot.segments]
 
     @cached_property
     def quoted_slots(self) -> Array:

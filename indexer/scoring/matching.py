@@ -11,11 +11,13 @@ import numpy as np
 from indexer.index.arrays import Array, ranges
 from indexer.kernels import compiling
 from indexer.kernels.frequencies import add_scores
-from indexer.kernels.positions import settle_ties
+from indexer.kernels.positions import in_reading_order
 from indexer.query.tree import All, Either, Enough, Form, Label, Node, Not, Pages, Query, Term
 from indexer.scoring.context import PREFERENCE, ScoringContext
 from indexer.scoring.term_frequencies import TermFrequencies
 from indexer.scoring.variants import check_variant_count
+
+_NO_WEIGHTS = np.zeros(0)
 
 
 class Places(NamedTuple):
@@ -74,17 +76,16 @@ class Matching:
     def places(self, documents: Array) -> Places:
         """Reads the positions of the terms in some documents, which are ascending."""
         shares, stride = self.context.snapshot.by_segment(documents), self.context.layout.slots
-        parts = [
-            (found.places, found.weights, number, found.width)
-            for number, frequencies in enumerate(self.frequencies)
-            for found in frequencies.find(shares, stride)
-        ]
-        places, weights, terms, widths = zip(*parts or [(documents[:0], np.zeros(0), 0, 0)], strict=True)
-        kinds = np.array([terms, widths]).repeat([len(each) for each in places], axis=1)
-        joined = Places(np.concatenate(places), kinds[0], np.concatenate(weights), kinds[1])
-        joined = joined.where(joined.places.argsort(kind="stable"))
-        settle_ties(*joined)
-        return joined
+        places, weights = [documents[:0]], [_NO_WEIGHTS]
+        parts: list[int] = []
+        for number, frequencies in enumerate(self.frequencies):
+            for found in frequencies.find(shares, stride):
+                places.append(found.places)
+                weights.append(found.weights)
+                parts += len(found.places), number, found.width
+        joined = np.concatenate(places)
+        order = joined.argsort(kind="stable")
+        return Places(*in_reading_order(joined, np.concatenate(weights), np.array(parts, np.int64), order))
 
     def words_starting(self, prefix: str, among: Array) -> dict[str, float]:
         """The words that have a prefix, and how prominent each is in the documents that are marked."""

@@ -13,7 +13,7 @@ from indexer.query.splitting import split_forms
 from indexer.query.tree import Form, Term
 from indexer.scoring.context import ScoringContext
 from indexer.scoring.occurrences import EVERY_DOCUMENT, Located, Occurrences
-from indexer.scoring.variants import MAX_VARIANTS, check_variant_count, part_keys
+from indexer.scoring.variants import MAX_VARIANTS, check_variant_count
 
 _FEW_POSTINGS = 40
 """A word with a posting for under one document in so many is summed for its documents alone."""
@@ -166,9 +166,8 @@ class TermFrequencies:
 def _may_occur(context: ScoringContext, parts: Sequence[Part]) -> bool:
     """Whether a segment has all the parts. Most groups of digits exist somewhere, so they must also be in turn."""
     for number, segment in enumerate(context.snapshot.segments):
-        has_key, languages = segment.vocabulary.has_key, segment.languages[0]
         for part in parts:
-            if not any(map(has_key, part_keys(part, languages))):
+            if not context.has_part[number](part):
                 break
         else:
             if not is_number(parts):

@@ -152,13 +152,13 @@ def mark_variants(segment: Segment, mark: str) -> Variants:
     return Variants(terms, [1.0] * len(terms), [])
 
 
-@lru_cache(maxsize=1 << 14)
-def part_keys(part: Part, languages: tuple[str, ...]) -> list[int]:
-    """A segment with none of these keys lacks the part."""
+def has_part(segment: Segment, part: Part) -> bool:
+    """False if the segment has no word or mark that could be this part of a split word."""
     word, match = part
     if match == "tied":
-        return [key("label", MARK + word)]
-    return word_keys(word, languages if match == "stem" else (), False)[0]
+        return segment.vocabulary.has_key(key("label", MARK + word))
+    keys, _ = word_keys(word, segment.languages[0] if match == "stem" else (), False)
+    return any(map(segment.vocabulary.has_key, keys))
 
 
 def _compounds(segment: Segment, word: str) -> Iterator[tuple[int, int]]:

@@ -18,6 +18,9 @@ class VisibleTerms:
         self._segment, self._visible = segment, visible
         self._states = None if visible.all() else np.full(len(segment.vocabulary), _UNKNOWN, np.int8)
 
+    def has_any(self, terms: list[int]) -> bool:
+        return bool(terms) and (self._states is None or bool(self.mask(np.array(terms)).any()))
+
     def mask(self, terms: Array) -> Array:
         """Which of these terms some visible document has."""
         if self._states is None:

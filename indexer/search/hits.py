@@ -49,28 +49,26 @@ def hits_of(shown: Candidates, ranking: Ranking, query: Query, explained: bool) 
         url, is_pinned, parts = _shown_url(record, query), key in ranking.pinned, None
         if explained:
             parts = explain(matching, document, score, window.bonuses(key) if window else None, is_pinned)
-        hits.append(
-            Hit(
-                url=url,
-                title=record.title,
-                snippet=snippet.text,
-                highlights=snippet.highlights,
-                title_highlights=snippet.title_highlights,
-                score=score,
-                link=link_to(url, snippet.fragment),
-                type=record.type,
-                language=record.language or None,
-                date=date_of(record),
-                size=record.size,
-                fields=record.fields,
-                thumbnail=record.thumbnail,
-                similar=similar,
-                translations=translations,
-                pinned=is_pinned,
-                explanation=parts,
-                **(asdict(record.facts) if record.facts else {}),
-            )
+        hit = Hit(
+            url=url,
+            title=record.title,
+            snippet=snippet.text,
+            highlights=snippet.highlights,
+            title_highlights=snippet.title_highlights,
+            score=score,
+            link=link_to(url, snippet.fragment),
+            type=record.type,
+            language=record.language or None,
+            date=date_of(record),
+            size=record.size,
+            fields=record.fields,
+            thumbnail=record.thumbnail,
+            similar=similar,
+            translations=translations,
+            pinned=is_pinned,
+            explanation=parts,
         )
+        hits.append(replace(hit, **asdict(record.facts)) if record.facts else hit)
     return hits
 
 

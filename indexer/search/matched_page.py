@@ -7,8 +7,9 @@ import numpy as np
 from indexer.analysis.words import written_words
 from indexer.engines.protocol import Candidates
 from indexer.index.arrays import Array
+from indexer.kernels.sentences import WHOLE
+from indexer.search.excerpts import Source, excerpts
 from indexer.search.results import Span
-from indexer.search.word_spans import match_spans
 
 SIGNS_OF_LINKS = " #¶§🔗"
 """Many sites put one at the end of each heading."""
@@ -66,6 +67,5 @@ class MatchedPage:
     def highlights(self, stretch: Stretch) -> list[Span]:
         """Of the words that are not common."""
         rows = self.rows(stretch.first, stretch.stop)
-        is_marked = self.shares[self.terms[rows]] > 0
-        matches = self.positions[rows][is_marked], self.widths[rows][is_marked]
-        return match_spans(stretch.text, stretch.first, matches)
+        matches = self.positions, self.widths * (self.shares[self.terms] > 0)
+        return excerpts([Source(stretch.text, WHOLE, rows.start, rows.stop, stretch.first)], matches)[0][-1]

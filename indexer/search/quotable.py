@@ -8,11 +8,11 @@ import numpy as np
 
 from indexer.index.arrays import Array
 from indexer.index.stored_fields import MARK_STEP
-from indexer.kernels.sentences import HEAD, excerpt
+from indexer.search.excerpts import Source, excerpts
 from indexer.search.matched_page import MatchedPage, Stretch
 from indexer.search.results import Span
 from indexer.search.snippets import WRAPPED_TYPES
-from indexer.search.word_spans import CLASSES, code_points, word_span
+from indexer.search.word_spans import word_span
 
 MAX_LENGTH = 360
 _LEAST_WORDS = 5
@@ -105,11 +105,8 @@ def _passage_at(page: MatchedPage, offset: int) -> Passage | None:
         start > 0 or first == stored.preamble_size,
         stop < len(text) or offset + _READ >= stored.size,
     )
-    focus, no_matches = (at - start, 0, 0, 1), (page.positions[:0], page.widths[:0])
-    found = excerpt(
-        code_points(text[start:stop]), CLASSES, *focus, *no_matches, room, is_wrapped, opens, ends
-    )
-    _, begin, end, *cuts = found[:HEAD].tolist()
+    source = Source(text[start:stop], room, at=at - start, is_wrapped=is_wrapped, opens=opens, ends=ends)
+    ((_, begin, end, *cuts, _),) = excerpts([source])
     sentences = stretch(start + begin, start + end)
     is_whole = not any(cuts) and len(sentences.text) <= room and _STATEMENT.search(sentences.text)
     if not is_whole or sentences.stop - sentences.first < _LEAST_WORDS or sentences.text[0].islower():

@@ -3,6 +3,7 @@
 import numpy as np
 
 from indexer.engines.protocol import Candidates
+from indexer.index.arrays import Array
 from indexer.kernels.positions import equality, proximity
 
 MIN_WINDOW, WINDOW_BUDGET = 20, 400.0
@@ -24,18 +25,16 @@ class RerankWindow:
         self.keys: list[int] = best.keys[rows].tolist()
         self.places = matching.places(documents)
         context, ranking = matching.context, matching.context.ranking
-        self._proximity = np.zeros(len(documents))
+        names = context.has_names, term_weights, context.field_weights, ranking.equality
+        self._equality = bonuses = equality(*self.places, documents, *names, ranking.saturation)
+        self._proximity: Array | None = None
         if len(term_weights) > 1:
-            scoring = (
-                context.layout.slots,
-                term_weights,
-                context.weights_at(self.places.places),
-                ranking.saturation,
+            weights = context.layout.slots, term_weights, context.weights_at(self.places.places)
+            self._proximity = ranking.proximity * proximity(
+                *self.places, documents, *weights, ranking.saturation
             )
-            self._proximity = ranking.proximity * proximity(*self.places, documents, *scoring)
-        names = equality(*self.places, documents, context.has_names, term_weights, context.field_weights)
-        self._equality = context.saturated(names, ranking.equality * sum(matching.weights))
-        best.scores[rows] += (self._proximity + self._equality) * matching.boosts[documents]
+            bonuses = bonuses + self._proximity
+        best.scores[rows] += bonuses * matching.boosts.take(documents)
         self.candidates = best
         """All that were given, those in the window with their scores raised in place."""
 
@@ -44,4 +43,4 @@ class RerankWindow:
         if key not in self.keys:
             return None
         row = self.keys.index(key)
-        return float(self._proximity[row]), float(self._equality[row])
+        return 0.0 if self._proximity is None else float(self._proximity[row]), float(self._equality[row])

@@ -5,24 +5,24 @@ help to choose the passage, but are not marked.
 """
 
 import re
-from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import zip_longest
 
 import numpy as np
 from msgspec import Struct
 
-from indexer.index.arrays import Array, offsets
+from indexer.index.arrays import Array
 from indexer.index.stored_fields import MARK_STEP, StoredFields
 from indexer.kernels.passages import rated_matches
 from indexer.kernels.postings import POSITION
-from indexer.kernels.sentences import CUT, HEAD, excerpt
+from indexer.kernels.sentences import CUT, WHOLE
 from indexer.model.document import Record
 from indexer.model.positions import LENGTH_SHIFT
 from indexer.scoring.matching import Places
+from indexer.search.excerpts import Excerpt, Source, excerpts
 from indexer.search.results import Span
 from indexer.search.text_fragments import text_fragment
-from indexer.search.word_spans import CLASSES, Matches, code_points, match_spans, paired, word_span
+from indexer.search.word_spans import word_span
 
 MAX_LENGTH = 320
 _ROOM = MAX_LENGTH - 2 * CUT
@@ -55,132 +55,143 @@ def snippets(
     by_meaning: Sequence[Span | None] = (),
     rare_term: int | None = None,
     common_terms: Sequence[int] = (),
-) -> Iterator[Snippet]:
+) -> list[Snippet]:
     """`by_meaning` gives for each page the bytes of its body that match best by meaning, if that is known.
 
     `rare_term` is the number of the query's heaviest term, if few pages have it. `common_terms` are numbers too.
     """
     preambles = np.array([page.preamble_words for page, _ in pages], np.int64)
     table, worth = rated_matches(*places[:3], term_weights, first_slots, preambles)
-    at, widths = places.places & POSITION, places.widths
-    position_of, width_of, worth_of = at.data, widths.data, worth.data
-    marked_at, marked_widths, marked_before = at, widths, None
+    marked_widths = places.widths
     if common_terms:
-        is_marked = np.ones(len(term_weights), bool)
-        is_marked[list(common_terms)] = False
-        is_marked = is_marked.take(places.terms)
-        marked_at, marked_widths, marked_before = at[is_marked], widths[is_marked], offsets(is_marked).data
+        is_marked = np.ones(len(term_weights), np.int64)
+        is_marked[list(common_terms)] = 0
+        marked_widths = marked_widths * is_marked.take(places.terms)
+    rows, choice = table.tolist(), _Choice(places, worth, marked_widths, rare_term)
+    chosen = [choice.source(*each) for each in zip_longest(pages, rows, by_meaning)]
+    titles = {
+        hit: Source(pages[hit][1].title, WHOLE, row[0], row[1], choice.line_start(row[0]))
+        for hit, row in enumerate(rows)
+        if row[0] < row[1]
+    }
+    found = excerpts([*titles.values(), *(source for source, _ in chosen)], (places.places, marked_widths))
+    in_titles = {hit: excerpt[-1] for hit, excerpt in zip(titles, found, strict=False)}
+    return [
+        _snippet(pages[hit], *chosen[hit], excerpt, in_titles.get(hit, []))
+        for hit, excerpt in enumerate(found[len(titles) :])
+    ]
 
-    def marks(start: int, stop: int) -> Matches:
-        """Those of these matches that are shown in bold."""
-        if marked_before:
-            start, stop = marked_before[start], marked_before[stop]
-        return marked_at[start:stop], marked_widths[start:stop]
 
-    for (page, record), (title, title_end, about, about_end, body, body_end, best), meant in zip_longest(
-        pages, table.tolist(), by_meaning
-    ):
-        in_title = []
-        if title < title_end:
-            first = position_of[title] >> LENGTH_SHIFT << LENGTH_SHIFT
-            in_title = match_spans(record.title, first, marks(title, title_end))
-        matches, in_body = (at[body:body_end], widths[body:body_end]), marks(body, body_end)
-        if rare_term is not None and body_end - body > 1 and page.size > _LONG_PAGE:
-            is_rare = places.terms[body:body_end] == rare_term
-            best = body + _defining(page, matches, worth[body:body_end], is_rare, best - body)
-        has_best = best >= 0 and not (in_title and worth_of[best] < _NEXT_TO_NOTHING)
+class _Choice:
+    """Chooses the text of each hit's snippet. A row is that of a match among the places."""
+
+    def __init__(self, places: Places, worth: Array, marked_widths: Array, rare_term: int | None) -> None:
+        self._places, self._worth, self._marked_widths = places, worth, marked_widths
+        self._place_of, self._width_of, self._worth_of = places.places.data, places.widths.data, worth.data
+        self._rare_term = rare_term
+
+    def line_start(self, row: int) -> int:
+        """The position of the first word in the line of a match in a field of names."""
+        return (self._place_of[row] & POSITION) >> LENGTH_SHIFT << LENGTH_SHIFT
+
+    def source(
+        self, hit: tuple[StoredFields, Record], rows: list[int], meant: Span | None
+    ) -> tuple[Source, int | None]:
+        """`rows` is the hit's row of `rated_matches`. If a link is to lead there, also gives `_from_body`'s byte."""
+        (page, record), (title, title_end, about, about_end, body, body_end, best) = hit, rows
         if record.max_snippet == 0:
-            yield Snippet("", [], in_title, "")
-        elif (
-            meant
-            and not (has_best and worth_of[best] >= _FEW_WORDS)
-            and (focus := _focus_by_meaning(page, matches, worth[body:body_end], meant))
-            and (nearest := _from_body(page, record, in_body, *focus, in_title)).text
-        ):
-            yield nearest
-        elif has_best:
-            yield _from_body(page, record, in_body, position_of[best], width_of[best], in_title)
-        elif record.description:
-            yield _from_description(record, marks(about, about_end), in_title)
-        else:
-            opening = _from_body(page, record, in_body, page.preamble_words, 1, in_title)
-            yield Snippet(opening.text, opening.highlights, in_title, "")
+            return Source("", 0), None
+        if self._rare_term is not None and body_end - body > 1 and page.size > _LONG_PAGE:
+            best = self._defining(page, body, body_end, best)
+        worth = self._worth_of[best] if best >= 0 else 0.0
+        if meant and worth < _FEW_WORDS and (focus := self._by_meaning(page, body, body_end, meant)):
+            return _from_body(page, record, body, body_end, *focus)
+        if best >= 0 and not (worth < _NEXT_TO_NOTHING and self._marked_widths[title:title_end].any()):
+            return _from_body(
+                page, record, body, body_end, self._place_of[best] & POSITION, self._width_of[best]
+            )
+        if text := record.description:
+            marked = self._marked_widths[about:about_end].nonzero()[0]
+            first = self._place_of[about + marked[0]] & POSITION if len(marked) else 0
+            return Source(text, _room(record, text), about, about_end, first, passed=first), None
+        return _from_body(page, record, body, body_end, page.preamble_words, 1)[0], None
+
+    def _defining(self, page: StoredFields, first_row: int, stop_row: int, best: int) -> int:
+        """Prefers the match at which the rare word opens a line. There a table or a list explains it."""
+        worth = self._worth
+        rows = first_row + (self._places.terms[first_row:stop_row] == self._rare_term).nonzero()[0]
+        rows = rows[worth[rows] >= _IF_DEFINING * worth[best]]
+        for row in rows[(-worth[rows]).argsort(kind="stable")[:_MAX_TRIED]].tolist() if len(rows) > 1 else ():
+            mark, passed = divmod(self._place_of[row] & POSITION, MARK_STEP)
+            # From the mark before, which shows what precedes the word even if that is the first after its own.
+            before = max(mark - 1, 0)
+            text = page.body(page.mark(before), page.mark(mark + 1)).decode(errors="ignore")
+            span = word_span(text, passed + (mark - before) * MARK_STEP)
+            if span and text[span[0] - 1] == "\n":
+                return int(row)
+        return best
+
+    def _by_meaning(
+        self, page: StoredFields, first_row: int, stop_row: int, meant: Span
+    ) -> tuple[int, int] | None:
+        """The position and width of the best match among these bytes of the body, or else of their first word."""
+        first, stop = (max(page.words_before(offset), page.preamble_words) for offset in meant)
+        positions = self._places.places[first_row:stop_row] & POSITION
+        low, high = (first_row + positions.searchsorted((first, stop))).tolist()
+        if low < high and self._worth_of[best := low + int(self._worth[low:high].argmax())] >= _FEW_WORDS / 2:
+            return self._place_of[best] & POSITION, self._width_of[best]
+        return (first, 1) if first < stop else None
 
 
-def _defining(page: StoredFields, matches: Matches, worth: Array, is_rare: Array, best: int) -> int:
-    """Prefers the match at which a rare word opens a line. There a table or a list explains it."""
-    rows = is_rare.nonzero()[0]
-    rows = rows[worth[rows] >= _IF_DEFINING * worth[best]]
-    for row in rows[(-worth[rows]).argsort(kind="stable")[:_MAX_TRIED]].tolist() if len(rows) > 1 else ():
-        mark, passed = divmod(int(matches[0][row]), MARK_STEP)
-        # From the mark before, which shows what precedes the word even if that is the first after its own.
-        before = max(mark - 1, 0)
-        text = page.body(page.mark(before), page.mark(mark + 1)).decode(errors="ignore")
-        span = word_span(text, passed + (mark - before) * MARK_STEP)
-        if span and text[span[0] - 1] == "\n":
-            return int(row)
-    return best
-
-
-def _focus_by_meaning(page: StoredFields, matches: Matches, worth: Array, meant: Span) -> tuple[int, int]:
-    """The position and width of the best match among these bytes of the body, or else of their first word."""
-    first, stop = (max(page.words_before(offset), page.preamble_words) for offset in meant)
-    low, high = bisect_left(matches[0], first), bisect_left(matches[0], stop)
-    if low < high and worth[best := low + int(worth[low:high].argmax())] >= _FEW_WORDS / 2:
-        return int(matches[0][best]), int(matches[1][best])
-    return first, 1
-
-
-def _from_description(record: Record, matches: Matches, in_title: list[Span]) -> Snippet:
-    text, position = record.description, int(matches[0][0]) & POSITION if len(matches[0]) else 0
-    focus = 0, position, position, 1
-    found = excerpt(
-        code_points(text), CLASSES, *focus, *matches, _room(record, text), False, True, True
-    ).tolist()
-    return Snippet(_shown(text, found), paired(found[HEAD:]), in_title, "")
+def _snippet(
+    page: tuple[StoredFields, Record],
+    source: Source,
+    marked: int | None,
+    excerpt: Excerpt,
+    in_title: list[Span],
+) -> Snippet:
+    """`marked` is the byte of the body at which the source's character `at` lies, if a link is to lead there."""
+    begin, start, stop, cuts_start, cuts_stop, highlights = excerpt
+    if begin == len(source.text):  # it ends before the focus
+        return Snippet("", [], in_title, "")
+    passage, fragment = source.text[start:stop], ""
+    if marked is not None:
+        fragment = fragment_at(*page, marked + len(source.text[source.at : begin].encode()), passage)
+    text = passage.replace("\n", " ")
+    if cuts_start or cuts_stop:
+        text = f"{'… ' if cuts_start else ''}{text}{' …' if cuts_stop else ''}"
+    return Snippet(text, highlights, in_title, fragment)
 
 
 def _from_body(
-    page: StoredFields, record: Record, matches: Matches, position: int, width: int, in_title: list[Span]
-) -> Snippet:
-    """The sentences around some words of the body. It is empty if the body ends before them."""
+    page: StoredFields, record: Record, first_row: int, stop_row: int, position: int, width: int
+) -> tuple[Source, int]:
+    """The text around some words of the body, and the byte at which its words begin to be counted."""
     mark, passed = divmod(position, MARK_STEP)
     if position - passed <= page.preamble_words:
         marked, passed = page.preamble_size, position - page.preamble_words
     else:
         marked = page.mark(mark)
     reach = int(_ROOM * page.bytes_a_character())
-    start, stop = max(page.preamble_size, marked - reach), marked + reach + reach // 3
+    start = max(page.preamble_size, marked - reach)
+    # Long words, or long runs of signs, may stand between the mark and the match.
+    stop = max(marked + reach + reach // 3, page.mark(mark + 1) + reach // 2)
     opens, is_wrapped = start == page.preamble_size, record.type in WRAPPED_TYPES
-    while True:
-        data = page.body(start, stop)
-        if not is_wrapped and (line := data.rfind(10, 0, marked - start) + 1):
-            data, start, opens = data[line:], start + line, True  # no earlier paragraph is shown
-        text, ends = data.decode("utf-8", "ignore"), stop >= page.size
-        is_ascii = len(text) == len(data)
-        at = marked - start if is_ascii else len(data[: marked - start].decode("utf-8", "ignore"))
-        focus, room = (at, passed, position, width), _room(record, text)
-        found = excerpt(code_points(text), CLASSES, *focus, *matches, room, is_wrapped, opens, ends).tolist()
-        if ends or len(text) - found[0] > _ROOM // 2:
-            break
-        stop += 3 * (stop - marked)  # long words, or long runs of signs, stand between the mark and the match
-    if found[0] == len(text):
-        return Snippet("", [], in_title, "")
-    offset = start + found[0] if is_ascii else marked + len(text[at : found[0]].encode())
-    fragment = fragment_at(page, record, offset, text[found[1] : found[2]])
-    return Snippet(_shown(text, found), paired(found[HEAD:]), in_title, fragment)
+    data = page.body(start, stop)
+    if not is_wrapped and (line := data.rfind(10, 0, marked - start) + 1):
+        data, start, opens = data[line:], start + line, True  # no earlier paragraph is shown
+    text = data.decode("utf-8", "ignore")
+    at = marked - start if len(text) == len(data) else len(data[: marked - start].decode("utf-8", "ignore"))
+    room, ends = _room(record, text), stop >= page.size
+    return Source(
+        text, room, first_row, stop_row, position, width, at, passed, is_wrapped, opens, ends
+    ), marked
 
 
 def _room(record: Record, text: str) -> int:
     is_dense = not text.isascii() and len(text.encode()) > 1.8 * len(text) and _DENSE.search(text)
     room = _ROOM_IF_DENSE if is_dense else _ROOM
     return room if record.max_snippet is None else min(room, record.max_snippet - 2 * CUT)
-
-
-def _shown(text: str, found: list[int]) -> str:
-    """The text of an `excerpt`."""
-    passage = text[found[1] : found[2]].replace("\n", " ")
-    return f"{'… ' if found[3] else ''}{passage}{' …' if found[4] else ''}"
 
 
 def fragment_at(page: StoredFields, record: Record, offset: int, passage: str) -> str:

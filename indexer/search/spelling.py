@@ -30,13 +30,15 @@ def corrected(
         (word, _sure_cost(word[0]) if only_sure else _suggested_cost(word[0], doc_freq))
         for term, doc_freq in doc_freqs
         if term.forms[0].match in ("word", "exact") and not term.common
-        if not (doc_freq and _finds_by_other_words(reader, term))
         for word in word_pattern(query).finditer(query, *term.span)
         if _may_be_misspelt(word[0]) and not reader.knows(normalize(word[0]))
+        if not (doc_freq and _finds_by_other_words(reader, term))
         # What makes a slip plain is known for Latin letters only.
         if sounds(normalize(word[0])) or not doc_freq
         if not (doc_freq and _is_written_apart(reader, normalize(word[0])))
     ]
+    if not unknown:
+        return None
     corrections = {word.span(): (word[0], most) for word, most in unknown}
     fixed = query
     for (start, stop), (word, most) in sorted(corrections.items(), reverse=True)[-_MAX_CORRECTIONS:]:

@@ -13,7 +13,7 @@ from indexer.kernels import words
 from indexer.search.results import Span
 
 Matches: TypeAlias = tuple[Array, Array]
-"""The places of the matches in one text, ascending, and their widths in words."""
+"""The places of the matches in some texts, ascending, and their widths in words."""
 
 _PATTERNS = {
     words.KNOWN: "(?s).",
@@ -59,12 +59,3 @@ def word_span(text: str, passed: int, width: int = 1) -> Span | None:
     """Where `width` words lie, or as many as there are, after `passed` others."""
     begin, end = words.word_span(code_points(text), CLASSES, 0, passed, width)
     return (begin, end) if begin < len(text) else None
-
-
-def match_spans(text: str, first: int, matches: Matches) -> list[Span]:
-    """Where the matches lie in a text whose first word has the position `first`. Those that touch are joined."""
-    return paired(words.match_spans(code_points(text), CLASSES, first, *matches).tolist())
-
-
-def paired(ends: list[int]) -> list[Span]:
-    return list(zip(ends[::2], ends[1::2], strict=True))

@@ -6,7 +6,6 @@ from collections.abc import Collection, Mapping
 from datetime import date
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
-from sys import maxsize
 from threading import Lock
 
 import numpy as np
@@ -30,9 +29,8 @@ from indexer.model.filters import PRIVATE, Access, under_label
 from indexer.query.tree import Form, Query, Term, url_pattern
 from indexer.scoring.context import ScoringContext, Statistics
 from indexer.scoring.matching import Matching
-from indexer.scoring.occurrences import Located
 from indexer.scoring.term_frequencies import TermFrequencies
-from indexer.scoring.variants import word_keys
+from indexer.scoring.variants import word_keys, word_variants
 
 _UNDER = LABEL + under_label("")
 _STEP_END = re.compile("[/?]")
@@ -41,8 +39,6 @@ TERM_ROOM = 32 << 20
 _CACHED_URL_FILTERS = 16
 """A site's search form asks for the same ones every time."""
 _CACHED_FORMS = 10_000
-_GLANCE = 100
-"""Postings that are looked at first, in the hope that one is of a visible document."""
 
 
 class EmbeddedIndex:
@@ -138,6 +134,7 @@ class EmbeddedReader:
             lock=Lock(),
         )(TermFrequencies)
         self._may_occur = lru_cache(_CACHED_FORMS)(partial(_may_occur, self._contexts[False]))
+        self._knows = lru_cache(_CACHED_FORMS)(partial(_knows, self._contexts[False]))
         self._groups = Groups(snapshot, visible)
         self._with_url = lru_cache(_CACHED_URL_FILTERS)(partial(_with_url, snapshot))
 
@@ -170,18 +167,11 @@ class EmbeddedReader:
         for segment, base in zip(self._snapshot.segments, self._snapshot.bases, strict=False):
             for term in {term for start in starts for term in segment.vocabulary.range_of(LABEL + start)}:
                 label = segment.vocabulary[term].decode().removeprefix(LABEL)
-                counts[label] += self._visible_postings(segment, base, term)
+                counts[label] += _doc_freq(segment, term, self._visible[base:])
         return +counts
 
     def knows(self, word: str) -> bool:
-        keys, _ = word_keys(word, (), False)
-        return any(
-            self._visible_postings(segment, base, term, _GLANCE)
-            or self._visible_postings(segment, base, term)
-            for segment, base in zip(self._snapshot.segments, self._snapshot.bases, strict=False)
-            for terms in segment.vocabulary.with_keys(keys)
-            for term in terms
-        )
+        return self._knows(word)
 
     def neighbours(self, word: str, edits: int) -> Counter[str]:
         frequencies: Counter[str] = Counter()
@@ -192,21 +182,22 @@ class EmbeddedReader:
                 frequencies[candidate] += int(np.count_nonzero(quoted[base * segment.layout.slots :][slots]))
         return +frequencies
 
-    def _visible_postings(self, segment: Segment, base: int, term: int, among: int = maxsize) -> int:
-        """In how many fields of visible documents the term occurs, going by its first postings."""
-        start = segment.start_of[term]
-        stop = min(segment.start_of[term + 1], start + among)
-        if self.statistics.page_count == self._snapshot.count:
-            return stop - start
-        owners = segment.postings.slots[start:stop] // segment.layout.slots
-        return int(np.count_nonzero(self._visible[base:][owners]))
+
+def _knows(context: ScoringContext, word: str) -> bool:
+    keys, _ = word_keys(word, (), False)
+    for segment, visible in zip(context.snapshot.segments, context.visible_terms, strict=True):
+        if any(map(visible.has_any, segment.vocabulary.with_keys(keys))):
+            return True
+    return False
 
 
 def _may_occur(context: ScoringContext, form: Form) -> bool:
-    segments = zip(context.snapshot.segments, context.visible_terms, strict=True)
-    return any(
-        Located(segment, visible, form, None, context.fuzzy).may_occur for segment, visible in segments
-    )
+    """Of a form of one word."""
+    word, match = form.words[0], form.match_at(0)
+    for segment, visible in zip(context.snapshot.segments, context.visible_terms, strict=True):
+        if word_variants(segment, visible, word, match, context.fuzzy).terms:
+            return True
+    return False
 
 
 def _languages(snapshot: Snapshot, visible: Array) -> Counter[str]:

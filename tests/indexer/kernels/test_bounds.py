@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from indexer.kernels.postings import ANY_FIELD, weights_at, word_places
-from indexer.kernels.sentences import excerpt
+from indexer.kernels.sentences import WHOLE, excerpts
 from indexer.search.word_spans import CLASSES, code_points
 
 _PIECES = [
@@ -41,7 +41,7 @@ class _Checked(np.ndarray):
     """It also refuses a negative index, which would count from the end."""
 
     def __getitem__(self, index):
-        assert index >= 0
+        assert isinstance(index, slice) or index >= 0
         return super().__getitem__(index)
 
 
@@ -50,9 +50,10 @@ def test_an_excerpt_of_any_text_lies_within_it_and_is_the_same_compiled():
     for _ in range(2000):
         text = code_points("".join(choose(_PIECES) for _ in range(choose([0, 1, 2, 8, 25]))))
         places = np.array(sorted(choose(range(12)) for _ in range(choose(range(8)))), np.int64)
-        focus = choose([-9999, 0, len(text) // 2, 9999]), choose([-1, 0, 3, 1 << 32]), choose(range(12)), 2
-        room, flags = choose([-3, 0, 5, 30, 316]), (choose([False, True]) for _ in range(3))
-        arguments = CLASSES, *focus, places, places % 3 + 1, room, *flags
-        found = excerpt.source(text.view(_Checked), *arguments).tolist()
-        assert 0 <= found[1] <= found[2] <= len(text)
-        assert found == excerpt(text, *arguments).tolist()
+        focus = choose(range(12)), 2, choose([-9999, 0, len(text) // 2, 9999]), choose([-1, 0, 3, 1 << 32])
+        room, flags = choose([WHOLE, -3, 0, 5, 30, 316]), (choose([False, True]) for _ in range(3))
+        wanted = np.array([len(text), room, 0, len(places), *focus, *flags])
+        arguments = CLASSES, wanted, places, places % 3
+        table, spans = (each.tolist() for each in excerpts.source(text.view(_Checked), *arguments))
+        assert 0 <= table[0][1] <= table[0][2] <= len(text)
+        assert [table, spans] == [each.tolist() for each in excerpts(text, *arguments)]
