@@ -8,7 +8,7 @@ character is a word, and a query looks for them in sequence.
 import re
 import unicodedata
 from functools import cache
-from itertools import chain
+from itertools import chain, repeat
 
 MAX_WORD_LENGTH = 100
 
@@ -31,6 +31,7 @@ _PIECE = re.compile(r"[A-Z]{2,}+s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _CONTROLS = (range(9), range(0x0E, 0x20), range(0x7F, 0xA0), range(0x202A, 0x202F), range(0x2066, 0x206A))
 _INVISIBLES = "".join(map(chr, chain(*_CONTROLS))) + "\xad\u200b\u200d\u200e\u200f\u2060\ufeff\ufffe"
 _INVISIBLE = re.compile(f"[{_INVISIBLES}]")
+_ASCII_INVISIBLES = _INVISIBLES.encode("ascii", "ignore")
 _LONG_RUN = re.compile(r"([^\w\s\x00-\x7f]{64})")
 # Hebrew points, Arabic vowel marks and tatweel are optional in writing; the dot is left by case-folding İ.
 _OPTIONAL_MARKS = re.compile(
@@ -73,12 +74,14 @@ def is_unspaced(word: str) -> bool:
 
 def clean(text: str) -> str:
     """Text as it is stored, shown and searched: composed, and without invisible characters."""
-    if len(text) < 1000:
+    text = text.replace("\xa0", " ")
+    if text.isascii():
+        return text.encode().translate(None, _ASCII_INVISIBLES).decode()
+    if len(text) < 300:
         text = _INVISIBLE.sub("", text)
     else:  # looking for each in turn goes at the speed of memory
         for invisible in filter(text.__contains__, _INVISIBLES):
             text = text.replace(invisible, "")
-    text = text.replace("\xa0", " ")
     if unicodedata.is_normalized("NFC", text):
         return text
     # In pieces, because sorting a run of combining marks takes quadratic time.
@@ -88,7 +91,7 @@ def clean(text: str) -> str:
 def tidy(text: str) -> str:
     """Clean text with single spaces, and no blank lines."""
     text = clean(text).replace("\t", " ").replace("\r", "\n").replace("\f", "\n")
-    text = "\n".join(filter(None, [line.strip(" ") for line in text.split("\n")]))
+    text = "\n".join(filter(None, map(str.strip, text.split("\n"), repeat(" "))))
     while "  " in text:
         text = text.replace("  ", " ")
     return text.strip()

@@ -54,6 +54,8 @@ def _on_weekday(before: str, year: int, one: int, other: int) -> datetime | None
 
 def date_in_url(url: str) -> datetime | None:
     """A whole date in the path, as in `/2019/03/14/` or `minutes-2019-03-14.pdf`."""
+    if "19" not in url and "20" not in url:
+        return None
     path = urlsplit(url).path
     # The folders above a local file may be named for the day of a backup.
     found = _IN_PATH.findall(path.rpartition("/")[2] if url.startswith("file:") else path)

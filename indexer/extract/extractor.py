@@ -121,20 +121,19 @@ def _visit(source: Source) -> Visit:
     )
 
 
-def _copy(source: Source, extraction: Extraction | None = None) -> PageCopy:
+def _copy(source: Source, date: datetime | None) -> PageCopy:
     return PageCopy(
         original=compress(source.body),
         content_type=source.content_type,
         size=len(source.body) or source.size,
         content=b"",
         digest=None,
-        date=page_date(_own_date(source, extraction), source.last_modified),
+        date=page_date(date, source.last_modified),
         extractor_version=extractor_version(source.rules, source.reading),
     )
 
 
-def _own_date(source: Source, extraction: Extraction | None) -> datetime | None:
-    stated = extraction.date if extraction else None
+def _own_date(source: Source, stated: datetime | None) -> datetime | None:
     return first_plausible([stated]) or date_in_url(source.url) or stated
 
 
@@ -143,7 +142,7 @@ def _skipped(source: Source, reason: str) -> Visit:
     has_extractor = file_types.is_readable(
         file_types.stated_type(named_url(source.url, source.headers), source.content_type)
     )
-    copy = _copy(source) if has_extractor and source.body else None
+    copy = _copy(source, date_in_url(source.url)) if has_extractor and source.body else None
     return replace(_visit(source), outcome=Outcome.SKIPPED, reason=reason, copy=copy)
 
 
@@ -155,7 +154,8 @@ def _kept(source: Source, extraction: Extraction, failure: str = "") -> Visit:
     if extraction.redirect:
         return replace(visit, outcome=Outcome.REDIRECT, reason="meta refresh", redirect=extraction.redirect)
     robots = robots_rules(extraction.robots, source.robots)
-    copy = _copy(source, extraction)
+    date = _own_date(source, extraction.date)
+    copy = _copy(source, date)
     # A file that was given a password is no bad answer: its owner wants the text hidden.
     if extraction.is_cut or failure not in ("", ENCRYPTED):
         copy = replace(copy, extractor_version=UNREAD)
@@ -173,8 +173,7 @@ def _kept(source: Source, extraction: Extraction, failure: str = "") -> Visit:
             return replace(visit, outcome=Outcome.NOINDEX, reason=reason)
         content = replace(content, meta_only=rules.missing_meta)
 
-    content = replace(content, dated=_own_date(source, extraction) is not None)
-    content, cut = truncated(replace(content, max_snippet=robots.max_snippet))
+    content, cut = truncated(replace(content, dated=date is not None, max_snippet=robots.max_snippet))
     reason = failure or cut or extraction.remark
     if rules.fields:
         unstated = {name: rule for name, rule in rules.fields.items() if name not in content.fields}

@@ -4,8 +4,9 @@ The tables are ours, so that every machine decides alike. No parser is loaded: t
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from enum import Enum, auto
+from functools import lru_cache
 from urllib.parse import unquote, urlsplit
 
 from indexer.config.reading import Converter, ReadingSettings, SiteTextSettings
@@ -77,6 +78,7 @@ def file_name(url: str) -> str:
     return unquote(re.sub(r";\w+=.*", "", urlsplit(url).path.rpartition("/")[2]))
 
 
+@lru_cache(maxsize=16)  # asked several times for each page
 def extension(url: str) -> str:
     _, dot, ending = file_name(url).rpartition(".")
     return ending.lower() if dot and ending.isalnum() and len(ending) <= 8 else ""
@@ -154,7 +156,9 @@ def skip_reason(url: str, content_type: str) -> str:
     return f"Scavo does not read {media_type(content_type) or f'{stated or extension(url)} files'}"
 
 
-def _lists_any(listed: Iterable[str], *names: str) -> bool:
+def _lists_any(listed: Collection[str], *names: str) -> bool:
     """Whether a setting's list has any of the names. People write `pdf`, `.PDF`, `*.pdf` and `application/pdf`."""
+    if not listed:
+        return False
     spelt = (entry.strip().lower().lstrip("*.") for entry in listed)
     return any(entry and (entry in names or _TYPES.get(entry) in names) for entry in spelt)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from heapq import nlargest
+from functools import lru_cache
 
 from msgspec.structs import replace
 from turbohtml.detect import detect_language
@@ -25,7 +25,7 @@ def with_detected_language(content: Content) -> Content:
     """Leaves the language empty if in doubt."""
     lines = [line for passage in content.passages[:20] for line in _middle(passage.text).split("\n")]
     lines += _middle(content.unquoted).splitlines()
-    sample = _sample([*_of_main_script(nlargest(_LINES, lines, key=len)), content.title])
+    sample = _sample([*_of_main_script(sorted(lines, key=len, reverse=True)[:_LINES]), content.title])
     words = sample.lower().split()
     # The detector takes as long as parsing the page, and most pages that declare nothing are plainly English.
     english = sum(map(_ENGLISH.__contains__, words))
@@ -74,10 +74,13 @@ def _sample(lines: list[str]) -> str:
 def _prose(lines: list[str]) -> Iterator[str]:
     for line in dict.fromkeys(lines):
         words = line[:_SAMPLE].split()
-        plain = [word for word in words if _PLAIN_WORD.fullmatch(word) or _has_other_letters(word)]
+        plain = list(filter(_is_plain, words))
         if len(plain) >= _PROSE_SHARE * len(words):
             yield " ".join(plain)
 
 
-def _has_other_letters(word: str) -> bool:
-    return not word.isascii() and any(letter.isalpha() and not letter.isascii() for letter in word)
+@lru_cache(maxsize=1 << 13)
+def _is_plain(word: str) -> bool:
+    if word.isascii():
+        return _PLAIN_WORD.fullmatch(word) is not None
+    return any(letter.isalpha() and not letter.isascii() for letter in word)

@@ -4,7 +4,7 @@ It goes by the text and the links, not by the markup, so it holds for every them
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from urllib.parse import unquote
 
 from indexer.extract.file_types import file_name
@@ -21,6 +21,7 @@ _LONGEST_DATE = 24
 _LONGEST_ROW = 150
 """Of a folder index: a name, a date and a size."""
 _WORD = re.compile(r"\w+")
+_WORD_OR_SIGN = re.compile(r"\w+|\S")
 
 
 def list_outline(
@@ -35,7 +36,7 @@ def list_outline(
     variant_ids = {link.id for link in variants}
     site = url[: url.find("/", 8) + 1]
     own = [link for link in links if link.url.startswith(site) and link.id not in variant_ids]
-    lines = [line for passage in content.passages for line in passage.text.split("\n")]
+    lines = "\n".join([passage.text for passage in content.passages]).split("\n") if content.passages else []
     controls = _lines_of_links(lines, variants)
     items = _items(lines, own, content, set(controls), linked_headings)
     if items is None or not (items or variants):
@@ -48,8 +49,8 @@ def filter_links(links: Sequence[Link], url: str) -> list[Link]:
 
     A site whose query names the page, as in `?id=7`, has many such links, but they all change one parameter.
     """
-    path = url.partition("?")[0]
-    nearby = [link for link in links if link.url.startswith(path + "?")]
+    path = url.partition("?")[0] + "?"
+    nearby = [link for link in links if link.url.startswith(path)]
     if len(nearby) < MIN_FILTER_LINKS:
         return []
     choices = list_address(url).choices
@@ -82,12 +83,12 @@ def _items(
         for text in link.text.split("\n"):
             targets.setdefault(text, []).append(link.id)
     headings = set(content.headings.split("\n"))
-    openings = {text[:2] for text in targets}
+    longest = {text[:2]: len(text) for text in sorted(targets, key=len)}
     items: dict[str, int] = {}
     listed: set[int] = set()
     room, spare = 0.0, float(MAX_OWN if content.delimited else MAX_OWN + _MAX_BOILERPLATE)
     for line in lines:
-        text = _opening_link(line, targets, openings)
+        text = _opening_link(line, targets, longest)
         if text.endswith(":") or (
             text and line in headings and _is_own_heading(line, content, linked_headings)
         ):
@@ -109,16 +110,19 @@ def _is_own_heading(heading: str, content: Content, linked: Collection[str]) -> 
     return heading in content.title or (is_short_and_plain and heading in content.template)
 
 
-def _opening_link(line: str, texts: Collection[str], openings: Collection[str]) -> str:
-    """The longest link text that the line begins with, perhaps after a date or a number."""
+def _opening_link(line: str, texts: Collection[str], longest: Mapping[str, int]) -> str:
+    """The longest link text that the line begins with, perhaps after a date or a number.
+
+    `longest` has the greatest length of the texts, by their first two characters.
+    """
     if line in texts:
         return line
     starts = [0]
     if not line[:1].isalpha() or line[3:8].strip(" .,")[:1].isdigit():
         starts += [word.start() for word in _WORD.finditer(line, 1, _LONGEST_DATE)]
     for start in starts:
-        if line[start : start + 2] in openings:
-            ends = [word.end() for word in re.finditer(r"\w+|\S", line[start : start + 200])]
+        if length := longest.get(line[start : start + 2]):
+            ends = [word.end() for word in _WORD_OR_SIGN.finditer(line[start : start + min(length + 1, 200)])]
             for end in reversed(ends):
                 if line[start : start + end] in texts:
                     return line[start : start + end]

@@ -1,6 +1,7 @@
 """Maps each file type to its extractor."""
 
 from collections.abc import Callable
+from functools import cache
 from pkgutil import resolve_name
 
 from indexer.extract.source import Extraction, Source
@@ -28,6 +29,7 @@ _EXTRACTORS = {
 _BUNDLES = ("zip", "eml", "msg")
 
 
+@cache
 def extractor_for(file_type: str) -> Extractor:
     """Imports the extractor when it is first needed, since most sites have few types of document."""
     name = "unpacking:extract_bundle" if file_type in _BUNDLES else f"formats.{_EXTRACTORS[file_type]}"

@@ -29,6 +29,8 @@ def robots_rules(meta_tags: Iterable[str] = (), headers: str = "") -> RobotsRule
     """The strictest rules of some meta tags' contents and of headers, one on each line. Bad values are ignored."""
     rules = [rule for content in meta_tags for rule in _split(content)]
     rules += [rule for header in headers.splitlines() for rule in _for_us(_split(header))]
+    if not rules:
+        return RobotsRules()
     text = re.sub(r"\s*:\s*", ":", ",".join(" ".join(rule.split()) for rule in rules))
     words = set(re.split(r"[\s,;]+", text))
     limits = [int(found[1]) for word in words if (found := _MAX_SNIPPET.fullmatch(word))]

@@ -31,7 +31,7 @@ def with_script_hints(source: Source, extraction: Extraction) -> Extraction:
     if source.content_type == RENDERED_TYPE:
         hints = replace(extraction.hints, is_rendered=True)
         return replace(extraction, hints=hints, links=(*extraction.links, *_route_links(source)))
-    if not extraction.hints.has_scripts:
+    if not extraction.hints.has_scripts or source.url.startswith("file:"):  # a folder is never rendered
         return extraction
     return replace(extraction, hints=replace(extraction.hints, script_group=_script_group(source.body)))
 

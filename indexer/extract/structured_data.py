@@ -84,7 +84,7 @@ def _short(name: str) -> str:
 
 def json_ld_items(document: Document) -> list[Item]:
     nodes: list[dict[str, Any]] = []
-    for script in document.iter_elements("script"):
+    for script in document.select("script[type]"):
         if (script.attr("type") or "").strip().lower().startswith("application/ld+json"):
             with suppress(
                 ValueError, RecursionError

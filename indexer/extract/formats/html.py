@@ -38,7 +38,7 @@ def extract_html(source: Source, file_type: str) -> Extraction:
     )
     title = one_line(clean(title_tag.text) if title_tag else "") or one_line(first("og:title", "dc.title"))
     conventions, json_ld = conventions_in(source.body), json_ld_items(document)
-    base = document.base_url(source.url)
+    base = document.base_url(source.url) if document.find("base") else source.url
     hints, alternates = read_hints(document, base), read_alternates(document, base)
     document.remove(_NO_TEXT)
     remove_icons(document, source.body)
@@ -47,7 +47,7 @@ def extract_html(source: Source, file_type: str) -> Extraction:
     links = read_links(document, base, source.url)
     declare_pagers(document, links)
     try:
-        stated = FactReader(document, source, meta, conventions, clutter.comments, json_ld, language)
+        stated = FactReader(document, source, base, meta, conventions, clutter.comments, json_ld, language)
         fields, unquoted_values = selected_fields(document, source.rules.fields)
         text = extract_text(document, source.rules, clutter)
     except ValueError as error:
@@ -97,7 +97,7 @@ def extract_html(source: Source, file_type: str) -> Extraction:
 
 def _meta_tags(document: Document) -> dict[str, list[str]]:
     tags: dict[str, list[str]] = {}
-    for tag in document.iter_elements("meta"):
+    for tag in document.select("meta"):
         name = tag.attr("name") or tag.attr("property") or tag.attr("http-equiv")
         if not name and tag.closest("body [itemscope]") is None:  # otherwise it may be a comment's
             name = tag.attr("itemprop")

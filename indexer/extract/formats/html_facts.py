@@ -35,6 +35,7 @@ class FactReader:
         self,
         document: Document,
         source: Source,
+        base: str,
         meta: Mapping[str, Sequence[str]],
         conventions: list[Convention],
         comments: list[Element],
@@ -42,7 +43,7 @@ class FactReader:
         language: str,
     ) -> None:
         self._document, self._source, self._meta, self._language = document, source, meta, language
-        self._base = document.base_url(source.url)
+        self._base = base
         self._hidden = ", ".join(filter(None, [NO_SNIPPET, source.rules.drop]))
         own = OwnParts(document, source.url, comments)
         self._dates = HtmlDates(document, meta, conventions, own, language)

@@ -1,5 +1,6 @@
 """Reads where an HTML page leads: its links, translations, feeds, canonical address and meta refresh."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
@@ -15,11 +16,15 @@ from indexer.extract.headers import is_followed
 from indexer.extract.source import NO_SNIPPET, one_line
 from indexer.model.locales import locale_number
 from indexer.model.visit import Hints, Link
-from indexer.urls.identity import folder_of, page_id, resolve
+from indexer.urls.identity import MAX_URL_LENGTH, folder_of, page_id, resolve
 from indexer.urls.local_links import resolve_link
 
 _LINK_TAGS = ("a", "area", "frame", "iframe", "embed", "object")
 _BLOCKS = ("div", "p", "li", "h1", "h2", "h3", "h4", "h5", "h6", "td", "th", "dt", "dd", "figcaption")
+_WITH_LAYOUT = "a:has(:not(span, code, b, strong, i, em, tt, img))"
+"""The text of any other link needs no renderer."""
+_PLAIN_PATH = re.compile(r"(/|(?:\.\./)*+)((?:[\w~-][\w.~-]*+/?)++)", re.ASCII)
+"""Most links: the way to a folder, and a rest that resolving would leave as it is."""
 MAX_LINKS = 50_000
 _MAX_FEEDS = 20
 _MAX_ALTERNATES = 300
@@ -29,20 +34,18 @@ _TEXTS_PER_LINK = 200
 def read_hints(document: Document, base: str) -> Hints:
     canonical = None
     feeds = []
-    has_scripts = False
-    for element in document.iter_elements(("link", "script")):
+    for element in document.select("link:is([rel*=canonical i], [rel*=alternate i])"):
         kind, relations = (element.attr("type") or "").lower(), (element.attr("rel") or "").lower().split()
         if "canonical" in relations:
             canonical = canonical or resolve(element.attr("href") or "", base)
         elif "alternate" in relations and kind in ("application/rss+xml", "application/atom+xml"):
             feeds.append(resolve(element.attr("href") or "", base))
-        has_scripts = has_scripts or element.tag == "script"
     sign_in = sign_in_hints(document)
     return Hints(
         canonical,
         tuple(filter(None, feeds))[:_MAX_FEEDS],
         sign_in.asks_for_password,
-        has_scripts,
+        document.find("script") is not None,
         is_sign_in_page=sign_in.is_sign_in_page,
     )
 
@@ -59,6 +62,8 @@ def read_alternates(document: Document, base: str) -> tuple[tuple[str, str], ...
 
 def refresh_target(document: Document, base: str, url: str) -> str | None:
     """The target of an immediate meta refresh. A page that waits has something to say, and is no redirect."""
+    if document.select_one("meta[http-equiv*=refresh i]") is None:
+        return None
     delay, target = document.meta_refresh(base) or (1, "")
     destination = resolve_link(target, base, url.startswith("file:")) if delay == 0 else None
     return destination if destination != url else None
@@ -72,6 +77,7 @@ def read_links(document: Document, base: str, url: str) -> tuple[Link, ...]:
     unquoted: set[Element | None] = set()
     for marked in document.select(NO_SNIPPET):
         unquoted.update([marked, marked.closest("a")], marked.iter_elements(_LINK_TAGS))
+    with_layout = set(document.select(_WITH_LAYOUT))
     by_href: defaultdict[str, dict[str, None]] = defaultdict(dict)
     for element in list(document.iter_elements(_LINK_TAGS)):
         href = element.attr("href")
@@ -80,8 +86,13 @@ def read_links(document: Document, base: str, url: str) -> tuple[Link, ...]:
         if href.startswith("#"):
             if element.text.strip() in ("¶", "#", "§", "🔗"):
                 element.clear()
-        elif "nofollow" not in (element.attr("rel") or "").lower():
-            text = "" if unquoted and element in unquoted else link_text(element)
+        elif not (relations := element.attr("rel")) or "nofollow" not in relations.lower():
+            if unquoted and element in unquoted:
+                text = ""
+            elif element in with_layout or element.tag != "a":
+                text = link_text(element)
+            else:
+                text = " ".join(element.text.split()) or link_text(element)
             by_href[href.partition("#")[0]][text] = None
             if len(by_href) > MAX_LINKS:
                 raise UnreadableError(f"it links to more than {MAX_LINKS:,} pages")
@@ -103,8 +114,15 @@ def read_links(document: Document, base: str, url: str) -> tuple[Link, ...]:
 
 @lru_cache(maxsize=1 << 14)
 def _target(href: str, base: str, is_local: bool) -> tuple[int, str] | None:
-    target = resolve_link(href, base, is_local)
+    plain = _PLAIN_PATH.fullmatch(href)
+    if plain and (folder := _folder(plain[1] or "./", base, is_local)) and folder.endswith("/"):
+        target = folder + plain[2] if len(folder) + len(href) <= MAX_URL_LENGTH else None
+    else:
+        target = resolve_link(href, base, is_local)
     return (page_id(target), target) if target else None
+
+
+_folder = lru_cache(maxsize=1 << 8)(resolve_link)
 
 
 def _unseen_links(document: Document, base: str) -> Iterator[str]:
@@ -145,10 +163,10 @@ def _shown_text(link: Element) -> str:
     inner: Node = link
     while len(inner) == 1:
         inner = inner[0]
-    if isinstance(inner, Text):  # most links hold one piece of text, which needs no renderer
+    if isinstance(inner, Text):
         return " ".join(inner.data.split())
     if not (blocks := list(link.iter_elements(_BLOCKS))):
-        return link.to_text()
+        return " ".join(link.to_text().split())
     for block in blocks:  # the spaces stay, since the renderer would run blocks in a `<span>` together
         block.insert_before(Text(" "))
         block.insert_after(Text(" "))

@@ -49,7 +49,7 @@ def sign_in_hints(document: Document) -> SignInHints:
     title = document.find("title")
     title_text = " ".join(title.text.split()) if title is not None else ""
     is_titled_so = _SIGN_IN_TITLE.search(title_text.lower()) is not None
-    inputs = list(document.iter_elements("input"))
+    inputs = document.select("input")
     # A single sign-on has no password field: it shows a button, or posts a request to its provider at once.
     is_single_sign_on = any(each.attr("name") == "SAMLRequest" for each in inputs)
     has_password_field = any((each.attr("type") or "").lower() == "password" for each in inputs)

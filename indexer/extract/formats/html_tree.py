@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import lru_cache
 from html import escape
 from html.entities import html5
 
@@ -19,6 +20,7 @@ _SHORTEST_FALLBACK, _LONGEST_NOTICE = 30, 400
 _MAIN = "main, [role=main]"
 
 
+@lru_cache(maxsize=64)
 def charset_of(content_type: str) -> str | None:
     """The encoding that a Content-Type header names, unless it is one that nobody knows."""
     label = re.search(r"""charset\s*=\s*["']?([\w.:-]+)""", content_type, re.I)
@@ -40,7 +42,7 @@ def parse_page(source: Source) -> Document:
         positions=False,
         allow_declarative_shadow_roots=False,
     )
-    for template in list(document.iter_elements("template")):
+    for template in document.select("template"):
         if template.attr("shadowrootmode") or template.attr("shadowroot"):
             _flatten(template)
     return document
@@ -92,7 +94,7 @@ def _flatten(template: Element) -> None:
 
 def show_fallbacks(document: Document) -> None:
     """Makes each `<noscript>` that holds content part of the page. One that asks for JavaScript stays apart."""
-    for fallback in list(document.iter_elements("noscript")):
+    for fallback in document.select("noscript"):
         text = " ".join(fallback.text.split())
         is_notice = len(text) < _LONGEST_NOTICE and _ASKS_FOR_SCRIPTS.search(text)
         if len(text.encode()) >= _SHORTEST_FALLBACK and not is_notice:
