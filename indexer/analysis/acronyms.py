@@ -40,7 +40,7 @@ def defined_acronyms(text: str) -> set[Acronym]:
 
 def _is_acronym(text: str) -> bool:
     letters = text.removesuffix("s")
-    return 2 <= len(letters) <= MAX_LETTERS and _has_case(letters) and sum(map(str.isupper, letters)) >= 2
+    return 2 <= len(letters) <= MAX_LETTERS and sum(map(str.isupper, letters)) >= 2 and _has_case(letters)
 
 
 def _has_case(word: str) -> bool:

@@ -38,9 +38,7 @@ _OPTIONAL_MARKS = re.compile(
     r"[\u0591-\u05c7\u0610-\u061a\u0640\u064b-\u0652\u0656-\u065f\u0670]|(?<=i)\u0307"
 )
 _OTHER_DIGIT = re.compile(r"[^\D0-9]")
-_SECTION_NUMBER = re.compile(
-    r"^((?:[^\W\d]++ )?(?:\d++|[A-Z]|[IVX]++)(?:\.\d++)*+\.|\d++(?:\.\d++)++) ", re.MULTILINE
-)
+_SECTION_NUMBER = re.compile(r"(\n(?:(?:[^\W\d]++ )?(?:\d++|[A-Z]|[IVX]++)(?:\.\d++)*+\.|\d++(?:\.\d++)++)) ")
 _NEVER_IN_A_WORD = bytes(b for b in range(128) if not chr(b).isalnum() and chr(b) not in "_+#")
 BLANK_OUT = bytes.maketrans(_NEVER_IN_A_WORD, b" " * len(_NEVER_IN_A_WORD))
 """Translates UTF-8 so that `split` yields chunks of whole words, at their original byte offsets."""
@@ -113,7 +111,7 @@ def terms(text: str) -> list[str]:
 
 def name_lines(text: str) -> str:
     """Gives a heading's or a link's section number a line of its own, so that the rest can equal a query."""
-    return _SECTION_NUMBER.sub(r"\1\n", text)
+    return _SECTION_NUMBER.sub(lambda number: number[1] + "\n", "\n" + text)[1:]
 
 
 def pieces(word: str) -> list[str]:
@@ -128,11 +126,11 @@ def pieces(word: str) -> list[str]:
         cased = _PIECE.findall(word)
     else:
         cased = [word[slice(*piece.span())] for piece in _PIECE.finditer("".join(map(_ascii_stand_in, word)))]
-    parts = [*word.rstrip("+#").split("_"), *(piece for piece in cased if len(piece) > 1)]
+    parts = [*word.rstrip("+#").split("_"), *[piece for piece in cased if len(piece) > 1]]
     if word.strip("_").count("_") == 1:
         parts.append(word.replace("_", ""))
-    whole = normalize(word)
-    return [term for term in dict.fromkeys(map(normalize, parts)) if term and term != whole]
+    whole, *found = map(str.lower if word.isascii() else normalize, [word, *parts])
+    return [term for term in dict.fromkeys(found) if term and term != whole]
 
 
 def _ascii_stand_in(character: str) -> str:

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 
 class Convention(NamedTuple):
-    """All but the first two fields are CSS selectors."""
+    """All but the first two fields are CSS selectors. Each is tried on every element, from left to right, so a long
+    list follows a quick test that few elements pass."""
 
-    sign: bytes
+    sign: bytes = b""
     """The selectors are tried only on pages that have these bytes near the start of their head or body."""
     sign_anywhere: bool = False
     comments: str = ""
@@ -30,34 +31,31 @@ class Convention(NamedTuple):
 _NEAR = 3000
 # A manual's section about comments has the same id as a blog's comments do.
 _SECTION = ":is(section, .section)[id] > *, .section, :has(.headerlink, .header-anchor, .anchor)"
-_COMMENT_BOX = ":is(div, section, aside, ol, ul):is(#comments, .comments)"
+_COMMENT_BOX = f":is(div, section, aside, ol, ul):is(:has(time, textarea), :not({_SECTION}))"
 
 CONVENTIONS = {
     "comments, by habit": Convention(
         b"omment",
         sign_anywhere=True,
-        comments=f"{_COMMENT_BOX}:is(:has(time, textarea), :not({_SECTION})), "
-        ".comments-area, .comment-list, .commentlist, .comment-respond, .comment-form, #commentform, "
+        comments=f"[id^=comment i]:is(#comments{_COMMENT_BOX}, #commentform), "
+        f"[class*=comment i]:is(.comments{_COMMENT_BOX}, "
+        ".comments-area, .comment-list, .commentlist, .comment-respond, .comment-form, "
         ".comments-section, .comment-section, .post-comments, .comment-wrapper, .comment-body, "
-        ":is(article, li).comment, div.comment:has(time, .comment-body), [itemprop~=comment], "
-        "[itemtype$='schema.org/Comment'], [itemtype$='schema.org/UserComments']",
+        ":is(article, li).comment, div.comment:has(time, .comment-body)), [itemprop~=comment], "
+        "[itemtype]:is([itemtype$='schema.org/Comment'], [itemtype$='schema.org/UserComments'])",
     ),
     "skip links, by habit": Convention(
         b"kip",
-        controls="a[href*='#']:is([class*=skip i], [id^=skip-], [id^=skiplink i]), "
-        ".skip-link, .skip-links, .skiplinks, .skipnav, #skip-link, #skip-links, #skiplinks",
+        controls="[class*=skip i]:is(a[href*='#'], .skip-link, .skip-links, .skiplinks, .skipnav), "
+        "[id^=skip i]:is(a[href*='#']:is([id^=skip-], [id^=skiplink i]), #skip-link, #skip-links, #skiplinks)",
     ),
     "bylines, by habit": Convention(
         b"author",
         sign_anywhere=True,
         author=".author .fn, .p-author, .byline .author, a[rel~=author]",
     ),
-    "an article's footer, by HTML's rule": Convention(
-        b"</article>", sign_anywhere=True, notes="article > footer:not(:has(h2, h3, ol))"
-    ),
+    "an article's footer, by HTML's rule": Convention(notes="article > footer:not(:has(h2, h3, ol))"),
     "hidden microdata, by habit": Convention(
-        b"itemscope",
-        sign_anywhere=True,
         notes="[itemscope]:not([itemprop]):is([hidden], [style*='display:none'], [style*='display: none'])",
     ),
     "WordPress": Convention(
@@ -140,7 +138,8 @@ CONVENTIONS = {
 }
 
 ICON_FONTS = (
-    "mat-icon, md-icon, .material-icons, [class*=material-icons-], [class*=material-symbols], .google-symbols"
+    "mat-icon, md-icon, .google-symbols, "
+    "[class*=material-]:is(.material-icons, [class*=material-icons-], [class*=material-symbols])"
 )
 """These draw a picture in place of a word such as `open_in_new`."""
 SKIP_LABELS = (

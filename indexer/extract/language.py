@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from msgspec.structs import replace
 from turbohtml.detect import detect_language
@@ -15,7 +14,8 @@ _SAMPLE = 500
 _LINES = 40
 _PROSE_SHARE = 0.7
 """Of a line's words, at least so many are plain ones."""
-_PLAIN_WORD = re.compile(r"[(\"']?[A-Za-z][a-z]*(?:['-][A-Za-z]?[a-z]+)?[)\"']?[.,;:!?]?")
+_PLAIN_WORD = re.compile(r" ([(\"']?+[A-Za-z][a-z]*+(?:['-][A-Za-z]?[a-z]++)?+[)\"']?+[.,;:!?]?+)(?= )")
+"""Between spaces."""
 _LATIN_WORD = re.compile(r"[A-Za-z]+")
 _ENGLISH = frozenset(("the", "and", "that", "this", "with", "which", "from", "when", "you"))
 """Words that are frequent in English, and exist in hardly any other language."""
@@ -74,13 +74,12 @@ def _sample(lines: list[str]) -> str:
 def _prose(lines: list[str]) -> Iterator[str]:
     for line in dict.fromkeys(lines):
         words = line[:_SAMPLE].split()
-        plain = list(filter(_is_plain, words))
+        plain = _PLAIN_WORD.findall(f" {' '.join(words)} ") if line.isascii() else [*filter(_is_plain, words)]
         if len(plain) >= _PROSE_SHARE * len(words):
             yield " ".join(plain)
 
 
-@lru_cache(maxsize=1 << 13)
 def _is_plain(word: str) -> bool:
     if word.isascii():
-        return _PLAIN_WORD.fullmatch(word) is not None
+        return _PLAIN_WORD.match(f" {word} ") is not None
     return any(letter.isalpha() and not letter.isascii() for letter in word)

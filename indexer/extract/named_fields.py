@@ -3,15 +3,18 @@
 import re
 from collections.abc import Iterable, Mapping
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from turbohtml import Document, Element, parse
 
 from indexer.analysis.words import clean
 from indexer.config.reading import FieldRule, SiteTextSettings
-from indexer.config.settings import Settings
 from indexer.errors import ScavoError
 from indexer.extract.source import NO_SNIPPET, one_line
 from indexer.model.content import Content
+
+if TYPE_CHECKING:  # an extractor process starts a tenth sooner without it
+    from indexer.config.settings import Settings
 
 MAX_VALUES = 100
 _MAX_LENGTH = 1000
@@ -54,7 +57,7 @@ def _values(texts: Iterable[str], rule: FieldRule) -> str:
     return "\n".join(islice(dict.fromkeys(values), MAX_VALUES))
 
 
-def check_selectors(settings: Settings) -> None:
+def check_selectors(settings: "Settings") -> None:
     """Stops a job before a mistyped selector makes every page of its site fail."""
     selectors = [(facet.selector, f"the facet {name}") for name, facet in settings.all_facets.items()]
     selectors += [(css, site.url) for site in settings.site for css in selectors_in(site.text)]

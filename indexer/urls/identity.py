@@ -52,7 +52,11 @@ def absolute(href: str, base: str | None) -> str | None:
     if len(href) > MAX_URL_LENGTH or (base and len(base) > MAX_URL_LENGTH and not has_scheme(href)):
         return None
     try:
-        return _fetchable(href if base is None else join_url(base, href))
+        if base is None:
+            return _fetchable(href)
+        url = join_url(base, href)
+        is_final = url.startswith("http") and len(url) <= MAX_HOST_LENGTH and is_plain(url)
+        return url if is_final else _fetchable(url)
     except ValueError:
         return None
 

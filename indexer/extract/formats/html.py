@@ -41,7 +41,7 @@ def extract_html(source: Source, file_type: str) -> Extraction:
     base = document.base_url(source.url) if document.find("base") else source.url
     hints, alternates = read_hints(document, base), read_alternates(document, base)
     document.remove(_NO_TEXT)
-    remove_icons(document, source.body)
+    remove_icons(document)
     show_fallbacks(document)
     clutter = find_clutter(document, conventions)
     links = read_links(document, base, source.url)

@@ -54,11 +54,10 @@ def _with_brackets(link: Element) -> Element:
     return parent if isinstance(parent, Element) and is_wrapper and _EDIT.fullmatch(parent.text) else link
 
 
-def remove_icons(document: Document, page: bytes) -> None:
+def remove_icons(document: Document) -> None:
     """Removes the names that an icon font draws as pictures. Other text under `aria-hidden` is seen, and stays."""
-    icons = document.select(ICON_FONTS) if b"-icon" in page or b"-symbols" in page else []
-    if b"aria-hidden" in page:
-        icons += filter(_looks_like_icon, document.select("i[aria-hidden=true], span[aria-hidden=true]"))
+    icons = document.select(ICON_FONTS)
+    icons += filter(_looks_like_icon, document.select("[aria-hidden=true]:is(i, span)"))
     for icon in icons:
         if _LIGATURE.fullmatch(icon.text.strip()):
             icon.clear()

@@ -100,7 +100,7 @@ def read_links(document: Document, base: str, url: str) -> tuple[Link, ...]:
         by_href.setdefault(href.partition("#")[0], {})
 
     by_id: dict[int, tuple[str, dict[str, None]]] = {}
-    folder, is_local = folder_of(base), url.startswith("file:")
+    folder, is_local = folder_of(base) or base, url.startswith("file:")
     for href, texts in by_href.items():
         if not href.isascii():
             href = _with_encoded_query(href, document.encoding)
@@ -116,7 +116,7 @@ def read_links(document: Document, base: str, url: str) -> tuple[Link, ...]:
 def _target(href: str, base: str, is_local: bool) -> tuple[int, str] | None:
     plain = _PLAIN_PATH.fullmatch(href)
     if plain and (folder := _folder(plain[1] or "./", base, is_local)) and folder.endswith("/"):
-        target = folder + plain[2] if len(folder) + len(href) <= MAX_URL_LENGTH else None
+        target = folder + plain[2] if len(folder) + len(plain[2]) <= MAX_URL_LENGTH else None
     else:
         target = resolve_link(href, base, is_local)
     return (page_id(target), target) if target else None

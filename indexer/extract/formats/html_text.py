@@ -31,7 +31,7 @@ _BOILERPLATE = (
     ":is(header, footer, aside, [role=complementary]):not(:is(article, section, main, [role=main]) *)"
 )
 _ITEMS = ("td", "li")
-_TERM_TAGS = ("dt", "dfn", "caption", "th", *_ITEMS)
+_TERMS = "li, td:first-child, dt, th, dfn, caption"
 _LONGEST_TERM = 100
 _EMPHASIS = frozenset(("b", "code", "em", "i", "kbd", "samp", "strong", "tt", "var"))
 # Noncharacters, which no text holds, carry each anchor through the renderer.
@@ -176,11 +176,9 @@ def _terms(part: Element) -> Iterator[str]:
 
     A link is about another page. What follows a bracket is a signature or an aside.
     """
-    for element in part.iter_elements(_TERM_TAGS):
+    for element in part.select(_TERMS):
         term: Element | None = element
         if element.tag in _ITEMS:
-            if element.tag == "td" and any(isinstance(cell, Element) for cell in element.previous_siblings):
-                continue
             term = _emphasized_opening(element) or (element if element.tag == "td" else None)
             if term is not None and element.tag == "li" and len(element.text.strip()) <= len(term.text) + 2:
                 continue  # a bare list of names explains none of them

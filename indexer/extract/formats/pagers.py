@@ -7,7 +7,10 @@ from turbohtml import Document, Element
 
 from indexer.model.visit import Link
 
-_DECLARED = "a[href]:is([rel~=prev], [rel~=previous], [rel~=next], [accesskey=p], [accesskey=n])"
+_DECLARED = (
+    "a[rel]:is([rel~=prev], [rel~=previous], [rel~=next])[href], "
+    "a[accesskey]:is([accesskey=p], [accesskey=n])[href]"
+)
 _WORDS = (
     "previous, prev, next, previous page, next page, zurück, weiter, précédent, suivant, anterior, siguiente, "
     "próximo, precedente, successivo, vorige, volgende, назад, далее, 上一页, 下一页, 前へ, 次へ, 이전, 다음"
