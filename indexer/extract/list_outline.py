@@ -78,8 +78,8 @@ def _items(
     linked_headings: Collection[str],
 ) -> dict[str, int] | None:
     """The lines that begin with a link, the first for each target, with the number of words in the link."""
-    targets: dict[str, list[int]] = {}
-    for link in links:
+    targets: dict[str, list[int]] = {}  # by link text, the first one last
+    for link in reversed(links):
         for text in link.text.split("\n"):
             targets.setdefault(text, []).append(link.id)
     headings = set(content.headings.split("\n"))
@@ -93,8 +93,11 @@ def _items(
             text and line in headings and _is_own_heading(line, content, linked_headings)
         ):
             text = ""  # a label may link to its explanation
-        if text and (target := next((key for key in targets[text] if key not in listed), None)):
-            listed.add(target)
+        unlisted = targets[text] if text else []
+        while unlisted and unlisted[-1] in listed:
+            unlisted.pop()
+        if unlisted:
+            listed.add(unlisted[-1])
             items[line] = text.count(" ") + 1
             room = float("inf") if line == text and line in headings else TEASER
         elif line not in controls and (room := room - len(line)) < 0:

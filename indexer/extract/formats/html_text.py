@@ -140,7 +140,8 @@ def _sidebars(main: Element) -> list[Element]:
 
 def _has_text_besides(parts: list[Element], comments: list[Element]) -> bool:
     """Whether the page has more than its heading and comments. In a guest book or a forum, they are the text."""
-    inside = [each for each in _outermost(comments) if not set(parts).isdisjoint(each.ancestors)]
+    own = set(parts)
+    inside = [each for each in _outermost(comments) if not own.isdisjoint(each.ancestors)]
     headings = [heading for part in parts for heading in part.iter_elements("h1")]
     letters = [sum(len("".join(each.text.split())) for each in some) for some in (parts, inside + headings)]
     return letters[0] > letters[1] or any(part.find("img") is not None for part in parts)

@@ -94,12 +94,19 @@ def _flatten(template: Element) -> None:
 
 def show_fallbacks(document: Document) -> None:
     """Makes each `<noscript>` that holds content part of the page. One that asks for JavaScript stays apart."""
-    for fallback in document.select("noscript"):
-        text = " ".join(fallback.text.split())
-        is_notice = len(text) < _LONGEST_NOTICE and _ASKS_FOR_SCRIPTS.search(text)
-        if len(text.encode()) >= _SHORTEST_FALLBACK and not is_notice:
-            fallback.tag = "div"
-            main = document.select_one(_MAIN)
-            if main is not None and not main.text.strip():  # scripts would have filled it
-                main.tag = "div"
-                main.attrs.pop("role", None)
+    fallbacks = list(filter(_holds_content, document.select("noscript")))
+    if not fallbacks:
+        return
+    for fallback in fallbacks:
+        fallback.tag = "div"
+    for main in document.select(_MAIN):
+        if main.text.strip():
+            break
+        main.tag = "div"  # scripts would have filled it
+        main.attrs.pop("role", None)
+
+
+def _holds_content(fallback: Element) -> bool:
+    text = " ".join(fallback.text.split())
+    is_notice = len(text) < _LONGEST_NOTICE and _ASKS_FOR_SCRIPTS.search(text)
+    return len(text.encode()) >= _SHORTEST_FALLBACK and not is_notice

@@ -55,8 +55,9 @@ def extract_office(source: Source, file_type: str) -> Extraction:
     blocks = [json.decode(element, type=Block) for element in elements]
     if comments := comments_among(blocks, office.format):
         text = without_comments(text, comments, office.format)
-        kept = letters(text)
-        headings = [heading for heading in headings if letters(heading) in kept]
+        kept, kept_lines = letters(text), set(map(letters, text.split("\n")))
+        # Most headings are whole lines, which spares a search of the text for each.
+        headings = [each for each in headings if letters(each) in kept_lines or letters(each) in kept]
     is_comment = set(map(id, comments))
     shown = (bytes(raw) for raw, block in zip(elements, blocks, strict=True) if id(block) not in is_comment)
     return document(

@@ -1,4 +1,4 @@
-"""The quick ways to a link's address and text give what the long ways do."""
+"""A page's links: their addresses and texts, and the items that they make."""
 
 from itertools import product
 
@@ -6,6 +6,7 @@ import pytest
 
 from indexer.extract.extractor import extract
 from indexer.extract.source import Source
+from indexer.model.content import unpack_content
 from indexer.urls.identity import MAX_URL_LENGTH
 from indexer.urls.local_links import resolve_link
 
@@ -66,3 +67,10 @@ def test_only_a_page_that_can_be_rendered_is_grouped_by_its_scripts():
     body = b"<script src=app.js></script><p>text"
     assert extract(Source(PAGE, body, "text/html")).hints.script_group
     assert not extract(Source("file:///docs/page.html", body, "")).hints.script_group
+
+
+def test_a_list_item_is_noted_once_for_each_target():
+    rows = [("a", "More"), ("b", "More"), ("b", "Second"), ("c", "Third")]
+    html = "".join(f"<p><a href={href}>{text}</a> on {href}" for href, text in rows)
+    content = unpack_content(extract(Source(PAGE, html.encode(), "text/html")).copy.content)
+    assert list(content.outline.items) == ["More on a", "More on b", "Third on c"]

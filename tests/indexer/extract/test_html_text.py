@@ -118,7 +118,9 @@ def test_declarative_shadow_dom_is_read_as_it_is_shown():
     assert [link.url for link in visit.links] == [f"{ORIGIN}/b"]
 
 
-@pytest.mark.parametrize("shell", ["<div id=app></div>", "<main><div id=app></div></main>"])
+@pytest.mark.parametrize(
+    "shell", ["<div id=app></div>", "<main><div id=app></div></main>", "<main><div role=main> </div></main>"]
+)
 def test_content_in_noscript_is_text_and_a_plea_for_javascript_is_not(shell):
     plea = "<noscript><h1>Sorry</h1>You need to enable JavaScript to run this app.</noscript>"
     thread = "Feed the starter with wholemeal rye for three days."
