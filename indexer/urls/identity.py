@@ -19,6 +19,8 @@ _PLAIN = re.compile(
     r"(?:https?://(?:[a-z0-9-]{1,60}\.){0,8}[a-z0-9-]{1,60}(?::\d{1,5})?|file://)(?=/)(?:/[\w~-][\w.~-]*+)*+/?",
     re.ASCII,
 )
+_FETCHABLE = re.compile(rf"(?=http){_PLAIN.pattern}(?:\?[\w=&.~:/,@+-]++)?", re.ASCII)
+"""A short, resolved URL of this form needs no further check or escape."""
 
 
 def is_plain(url: str) -> bool:
@@ -55,8 +57,7 @@ def absolute(href: str, base: str | None) -> str | None:
         if base is None:
             return _fetchable(href)
         url = join_url(base, href)
-        is_final = url.startswith("http") and len(url) <= MAX_HOST_LENGTH and is_plain(url)
-        return url if is_final else _fetchable(url)
+        return url if len(url) <= MAX_HOST_LENGTH and _FETCHABLE.fullmatch(url) else _fetchable(url)
     except ValueError:
         return None
 

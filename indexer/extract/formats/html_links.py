@@ -94,8 +94,8 @@ def read_links(document: Document, base: str, url: str) -> tuple[Link, ...]:
             else:
                 text = " ".join(element.text.split()) or link_text(element)
             by_href[href.partition("#")[0]][text] = None
-            if len(by_href) > MAX_LINKS:
-                raise UnreadableError(f"it links to more than {MAX_LINKS:,} pages")
+    if len(by_href) > MAX_LINKS:
+        raise UnreadableError(f"it links to more than {MAX_LINKS:,} pages")
     for href in _unseen_links(document, base):
         by_href.setdefault(href.partition("#")[0], {})
 

@@ -7,7 +7,7 @@ import pytest
 from indexer.extract.extractor import extract
 from indexer.extract.source import Source
 from indexer.model.content import unpack_content
-from indexer.urls.identity import MAX_URL_LENGTH
+from indexer.urls.identity import MAX_URL_LENGTH, absolute
 from indexer.urls.local_links import resolve_link
 
 PAGE = "https://example.org/a/b/page"
@@ -48,6 +48,18 @@ def test_a_plain_link_leads_where_resolving_it_would(url, base):
         expected = resolve_link(href, base, url.startswith("file:"))
         found = links_of(f'<base href="{base}"><a href="{href}">text</a>', url)
         assert [link.url for link in found] == ([expected] if expected else []), href
+
+
+def test_an_address_is_the_same_with_and_without_a_base():
+    forms = (
+        "https://example.org/a?b={0}c{0}",
+        "https://example.org/a{0}",
+        "https://a{0}b@example.org/",
+        "ftp://a/{0}",
+    )
+    for form, code in product(forms, range(0x180)):
+        address = form.format(chr(code))
+        assert absolute(address, PAGE) == absolute(address, None)
 
 
 @pytest.mark.parametrize(
