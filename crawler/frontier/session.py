@@ -38,6 +38,8 @@ from indexer.urls.subtrees import host_of
 _MAX_HELD = 2048
 _MAX_UNSAVED_BYTES = 16 << 20
 _SAVE_SECONDS, _RENEW_SECONDS = 1, 3
+_SAVE_SHARE = 1 / 30
+"""Where busy cores make transactions slow, saves come further apart, up to the time of a renewal."""
 _PING_HOLD_SHARE = 0.75
 """Pinged pages are expected to change or go, so only a site that fails nearly everywhere is held."""
 
@@ -97,6 +99,7 @@ class CrawlSession:
         self._may_be_more = True
         self._lease_size = LeaseSize()
         self._saved_at = self._renewed_at = time.monotonic()
+        self._save_interval: float = _SAVE_SECONDS
         self._in_doubt = False
         """Whether the store went away during the last save, which may have been committed all the same."""
 
@@ -191,7 +194,7 @@ class CrawlSession:
         return bool(self.counts[LEASED] or (self.counts[QUEUED] and may_lease))
 
     def save_if_due(self) -> None:
-        if not self.queues.active or time.monotonic() - self._saved_at > _SAVE_SECONDS:
+        if not self.queues.active or time.monotonic() - self._saved_at > self._save_interval:
             self._try_save()
 
     def _try_save(self) -> None:
@@ -213,6 +216,8 @@ class CrawlSession:
             self._unsaved = []  # they stay leased, for the next run
             raise
         self._unsaved, self._unsaved_bytes = [], 0
+        took = time.monotonic() - self._saved_at
+        self._save_interval = min(max(took / _SAVE_SHARE, _SAVE_SECONDS), _RENEW_SECONDS)
         self._in_doubt = False
         self.counts, leased, self._may_be_more = exchange
         if renew:

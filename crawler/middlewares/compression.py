@@ -23,7 +23,9 @@ _LARGE = 1 << 20
 
 class WholeBodyCompressionMiddleware(HttpCompressionMiddleware):
     async def process_response(self, request: Request, response: Response) -> Request | Response:  # type: ignore[override]
-        encoding = (header(response, "Content-Encoding") or "").rpartition(",")[2].strip().lower()
+        if (encodings := header(response, "Content-Encoding")) is None:
+            return response
+        encoding = encodings.rpartition(",")[2].strip().lower()
         unpacked = await super().process_response(request, response)  # which also enforces the size limit
         is_whole = _IS_WHOLE.get(encoding)
         if (
