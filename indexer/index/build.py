@@ -24,7 +24,7 @@ from indexer.schema import LABELS, Field, Layout
 # These bound the memory that building takes: about 2 bytes a position and 200 a distinct word.
 _BATCH_BYTES = 1 << 18
 _MAX_POSITIONS = 9_000_000
-_MAX_LEXICON = 300_000
+_MAX_LEXICON = 250_000
 
 _STRETCH_BYTES = 4096
 _BODY = Layout().numbers["body"]
