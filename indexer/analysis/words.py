@@ -75,7 +75,7 @@ def clean(text: str) -> str:
     text = text.replace("\xa0", " ")
     if text.isascii():
         return text.encode().translate(None, _ASCII_INVISIBLES).decode()
-    if len(text) < 300:
+    if len(text) < 1000:
         text = _INVISIBLE.sub("", text)
     else:  # looking for each in turn goes at the speed of memory
         for invisible in filter(text.__contains__, _INVISIBLES):
@@ -126,11 +126,11 @@ def pieces(word: str) -> list[str]:
         cased = _PIECE.findall(word)
     else:
         cased = [word[slice(*piece.span())] for piece in _PIECE.finditer("".join(map(_ascii_stand_in, word)))]
-    parts = [*word.rstrip("+#").split("_"), *[piece for piece in cased if len(piece) > 1]]
+    parts = [*word.rstrip("+#").split("_"), *(piece for piece in cased if len(piece) > 1)]
     if word.strip("_").count("_") == 1:
         parts.append(word.replace("_", ""))
-    whole, *found = map(str.lower if word.isascii() else normalize, [word, *parts])
-    return [term for term in dict.fromkeys(found) if term and term != whole]
+    whole = normalize(word)
+    return [term for term in dict.fromkeys(map(normalize, parts)) if term and term != whole]
 
 
 def _ascii_stand_in(character: str) -> str:
