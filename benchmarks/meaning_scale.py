@@ -7,6 +7,7 @@ abstract, with noise: what a search costs depends only on the number of vectors.
 import json
 import sys
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 from urllib.request import urlopen
 
@@ -28,6 +29,7 @@ from indexer.search.request import Request
 from indexer.search.searcher import Searcher
 
 _PAGES, _WORDS, _PASSAGES = 1_000_000, 200, 2
+_PROCESSES, _REQUESTS = 8, 8000
 _MODEL = ModelName("english")
 
 
@@ -68,8 +70,14 @@ def best_scale(bench: Bench) -> Iterator[str]:
     for mode in ("all", "best"):
         middle, slow = querying.timed(lambda text, mode=mode: searcher.search(Request(text, mode)), pages)
         yield f"mode {mode}: median {middle:.1f} ms, p95 {slow:.1f} ms"
-    command = sys.executable, "-m", "webui", "--port", "0", "--no-worker", "--processes", "1"
-    with serving(home, *command) as (address, server):
-        for text in querying.queries(pages, seed=0):
-            urlopen(f"{address}api/search?q={quote(text)}").read()
-        yield f"one serving process: {own_megabytes(server):.0f} MB; the index: {megabytes(home.index_path):.0f} MB"
+    yield f"the index: {megabytes(home.index_path):.0f} MB"
+    yield from _memory(home, querying.queries(pages, seed=0, count=_REQUESTS))
+
+
+def _memory(home: Home, texts: list[str]) -> Iterator[str]:
+    """Each request has a connection of its own, so that all processes get their share."""
+    command = sys.executable, "-m", "webui", "--port", "0", "--no-worker", "--processes", _PROCESSES
+    with serving(home, *command) as (address, server), ThreadPoolExecutor(2 * _PROCESSES) as clients:
+        list(clients.map(lambda text: urlopen(f"{address}search?q={quote(text)}").read(), texts))
+        each = ", ".join(f"{own_megabytes(process):.0f}" for process in server.children())
+        yield f"{_PROCESSES} processes after {len(texts):,} searches: {own_megabytes(server):.0f} MB ({each})"

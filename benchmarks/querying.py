@@ -17,6 +17,7 @@ import tantivy
 from benchmarks.bench import Bench, ready_text
 from indexer.config.home import Home
 from indexer.engines.embedded import index
+from indexer.index import stored_fields
 from indexer.model.document import Document
 from indexer.search.request import Request
 from indexer.search.searcher import Searcher
@@ -50,11 +51,17 @@ def timed(engine: Engine, pages: list[Document], seed: int = 1) -> tuple[float, 
 
 
 def scavo_engine(home: Home, keeps_terms: bool = True) -> Engine:
-    """No result is cached. Unless it `keeps_terms`, nor is what it has worked out about a word."""
+    """No result is cached. Unless it `keeps_terms`, nor is what it has added up for a word, or unpacked text."""
     searcher = Searcher(home, cached_hits=0)
     with nullcontext() if keeps_terms else patch.object(index, "TERM_ROOM", 0):
         searcher.search(Request("start", "all"))
-    return lambda text: searcher.search(Request(text, "all"))
+
+    def search(text: str) -> object:
+        if not keeps_terms:
+            stored_fields.unpacked.cache_clear()
+        return searcher.search(Request(text, "all"))
+
+    return search
 
 
 def query(bench: Bench) -> Iterator[str]:

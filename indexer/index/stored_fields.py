@@ -27,7 +27,7 @@ _SIZES = struct.Struct("=6I")
 _RECORD = msgpack.Decoder(Record)
 CACHED_BLOCKS = 4096
 """About 14 MB. The same pages lead many searches, and unpacking is a third of a snippet's cost."""
-_unpacked = lru_cache(CACHED_BLOCKS)(decompress)
+unpacked = lru_cache(CACHED_BLOCKS)(decompress)
 
 
 def pack(document: Document, body: bytes, marks: Array) -> bytes:
@@ -112,7 +112,7 @@ class StoredFields:
         text, ends = b"", self._numbers
         end_block = (min(stop, self.size) + _BLOCK - 1) // _BLOCK
         for n in range(self._ends_at + start // _BLOCK, self._ends_at + end_block):
-            text += _unpacked(self._blocks[ends[n] : ends[n + 1]].tobytes())
+            text += unpacked(self._blocks[ends[n] : ends[n + 1]].tobytes())
         return text[start % _BLOCK : start % _BLOCK + stop - start]
 
     def headings(self) -> str:
