@@ -5,10 +5,11 @@ from flask.typing import ResponseReturnValue
 
 from indexer.admin import accounts
 from indexer.admin.accounts_file import folded
+from indexer.admin.callers import Proof
 from indexer.admin.wording import revoked_in_words, role_in_words
 from webui.admin.forms import done
 from webui.auth.auditing import describe
-from webui.auth.callers import Proof, caller
+from webui.auth.callers import caller
 from webui.services import services, web_settings
 
 blueprint = Blueprint("accounts", __name__)

@@ -14,6 +14,7 @@ from werkzeug.urls import iri_to_uri
 from werkzeug.wrappers import Response
 
 from indexer import operator_files
+from indexer.admin.callers import Role
 from indexer.admin.wording import counted, local_time
 from indexer.cluster import mirror
 from indexer.config.no_effect import settings_without_effect
@@ -21,7 +22,7 @@ from indexer.errors import InputError, ScavoError, UnavailableError
 from webui.admin.gate import first_page, may_open
 from webui.auth.access import is_admin, is_in_admin, local_path
 from webui.auth.auditing import describe
-from webui.auth.callers import Role, caller
+from webui.auth.callers import caller
 from webui.http.errors import http_error, refusal
 from webui.services import services
 

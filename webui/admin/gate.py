@@ -3,11 +3,11 @@
     @blueprint.post("/tree")
     @open_to_owners
     def act() -> ResponseReturnValue:
-        require_change(request.form["url"])
+        require_own(request.form["url"])
 
 The gate checks only the role. A view that is open to owners must itself show and change only their sites, with
-`caller().may_change` or `require_change` of `webui.auth.callers`. It must also be in the table of
-tests/webui/test_roles.py. A template asks `may_open("admin.jobs.show")` before it draws a link or a form.
+`webui.admin.ownership`. It must also be in the table of tests/webui/test_roles.py. A template asks
+`may_open("admin.jobs.show")` before it draws a link or a form.
 """
 
 from collections.abc import Callable, Collection
@@ -18,8 +18,9 @@ from flask_wtf.csrf import validate_csrf
 from werkzeug.wrappers import Response
 from wtforms import ValidationError  # type: ignore[import-untyped]
 
+from indexer.admin.callers import Proof, Role
 from webui.auth.access import is_from_elsewhere, is_in_admin
-from webui.auth.callers import Proof, Role, caller, only_reads
+from webui.auth.callers import caller, only_reads
 
 View = TypeVar("View", bound=Callable[..., object])
 

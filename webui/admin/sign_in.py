@@ -15,13 +15,14 @@ from flask.typing import ResponseReturnValue
 
 from indexer.admin import accounts, passwords
 from indexer.admin.accounts_file import ATTEMPT_SECONDS, Grant, folded
+from indexer.admin.callers import Proof
 from indexer.admin.passwords import TooManyAttemptsError
 from indexer.errors import InputError
 from webui.admin.forms import done
 from webui.admin.gate import first_page, open_to_accounts, open_to_all
 from webui.auth.access import begin_session, end_session, local_path
 from webui.auth.auditing import changes_nothing, describe
-from webui.auth.callers import Proof, caller
+from webui.auth.callers import caller
 from webui.services import services, web_settings
 
 _BROWSER_COOKIE = "scavo-browser"

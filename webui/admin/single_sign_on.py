@@ -4,12 +4,12 @@ from flask import Blueprint, abort, current_app, g, request, session, url_for
 from flask.typing import ResponseReturnValue
 
 from indexer.admin import external_sessions
+from indexer.admin.callers import Role
 from indexer.config.web import OidcSettings
 from indexer.errors import UnavailableError
 from webui.admin.gate import open_to_all
 from webui.admin.sign_in import onward, sign_in_page
 from webui.auth.access import end_session, local_path
-from webui.auth.callers import Role
 from webui.services import services, web_settings
 
 _MAX_NEXT = 1000

@@ -7,10 +7,11 @@ from werkzeug.wrappers import Response
 
 from indexer.admin import accounts, external_sessions
 from indexer.admin.accounts_file import FIRST_ADMIN, Grant
+from indexer.admin.callers import Proof, Role
 from indexer.model.filters import Access, under_label
 from indexer.search.request import Request
 from indexer.urls.subtrees import subtrees_of
-from webui.auth.callers import Proof, Role, bearer_token, caller, forget_caller
+from webui.auth.callers import bearer_token, caller, forget_caller
 from webui.languages import read_languages
 from webui.services import services, web_settings
 

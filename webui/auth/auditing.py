@@ -8,8 +8,9 @@ from flask import Blueprint, Response, request
 
 from indexer.admin import audit
 from indexer.admin.audit import Via
+from indexer.admin.callers import Proof, Role
 from webui.auth.access import is_in_admin
-from webui.auth.callers import Proof, Role, caller, only_reads
+from webui.auth.callers import caller, only_reads
 from webui.services import services
 
 _KEY = "scavo.change"

@@ -1,11 +1,5 @@
 """Finds out who is asking: from a bearer token, a session, or the trusted proxy's headers.
 
-    from webui.auth.callers import caller, require_change, require_writer
-
-    require_writer()            # 401 without a token, 403 with a read token
-    require_change(url)         # 403 unless the URL is in the caller's sites
-    mine = [job for job in jobs if caller().may_change(job.url)]
-
 A wrong token is refused with 401 before any view runs. In templates the caller is `who()`, since Jinja has a
 `caller` of its own. `webui.admin.gate` says how to open a route of the admin to owners.
 """
@@ -25,8 +19,6 @@ from indexer.admin.rights import account_caller, external_caller
 from indexer.config.home import Home
 from indexer.errors import ScavoError
 from webui.services import PROBLEM, services, web_settings
-
-__all__ = ["Caller", "Proof", "Role"]
 
 _KEY = "scavo.caller"
 _ANONYMOUS = Caller()
@@ -62,12 +54,6 @@ def require_writer() -> Caller:
     if not require_token().may_write:
         abort(403, "This token can only read. Make one with the scope write.")
     return caller()
-
-
-def require_change(url: str) -> None:
-    """Answers 403 unless the caller may change this URL. The answer does not repeat the URL."""
-    if not caller().may_change(url):
-        abort(403, "That is not in one of your sites.")
 
 
 def forget_caller() -> None:

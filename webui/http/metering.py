@@ -6,7 +6,8 @@ from time import monotonic
 from flask import Blueprint, Response, request
 from werkzeug.exceptions import TooManyRequests
 
-from webui.auth.callers import Proof, caller
+from indexer.admin.callers import Proof
+from webui.auth.callers import caller
 from webui.services import services
 
 _CHANNEL, _STARTED = "scavo.channel", "scavo.started"

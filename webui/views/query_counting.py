@@ -15,6 +15,7 @@ from cachetools import LRUCache, cached
 from flask import Blueprint, Response, after_this_request, g, make_response, request, url_for
 from flask.typing import ResponseReturnValue
 
+from indexer.admin.callers import Role
 from indexer.admin.query_log import MAX_PLACE_BYTES, counted_form, spool, spool_click
 from indexer.engines.protocol import Index
 from indexer.errors import ScavoError
@@ -26,7 +27,7 @@ from indexer.search.site_scope import limited_to, unfiltered
 from indexer.store.query_log import Click, Found, Search
 from indexer.urls.subtrees import own_subtree, typed_page, www_twin
 from webui.auth.access import is_personal
-from webui.auth.callers import Role, caller
+from webui.auth.callers import caller
 from webui.services import services, web_settings
 from webui.views.search_links import this_search
 
