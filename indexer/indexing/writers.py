@@ -155,7 +155,7 @@ def _segments_of(
     shares = _shares(store, digests, min(cores(), _MAX_SHARES) if can_fork() and not beside_crawl else 1)
     if len(shares) > 1:
         keep_freed_memory()
-        store.close()  # each process opens connections of its own
+        store.close_before_fork()
     written = in_parallel([partial(_write_share, store, layout, share) for share in shares])
     return [entry for entries in written for entry in entries]
 

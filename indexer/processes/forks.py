@@ -26,7 +26,7 @@ def can_fork() -> bool:
 def in_parallel(tasks: Sequence[Callable[[], T]]) -> list[T]:
     """Runs the first task here and each other one in a copy, which ends if this process fails or is killed.
 
-    A copy has none of this process's open files, and so none of its locks. Close the store's connections first.
+    A copy has none of this process's open files, and so none of its locks. Call `Store.close_before_fork` first.
     """
     with ExitStack() as copies:
         answers = [copies.enter_context(_forked(task)) for task in tasks[1:]]

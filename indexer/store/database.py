@@ -3,7 +3,8 @@
 from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
+from weakref import WeakSet
 
 from sqlalchemy import Connection, Executable, Insert, Select, Table, column, inspect, select, table
 
@@ -28,6 +29,8 @@ _TRIES = 10
 class Store:
     """The database that holds the pages. Raises `UnavailableError` while its server is away, and then recovers."""
 
+    _instances: ClassVar[WeakSet["Store"]] = WeakSet()
+
     def __init__(self, home: Home, url: str | None = None, durable: bool = False) -> None:
         """`url` takes the place of the setting; an empty one means the SQLite file.
 
@@ -42,6 +45,7 @@ class Store:
         self._backend = _postgres(url) if url else SQLite(home, durable)
         self.name = self._backend.name
         """Fit to be shown."""
+        self._instances.add(self)
         try:
             with self.reading() as connection:
                 current = _revision(connection)
@@ -53,6 +57,16 @@ class Store:
 
     def close(self) -> None:
         self._backend.engine.dispose()
+
+    def close_before_fork(self) -> None:
+        """Closes the idle connections of every `Store` that this process has on this database. They open again.
+
+        A forked process that inherits an SQLite connection takes no real locks, even through a new connection.
+        A writer could then overwrite what it is reading.
+        """
+        for store in self._instances:
+            if store.name == self.name:
+                store.close()
 
     def __enter__(self) -> Self:
         return self

@@ -7,6 +7,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import msgspec
+import psutil
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from whoosh.index import open_dir
@@ -16,6 +17,7 @@ from indexer.index import build, merge, postings
 from indexer.indexing import writers
 from indexer.indexing.update import compact, rebuild, update, update_during_crawl
 from indexer.model.visit import Outcome, Visit
+from indexer.store.database import Store
 from tests.support.loopback import page
 from tests.support.product import ORIGIN, Product
 
@@ -138,6 +140,25 @@ def test_a_build_on_several_cores_answers_as_one_on_a_single_core(scavo):
     ):
         assert rebuild(scavo.store, scavo.settings) == 12
     assert answers(scavo) == alone
+
+
+def test_a_build_forks_with_no_connection_to_the_store_open(scavo):
+    scavo.index({f"/a/{n}": page(f"Page {n}", "fees") for n in range(4)})
+    open_at_fork = []
+
+    def in_turn(tasks):
+        if len(tasks) > 1:
+            open_at_fork.append([file.path for file in psutil.Process().open_files()])
+        return [task() for task in tasks]
+
+    with (
+        Store(scavo.store.home) as other,
+        patch.multiple(writers, _LEAST_SHARE=4, cores=lambda: 2, can_fork=lambda: True, in_parallel=in_turn),
+    ):
+        assert rebuild(scavo.store, scavo.settings) == 4
+        assert other.size()
+    [paths] = open_at_fork
+    assert str(scavo.store.home.store_file) not in paths
 
 
 def test_searching_never_stops_during_rebuilds(scavo):
