@@ -34,7 +34,7 @@ def find_clutter(document: Document, conventions: list[Convention]) -> Clutter:
         for link in islice(document.iter_elements("a"), _FIRST_LINKS)
         if "#" in (link.attr("href") or "") and _SKIP.match(link.text.strip())
     ]
-    controls += map(_with_brackets, filter(_is_edit_link, document.select("a[href*=edit]")))
+    controls += _edit_controls(document)
     return Clutter(controls, select("comments"), select("notes"))
 
 
@@ -48,10 +48,15 @@ def _is_edit_link(link: Element) -> bool:
     return bool(is_action and _EDIT.fullmatch(link.text))
 
 
-def _with_brackets(link: Element) -> Element:
-    parent = link.parent
-    is_wrapper = isinstance(parent, Element) and parent.tag in ("span", "small")
-    return parent if isinstance(parent, Element) and is_wrapper and _EDIT.fullmatch(parent.text) else link
+def _edit_controls(document: Document) -> list[Element]:
+    """The edit links, and the elements that only put brackets around one."""
+    links = list(filter(_is_edit_link, document.select("a[href*=edit]")))
+    parents = dict.fromkeys(link.parent for link in links)  # each is read once, however many links it holds
+    return links + [
+        parent
+        for parent in parents
+        if isinstance(parent, Element) and parent.tag in ("span", "small") and _EDIT.fullmatch(parent.text)
+    ]
 
 
 def remove_icons(document: Document) -> None:

@@ -1,5 +1,7 @@
 """Which parts of a web page are its own text: not its comments, controls or icons; but shadow DOM and fallbacks."""
 
+import time
+
 import pytest
 
 from indexer.extract.extractor import extract
@@ -41,6 +43,17 @@ def test_clutter_is_set_apart_from_the_text(clutter, word):
     text, content, _ = read(page("A", f"<main><p>{OWN}</p>{clutter}</main>"))
     assert text == OWN
     assert word in content.template
+
+
+def test_thousands_of_edit_links_in_one_span_take_no_longer_than_in_a_paragraph():
+    links = "[<a href='/w?action=edit'>edit</a>]" * 10_000
+
+    def seconds(tag):
+        started = time.process_time()
+        assert "edit" not in read(page("A", f"<main><p>{OWN}</p><{tag}>{links}</{tag}></main>"))[0]
+        return time.process_time() - started
+
+    assert seconds("span") < 3 * seconds("p") + 0.2
 
 
 @pytest.mark.parametrize(
