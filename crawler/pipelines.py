@@ -29,7 +29,7 @@ _LEAST_PAUSE, _LONGEST_PAUSE = 2.0, 60.0
 """Seconds between updates of the index while a crawl runs."""
 _MAX_PAUSES = 3
 _FAST_VISITS = 100
-"""So many in the least pause make a crawl a fast one."""
+"""A crawl is fast if it makes this many visits in `_LEAST_PAUSE`."""
 
 
 class StorePipeline:
@@ -134,7 +134,7 @@ class IndexPipeline:
         pause = _LEAST_PAUSE
         while self._control.failure is None:
             await self._has_new_pages.wait()
-            await asyncio.sleep(pause - _LEAST_PAUSE)
+            await asyncio.sleep(pause - _LEAST_PAUSE)  # `_pause` waits the rest
             await self._pause()
             self._has_new_pages.clear()
             started = time.monotonic()

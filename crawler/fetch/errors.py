@@ -25,6 +25,7 @@ _OUTCOMES = {
     410: Outcome.GONE,
     451: Outcome.CLOSED,
 }
+_PAGE_HEADERS = {name.lower().encode(): name for name in NAMES}
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _TIMED_OUT, _TOO_LARGE = "it timed out (crawl.timeout)", "it is larger than the size limit"
 _UNTRUSTED, _NO_HANDSHAKE = "its TLS certificate cannot be trusted", "the TLS handshake failed"
@@ -38,7 +39,7 @@ def header(response: Response, name: str) -> str | None:
 def page_headers(headers: Headers) -> dict[str, str]:
     """Those that `indexer.extract.headers` reads. Servers send names and addresses in UTF-8, or else in Latin-1."""
     found = {}
-    for key in headers:  # to tell that a name is missing, Scrapy goes through them all
+    for key in headers:  # asking Scrapy for each name would scan all headers for each that is missing
         if (name := _PAGE_HEADERS.get(key.lower())) and (values := headers.getlist(key)):
             value = b", ".join(values) if name in (LINK, LANGUAGE) else values[0]
             try:
@@ -76,9 +77,6 @@ def status_visit(url: str, response: Response) -> Visit | None:
     if status == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED and response.meta.get("proxy"):
         return Visit(url, Outcome.FAILED, f"the proxy answered {status_text(status)}", status)
     return Visit(url, _OUTCOMES.get(status, Outcome.FAILED), status_text(status), status)
-
-
-_PAGE_HEADERS = {name.lower().encode(): name for name in NAMES}
 
 
 class RefusedError(exceptions.IgnoreRequest):

@@ -39,7 +39,7 @@ _MAX_HELD = 2048
 _MAX_UNSAVED_BYTES = 16 << 20
 _SAVE_SECONDS, _RENEW_SECONDS = 1, 3
 _SAVE_SHARE = 1 / 30
-"""Where busy cores make transactions slow, saves come further apart, up to the time of a renewal."""
+"""The share of time that saving may take. Slow saves come further apart, but at least every `_RENEW_SECONDS`."""
 _PING_HOLD_SHARE = 0.75
 """Pinged pages are expected to change or go, so only a site that fails nearly everywhere is held."""
 

@@ -28,7 +28,7 @@ class OfflineCookiesMiddleware:
         self._jars_in_use: set[str | None] = set()
 
     @cached_property
-    def _scrapys(self) -> "CookiesMiddleware":
+    def _middleware(self) -> "CookiesMiddleware":
         """Scrapy's middleware, which is slow to import."""
         from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 
@@ -39,15 +39,15 @@ class OfflineCookiesMiddleware:
         name = request.meta.get("cookiejar")
         if request.cookies or name in self._jars_in_use:
             self._jars_in_use.add(name)
-            self._scrapys.process_request(request)
+            self._middleware.process_request(request)
 
     def process_response(self, request: Request, response: Response) -> Response:
         if offered := response.headers.getlist("Set-Cookie"):
             self._jars_in_use.add(name := request.meta.get("cookiejar"))
-            jar = self._scrapys.jars[name].jar
+            jar = self._middleware.jars[name].jar
             had = {(cookie.domain, cookie.path, cookie.name) for cookie in jar}
             response.headers["Set-Cookie"] = offered[:MAX_COOKIES]
-            self._scrapys.process_response(request, response)
+            self._middleware.process_response(request, response)
             # A server refuses every request that brings too many. The earliest stay: a session is among them.
             new = [key for cookie in jar if (key := (cookie.domain, cookie.path, cookie.name)) not in had]
             for key in new[MAX_COOKIES - len(had) :]:

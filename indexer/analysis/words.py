@@ -39,6 +39,7 @@ _OPTIONAL_MARKS = re.compile(
 )
 _OTHER_DIGIT = re.compile(r"[^\D0-9]")
 _SECTION_NUMBER = re.compile(r"(\n(?:(?:[^\W\d]++ )?(?:\d++|[A-Z]|[IVX]++)(?:\.\d++)*+\.|\d++(?:\.\d++)++)) ")
+"""Begins with a line break, which is much quicker to search for than `^`."""
 _NEVER_IN_A_WORD = bytes(b for b in range(128) if not chr(b).isalnum() and chr(b) not in "_+#")
 BLANK_OUT = bytes.maketrans(_NEVER_IN_A_WORD, b" " * len(_NEVER_IN_A_WORD))
 """Translates UTF-8 so that `split` yields chunks of whole words, at their original byte offsets."""

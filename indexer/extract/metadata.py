@@ -20,7 +20,9 @@ _TWO_LETTERS = dict(
 def parse_date(text: str | None) -> datetime | None:
     """Parses an ISO 8601 or HTTP date. One that names no zone is in UTC."""
     text = (text or "").strip()[:100]
-    for parse in (datetime.fromisoformat, parsedate_to_datetime) if text else ():
+    if not text:
+        return None
+    for parse in (datetime.fromisoformat, parsedate_to_datetime):
         try:
             date = parse(text)
         except (ValueError, OverflowError):

@@ -46,7 +46,7 @@ class FolderReader:
         self, files: list[LocalFile], note: Callable[[list[Visit]], None], save: Callable[[list[Visit]], None]
     ) -> None:
         """Saves in a thread, so that the workers' answers are collected, and their clocks stopped, meanwhile."""
-        # Their time may have run out while the loop stood still, and no file must share that fate.
+        # A warm-up may have timed out while the loop stood still. That ends its worker, so files wait for it.
         await asyncio.gather(*self._warming, return_exceptions=True)
         extracting = _Batches(self._extractors, files)
         unsaved: list[Visit] = []
@@ -69,13 +69,13 @@ class _Batches:
     """Keeps the workers supplied with batches, whose visits it hands out in order."""
 
     def __init__(self, extractors: ExtractorPool, files: list[LocalFile]) -> None:
-        self._readers, self._waiting = extractors, _batches(files)
+        self._extractors, self._waiting = extractors, _batches(files)
         self._begun: deque[tuple[asyncio.Task[list[Visit]], int]] = deque()
         self._turns = asyncio.Semaphore(_BATCHES_A_WORKER * extractors.size)
 
     async def _read(self, batch: list[LocalFile]) -> list[Visit]:
         async with self._turns:
-            return await self._readers.read_files(batch)
+            return await self._extractors.read_files(batch)
 
     def cancel(self) -> None:
         for task, _ in self._begun:
@@ -103,7 +103,8 @@ def _batches(files: list[LocalFile]) -> Iterator[tuple[list[LocalFile], int]]:
             yield [file], file.source.size
             continue
         batch.append(file)
-        size += file.source.size * file.needs_body
+        if file.needs_body:
+            size += file.source.size
         if len(batch) >= _BATCH_FILES or size >= _BATCH_BYTES:
             yield batch, size
             batch, size = [], 0
