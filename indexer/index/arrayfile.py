@@ -92,10 +92,7 @@ class SpillFile:
 
     def arrays(self) -> Iterator[Array]:
         self._file.flush()
-        if isinstance(self._file, BytesIO):
-            data: bytes | mmap.mmap = self._file.getvalue()
-        else:
-            data = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
+        data = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
         return (np.frombuffer(data, *extent) for extent in self._extents)
 
 

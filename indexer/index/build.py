@@ -1,6 +1,6 @@
 """Turns documents into a segment: each batch is inverted by itself, and all are combined at the end."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
@@ -10,12 +10,12 @@ from indexer.analysis.gaps import STOP, Gap, gap_of
 from indexer.analysis.words import BLANK_OUT, name_lines
 from indexer.batching import batches_weighing
 from indexer.index import stored_fields
-from indexer.index.arrayfile import ArrayFile, ArrayWriter, SpillFile
+from indexer.index.arrayfile import ArrayWriter, SpillFile
 from indexer.index.arrays import Array, offsets, ranges
-from indexer.index.lexicon import LINE_END, Lexicon, Wanted
+from indexer.index.lexicon import LINE_END, Lexicon
 from indexer.index.near_duplicates import mark_series, sketch, title_sketch
 from indexer.index.postings import Part, Postings, invert
-from indexer.index.segment import Columns, Segment, write_documents, write_terms
+from indexer.index.segment import Columns, write_documents, write_terms
 from indexer.index.vocabulary import MARK
 from indexer.model.document import UNDATED, Document
 from indexer.model.positions import LENGTH_SHIFT, LINE_SHIFT, MAX_LENGTH, MAX_LINES, MAX_PLACE
@@ -39,21 +39,8 @@ def build_segment(path: Path, layout: Layout, documents: Iterator[Document]) -> 
     return count
 
 
-def segments_in_memory(
-    layout: Layout, documents: Iterable[Document], wanted: Wanted | None
-) -> Iterator[Segment]:
-    remaining = iter(documents)
-    while True:
-        with ArrayWriter(None) as writer:
-            if not _fill(writer, layout, remaining, wanted):
-                return
-            yield Segment(ArrayFile(b"".join(writer.pieces())))
-
-
-def _fill(
-    writer: ArrayWriter, layout: Layout, documents: Iterator[Document], wanted: Wanted | None = None
-) -> int:
-    lexicon = Lexicon(wanted)
+def _fill(writer: ArrayWriter, layout: Layout, documents: Iterator[Document]) -> int:
+    lexicon = Lexicon()
     count = positions = 0
     with writer.temporary_file() as file:
         spill = SpillFile(file)
@@ -197,8 +184,7 @@ class _Batch:
         )  # none follows
 
         terms = np.asarray(lexicon.word_terms)[words]
-        stops, ties = (((gaps == gap) & (terms >= 0)).nonzero()[0] for gap in (Gap.STOP, Gap.TIE))
-        ties = ties[terms[ties + 1] >= 0]
+        stops, ties = ((gaps == gap).nonzero()[0] for gap in (Gap.STOP, Gap.TIE))
         stop_marks = np.full(len(stops), lexicon.label(MARK + STOP) if len(stops) else 0)
         return np.append(stop_marks, lexicon.ties(terms[ties], terms[ties + 1])), np.append(stops, ties)
 

@@ -17,8 +17,6 @@ from indexer.index.vocabulary import LABEL, MARK, PIECE, Keys, key
 
 LINE_END = b"\x00"
 """Chunk number 0. It holds no word."""
-Wanted = Callable[[bytes], object]
-"""Whether a chunk's words are to be found. The others only fill their positions, which is far quicker."""
 _MAX_TIES = 100_000
 """The marks of so many pairs of terms are remembered."""
 
@@ -28,12 +26,11 @@ class Lexicon:
 
     Chunk c fills `widths[c]` positions and yields the entries `entry_starts[c]:entry_starts[c + 1]`, each a
     term and its offset among those positions. The pieces of a name share its position. Its word n begins
-    `word_bytes[word_starts[c] + n]` bytes into it. At the same index, `word_terms` has that word's term (-1 if
-    it is not wanted), and `word_gaps` the gap after it; after the last word, a space if the chunk ends there.
+    `word_bytes[word_starts[c] + n]` bytes into it. At the same index, `word_terms` has that word's term,
+    and `word_gaps` the gap after it; after the last word, a space if the chunk ends there.
     """
 
-    def __init__(self, wanted: Wanted | None = None) -> None:
-        self._wanted = wanted
+    def __init__(self) -> None:
         self._chunks: defaultdict[bytes, int] = defaultdict(count().__next__)
         self._terms: defaultdict[str, int] = defaultdict(count().__next__)
         self._stemmable: defaultdict[str, set[int]] = defaultdict(set)
@@ -55,10 +52,7 @@ class Lexicon:
         terms, entry_terms, entry_offsets = self._terms, self.entry_terms, self.entry_offsets
         for chunk in reversed(list(islice(reversed(self._chunks), len(self._chunks) - len(self.widths)))):
             words = self._words_of(chunk)
-            is_wanted = self._wanted is None or self._wanted(chunk)
-            if not is_wanted:
-                self.word_terms.extend([-1] * len(words))
-            for offset, word in enumerate(words if is_wanted else ()):
+            for offset, word in enumerate(words):
                 entry_terms.append(term := terms[normalize(word)])
                 self.word_terms.append(term)
                 entry_offsets.append(offset)

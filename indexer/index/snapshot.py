@@ -2,7 +2,7 @@
 
 import os
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, reduce
 from itertools import accumulate, pairwise
 from operator import and_
@@ -14,12 +14,10 @@ import numpy as np
 from indexer.index import corruption_marker, toc
 from indexer.index.arrayfile import ArrayFile
 from indexer.index.arrays import Array
-from indexer.index.build import segments_in_memory
 from indexer.index.codec import SegmentEntry
 from indexer.index.segment import Segment
 from indexer.index.stored_fields import StoredFields
 from indexer.index.vocabulary import key
-from indexer.model.document import Document
 from indexer.model.filters import LabelGroups
 from indexer.schema import Layout
 
@@ -85,13 +83,6 @@ class Snapshot:
             except (OSError, ValueError, KeyError) as error:
                 if _state_of(folder) == state:  # otherwise a writer has just moved on
                     raise corruption_marker.mark_unusable(folder, f"is damaged ({error})") from error
-
-    @classmethod
-    def of(
-        cls, layout: Layout, documents: Iterable[Document], wanted: Callable[[bytes], object] | None = None
-    ) -> Self:
-        """Indexes documents in memory, numbered in their order. For `wanted`, see `indexer.index.lexicon`."""
-        return cls((-1, 0), (), list(segments_in_memory(layout, documents, wanted)))
 
     def verify(self, folder: Path) -> None:
         """Reads all segments, and raises IndexUnusableError if one is damaged."""
