@@ -99,12 +99,14 @@ def _costs(bench: Bench, site: str, meter: _Meter, opensearch: OpenSearch) -> It
     with meter.measuring():
         seconds = run([*SCAVO, "rebuild"], home.path).seconds
     yield f"rebuild, {pages / seconds:.0f} pages a second; CPU ms a page: {meter.per(pages)}"
+    alias = crawled.index_path.rpartition("/")[2]
     texts = [text for text, _ in _known_items(bench, site)]
     warming, timed = texts[1::2][:_TIMED_QUERIES], texts[::2][:_TIMED_QUERIES]
     for name, rounds in (("at first", 1), ("once the server is warm", _WARMING_ROUNDS)):
         for mode in _MODES:
-            # Each is new, so that it has not met the timed queries.
+            # Neither the searcher nor the server's caches have met the timed queries.
             for _ in range(rounds):
+                opensearch.call("POST", f"/{alias}/_cache/clear")
                 _latencies(searcher := Searcher(home, cached_hits=0), warming, mode)
             with meter.measuring():
                 latencies = _latencies(searcher, timed, mode)
@@ -114,7 +116,6 @@ def _costs(bench: Bench, site: str, meter: _Meter, opensearch: OpenSearch) -> It
                 f"95th centile {slow:.1f} ms; CPU ms: {meter.per(len(latencies))}"
             )
     ((stored,),) = execute(os.environ["SCAVO_STORE_URL"], _STORE_SIZE)
-    alias = crawled.index_path.rpartition("/")[2]
     fresh = _index_size(opensearch, alias)
     # Until it merges a segment, the server also keeps the requests that made it, for replicas that fall behind.
     opensearch.call("POST", f"/{alias}/_forcemerge?max_num_segments=1")

@@ -83,9 +83,9 @@ class FacetValues(NamedTuple):
     keys: Array
 
 
-def commonest(counts: Mapping[str, int]) -> dict[str, int]:
+def commonest(counts: Mapping[str, int], most: int = MAX_FACET_VALUES) -> dict[str, int]:
     """The values that a facet lists, in their order."""
-    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:MAX_FACET_VALUES])
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:most])
 
 
 class Matches(Protocol):

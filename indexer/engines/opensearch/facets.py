@@ -1,12 +1,13 @@
-"""Counts facets on the server, and reads the values that some pages have."""
+"""Counts facets, on the server or among fetched pages, and reads the values that some pages have."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from indexer.engines.opensearch.clauses import BY_ID, counting, listing, passing
 from indexer.engines.opensearch.client import Json, Reply, Search
-from indexer.engines.protocol import Facet, FacetValues
+from indexer.engines.protocol import Facet, FacetValues, commonest
 from indexer.schema import facet_fields
 
 _COUNTED_VALUES = 5000
@@ -20,6 +21,18 @@ def facet_counts(
     aggregations = {str(n): _aggregation(facet, most) for n, facet in enumerate(facets.values()) if facet}
     (reply,) = search(counting(among) | {"aggs": aggregations})
     return {name: _counts(reply, str(n), facet) for n, (name, facet) in enumerate(facets.items())}
+
+
+def counts_among(pages: Sequence[frozenset[str]], facet: Facet, most: int) -> dict[str, int]:
+    """What `facet_counts` gives for some pages, from their labels."""
+    if isinstance(facet, str):
+        prefix = f"{facet}:"
+        labels = (label for page in pages for label in page if label.startswith(prefix))
+        return commonest(Counter(label.removeprefix(prefix) for label in labels), most)
+    counts = Counter(
+        value for value, groups in facet.items() for page in pages if not any(map(page.isdisjoint, groups))
+    )
+    return dict(counts)
 
 
 def _home(kind: str) -> tuple[str, str]:

@@ -18,7 +18,7 @@ from indexer.engines.opensearch.clauses import (
     with_ids,
 )
 from indexer.engines.opensearch.client import Json, Reply
-from indexer.engines.opensearch.facets import facet_counts, facet_values
+from indexer.engines.opensearch.facets import counts_among, facet_counts, facet_values
 from indexer.engines.opensearch.mapping import MAX_WINDOW, PACKED, STATES_LOCALE
 from indexer.engines.opensearch.nearest import HAS_VECTORS, nearest_pages
 from indexer.engines.opensearch.scoring import ExpandedTerm
@@ -62,6 +62,8 @@ class OpenSearchMatches:
         self._filter = all_of(self._visible, matching, *clauses.restrictions(query))
         self._discarded: list[int] = []
         self._new_scores: dict[int, float] = {}
+        self._labels: dict[int, frozenset[str]] = {}
+        """Of the pages that have been fetched."""
 
     @cached_property
     def doc_freqs(self) -> list[int]:
@@ -164,6 +166,9 @@ class OpenSearchMatches:
         return max(0, self._survey.total - len(self._discarded))
 
     def facets(self, facets: Mapping[str, Facet], most: int = MAX_FACET_VALUES) -> dict[str, dict[str, int]]:
+        if self._few_ids is not None and all(key in self._labels for key in self._best_ids):
+            pages = [self._labels[key] for key in self._best_ids]
+            return {name: counts_among(pages, facet, most) for name, facet in facets.items()}
         return facet_counts(self._search, self._counted, facets, most)
 
     def best_count(self, order: Order) -> int:
@@ -228,6 +233,7 @@ class OpenSearchMatches:
         )
         context = ScoringContext(snapshot, snapshot.live, self._statistics, self._query.is_sentence)
         ids = snapshot.ids.tolist()
+        self._labels.update(zip(ids, snapshot.labels, strict=True))
         scores = [self._new_scores.get(key, hit["_score"]) for key, hit in zip(ids, hits, strict=True)]
         matching = Matching(context, self._query, self._frequencies, self.doc_freqs)
         return Candidates(np.array(ids, np.int64), np.array(scores), np.arange(len(ids)), matching)

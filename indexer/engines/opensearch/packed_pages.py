@@ -107,13 +107,13 @@ class FetchedPages(Snapshot):
     """Some pages as one segment, numbered in their order. It has only those of their terms that are `wanted`."""
 
     def __init__(self, layout: Layout, pages: Sequence[PackedPage], wanted: Collection[str]) -> None:
-        self._labels = [page.labels for page in pages]
+        self.labels = [page.labels for page in pages]
         self.terms: set[str] = set()
         """The wanted terms that these pages have."""
         super().__init__((-1, 0), (), [self._segment(layout, pages, wanted)] if pages else [])
 
     def labelled(self, labels: Sequence[str]) -> Array:
-        return np.array([not own.isdisjoint(labels) for own in self._labels], bool)
+        return np.array([not own.isdisjoint(labels) for own in self.labels], bool)
 
     def _segment(self, layout: Layout, pages: Sequence[PackedPage], wanted: Collection[str]) -> Segment:
         lexicon = Lexicon()
