@@ -28,6 +28,7 @@ _RECORD = msgpack.Decoder(Record)
 CACHED_BLOCKS = 4096
 """About 14 MB. The same pages lead many searches, and unpacking is a third of a snippet's cost."""
 unpacked = lru_cache(CACHED_BLOCKS)(decompress)
+"""Its key is the compressed block itself, so no entry can be stale, or be reached without its page."""
 
 
 def pack(document: Document, body: bytes, marks: Array) -> bytes:
@@ -109,11 +110,11 @@ class StoredFields:
         return self.size / (self._numbers[self._ends_at - 3] or 1)
 
     def body(self, start: int, stop: int) -> bytes:
-        text, ends = b"", self._numbers
+        blocks, ends = [], self._numbers
         end_block = (min(stop, self.size) + _BLOCK - 1) // _BLOCK
         for n in range(self._ends_at + start // _BLOCK, self._ends_at + end_block):
-            text += unpacked(self._blocks[ends[n] : ends[n + 1]].tobytes())
-        return text[start % _BLOCK : start % _BLOCK + stop - start]
+            blocks.append(unpacked(self._blocks[ends[n] : ends[n + 1]].tobytes()))
+        return b"".join(blocks)[start % _BLOCK : start % _BLOCK + stop - start]
 
     def headings(self) -> str:
         """One a line."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from struct import pack
-from typing import TypeAlias
 
 import numpy as np
 from msgspec import Struct
@@ -31,9 +30,18 @@ class Source(Struct, frozen=True, gc=False):
     ends: bool = True
 
 
-Excerpt: TypeAlias = tuple[int, int, int, int, int, list[Span]]
-"""Where the focus begins; the start and the stop; whether each of these cuts a sentence; and the matches as they
-are shown. If the text has no such word, the focus begins at its end."""
+class Excerpt(Struct, frozen=True, gc=False):
+    """The characters from `start` to `stop` of a source's text."""
+
+    focus: int
+    """The character at which the focus begins; the text's length if it has no such word."""
+    start: int
+    stop: int
+    cuts_start: bool
+    cuts_stop: bool
+    """Whether that end lies within a sentence."""
+    highlights: list[Span]
+    """The matches in the excerpt as it is shown, which is after an ellipsis if `cuts_start`."""
 
 
 def excerpts(sources: Sequence[Source], matches: Matches = _NO_MATCHES) -> list[Excerpt]:
@@ -47,6 +55,6 @@ def excerpts(sources: Sequence[Source], matches: Matches = _NO_MATCHES) -> list[
     in_turn = iter(ends.tolist())
     spans = list(zip(in_turn, in_turn, strict=True))
     return [
-        (begin, start, stop, cuts_start, cuts_stop, spans[first:last])
-        for begin, start, stop, cuts_start, cuts_stop, first, last in table.tolist()
+        Excerpt(focus, start, stop, cuts_start > 0, cuts_stop > 0, spans[first:last])
+        for focus, start, stop, cuts_start, cuts_stop, first, last in table.tolist()
     ]

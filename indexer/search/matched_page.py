@@ -68,4 +68,5 @@ class MatchedPage:
         """Of the words that are not common."""
         rows = self.rows(stretch.first, stretch.stop)
         matches = self.positions, self.widths * (self.shares[self.terms] > 0)
-        return excerpts([Source(stretch.text, WHOLE, rows.start, rows.stop, stretch.first)], matches)[0][-1]
+        (whole,) = excerpts([Source(stretch.text, WHOLE, rows.start, rows.stop, stretch.first)], matches)
+        return whole.highlights

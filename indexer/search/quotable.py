@@ -106,12 +106,14 @@ def _passage_at(page: MatchedPage, offset: int) -> Passage | None:
         stop < len(text) or offset + _READ >= stored.size,
     )
     source = Source(text[start:stop], room, at=at - start, is_wrapped=is_wrapped, opens=opens, ends=ends)
-    ((_, begin, end, *cuts, _),) = excerpts([source])
-    sentences = stretch(start + begin, start + end)
-    is_whole = not any(cuts) and len(sentences.text) <= room and _STATEMENT.search(sentences.text)
+    (excerpt,) = excerpts([source])
+    sentences = stretch(start + excerpt.start, start + excerpt.stop)
+    is_cut = excerpt.cuts_start or excerpt.cuts_stop
+    is_whole = not is_cut and len(sentences.text) <= room and _STATEMENT.search(sentences.text)
     if not is_whole or sentences.stop - sentences.first < _LEAST_WORDS or sentences.text[0].islower():
         return None
-    return Passage(sentences, stretch(*above) if _is_heading(text[slice(*above)]) else None, not begin)
+    heading = stretch(*above) if _is_heading(text[slice(*above)]) else None
+    return Passage(sentences, heading, excerpt.start == 0)
 
 
 def _line_at(text: str, at: int) -> Span:

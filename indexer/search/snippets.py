@@ -34,6 +34,8 @@ _FEW_WORDS = 0.5
 """A passage that has less than this share of the query's weight yields to the one that matches by meaning."""
 _NEXT_TO_NOTHING = 0.05
 """One with less than this, such as a question word alone, yields to the description of a page found by its title."""
+_NEAR_MARK = 2048
+"""Bytes. The words from one mark to the next nearly always take fewer."""
 WRAPPED_TYPES = frozenset(("pdf", "ps", "txt"))
 _SHOWN_BY_BROWSERS = frozenset(("html", "txt"))
 _DENSE = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
@@ -75,7 +77,7 @@ def snippets(
         if row[0] < row[1]
     }
     found = excerpts([*titles.values(), *(source for source, _ in chosen)], (places.places, marked_widths))
-    in_titles = {hit: excerpt[-1] for hit, excerpt in zip(titles, found, strict=False)}
+    in_titles = {hit: excerpt.highlights for hit, excerpt in zip(titles, found, strict=False)}
     return [
         _snippet(pages[hit], *chosen[hit], excerpt, in_titles.get(hit, []))
         for hit, excerpt in enumerate(found[len(titles) :])
@@ -151,16 +153,15 @@ def _snippet(
     in_title: list[Span],
 ) -> Snippet:
     """`marked` is the byte of the body at which the source's character `at` lies, if a link is to lead there."""
-    begin, start, stop, cuts_start, cuts_stop, highlights = excerpt
-    if begin == len(source.text):  # it ends before the focus
+    if excerpt.focus == len(source.text):  # it ends before the focus
         return Snippet("", [], in_title, "")
-    passage, fragment = source.text[start:stop], ""
+    passage, fragment = source.text[excerpt.start : excerpt.stop], ""
     if marked is not None:
-        fragment = fragment_at(*page, marked + len(source.text[source.at : begin].encode()), passage)
+        fragment = fragment_at(*page, marked + len(source.text[source.at : excerpt.focus].encode()), passage)
     text = passage.replace("\n", " ")
-    if cuts_start or cuts_stop:
-        text = f"{'… ' if cuts_start else ''}{text}{' …' if cuts_stop else ''}"
-    return Snippet(text, highlights, in_title, fragment)
+    if excerpt.cuts_start or excerpt.cuts_stop:
+        text = f"{'… ' if excerpt.cuts_start else ''}{text}{' …' if excerpt.cuts_stop else ''}"
+    return Snippet(text, excerpt.highlights, in_title, fragment)
 
 
 def _from_body(
@@ -174,8 +175,8 @@ def _from_body(
         marked = page.mark(mark)
     reach = int(_ROOM * page.bytes_a_character())
     start = max(page.preamble_size, marked - reach)
-    # Long words, or long runs of signs, may stand between the mark and the match.
-    stop = max(marked + reach + reach // 3, page.mark(mark + 1) + reach // 2)
+    past_focus = _past_word(page, marked, passed, page.mark(mark + 1))
+    stop = max(marked + reach + reach // 3, past_focus + reach // 2)
     opens, is_wrapped = start == page.preamble_size, record.type in WRAPPED_TYPES
     data = page.body(start, stop)
     if not is_wrapped and (line := data.rfind(10, 0, marked - start) + 1):
@@ -183,9 +184,19 @@ def _from_body(
     text = data.decode("utf-8", "ignore")
     at = marked - start if len(text) == len(data) else len(data[: marked - start].decode("utf-8", "ignore"))
     room, ends = _room(record, text), stop >= page.size
-    return Source(
-        text, room, first_row, stop_row, position, width, at, passed, is_wrapped, opens, ends
-    ), marked
+    source = Source(text, room, first_row, stop_row, position, width, at, passed, is_wrapped, opens, ends)
+    return source, marked
+
+
+def _past_word(page: StoredFields, start: int, passed: int, next_mark: int) -> int:
+    """A byte of the body that lies past the beginning of a word: the one after `passed` others from `start` on.
+
+    The next mark does. But a huge word or a run of signs can put that megabytes away, so then the word is looked for.
+    """
+    stop = start + _NEAR_MARK
+    while stop < next_mark and not word_span(page.body(start, stop).decode(errors="ignore"), passed):
+        stop += 3 * (stop - start)
+    return min(stop, next_mark)
 
 
 def _room(record: Record, text: str) -> int:

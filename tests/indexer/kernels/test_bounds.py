@@ -7,6 +7,8 @@ import pytest
 
 from indexer.kernels.postings import ANY_FIELD, weights_at, word_places
 from indexer.kernels.sentences import WHOLE, excerpts
+from indexer.search.excerpts import Source
+from indexer.search.excerpts import excerpts as cut
 from indexer.search.word_spans import CLASSES, code_points
 
 _PIECES = [
@@ -57,3 +59,16 @@ def test_an_excerpt_of_any_text_lies_within_it_and_is_the_same_compiled():
         table, spans = (each.tolist() for each in excerpts.source(text.view(_Checked), *arguments))
         assert 0 <= table[0][1] <= table[0][2] <= len(text)
         assert [table, spans] == [each.tolist() for each in excerpts(text, *arguments)]
+
+
+def test_texts_that_are_cut_together_give_what_each_gives_alone():
+    choose = random.Random(0).choice
+    places = np.arange(200)
+    matches = places, np.ones_like(places)
+    for _ in range(200):
+        texts = ["".join(choose(_PIECES) for _ in range(choose([0, 1, 8, 25]))) for _ in range(4)]
+        sources = [
+            Source(text, choose([WHOLE, 5, 316]), 0, choose([0, len(places)]), passed=choose([0, 3]))
+            for text in texts
+        ]
+        assert cut(sources, matches) == [excerpt for source in sources for excerpt in cut([source], matches)]

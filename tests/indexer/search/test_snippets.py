@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from indexer.analysis.words import word_pattern
+from indexer.index.stored_fields import StoredFields
 from indexer.search import hits
 from indexer.search.snippets import snippets
 from indexer.search.word_spans import word_span
@@ -221,3 +222,18 @@ def test_a_snippet_is_short_and_marks_its_match_whatever_surrounds_it(surroundin
 def test_a_common_word_is_marked_only_where_it_is_meant(scavo, q, in_title, in_text):
     hit = only_hit(scavo, q, "Pay the fees at the desk.", "The fees")
     assert (hit.title_highlights, marks(hit)) == (in_title, in_text)
+
+
+@pytest.mark.parametrize("before", ["", "=" * 20_000], ids=["near its mark", "far from its mark"])
+def test_a_snippet_reads_little_of_a_huge_word_after_its_match(scavo, monkeypatch, before):
+    body, sizes = StoredFields.body, []
+
+    def measured(stored, start, stop):
+        sizes.append(stop - start)
+        return body(stored, start, stop)
+
+    scavo.index({"/": page("Gene", f"<p>See {before} its sequence: {'ACGT' * 100_000}")})
+    monkeypatch.setattr(StoredFields, "body", measured)
+    (hit,) = scavo.search("sequence").hits
+    assert marks(hit) == ["sequence"]
+    assert max(sizes) < 50_000
