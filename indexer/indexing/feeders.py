@@ -44,7 +44,8 @@ class Feeders:
     def collect_ended(self) -> bool:
         """Returns whether one of them has failed."""
         ended = [place for place, process in self._running.items() if process.poll() is not None]
-        return any([self._running.pop(place).returncode for place in ended])  # noqa: C419 (all are popped)
+        exit_codes = [self._running.pop(place).returncode for place in ended]
+        return any(exit_codes)
 
     def close(self) -> None:
         """The writer takes over the shares that they had."""

@@ -213,6 +213,26 @@ def test_a_server_that_does_not_answer_is_unavailable_while_the_settings_are_not
     released.set()
 
 
+def test_the_facets_of_a_few_matches_are_counted_without_the_server(gated, gate, monkeypatch):
+    def facets_and_requests():
+        bodies = []
+        gate.meddle = lambda path, body, forward: (bodies.append(body), forward(body))[1]
+        facets = searcher.search(Request("fees", mode="all", facets=True)).facets
+        return facets, len(bodies)
+
+    gated.index({"/it": page("Avviso", "fees", lang="it")})
+    gated.index({"/hidden": page("Hinweis", "fees", lang="de")}, private=True)
+    searcher = Searcher(gated.home, cached_hits=0)
+    facets_and_requests()  # the searcher learns the word's variants
+    among_fetched, requests = facets_and_requests()
+    assert among_fetched["language"] == {"en": 12, "it": 1}
+    assert requests == 3  # the index's state, the count and the pages
+    monkeypatch.setattr(matches, "MIN_CANDIDATES", 5)
+    on_server, requests = facets_and_requests()
+    assert on_server == among_fetched
+    assert requests > 3
+
+
 def test_results_past_the_deepest_are_refused(gated, monkeypatch):
     monkeypatch.setattr(matches, "MAX_WINDOW", 10)
     assert gated.search("fees", page=10**9).hits == []

@@ -8,6 +8,7 @@ import numpy as np
 from indexer.engines.opensearch.clauses import BY_ID, counting, listing, passing
 from indexer.engines.opensearch.client import Json, Reply, Search
 from indexer.engines.protocol import Facet, FacetValues, commonest
+from indexer.model.filters import LabelGroups
 from indexer.schema import facet_fields
 
 _COUNTED_VALUES = 5000
@@ -29,10 +30,12 @@ def counts_among(pages: Sequence[frozenset[str]], facet: Facet, most: int) -> di
         prefix = f"{facet}:"
         labels = (label for page in pages for label in page if label.startswith(prefix))
         return commonest(Counter(label.removeprefix(prefix) for label in labels), most)
-    counts = Counter(
-        value for value, groups in facet.items() for page in pages if not any(map(page.isdisjoint, groups))
-    )
-    return dict(counts)
+    counts = {value: sum(_passes(page, groups) for page in pages) for value, groups in facet.items()}
+    return {value: count for value, count in counts.items() if count}
+
+
+def _passes(labels: frozenset[str], groups: LabelGroups) -> bool:
+    return all(not labels.isdisjoint(group) for group in groups)
 
 
 def _home(kind: str) -> tuple[str, str]:

@@ -118,10 +118,11 @@ class FetchedPages(Snapshot):
     def _segment(self, layout: Layout, pages: Sequence[PackedPage], wanted: Collection[str]) -> Segment:
         lexicon = Lexicon()
         found = [
-            self._occurrences(page, n * layout.slots << 32, wanted, lexicon) for n, page in enumerate(pages)
+            self._occurrences(page, (n * layout.slots) << 32, wanted, lexicon) for n, page in enumerate(pages)
         ]
         # A segment needs a term, which a label can be without matching anything.
-        found.append((np.array([lexicon.label("")]), np.array([len(pages) * layout.slots - 1 << 32])))
+        last_slot = len(pages) * layout.slots - 1
+        found.append((np.array([lexicon.label("")]), np.array([last_slot << 32])))
         terms, places = map(np.concatenate, zip(*found, strict=True))
         distinct, postings = invert(terms, places >> 32, places & 0xFFFFFFFF)
         ordered, keys = lexicon.finish()
@@ -141,7 +142,8 @@ class FetchedPages(Snapshot):
         """The terms and places of the page's wanted occurrences."""
         texts = decompress(page.terms).decode().split("\n")
         lines = list(chosen(count(), map(wanted.__contains__, texts)))
-        self.terms.update(own := [texts[line] for line in lines])
+        own = [texts[line] for line in lines]
+        self.terms.update(own)
         terms = np.full(len(texts), -1)
         terms[lines] = list(map(lexicon.term, own))
         lexicon.note_language(page.language, terms[lines])

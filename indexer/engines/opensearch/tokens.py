@@ -116,7 +116,8 @@ class Speller:
         shifts = self._line_shifts[fields]
         starts_line = np.diff(places >> shifts << shifts, prepend=-1) > 0
         pieces = np.empty((len(terms), 2), object)
-        pieces[:, 0] = _SEPARATORS[(np.diff(places, prepend=-1) > 0).astype(np.intp) + starts_line]
+        starts_position = np.diff(places, prepend=-1) > 0
+        pieces[:, 0] = _SEPARATORS[np.where(starts_line, 2, starts_position)]
         pieces[:, 1] = self._tokens[terms]
         lines = "".join(pieces.ravel().tolist()).replace(_ANY_LANGUAGE, language).split("\n")[1:]
         by_field = defaultdict(list)
