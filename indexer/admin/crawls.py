@@ -13,7 +13,7 @@ from indexer.store.history import Crawl, Event, Hold, Progress
 from indexer.store.jobs import UNDER_WAY, JobState
 from indexer.store.versions import OVERWRITTEN_DAYS
 from indexer.urls.identity import folder_of, page_id
-from indexer.urls.subtrees import spellings_of, typed_page
+from indexer.urls.subtrees import path_spellings, spellings_of, typed_page
 
 CrawlTest = Callable[[str, str], bool]
 """Chooses crawls by their spider and their start."""
@@ -86,9 +86,14 @@ def changes(store: Store, crawl_id: int, limit: int = 100, kind: str | None = No
 
 
 def history(store: Store, url: str, limit: int = 100) -> list[Event]:
-    page_ids = map(page_id, spellings_of(url))
+    """A page's events. If its address as typed has none, those of the nearest spelling that has."""
     with store.reading() as connection:
-        return [event for each in page_ids for event in stored.of_page(connection, each, limit)]
+        for urls in zip(*map(path_spellings, spellings_of(url)), strict=True):
+            if events := [
+                event for each in urls for event in stored.of_page(connection, page_id(each), limit)
+            ]:
+                return events
+    return []
 
 
 def holds(store: Store) -> list[Hold]:

@@ -23,6 +23,8 @@ class Status(Struct, frozen=True):
     pushed: int = 0
     pings: int = 0
     """The pinged pages that wait to be fetched."""
+    files: int = 0
+    """The local files that have no web address, and so are in no site."""
 
 
 def status(home: Home, settings: Settings, store: Store | None) -> Status:
@@ -34,6 +36,5 @@ def status(home: Home, settings: Settings, store: Store | None) -> Status:
     with store.reading() as connection:
         meaning, scans = meaning_status(connection, settings), scan_status(connection)
         counts = pages.pushed_count(connection), pings.waiting_count(connection)
-    return Status(
-        *index.census(), index.location, index.size(), store.name, store.size(), meaning, scans, *counts
-    )
+    sizes = index.location, index.size(), store.name, store.size()
+    return Status(*index.census(), *sizes, meaning, scans, *counts, index.counts_below(None).get("", 0))

@@ -10,9 +10,8 @@ from indexer.model.visit import Outcome
 from indexer.store import reports
 from indexer.store.database import Connection
 from indexer.urls.identity import page_id
-from indexer.urls.subtrees import host_of, www_twin
+from indexer.urls.subtrees import INDEX_FILES, host_of, path_spellings, www_twin
 
-_INDEX_FILES = ("index.html", "index.htm", "index.php")
 _ROBOTS_LINE = re.compile("“(Disallow:[^”]*)”", re.IGNORECASE)
 _UNREAD = (Outcome.FAILED, Outcome.CLOSED, Outcome.DENIED, Outcome.SKIPPED, Outcome.BLOCKED)
 
@@ -22,12 +21,9 @@ def other_spellings(url: str) -> Iterator[str]:
     parts = urlsplit(url)
     if parts.scheme == "file":
         return
-    folder, _, name = parts.path.rpartition("/")
-    bare = folder if name in ("", *_INDEX_FILES) else parts.path
-    paths = dict.fromkeys([parts.path, f"{bare}/", bare or "/", *(f"{bare}/{each}" for each in _INDEX_FILES)])
     for host in (parts.netloc, www_twin(parts.netloc)):
         for scheme in (parts.scheme, "http" if parts.scheme == "https" else "https"):
-            yield from (parts._replace(scheme=scheme, netloc=host, path=path).geturl() for path in paths)
+            yield from path_spellings(parts._replace(scheme=scheme, netloc=host).geturl())
 
 
 def is_on_unknown_site(connection: Connection, url: str) -> bool:
@@ -47,7 +43,7 @@ def never_met(connection: Connection, url: str, may_name: Callable[[str], bool])
             )
             return f"no crawl has met a link to it, and the site's robots.txt has the rule “{line[1]}”.{way}"
     for folder in filter(may_name, _folders_above(url)):
-        for page in (folder, *(folder + name for name in _INDEX_FILES)):
+        for page in (folder, *(folder + name for name in INDEX_FILES)):
             if cause := _why_unread(connection, page):
                 return f"no crawled page links to it. {page} may do so, but was not read: {cause}."
     return "no crawled page, sitemap or feed links to it. Links marked nofollow do not count."

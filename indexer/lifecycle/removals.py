@@ -22,6 +22,7 @@ from indexer.urls.subtrees import (
     host_of,
     moved_place,
     page_place,
+    path_spellings,
     spellings_of,
     subtrees_of,
     typed_page,
@@ -35,7 +36,7 @@ _AT_ONCE = 100
 def remove_page(connection: Connection, typed: str) -> Removal:
     """Removes a page under all its spellings, such as `/team/` and `/team/index.html`, even those found later."""
     typed = real_url(typed)
-    named = pages.states(connection, list(map(page_id, spellings_of(typed)))).values()
+    named = _named_pages(connection, typed)
     found = {page.id: page for page in named}
     for page in named:
         end = pages.redirect_end(connection, page.id)
@@ -47,6 +48,14 @@ def remove_page(connection: Connection, typed: str) -> Removal:
         return removal
     advice = " To remove all that lies under it, add --subtree." if typed.endswith("/") else ""
     raise InputError(f"No page is stored at {typed}.{advice}")
+
+
+def _named_pages(connection: Connection, typed: str) -> list[Page]:
+    """The pages at the typed address. If no crawl has met it, those at its other spellings."""
+    urls = spellings_of(typed)
+    others = [other for url in urls for other in path_spellings(url)]
+    named = pages.states(connection, list(map(page_id, urls)))
+    return list((named or pages.states(connection, list(map(page_id, others)))).values())
 
 
 def _is_spelling(url: str, of: str) -> bool:

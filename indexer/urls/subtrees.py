@@ -10,6 +10,7 @@ from indexer.urls.identity import MAX_URL_LENGTH, has_scheme, typed_url
 from indexer.urls.routes import route_of, with_route
 
 _INDEX_FILE = re.compile(r"/(?:index|default)\.(?:[sx]?html?|php|aspx?|jsp|cfm|cgi)$", re.IGNORECASE)
+INDEX_FILES = ("index.html", "index.htm", "index.php")
 _PLAIN_HOST = re.compile(r"(?:https?|file)://([a-z0-9.:-]*)/")
 """Most URLs begin so, and `urlsplit` takes ten times as long."""
 
@@ -92,6 +93,17 @@ def spellings_of(typed: str) -> list[str]:
     """The URLs that a person may mean: both https and http if they left out the scheme."""
     url = typed_page(typed)
     return [url] if has_scheme(typed) else [url, typed_page("http://" + typed.strip().removeprefix("//"))]
+
+
+def path_spellings(url: str) -> list[str]:
+    """A web page's URL, then with a final slash, with an index file or with neither. A file has only its own."""
+    parts = urlsplit(url)
+    if parts.scheme == "file":
+        return [url]
+    folder, _, name = parts.path.rpartition("/")
+    bare = folder if name in ("", *INDEX_FILES) else parts.path
+    paths = dict.fromkeys([parts.path, f"{bare}/", bare or "/", *(f"{bare}/{each}" for each in INDEX_FILES)])
+    return [parts._replace(path=path).geturl() for path in paths]
 
 
 @lru_cache(maxsize=1024)

@@ -30,6 +30,7 @@ def status(as_json: bool) -> None:
     lines = [
         f"Searchable pages: {found.pages:,}",
         *(f"  {count:>9,}  {site}" for site, count in found.sites.items()),
+        *([f"  {found.files:>9,}  local files"] if found.files else []),
         *([f"Pushed documents: {found.pushed:,}"] if found.pushed else []),
         *([f"Pinged pages that wait: {found.pings:,}"] if found.pings else []),
         *([f"Meaning: {found.meaning}"] if found.meaning else []),

@@ -3,6 +3,8 @@
 import json
 import re
 
+import pytest
+
 from tests.support.commands import run
 from tests.support.loopback import page
 
@@ -40,3 +42,27 @@ def test_commands_on_an_empty_data_folder_say_so_and_create_nothing(scavo):
 def test_help_lists_the_everyday_commands_first(scavo):
     first_group = run(scavo, "--help").partition("Everyday:\n")[2].partition("\n\n")[0]
     assert re.findall(r"^  (\w+)", first_group, re.MULTILINE)[:4] == ["up", "crawl", "folder", "search"]
+
+
+def test_status_accounts_for_local_files(scavo, tmp_path):
+    scavo.index({"/a": page("Fees")})
+    assert "local files" not in run(scavo, "status")
+    (folder := tmp_path / "share").mkdir()
+    (folder / "budget.txt").write_text("The annual budget")
+    scavo.index_folder(folder)
+    assert "Searchable pages: 2 1 example.org 1 local files" in " ".join(run(scavo, "status").split())
+
+
+@pytest.mark.parametrize("typed", ["https://example.org/fees", "example.org/fees/index.html"])
+def test_history_and_remove_take_a_spelling_that_no_crawl_has_met(scavo, typed):
+    scavo.index({"/fees/": page("Fees", "late fees"), "/fees/law": page("Law", "law fees")})
+    assert " new" in run(scavo, "history", typed)
+    assert "Pages removed: 1." in run(scavo, "remove", typed)
+    assert scavo.ranked("fees") == ["/fees/law"]
+
+
+def test_history_and_remove_keep_to_the_typed_spelling_if_it_is_a_page(scavo):
+    scavo.index({"/fees": page("Costs", "all fees"), "/fees/": page("Fees", "late fees")})
+    events = json.loads(scavo.scavo("history", "example.org/fees", "--json").stdout)
+    assert [event["url"] for event in events] == ["https://example.org/fees"]
+    assert "Pages removed: 1." in run(scavo, "remove", "example.org/fees")
