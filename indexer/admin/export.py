@@ -2,8 +2,9 @@
 
 import csv
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
+from tempfile import TemporaryFile
 from typing import Any, TextIO
 
 from indexer.config.settings import Settings
@@ -45,19 +46,33 @@ def export(
     store: Store, settings: Settings, output: TextIO, as_csv: bool, under: Sequence[str], private: bool
 ) -> int:
     """Writes the pages, and returns their number."""
-    names = sorted({name for site in settings.site for name in site.text.fields})
-    table = csv.writer(output)
-    count = 0
+    pages = exported_pages(store, under, private)
     if as_csv:
+        return _write_csv(pages, output, {name for site in settings.site for name in site.text.fields})
+    count = 0
+    for page in pages:
+        line = json.dumps(page, ensure_ascii=False)
+        output.write(line.replace("\u2028", r"\u2028").replace("\u2029", r"\u2029") + "\n")
+        count += 1
+    return count
+
+
+def _write_csv(pages: Iterable[dict[str, Any]], output: TextIO, ruled_names: set[str]) -> int:
+    """The pages wait on disk, since any of them may add a column: a pushed document names its own fields."""
+    found_names: set[str] = set()
+    count = 0
+    with TemporaryFile() as waiting:
+        for page in pages:
+            found_names.update(page["fields"])
+            waiting.write(json.dumps(page, ensure_ascii=False).encode() + b"\n")
+            count += 1
+        names = sorted(ruled_names | found_names)
+        table = csv.writer(output)
         table.writerow([*_COLUMNS, *(f"field:{name}" for name in names), "text"])
-    for page in exported_pages(store, under, private):
-        if as_csv:
+        waiting.seek(0)
+        for page in map(json.loads, waiting):
             cells = [*(page[name] for name in _COLUMNS), *map(page["fields"].get, names), page["text"]]
             table.writerow(map(_cell, cells))
-        else:
-            line = json.dumps(page, ensure_ascii=False)
-            output.write(line.replace("\u2028", r"\u2028").replace("\u2029", r"\u2029") + "\n")
-        count += 1
     return count
 
 

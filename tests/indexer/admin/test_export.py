@@ -31,3 +31,13 @@ def test_a_failed_export_leaves_the_earlier_one(scavo, tmp_path):
     (file := tmp_path / "out.jsonl").write_text("earlier")
     assert "nothing to export" in scavo.scavo("export", file, status=1).stderr
     assert [(found.name, found.read_text()) for found in tmp_path.iterdir()] == [("out.jsonl", "earlier")]
+
+
+def test_csv_has_a_column_for_each_field_of_the_exported_pages(scavo):
+    scavo.configure('[facets]\ndepartment = "b"\nsalary = "i"')
+    scavo.index({"/a": page("Art", "paint"), "/b": page("Optics", "<p>light<p><b>Physics</b>")})
+    scavo.index({"/pay": page("Pay", "<p>monthly<p><i>900</i>")}, private=True)
+    scavo.scavo("rebuild")
+    table = csv.DictReader(scavo.scavo("export", "--format", "csv").stdout.splitlines())
+    assert {row["title"]: row["field:department"] for row in table} == {"Art": "", "Optics": "Physics"}
+    assert "field:salary" not in table.fieldnames
