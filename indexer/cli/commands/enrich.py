@@ -1,6 +1,7 @@
 """`scavo enrich`"""
 
 import signal
+import sys
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
@@ -53,9 +54,10 @@ def enrich(quick: bool, tied: bool) -> None:
     if tied:
         at_end_of_input(lambda: signal.raise_signal(signal.SIGTERM))
     store, settings = open_existing_store("enrich"), read_settings()
+    has_bar = sys.stderr.isatty() and not tied
     with _StageMeter() as meter:
         progress = Progress(
-            lambda line: click.echo(line, err=True), (lambda *_: None) if tied else meter.count
+            lambda line: click.echo(line, err=True), meter.count if has_bar else lambda *_: None
         )
         done = run.enrich(store, settings, progress, quick)
     with store.reading() as connection:

@@ -72,6 +72,11 @@ def test_counting_facets_under_filters_embeds_the_query_once(scavo, model_server
     assert len(model_server.paths) == before + 1
 
 
+def test_without_a_terminal_no_bar_leaves_a_blank_line(scavo, model_server):
+    scavo.index(PAGES)
+    assert scavo.scavo("enrich").stderr == ""
+
+
 def test_the_quick_stage_embeds_each_opening_and_estimates_the_rest(scavo):
     scavo.index(PAGES)
     assert enrich(scavo, quick=True) == 2
