@@ -58,6 +58,7 @@ _BLUEPRINT_MODULES = (
 
 class _App(Flask):
     session_interface = sessions.Sessions()
+    jinja_environment = templating.FreshEnvironment
 
     def ensure_sync(self, func: Callable[..., Any]) -> Callable[..., Any]:
         """Nothing here is a coroutine. Flask would inspect each view and hook anew for every request."""

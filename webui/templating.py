@@ -1,12 +1,21 @@
 """Finds templates. Those in the data folder take the place of ours, from the moment that they are saved."""
 
 import logging
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from flask import Flask, current_app
-from jinja2 import ChoiceLoader, DictLoader, Environment, FileSystemLoader, PrefixLoader, TemplateSyntaxError
+from flask import Flask, current_app, templating
+from jinja2 import (
+    ChoiceLoader,
+    DictLoader,
+    Environment,
+    FileSystemLoader,
+    PrefixLoader,
+    Template,
+    TemplateSyntaxError,
+)
 
 from indexer.config.home import Home
 from indexer.config.reloading import Reloading, signatures_under
@@ -27,9 +36,20 @@ class Overrides(NamedTuple):
     """Why the others are not."""
 
 
+class FreshEnvironment(templating.Environment):
+    """Looks at the data folder before it chooses a page's template, and not for each one that the page includes."""
+
+    refresh: Callable[[], object]
+
+    def get_or_select_template(self, *arguments: Any, **options: Any) -> Template:
+        self.refresh()
+        return super().get_or_select_template(*arguments, **options)
+
+
 def install(app: Flask, home: Home) -> Reloading[Overrides]:
     """Sets up the loaders. An operator's template can extend the one that it replaces, as `scavo/NAME`."""
     environment = app.jinja_env
+    assert isinstance(environment, FreshEnvironment)
     theirs = DictLoader({})
     environment.loader = ChoiceLoader([theirs, _ours, PrefixLoader({"scavo": _ours})])
     environment.lstrip_blocks = True
@@ -41,7 +61,9 @@ def install(app: Flask, home: Home) -> Reloading[Overrides]:
             environment.cache.clear()
         return found
 
-    return Reloading(partial(signatures_under, home.templates_path), reload, Overrides({}, []))
+    overrides = Reloading(partial(signatures_under, home.templates_path), reload, Overrides({}, []))
+    environment.refresh = overrides
+    return overrides
 
 
 def _read(environment: Environment, folder: Path) -> Overrides:

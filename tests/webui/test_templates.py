@@ -68,3 +68,13 @@ def test_the_accessibility_page_can_name_whom_to_tell(template, visitor):
     statement = text_of(parsed(visitor.get(link(parsed(visitor.get("/")), "Accessibility"))))
     assert "What was not tested" in statement
     assert statement.endswith("Call 123.")
+
+
+@pytest.mark.parametrize(
+    ("name", "path"),
+    [("accessibility", "/accessibility"), ("preferences", "/preferences"), ("error", "/missing")],
+)
+def test_the_very_next_answer_has_a_saved_template_of_its_page(template, visitor, name, path):
+    for text in ("First", "Second"):
+        template.with_stem(name).write_text(f"<p>{text}</p>")
+        assert visitor.get(path).text == f"<p>{text}</p>"

@@ -21,9 +21,9 @@ blueprint.add_app_template_global(web_settings)
 blueprint.add_app_template_global(has_custom_css)
 
 
-@blueprint.app_context_processor
-def _with_latest_templates() -> dict[str, object]:
-    return {"template_problems": services().overrides().problems}
+@blueprint.app_template_global()
+def template_problems() -> list[str]:
+    return services().overrides().problems
 
 
 @blueprint.get("/static/<path:name>")
