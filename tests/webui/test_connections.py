@@ -36,6 +36,7 @@ def running(scavo, processes=1):
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),  # in case the tests run under nohup
     ) as server:
         try:
             server.port = urlsplit(server.stdout.readline().split()[-1]).port
