@@ -10,7 +10,7 @@ from indexer.model.visit import Outcome
 from indexer.store import reports
 from indexer.store.database import Connection
 from indexer.urls.identity import page_id
-from indexer.urls.subtrees import INDEX_FILES, host_of, path_spellings, www_twin
+from indexer.urls.subtrees import INDEX_FILES, host_of, path_spellings, www_spellings
 
 _ROBOTS_LINE = re.compile("“(Disallow:[^”]*)”", re.IGNORECASE)
 _UNREAD = (Outcome.FAILED, Outcome.CLOSED, Outcome.DENIED, Outcome.SKIPPED, Outcome.BLOCKED)
@@ -21,14 +21,14 @@ def other_spellings(url: str) -> Iterator[str]:
     parts = urlsplit(url)
     if parts.scheme == "file":
         return
-    for host in (parts.netloc, www_twin(parts.netloc)):
+    for host in www_spellings(parts.netloc):
         for scheme in (parts.scheme, "http" if parts.scheme == "https" else "https"):
             yield from path_spellings(parts._replace(scheme=scheme, netloc=host).geturl())
 
 
 def is_on_unknown_site(connection: Connection, url: str) -> bool:
     host = host_of(url)
-    return bool(host) and not reports.has_host(connection, [host, www_twin(host)])
+    return bool(host) and not reports.has_host(connection, www_spellings(host))
 
 
 def never_met(connection: Connection, url: str, may_name: Callable[[str], bool]) -> str:

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from urllib.parse import unquote, urlsplit
 
 from indexer.urls.identity import folder_of, origin_of
-from indexer.urls.subtrees import host_of
+from indexer.urls.subtrees import host_of, www_spellings
 
 
 def root_after_redirect(root: str, source: str, target: str) -> str:
@@ -48,8 +48,8 @@ def is_same_site(url: str, other: str) -> bool:
 
 def other_spellings(origin: str) -> list[str]:
     """The origins that differ from this one only in their scheme or a leading `www.`."""
-    host = host_of(origin).removeprefix("www.")
-    origins = (f"{scheme}://{www}{host}" for scheme in ("http", "https") for www in ("", "www."))
+    hosts = www_spellings(host_of(origin))
+    origins = (f"{scheme}://{host}" for scheme in ("http", "https") for host in hosts)
     return [other for other in origins if other != origin]
 
 

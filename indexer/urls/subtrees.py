@@ -21,17 +21,22 @@ def host_of(url: str) -> str:
     return plain[1] if plain else urlsplit(url).netloc
 
 
-def www_twin(place: str) -> str:
-    """A host or a subtree with `www.` if it lacks that, and else without."""
-    return place.removeprefix("www.") if place.startswith("www.") else f"www.{place}"
+def www_spellings(place: str) -> list[str]:
+    """A host or a subtree, then the same with `www.` or without. Before an IP address, that makes no host."""
+    if _is_ip_address(place.partition("/")[0]):
+        return [place]
+    return [place, place.removeprefix("www.") if place.startswith("www.") else f"www.{place}"]
 
 
 def sites_of(url: str) -> list[str]:
     """The host and each domain above it: `site=example.org` takes in `www.example.org`."""
     host = host_of(url)
     labels = host.split(".")
-    is_address = host.startswith("[") or labels[-1].partition(":")[0].isdigit()
-    return [host] if is_address else [".".join(labels[start:]) for start in range(len(labels))]
+    return [host] if _is_ip_address(host) else [".".join(labels[start:]) for start in range(len(labels))]
+
+
+def _is_ip_address(host: str) -> bool:
+    return host.startswith("[") or host.rpartition(".")[2].partition(":")[0].isdigit()
 
 
 def subtrees_of(url: str) -> list[str]:

@@ -25,7 +25,7 @@ from indexer.search.results import Results
 from indexer.search.searcher import Searcher
 from indexer.search.site_scope import limited_to, unfiltered
 from indexer.store.query_log import Click, Found, Search
-from indexer.urls.subtrees import own_subtree, typed_page, www_twin
+from indexer.urls.subtrees import own_subtree, typed_page, www_spellings
 from webui.auth.access import is_personal
 from webui.auth.callers import caller
 from webui.services import services, web_settings
@@ -204,7 +204,7 @@ def _known_place(index: Index, place: str) -> str:
     """The nearest place that has public pages, so that nobody can make one up. It may have `www.` or lack it."""
     places = [
         "/".join(steps[:depth])
-        for steps in (place.split("/"), www_twin(place).split("/"))
+        for steps in (spelling.split("/") for spelling in www_spellings(place))
         for depth in range(min(len(steps), _MAX_FOLDERS + 1), 0, -1)
     ]
     places = [each for each in places if len(each.encode(errors="replace")) <= MAX_PLACE_BYTES]
