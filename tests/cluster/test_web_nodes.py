@@ -92,11 +92,8 @@ def test_nodes_answer_alike_and_share_sessions_edits_and_counts(operator, start_
     (tmp_path / "two/templates").mkdir()
     (tmp_path / "two/templates/hit.html").write_text("<li>By hand")
     wait_for(lambda: "By hand" in one.get(f"{PAGE}&log=0").text)
-    wait_for(
-        lambda: (
-            [(asked.query, asked.searches) for asked in QueryReport(operator.store).popular] == [("fees", 7)]
-        )
-    )
+    counted = [("fees", 10)]  # the page four times, and the API and htsearch three times each
+    wait_for(lambda: [(each.query, each.searches) for each in QueryReport(operator.store).popular] == counted)
 
     accounts.set_password(operator.home, PASSWORD)  # which ends every session
     assert admin.client.get(API).json["total"] == 1
