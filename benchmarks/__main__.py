@@ -32,6 +32,7 @@ from benchmarks import (
     wordpress,
 )
 from benchmarks.bench import Bench, MissingError
+from indexer.kernels import compiling
 
 ROWS = {
     "crawl": crawling.crawl,
@@ -90,6 +91,7 @@ def main(
 ) -> None:
     """Measure Scavo beside its peers: the given ROWS, or all. Run nothing else meanwhile."""
     bench = Bench(data.resolve(), work.resolve(), sites, runs)
+    compiling.load()  # or the first rows would share the cores with the compiler
     if reuse:
         bench.crawled_already.update(path.name.removeprefix("home-") for path in work.glob("home-*"))
     for row in rows or ROWS:

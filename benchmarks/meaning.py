@@ -1,6 +1,7 @@
 """Mode `best` after each stage of `scavo enrich`: how well it ranks, what that costs, and how fast it answers."""
 
 import json
+import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -93,14 +94,17 @@ def best(bench: Bench) -> Iterator[str]:
         yield f"{site}: {count:,} passages; the index has {megabytes(home.index_path):.0f} MB"
         engines = {"Scavo": lambda text, searcher=searcher: searcher.search(Request(text))}
         engines["LanceDB"] = _lancedb(bench, home, files, pages)
-        for name, engine in engines.items():
-            rounds = [querying.timed(engine, pages, seed + 1) for seed in range(bench.runs)]
-            middle, slow = np.median(rounds, axis=0)
+        rounds = [
+            [querying.timed(engine, pages, seed + 1) for engine in engines.values()]
+            for seed in range(bench.runs)
+        ]
+        for name, (middle, slow) in zip(engines, np.median(rounds, axis=0), strict=True):
             yield f"{site}: {name} median {middle:.2f} ms, p95 {slow:.2f} ms"
 
 
 def _lancedb(bench: Bench, home: Home, files: VectorFiles, pages: list) -> querying.Engine:
     """Its hybrid search among the same passages and vectors, with its default indexes."""
+    os.environ["LANCEDB_LOG"] = "error"  # or it would spend time on two warnings for each search
     try:
         import lancedb
         import pyarrow as pa
