@@ -94,6 +94,7 @@ def serve(
     # This message has the visitor's address in it, and perhaps their query.
     logging.getLogger("gunicorn.error").addFilter(lambda record: "Invalid request" not in str(record.msg))
     gc.freeze()  # the collector would write to every module's objects, and so copy them into each process
+    gc.set_threshold(20_000)  # what outlives a search is in a cache, and walking that often is in vain
     _Supervisor(_Application(open_app, options), job_command).run()
 
 
