@@ -7,6 +7,7 @@ from urllib.parse import unquote
 from flask import Blueprint, Response, send_from_directory, url_for
 from markupsafe import Markup, escape
 from werkzeug.exceptions import NotFound
+from werkzeug.local import LocalProxy
 
 from indexer.search.results import Span
 from indexer.urls.identity import folder_of
@@ -19,11 +20,7 @@ blueprint.add_app_template_filter(host_of, "host")
 blueprint.add_app_template_filter(folder_of, "folder")
 blueprint.add_app_template_global(web_settings)
 blueprint.add_app_template_global(has_custom_css)
-
-
-@blueprint.app_template_global()
-def template_problems() -> list[str]:
-    return services().overrides().problems
+blueprint.add_app_template_global(LocalProxy(lambda: services().overrides().problems), "template_problems")
 
 
 @blueprint.get("/static/<path:name>")
