@@ -23,7 +23,7 @@ def host_of(url: str) -> str:
 
 def www_spellings(place: str) -> list[str]:
     """A host or a subtree, then the same with `www.` or without. Before an IP address, that makes no host."""
-    if _is_ip_address(place.partition("/")[0]):
+    if _is_ip_address(re.split("[/?]", place)[0]):
         return [place]
     return [place, place.removeprefix("www.") if place.startswith("www.") else f"www.{place}"]
 

@@ -14,6 +14,7 @@ from w3lib.url import canonicalize_url, safe_url_string
 from indexer.admin import reports
 from indexer.admin.why import why
 from indexer.urls import identity
+from indexer.urls.subtrees import www_spellings
 from tests.support.loopback import Reply, Site, page, prose, redirect, urlset
 from tests.support.product import Product
 
@@ -237,3 +238,17 @@ def test_a_recrawl_goes_no_further_into_a_trap_and_loses_nothing_real(world):
 def test_w3lib_leaves_plain_urls_as_they_are(url):
     assume(URL.can_parse(url) and URL(url).href == url)  # as every URL that has been resolved
     assert canonicalize_url(url) == safe_url_string(url) == url
+
+
+@pytest.mark.parametrize(
+    ("place", "other"),
+    [
+        ("example.org/news", ["www.example.org/news"]),
+        ("www.example.org", ["example.org"]),
+        ("example.org?v=1.2", ["www.example.org?v=1.2"]),
+        ("192.0.2.7?page=home", []),
+        ("[2001:db8::7]:8080/news", []),
+    ],
+)
+def test_only_a_place_on_a_named_host_is_also_spelled_with_or_without_www(place, other):
+    assert www_spellings(place) == [place, *other]

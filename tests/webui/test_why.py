@@ -99,6 +99,6 @@ def test_an_owner_learns_nothing_of_other_sites_from_why_or_the_reports(scavo, a
 
 
 @pytest.mark.parametrize("host", ["192.0.2.7", "192.0.2.7:8080", "[2001:db8::7]", "www."])
-def test_an_unknown_page_of_a_host_that_has_no_www_spelling_is_explained(scavo, host):
+def test_an_unknown_page_of_an_unusual_host_is_explained(scavo, host):
     scavo.index({"/": page("Home")})
     assert f"the site {host} has not been added" in run(scavo, "why", f"http://{host}/fees?year=2")
